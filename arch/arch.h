@@ -1,0 +1,68 @@
+/* All that heattop knows about the CPU. configure links one definition of `arch`. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+	MAX_REGISTERS = 33,
+	CALL_WINDOW = 16, /* the bytes before a return address that call_before() reads */
+};
+
+/* A calling convention. Registers go by their DWARF numbers, as they do in libunwind. */
+struct abi {
+	uint8_t word_size;
+	uint8_t register_count;
+	uint8_t sp, fp, pc;
+	/* Where each register is among those that a sample holds. */
+	uint8_t sampled_at[MAX_REGISTERS];
+	/* From the stack pointer at a signal's return trampoline to the saved registers. */
+	struct {
+		uint16_t sp, fp, pc;
+	} signal_context;
+};
+
+enum call_kind {
+	CALL_NONE,
+	CALL_DIRECT,
+	CALL_INDIRECT,
+};
+
+/* How far a function has come with its frame-pointer frame. */
+enum frame_phase {
+	FRAME_ABSENT, /* the stack and the frame pointer are as on entry */
+	FRAME_PUSHED, /* the same, but for the frame pointer's copy on top */
+	FRAME_LINKED,
+	FRAME_UNKNOWN, /* it uses the stack without linking a frame */
+};
+
+/* Each function may be NULL, which costs the feature that it serves. */
+struct arch {
+	/* For sample_regs_user. Without any, stacks come from the kernel's frame-pointer walk. */
+	uint64_t sampled_registers;
+	const struct abi *native, *compat;
+	/* The kernel's functions in which a CPU waits for work; ends with NULL. */
+	const char *const *idle_functions;
+
+	/* The GOT slot through which the PLT stub at `address` jumps, or 0. */
+	uint64_t (*plt_slot)(const uint8_t *stub, size_t size, uint64_t address, uint64_t got,
+			     size_t word_size);
+	/* The relocation type whose addend is an ifunc's resolver, for each word size. */
+	uint32_t irelative_32, irelative_64;
+
+	/* If the code at `address` does nothing but jump, its target; or 0. */
+	uint64_t (*jump_target)(const uint8_t *code, size_t size, uint64_t address);
+	/* The call that `code` ends with; a direct one goes `distance` from the return address. */
+	enum call_kind (*call_before)(const uint8_t code[CALL_WINDOW], int64_t *distance);
+	/* Whether `code` is the trampoline that returns from a signal handler. */
+	bool (*returns_from_signal)(const uint8_t *code, size_t size);
+	/* If `code` only releases stack and returns, how many bytes it releases; or 0. */
+	size_t (*epilogue_size)(const uint8_t *code, size_t size);
+	/* The phase at `code + at`, given the code from the function's start to beyond `at`. */
+	enum frame_phase (*frame_phase)(const uint8_t *code, size_t size, size_t at);
+	/* How many times `code` links a frame. */
+	size_t (*count_frame_links)(const uint8_t *code, size_t size);
+};
+
+extern const struct arch arch;

@@ -1,0 +1,20 @@
+/* Reading the files that the kernel serves, each named by a printf format. Failures set errno. */
+#pragma once
+
+#include "base/vec.h"
+
+#include <stdint.h>
+
+PRINTF_LIKE(1) FILE *file_open(const char *format, ...);
+
+/* The first MiB of a file, without its last newline, or NULL. Free it. */
+PRINTF_LIKE(1) char *file_text(const char *format, ...);
+
+/* Appends a directory's entries, in order, except those that start with a dot. */
+PRINTF_LIKE(2) bool file_list(string_vec *names, const char *format, ...);
+
+/* Appends the entries that are numbers. */
+PRINTF_LIKE(2) bool file_list_numbers(int_vec *numbers, const char *format, ...);
+
+/* Reads until `size` bytes have come or the file ends, and returns how many did. */
+size_t file_read_at(int fd, void *bytes, size_t size, uint64_t offset);

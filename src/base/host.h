@@ -1,0 +1,29 @@
+/* The machine that we run on, as a parameter, so that tests can present another. */
+#pragma once
+
+#include "base/vec.h"
+
+#include <linux/perf_event.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+struct host {
+	const char *proc, *sys;
+	/* As perf_event_open(2), without a group. */
+	int (*open_event)(struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags);
+};
+
+extern const struct host real_host;
+
+/* A value of /proc/sys/kernel, or `otherwise`. */
+long host_sysctl(const struct host *host, const char *name, long otherwise);
+
+/* Appends the online CPUs, in order. */
+void host_online_cpus(const struct host *host, int_vec *cpus);
+
+/* Where a file system of that type is mounted, with `option` if one is given; or NULL. Free it. */
+char *host_find_mount(const struct host *host, const char *type, const char *option);
+
+enum {
+	MAX_CPUS = 8192
+};

@@ -1,0 +1,56 @@
+#include "base/mem.h"
+
+#include <stdarg.h>
+#include <string.h>
+
+static void *checked(void *pointer)
+{
+	if (!pointer) {
+		fputs("heattop: out of memory\n", stderr);
+		abort();
+	}
+	return pointer;
+}
+
+void *xmalloc(size_t size)
+{
+	return checked(malloc(size ? size : 1));
+}
+
+void *xcalloc(size_t count, size_t size)
+{
+	return checked(calloc(count ? count : 1, size));
+}
+
+void *xreallocarray(void *old, size_t count, size_t size)
+{
+	return checked(reallocarray(old, count ? count : 1, size));
+}
+
+void *xcopy(const void *bytes, size_t size)
+{
+	void *copy = xmalloc(size);
+
+	return size ? memcpy(copy, bytes, size) : copy;
+}
+
+char *xstrdup(const char *text)
+{
+	return checked(strdup(text));
+}
+
+char *xstrndup(const char *text, size_t length)
+{
+	return checked(strndup(text, length));
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list arguments;
+	char *text;
+
+	va_start(arguments, format);
+	int length = vasprintf(&text, format, arguments);
+	va_end(arguments);
+	return checked(length < 0 ? NULL : text);
+}

@@ -1,0 +1,17 @@
+/* What limits the profile and what would mend it: one notice per topic, the oldest first. */
+#pragma once
+
+#include "base/vec.h"
+
+struct notice {
+	char *topic, *text;
+};
+
+struct notices {
+	VEC(struct notice) list;
+};
+
+/* Adds the topic's notice, or replaces its text. Past 100 topics, new ones are dropped. */
+PRINTF_LIKE(3)
+void notices_set(struct notices *notices, const char *topic, const char *format, ...);
+void notices_deinit(struct notices *notices);

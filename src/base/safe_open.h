@@ -1,0 +1,17 @@
+/*
+ * Opening what other users left for us, often as root. Only regular files are opened, so a FIFO
+ * cannot block us and a device is never touched. Failures return -1 and set errno.
+ */
+#pragma once
+
+/* Follows links as usual, those of /proc too. */
+int open_regular(const char *path);
+
+/* A directory for use as the `root` below. It keeps its mount busy until it is closed. */
+int open_root(const char *path);
+
+/* Resolves `path` as a process whose root is `root` would: no link and no ".." leads out. */
+int open_regular_in(int root, const char *path);
+
+/* The same walk, to an O_PATH descriptor of whatever is there. */
+int resolve_in(int root, const char *path);

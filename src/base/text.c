@@ -1,0 +1,125 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <langinfo.h>
+#include <wchar.h>
+
+bool text_ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text), suffix_length = strlen(suffix);
+
+	return length >= suffix_length && text_equal(text + length - suffix_length, suffix);
+}
+
+const char *text_base_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash && slash[1] ? slash + 1 : path;
+}
+
+char *text_trim(char *text)
+{
+	size_t length = strlen(text);
+
+	while (length && isspace((unsigned char)text[length - 1]))
+		text[--length] = '\0';
+	return text + strspn(text, " \t\r\n");
+}
+
+size_t utf8_decode(const char *text, uint32_t *character)
+{
+	static const uint32_t least[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
+	const uint8_t *bytes = (const uint8_t *)text;
+
+	*character = bytes[0];
+	if (bytes[0] < 0x80)
+		return 1;
+	if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
+		return 0;
+	size_t length = bytes[0] >= 0xf0 ? 4 : bytes[0] >= 0xe0 ? 3 : 2;
+	uint32_t value = bytes[0] & (0x7fU >> length);
+
+	for (size_t i = 1; i < length; i++) {
+		if ((bytes[i] & 0xc0) != 0x80)
+			return 0;
+		value = value << 6 | (bytes[i] & 0x3f);
+	}
+	if (value < least[length] || value > 0x10ffff || (value >= 0xd800 && value <= 0xdfff))
+		return 0;
+	*character = value;
+	return length;
+}
+
+bool character_is_control(uint32_t character)
+{
+	return character < 0x20 || (character >= 0x7f && character < 0xa0) || character == 0x200e ||
+	       character == 0x200f || (character >= 0x2028 && character <= 0x202e) ||
+	       (character >= 0x2066 && character <= 0x2069);
+}
+
+static void clean(struct buffer *out, const char *text, bool for_terminal)
+{
+	const char *unwritten = text;
+
+	while (*text) {
+		uint32_t character;
+		size_t length = utf8_decode(text, &character);
+		bool safe = length && !character_is_control(character);
+
+		if (safe && length > 1 && for_terminal)
+			safe = locale_is_utf8() && wcwidth((wchar_t)character) >= 0;
+		if (safe) {
+			text += length;
+			continue;
+		}
+		buffer_append(out, unwritten, (size_t)(text - unwritten));
+		buffer_printf(out, "\\x%02x", (unsigned char)*text);
+		unwritten = ++text;
+	}
+	buffer_add(out, unwritten);
+}
+
+void text_clean_utf8(struct buffer *out, const char *text)
+{
+	clean(out, text, false);
+}
+
+void text_clean(struct buffer *out, const char *text)
+{
+	clean(out, text, true);
+}
+
+/* Steps over one character and returns its columns. */
+static int advance(const char **text)
+{
+	uint32_t character;
+	size_t length = utf8_decode(*text, &character);
+	int width = length > 1 ? wcwidth((wchar_t)character) : 1;
+
+	*text += length ? length : 1;
+	return width < 0 ? 1 : width;
+}
+
+int text_width(const char *text)
+{
+	int width = 0;
+
+	while (*text)
+		width += advance(&text);
+	return width;
+}
+
+size_t text_fit(const char *text, int columns)
+{
+	const char *end = text;
+
+	for (const char *next = text; *next && (columns -= advance(&next)) >= 0;)
+		end = next;
+	return (size_t)(end - text);
+}
+
+bool locale_is_utf8(void)
+{
+	return text_equal(nl_langinfo(CODESET), "UTF-8");
+}

@@ -1,0 +1,49 @@
+/* Strings, and making foreign ones safe to show. */
+#pragma once
+
+#include "base/buffer.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+static inline bool text_equal(const char *a, const char *b)
+{
+	return strcmp(a, b) == 0;
+}
+
+/* What follows `prefix`, or NULL if `text` does not start with it. */
+static inline const char *text_after(const char *text, const char *prefix)
+{
+	size_t length = strlen(prefix);
+
+	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
+}
+
+bool text_ends_with(const char *text, const char *suffix);
+const char *text_base_name(const char *path);
+
+/* Cuts white space from both ends, in place. */
+char *text_trim(char *text);
+
+/* Decodes one UTF-8 character and returns its length, or 0 for an invalid sequence. */
+size_t utf8_decode(const char *text, uint32_t *character);
+
+/* Whether a character could drive a terminal, break a line or reorder the text around it. */
+bool character_is_control(uint32_t character);
+
+/* Appends `text` as valid UTF-8 in any locale, with control and invalid bytes written as \xNN. */
+void text_clean_utf8(struct buffer *out, const char *text);
+
+/* The same for a terminal: what the locale cannot print is written as \xNN too. */
+void text_clean(struct buffer *out, const char *text);
+
+/* The columns that clean text takes. */
+int text_width(const char *text);
+
+/* How many bytes of clean text fit in `columns`. */
+size_t text_fit(const char *text, int columns);
+
+bool locale_is_utf8(void);

@@ -1,0 +1,218 @@
+#include "event/decode.h"
+
+#include "base/cursor.h"
+#include "base/number.h"
+
+#include <sys/sysmacros.h>
+
+#define TRAILER_FIELDS                                                                 \
+	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
+	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
+
+static enum cpu_mode decode_mode(uint16_t misc)
+{
+	switch (misc & PERF_RECORD_MISC_CPUMODE_MASK) {
+	case PERF_RECORD_MISC_USER:
+		return MODE_USER;
+	case PERF_RECORD_MISC_KERNEL:
+		return MODE_KERNEL;
+	case PERF_RECORD_MISC_GUEST_KERNEL:
+	case PERF_RECORD_MISC_GUEST_USER:
+		return MODE_GUEST;
+	default:
+		return MODE_OTHER;
+	}
+}
+
+static uint64_t optional_u64(struct cursor *in, uint64_t present)
+{
+	return present ? cursor_u64(in) : 0;
+}
+
+static void decode_task(struct cursor *in, struct record *record)
+{
+	record->pid = (pid_t)cursor_u32(in);
+	record->tid = (pid_t)cursor_u32(in);
+}
+
+/* From the task to the CPU, the fields come in the same order in a sample and in a trailer. */
+static void decode_origin(struct cursor *in, uint64_t fields, struct record *record)
+{
+	if (fields & PERF_SAMPLE_TID)
+		decode_task(in, record);
+	record->time = optional_u64(in, fields & PERF_SAMPLE_TIME);
+	optional_u64(in, fields & PERF_SAMPLE_ADDR);
+	if (fields & PERF_SAMPLE_ID)
+		record->id = cursor_u64(in);
+	optional_u64(in, fields & PERF_SAMPLE_STREAM_ID);
+	if (fields & PERF_SAMPLE_CPU) {
+		record->cpu = cursor_u32(in);
+		cursor_u32(in);
+	}
+}
+
+static const uint64_t *take_words(struct cursor *in, uint64_t count)
+{
+	return cursor_take(in, MIN(count, UINT32_MAX) * sizeof(uint64_t));
+}
+
+static void decode_user_state(struct cursor *in, const struct record_layout *layout,
+			      struct sample *sample)
+{
+	uint64_t abi = optional_u64(in, layout->sample_type & PERF_SAMPLE_REGS_USER);
+
+	if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
+		sample->compat = abi == PERF_SAMPLE_REGS_ABI_32;
+		sample->register_count = (uint32_t)__builtin_popcountll(layout->sampled_registers);
+		sample->registers = take_words(in, sample->register_count);
+	}
+	uint64_t room = optional_u64(in, layout->sample_type & PERF_SAMPLE_STACK_USER);
+
+	if (room) {
+		sample->stack = cursor_take(in, room);
+		uint64_t used = cursor_u64(in);
+
+		sample->stack_size = (uint32_t)MIN(used, room);
+		sample->stack_filled = used >= room;
+	}
+}
+
+static void decode_sample(struct cursor *in, const struct record_layout *layout,
+			  struct record *record)
+{
+	struct sample *sample = &record->sample;
+	uint64_t fields = layout->sample_type;
+
+	record->id = optional_u64(in, fields & PERF_SAMPLE_IDENTIFIER);
+	sample->ip = optional_u64(in, fields & PERF_SAMPLE_IP);
+	decode_origin(in, fields, record);
+	sample->period = optional_u64(in, fields & PERF_SAMPLE_PERIOD);
+	if (fields & PERF_SAMPLE_CALLCHAIN) {
+		uint64_t length = cursor_u64(in);
+
+		sample->chain = take_words(in, length);
+		sample->chain_length = (uint32_t)length;
+	}
+	decode_user_state(in, layout, sample);
+	sample->cgroup = optional_u64(in, fields & PERF_SAMPLE_CGROUP);
+}
+
+static void decode_identity(struct cursor *in, uint16_t misc, struct file_identity *identity)
+{
+	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		uint8_t size = cursor_u8(in);
+
+		cursor_take(in, 3);
+		identity->build_id.size = MIN(size, MAX_BUILD_ID);
+		cursor_copy(in, identity->build_id.bytes, identity->build_id.size);
+		cursor_take(in, MAX_BUILD_ID - identity->build_id.size);
+		return;
+	}
+	uint32_t major = cursor_u32(in), minor = cursor_u32(in);
+
+	identity->device = makedev(major, minor);
+	identity->inode = cursor_u64(in);
+	identity->generation = (uint32_t)cursor_u64(in);
+}
+
+static bool decode_map(struct cursor *in, uint16_t misc, struct record *record)
+{
+	struct mapping *map = &record->map;
+
+	decode_task(in, record);
+	map->start = cursor_u64(in);
+	map->end = map->start + cursor_u64(in);
+	map->offset = cursor_u64(in);
+	decode_identity(in, misc, &map->identity);
+	cursor_take(in, 2 * sizeof(uint32_t)); /* protection and flags */
+	map->path = cursor_string(in);
+	return map->start < map->end;
+}
+
+static void decode_fork_or_exit(struct cursor *in, struct record *record)
+{
+	record->pid = (pid_t)cursor_u32(in);
+	record->parent.pid = (pid_t)cursor_u32(in);
+	record->tid = (pid_t)cursor_u32(in);
+	record->parent.tid = (pid_t)cursor_u32(in);
+}
+
+/* Decodes the trailer of a record that is no sample, and takes it off the end of `in`. */
+static void decode_trailer(struct cursor *in, uint64_t sample_type, struct record *record)
+{
+	uint64_t fields = sample_type & TRAILER_FIELDS;
+	size_t size = (size_t)__builtin_popcountll(fields) * sizeof(uint64_t);
+
+	if (size > in->left) {
+		in->failed = true;
+		return;
+	}
+	struct cursor trailer = cursor_from(*in, in->left - size);
+
+	decode_origin(&trailer, fields, record);
+	if (fields & PERF_SAMPLE_IDENTIFIER)
+		record->id = cursor_u64(&trailer);
+	in->left -= size;
+}
+
+static bool decode_side_band(struct cursor *in, struct perf_event_header header,
+			     struct record *record)
+{
+	switch (header.type) {
+	case PERF_RECORD_MMAP2:
+		record->type = RECORD_MAP;
+		return decode_map(in, header.misc, record);
+	case PERF_RECORD_COMM:
+		record->type = RECORD_COMM;
+		decode_task(in, record);
+		snprintf(record->comm.name, sizeof record->comm.name, "%s", cursor_string(in));
+		record->comm.exec = header.misc & PERF_RECORD_MISC_COMM_EXEC;
+		return true;
+	case PERF_RECORD_FORK:
+	case PERF_RECORD_EXIT:
+		record->type = header.type == PERF_RECORD_FORK ? RECORD_FORK : RECORD_EXIT;
+		decode_fork_or_exit(in, record);
+		return true;
+	case PERF_RECORD_SWITCH:
+	case PERF_RECORD_SWITCH_CPU_WIDE:
+		record->type = RECORD_SWITCH;
+		record->context_switch.out = header.misc & PERF_RECORD_MISC_SWITCH_OUT;
+		record->context_switch.preempted =
+			header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+		return true;
+	case PERF_RECORD_CGROUP:
+		record->type = RECORD_CGROUP;
+		record->cgroup.id = cursor_u64(in);
+		record->cgroup.path = cursor_string(in);
+		return true;
+	case PERF_RECORD_LOST:
+	case PERF_RECORD_LOST_SAMPLES:
+		record->type = RECORD_LOST;
+		optional_u64(in, header.type == PERF_RECORD_LOST); /* the event's id */
+		record->lost.count = cursor_u64(in);
+		return true;
+	case PERF_RECORD_THROTTLE:
+		record->type = RECORD_THROTTLE;
+		return true;
+	default:
+		return false;
+	}
+}
+
+bool record_decode(const struct record_layout *layout, const void *bytes, size_t size,
+		   struct record *record)
+{
+	struct cursor in = cursor_over(bytes, size);
+	struct perf_event_header header;
+
+	cursor_copy(&in, &header, sizeof header);
+	memset(record, 0, sizeof *record);
+	record->mode = decode_mode(header.misc);
+	if (header.type == PERF_RECORD_SAMPLE) {
+		record->type = RECORD_SAMPLE;
+		decode_sample(&in, layout, record);
+		return !in.failed;
+	}
+	decode_trailer(&in, layout->sample_type, record);
+	return decode_side_band(&in, header, record) && !in.failed;
+}

@@ -1,0 +1,123 @@
+/* The one form in which everything about a machine arrives, from the kernel or from /proc. */
+#pragma once
+
+#include "base/procfs.h"
+
+enum record_type {
+	RECORD_SAMPLE,
+	RECORD_MAP,
+	RECORD_COMM,
+	RECORD_FORK,
+	RECORD_EXIT,
+	RECORD_SWITCH,
+	RECORD_CGROUP,
+	RECORD_LOST,
+	RECORD_THROTTLE,
+};
+
+enum cpu_mode {
+	MODE_USER,
+	MODE_KERNEL,
+	MODE_GUEST,
+	MODE_OTHER,
+};
+
+enum {
+	MAX_BUILD_ID = 20
+};
+
+struct build_id {
+	uint8_t size; /* 0 for none */
+	uint8_t bytes[MAX_BUILD_ID];
+};
+
+/* Which file was mapped: the kernel gives either the build id or the inode. */
+struct file_identity {
+	uint64_t device, inode;
+	uint32_t generation; /* 0 if unknown */
+	struct build_id build_id;
+};
+
+struct sample {
+	uint64_t ip, period, cgroup;
+	const uint64_t *chain;     /* the kernel's call chain, with its PERF_CONTEXT markers */
+	const uint64_t *registers; /* of user space; NULL for a kernel thread */
+	const uint8_t *stack;      /* user memory from the stack pointer up */
+	uint32_t chain_length, register_count, stack_size;
+	uint8_t event;       /* its place in the list of events */
+	bool compat;         /* the registers are a 32-bit program's */
+	bool only_sp_and_pc; /* the other registers are unknown */
+	bool stack_filled;   /* there was more than the copy had room for */
+	bool stack_shed;     /* the copy was dropped under overload */
+};
+
+struct mapping {
+	uint64_t start, end, offset;
+	const char *path;
+	struct file_identity identity;
+};
+
+/* What it points to belongs to whoever hands it over, and lasts only for the call. */
+struct record {
+	enum record_type type;
+	enum cpu_mode mode;
+	uint64_t time;
+	uint64_t id; /* the kernel's id of the event that wrote it */
+	pid_t pid,
+		tid; /* -1 for a task that is being reaped; 0 for idle, or outside our namespace */
+	uint32_t cpu;
+	bool synthetic; /* it describes what /proc shows rather than a change */
+	union {
+		struct sample sample;
+		struct mapping map;
+		struct {
+			char name[COMM_SIZE];
+			bool exec;
+			pid_t parent; /* synthetic ones only; 0 if unknown */
+		} comm;
+		struct {
+			pid_t pid, tid;
+		} parent; /* of a fork */
+		struct {
+			bool out, preempted;
+		} context_switch;
+		struct {
+			uint64_t id;
+			const char *path;
+		} cgroup;
+		struct {
+			uint64_t count;
+			bool side_band; /* map and task records rather than samples */
+		} lost;
+	};
+};
+
+struct record_sink {
+	void (*take)(void *context, const struct record *record);
+	void *context;
+};
+
+static inline void sink_take(struct record_sink sink, const struct record *record)
+{
+	sink.take(sink.context, record);
+}
+
+/* A sample's `event` is below MAX_EVENTS, or says that it was taken as its thread left the CPU. */
+enum {
+	MAX_EVENTS = 16,
+	WAIT_EVENT = MAX_EVENTS,
+};
+
+#define KERNEL_MAP_NAME "[kernel.kallsyms]"
+#define ANONYMOUS_MAP_NAME "//anon"
+
+/* Whether no file on any disk or in any memfd is behind the map. The vDSO is not anonymous. */
+bool mapping_is_anonymous(const struct mapping *map);
+
+bool build_id_equal(const struct build_id *a, const struct build_id *b);
+
+/* In lower-case hexadecimal. */
+struct build_id_text {
+	char text[2 * MAX_BUILD_ID + 1];
+};
+struct build_id_text build_id_format(const struct build_id *id);
