@@ -1,0 +1,106 @@
+#include "source/event_set.h"
+
+#include "base/file.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/ioctl.h>
+
+/* A process that starts threads nonstop never lists the same twice, but by then they inherit. */
+enum {
+	MAX_LISTINGS = 4
+};
+
+static int open_everywhere(struct event_set *set, pid_t target, unsigned long flags, bool disabled)
+{
+	vec_foreach(ring, &set->rings->rings) {
+		for (size_t event = 0; event < set->attrs.count; event++) {
+			struct perf_event_attr attr = set->attrs.items[event];
+			uint64_t id = 0;
+
+			attr.disabled = disabled || attr.enable_on_exec;
+			auto_close int fd = set->host->open_event(&attr, target, ring->cpu, flags);
+
+			if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 ||
+			    ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
+				return errno;
+			u64map_set(&set->event_of_id, id, event + 1);
+			vec_push(&set->open, { take_fd(&fd), id });
+		}
+	}
+	return 0;
+}
+
+int event_set_open_cpus(struct event_set *set, int cgroup)
+{
+	return open_everywhere(set, cgroup, cgroup >= 0 ? PERF_FLAG_PID_CGROUP : 0, true);
+}
+
+int event_set_open_thread(struct event_set *set, pid_t tid)
+{
+	int problem = open_everywhere(set, tid, 0, false);
+
+	/* Newer kernels refuse to redirect an event whose task has just exited. */
+	return problem == ENODEV ? ESRCH : problem;
+}
+
+int event_set_open_process(struct event_set *set, pid_t pid, pid_t *failed)
+{
+	CLEANUP(u64map_deinit) struct u64map seen = { 0 };
+	size_t known = SIZE_MAX;
+
+	for (int listing = 0; listing < MAX_LISTINGS && known != seen.count; listing++) {
+		CLEANUP(int_vec_free) int_vec tids = { 0 };
+
+		known = seen.count;
+		*failed = pid;
+		if (!file_list_numbers(&tids, "%s/%d/task", set->host->proc, pid) &&
+		    errno == EMFILE)
+			return EMFILE;
+		vec_foreach(tid, &tids) {
+			if (u64map_get(&seen, (uint64_t)*tid))
+				continue;
+			u64map_set(&seen, (uint64_t)*tid, 1);
+			int problem = event_set_open_thread(set, *tid);
+
+			if (problem && problem != ESRCH) {
+				*failed = *tid;
+				return problem;
+			}
+		}
+	}
+	return 0;
+}
+
+void event_set_enable(const struct event_set *set, bool enabled)
+{
+	vec_foreach(event, &set->open)
+		ioctl(event->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void event_set_close_ended(struct event_set *set)
+{
+	size_t kept = 0;
+
+	vec_foreach(event, &set->open) {
+		struct pollfd state = { .fd = event->fd };
+
+		if (poll(&state, 1, 0) > 0 && state.revents & POLLHUP) {
+			u64map_remove(&set->event_of_id, event->id);
+			close(event->fd);
+		} else {
+			set->open.items[kept++] = *event;
+		}
+	}
+	set->open.count = kept;
+}
+
+void event_set_deinit(struct event_set *set)
+{
+	vec_foreach(event, &set->open)
+		close(event->fd);
+	vec_free(&set->open);
+	vec_free(&set->attrs);
+	u64map_deinit(&set->event_of_id);
+	set->rings = NULL;
+}

@@ -1,0 +1,426 @@
+#include "source/live.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/i18n.h"
+#include "base/number.h"
+#include "source/cgroups.h"
+#include "source/plan.h"
+#include "source/scanner.h"
+#include "source/sleepers.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+enum {
+	RECORDS_A_PUMP = 4096,
+	FIRST_STACK_COPY = 16 * KIB,
+	LEAF_STACK_COPY =
+		512, /* beside a frame-pointer chain: enough for the frames that it skips */
+	SPARE_DESCRIPTORS = 64,
+	SWITCH_STACKS_A_SECOND = 2000,
+};
+
+#define DISCOVERY_INTERVAL SECOND
+#define SWITCH_RATE_INTERVAL (200 * MILLISECOND)
+
+enum channel_name {
+	SIDE_BAND,
+	SAMPLES,
+	WAITS,
+	CHANNELS
+};
+
+struct live {
+	struct planner planner;
+	struct targets targets;
+	struct attachment attachment;
+	struct channel channels[CHANNELS];
+	struct order order;
+	struct scanner scanner;
+	struct record_sink sink;
+	struct notices *notices;
+	uint64_t start_time, complete_until, discovered_at;
+	bool behind;
+	uint32_t stack_copy, most_stack_copy;
+	struct {
+		uint64_t period, count, counted_since;
+		bool sleepers_due;
+	} switches;
+};
+
+static bool open_channel(struct live *live, enum channel_name name, struct channel_plan plan,
+			 struct error *error)
+{
+	bool awaits_exec = live->planner.settings->scope.from_exec && !live->start_time;
+
+	for (size_t i = 0; i < plan.count; i++)
+		plan.attrs[i].enable_on_exec = awaits_exec && !live->attachment.per_cpu;
+	return channel_open(&live->channels[name], &live->attachment, &plan, error);
+}
+
+static void close_channels(struct live *live)
+{
+	for (size_t i = 0; i < CHANNELS; i++)
+		channel_close(&live->channels[i], &live->attachment);
+}
+
+static bool open_channels(struct live *live, struct error *error)
+{
+	const struct planner *planner = &live->planner;
+
+	if (!open_channel(live, SIDE_BAND, plan_side_band(planner), error))
+		return false;
+	if (planner->settings->waits_only)
+		return live_watch_waits(live, true, error);
+	return open_channel(live, SAMPLES, plan_samples(planner, live->stack_copy), error);
+}
+
+/* With room for a second set of events, which a change needs for a moment. */
+static bool descriptors_suffice(const struct live *live)
+{
+	CLEANUP(int_vec_free) int_vec pids = { 0 }, tids = { 0 };
+	size_t events = 1 + 2 * MAX(live->planner.events.count, 1);
+
+	targets_list(&live->targets, &pids);
+	vec_foreach(pid, &pids)
+		file_list_numbers(&tids, "%s/%d/task", live->attachment.host->proc, *pid);
+	return tids.count * live->planner.online_cpus.count * events + SPARE_DESCRIPTORS <
+	       descriptor_limit();
+}
+
+static bool choose_attachment(struct live *live, struct error *error)
+{
+	const struct host *host = live->attachment.host;
+	struct scope scope = live->planner.settings->scope;
+	bool privileged = live->planner.access.all_cpus;
+
+	if (scope.kind == SCOPE_DEFAULT && (privileged || scope.cgroup || scope.cpus.count)) {
+		scope.kind = SCOPE_ALL;
+	} else if (scope.kind == SCOPE_DEFAULT) {
+		scope.kind = SCOPE_USER;
+		scope.uid = getuid();
+		notices_set(
+			live->notices, "own-only",
+			_("Only your own processes are sampled. For the whole machine, run heattop with sudo, or: sudo sysctl kernel.perf_event_paranoid=0"));
+	}
+	if (!privileged && (scope.kind == SCOPE_ALL || scope.cgroup))
+		return access_explain(host, EACCES, 0, error);
+	if (!privileged && scope.kind == SCOPE_USER && scope.uid != getuid()) {
+		auto_free char *user = user_name(scope.uid);
+
+		return fail(error, _("the processes of %s are not yours; run heattop with sudo"),
+			    user);
+	}
+	if (!targets_init(&live->targets, host, &scope, error))
+		return false;
+	if (scope.kind == SCOPE_USER)
+		targets_discover(&live->targets, &live->scanner.waiting);
+	else if (!scope.from_exec)
+		targets_list(&live->targets, &live->scanner.waiting);
+	live->attachment.per_cpu =
+		privileged && (scope.kind == SCOPE_ALL || scope.kind == SCOPE_USER ||
+			       scope.cgroup || !descriptors_suffice(live));
+	return true;
+}
+
+static uint32_t first_stack_copy(const struct sampling_settings *settings)
+{
+	switch (settings->stacks) {
+	case STACKS_FRAME_POINTER:
+		return LEAF_STACK_COPY;
+	case STACKS_DWARF:
+		return settings->stack_copy;
+	case STACKS_AUTO:
+		return FIRST_STACK_COPY;
+	default:
+		return 0;
+	}
+}
+
+static bool start(struct live *live, struct error *error)
+{
+	size_t asked = live->planner.settings->ring_size;
+
+	live->attachment.reader = live->scanner.reader = reader_create();
+	if (!live->attachment.reader)
+		return access_explain(live->attachment.host, errno, 0, error);
+	if (!choose_attachment(live, error) || !open_channels(live, error))
+		return false;
+	const struct ring_set *rings = live->channels[SAMPLES].current.rings;
+
+	if (rings && rings->size < asked)
+		notices_set(
+			live->notices, "ring",
+			_("The sample buffers have %zu KiB each, less than -m asks for. To allow more locked memory: ulimit -l"),
+			rings->size / KIB);
+	live->start_time = live->complete_until = live->discovered_at = clock_now();
+	return true;
+}
+
+struct live *live_open(const struct host *host, const struct sampling_settings *settings,
+		       struct notices *notices, struct record_sink sink, struct error *error)
+{
+	struct live *live = xmalloc(sizeof *live);
+
+	*live = (struct live){
+		.attachment = { .host = host, .targets = &live->targets },
+		.scanner = { .host = host, .pending = &live->order },
+		.sink = sink,
+		.notices = notices,
+		.stack_copy = first_stack_copy(settings),
+		.most_stack_copy = MAX_STACK_COPY,
+	};
+	raise_descriptor_limit();
+	if (planner_init(&live->planner, host, settings, notices, error) && start(live, error))
+		return live;
+	live_close(live);
+	return NULL;
+}
+
+void live_close(struct live *live)
+{
+	if (!live)
+		return;
+	close_channels(live);
+	reader_destroy(live->attachment.reader);
+	scanner_deinit(&live->scanner);
+	order_deinit(&live->order);
+	targets_deinit(&live->targets);
+	planner_deinit(&live->planner);
+	free(live);
+}
+
+const event_spec_vec *live_events(const struct live *live)
+{
+	return &live->planner.events;
+}
+
+enum scope_kind live_scope(const struct live *live)
+{
+	return live->targets.kind;
+}
+
+size_t live_cpu_count(const struct live *live)
+{
+	return live->planner.sampled_cpus.count;
+}
+
+uint64_t live_start_time(const struct live *live)
+{
+	return live->start_time;
+}
+
+int live_fd(const struct live *live)
+{
+	return reader_fd(live->attachment.reader);
+}
+
+static void pass_sample(struct live *live, const struct record *record)
+{
+	const struct attachment *to = &live->attachment;
+	int event = channel_claim(&live->channels[SAMPLES], to, record);
+
+	if (event < 0 && channel_claim(&live->channels[WAITS], to, record) >= 0)
+		event = WAIT_EVENT;
+	if (event < 0 || record->time < live->start_time ||
+	    (to->per_cpu && !targets_include(&live->targets, record)))
+		return;
+	struct record copy = *record;
+
+	if (record->type == RECORD_SWITCH) {
+		live->switches.count += record->context_switch.out;
+	} else {
+		copy.sample.event = (uint8_t)event;
+		if (event == WAIT_EVENT)
+			copy.sample.period = live->switches.period;
+		else if (!copy.sample.period)
+			copy.sample.period = live->planner.events.items[event].attr.sample_period;
+	}
+	sink_take(live->sink, &copy);
+}
+
+static void pass(void *context, const struct record *record)
+{
+	struct live *live = context;
+
+	if (record->type == RECORD_SAMPLE || record->type == RECORD_SWITCH) {
+		pass_sample(live, record);
+		return;
+	}
+	bool new_target = targets_observe(&live->targets, record);
+
+	for (size_t i = SAMPLES; i < CHANNELS; i++) {
+		if (new_target)
+			channel_note_fork(&live->channels[i], &live->attachment, record);
+		if (record->type == RECORD_EXIT)
+			channel_note_exit(&live->channels[i], record->tid);
+	}
+	sink_take(live->sink, record);
+}
+
+/* Without the privilege for whole CPUs, a user's later processes have to be looked for. */
+static void discover_processes(struct live *live)
+{
+	CLEANUP(int_vec_free) int_vec pids = { 0 };
+
+	if (live->targets.kind != SCOPE_USER || live->attachment.per_cpu || live->behind ||
+	    live->complete_until < live->discovered_at + DISCOVERY_INTERVAL)
+		return;
+	live->discovered_at = live->complete_until;
+	targets_discover(&live->targets, &pids);
+	for (size_t i = 0; pids.count && i < CHANNELS; i++) {
+		event_set_close_ended(&live->channels[i].current);
+		vec_foreach(pid, &pids)
+			channel_add_process(&live->channels[i], *pid);
+	}
+}
+
+static void pass_sleeper(void *context, const struct record *record)
+{
+	struct live *live = context;
+
+	if (targets_include(&live->targets, record))
+		sink_take(live->sink, record);
+}
+
+static void report_sleepers(struct live *live)
+{
+	CLEANUP(int_vec_free) int_vec pids = { 0 };
+	const struct scope *scope = &live->planner.settings->scope;
+	/* The memory of every process on the machine is not ours to read. */
+	bool with_stacks = live->stack_copy && live->targets.kind != SCOPE_ALL &&
+			   live->targets.kind != SCOPE_USER;
+
+	live->switches.sleepers_due = false;
+	if (scope->cgroup)
+		cgroup_list_processes(live->planner.cgroup, &pids);
+	else if (!scope->cpus.count)
+		targets_list(&live->targets, &pids);
+	vec_foreach(pid, &pids)
+		synthesize_sleepers(live->attachment.host, *pid, live->complete_until, with_stacks,
+				    (struct record_sink){ pass_sleeper, live });
+}
+
+/* Bounds what stacks cost a program that switches very often, by taking one in so many. */
+static void pace_switch_stacks(struct live *live)
+{
+	uint64_t elapsed = subtract_or_zero(live->complete_until, live->switches.counted_since);
+	struct error ignored;
+
+	if (!channel_is_open(&live->channels[WAITS]) ||
+	    channel_is_changing(&live->channels[WAITS]) || !live->planner.access.kernel ||
+	    elapsed < SWITCH_RATE_INTERVAL)
+		return;
+	uint64_t rate = live->switches.count * SECOND / elapsed, period = live->switches.period;
+	uint64_t needed =
+		(rate / SWITCH_STACKS_A_SECOND) | 1; /* odd, against an alternating pattern */
+
+	live->switches.count = 0;
+	live->switches.counted_since = live->complete_until;
+	if ((needed <= 2 * period && 3 * needed > period) ||
+	    !open_channel(live, WAITS, plan_waits(&live->planner, live->stack_copy, needed),
+			  &ignored))
+		return;
+	live->switches.period = needed;
+	if (needed > period)
+		notices_set(
+			live->notices, "switch-rate",
+			_("At %" PRIu64 " context switches a second, only one wait in %" PRIu64
+			  " had its stack taken. Each thread's total is exact; its split by stack is an estimate."),
+			rate, needed);
+}
+
+uint64_t live_pump(struct live *live, uint64_t until)
+{
+	struct record_sink sink = { pass, live };
+
+	if (live->switches.sleepers_due)
+		report_sleepers(live);
+	uint64_t collected = reader_collect(live->attachment.reader, &live->order);
+
+	until = MIN(until, collected);
+	live->behind = !order_release(&live->order, until, RECORDS_A_PUMP, sink);
+	if (live->behind)
+		return live->complete_until;
+	live->complete_until = MAX(live->complete_until, until);
+	for (size_t i = 0; i < CHANNELS; i++)
+		channel_settle(&live->channels[i], &live->attachment, until);
+	targets_prune(&live->targets, until);
+	discover_processes(live);
+	pace_switch_stacks(live);
+	scanner_continue(&live->scanner, live->sink);
+	return live->complete_until;
+}
+
+bool live_is_busy(const struct live *live)
+{
+	return live->behind || scanner_is_busy(&live->scanner);
+}
+
+bool live_targets_ended(const struct live *live)
+{
+	return targets_ended(&live->targets);
+}
+
+void live_learn_process(struct live *live, pid_t pid)
+{
+	scanner_learn(&live->scanner, pid, live->sink);
+}
+
+void live_learn_thread(struct live *live, pid_t pid, pid_t tid)
+{
+	synthesize_thread(live->attachment.host, pid, tid, live->sink);
+}
+
+void live_learn_cgroups(struct live *live)
+{
+	synthesize_cgroups(live->attachment.host, live->sink);
+}
+
+uint32_t live_stack_copy(const struct live *live)
+{
+	return live->stack_copy;
+}
+
+void live_set_stack_copy(struct live *live, uint32_t size)
+{
+	struct channel *samples = &live->channels[SAMPLES], *waits = &live->channels[WAITS];
+	struct error error;
+
+	size = MIN(size, live->most_stack_copy);
+	if (size == live->stack_copy || channel_is_changing(samples) || channel_is_changing(waits))
+		return;
+	if ((channel_is_open(samples) &&
+	     !open_channel(live, SAMPLES, plan_samples(&live->planner, size), &error)) ||
+	    (channel_is_open(waits) &&
+	     !open_channel(live, WAITS, plan_waits(&live->planner, size, live->switches.period),
+			   &error))) {
+		live->most_stack_copy = MAX(live->stack_copy, size / 2 / KIB * KIB);
+		if (size > live->stack_copy)
+			notices_set(live->notices, "stack-copy",
+				    _("Deep stacks are cut, because their copy cannot grow: %s"),
+				    error.message);
+		return;
+	}
+	live->stack_copy = size;
+}
+
+bool live_watch_waits(struct live *live, bool watch, struct error *error)
+{
+	if (!watch)
+		channel_close(&live->channels[WAITS], &live->attachment);
+	if (!watch || channel_is_open(&live->channels[WAITS]))
+		return true;
+	if (!open_channel(live, WAITS, plan_waits(&live->planner, live->stack_copy, 1), error))
+		return false;
+	live->switches.period = 1;
+	live->switches.count = 0;
+	live->switches.counted_since = clock_now();
+	live->switches.sleepers_due = live->start_time || !live->planner.settings->scope.from_exec;
+	if (!live->planner.access.kernel)
+		notices_set(
+			live->notices, "wait-stacks",
+			_("Waits are shown by thread only, because their stacks are taken in the kernel. Run heattop with sudo, or: sudo sysctl kernel.perf_event_paranoid=1"));
+	return true;
+}

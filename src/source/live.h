@@ -1,0 +1,46 @@
+/* The running kernel as one stream of records, in order and only of the targets. */
+#pragma once
+
+#include "base/notices.h"
+#include "event/record.h"
+#include "source/settings.h"
+
+struct live;
+
+/* Starts sampling. The settings and notices must outlive it. NULL on failure. */
+struct live *live_open(const struct host *host, const struct sampling_settings *settings,
+		       struct notices *notices, struct record_sink sink, struct error *error);
+void live_close(struct live *live);
+
+/* The events as they were opened, each with its rate. */
+const event_spec_vec *live_events(const struct live *live);
+
+/* The scope that is sampled, which is never SCOPE_DEFAULT. */
+enum scope_kind live_scope(const struct live *live);
+size_t live_cpu_count(const struct live *live);
+uint64_t live_start_time(const struct live *live);
+
+/* Readable when live_pump() should be called ahead of time. */
+int live_fd(const struct live *live);
+
+/*
+ * Hands the sink a bounded number of records, none later than `until`. Returns the time up to
+ * which all have been handed over.
+ */
+uint64_t live_pump(struct live *live, uint64_t until);
+
+/* Whether live_pump() has more to do at once. */
+bool live_is_busy(const struct live *live);
+bool live_targets_ended(const struct live *live);
+
+/* These hand the sink what /proc and /sys say, at once. The sink itself may call them. */
+void live_learn_process(struct live *live, pid_t pid);
+void live_learn_thread(struct live *live, pid_t pid, pid_t tid);
+void live_learn_cgroups(struct live *live);
+
+/* How much of the stack a sample copies, and a request to change that, which may be put off. */
+uint32_t live_stack_copy(const struct live *live);
+void live_set_stack_copy(struct live *live, uint32_t size);
+
+/* Starts or stops reporting context switches. */
+bool live_watch_waits(struct live *live, bool watch, struct error *error);

@@ -1,0 +1,27 @@
+/* From settings to the attributes and ring sizes of each channel. */
+#pragma once
+
+#include "base/notices.h"
+#include "source/access.h"
+#include "source/channel.h"
+
+struct planner {
+	const struct sampling_settings *settings;
+	struct access access;
+	event_spec_vec events; /* as they open here, each with its rate */
+	int_vec online_cpus, sampled_cpus;
+	int cgroup;
+};
+
+/* Checks the settings against the machine. Deinitialise either way. */
+bool planner_init(struct planner *planner, const struct host *host,
+		  const struct sampling_settings *settings, struct notices *notices,
+		  struct error *error);
+void planner_deinit(struct planner *planner);
+
+/* Forks, exits, names and maps. They have rings of their own, which samples cannot crowd. */
+struct channel_plan plan_side_band(const struct planner *planner);
+struct channel_plan plan_samples(const struct planner *planner, uint32_t stack_copy);
+
+/* Every context switch, and the stack of one in `period` if we may sample the kernel. */
+struct channel_plan plan_waits(const struct planner *planner, uint32_t stack_copy, uint64_t period);

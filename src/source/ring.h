@@ -1,0 +1,23 @@
+/* One of the kernel's ring buffers. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct ring {
+	struct perf_event_mmap_page *control;
+	const char *data;
+	size_t size; /* a power of two */
+};
+
+/* Room for the longest record. */
+struct ring_scratch {
+	uint64_t words[(UINT16_MAX + 1) / sizeof(uint64_t)];
+};
+
+typedef void ring_visitor(void *context, const void *record, size_t size);
+
+/* Shows each record in one piece, then gives its room back to the kernel. */
+void ring_drain(struct ring *ring, struct ring_scratch *scratch, ring_visitor *visit,
+		void *context);

@@ -1,0 +1,110 @@
+#include "source/scanner.h"
+
+#include "base/clock.h"
+
+#define ON_DEMAND_BUDGET (100 * MILLISECOND)
+#define BACKGROUND_BUDGET (4 * MILLISECOND)
+
+/* What pending records will do to a process. */
+struct future {
+	pid_t pid;
+	bool replaced; /* by a fork or an exec */
+	VEC(struct mapping) maps;
+};
+
+static void look_ahead(void *context, const struct record *record)
+{
+	struct future *future = context;
+
+	if (record->pid != future->pid)
+		return;
+	if (record->type == RECORD_MAP)
+		vec_push(&future->maps, record->map);
+	future->replaced |= (record->type == RECORD_COMM && record->comm.exec) ||
+			    (record->type == RECORD_FORK && record->parent.pid != record->pid);
+}
+
+static bool holds_already(const struct record *record, const struct future *future)
+{
+	if (record->type == RECORD_MAP)
+		vec_foreach(map, &future->maps)
+			if (map->start < record->map.end && record->map.start < map->end)
+				return false;
+	return !future->replaced;
+}
+
+static void gather(void *context, const struct record *record)
+{
+	run_append(context, record);
+}
+
+static bool step(struct scanner *scanner, struct process_scan *scan, struct record_sink sink)
+{
+	struct run *found = xcalloc(1, sizeof *found);
+	struct future future = { .pid = scan->pid };
+	bool more = process_scan_step(scan, scanner->host, (struct record_sink){ gather, found });
+	uint64_t now = clock_now();
+
+	if (scanner->reader)
+		reader_collect(scanner->reader, scanner->pending);
+	order_peek(scanner->pending, (struct record_sink){ look_ahead, &future });
+	vec_foreach(record, &found->records) {
+		record->time = now;
+		if (holds_already(record, &future))
+			sink_take(sink, record);
+	}
+	vec_free(&future.maps);
+	run_destroy(found);
+	return more && !future.replaced;
+}
+
+static void scan_until(struct scanner *scanner, struct process_scan scan, uint64_t deadline,
+		       struct record_sink sink)
+{
+	while (step(scanner, &scan, sink)) {
+		if (clock_now() > deadline) {
+			vec_push(&scanner->unfinished, scan);
+			return;
+		}
+	}
+	process_scan_deinit(&scan);
+}
+
+void scanner_learn(struct scanner *scanner, pid_t pid, struct record_sink sink)
+{
+	vec_foreach(scan, &scanner->unfinished)
+		if (scan->pid == pid)
+			return;
+	if (scanner->waiting.count)
+		u64map_set(&scanner->done_early, (uint64_t)pid, 1);
+	scan_until(scanner, (struct process_scan){ .pid = pid }, clock_now() + ON_DEMAND_BUDGET,
+		   sink);
+}
+
+void scanner_continue(struct scanner *scanner, struct record_sink sink)
+{
+	uint64_t deadline = clock_now() + BACKGROUND_BUDGET;
+
+	while (scanner_is_busy(scanner) && clock_now() < deadline) {
+		if (scanner->unfinished.count) {
+			scan_until(scanner, scanner->unfinished.items[--scanner->unfinished.count],
+				   deadline, sink);
+			continue;
+		}
+		pid_t pid = scanner->waiting.items[--scanner->waiting.count];
+
+		if (!u64map_get(&scanner->done_early, (uint64_t)pid))
+			scan_until(scanner, (struct process_scan){ .pid = pid }, deadline, sink);
+	}
+	if (!scanner->waiting.count)
+		u64map_deinit(&scanner->done_early);
+}
+
+void scanner_deinit(struct scanner *scanner)
+{
+	vec_foreach(scan, &scanner->unfinished)
+		process_scan_deinit(scan);
+	vec_free(&scanner->unfinished);
+	vec_free(&scanner->waiting);
+	u64map_deinit(&scanner->done_early);
+}

@@ -1,0 +1,45 @@
+/* What to sample, and how. */
+#pragma once
+
+#include "source/event_spec.h"
+
+enum stack_method {
+	STACKS_NONE,
+	STACKS_FRAME_POINTER,
+	STACKS_DWARF,
+	STACKS_AUTO, /* dwarf, with a copy that is sized to the program */
+};
+
+enum {
+	MAX_STACK_COPY = 65528
+};
+
+#define FREQUENCY_MAX UINT64_MAX
+
+enum scope_kind {
+	SCOPE_DEFAULT, /* all CPUs, or without the privilege the user's own processes */
+	SCOPE_ALL,
+	SCOPE_PROCESSES,
+	SCOPE_THREADS,
+	SCOPE_USER,
+};
+
+struct scope {
+	enum scope_kind kind;
+	int_vec ids; /* of the processes or threads */
+	uid_t uid;
+	int_vec cpus; /* empty for all */
+	const char *cgroup;
+	bool no_inherit;
+	bool from_exec; /* the one process is waiting to exec */
+};
+
+struct sampling_settings {
+	struct scope scope;
+	event_spec_vec events;      /* empty for the default */
+	uint64_t frequency, period; /* 0 for the default */
+	size_t ring_size;           /* 0 for the default */
+	enum stack_method stacks;
+	uint32_t stack_copy; /* for STACKS_DWARF */
+	bool waits_only;     /* sample where threads block, and none of the events */
+};

@@ -1,0 +1,146 @@
+#include "source/synthesize.h"
+
+#include "base/file.h"
+
+enum {
+	LINES_A_STEP = 1024,
+	THREADS_A_STEP = 128,
+};
+
+static struct record synthetic(enum record_type type, pid_t pid, pid_t tid)
+{
+	return (struct record){ .type = type, .pid = pid, .tid = tid, .synthetic = true };
+}
+
+void synthesize_kernel(struct record_sink sink)
+{
+	struct record record = synthetic(RECORD_MAP, -1, 0);
+
+	/* A sample's mode tells kernel from user, so no bounds need be read from kallsyms. */
+	record.mode = MODE_KERNEL;
+	record.map = (struct mapping){ .end = UINT64_MAX, .path = KERNEL_MAP_NAME "_text" };
+	sink_take(sink, &record);
+}
+
+static void synthesize_comm(const struct host *host, struct record record, struct record_sink sink)
+{
+	auto_free char *name = file_text("%s/%d/task/%d/comm", host->proc, record.pid, record.tid);
+
+	if (!name)
+		return;
+	snprintf(record.comm.name, sizeof record.comm.name, "%s", name);
+	sink_take(sink, &record);
+}
+
+void synthesize_thread(const struct host *host, pid_t pid, pid_t tid, struct record_sink sink)
+{
+	synthesize_comm(host, synthetic(RECORD_COMM, pid, tid), sink);
+}
+
+/* The maps of a leader that has exited are empty, but any living thread has the same. */
+static FILE *open_maps(const struct host *host, const struct process_scan *scan)
+{
+	vec_foreach(tid, &scan->tids) {
+		FILE *maps = file_open("%s/%d/task/%d/maps", host->proc, scan->pid, *tid);
+		int first = maps ? getc(maps) : EOF;
+
+		if (first != EOF) {
+			ungetc(first, maps);
+			return maps;
+		}
+		if (maps)
+			fclose(maps);
+	}
+	return NULL;
+}
+
+static void start_scan(struct process_scan *scan, const struct host *host, struct record_sink sink)
+{
+	struct record leader = synthetic(RECORD_COMM, scan->pid, scan->pid);
+	struct task_status status;
+
+	scan->started = true;
+	if (procfs_status(host, scan->pid, &status))
+		leader.comm.parent = status.parent;
+	synthesize_comm(host, leader, sink);
+	file_list_numbers(&scan->tids, "%s/%d/task", host->proc, scan->pid);
+	scan->maps = open_maps(host, scan);
+}
+
+static void emit_map(const struct process_scan *scan, struct mapping map, struct record_sink sink)
+{
+	struct record record = synthetic(RECORD_MAP, scan->pid, scan->pid);
+
+	record.map = map;
+	sink_take(sink, &record);
+}
+
+static void scan_line(struct process_scan *scan, const struct maps_line *line,
+		      struct record_sink sink)
+{
+	struct mapping map = {
+		line->start,
+		line->end,
+		line->offset,
+		*line->path ? line->path : ANONYMOUS_MAP_NAME,
+		{ .device = line->device, .inode = line->inode },
+	};
+	bool anonymous = mapping_is_anonymous(&map);
+
+	if (line->executable && anonymous && scan->neighbour.end == map.start) {
+		/* The kernel would have told of the file's text first, then of what replaced it. */
+		struct mapping text = scan->neighbour;
+
+		text.offset += map.start - text.start;
+		text.start = map.start;
+		text.end = map.end;
+		emit_map(scan, text, sink);
+	}
+	if (line->executable)
+		emit_map(scan, map, sink);
+	scan->neighbour.end = 0;
+	if (!anonymous && line->inode) {
+		free(scan->neighbour_path);
+		scan->neighbour = map;
+		scan->neighbour.path = scan->neighbour_path = xstrdup(map.path);
+	}
+}
+
+static void scan_maps(struct process_scan *scan, struct record_sink sink)
+{
+	auto_free char *text = NULL;
+	struct maps_line line;
+	size_t capacity = 0;
+
+	for (int count = 0; count < LINES_A_STEP; count++) {
+		if (getline(&text, &capacity, scan->maps) < 0) {
+			fclose(scan->maps);
+			scan->maps = NULL;
+			return;
+		}
+		if (procfs_parse_maps_line(text, &line))
+			scan_line(scan, &line, sink);
+	}
+}
+
+bool process_scan_step(struct process_scan *scan, const struct host *host, struct record_sink sink)
+{
+	if (!scan->started)
+		start_scan(scan, host, sink);
+	if (scan->maps)
+		scan_maps(scan, sink);
+	for (int count = 0; !scan->maps && scan->tids.count && count < THREADS_A_STEP; count++) {
+		pid_t tid = scan->tids.items[--scan->tids.count];
+
+		if (tid != scan->pid)
+			synthesize_thread(host, scan->pid, tid, sink);
+	}
+	return scan->maps || scan->tids.count;
+}
+
+void process_scan_deinit(struct process_scan *scan)
+{
+	cleanup_file(&scan->maps);
+	vec_free(&scan->tids);
+	free(scan->neighbour_path);
+}

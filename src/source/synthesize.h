@@ -1,0 +1,23 @@
+/* Records for what existed before sampling began, from /proc. A task that has gone gives none. */
+#pragma once
+
+#include "event/record.h"
+
+void synthesize_kernel(struct record_sink sink);
+void synthesize_thread(const struct host *host, pid_t pid, pid_t tid, struct record_sink sink);
+
+/* A process's name, executable maps and threads, in steps. Start with { .pid = pid }. */
+struct process_scan {
+	pid_t pid;
+	bool started;
+	FILE *maps;
+	int_vec tids; /* still to be named */
+	/* The line before, if it was of a file: anonymous code next to one may be its text, moved.
+	 */
+	struct mapping neighbour;
+	char *neighbour_path;
+};
+
+/* Reads a bounded piece, and returns whether more remains. */
+bool process_scan_step(struct process_scan *scan, const struct host *host, struct record_sink sink);
+void process_scan_deinit(struct process_scan *scan);
