@@ -1,0 +1,275 @@
+#include "machine/machine.h"
+
+#include "base/text.h"
+
+#define UNKNOWN_COMM "[unknown]"
+
+void machine_init(struct machine *machine, struct dso_set *dsos)
+{
+	*machine = (struct machine){ .dsos = dsos, .era = 1 };
+}
+
+static void forget_program(struct process *process)
+{
+	map_set_release(process->maps);
+	free(process->jitdump_path);
+	process->maps = NULL;
+	process->jitdump_path = NULL;
+	process->jit = NULL;
+	process->runtime = RUNTIME_UNKNOWN;
+}
+
+static void release_thread(struct machine *machine, struct thread *thread)
+{
+	struct process *process = thread->process;
+
+	process->live_threads -= !thread->exited;
+	free(thread);
+	if (--process->threads)
+		return;
+	if (machine_find_process(machine, process->pid) == process)
+		u64map_remove(&machine->processes, (uint32_t)process->pid);
+	forget_program(process);
+	free(process);
+}
+
+void machine_deinit(struct machine *machine)
+{
+	u64map_foreach(slot, &machine->threads)
+		release_thread(machine, slot->pointer);
+	u64map_foreach(slot, &machine->cgroups)
+		free(slot->pointer);
+	u64map_deinit(&machine->threads);
+	u64map_deinit(&machine->processes);
+	u64map_deinit(&machine->cgroups);
+	map_set_release(machine->kernel_maps);
+	vec_free(&machine->exited);
+}
+
+/* It takes the place of any earlier process with that pid, which its threads keep alive. */
+static struct process *add_process(struct machine *machine, pid_t pid)
+{
+	struct process process = { .serial = ++machine->last_serial,
+				   .pid = pid,
+				   .name = UNKNOWN_COMM };
+	struct process *added = xcopy(&process, sizeof process);
+
+	u64map_set_pointer(&machine->processes, (uint32_t)pid, added);
+	return added;
+}
+
+static void name_thread(struct thread *thread, const char *comm)
+{
+	struct process *process = thread->process;
+
+	snprintf(thread->comm, sizeof thread->comm, "%s", comm);
+	thread->named = true;
+	process->renames++;
+	if (thread->tid == process->pid || text_equal(process->name, UNKNOWN_COMM))
+		memcpy(process->name, thread->comm, sizeof process->name);
+}
+
+static struct thread *add_thread(struct machine *machine, struct process *process, pid_t tid)
+{
+	struct thread fresh = { .serial = ++machine->last_serial,
+				.tid = tid,
+				.process = process,
+				.comm = UNKNOWN_COMM };
+	struct thread *thread = xcopy(&fresh, sizeof fresh),
+		      *old = machine_find_thread(machine, tid);
+
+	process->threads++;
+	process->live_threads++;
+	if (tid <= 0)
+		name_thread(thread, tid ? UNKNOWN_COMM : "swapper");
+	u64map_set_pointer(&machine->threads, (uint32_t)tid, thread);
+	if (old)
+		release_thread(machine, old);
+	return thread;
+}
+
+static struct process *process_of(struct machine *machine, pid_t pid)
+{
+	struct process *process = machine_find_process(machine, pid);
+
+	return process ? process : add_process(machine, pid);
+}
+
+struct thread *machine_thread(struct machine *machine, pid_t pid, pid_t tid)
+{
+	if (pid < 0 || tid < 0)
+		pid = tid = -1;
+	struct thread *thread = machine_find_thread(machine, tid);
+
+	return thread && thread->process->pid == pid
+		       ? thread
+		       : add_thread(machine, process_of(machine, pid), tid);
+}
+
+static void inherit(struct process *child, const struct process *parent)
+{
+	child->maps = map_set_share(parent->maps);
+	child->known_in = parent->known_in;
+	child->runtime = parent->runtime;
+	memcpy(child->ancestors + 1, parent->ancestors, sizeof child->ancestors - sizeof(pid_t));
+}
+
+static void apply_fork(struct machine *machine, const struct record *record)
+{
+	const struct thread *parent = machine_find_thread(machine, record->parent.tid);
+	const struct process *parent_process = machine_find_process(machine, record->parent.pid);
+	bool is_thread = record->pid == record->parent.pid;
+	struct process *process =
+		is_thread ? process_of(machine, record->pid) : add_process(machine, record->pid);
+	char comm[COMM_SIZE] = "";
+
+	if (!is_thread) {
+		process->ancestors[0] = record->parent.pid;
+		if (parent_process && record->parent.pid > 0)
+			inherit(process, parent_process);
+	}
+	if (parent && parent->named && parent->tid > 0)
+		memcpy(comm, parent->comm, sizeof comm);
+	struct thread *thread = add_thread(machine, process, record->tid);
+
+	if (*comm)
+		name_thread(thread, comm);
+}
+
+static void apply_comm(struct machine *machine, const struct record *record)
+{
+	struct thread *thread = machine_thread(machine, record->pid, record->tid);
+	struct process *process = thread->process;
+
+	if (record->comm.exec) {
+		/* A thread that execs takes the id of the leader, whose exit has been reported. */
+		if (thread->exited)
+			thread = add_thread(machine, process, record->tid);
+		forget_program(process);
+	}
+	if (record->comm.exec || (record->synthetic && record->tid == record->pid))
+		process->known_in = machine->era;
+	if (record->comm.parent)
+		process->ancestors[0] = record->comm.parent;
+	name_thread(thread, record->comm.name);
+}
+
+static void apply_exit(struct machine *machine, const struct record *record)
+{
+	struct thread *thread = machine_find_thread(machine, record->tid);
+
+	if (!thread || thread->exited)
+		return;
+	thread->exited = true;
+	thread->process->live_threads--;
+	vec_push(&machine->exited, { record->time, thread->tid, thread->serial });
+}
+
+struct file_user thread_as_user(const struct thread *thread, const struct map *map)
+{
+	struct file_user user = { .tid = thread->tid,
+				  .start = map->start,
+				  .end = map->end,
+				  .mapped_at = map->mapped_at };
+
+	memcpy(user.ancestors, thread->process->ancestors, sizeof user.ancestors);
+	return user;
+}
+
+/* A runtime tells where its jitdump file is by mapping it. */
+static void note_runtime(struct process *process, const char *path)
+{
+	const char *name = text_base_name(path);
+
+	if (text_after(name, "jit-") && text_ends_with(name, ".dump")) {
+		free(process->jitdump_path);
+		process->jitdump_path = xstrdup(path);
+	} else if (runtime_of_file(name) != RUNTIME_UNKNOWN && process->runtime != RUNTIME_JVM) {
+		process->runtime = runtime_of_file(name);
+	}
+}
+
+static void apply_map(struct machine *machine, const struct record *record)
+{
+	struct map map = { record->map.start, record->map.end, record->map.offset, record->time };
+
+	if (record->mode == MODE_KERNEL) {
+		map.dso = machine->dsos->kernel;
+		map_set_insert(&machine->kernel_maps, &map);
+		return;
+	}
+	struct thread *thread = machine_thread(machine, record->pid, record->tid);
+	struct process *process = thread->process;
+	const struct map *old = map_set_find(process->maps, map.start);
+
+	if (!mapping_is_anonymous(&record->map)) {
+		struct file_user user = thread_as_user(thread, &map);
+
+		map.dso = dso_set_for_map(machine->dsos, &record->map, &user);
+		note_runtime(process, record->map.path);
+	} else if (old) {
+		map.replaced = old->dso ? old->dso : old->replaced;
+		map.offset = old->offset + (map.start - old->start);
+	}
+	map_set_insert(&process->maps, &map);
+}
+
+void machine_apply(struct machine *machine, const struct record *record)
+{
+	bool of_a_task = record->pid > 0 && record->tid > 0;
+
+	if (record->type == RECORD_MAP && (of_a_task || record->mode == MODE_KERNEL))
+		apply_map(machine, record);
+	else if (record->type == RECORD_COMM && of_a_task)
+		apply_comm(machine, record);
+	else if (record->type == RECORD_FORK && of_a_task)
+		apply_fork(machine, record);
+	else if (record->type == RECORD_EXIT && of_a_task)
+		apply_exit(machine, record);
+	else if (record->type == RECORD_CGROUP && !u64map_get(&machine->cgroups, record->cgroup.id))
+		u64map_set_pointer(&machine->cgroups, record->cgroup.id,
+				   xstrdup(record->cgroup.path));
+	else if (record->type == RECORD_LOST && record->lost.side_band)
+		machine->era++;
+}
+
+void machine_reap(struct machine *machine, uint64_t time)
+{
+	size_t count = 0;
+
+	for (; count < machine->exited.count && machine->exited.items[count].time < time; count++) {
+		struct exited_thread exited = machine->exited.items[count];
+		struct thread *thread = machine_find_thread(machine, exited.tid);
+
+		if (thread && thread->serial == exited.serial) {
+			u64map_remove(&machine->threads, (uint32_t)exited.tid);
+			release_thread(machine, thread);
+		}
+	}
+	vec_remove(&machine->exited, 0, count);
+}
+
+static void mark(struct dso *dso)
+{
+	if (dso)
+		dso->marked = true;
+}
+
+void machine_mark_dsos(const struct machine *machine)
+{
+	CLEANUP(u64map_deinit) struct u64map visited = { 0 };
+
+	/* By way of the threads, as a process whose pid was reused is in no table. */
+	u64map_foreach(slot, &machine->threads) {
+		const struct process *process = ((const struct thread *)slot->pointer)->process;
+
+		mark(process->jit);
+		if (u64map_get(&visited, (uintptr_t)process->maps))
+			continue;
+		u64map_set(&visited, (uintptr_t)process->maps, 1);
+		for (const struct map *map = NULL; (map = map_set_next(process->maps, map));) {
+			mark(map->dso);
+			mark(map->replaced);
+		}
+	}
+}

@@ -1,0 +1,76 @@
+/* A machine's processes, threads and maps, as of the last record that was applied to it. */
+#pragma once
+
+#include "machine/map_set.h"
+#include "symbol/dso.h"
+
+struct process {
+	uint32_t serial; /* unlike its pid, never reused */
+	pid_t pid, ancestors[3];
+	char name[COMM_SIZE];
+	uint32_t renames; /* of any of its threads */
+	size_t threads, live_threads;
+	struct map_set *maps;
+	uint32_t known_in; /* the machine's era in which all of its maps were last known */
+	uint64_t learned_at;
+	enum runtime runtime;
+	struct dso *jit;
+	char *jitdump_path;
+};
+
+struct thread {
+	uint32_t serial;
+	pid_t tid;
+	struct process *process;
+	char comm[COMM_SIZE];
+	bool named, exited;
+	uint64_t cgroup; /* its id, as of the latest sample */
+	struct {
+		uint64_t key;
+		uint32_t value;
+	} memo; /* for the machine's user */
+};
+
+struct exited_thread {
+	uint64_t time;
+	pid_t tid;
+	uint32_t serial;
+};
+
+struct machine {
+	struct dso_set *dsos;
+	struct u64map processes, threads; /* by id */
+	struct map_set *kernel_maps;
+	struct u64map cgroups;            /* id → path */
+	VEC(struct exited_thread) exited; /* samples can follow an exit, so these stay a moment */
+	uint32_t last_serial;
+	uint32_t era; /* a new one begins whenever map or task records are lost */
+};
+
+void machine_init(struct machine *machine, struct dso_set *dsos);
+void machine_deinit(struct machine *machine);
+
+/* Applies any record but a sample or a switch. */
+void machine_apply(struct machine *machine, const struct record *record);
+
+/* Finds a thread, or makes it and its process. */
+struct thread *machine_thread(struct machine *machine, pid_t pid, pid_t tid);
+
+static inline struct process *machine_find_process(const struct machine *machine, pid_t pid)
+{
+	return u64map_get_pointer(&machine->processes, (uint32_t)pid);
+}
+
+static inline struct thread *machine_find_thread(const struct machine *machine, pid_t tid)
+{
+	return u64map_get_pointer(&machine->threads, (uint32_t)tid);
+}
+
+/* Frees the threads that exited before `time`, and each process with its last thread. */
+void machine_reap(struct machine *machine, uint64_t time);
+
+/* Marks the DSOs that are still mapped. */
+void machine_mark_dsos(const struct machine *machine);
+
+/* How a file that the thread has mapped can be reached. */
+struct file_user thread_as_user(const struct thread *thread, const struct map *map);

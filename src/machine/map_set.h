@@ -1,0 +1,29 @@
+/* The executable maps of an address space. Forked processes share one until either changes it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct map {
+	uint64_t start, end, offset;
+	uint64_t mapped_at;
+	struct dso *dso; /* NULL for anonymous memory */
+	/* For anonymous memory, the file that was there before; `offset` is then in that. */
+	struct dso *replaced;
+};
+
+struct map_set;
+
+/* NULL is an empty set. Returns its argument. */
+struct map_set *map_set_share(struct map_set *set);
+void map_set_release(struct map_set *set);
+
+/* Trims, splits or removes whatever the map overlaps. *set becomes a copy if it was shared. */
+void map_set_insert(struct map_set **set, const struct map *map);
+
+/* NULL for an address that is not mapped. The map lasts until the next insertion. */
+const struct map *map_set_find(struct map_set *set, uint64_t address);
+
+/* The map after `map`, or the first for NULL, in no particular order. */
+const struct map *map_set_next(const struct map_set *set, const struct map *map);

@@ -1,0 +1,17 @@
+/* From an address to a DSO and an offset, which stay true when the maps have changed. */
+#pragma once
+
+#include "machine/machine.h"
+
+struct code {
+	struct dso *dso; /* the set's `unknown` for an address that is not mapped */
+	uint64_t offset;
+};
+
+struct code resolve_user(struct machine *machine, const struct thread *thread, uint64_t address,
+			 uint64_t time);
+struct code resolve_kernel(struct machine *machine, uint64_t address);
+
+/* The instruction that a sample interrupted. */
+struct code resolve_sample(struct machine *machine, const struct thread *thread,
+			   const struct record *sample);

@@ -1,0 +1,158 @@
+#include "symbol/cfi.h"
+
+#include "symbol/ranges.h"
+
+#include <sys/mman.h>
+
+/* Where libunwind is told that .debug_frame lies, which is not loaded: away from any stack. */
+#define DEBUG_FRAME_ADDRESS UINT64_C(0x4000000000000000)
+
+struct table {
+	Dwarf_CFI *rows;
+	struct frame_section section;
+	frame_entry_vec entries;
+	bool listed;
+};
+
+struct cfi {
+	struct elf_file file, debug_file;
+	Dwarf *debug;
+	uint8_t *converted; /* .debug_frame in the form of .eh_frame */
+	struct table eh_frame, debug_frame;
+};
+
+static bool add_section(Elf *elf, GElf_Shdr header, const void *bytes, size_t size)
+{
+	Elf_Scn *section = elf_newscn(elf);
+	Elf_Data *data = section ? elf_newdata(section) : NULL;
+
+	if (!data)
+		return false;
+	data->d_buf = (void *)bytes;
+	data->d_size = size;
+	data->d_align = 1;
+	return gelf_update_shdr(section, &header);
+}
+
+/* libdw loads all of a file's DWARF or none, so it is given a file that has nothing else. */
+static bool write_lone_section(int fd, const GElf_Ehdr *like, const struct frame_section *section)
+{
+	static const char names[] = "\0.shstrtab\0.debug_frame";
+	Elf *elf = elf_begin(fd, ELF_C_WRITE, NULL);
+	GElf_Ehdr header = { .e_type = ET_DYN,
+			     .e_machine = like->e_machine,
+			     .e_version = EV_CURRENT,
+			     .e_shstrndx = 1 };
+
+	memcpy(header.e_ident, like->e_ident, EI_NIDENT);
+	bool written = elf && gelf_newehdr(elf, like->e_ident[EI_CLASS]) &&
+		       gelf_update_ehdr(elf, &header) &&
+		       add_section(elf, (GElf_Shdr){ .sh_name = 1, .sh_type = SHT_STRTAB }, names,
+				   sizeof names) &&
+		       add_section(elf, (GElf_Shdr){ .sh_name = 11, .sh_type = SHT_PROGBITS },
+				   section->bytes, section->size) &&
+		       elf_update(elf, ELF_C_WRITE) > 0;
+
+	elf_end(elf);
+	return written;
+}
+
+void cfi_add_debug_frame(struct cfi *cfi, const struct frame_section *section)
+{
+	if (cfi->debug_file.elf || !section->size)
+		return;
+	auto_close int fd = memfd_create("debug_frame", MFD_CLOEXEC);
+
+	if (fd < 0 || !write_lone_section(fd, &cfi->file.header, section) ||
+	    !elf_file_open(&cfi->debug_file, fd))
+		return;
+	cfi->debug = dwarf_begin_elf(cfi->debug_file.elf, DWARF_C_READ, NULL);
+	if (cfi->debug && frame_section_find_debug(&cfi->debug_file, &cfi->debug_frame.section))
+		cfi->debug_frame.rows = dwarf_getcfi(cfi->debug);
+	elf_cntl(cfi->debug_file.elf, ELF_C_FDDONE);
+}
+
+struct cfi *cfi_load(int fd)
+{
+	CLEANUP(elf_file_close) struct elf_file scratch = { 0 };
+	struct cfi cfi = { 0 };
+	struct frame_section debug_frame;
+	struct elf_section index;
+
+	if (!elf_file_open(&cfi.file, fd))
+		return NULL;
+	if (frame_section_find_eh(&cfi.file, &cfi.eh_frame.section) &&
+	    (!elf_file_section(&cfi.file, ".eh_frame_hdr", &index) || elf_section_data(&index)))
+		cfi.eh_frame.rows = dwarf_getcfi_elf(cfi.file.elf);
+	elf_cntl(cfi.file.elf, ELF_C_FDDONE);
+	if (elf_file_open(&scratch, fd) && frame_section_find_debug(&scratch, &debug_frame))
+		cfi_add_debug_frame(&cfi, &debug_frame);
+	return xcopy(&cfi, sizeof cfi);
+}
+
+void cfi_destroy(struct cfi *cfi)
+{
+	if (!cfi)
+		return;
+	dwarf_cfi_end(cfi->eh_frame.rows);
+	dwarf_end(cfi->debug);
+	elf_file_close(&cfi->file);
+	elf_file_close(&cfi->debug_file);
+	vec_free(&cfi->eh_frame.entries);
+	vec_free(&cfi->debug_frame.entries);
+	free(cfi->converted);
+	free(cfi);
+}
+
+Dwarf_Frame *cfi_row(struct cfi *cfi, uint64_t address)
+{
+	Dwarf_CFI *tables[] = { cfi->eh_frame.rows, cfi->debug_frame.rows };
+	Dwarf_Frame *row;
+
+	for (size_t i = 0; i < COUNT_OF(tables); i++)
+		if (tables[i] && dwarf_cfi_addrframe(tables[i], address, &row) == 0)
+			return row;
+	return NULL;
+}
+
+/* The two forms differ in the word after an entry's length: a CIE's mark, or where its CIE is. */
+static void convert_debug_frame(struct cfi *cfi)
+{
+	struct frame_section *section = &cfi->debug_frame.section;
+
+	cfi->converted = xcopy(section->bytes, section->size);
+	vec_foreach(entry, &cfi->debug_frame.entries) {
+		uint32_t back_to_cie = entry->offset + 4 - entry->cie_offset;
+
+		memset(cfi->converted + entry->cie_offset + 4, 0, 4);
+		memcpy(cfi->converted + entry->offset + 4, &back_to_cie, 4);
+	}
+	*section =
+		(struct frame_section){ cfi->converted, section->size, DEBUG_FRAME_ADDRESS, true };
+}
+
+const struct frame_entry *cfi_entry(struct cfi *cfi, uint64_t address,
+				    struct frame_section *section)
+{
+	struct table *tables[] = { &cfi->eh_frame, &cfi->debug_frame };
+
+	for (size_t i = 0; i < COUNT_OF(tables); i++) {
+		struct table *table = tables[i];
+
+		if (table->rows && !table->listed) {
+			table->listed = true;
+			frame_section_list(&table->section, cfi->file.header.e_ident,
+					   &table->entries);
+			if (!table->section.is_eh_frame)
+				convert_debug_frame(cfi);
+		}
+		size_t count = ranges_up_to(&table->entries, address);
+		const struct frame_entry *entry = count ? &table->entries.items[count - 1] : NULL;
+
+		if (entry && address - entry->start < entry->size) {
+			*section = table->section;
+			return entry;
+		}
+	}
+	return NULL;
+}

@@ -1,0 +1,119 @@
+/* Something that holds code: a file, the kernel, the vDSO, or what one process has generated. */
+#pragma once
+
+#include "base/worker.h"
+#include "symbol/cfi.h"
+#include "symbol/dwarf_info.h"
+#include "symbol/elf_symbols.h"
+#include "symbol/go_table.h"
+#include "symbol/jit.h"
+#include "symbol/kallsyms.h"
+#include "symbol/mapped_file.h"
+#include "symbol/symbol_options.h"
+
+enum dso_kind {
+	DSO_UNKNOWN, /* a name, and nothing to read */
+	DSO_FILE,
+	DSO_VDSO,
+	DSO_KERNEL,
+	DSO_JIT,
+};
+
+enum dso_state {
+	DSO_UNOPENED,
+	DSO_UNREACHABLE, /* so far */
+	DSO_NOT_ELF,
+	DSO_LOADING,
+	DSO_LOADED,
+};
+
+enum request_state {
+	REQUEST_NOT_MADE,
+	REQUEST_RUNNING,
+	REQUEST_DONE,
+	REQUEST_FAILED,
+};
+
+struct dso {
+	uint32_t id; /* never reused */
+	enum dso_kind kind;
+	enum dso_state state;
+	const char *name; /* as it is shown */
+	unsigned jobs;    /* it is not freed while any is out */
+	bool marked;
+
+	struct mapped_file file;
+	int fd, problem; /* open for a moment at a time; the errno of the last try */
+	pid_t tried_through;
+	uint64_t tried_at;
+	struct file_stamp {
+		uint64_t size, modified;
+	} stamp;
+	struct build_id build_id;
+	struct elf_layout layout;
+	struct cfi *cfi;
+	struct go_table *go;
+
+	struct elf_symbols symbols; /* the kernel's too */
+	enum kallsyms_outcome kallsyms;
+	char *debug_path, *downloaded_path;
+	enum request_state remote; /* the request to debuginfod, or to a JVM */
+	uint64_t remote_at;
+
+	bool has_dwarf;
+	struct dwarf_info *dwarf; /* NULL while a job has it */
+	bool places_running;
+	struct u64map
+		places; /* offset → struct source_place, or the DSO itself while it is wanted */
+	VEC(uint64_t) places_wanted;
+
+	struct jit *jit;
+};
+
+/* All the DSOs of a machine. Only its owner's thread may use it. */
+struct dso_set {
+	const struct host *host;
+	const struct symbol_options *options;
+	struct notices *notices;
+	bool unwinding; /* load call frame information too */
+	bool jvm_attach;
+	struct worker loader, fetcher; /* the network must not hold up local files */
+	struct u64map by_id, by_identity;
+	VEC(struct dso *) with_open_file;
+	uint32_t last_id;
+	uint64_t names_version; /* changes whenever a name may have */
+	struct dso *unknown, *guest, *kernel, *vdso, *foreign_vdso;
+	VEC(struct download_job *) downloads;
+};
+
+/* Without threads, slow work is done inside dso_set_collect(). Deinitialise either way. */
+bool dso_set_init(struct dso_set *set, const struct host *host,
+		  const struct symbol_options *options, struct notices *notices, bool threaded);
+void dso_set_deinit(struct dso_set *set);
+
+/* The DSO for a map that is not anonymous, made by `user`. */
+struct dso *dso_set_for_map(struct dso_set *set, const struct mapping *map,
+			    const struct file_user *user);
+struct dso *dso_set_add_jit(struct dso_set *set, pid_t pid, const char *comm, enum runtime runtime);
+
+static inline struct dso *dso_set_find(const struct dso_set *set, uint32_t id)
+{
+	return u64map_get_pointer(&set->by_id, id);
+}
+
+/* Lets maps that give its build id find a DSO that was known by its inode. */
+void dso_set_index_build_id(struct dso_set *set, struct dso *dso);
+
+/* Frees the DSOs that are not marked, and clears the marks. */
+void dso_set_sweep(struct dso_set *set);
+
+/* Takes in what has been loaded aside, and says whether there was anything. */
+bool dso_set_collect(struct dso_set *set);
+
+static inline bool dso_set_is_loading(const struct dso_set *set)
+{
+	return set->loader.unfinished || set->fetcher.unfinished;
+}
+
+/* Closes every file, so that no mount stays busy on our account. */
+void dso_set_close_files(struct dso_set *set);

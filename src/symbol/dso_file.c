@@ -1,0 +1,127 @@
+#include "symbol/dso_file.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "symbol/dso_jit.h"
+#include "symbol/dso_load.h"
+
+#include <errno.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+
+/* How soon a file that could not be reached is tried again: through another task, or the same. */
+#define RETRY_OTHER_USER (5 * MILLISECOND)
+#define RETRY_SAME_USER (5 * SECOND)
+
+/* Every process of our word size has the same vDSO as we do. */
+static int open_own_vdso(void)
+{
+	const ElfW(Ehdr) *header =
+		(const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
+	auto_close int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+
+	if (fd < 0)
+		return -1;
+	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
+
+	return write(fd, header, size) == (ssize_t)size ? take_fd(&fd) : -1;
+}
+
+static struct file_stamp stamp_of(int fd)
+{
+	struct stat status = { 0 };
+
+	fstat(fd, &status);
+	return (struct file_stamp){ (uint64_t)status.st_size,
+				    timespec_nanoseconds(status.st_mtim) };
+}
+
+static bool is_unchanged(const struct dso *dso, int fd)
+{
+	struct file_stamp now = stamp_of(fd);
+
+	return now.size == dso->stamp.size && now.modified == dso->stamp.modified;
+}
+
+static bool was_read(const struct dso *dso)
+{
+	return dso->state == DSO_LOADING || dso->state == DSO_LOADED;
+}
+
+int dso_open_file(struct dso_set *set, struct dso *dso)
+{
+	if (dso->fd >= 0 || (dso->kind != DSO_FILE && dso->kind != DSO_VDSO))
+		return dso->fd;
+	uint64_t now = clock_now();
+	bool same_user = dso->tried_through == dso->file.user.tid;
+
+	if (dso->problem && now < dso->tried_at + (same_user ? RETRY_SAME_USER : RETRY_OTHER_USER))
+		return -1;
+	dso->tried_at = now;
+	dso->tried_through = dso->file.user.tid;
+	if (dso->kind == DSO_VDSO) {
+		dso->fd = open_own_vdso();
+	} else {
+		struct mapped_file file = dso->file;
+
+		file.identity.build_id = dso->build_id; /* once it is known, any copy will do */
+		dso->fd = mapped_file_open(&file, set->host, set->options->symfs);
+	}
+	dso->problem = dso->fd < 0 ? errno : 0;
+	if (dso->fd >= 0 && was_read(dso) && !dso->build_id.size && !is_unchanged(dso, dso->fd)) {
+		close_fd(&dso->fd);
+		dso->problem = ESTALE;
+	}
+	if (dso->fd >= 0)
+		vec_push(&set->with_open_file, dso);
+	return dso->fd;
+}
+
+void dso_use(struct dso_set *set, struct dso *dso, const struct file_user *user)
+{
+	CLEANUP(elf_file_close) struct elf_file file = { 0 };
+
+	dso->file.user = *user;
+	if (dso->state != DSO_UNOPENED && dso->state != DSO_UNREACHABLE)
+		return;
+	if (dso->kind == DSO_KERNEL) {
+		dso_load_kernel(set, dso);
+		return;
+	}
+	int fd = dso_open_file(set, dso);
+
+	if (fd < 0 || !elf_file_open(&file, fd)) {
+		dso->state = fd < 0 ? DSO_UNREACHABLE : DSO_NOT_ELF;
+		return;
+	}
+	dso->stamp = stamp_of(fd);
+	dso->build_id = elf_file_build_id(&file);
+	dso->go = go_table_load(&file);
+	dso->cfi = set->unwinding ? cfi_load(fd) : NULL;
+	elf_layout_init(&dso->layout, &file);
+	dso_set_index_build_id(set, dso);
+	dso_load_symbols(set, dso);
+}
+
+bool dso_was_rewritten(struct dso_set *set, const struct dso *dso, const struct file_user *user)
+{
+	if (dso->kind != DSO_FILE || !was_read(dso))
+		return false;
+	struct mapped_file file = { dso->file.path, dso->file.identity, *user };
+	auto_close int fd = mapped_file_open(&file, set->host, NULL);
+
+	/* If it has gone again, only an inode's generation vouches for it. */
+	return fd >= 0 ? !is_unchanged(dso, fd) : errno == ESTALE || !file.identity.generation;
+}
+
+bool dso_read_code(struct dso_set *set, struct dso *dso, uint64_t offset, void *bytes, size_t size)
+{
+	if (dso->kind == DSO_JIT)
+		return procfs_read_memory(set->host, dso->jit->tid, dso_jit_address(dso, offset),
+					  bytes, size) == size;
+	int fd = dso_open_file(set, dso);
+
+	return fd >= 0 && file_read_at(fd, bytes, size, offset) == size;
+}

@@ -1,0 +1,284 @@
+#include "symbol/dso_load.h"
+
+#include "base/i18n.h"
+#include "symbol/debug_file.h"
+#include "symbol/debuginfod.h"
+#include "symbol/dso_file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+
+/* What every job here has. Its `run` reads of the DSO only what never changes: kind and path. */
+struct dso_job {
+	struct job job;
+	struct dso_set *set;
+	struct dso *dso;
+	int fd;
+	struct file_user user;
+	char *downloaded;
+};
+
+static void submit(struct worker *worker, struct dso_job *job, struct dso_set *set, struct dso *dso)
+{
+	job->set = set;
+	job->dso = dso;
+	job->fd = dso->fd >= 0 ? fcntl(dso->fd, F_DUPFD_CLOEXEC, 0) : -1;
+	job->user = dso->file.user;
+	job->downloaded = dso->downloaded_path ? xstrdup(dso->downloaded_path) : NULL;
+	dso->jobs++;
+	worker_submit(worker, &job->job);
+}
+
+static void release(struct dso_job *job)
+{
+	job->dso->jobs--;
+	close_fd(&job->fd);
+	free(job->downloaded);
+	free(job);
+}
+
+static struct debug_search begin_search(const struct dso_job *job)
+{
+	return (struct debug_search){
+		.options = job->set->options,
+		.target_root = file_user_open_root(&job->user, job->set->host),
+		.path = job->dso->file.path,
+		.downloaded = job->downloaded,
+	};
+}
+
+struct symbols_job {
+	struct dso_job base;
+	struct debug_search search;
+	struct elf_symbols symbols;
+	struct frame_section debug_frame; /* owns its bytes */
+	enum kallsyms_outcome kallsyms;
+	bool has_dwarf;
+};
+
+static void read_symbols(struct job *base)
+{
+	struct symbols_job *job = (struct symbols_job *)base;
+	CLEANUP(elf_file_close) struct elf_file file = { 0 }, debug = { 0 };
+
+	if (!elf_file_open(&file, job->base.fd))
+		return;
+	job->search = begin_search(&job->base);
+	job->has_dwarf = dwarf_info_present(&file);
+	auto_close int debug_fd = job->has_dwarf ? -1 : debug_file_find(&job->search, &file);
+
+	close_fd(&job->search.target_root);
+	if (debug_fd >= 0 && elf_file_open(&debug, debug_fd)) {
+		job->has_dwarf = dwarf_info_present(&debug);
+		if (job->base.set->unwinding && frame_section_find_debug(&debug, &job->debug_frame))
+			job->debug_frame.bytes =
+				xcopy(job->debug_frame.bytes, job->debug_frame.size);
+	}
+	elf_symbols_read(&job->symbols, &file, debug.elf ? &debug : NULL);
+	if (job->base.dso->kind == DSO_VDSO)
+		elf_symbols_follow_jumps(&job->symbols, &file);
+}
+
+static void read_kallsyms(struct job *base)
+{
+	struct symbols_job *job = (struct symbols_job *)base;
+	const struct dso_set *set = job->base.set;
+	auto_free char *own = xasprintf("%s/kallsyms", set->host->proc);
+
+	job->kallsyms = kallsyms_read(&job->symbols.named,
+				      set->options->kallsyms ? set->options->kallsyms : own);
+}
+
+static void take_symbols(struct job *base)
+{
+	struct symbols_job *job = (struct symbols_job *)base;
+	struct dso *dso = job->base.dso;
+
+	if (job->search.refused && !job->search.found)
+		notices_set(
+			job->base.set->notices, job->search.refused,
+			_("The debug file %s is not used, because it is from another build than %s."),
+			job->search.refused, dso->file.path);
+	if (dso->cfi)
+		cfi_add_debug_frame(dso->cfi, &job->debug_frame);
+	if (job->symbols.source >= dso->symbols.source) {
+		elf_symbols_deinit(&dso->symbols);
+		dso->symbols = job->symbols;
+	} else {
+		elf_symbols_deinit(&job->symbols);
+	}
+	free(dso->debug_path);
+	dso->debug_path = job->search.found;
+	dso->kallsyms = job->kallsyms;
+	dso->has_dwarf = job->has_dwarf;
+	dso->state = DSO_LOADED;
+	job->search.found = NULL;
+	debug_search_deinit(&job->search);
+	free((void *)job->debug_frame.bytes);
+	release(&job->base);
+}
+
+static void load(struct dso_set *set, struct dso *dso, void (*read)(struct job *))
+{
+	struct symbols_job *job = xcalloc(1, sizeof *job);
+
+	job->base.job = (struct job){ read, take_symbols };
+	if (dso->state != DSO_LOADED)
+		dso->state = DSO_LOADING;
+	submit(&set->loader, &job->base, set, dso);
+}
+
+void dso_load_symbols(struct dso_set *set, struct dso *dso)
+{
+	if (dso_open_file(set, dso) >= 0)
+		load(set, dso, read_symbols);
+}
+
+void dso_load_kernel(struct dso_set *set, struct dso *dso)
+{
+	load(set, dso, read_kallsyms);
+}
+
+struct place_request {
+	uint64_t offset, address;
+	struct source_place *place;
+};
+
+struct places_job {
+	struct dso_job base;
+	struct dwarf_info *dwarf;
+	VEC(struct place_request) requests;
+};
+
+static struct dwarf_info *load_dwarf(const struct dso_job *job)
+{
+	CLEANUP(debug_search_deinit) struct debug_search search = begin_search(job);
+	auto_close int root = search.target_root;
+	CLEANUP(elf_file_close) struct elf_file file = { 0 }, debug = { 0 };
+
+	if (!elf_file_open(&file, job->fd))
+		return NULL;
+	auto_close int debug_fd = dwarf_info_present(&file) ? -1 : debug_file_find(&search, &file);
+	int fd = debug_fd >= 0 ? debug_fd : job->fd;
+
+	if (!elf_file_open(&debug, fd))
+		return NULL;
+	auto_close int shared =
+		debug_file_find_shared(&search, &debug, search.found ? search.found : search.path);
+
+	return dwarf_info_load(fd, shared);
+}
+
+static void read_places(struct job *base)
+{
+	struct places_job *job = (struct places_job *)base;
+
+	if (!job->dwarf)
+		job->dwarf = load_dwarf(&job->base);
+	vec_foreach(request, &job->requests)
+		if (job->dwarf && !job->base.set->loader.stopping)
+			dwarf_info_look_up(job->dwarf, request->address, request->place);
+}
+
+static void take_places(struct job *base)
+{
+	struct places_job *job = (struct places_job *)base;
+	struct dso *dso = job->base.dso;
+
+	vec_foreach(request, &job->requests)
+		u64map_set_pointer(&dso->places, request->offset, request->place);
+	vec_free(&job->requests);
+	dso->dwarf = job->dwarf;
+	dso->has_dwarf = job->dwarf;
+	dso->places_running = false;
+	if (!job->dwarf)
+		notices_set(
+			job->base.set->notices, dso->file.path,
+			_("Inlined functions of %s are not shown: its DWARF is damaged, has gone, lacks its dwz file, or is over %zu MiB."),
+			dso->file.path, MAX_DWARF_SIZE / MIB);
+	release(&job->base);
+}
+
+void dso_load_places(struct dso_set *set, struct dso *dso)
+{
+	if (dso->places_running || !dso->places_wanted.count)
+		return;
+	struct places_job *job = xcalloc(1, sizeof *job);
+
+	vec_foreach(offset, &dso->places_wanted) {
+		uint64_t address = 0;
+
+		elf_layout_address(&dso->layout, *offset, &address);
+		vec_push(&job->requests,
+			 { *offset, address, xcalloc(1, sizeof(struct source_place)) });
+	}
+	vec_free(&dso->places_wanted);
+	if (!dso->dwarf)
+		dso_open_file(set, dso);
+	job->base.job = (struct job){ read_places, take_places };
+	job->dwarf = dso->dwarf;
+	dso->dwarf = NULL;
+	dso->places_running = true;
+	submit(&set->loader, &job->base, set, dso);
+}
+
+struct download_job {
+	struct dso_job base;
+	struct build_id build_id;
+	struct download progress;
+	char *path;
+	int problem;
+};
+
+static void download(struct job *base)
+{
+	struct download_job *job = (struct download_job *)base;
+
+	job->path = debuginfod_fetch(&job->build_id, &job->progress);
+	job->problem = errno;
+}
+
+static void take_download(struct job *base)
+{
+	struct download_job *job = (struct download_job *)base;
+	struct dso_set *set = job->base.set;
+	struct dso *dso = job->base.dso;
+
+	vec_remove(&set->downloads, 0, 1);
+	dso->remote = job->path ? REQUEST_DONE : REQUEST_FAILED;
+	dso->downloaded_path = job->path;
+	if (job->path)
+		dso_load_symbols(set, dso);
+	else if (job->problem != ENOENT)
+		notices_set(set->notices, "debuginfod",
+			    _("debuginfod failed for %s: %s. Check DEBUGINFOD_URLS."), dso->name,
+			    strerror(job->problem));
+	release(&job->base);
+}
+
+void dso_download(struct dso_set *set, struct dso *dso)
+{
+	if (dso->remote != REQUEST_NOT_MADE || !dso->build_id.size || dso->debug_path ||
+	    !debuginfod_is_configured())
+		return;
+	struct download_job *job = xcalloc(1, sizeof *job);
+
+	job->base.job = (struct job){ download, take_download };
+	job->build_id = dso->build_id;
+	job->progress.cancelled = &set->fetcher.stopping;
+	dso->remote = REQUEST_RUNNING;
+	vec_push(&set->downloads, job);
+	submit(&set->fetcher, &job->base, set, dso);
+	close_fd(&job->base.fd); /* it takes too long to hold a mount for */
+}
+
+void dso_describe_downloads(const struct dso_set *set, string_vec *notices)
+{
+	vec_foreach(job, &set->downloads)
+		vec_push(
+			notices,
+			xasprintf(
+				_("Fetching the debug file of %s from debuginfod: %.1f of %.1f MiB."),
+				(*job)->base.dso->name, (double)(*job)->progress.received / MIB,
+				(double)(*job)->progress.expected / MIB));
+}

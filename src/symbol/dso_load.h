@@ -1,0 +1,16 @@
+/* The slow parts of reading a DSO. Each starts a job, whose result dso_set_collect() takes in. */
+#pragma once
+
+#include "symbol/dso.h"
+
+void dso_load_symbols(struct dso_set *set, struct dso *dso);
+void dso_load_kernel(struct dso_set *set, struct dso *dso);
+
+/* Looks up the offsets in `places_wanted`. */
+void dso_load_places(struct dso_set *set, struct dso *dso);
+
+/* Asks debuginfod, once and if it is configured, and then loads the symbols again. */
+void dso_download(struct dso_set *set, struct dso *dso);
+
+/* Appends a notice for each download that is under way. */
+void dso_describe_downloads(const struct dso_set *set, string_vec *notices);

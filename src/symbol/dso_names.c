@@ -1,0 +1,173 @@
+#include "symbol/dso_names.h"
+
+#include "base/i18n.h"
+#include "symbol/dso_jit.h"
+
+#include <errno.h>
+
+static struct code_name name_in_jit(const struct dso *dso, uint64_t offset)
+{
+	const struct jit_function *function = dso_jit_function(dso, offset);
+
+	if (!function)
+		return (struct code_name){ dso->remote == REQUEST_RUNNING ? NAME_LOADING
+									  : NAME_UNKNOWN };
+	return (struct code_name){ NAME_FOUND, strpool_text(&dso->jit->code.names, function->name),
+				   function->start,
+				   dso_jit_address(dso, offset) - function->start };
+}
+
+struct code_name dso_name_at(const struct dso *dso, uint64_t offset)
+{
+	uint64_t address = offset;
+	struct go_function function;
+	const char *name;
+
+	if (dso->kind == DSO_JIT)
+		return name_in_jit(dso, offset);
+	if (dso->kind != DSO_KERNEL && !elf_layout_address(&dso->layout, offset, &address))
+		return (struct code_name){ NAME_UNKNOWN };
+	if (dso->go && go_table_find(dso->go, address, &function))
+		return (struct code_name){ NAME_FOUND, function.name, function.start,
+					   address - function.start };
+	const struct symbol *symbol = elf_symbols_find(&dso->symbols, address, &name);
+
+	if (!symbol)
+		return (struct code_name){ dso->state == DSO_LOADING ? NAME_LOADING
+								     : NAME_UNKNOWN };
+	return (struct code_name){ *name ? NAME_FOUND : NAME_EXTENT_ONLY, name, symbol->start,
+				   address - symbol->start };
+}
+
+static struct source_place *go_place(const struct dso *dso, uint64_t offset)
+{
+	struct source_place *place = xcalloc(1, sizeof *place);
+	struct go_function function;
+	const char *file;
+	uint64_t address;
+
+	if (elf_layout_address(&dso->layout, offset, &address) &&
+	    go_table_find(dso->go, address, &function) &&
+	    (file = go_source_line(dso->go, &function, address, &place->line)))
+		place->file = xstrdup(file);
+	return place;
+}
+
+const struct source_place *dso_place_at(struct dso *dso, uint64_t offset, bool *pending)
+{
+	void *place = u64map_get_pointer(&dso->places, offset);
+
+	*pending = dso->state == DSO_LOADING && dso->kind != DSO_KERNEL;
+	if (place && place != dso)
+		return place;
+	if (dso->has_dwarf) {
+		if (!place) {
+			u64map_set_pointer(&dso->places, offset, dso);
+			vec_push(&dso->places_wanted, offset);
+		}
+		*pending = true;
+	} else if (dso->go && !*pending) {
+		place = go_place(dso, offset);
+		u64map_set_pointer(&dso->places, offset, place);
+		return place;
+	}
+	return NULL;
+}
+
+char *dso_describe_names(const struct dso_set *set, const struct dso *dso)
+{
+	static const char *const sources[] = {
+		[SYMBOLS_NONE] = N_("none: the file is stripped"),
+		[SYMBOLS_DYNAMIC] = N_("only exported ones (.dynsym): the file is stripped"),
+		[SYMBOLS_MINI_DEBUG] = N_("the file's MiniDebugInfo"),
+		[SYMBOLS_FULL] = N_("the file's symbol table"),
+	};
+
+	if (dso->kind == DSO_KERNEL)
+		return xstrdup(set->options->kallsyms ? set->options->kallsyms : "/proc/kallsyms");
+	if (dso->kind == DSO_JIT && dso->jit->code.functions.count)
+		return xstrdup(dso->jit->dump.done ? dso->jit->dump.path : dso->jit->map.path);
+	if (dso->go)
+		return xstrdup(_("the file's Go function table"));
+	if (dso->state == DSO_LOADING)
+		return xstrdup(_("still loading"));
+	if (dso->state != DSO_LOADED || dso->kind == DSO_JIT || dso->kind == DSO_UNKNOWN)
+		return xstrdup(_("none"));
+	return xstrdup(dso->symbols.source == SYMBOLS_DEBUG_FILE ? dso->debug_path
+								 : _(sources[dso->symbols.source]));
+}
+
+static char *advise_jit(const struct dso_set *set, const struct dso *dso)
+{
+	static const char *const remedies[] = {
+		[RUNTIME_UNKNOWN] =
+			N_("Have its runtime write /tmp/perf-PID.map or a jitdump file."),
+		[RUNTIME_NODE] =
+			N_("Start node with --perf-basic-prof --interpreted-frames-native-stack."),
+		[RUNTIME_JVM] = N_(
+			"Run heattop with --jvm-attach, or press J; or run: jcmd PID Compiler.perfmap"),
+		[RUNTIME_DOTNET] = N_("Start it with DOTNET_PerfMapEnabled=1."),
+		[RUNTIME_ERLANG] = N_("Start erl with +JPperf true."),
+		[RUNTIME_PYTHON] = N_("Start python with -X perf."),
+	};
+	const struct jit *jit = dso->jit;
+
+	if (jit->runtime == RUNTIME_JVM && set->jvm_attach)
+		return NULL; /* a failure has its own notice */
+	return xasprintf(_("Generated code in %s (%d) has no names. %s"), jit->comm, jit->pid,
+			 _(remedies[jit->runtime]));
+}
+
+static char *advise_kernel(const struct dso_set *set, const struct dso *dso)
+{
+	if (dso->kallsyms == KALLSYMS_READ)
+		return NULL;
+	if (dso->kallsyms == KALLSYMS_MISSING)
+		return xstrdup(_(
+			"The kernel's functions have no names, because /proc/kallsyms cannot be read. Give a copy with --kallsyms."));
+	if (set->options->kallsyms)
+		return xasprintf(
+			_("The kernel's functions have no names, because %s holds no addresses. Copy /proc/kallsyms as root."),
+			set->options->kallsyms);
+	if (geteuid() == 0)
+		return xstrdup(_(
+			"The kernel hides its addresses, so its functions have no names. To show them to root: sudo sysctl kernel.kptr_restrict=1"));
+	return xstrdup(_(
+		"The kernel hides its addresses, so its functions have no names. Run heattop with sudo, or: sudo sysctl kernel.kptr_restrict=0"));
+}
+
+static char *advise_unreachable(const struct dso *dso)
+{
+	if (dso->problem != ESTALE && dso->problem != ENOENT)
+		return xasprintf(
+			_("%s cannot be read (%s), so its functions have no names. Run heattop with sudo."),
+			dso->file.path, strerror(dso->problem));
+	if (dso->build_id.size)
+		return xasprintf(
+			_("%s was replaced or removed before it could be read. Put the build with id %s below a directory, and give that with --symfs."),
+			dso->file.path, build_id_format(&dso->build_id).text);
+	return xasprintf(
+		_("%s was replaced or removed before it could be read. With sudo, heattop can read it for as long as a process has it mapped."),
+		dso->file.path);
+}
+
+char *dso_advise(const struct dso_set *set, const struct dso *dso)
+{
+	if (dso->kind == DSO_JIT)
+		return advise_jit(set, dso);
+	if (dso->kind == DSO_KERNEL)
+		return advise_kernel(set, dso);
+	if (dso->kind != DSO_FILE || dso->remote == REQUEST_RUNNING)
+		return NULL;
+	if (dso->state == DSO_UNREACHABLE)
+		return advise_unreachable(dso);
+	if (dso->symbols.source > SYMBOLS_DYNAMIC)
+		return NULL;
+	if (!dso->build_id.size)
+		return xasprintf(
+			_("%s is stripped and has no build id. Run a build that keeps its symbols, or put the file that its debug link names beside it."),
+			dso->file.path);
+	return xasprintf(
+		_("%s is stripped. For its names, install the debug file for build id %s, give its directory with --debug-dir, or set DEBUGINFOD_URLS."),
+		dso->file.path, build_id_format(&dso->build_id).text);
+}

@@ -1,0 +1,172 @@
+#include "symbol/jit.h"
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "base/i18n.h"
+#include "base/number.h"
+#include "base/safe_open.h"
+#include "base/text.h"
+#include "symbol/jit_formats.h"
+
+#include <sys/stat.h>
+
+/* File times and start times both come from coarse clocks. */
+#define TIMESTAMP_SLACK (20 * MILLISECOND)
+
+enum {
+	PIECE_SIZE = 256 * KIB,
+	TAIL_SIZE = 64,
+};
+
+typedef size_t jit_parser(struct jit_code *code, const struct jit_piece *piece);
+
+enum runtime runtime_of_file(const char *name)
+{
+	static const struct {
+		const char *prefix;
+		enum runtime runtime;
+	} files[] = {
+		{ "libjvm.so", RUNTIME_JVM },     { "node", RUNTIME_NODE },
+		{ "libnode.so", RUNTIME_NODE },   { "libcoreclr.so", RUNTIME_DOTNET },
+		{ "beam.smp", RUNTIME_ERLANG },   { "python3", RUNTIME_PYTHON },
+		{ "libpython3", RUNTIME_PYTHON },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(files); i++)
+		if (text_after(name, files[i].prefix))
+			return files[i].runtime;
+	return RUNTIME_UNKNOWN;
+}
+
+static uint64_t hash_tail(int fd, uint64_t end)
+{
+	char tail[TAIL_SIZE];
+	size_t size = MIN(end, sizeof tail);
+
+	return hash_bytes(tail, file_read_at(fd, tail, size, end - size));
+}
+
+static void read_growth(struct jit *jit, struct jit_file *file, int fd, jit_parser *parse,
+			uint64_t by)
+{
+	auto_free char *bytes = xmalloc(PIECE_SIZE);
+	struct jit_piece piece = { .bytes = bytes, .after = MIN(jit->polled_at, by), .by = by };
+
+	while (file->done < file->size) {
+		piece.at_start = !file->done;
+		piece.size = file_read_at(fd, bytes, MIN(PIECE_SIZE, file->size - file->done),
+					  file->done);
+		size_t done = parse(&jit->code, &piece);
+
+		if (!done && (piece.size < PIECE_SIZE || parse != jit_parse_map))
+			break;
+		file->done += done ? done
+				   : piece.size; /* the rest of an endless line parses as nothing */
+	}
+	file->tail_hash = hash_tail(fd, MIN(file->done, file->size));
+}
+
+/* Anyone can leave a file in /tmp, and an earlier process may have had this pid. */
+static bool is_trusted(const struct jit *jit, const struct jit_file *file,
+		       const struct stat *status, struct notices *notices)
+{
+	uid_t owner = status->st_uid;
+
+	if (owner && owner != jit->status.uid && owner != jit->status.effective_uid)
+		notices_set(
+			notices, file->path,
+			_("%s is not used, because it does not belong to the user of process %d. Remove it, and have the process write it again."),
+			file->path, jit->pid);
+	else if (file == &jit->map && (uint64_t)status->st_size > MAX_JIT_MAP_SIZE)
+		notices_set(notices, file->path,
+			    _("%s is not used, because it is larger than %zu MiB."), file->path,
+			    MAX_JIT_MAP_SIZE / MIB);
+	else
+		return timespec_nanoseconds(status->st_mtim) + TIMESTAMP_SLACK >= jit->started_at;
+	return false;
+}
+
+static void poll_file(struct jit *jit, struct jit_file *file, int root, jit_parser *parse,
+		      struct notices *notices)
+{
+	auto_close int fd = file->path ? open_regular_in(root, file->path) : -1;
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) != 0)
+		return;
+	uint64_t modified = timespec_nanoseconds(status.st_mtim), size = (uint64_t)status.st_size;
+	uint64_t age = subtract_or_zero(clock_read(CLOCK_REALTIME), modified + TIMESTAMP_SLACK);
+
+	if (status.st_ino == file->inode && modified == file->modified && size == file->size)
+		return;
+	if (!is_trusted(jit, file, &status, notices)) {
+		/* What it has already gained must never be taken for growth. */
+		file->done = size;
+		file->tail_hash = hash_tail(fd, size);
+	} else if (status.st_ino != file->inode || size <= file->size ||
+		   file->tail_hash != hash_tail(fd, MIN(file->done, file->size))) {
+		file->done = 0;
+	}
+	file->inode = status.st_ino;
+	file->modified = modified;
+	file->size = size;
+	if (file->done < size)
+		read_growth(jit, file, fd, parse, subtract_or_zero(clock_now(), age));
+}
+
+static bool is_our_root(int root)
+{
+	struct stat theirs, ours;
+	auto_close int their_tmp = resolve_in(root, "/tmp");
+
+	return their_tmp >= 0 && fstat(their_tmp, &theirs) == 0 && stat("/tmp", &ours) == 0 &&
+	       theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino;
+}
+
+bool jit_process_lives(const struct jit *jit, const struct host *host)
+{
+	uint64_t started_at = procfs_start_time(host, jit->pid);
+
+	return started_at && started_at < jit->started_at + TIMESTAMP_SLACK;
+}
+
+static int open_process_root(struct jit *jit, const struct host *host)
+{
+	int root = procfs_open_root(host, jit->pid);
+
+	if (root < 0)
+		root = procfs_open_root(host, jit->tid);
+	if (root >= 0 && !jit->map.path && procfs_status(host, jit->pid, &jit->status)) {
+		jit->map.path = xasprintf("/tmp/perf-%d.map", jit->status.inner_pid);
+		jit->started_at = procfs_start_time(host, jit->pid);
+		jit->shares_our_root = is_our_root(root);
+	} else if (root >= 0 && !jit_process_lives(jit, host)) {
+		close_fd(&root);
+	} else if (root < 0 && jit->shares_our_root) {
+		jit->shares_our_root = false; /* one last look, for what it wrote as it ended */
+		root = open_root("/");
+	}
+	return root;
+}
+
+void jit_poll(struct jit *jit, const struct host *host, struct notices *notices)
+{
+	uint64_t now = clock_now();
+	auto_close int root = open_process_root(jit, host);
+
+	if (root >= 0 && jit->map.path) {
+		poll_file(jit, &jit->map, root, jit_parse_map, notices);
+		poll_file(jit, &jit->dump, root, jit_parse_dump, notices);
+	}
+	jit->polled_at = now;
+}
+
+void jit_destroy(struct jit *jit)
+{
+	if (!jit)
+		return;
+	jit_code_deinit(&jit->code);
+	free(jit->map.path);
+	free(jit->dump.path);
+	free(jit);
+}
