@@ -1,0 +1,196 @@
+/*
+ * libunwind is shown a small world for each step: the stack copy, the file's frame section at its
+ * ELF address, and a search table with one entry. So it needs no process, and caches nothing stale.
+ */
+#include "unwind/general.h"
+
+#include <libunwind.h>
+
+/* Exported for this use, but declared only in libunwind's own sources. */
+#define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
+int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
+			unw_proc_info_t *info, int need_unwind_info, void *world);
+
+#define TABLE_ADDRESS ((unw_word_t)8)
+
+enum {
+	MAX_READS = 200000 /* an expression can loop */
+};
+
+struct general_unwinder {
+	unw_addr_space_t space;
+};
+
+struct world {
+	uint64_t address;
+	const struct frame_entry *entry;
+	struct frame_section section;
+	const struct stack_copy *stack;
+	const struct registers *registers;
+	unsigned reads;
+	enum step failure;
+};
+
+/* Any error but UNW_ENOINFO, on which libunwind would start to guess. */
+static int refuse(struct world *world, enum step why)
+{
+	world->failure = why;
+	return -UNW_EINVAL;
+}
+
+static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
+			  int need_unwind_info, void *context)
+{
+	struct world *world = context;
+	unw_dyn_info_t table = {
+		.start_ip = world->entry->start,
+		.end_ip = world->entry->start + world->entry->size,
+		.format = UNW_INFO_FORMAT_IP_OFFSET,
+		.u.rti = { .segbase = world->section.address,
+			   .table_data = TABLE_ADDRESS,
+			   .table_len = 8 / sizeof(unw_word_t) },
+	};
+
+	if (ip < table.start_ip || ip >= table.end_ip ||
+	    search_unwind_table(space, ip, &table, info, need_unwind_info, context) < 0)
+		return refuse(world, STEP_FAILED);
+	return 0;
+}
+
+/* libunwind reads whole aligned words, which may stick out of the bytes at either end. */
+static bool read_word(const void *bytes, size_t size, uint64_t start, uint64_t address,
+		      unw_word_t *value)
+{
+	uint64_t at = address - start;
+	uint8_t word[sizeof *value];
+
+	if (at + sizeof word - 1 >= size + sizeof word - 1)
+		return false;
+	for (size_t i = 0; i < sizeof word; i++)
+		word[i] = at + i < size ? ((const uint8_t *)bytes)[at + i] : 0;
+	memcpy(value, word, sizeof word);
+	return true;
+}
+
+static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
+			 void *context)
+{
+	struct world *world = context;
+	const uint32_t table[] = { 0, world->entry->offset };
+	uint64_t word;
+
+	(void)space;
+	if (write || ++world->reads > MAX_READS)
+		return refuse(world, STEP_FAILED);
+	if (stack_read(world->stack, address, sizeof *value, &word)) {
+		*value = (unw_word_t)word;
+		return 0;
+	}
+	if (read_word(world->section.bytes, world->section.size, world->section.address, address,
+		      value) ||
+	    read_word(table, sizeof table, TABLE_ADDRESS, address, value))
+		return 0;
+	/* Such as the slot that holds a personality routine, which is of no interest. */
+	*value = 0;
+	return address < world->stack->start ? 0 : refuse(world, STEP_BEYOND_COPY);
+}
+
+static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
+			   int write, void *context)
+{
+	struct world *world = context;
+
+	(void)space;
+	if (write || number < 0 || number >= arch.native->register_count)
+		return refuse(world, STEP_FAILED);
+	if (!register_is_known(world->registers, (unsigned)number))
+		return refuse(world, STEP_NEEDS_REGISTER);
+	*value = number == arch.native->pc ? world->address : world->registers->values[number];
+	return 0;
+}
+
+static int access_float(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t *value, int write,
+			void *context)
+{
+	(void)space, (void)number, (void)write;
+	memset(value, 0, sizeof *value);
+	return refuse(context, STEP_FAILED);
+}
+
+static int find_dynamic_list(unw_addr_space_t space, unw_word_t *address, void *context)
+{
+	(void)space, (void)context;
+	*address = 0;
+	return -UNW_ENOINFO;
+}
+
+static void release_procedure(unw_addr_space_t space, unw_proc_info_t *info, void *context)
+{
+	(void)space, (void)info, (void)context;
+}
+
+struct general_unwinder *general_unwinder_create(void)
+{
+	unw_accessors_t accessors = {
+		.find_proc_info = find_procedure,
+		.put_unwind_info = release_procedure,
+		.get_dyn_info_list_addr = find_dynamic_list,
+		.access_mem = access_memory,
+		.access_reg = access_register,
+		.access_fpreg = access_float,
+	};
+	struct general_unwinder unwinder = { unw_create_addr_space(&accessors, 0) };
+
+	if (unwinder.space)
+		unw_set_caching_policy(unwinder.space, UNW_CACHE_NONE);
+	return xcopy(&unwinder, sizeof unwinder);
+}
+
+void general_unwinder_destroy(struct general_unwinder *unwinder)
+{
+	if (unwinder && unwinder->space)
+		unw_destroy_addr_space(unwinder->space);
+	free(unwinder);
+}
+
+static void read_caller(unw_cursor_t *cursor, struct registers *registers)
+{
+	const struct abi *abi = arch.native;
+	struct registers caller = { 0 };
+
+	for (unsigned number = 0; number < abi->register_count; number++) {
+		unw_save_loc_t slot = { .type = UNW_SLT_NONE };
+		unw_word_t value;
+
+		if (number != abi->sp && number != abi->pc)
+			unw_get_save_loc(cursor, (int)number, &slot);
+		/* In an epilogue, a row still names the slot that the register was popped from. */
+		if (slot.type == UNW_SLT_MEMORY && slot.u.addr < registers->values[abi->sp]) {
+			if (register_is_known(registers, number))
+				register_set(&caller, number, registers->values[number]);
+		} else if (unw_get_reg(cursor, (int)number, &value) == 0) {
+			register_set(&caller, number, value);
+		}
+	}
+	*registers = caller;
+}
+
+enum step general_step(struct general_unwinder *unwinder, struct cfi *cfi, uint64_t address,
+		       const struct stack_copy *stack, struct registers *registers)
+{
+	struct world world = {
+		.address = address, .stack = stack, .registers = registers, .failure = STEP_FAILED
+	};
+	unw_cursor_t cursor;
+
+	world.entry = cfi_entry(cfi, address, &world.section);
+	if (!world.entry || !unwinder->space ||
+	    unw_init_remote(&cursor, unwinder->space, &world) != 0)
+		return STEP_FAILED;
+	int stepped = unw_step(&cursor);
+
+	if (stepped <= 0)
+		return world.failure;
+	read_caller(&cursor, registers);
+	return STEP_TAKEN;
+}

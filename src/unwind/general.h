@@ -1,0 +1,14 @@
+/* The general path: one step by libunwind, which follows every register and any expression. */
+#pragma once
+
+#include "symbol/cfi.h"
+#include "unwind/frame.h"
+
+struct general_unwinder;
+
+struct general_unwinder *general_unwinder_create(void);
+void general_unwinder_destroy(struct general_unwinder *unwinder);
+
+/* Steps out of a native frame at that ELF address. The registers change only if it is taken. */
+enum step general_step(struct general_unwinder *unwinder, struct cfi *cfi, uint64_t address,
+		       const struct stack_copy *stack, struct registers *registers);

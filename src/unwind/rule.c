@@ -1,0 +1,162 @@
+#include "unwind/rule.h"
+
+#include <dwarf.h>
+
+static bool make_place(enum rule_base base, Dwarf_Word offset, struct rule_place *place)
+{
+	*place = (struct rule_place){ (int32_t)offset, base };
+	return place->offset == (int64_t)offset;
+}
+
+/* "The stack or frame pointer plus a constant", in either of its spellings. */
+static bool read_sum(const Dwarf_Op *op, const struct abi *abi, struct rule_place *place)
+{
+	bool spelt_out = op->atom == DW_OP_bregx;
+	Dwarf_Word number = spelt_out ? op->number : (Dwarf_Word)op->atom - DW_OP_breg0;
+
+	return (number == abi->sp || number == abi->fp) &&
+	       make_place(number == abi->sp ? BASE_SP : BASE_FP,
+			  spelt_out ? op->number2 : op->number, place);
+}
+
+static bool read_cfa(Dwarf_Frame *row, const struct abi *abi, struct rule *rule)
+{
+	Dwarf_Op *ops;
+	size_t count;
+
+	if (dwarf_frame_cfa(row, &ops, &count) != 0 || !count || !read_sum(ops, abi, &rule->cfa))
+		return false;
+	rule->cfa_stored = count == 2 && ops[1].atom == DW_OP_deref;
+	return count == 1 || rule->cfa_stored;
+}
+
+static bool read_register(Dwarf_Frame *row, int number, const struct abi *abi,
+			  struct rule_place *place)
+{
+	Dwarf_Op room[3], *ops;
+	size_t count;
+
+	if (dwarf_frame_register(row, number, room, &ops, &count) != 0)
+		return false;
+	if (!count)
+		return make_place(ops ? BASE_LOST : BASE_SAME, 0, place);
+	if (ops[0].atom == DW_OP_call_frame_cfa) {
+		if (count == 1)
+			return make_place(BASE_CFA, 0, place);
+		if (count == 2 && ops[1].atom == DW_OP_plus_uconst)
+			return make_place(BASE_CFA, ops[1].number, place);
+		ops++;
+		count--;
+	}
+	return count == 1 && read_sum(ops, abi, place);
+}
+
+/* The caller's stack pointer is the CFA, unless the row says otherwise as longjmp's does. */
+static bool sp_is_cfa(Dwarf_Frame *row, const struct abi *abi, const struct rule *rule)
+{
+	Dwarf_Op room[3], *ops;
+	struct rule_place place;
+	size_t count;
+
+	if (dwarf_frame_register(row, abi->sp, room, &ops, &count) != 0)
+		return false;
+	if (!count ||
+	    (count == 2 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_stack_value))
+		return true;
+	return rule->cfa_stored && read_register(row, abi->sp, abi, &place) &&
+	       place.base == rule->cfa.base && place.offset == rule->cfa.offset;
+}
+
+struct rule rule_from_row(Dwarf_Frame *row, const struct abi *abi)
+{
+	struct rule rule = { .kind = RULE_COMPLEX };
+	int column = dwarf_frame_info(row, NULL, NULL, &rule.interrupts);
+
+	if (column < 0)
+		return (struct rule){ .kind = RULE_NONE };
+	if (!read_register(row, column, abi, &rule.return_address) ||
+	    rule.return_address.base == BASE_SAME)
+		return rule;
+	if (rule.return_address.base == BASE_LOST)
+		return (struct rule){ .kind = RULE_OUTERMOST };
+	if (!read_cfa(row, abi, &rule) || !read_register(row, abi->fp, abi, &rule.fp) ||
+	    !sp_is_cfa(row, abi, &rule))
+		return rule;
+	rule.kind = RULE_SIMPLE;
+	rule.linked = rule.cfa.base == BASE_FP &&
+		      (rule.cfa_stored ? rule.fp.base == BASE_FP && !rule.fp.offset
+				       : rule.cfa.offset == 2 * abi->word_size &&
+						 rule.fp.offset == -rule.cfa.offset);
+	return rule;
+}
+
+struct rule rule_for_size(uint32_t size, const struct abi *abi)
+{
+	return (struct rule){
+		.kind = size < INT32_MAX / 2 ? RULE_SIMPLE : RULE_NONE,
+		.cfa = { (int32_t)(size + abi->word_size), BASE_SP },
+		.return_address = { -abi->word_size, BASE_CFA },
+	};
+}
+
+struct rule rule_for_phase(enum frame_phase phase, const struct abi *abi)
+{
+	struct rule rule = rule_for_size(phase == FRAME_ABSENT ? 0 : abi->word_size, abi);
+
+	rule.inferred = true;
+	if (phase == FRAME_UNKNOWN)
+		rule.kind = RULE_NONE;
+	if (phase == FRAME_LINKED) {
+		rule.linked = true;
+		rule.cfa.base = BASE_FP;
+		rule.fp = (struct rule_place){ -rule.cfa.offset, BASE_CFA };
+	}
+	return rule;
+}
+
+struct rule rule_for_signal(const struct abi *abi)
+{
+	return (struct rule){
+		.kind = abi->signal_context.pc ? RULE_SIMPLE : RULE_NONE,
+		.cfa = { abi->signal_context.sp, BASE_SP },
+		.cfa_stored = true,
+		.return_address = { abi->signal_context.pc, BASE_SP },
+		.fp = { abi->signal_context.fp, BASE_SP },
+		.interrupts = true,
+	};
+}
+
+static uint64_t address_of(struct rule_place place, const uint64_t *bases)
+{
+	return bases[place.base] + (uint64_t)(int64_t)place.offset;
+}
+
+enum step rule_apply(const struct rule *rule, const struct abi *abi, const struct stack_copy *stack,
+		     struct registers *registers)
+{
+	uint64_t sp = registers->values[abi->sp], fp = registers->values[abi->fp], pc;
+	uint64_t bases[] = { [BASE_CFA] = 0, [BASE_SP] = sp, [BASE_FP] = fp };
+	bool fp_known = register_is_known(registers, abi->fp);
+
+	if (!fp_known && (rule->cfa.base == BASE_FP || rule->return_address.base == BASE_FP ||
+			  rule->fp.base == BASE_FP))
+		return STEP_NEEDS_REGISTER;
+	if (rule->inferred && rule->linked && (fp < sp || fp % abi->word_size))
+		return STEP_FAILED;
+	uint64_t cfa = address_of(rule->cfa, bases);
+
+	if (rule->cfa_stored && !stack_read(stack, cfa, abi->word_size, &cfa))
+		return cfa < sp ? STEP_FAILED : STEP_BEYOND_COPY;
+	bases[BASE_CFA] = cfa;
+	if (!stack_read(stack, address_of(rule->return_address, bases), abi->word_size, &pc))
+		return cfa <= sp ? STEP_FAILED : STEP_BEYOND_COPY;
+	/* In an epilogue, a row still names the slot that the register was popped from. */
+	if (rule->fp.base >= BASE_CFA && address_of(rule->fp, bases) >= sp)
+		fp_known = stack_read(stack, address_of(rule->fp, bases), abi->word_size, &fp);
+	registers->known = 0;
+	register_set(registers, abi->sp, cfa);
+	register_set(registers, abi->pc, pc);
+	if (fp_known && rule->fp.base != BASE_LOST)
+		register_set(registers, abi->fp, fp);
+	return STEP_TAKEN;
+}

@@ -1,0 +1,48 @@
+/* How to get from a frame to its caller, in the compact form that nearly all code needs. */
+#pragma once
+
+#include "symbol/cfi.h"
+#include "unwind/frame.h"
+
+enum rule_kind {
+	RULE_NONE, /* there is no telling */
+	RULE_SIMPLE,
+	RULE_COMPLEX, /* for libunwind */
+	RULE_OUTERMOST,
+	RULE_GUESS, /* neither call frame information nor the function's start is known */
+};
+
+enum rule_base {
+	BASE_SAME, /* the register keeps its value */
+	BASE_LOST,
+	BASE_CFA, /* the caller's stack pointer */
+	BASE_SP,
+	BASE_FP,
+};
+
+struct rule_place {
+	int32_t offset;
+	uint8_t base;
+};
+
+struct rule {
+	/* The CFA is at its place, or is stored there. The others are stored at theirs. */
+	struct rule_place cfa, return_address, fp;
+	uint8_t kind;
+	bool cfa_stored;
+	bool interrupts; /* the caller was interrupted, and made no call */
+	bool linked;     /* the frame is in the chain of frame pointers */
+	bool inferred;   /* from the code, for want of call frame information */
+};
+
+struct rule rule_from_row(Dwarf_Frame *row, const struct abi *abi);
+
+/* For a frame that has `size` bytes below its return address, and leaves the frame pointer alone.
+ */
+struct rule rule_for_size(uint32_t size, const struct abi *abi);
+struct rule rule_for_phase(enum frame_phase phase, const struct abi *abi);
+struct rule rule_for_signal(const struct abi *abi);
+
+/* Applies a simple rule. Only the stack, frame and instruction pointers are known afterwards. */
+enum step rule_apply(const struct rule *rule, const struct abi *abi, const struct stack_copy *stack,
+		     struct registers *registers);

@@ -1,0 +1,54 @@
+/* What is known about each place where a frame has been seen, shared by all processes. */
+#pragma once
+
+#include "base/interner.h"
+#include "machine/resolve.h"
+#include "unwind/rule.h"
+
+enum arrival {
+	ARRIVAL_UNCHECKED, /* the code cannot be read, or is not bound to use calls */
+	ARRIVAL_DIRECT_CALL,
+	ARRIVAL_INDIRECT_CALL,
+	ARRIVAL_SIGNAL_RETURN,
+	ARRIVAL_IMPOSSIBLE, /* no call precedes it, so it is no return address */
+};
+
+struct site_key {
+	uint64_t offset;
+	uint32_t dso;
+	uint32_t is_return; /* the offset is then one less than the return address's */
+};
+
+struct site {
+	struct site_key key;
+	struct rule rule;
+	uint8_t arrival;
+	int32_t call_distance; /* of a direct call's target from the return address */
+};
+
+struct sites {
+	struct dso_set *dsos;
+	struct interner known;
+	struct site passing; /* one that may be known better later, and is not kept */
+};
+
+void sites_init(struct sites *sites, struct dso_set *dsos);
+void sites_deinit(struct sites *sites);
+
+/* The site is valid until the next call. */
+const struct site *sites_study(struct sites *sites, const struct site_key *key, struct dso *dso,
+			       const struct abi *abi);
+
+static inline const struct site *sites_find(struct sites *sites, struct code code, bool is_return,
+					    const struct abi *abi)
+{
+	struct site_key key = { code.offset, code.dso->id, is_return };
+	uint32_t id = interner_find(&sites->known, &key, sizeof key);
+
+	return id ? interner_at(&sites->known, id) : sites_study(sites, &key, code.dso, abi);
+}
+
+/* The phase at `code` if its function starts `distance` before it, and how many links are between.
+ */
+enum frame_phase sites_read_phase(struct sites *sites, struct code code, uint64_t distance,
+				  size_t *links);

@@ -1,0 +1,14 @@
+#pragma once
+
+/* How a stack ended. */
+enum stack_end {
+	STACK_NOT_TAKEN,
+	STACK_WHOLE,
+	STACK_COPY_TOO_SMALL,
+	STACK_TOO_DEEP,
+	STACK_NO_RULE,    /* code without call frame information or a frame pointer */
+	STACK_BAD_FRAME,  /* what came next was no caller: a coroutine's base, or wrong information
+			   */
+	STACK_UNREADABLE, /* on another stack, not in memory, or shed under overload */
+	STACK_ENDS
+};
