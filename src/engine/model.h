@@ -1,0 +1,64 @@
+/* Takes in records, keeps the machine and the profile, and answers queries. It has no threads. */
+#pragma once
+
+#include "engine/stack_sizer.h"
+#include "engine/waits.h"
+#include "query/querier.h"
+
+/* Asks the source of records to describe something now. Any of them may be NULL. */
+struct learner {
+	void (*process)(void *context, pid_t pid);
+	void (*thread)(void *context, pid_t pid, pid_t tid);
+	void (*cgroups)(void *context);
+	void *context;
+};
+
+struct model_settings {
+	const struct host *host;
+	const struct symbol_options *symbols;
+	struct profile_settings history;
+	bool stacks;
+	struct unwind_settings unwinding;
+	bool load_aside; /* or inside model_tend() */
+};
+
+struct model {
+	struct notices notices;
+	struct dso_set dsos;
+	struct machine machine;
+	struct unwinder *unwinder; /* NULL without stacks */
+	struct stack_sizer sizer;
+	struct profile profile;
+	struct waits waits;
+	struct querier querier;
+	struct learner learner;
+	struct event_info events[MAX_EVENTS + 1];
+	uint64_t start_time; /* the record time that is 0 in the profile */
+	uint64_t last_activity, cgroups_learned_at, collected_at;
+	size_t collected_size;
+	/* The callers of the previous sample, the outermost first. Most are the next one's too. */
+	VEC(struct known_caller) callers;
+};
+
+struct known_caller {
+	struct location location;
+	uint32_t stack;
+};
+
+/* The model must not move afterwards. Deinitialise it even after a failure. */
+bool model_init(struct model *model, const struct model_settings *settings);
+void model_deinit(struct model *model);
+
+/* A record_sink's function; the context is the model. */
+void model_take(void *context, const struct record *record);
+
+/* All records up to this record time have been taken. */
+void model_advance(struct model *model, uint64_t time);
+
+/* Ends the open slice at the present. */
+void model_cut(struct model *model);
+
+/* Takes in loaded names, frees what is no longer needed, and says whether names have changed. */
+bool model_tend(struct model *model);
+
+struct result *model_query(struct model *model, const struct query *query);

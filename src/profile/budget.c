@@ -1,0 +1,128 @@
+#include "profile/budget.h"
+
+#include "base/number.h"
+
+enum {
+	FAVOUR = 8, /* how many times more cells a slice keeps that is recent or being looked at */
+	MAX_ROUNDS = 16,
+};
+
+struct marks {
+	uint8_t *locations, *stacks, *contexts, *strings;
+};
+
+size_t profile_bytes(const struct profile *profile)
+{
+	return profile->closed_cells * sizeof(struct cell) +
+	       profile->slices.count * sizeof(struct slice) + interner_bytes(&profile->open_cells) +
+	       interner_bytes(&profile->locations) + interner_bytes(&profile->stacks) +
+	       interner_bytes(&profile->contexts) + profile->strings.bytes;
+}
+
+static void mark_cells(const struct profile *profile, const cell_vec *cells, struct marks *marks)
+{
+	vec_foreach(cell, cells) {
+		marks->contexts[cell->key.context] = marks->locations[cell->key.leaf] = 1;
+		for (uint32_t id = cell->key.callers; id && !marks->stacks[id];) {
+			const struct stack_node *node = interner_at(&profile->stacks, id);
+
+			marks->stacks[id] = marks->locations[node->location] = 1;
+			id = node->parent;
+		}
+	}
+}
+
+static void sweep(struct profile *profile, const cell_vec *in_use, struct u64map *dsos)
+{
+	auto_free uint8_t *locations = xcalloc(profile->locations.limit, 1);
+	auto_free uint8_t *stacks = xcalloc(profile->stacks.limit, 1);
+	auto_free uint8_t *contexts = xcalloc(profile->contexts.limit, 1);
+	auto_free uint8_t *strings = xcalloc(strpool_limit(&profile->strings), 1);
+	struct marks marks = { locations, stacks, contexts, strings };
+
+	mark_cells(profile, in_use, &marks);
+	for (size_t i = 0; i < profile_slice_count(profile); i++) {
+		struct slice slice = profile_slice(profile, i);
+
+		mark_cells(profile, &slice.cells, &marks);
+	}
+	for (uint32_t id = 1; id < profile->contexts.limit; id++) {
+		const struct context *context = interner_at(&profile->contexts, id);
+
+		if (contexts[id])
+			strings[context->comm] = strings[context->process_name] =
+				strings[context->cgroup] = 1;
+	}
+	u64map_deinit(dsos);
+	for (uint32_t id = 1; id < profile->locations.limit; id++)
+		if (locations[id])
+			u64map_set(dsos,
+				   ((const struct location *)interner_at(&profile->locations, id))
+					   ->dso,
+				   1);
+	interner_retain(&profile->locations, locations);
+	interner_retain(&profile->stacks, stacks);
+	interner_retain(&profile->contexts, contexts);
+	strpool_retain(&profile->strings, strings);
+	profile->generation++;
+}
+
+static size_t allowance(const struct profile *profile, const struct slice *slice, size_t level)
+{
+	bool favoured = profile_now(profile) - slice->span.to < profile->settings.fine_for;
+
+	for (size_t i = 0; i < MAX_HELD; i++)
+		favoured |= slice->span.from < profile->held[i].to &&
+			    profile->held[i].from < slice->span.to;
+	return favoured ? FAVOUR * level : level;
+}
+
+/* The most cells that every slice may keep, if all together are to keep `target`. */
+static size_t find_level(const struct profile *profile, size_t target)
+{
+	size_t low = 1, high = MAX(target, 1);
+
+	while (low < high) {
+		size_t level = high - (high - low) / 2, kept = 0;
+
+		vec_foreach(slice, &profile->slices)
+			kept += MIN(slice->cells.count, allowance(profile, slice, level));
+		if (kept <= target)
+			low = level;
+		else
+			high = level - 1;
+	}
+	return low;
+}
+
+static void thin(struct profile *profile, size_t target)
+{
+	size_t level = find_level(profile, target);
+
+	profile->closed_cells = 0;
+	vec_foreach(slice, &profile->slices) {
+		if (slice->cells.count > allowance(profile, slice, level))
+			cells_thin(&slice->cells, allowance(profile, slice, level),
+				   profile->random_state);
+		profile->closed_cells += slice->cells.count;
+	}
+}
+
+void profile_collect(struct profile *profile, const cell_vec *in_use, struct u64map *dsos)
+{
+	size_t budget = profile->settings.budget;
+	bool over = profile_bytes(profile) > budget;
+
+	/* Going well below the budget makes this rare. */
+	size_t goal = budget / 4 * 3;
+
+	sweep(profile, in_use, dsos);
+	for (int round = 0; over && round < MAX_ROUNDS && profile_bytes(profile) > goal; round++) {
+		if (interner_count(&profile->open_cells) > profile->closed_cells / 4)
+			profile_cut(profile);
+		double share = 0.95 * (double)goal / (double)profile_bytes(profile);
+
+		thin(profile, (size_t)(share * (double)profile->closed_cells));
+		sweep(profile, in_use, dsos);
+	}
+}

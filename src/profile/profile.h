@@ -1,0 +1,134 @@
+/* All the samples of a run, in slices of time. Times here count from the start of the run. */
+#pragma once
+
+#include "base/clock.h"
+#include "base/interner.h"
+#include "base/strpool.h"
+#include "profile/cells.h"
+
+struct span {
+	uint64_t from, to;
+};
+
+static inline uint64_t span_length(struct span span)
+{
+	return span.to > span.from ? span.to - span.from : 0;
+}
+
+/* A frame that is no code: the `offset` of a location whose `dso` is 0. */
+enum label {
+	LABEL_TRUNCATED,
+	LABEL_SLEEPING,
+	LABEL_PREEMPTED,
+	LABEL_ASLEEP_BEFORE,
+	LABEL_NOT_SAMPLED,
+};
+
+struct location {
+	uint64_t offset;
+	uint64_t dso;
+};
+
+/* A stack is its innermost node. 0 is the empty one. */
+struct stack_node {
+	uint32_t parent, location;
+};
+
+enum task_state {
+	TASK_RUNNING,
+	TASK_SLEEPING,
+	TASK_PREEMPTED,
+};
+
+/* Who a sample is of. Serials rather than ids tell tasks apart, because ids are reused. */
+struct context {
+	uint32_t thread, process;
+	int32_t tid, pid;
+	uint32_t comm, process_name, cgroup; /* in `strings` */
+	uint32_t state;
+};
+
+struct slice {
+	struct span span;
+	uint64_t serial; /* changes when it is merged */
+	cell_vec cells;
+	uint64_t lost, throttled;
+};
+
+enum {
+	MAX_MARKS = 4,
+	MAX_HELD = 2,
+};
+
+struct profile_settings {
+	size_t budget;
+	uint64_t tick;             /* the length of a new slice */
+	uint64_t fine_for;         /* slices keep that length until they are this old */
+	uint64_t marks[MAX_MARKS]; /* times that stay boundaries between slices; 0 for none */
+};
+
+struct profile {
+	struct profile_settings settings;
+	struct interner locations, stacks, contexts;
+	struct strpool strings;
+	VEC(struct slice) slices; /* closed, in order and without gaps */
+	size_t closed_cells;
+	struct slice open; /* it ends at the present; its cells are in `open_cells` */
+	struct interner open_cells;
+	uint64_t next_cut;
+	struct span held[MAX_HELD]; /* being looked at: never merged, and the last to be thinned */
+	uint64_t last_serial;
+	uint32_t generation; /* changes whenever ids may have been freed for reuse */
+	unsigned short random_state[3];
+};
+
+void profile_init(struct profile *profile, const struct profile_settings *settings);
+void profile_deinit(struct profile *profile);
+
+static inline uint32_t profile_location(struct profile *profile, uint32_t dso, uint64_t offset)
+{
+	return intern(&profile->locations, &(struct location){ offset, dso },
+		      sizeof(struct location));
+}
+
+static inline uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t location)
+{
+	return intern(&profile->stacks, &(struct stack_node){ parent, location },
+		      sizeof(struct stack_node));
+}
+
+static inline uint32_t profile_context(struct profile *profile, const struct context *context)
+{
+	return intern(&profile->contexts, context, sizeof *context);
+}
+
+/* Adds to the open slice. */
+static inline void profile_add(struct profile *profile, const struct cell_key *key, uint64_t count,
+			       uint64_t weight)
+{
+	struct cell *cell = intern_entry(&profile->open_cells, key, sizeof *key);
+
+	cell->count += count;
+	cell->weight += weight;
+}
+
+static inline uint64_t profile_now(const struct profile *profile)
+{
+	return profile->open.span.to;
+}
+
+/* Moves the present forward, closing each slice that ends on the way. */
+void profile_advance(struct profile *profile, uint64_t time);
+
+/* Closes the open slice at the present, unless it has no length yet. */
+void profile_cut(struct profile *profile);
+
+/* The slices that have ended by `time` are dropped. */
+void profile_forget(struct profile *profile, uint64_t time);
+
+/* The closed slices, then the open one, whose cells are borrowed until the next addition. */
+static inline size_t profile_slice_count(const struct profile *profile)
+{
+	return profile->slices.count + 1;
+}
+struct slice profile_slice(const struct profile *profile, size_t index);

@@ -1,0 +1,180 @@
+#include "query/namer.h"
+
+#include "arch/arch.h"
+#include "base/text.h"
+#include "symbol/demangle.h"
+#include "symbol/dso_load.h"
+
+#include <inttypes.h>
+
+enum {
+	NO_INLINES = 1 /* the place of the empty list */
+};
+
+void namer_init(struct namer *namer, const struct profile *profile, struct dso_set *dsos)
+{
+	*namer = (struct namer){ .profile = profile,
+				 .dsos = dsos,
+				 .functions = INTERNER_OF(struct function) };
+}
+
+void namer_deinit(struct namer *namer)
+{
+	strpool_deinit(&namer->strings);
+	interner_clear(&namer->functions);
+	vec_free(&namer->locations);
+	vec_free(&namer->inlined);
+}
+
+void namer_begin(struct namer *namer)
+{
+	if (namer->generation != namer->profile->generation)
+		namer_deinit(namer);
+	namer->generation = namer->profile->generation;
+	namer->waiting = false;
+	vec_extend(&namer->locations, namer->profile->locations.limit);
+	vec_extend(&namer->inlined, NO_INLINES + 1);
+}
+
+void namer_end(struct namer *namer)
+{
+	u64map_foreach(slot, &namer->places_wanted)
+		dso_load_places(namer->dsos, slot->pointer);
+	u64map_deinit(&namer->places_wanted);
+}
+
+static bool is_idle(const char *name)
+{
+	size_t length = strcspn(name, "."); /* as in poll_idle.constprop.0 */
+
+	for (const char *const *idle = arch.idle_functions; *idle; idle++)
+		if (strncmp(*idle, name, length) == 0 && !(*idle)[length])
+			return true;
+	return false;
+}
+
+static uint32_t add_function(struct namer *namer, struct function function, const char *dso_name,
+			     const char *symbol)
+{
+	function.key.dso_name = strpool_intern(&namer->strings, dso_name);
+	function.key.symbol = strpool_intern(&namer->strings, symbol);
+	uint32_t id = interner_find(&namer->functions, &function.key, sizeof function.key);
+
+	if (id)
+		return id;
+	id = interner_add(&namer->functions, &function.key, sizeof function.key);
+	function.hash = hash_mix(hash_mix(hash_string(dso_name), hash_string(symbol)),
+				 function.key.inlined);
+	function.idle = function.key.kind == CODE_KERNEL && is_idle(symbol);
+	*(struct function *)interner_at(&namer->functions, id) = function;
+	return id;
+}
+
+static uint32_t name_label(struct namer *namer, struct location location)
+{
+	static const char *const labels[] = {
+		[LABEL_TRUNCATED] = "[truncated]",
+		[LABEL_SLEEPING] = "[sleeping]",
+		[LABEL_PREEMPTED] = "[preempted]",
+		[LABEL_ASLEEP_BEFORE] = "[asleep before attach]",
+		[LABEL_NOT_SAMPLED] = "[stack not sampled]",
+	};
+
+	return add_function(namer,
+			    (struct function){ .key.kind = CODE_LABEL, .location = location },
+			    "[unknown]", labels[location.offset]);
+}
+
+static uint32_t name_code(struct namer *namer, const struct dso *dso, struct location location,
+			  bool *final)
+{
+	auto_buffer struct buffer symbol = { 0 };
+	struct code_name found = dso_name_at(dso, location.offset);
+	struct function function = {
+		.key.kind = dso->kind == DSO_KERNEL ? CODE_KERNEL
+			    : dso->kind == DSO_JIT  ? CODE_JIT
+						    : CODE_USER,
+		.key.nameless_in = found.naming == NAME_FOUND ? 0 : dso->id,
+		.location = location,
+		.loading = found.naming == NAME_LOADING,
+		.unknown = found.naming >= NAME_UNKNOWN,
+	};
+	char *module = NULL;
+
+	if (found.naming == NAME_FOUND)
+		demangle(&symbol, found.name);
+	else if (found.naming == NAME_EXTENT_ONLY)
+		buffer_printf(&symbol, "%s+0x%" PRIx64, dso->name, found.start);
+	else
+		buffer_add(&symbol, function.loading ? "[loading]" : "[unknown]");
+	if (dso->kind == DSO_KERNEL && (module = strchr(symbol.bytes, '\t')))
+		*module++ = '\0';
+	*final = found.naming == NAME_FOUND;
+	return add_function(namer, function, module ? module : dso->name, symbol.bytes);
+}
+
+static struct location location_at(const struct namer *namer, uint32_t id)
+{
+	return *(const struct location *)interner_at(&namer->profile->locations, id);
+}
+
+static struct dso *dso_at(const struct namer *namer, struct location location)
+{
+	struct dso *dso = dso_set_find(namer->dsos, (uint32_t)location.dso);
+
+	return dso ? dso : namer->dsos->unknown;
+}
+
+uint32_t namer_name_anew(struct namer *namer, uint32_t id)
+{
+	struct named_location *named = &namer->locations.items[id];
+	struct location location = location_at(namer, id);
+	uint64_t version = namer->dsos->names_version + 1;
+	bool final = true;
+
+	if (named->version != version) {
+		uint32_t function =
+			location.dso ? name_code(namer, dso_at(namer, location), location, &final)
+				     : name_label(namer, location);
+
+		*named = (struct named_location){ .function = function,
+						  .version = final ? 0 : version };
+	}
+	namer->waiting |= namer_at(namer, named->function)->loading;
+	return named->function;
+}
+
+static uint32_t list_inlined(struct namer *namer, uint32_t id)
+{
+	struct function function = *namer_at(namer, namer_function(namer, id));
+	struct dso *dso = dso_at(namer, location_at(namer, id));
+	bool pending;
+
+	function.location = location_at(namer, id);
+	const struct source_place *place = dso_place_at(dso, function.location.offset, &pending);
+	uint32_t start = (uint32_t)namer->inlined.count;
+
+	if (pending) {
+		namer->waiting = true;
+		u64map_set_pointer(&namer->places_wanted, dso->id, dso);
+		return 0;
+	}
+	if (!place || !place->inlined.count)
+		return NO_INLINES;
+	function.key.inlined = true;
+	function.key.nameless_in = 0;
+	vec_foreach(name, &place->inlined)
+		vec_push(&namer->inlined, add_function(namer, function, dso->name, *name));
+	vec_push(&namer->inlined, 0);
+	return start;
+}
+
+const uint32_t *namer_inlined(struct namer *namer, uint32_t location)
+{
+	if (!namer->locations.items[location].inlined) {
+		uint32_t start = list_inlined(namer, location);
+
+		namer->locations.items[location].inlined = start;
+	}
+	return namer->inlined.items + namer->locations.items[location].inlined;
+}

@@ -1,0 +1,67 @@
+/* Gives the profile's locations their names, when they are first asked for, and remembers them. */
+#pragma once
+
+#include "query/result.h"
+#include "symbol/dso_names.h"
+
+struct function_key {
+	uint32_t dso_name, symbol; /* in the namer's strings */
+	uint32_t nameless_in;      /* the DSO that lacks its name, or 0 */
+	uint16_t kind, inlined;
+};
+
+struct function {
+	struct function_key key;
+	uint64_t hash; /* of its names */
+	struct location location;
+	bool idle, loading, unknown;
+};
+
+struct named_location {
+	uint32_t function;
+	uint32_t inlined; /* where its list starts in `inlined`; 0 if it has not been looked up */
+	uint64_t version; /* of the DSOs' names, if a better name may come; else 0 */
+};
+
+struct namer {
+	const struct profile *profile;
+	struct dso_set *dsos;
+	struct strpool strings;
+	struct interner functions;
+	VEC(struct named_location) locations;
+	VEC(uint32_t) inlined; /* lists of functions, each ending with 0 */
+	uint32_t generation;
+	bool waiting;                /* for a name, since namer_begin() */
+	struct u64map places_wanted; /* DSO id → the DSO */
+};
+
+void namer_init(struct namer *namer, const struct profile *profile, struct dso_set *dsos);
+void namer_deinit(struct namer *namer);
+
+/* Each query lies between these. The second starts what the query found missing. */
+void namer_begin(struct namer *namer);
+void namer_end(struct namer *namer);
+
+uint32_t namer_name_anew(struct namer *namer, uint32_t location);
+
+static inline uint32_t namer_function(struct namer *namer, uint32_t location)
+{
+	const struct named_location *named = &namer->locations.items[location];
+
+	return named->function && !named->version ? named->function
+						  : namer_name_anew(namer, location);
+}
+
+/* The functions that are inlined there, the outermost first, ending with 0. Valid until the next
+ * call. */
+const uint32_t *namer_inlined(struct namer *namer, uint32_t location);
+
+static inline const struct function *namer_at(const struct namer *namer, uint32_t function)
+{
+	return interner_at(&namer->functions, function);
+}
+
+static inline const char *namer_text(const struct namer *namer, uint32_t string)
+{
+	return strpool_text(&namer->strings, string);
+}

@@ -1,0 +1,83 @@
+#include "query/querier.h"
+
+#include "query/advice.h"
+#include "query/rows.h"
+#include "symbol/dso_load.h"
+
+void querier_init(struct querier *querier, const struct profile *profile, struct dso_set *dsos)
+{
+	namer_init(&querier->namer, profile, dsos);
+	timeline_cache_init(&querier->timeline);
+}
+
+void querier_deinit(struct querier *querier)
+{
+	namer_deinit(&querier->namer);
+	timeline_cache_deinit(&querier->timeline);
+}
+
+static void find_rows(struct namer *namer, const struct query *query, struct result *result)
+{
+	CLEANUP(interner_clear)
+	struct interner bundles = INTERNER_OF(struct bundle),
+			nodes = INTERNER_OF(struct node);
+	CLEANUP(sieve_deinit) struct sieve sieve;
+	bool shows_frames = query->shape > SHAPE_HIERARCHY || query->chains;
+
+	sieve_init(&sieve, namer, query,
+		   shows_frames || (query->totals && sort_keys_tell_code(&query->keys)));
+	sieve.inlines &=
+		shows_frames; /* a list is of real functions, and need not wait for DWARF */
+	gather(&sieve, &bundles, result);
+	tally(&sieve, &bundles, result, &nodes);
+	rows_from_nodes(&sieve, &nodes, result);
+	advise(&sieve, &bundles, result);
+}
+
+struct result *querier_answer(struct querier *querier, const struct query *query,
+			      const struct event_info *event)
+{
+	struct namer *namer = &querier->namer;
+	struct result *result = xcalloc(1, sizeof *result);
+
+	result->event = *event;
+	vec_foreach(notice, &namer->dsos->notices->list)
+		vec_push(&result->notices, xstrdup(notice->text));
+	namer_begin(namer);
+	if (query->timeline)
+		timeline_fill(&querier->timeline, namer, query, result);
+	find_rows(namer, query, result);
+	result->incomplete |= namer->waiting;
+	namer_end(namer);
+	return result;
+}
+
+void querier_details(struct querier *querier, struct location location, struct details *details)
+{
+	struct dso_set *dsos = querier->namer.dsos;
+	struct dso *dso = dso_set_find(dsos, (uint32_t)location.dso);
+
+	*details = (struct details){ 0 };
+	if (!dso)
+		return;
+	const struct source_place *place = dso_place_at(dso, location.offset, &details->incomplete);
+
+	dso_load_places(dsos, dso);
+	details->path = xstrdup(dso->file.path);
+	details->names_from = dso_describe_names(dsos, dso);
+	if (dso->build_id.size)
+		details->build_id = xstrdup(build_id_format(&dso->build_id).text);
+	if (place && place->file)
+		details->source = xasprintf("%s:%d", place->file, place->line);
+	if (dso_name_at(dso, location.offset).naming != NAME_FOUND)
+		details->advice = dso_advise(dsos, dso);
+}
+
+void details_deinit(struct details *details)
+{
+	free(details->path);
+	free(details->build_id);
+	free(details->names_from);
+	free(details->source);
+	free(details->advice);
+}

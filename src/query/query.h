@@ -1,0 +1,113 @@
+/* A question about the profile. The screen and the reports ask the same ones. */
+#pragma once
+
+#include "base/error.h"
+#include "base/u64map.h"
+#include "profile/profile.h"
+
+enum sort_key {
+	KEY_COMM,
+	KEY_TID,
+	KEY_TGID,
+	KEY_DSO,
+	KEY_SYMBOL,
+	KEY_CPU,
+	KEY_CGROUP,
+	KEY_STATE,
+	KEY_COUNT
+};
+
+struct sort_keys {
+	enum sort_key keys[KEY_COUNT];
+	size_t count;
+};
+
+/* As it is typed and as it is in JSON; and as a column's heading, translated. */
+const char *sort_key_name(enum sort_key key);
+const char *sort_key_title(enum sort_key key);
+
+/* Appends the keys of a list such as "comm,dso". One that is there already is skipped. */
+bool sort_keys_parse(const char *list, struct sort_keys *keys, struct error *error);
+void sort_keys_add(struct sort_keys *keys, enum sort_key key);
+bool sort_keys_have(const struct sort_keys *keys, enum sort_key key);
+
+/* The keys when none are asked for. */
+struct sort_keys sort_keys_default(bool waits);
+
+/* Whether it tells code apart, rather than tasks. */
+static inline bool sort_key_is_of_code(enum sort_key key)
+{
+	return key == KEY_DSO || key == KEY_SYMBOL;
+}
+bool sort_keys_tell_code(const struct sort_keys *keys);
+bool sort_keys_tell_tasks(const struct sort_keys *keys);
+
+/*
+ * All zeros lets everything through but idle time. What it says of tasks selects samples. What it
+ * says of code selects frames: a list counts those that pass, and a tree the stacks that have one.
+ */
+struct filter {
+	uint32_t thread, process; /* serials */
+	const char *comm, *cgroup;
+	const string_vec *comms;
+	bool has_cpu;
+	uint32_t cpu;
+	enum task_state state; /* TASK_RUNNING for any */
+
+	const char *dso, *symbol;
+	const string_vec *dsos, *symbols;
+	bool kernel_only;
+
+	const char *text; /* part of a name; in lower case, it matches either case */
+	bool text_in_code, text_in_tasks;
+
+	bool hide_kernel, hide_user, show_idle;
+};
+
+/* Whether `name` holds `text`, by the rule for a filter's text. */
+bool text_matches(const char *name, const char *text);
+
+enum shape {
+	SHAPE_LIST,      /* a row for each combination of the keys */
+	SHAPE_HIERARCHY, /* a level for each key */
+	SHAPE_TOP_DOWN,
+	SHAPE_BOTTOM_UP,
+	SHAPE_STACKS,     /* top-down, below a level of thread names */
+	SHAPE_NEIGHBOURS, /* the callers of `focus`, itself, and its callees */
+};
+
+enum chains {
+	CHAINS_NONE,
+	CHAINS_OF_CALLERS, /* below a list's row, from it outwards */
+	CHAINS_OF_CALLEES, /* below a list's row, the stacks that lead down to its samples */
+};
+
+enum row_order {
+	ORDER_BY_SELF,
+	ORDER_BY_TOTAL,
+	ORDER_BY_NAME,
+};
+
+struct query {
+	enum shape shape;
+	struct span window;   /* it is rounded to whole slices */
+	struct span baseline; /* to compare with; empty for none */
+	unsigned event;       /* or WAIT_EVENT */
+	struct filter filter;
+	struct sort_keys keys;
+	const char *focus_dso, *focus_symbol;
+
+	bool totals;   /* in a list */
+	bool inlines;  /* in trees and chains */
+	bool relative; /* shares are of what passes the filter, not of all */
+	enum row_order order;
+	double least_percent;
+	bool least_of_shown; /* that limit is relative, whatever the shares are */
+	size_t most_rows;    /* at the top level; 0 for all */
+
+	enum chains chains;
+	const struct u64map *unfolded; /* the ids of the rows that get chains; NULL for all */
+	double least_chain_percent;
+
+	bool trends, timeline;
+};

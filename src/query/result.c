@@ -1,0 +1,115 @@
+#include "query/result.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+enum {
+	CONTAINER_ID_LENGTH = 64,
+	SHORT_ID_LENGTH = 12,
+};
+
+void result_destroy(struct result *result)
+{
+	if (!result)
+		return;
+	vec_free(&result->rows);
+	vec_free(&result->timeline);
+	string_vec_free(&result->notices);
+	arena_deinit(&result->strings);
+	free(result);
+}
+
+void amount_add(struct amount *sum, const struct amount *amount)
+{
+	sum->samples += amount->samples;
+	sum->weight += amount->weight;
+	sum->variance += amount->variance;
+}
+
+double result_percent(const struct result *result, const struct amount *amount)
+{
+	return percent((double)amount->weight, (double)result->window.base_weight);
+}
+
+bool result_counts_cores(const struct result *result)
+{
+	return result->event.in_nanoseconds ||
+	       (result->event.measures_time && result->event.frequency);
+}
+
+double result_rate(const struct result *result, const struct amount *amount, struct span span)
+{
+	double seconds = to_seconds(span_length(span));
+
+	if (seconds <= 0)
+		return 0;
+	if (result->event.in_nanoseconds)
+		return to_seconds(amount->weight) / seconds;
+	/* Cycles come at no fixed rate, but their samples do while a CPU is busy. */
+	if (result_counts_cores(result))
+		return (double)amount->samples / (double)result->event.frequency / seconds;
+	return (double)amount->weight / seconds;
+}
+
+static double rate_variance(const struct amount *amount, double rate)
+{
+	double weight = (double)amount->weight;
+
+	return weight > 0 ? amount->variance / (weight * weight) * rate * rate : 0;
+}
+
+struct change result_change(const struct result *result, const struct amount *now,
+			    const struct amount *before)
+{
+	double new_rate = result_rate(result, now, result->window.span);
+	double old_rate = result_rate(result, before, result->baseline.span);
+	double variance = rate_variance(now, new_rate) + rate_variance(before, old_rate);
+	double difference = new_rate - old_rate;
+
+	return (struct change){ difference, difference * difference > 9 * variance };
+}
+
+struct ranking row_ranking(const struct query *query, const struct row *row)
+{
+	if (query_ranks_by_self(query, row->role))
+		return (struct ranking){ &row->self, &row->self_before };
+	return (struct ranking){ &row->total, &row->total_before };
+}
+
+struct change row_change(const struct result *result, const struct query *query,
+			 const struct row *row)
+{
+	struct ranking ranking = row_ranking(query, row);
+
+	return result_change(result, ranking.now, ranking.before);
+}
+
+const char *task_state_name(enum task_state state)
+{
+	static const char *const names[] = { "running", "sleeping", "preempted" };
+
+	return names[state];
+}
+
+static const char *last_container_id(const char *path)
+{
+	const char *found = NULL;
+
+	for (size_t length; *path; path += MAX(length, 1)) {
+		length = strspn(path, "0123456789abcdef");
+		if (length == CONTAINER_ID_LENGTH)
+			found = path;
+	}
+	return found;
+}
+
+void cgroup_short_name(const char *path, char *name, size_t size)
+{
+	auto_free char *copy = xstrdup(path);
+	const char *id = last_container_id(path), *unit = *path ? path : "[unknown]";
+
+	for (char *rest = copy, *part; (part = strsep(&rest, "/"));)
+		if (text_ends_with(part, ".service") || text_ends_with(part, ".scope"))
+			unit = part;
+	snprintf(name, size, "%.*s", id ? SHORT_ID_LENGTH : (int)strlen(unit), id ? id : unit);
+}

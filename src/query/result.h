@@ -1,0 +1,138 @@
+/* The answer to a query. It owns its strings, which are as the programs gave them: not yet safe. */
+#pragma once
+
+#include "base/arena.h"
+#include "event/record.h"
+#include "query/query.h"
+#include "unwind/stack_end.h"
+
+enum {
+	TREND_LENGTH = 10
+};
+
+struct event_info {
+	char name[128];
+	uint64_t frequency, period; /* one of them, or neither for waits */
+	bool user_only;
+	bool in_nanoseconds; /* its weights */
+	bool measures_time;
+};
+
+struct amount {
+	uint64_t samples, weight;
+	double variance; /* of the weight, as an estimate */
+};
+
+enum code_kind {
+	CODE_USER,
+	CODE_KERNEL,
+	CODE_JIT,
+	CODE_LABEL, /* no code, but a word about the stack */
+};
+
+enum row_role {
+	ROW_GROUP, /* of a list, or one level of a hierarchy */
+	ROW_FRAME, /* of a tree or a chain */
+	ROW_CALLER,
+	ROW_FOCUS,
+	ROW_CALLEE,
+};
+
+static inline bool query_ranks_by_self(const struct query *query, enum row_role role)
+{
+	return role == ROW_GROUP && query->order == ORDER_BY_SELF;
+}
+
+/* Rows come in depth-first order. Only the fields that `keys` names mean anything. */
+struct row {
+	uint64_t id; /* the same in every answer */
+	uint32_t depth;
+	bool has_children;
+	enum row_role role;
+	struct sort_keys keys; /* the last is its own level's */
+	struct amount self, total;
+	struct amount self_before, total_before; /* in the baseline */
+	float trend[TREND_LENGTH];               /* weight a second */
+
+	const char *dso, *symbol;
+	enum code_kind kind;
+	bool inlined;
+	struct location location; /* of one of its samples */
+
+	const char *comm, *process_name, *cgroup;
+	int32_t tid, pid;
+	uint32_t thread, process, cpu;
+	enum task_state state;
+};
+
+struct timeline_point {
+	struct span span;
+	struct amount amount;
+};
+
+/* Of one span of time. */
+struct summary {
+	struct span span;    /* as it was rounded */
+	struct amount all;   /* all but idle time */
+	struct amount shown; /* what passes the filter */
+	struct amount idle;
+	uint64_t kernel_weight;         /* of `shown` */
+	uint64_t matched_weight;        /* of the samples that have any frame that passes */
+	uint64_t base_weight;           /* what shares are of */
+	uint64_t endings[STACK_ENDS];   /* samples, of `shown` */
+	uint64_t taken[MAX_EVENTS + 1]; /* samples of every event, before any filter */
+	uint64_t lost, throttled;
+	bool approximate; /* it has been thinned */
+};
+
+struct result {
+	struct event_info event;
+	struct summary window, baseline;
+	bool compared;
+	bool incomplete; /* names are on their way */
+	VEC(struct row) rows;
+	VEC(struct timeline_point) timeline;
+	string_vec notices;
+	struct arena strings;
+};
+
+void result_destroy(struct result *result);
+
+static inline void cleanup_result(struct result **result)
+{
+	result_destroy(*result);
+}
+#define auto_result CLEANUP(cleanup_result)
+
+void amount_add(struct amount *sum, const struct amount *amount);
+
+/* Of the window's base. */
+double result_percent(const struct result *result, const struct amount *amount);
+
+/* Whether rates are CPUs kept busy (or threads kept waiting), rather than events a second. */
+bool result_counts_cores(const struct result *result);
+double result_rate(const struct result *result, const struct amount *amount, struct span span);
+
+struct change {
+	double rate;      /* the window's less the baseline's */
+	bool significant; /* beyond three standard errors */
+};
+
+struct change result_change(const struct result *result, const struct amount *now,
+			    const struct amount *before);
+
+/* The figures that a row is ordered by: its own time in a list that is so ordered, else its total.
+ */
+struct ranking {
+	const struct amount *now, *before;
+};
+
+struct ranking row_ranking(const struct query *query, const struct row *row);
+struct change row_change(const struct result *result, const struct query *query,
+			 const struct row *row);
+
+/* For people, and the same in JSON. */
+const char *task_state_name(enum task_state state);
+
+/* A container's short id, a systemd unit, or else the path. */
+void cgroup_short_name(const char *path, char *name, size_t size);

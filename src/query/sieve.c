@@ -1,0 +1,229 @@
+#include "query/sieve.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+/* What is remembered of a context or a function. */
+enum {
+	JUDGED = 1,
+	PASSES = 2, /* all but the text */
+	HAS_TEXT = 4,
+};
+
+void sieve_init(struct sieve *sieve, struct namer *namer, const struct query *query, bool stacks)
+{
+	const struct profile *profile = namer->profile;
+
+	*sieve = (struct sieve){
+		.namer = namer,
+		.query = query,
+		.stacks = stacks || query->event == WAIT_EVENT,
+		.inlines = stacks && query->inlines,
+		.paths = INTERNER_OF(struct path),
+		.path_of_leaf = xcalloc(profile->locations.limit, sizeof(uint32_t)),
+		.context_verdicts = xcalloc(profile->contexts.limit, 1),
+	};
+	sieve->path_of_stack = xcalloc(sieve->stacks ? profile->stacks.limit : 1, sizeof(uint32_t));
+}
+
+void sieve_deinit(struct sieve *sieve)
+{
+	interner_clear(&sieve->paths);
+	free(sieve->path_of_stack);
+	free(sieve->path_of_leaf);
+	free(sieve->context_verdicts);
+	vec_free(&sieve->function_verdicts);
+}
+
+static bool is_allowed(const char *name, const char *one, const string_vec *some)
+{
+	if (one && !text_equal(name, one))
+		return false;
+	if (!some || !some->count)
+		return true;
+	vec_foreach(allowed, some)
+		if (text_equal(name, *allowed))
+			return true;
+	return false;
+}
+
+static bool task_has_text(const struct sieve *sieve, const struct context *context)
+{
+	const struct strpool *strings = &sieve->namer->profile->strings;
+	const struct filter *filter = &sieve->query->filter;
+	char ids[32];
+
+	if (!filter->text || !filter->text_in_tasks)
+		return false;
+	snprintf(ids, sizeof ids, "%d %d", context->pid, context->tid);
+	return text_matches(strpool_text(strings, context->comm), filter->text) ||
+	       text_matches(strpool_text(strings, context->process_name), filter->text) ||
+	       strstr(ids, filter->text) ||
+	       (sort_keys_have(&sieve->query->keys, KEY_CGROUP) &&
+		text_matches(strpool_text(strings, context->cgroup), filter->text));
+}
+
+static uint8_t judge_context(const struct sieve *sieve, const struct context *context)
+{
+	const struct strpool *strings = &sieve->namer->profile->strings;
+	const struct filter *filter = &sieve->query->filter;
+	bool passes =
+		(!filter->thread || filter->thread == context->thread) &&
+		(!filter->process || filter->process == context->process) &&
+		(!filter->state || filter->state == context->state ||
+		 sieve->query->event != WAIT_EVENT) &&
+		is_allowed(strpool_text(strings, context->comm), filter->comm, filter->comms) &&
+		is_allowed(strpool_text(strings, context->cgroup), filter->cgroup, NULL);
+
+	return JUDGED | (passes ? PASSES : 0) | (task_has_text(sieve, context) ? HAS_TEXT : 0);
+}
+
+static bool is_hidden(const struct filter *filter, const struct function *function)
+{
+	return function->key.kind == CODE_KERNEL
+		       ? filter->hide_kernel
+		       : filter->hide_user && function->key.kind != CODE_LABEL;
+}
+
+static uint8_t judge_function(const struct sieve *sieve, const struct function *function)
+{
+	const struct filter *filter = &sieve->query->filter;
+	const char *dso = namer_text(sieve->namer, function->key.dso_name),
+		   *symbol = namer_text(sieve->namer, function->key.symbol);
+	bool passes = is_allowed(dso, filter->dso, filter->dsos) &&
+		      is_allowed(symbol, filter->symbol, filter->symbols) &&
+		      (!filter->kernel_only || function->key.kind == CODE_KERNEL) &&
+		      !is_hidden(filter, function);
+	bool has_text = !filter->text ||
+			(filter->text_in_code &&
+			 (text_matches(symbol, filter->text) || text_matches(dso, filter->text)));
+
+	return JUDGED | (passes ? PASSES : 0) | (has_text ? HAS_TEXT : 0);
+}
+
+bool sieve_passes(struct sieve *sieve, uint32_t function, bool task_has_text)
+{
+	vec_extend(&sieve->function_verdicts, (size_t)function + 1);
+	uint8_t *verdict = &sieve->function_verdicts.items[function];
+
+	if (!*verdict)
+		*verdict = judge_function(sieve, namer_at(sieve->namer, function));
+	return *verdict & PASSES && (*verdict & HAS_TEXT || task_has_text);
+}
+
+/* A wait always ends in the scheduler, which says nothing. It counts for the last user function. */
+static uint32_t own_function(const struct sieve *sieve, const struct path *parent, uint32_t id)
+{
+	const struct function *function = namer_at(sieve->namer, id);
+
+	if (!parent)
+		return id;
+	enum code_kind parents_kind = namer_at(sieve->namer, parent->self)->key.kind;
+	bool leaves_user_code =
+		(parents_kind == CODE_USER || parents_kind == CODE_JIT) &&
+		(function->key.kind == CODE_KERNEL || function->key.kind == CODE_LABEL);
+
+	return function->key.inlined || (sieve->query->event == WAIT_EVENT && leaves_user_code)
+		       ? parent->self
+		       : id;
+}
+
+static uint32_t add_path(struct sieve *sieve, uint32_t parent_id, uint32_t function)
+{
+	struct path path = { .key = { parent_id, function } };
+	uint32_t id = interner_find(&sieve->paths, &path.key, sizeof path.key);
+
+	if (id)
+		return id;
+	const struct path *parent = parent_id ? sieve_path(sieve, parent_id) : NULL;
+
+	path.self = own_function(sieve, parent, function);
+	path.has_match = (parent && parent->has_match) || sieve_passes(sieve, function, false);
+	id = interner_add(&sieve->paths, &path.key, sizeof path.key);
+	*(struct path *)interner_at(&sieve->paths, id) = path;
+	return id;
+}
+
+static uint32_t extend_path(struct sieve *sieve, uint32_t path, uint32_t location)
+{
+	path = add_path(sieve, path, namer_function(sieve->namer, location));
+	if (sieve->inlines)
+		for (const uint32_t *function = namer_inlined(sieve->namer, location); *function;
+		     function++)
+			path = add_path(sieve, path, *function);
+	return path;
+}
+
+static uint32_t path_of_stack(struct sieve *sieve, uint32_t stack)
+{
+	if (stack && !sieve->path_of_stack[stack]) {
+		const struct stack_node *node = interner_at(&sieve->namer->profile->stacks, stack);
+
+		sieve->path_of_stack[stack] =
+			extend_path(sieve, path_of_stack(sieve, node->parent), node->location);
+	}
+	return sieve->path_of_stack[stack];
+}
+
+static uint32_t path_of_cell(struct sieve *sieve, const struct cell_key *cell)
+{
+	if (sieve->stacks && cell->callers)
+		return extend_path(sieve, path_of_stack(sieve, cell->callers), cell->leaf);
+	if (!sieve->path_of_leaf[cell->leaf])
+		sieve->path_of_leaf[cell->leaf] = extend_path(sieve, 0, cell->leaf);
+	return sieve->path_of_leaf[cell->leaf];
+}
+
+/* The idle task also handles interrupts, which is work; so only its function tells. */
+static bool is_idle(struct sieve *sieve, const struct context *context, uint32_t leaf)
+{
+	if (context->tid || sieve->query->filter.show_idle)
+		return false;
+	const struct function *function =
+		namer_at(sieve->namer, namer_function(sieve->namer, leaf));
+
+	return function->idle || (function->key.kind == CODE_KERNEL && function->unknown);
+}
+
+static bool any_frame_passes(struct sieve *sieve, uint32_t id, bool task_has_text)
+{
+	if (!task_has_text)
+		return sieve_path(sieve, id)->has_match;
+	while (id && !sieve_passes(sieve, sieve_path(sieve, id)->key.function, true))
+		id = sieve_path(sieve, id)->key.parent;
+	return id;
+}
+
+struct sifted sieve_cell(struct sieve *sieve, const struct cell_key *cell)
+{
+	const struct filter *filter = &sieve->query->filter;
+	const struct context *context =
+		interner_at(&sieve->namer->profile->contexts, cell->context);
+	uint8_t *verdict = &sieve->context_verdicts[cell->context];
+
+	if (!*verdict)
+		*verdict = judge_context(sieve, context);
+	if (is_idle(sieve, context, cell->leaf))
+		return (struct sifted){ PASSAGE_IDLE };
+	if (!(*verdict & PASSES) || (filter->has_cpu && filter->cpu != cell->cpu))
+		return (struct sifted){ PASSAGE_NONE };
+	struct sifted sifted = { PASSAGE_NONE, path_of_cell(sieve, cell), *verdict & HAS_TEXT };
+	uint32_t self = sieve_path(sieve, sifted.path)->self;
+
+	if (sieve_passes(sieve, self, sifted.task_has_text))
+		sifted.passage = PASSAGE_BY_SELF;
+	else if (!is_hidden(filter, namer_at(sieve->namer, self)) &&
+		 any_frame_passes(sieve, sifted.path, sifted.task_has_text))
+		sifted.passage = PASSAGE_BY_CALLER;
+	return sifted;
+}
+
+struct amount cell_amount(const struct cell *cell)
+{
+	double weight = (double)cell->weight;
+
+	/* A cell that was drawn to stand for others is one observation, whatever its count. */
+	return (struct amount){ cell->count, cell->weight,
+				weight * weight /
+					(cell->key.resampled ? 1 : (double)MAX(cell->count, 1)) };
+}

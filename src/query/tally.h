@@ -1,0 +1,27 @@
+/* Counts bundles into a tree of the shape that a query asks for. */
+#pragma once
+
+#include "query/gather.h"
+
+struct node_key {
+	uint64_t value;
+	uint32_t parent;
+	uint16_t role, sort_key;
+};
+
+struct node {
+	struct node_key key;
+	uint64_t id;                     /* of its row */
+	uint32_t function, context, cpu; /* of the latest bundle that reached it */
+	const struct bundle *counted;    /* the last, so that recursion counts once */
+	bool gets_chains;
+	struct amount self, total, self_before, total_before;
+	float trend[TREND_LENGTH];
+};
+
+/*
+ * Fills `nodes`, whose parents have lower ids than their children. A list has a level for each
+ * key, like a hierarchy; its rows are those of the last.
+ */
+void tally(struct sieve *sieve, const struct interner *bundles, const struct result *result,
+	   struct interner *nodes);
