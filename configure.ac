@@ -1,0 +1,48 @@
+AC_PREREQ([2.69])
+AC_INIT([heattop], [0.1.0])
+AC_CONFIG_SRCDIR([src/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_CANONICAL_HOST
+AM_INIT_AUTOMAKE([1.15 foreign subdir-objects -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AM_PROG_AR
+AC_PROG_RANLIB
+AC_PROG_AWK
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AC_SUBST([ARFLAGS], [cr])
+AM_GNU_GETTEXT([external])
+AM_GNU_GETTEXT_VERSION([0.19.8])
+
+PKG_CHECK_MODULES([CURSES], [ncursesw >= 6])
+PKG_CHECK_MODULES([SYMBOLS], [libelf libdw >= 0.176 zlib liblzma])
+PKG_CHECK_MODULES([UNWIND], [libunwind-generic >= 1.2])
+AC_CHECK_HEADER([libiberty/demangle.h], [],
+	[AC_MSG_ERROR([libiberty's headers are needed, for C++ and Rust names])],
+	[#define HAVE_DECL_BASENAME 1])
+AC_SEARCH_LIBS([rust_demangle_callback], [iberty], [],
+	[AC_MSG_ERROR([libiberty from binutils 2.36 or later is needed, for C++ and Rust names])])
+AC_SEARCH_LIBS([lround], [m])
+AC_SEARCH_LIBS([dlopen], [dl])
+
+AC_CHECK_HEADER([elfutils/debuginfod.h],
+	[AC_DEFINE([HAVE_DEBUGINFOD], [1], [Debug files can be fetched from servers.])],
+	[AC_MSG_WARN([without libdebuginfod, debug files cannot be fetched from servers])])
+PKG_CHECK_MODULES([CMOCKA], [cmocka >= 1.1], [have_cmocka=yes],
+	[AC_MSG_WARN([without cmocka, make check cannot run])])
+AM_CONDITIONAL([HAVE_CMOCKA], [test "x$have_cmocka" = xyes])
+AM_CONDITIONAL([ARCH_X86_64], [test "x$host_cpu" = xx86_64])
+
+WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla -Wundef"
+WARNING_CFLAGS="$WARNING_CFLAGS -Wno-missing-field-initializers"
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+AC_CONFIG_FILES([Makefile po/Makefile.in])
+AC_OUTPUT

@@ -1,0 +1,107 @@
+#include "cli/option_table.h"
+
+#include "base/i18n.h"
+#include "base/number.h"
+#include "cli/options.h"
+
+#include <limits.h>
+
+const struct option_entry option_table[] = {
+	{ .help = N_("What to sample") },
+	{ 'a', "all-cpus", NULL, N_("every CPU (the default, with the privilege)") },
+	{ 'p', "pid", "LIST", N_("processes, by id or name, and what they start") },
+	{ OPTION_NO_INHERIT, "no-inherit", NULL, N_("leave out later threads and children") },
+	{ 't', "tid", "LIST", N_("threads") },
+	{ 'u', "uid", "USER", N_("a user's processes, later ones too") },
+	{ 'C', "cpu", "LIST", N_("only these CPUs, as in 0,2-3") },
+	{ 'G', "cgroup", "PATH", N_("a cgroup, container or systemd unit") },
+	{ .help = N_("How to sample") },
+	{ 'e', "event", "LIST", N_("events (default: cycles, else cpu-clock)") },
+	{ OPTION_LIST_EVENTS, "list-events", NULL, N_("list the events that open here") },
+	{ 'F', "freq", "HZ|max", N_("samples a second (default: 997)") },
+	{ 'c', "count", "N", N_("a sample for every N events") },
+	{ 'm', "mmap-pages", "PAGES", N_("the size of each CPU's buffer") },
+	{ OPTION_OFF_CPU, "off-cpu", NULL, N_("where threads are blocked, weighted by time") },
+	{ .help = N_("Stacks") },
+	{ 'g', NULL, NULL, N_("take stacks, and order by total time") },
+	{ OPTION_CALL_GRAPH, "call-graph", "HOW", N_("auto, dwarf[,BYTES], fp or none") },
+	{ OPTION_CHILDREN, "children", NULL, N_("order by the Total column") },
+	{ OPTION_NO_CHILDREN, "no-children", NULL, N_("leave out the Total column") },
+	{ OPTION_MAX_STACK, "max-stack", "N", N_("the deepest stack (default: 1024)") },
+	{ OPTION_INLINE, "inline", NULL, N_("show inlined functions as frames (the default)") },
+	{ OPTION_NO_INLINE, "no-inline", NULL, N_("leave them out") },
+	{ .help = N_("What to show") },
+	{ 's', "sort", "KEYS", N_("of comm, tid, tgid, dso, symbol, cpu, cgroup, state") },
+	{ 'H', "hierarchy", NULL, N_("nest the sort keys") },
+	{ OPTION_COMMS, "comms", "LIST", N_("only threads of these names") },
+	{ OPTION_DSOS, "dsos", "LIST", N_("only these shared objects") },
+	{ OPTION_SYMBOLS, "symbols", "LIST", N_("only these functions") },
+	{ 'K', "hide-kernel-symbols", NULL, N_("hide the kernel") },
+	{ 'K', "hide_kernel_symbols", NULL, NULL },
+	{ 'U', "hide-user-symbols", NULL, N_("hide user space") },
+	{ 'U', "hide_user_symbols", NULL, NULL },
+	{ OPTION_IDLE, "idle", NULL, N_("show idle time as rows") },
+	{ OPTION_PERCENT_LIMIT, "percent-limit", "P", N_("hide rows below this share") },
+	{ OPTION_PERCENTAGE, "percentage", "HOW",
+	  N_("shares under a filter: absolute or relative") },
+	{ 'E', "entries", "N", N_("at most N rows") },
+	{ 'n', "show-nr-samples", NULL, N_("a column of sample counts") },
+	{ 'v', "verbose", NULL, N_("in text, a column of file offsets") },
+	{ .help = N_("Time") },
+	{ 'd', "delay", "S", N_("seconds between refreshes (default: 1)") },
+	{ OPTION_WINDOW, "window", "S", N_("show the last S seconds (default: 10)") },
+	{ 'z', "zero", NULL, N_("show only the last refresh") },
+	{ OPTION_HISTORY, "history", "SIZE", N_("memory for the past (default: 64M)") },
+	{ OPTION_DURATION, "duration", "S", N_("stop after S, as in 2, 0.5, 90s or 5m") },
+	{ .help = N_("Reports") },
+	{ OPTION_STDIO, "stdio", NULL, N_("text in place of the screen") },
+	{ OPTION_FORMAT, "format", "NAME", N_("a report as text, json or folded") },
+	{ 'o', "output", "FILE", N_("write the report to a file") },
+	{ OPTION_EVERY, "every", "S", N_("a report for each interval; -o is a strftime pattern") },
+	{ OPTION_FROM, "from", "S", N_("report from this second of the run") },
+	{ OPTION_TO, "to", "S", N_("report up to this second") },
+	{ OPTION_BASELINE_FROM, "baseline-from", "S",
+	  N_("compare with the part from this second") },
+	{ OPTION_BASELINE_TO, "baseline-to", "S", N_("compare with the part up to this second") },
+	{ .help = N_("Names") },
+	{ OPTION_DEBUG_DIR, "debug-dir", "DIR", N_("look for debug files here too") },
+	{ OPTION_SYMFS, "symfs", "DIR", N_("look for files below this root too") },
+	{ OPTION_KALLSYMS, "kallsyms", "FILE",
+	  N_("the kernel's names, in place of /proc/kallsyms") },
+	{ OPTION_JVM_ATTACH, "jvm-attach", NULL, N_("ask JVMs for their method names") },
+	{ .help = N_("Help") },
+	{ OPTION_CHECK, "check", NULL, N_("what you can sample here, and how to get more") },
+	{ 'h', "help", NULL, N_("this text") },
+	{ 'V', "version", NULL, N_("the version") },
+};
+
+const size_t option_count = COUNT_OF(option_table);
+
+enum {
+	HELP_COLUMN = 28
+};
+
+void options_write_help(struct buffer *out)
+{
+	buffer_add(out,
+		   _("Usage: heattop [OPTIONS] [-- COMMAND [ARG...]]\n"
+		     "Shows which functions are hot, live. On the screen, ? lists the keys.\n"));
+	for (const struct option_entry *entry = option_table; entry < option_table + option_count;
+	     entry++) {
+		size_t start = out->length;
+
+		if (!entry->id)
+			buffer_printf(out, "\n%s\n", _(entry->help));
+		if (!entry->id || !entry->help)
+			continue;
+		if (entry->id <= UCHAR_MAX)
+			buffer_printf(out, "  -%c%s", entry->id, entry->name ? ", " : "");
+		if (entry->name)
+			buffer_printf(out, "%s--%s", entry->id <= UCHAR_MAX ? "" : "      ",
+				      entry->name);
+		if (entry->value)
+			buffer_printf(out, " %s", entry->value);
+		buffer_printf(out, "%*s%s\n", MAX(1, HELP_COLUMN - (int)(out->length - start)), "",
+			      _(entry->help));
+	}
+}

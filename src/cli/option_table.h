@@ -1,0 +1,49 @@
+/* Every option once: the parser and the help are both made from this table. */
+#pragma once
+
+#include <stddef.h>
+
+/* An option that has a letter has that as its id. */
+enum {
+	OPTION_NO_INHERIT = 256,
+	OPTION_LIST_EVENTS,
+	OPTION_OFF_CPU,
+	OPTION_CALL_GRAPH,
+	OPTION_CHILDREN,
+	OPTION_NO_CHILDREN,
+	OPTION_MAX_STACK,
+	OPTION_INLINE,
+	OPTION_NO_INLINE,
+	OPTION_COMMS,
+	OPTION_DSOS,
+	OPTION_SYMBOLS,
+	OPTION_IDLE,
+	OPTION_PERCENT_LIMIT,
+	OPTION_PERCENTAGE,
+	OPTION_WINDOW,
+	OPTION_HISTORY,
+	OPTION_DURATION,
+	OPTION_FROM,
+	OPTION_TO,
+	OPTION_BASELINE_FROM,
+	OPTION_BASELINE_TO,
+	OPTION_EVERY,
+	OPTION_STDIO,
+	OPTION_FORMAT,
+	OPTION_SYMFS,
+	OPTION_DEBUG_DIR,
+	OPTION_KALLSYMS,
+	OPTION_JVM_ATTACH,
+	OPTION_CHECK,
+};
+
+/* One with an id of 0 is a heading. */
+struct option_entry {
+	int id;
+	const char *name;
+	const char *value; /* NULL if it takes none */
+	const char *help;  /* NULL for another spelling of the one before */
+};
+
+extern const struct option_entry option_table[];
+extern const size_t option_count;

@@ -1,0 +1,48 @@
+/* The command line. */
+#pragma once
+
+#include "engine/engine.h"
+#include "report/report.h"
+
+enum activity {
+	ACTIVITY_SCREEN,
+	ACTIVITY_FRAMES, /* text at every refresh */
+	ACTIVITY_REPORT,
+	ACTIVITY_CHECK,
+	ACTIVITY_LIST_EVENTS,
+	ACTIVITY_HELP,
+	ACTIVITY_VERSION,
+};
+
+enum choice {
+	CHOICE_DEFAULT,
+	CHOICE_YES,
+	CHOICE_NO,
+};
+
+struct options {
+	enum activity activity;
+	struct engine_settings engine;
+	struct query query; /* its keys are empty for the default ones */
+	char **command;     /* or NULL */
+
+	enum format format;
+	const char *output;
+	uint64_t delay, window, every;
+	bool show_samples, verbose, off_cpu;
+	string_vec comms, dsos, symbols;
+
+	/* What was typed, from which options_settle() works out the rest. */
+	bool stdio, format_given, stacks_given, call_graph, zero;
+	enum choice children;
+	enum chains chain_order;
+};
+
+/* The options must not move afterwards. Deinitialise them even after a failure. */
+bool options_parse(struct options *options, const struct host *host, int count, char **arguments,
+		   struct error *error);
+
+/* Checks that the options agree, and fills in what follows from them. */
+bool options_settle(struct options *options, bool on_terminal, struct error *error);
+void options_deinit(struct options *options);
+void options_write_help(struct buffer *out);

@@ -1,0 +1,107 @@
+#include "cli/session.h"
+
+#include "base/i18n.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <sys/signalfd.h>
+
+static int catch_signals(const int *numbers, size_t count)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < count; i++)
+		sigaddset(&set, numbers[i]);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+static bool prepare_command(struct session *session, struct error *error)
+{
+	const struct options *options = session->options;
+	struct scope *scope = &session->options->engine.sampling.scope;
+	enum command_output output = options->output ? OUTPUT_AS_OURS : OUTPUT_TO_STDERR;
+
+	if (!command_prepare(&session->command, options->command,
+			     options->activity == ACTIVITY_SCREEN ? OUTPUT_KEPT : output, error))
+		return false;
+	/* With another target, as in "-a -- sleep 5", the command only sets the length of the run.
+	 */
+	if (scope->kind == SCOPE_DEFAULT && !scope->cgroup) {
+		scope->kind = SCOPE_PROCESSES;
+		scope->from_exec = true;
+		vec_push(&scope->ids, session->command.pid);
+	}
+	return true;
+}
+
+static bool is_ignored(int number)
+{
+	struct sigaction action;
+
+	return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
+}
+
+bool session_open(struct session *session, struct options *options, struct error *error)
+{
+	static const int stops[] = { SIGINT, SIGTERM, SIGHUP };
+
+	*session = (struct session){ .options = options, .stop_signals = -1, .child_signals = -1 };
+	if (options->command && !prepare_command(session, error))
+		return false;
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+	session->stop_signals =
+		catch_signals(stops, COUNT_OF(stops) - is_ignored(SIGHUP)); /* nohup */
+	session->child_signals = catch_signals(&(int){ SIGCHLD }, 1);
+	if (session->stop_signals < 0 || session->child_signals < 0)
+		return fail(
+			error,
+			_("heattop is out of file descriptors; raise the limit with ulimit -n"));
+	session->engine = engine_start(&options->engine, error);
+	return session->engine && (!options->command || command_start(&session->command, error));
+}
+
+int session_close(struct session *session)
+{
+	if (!session->interrupted)
+		command_poll(&session->command);
+	if (session->engine)
+		engine_destroy(session->engine);
+	command_finish(&session->command);
+	close_fd(&session->stop_signals);
+	close_fd(&session->child_signals);
+	return session->command.status;
+}
+
+static bool drain(int fd)
+{
+	struct signalfd_siginfo signals[4];
+
+	return read(fd, signals, sizeof signals) > 0;
+}
+
+bool session_attend(struct session *session)
+{
+	/* Ctrl-C reaches the command too, which has then not ended by itself. */
+	bool told_to_stop = drain(session->stop_signals);
+
+	session->interrupted |= told_to_stop;
+	if (told_to_stop || (drain(session->child_signals) && !session->interrupted &&
+			     command_poll(&session->command)))
+		engine_stop(session->engine);
+	return told_to_stop;
+}
+
+bool session_wait(struct session *session)
+{
+	struct pollfd sources[] = {
+		{ engine_fd(session->engine), POLLIN },
+		{ session->stop_signals, POLLIN },
+		{ session->child_signals, POLLIN },
+	};
+
+	poll(sources, COUNT_OF(sources), -1);
+	return session_attend(session);
+}

@@ -1,0 +1,160 @@
+/* What follows from the options, taken together. */
+#include "base/i18n.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "cli/options.h"
+
+/* The screen's times are multiples of this, so that its slices stay few. */
+#define TIME_GRAIN (50 * MILLISECOND)
+
+static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
+{
+	return b ? greatest_common_divisor(b, a % b) : a;
+}
+
+static bool has_range(const struct query *query)
+{
+	return query->window.from || query->window.to != FOREVER || query->baseline.to;
+}
+
+static enum activity choose_activity(const struct options *options, bool on_terminal)
+{
+	if (options->format_given || options->output || options->every ||
+	    has_range(&options->query))
+		return ACTIVITY_REPORT;
+	if (on_terminal && !options->stdio)
+		return ACTIVITY_SCREEN;
+	return options->engine.duration ? ACTIVITY_REPORT : ACTIVITY_FRAMES;
+}
+
+static bool check_agreement(const struct options *options, struct error *error)
+{
+	const struct sampling_settings *sampling = &options->engine.sampling;
+
+	if (sampling->frequency && sampling->period)
+		return fail_usage(
+			error, _("-F and -c both say how often to sample; give only one of them"));
+	if (options->query.filter.hide_kernel && options->query.filter.hide_user)
+		return fail_usage(error,
+				  _("-K and -U together hide everything; give only one of them"));
+	if (options->off_cpu && sampling->scope.cpus.count)
+		return fail_usage(
+			error,
+			_("--off-cpu cannot be limited with -C, as a thread may wake on any CPU"));
+	if (options->off_cpu && sampling->events.count && options->activity != ACTIVITY_SCREEN)
+		return fail_usage(
+			error,
+			_("a report is of waits or of events; give only one of --off-cpu and -e"));
+	if (options->every && has_range(&options->query))
+		return fail_usage(
+			error,
+			_("--every reports on every interval; leave out --from, --to and the baseline"));
+	if (options->query.baseline.to && options->format == FORMAT_FOLDED)
+		return fail_usage(
+			error, _("the folded format cannot hold a comparison; use text or json"));
+	return true;
+}
+
+static bool settle_ranges(struct options *options, struct error *error)
+{
+	struct span *window = &options->query.window, *baseline = &options->query.baseline;
+	uint64_t *duration = &options->engine.duration;
+
+	/* Where only one end is given, the two parts meet. */
+	if (baseline->to == FOREVER && window->from > baseline->from)
+		baseline->to = window->from;
+	if (baseline->to && baseline->to < window->to && !window->from)
+		window->from = baseline->to;
+	if (window->from >= window->to || (baseline->to && baseline->from >= baseline->to))
+		return fail_usage(error,
+				  _("a range must end after it begins; check --from and --to"));
+	if (*duration && MAX(window->from, baseline->from) >= *duration)
+		return fail_usage(error, _("the range begins after --duration has ended the run"));
+	if (!*duration && MAX(window->to, baseline->to) != FOREVER)
+		*duration = MAX(window->to, baseline->to);
+	return true;
+}
+
+static void settle_history(struct options *options)
+{
+	struct profile_settings *history = &options->engine.history;
+	const struct query *query = &options->query;
+
+	if (options->activity == ACTIVITY_REPORT) {
+		*history = (struct profile_settings){
+			.budget = history->budget,
+			.tick = options->every ? options->every : FOREVER,
+			.fine_for = FOREVER,
+			.marks = { query->window.from, query->window.to, query->baseline.from,
+				   query->baseline.to },
+		};
+		options->engine.news_every = options->every;
+		return;
+	}
+	options->delay = (options->delay + TIME_GRAIN / 2) / TIME_GRAIN * TIME_GRAIN;
+	options->window = options->zero
+				  ? options->delay
+				  : (options->window + TIME_GRAIN / 2) / TIME_GRAIN * TIME_GRAIN;
+	history->tick = greatest_common_divisor(
+		greatest_common_divisor(options->delay, options->window), SECOND);
+	history->fine_for =
+		MIN(options->window + options->delay, history->tick == SECOND ? HOUR : 5 * MINUTE) +
+		SECOND;
+	options->engine.news_every = options->delay;
+}
+
+static void settle_stacks(struct options *options)
+{
+	struct sampling_settings *sampling = &options->engine.sampling;
+	struct query *query = &options->query;
+	bool on_screen = options->activity == ACTIVITY_SCREEN;
+
+	if (!options->stacks_given &&
+	    (on_screen || options->call_graph || options->off_cpu ||
+	     options->children == CHOICE_YES || options->format == FORMAT_FOLDED))
+		sampling->stacks = STACKS_AUTO;
+	if (sampling->stacks == STACKS_NONE)
+		return;
+	query->totals = options->children != CHOICE_NO;
+	if (query->totals && (options->call_graph || options->children == CHOICE_YES))
+		query->order = ORDER_BY_TOTAL;
+	if (on_screen || !(options->call_graph || options->stacks_given || options->off_cpu))
+		return;
+	query->chains = query->order == ORDER_BY_TOTAL ? CHAINS_OF_CALLEES : CHAINS_OF_CALLERS;
+	if (options->chain_order)
+		query->chains = options->chain_order;
+}
+
+static void settle_filter(struct options *options)
+{
+	struct filter *filter = &options->query.filter;
+
+	vec_foreach(dso, &options->dsos)
+		memmove(*dso, text_base_name(*dso), strlen(text_base_name(*dso)) + 1);
+	vec_foreach(comm, &options->comms)
+		(*comm)[MIN(strlen(*comm), COMM_SIZE - 1)] = '\0'; /* as the kernel cuts it */
+	filter->comms = &options->comms;
+	filter->dsos = &options->dsos;
+	filter->symbols = &options->symbols;
+}
+
+bool options_settle(struct options *options, bool on_terminal, struct error *error)
+{
+	if (options->activity >= ACTIVITY_CHECK)
+		return true;
+	options->activity = choose_activity(options, on_terminal);
+	if (options->output && !options->format_given)
+		options->format = format_for_file(options->output);
+	if (options->output && text_equal(options->output, "-"))
+		options->output = NULL;
+	if (!check_agreement(options, error) || !settle_ranges(options, error))
+		return false;
+	settle_history(options);
+	settle_stacks(options);
+	settle_filter(options);
+	if (options->off_cpu)
+		options->query.event = WAIT_EVENT;
+	options->engine.sampling.waits_only =
+		options->off_cpu && options->activity != ACTIVITY_SCREEN;
+	return true;
+}

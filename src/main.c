@@ -1,0 +1,119 @@
+#include "base/i18n.h"
+#include "base/text.h"
+#include "cli/reporting.h"
+#include "cli/survey.h"
+#include "report/output.h"
+#include "ui/ui.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <locale.h>
+
+enum {
+	EXIT_USAGE = 2
+};
+
+/* Or the first files that we open would be taken for them. */
+static void fill_standard_descriptors(void)
+{
+	for (int fd = 0; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDONLY) < 0)
+			exit(EXIT_FAILURE);
+}
+
+/* Not LC_NUMERIC: numbers are read and written the same everywhere. */
+static void set_language(void)
+{
+	setlocale(LC_CTYPE, "");
+	setlocale(LC_MESSAGES, "");
+	bindtextdomain(PACKAGE, LOCALEDIR);
+	textdomain(PACKAGE);
+}
+
+static int complain(const struct error *error)
+{
+	auto_buffer struct buffer message = { 0 };
+
+	text_clean(&message, error->message);
+	fprintf(stderr, "heattop: %s\n", buffer_text(&message));
+	return error->usage ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+static int inform(const struct options *options)
+{
+	auto_buffer struct buffer text = { 0 };
+	struct error error;
+	int status = EXIT_SUCCESS;
+
+	if (options->activity == ACTIVITY_HELP)
+		options_write_help(&text);
+	else if (options->activity == ACTIVITY_VERSION)
+		buffer_add(&text, PACKAGE_STRING "\n");
+	else if (options->activity == ACTIVITY_CHECK)
+		status = survey_limits(options->engine.host, &text) ? EXIT_SUCCESS : EXIT_FAILURE;
+	else if (!survey_events(options->engine.host, &text, &error))
+		return complain(&error);
+	int problem = output_to_descriptor(STDOUT_FILENO, &text, -1);
+
+	if (!problem || problem == EPIPE)
+		return status;
+	error_set(&error, false, _("cannot write the report: %s"), strerror(problem));
+	return complain(&error);
+}
+
+static bool attend(void *session)
+{
+	return session_attend(session);
+}
+
+static bool show_screen(struct session *session, struct error *error)
+{
+	struct options *options = session->options;
+	struct ui_settings settings = {
+		.scope = &options->engine.sampling.scope,
+		.query = options->query,
+		.window = options->window,
+		.tick = options->engine.history.tick,
+		.show_samples = options->show_samples,
+		.duration = options->engine.duration,
+		.signals = { session->stop_signals, session->child_signals },
+		.attend = attend,
+		.context = session,
+	};
+	struct engine_status status;
+
+	if (!ui_run(session->engine, &settings, error))
+		return false;
+	engine_status(session->engine, &status);
+	/* What was timed is not lost with the screen. */
+	return !settings.duration || status.now < settings.duration ||
+	       reporting_run(session, error);
+}
+
+static int profile(struct options *options)
+{
+	struct session session;
+	struct error error;
+
+	if (!reporting_check(options, &error))
+		return complain(&error);
+	bool done = session_open(&session, options, &error) &&
+		    (options->activity == ACTIVITY_SCREEN ? show_screen(&session, &error)
+							  : reporting_run(&session, &error));
+	int status = session_close(&session);
+
+	return done ? status : complain(&error);
+}
+
+int main(int count, char **arguments)
+{
+	CLEANUP(options_deinit) struct options options;
+	struct error error;
+
+	fill_standard_descriptors();
+	set_language();
+	if (!options_parse(&options, &real_host, count, arguments, &error) ||
+	    !options_settle(&options, ui_can_run(), &error))
+		return complain(&error);
+	return options.activity >= ACTIVITY_CHECK ? inform(&options) : profile(&options);
+}

@@ -1,0 +1,222 @@
+/* One object on one line. docs/reports.md is its contract. */
+#include "report/report.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+
+static void add_string(struct buffer *out, const char *text)
+{
+	buffer_add(out, "\"");
+	while (*text) {
+		uint32_t character;
+		size_t length = utf8_decode(text, &character);
+
+		if (!length)
+			buffer_printf(out, "\\\\x%02x", (unsigned char)*text);
+		else if (character == '"' || character == '\\')
+			buffer_printf(out, "\\%c", *text);
+		else if (character_is_control(character))
+			buffer_printf(out, "\\u%04x", character);
+		else
+			buffer_append(out, text, length);
+		text += MAX(length, 1);
+	}
+	buffer_add(out, "\"");
+}
+
+/* Begins a member or, without a name, an element. */
+static void begin(struct buffer *out, const char *name)
+{
+	if (!strchr("{[", out->bytes[out->length - 1]))
+		buffer_add(out, ", ");
+	if (name)
+		buffer_printf(out, "\"%s\": ", name);
+}
+
+static void text_member(struct buffer *out, const char *name, const char *text)
+{
+	begin(out, name);
+	add_string(out, text);
+}
+
+static void literal_member(struct buffer *out, const char *name, const char *literal)
+{
+	begin(out, name);
+	buffer_add(out, literal);
+}
+
+static void flag_member(struct buffer *out, const char *name, bool flag)
+{
+	literal_member(out, name, flag ? "true" : "false");
+}
+
+static void whole_member(struct buffer *out, const char *name, int64_t number)
+{
+	begin(out, name);
+	buffer_printf(out, "%" PRId64, number);
+}
+
+static void count_member(struct buffer *out, const char *name, uint64_t count)
+{
+	whole_member(out, name, (int64_t)count);
+}
+
+static void real_member(struct buffer *out, const char *name, double number, int decimals)
+{
+	begin(out, name);
+	buffer_printf(out, "%.*f", decimals, number);
+}
+
+static void add_figures(struct buffer *out, const struct report *report,
+			const struct summary *summary, const struct amount *self,
+			const struct amount *total)
+{
+	const struct result *result = report->result;
+	double rate = result_rate(result, self, summary->span);
+
+	count_member(out, "samples", self->samples);
+	real_member(out, "self", percent((double)self->weight, (double)summary->base_weight), 2);
+	if (report->query->totals)
+		real_member(out, "total",
+			    percent((double)total->weight, (double)summary->base_weight), 2);
+	if (!result_counts_cores(result))
+		literal_member(out, "cores", "null");
+	real_member(out, result_counts_cores(result) ? "cores" : "per_second", rate, 3);
+	count_member(out, "period", self->weight);
+}
+
+static void add_keys(struct buffer *out, const struct row *row)
+{
+	const struct sort_keys *keys = &row->keys;
+	bool has_thread = sort_keys_have(keys, KEY_TID),
+	     has_process = sort_keys_have(keys, KEY_TGID);
+	char cgroup[256];
+
+	if (has_thread || has_process || sort_keys_have(keys, KEY_COMM))
+		text_member(out, "comm",
+			    has_thread || sort_keys_have(keys, KEY_COMM) ? row->comm
+									 : row->process_name);
+	if (has_thread || has_process)
+		whole_member(out, "pid", row->pid);
+	if (has_thread)
+		whole_member(out, "tid", row->tid);
+	if (has_process)
+		whole_member(out, "tgid", row->pid);
+	if (sort_keys_have(keys, KEY_CPU))
+		whole_member(out, "cpu", row->cpu);
+	if (sort_keys_have(keys, KEY_CGROUP)) {
+		cgroup_short_name(row->cgroup, cgroup, sizeof cgroup);
+		text_member(out, "cgroup", cgroup);
+		text_member(out, "cgroup_path", row->cgroup);
+	}
+	if (sort_keys_have(keys, KEY_STATE))
+		text_member(out, "state", task_state_name(row->state));
+	if (sort_keys_have(keys, KEY_DSO))
+		text_member(out, "dso", row->dso);
+	if (sort_keys_have(keys, KEY_SYMBOL))
+		text_member(out, "symbol", row->symbol);
+	if (sort_keys_tell_code(keys))
+		flag_member(out, "kernel", row->kind == CODE_KERNEL);
+}
+
+static void add_row(struct buffer *out, const struct report *report, const struct row *row)
+{
+	static const char *const roles[] = {
+		[ROW_CALLER] = "caller", [ROW_FOCUS] = "function", [ROW_CALLEE] = "callee"
+	};
+	const struct result *result = report->result;
+
+	literal_member(out, NULL, "{");
+	add_figures(out, report, &result->window, &row->self, &row->total);
+	add_keys(out, row);
+	if (row->role == ROW_FRAME)
+		whole_member(out, "depth", row->depth);
+	else if (row->role != ROW_GROUP)
+		text_member(out, "role", roles[row->role]);
+	if (result->compared) {
+		struct change change = row_change(result, report->query, row);
+
+		real_member(out, "change", change.rate, 3);
+		flag_member(out, "significant", change.significant);
+		literal_member(out, "baseline", "{");
+		add_figures(out, report, &result->baseline, &row->self_before, &row->total_before);
+		buffer_add(out, "}");
+	}
+	buffer_add(out, "}");
+}
+
+static void add_summary(struct buffer *out, const struct summary *summary)
+{
+	real_member(out, "seconds", to_seconds(span_length(summary->span)), 3);
+	count_member(out, "samples", summary->shown.samples);
+	count_member(out, "lost", summary->lost);
+	count_member(out, "throttled", summary->throttled);
+	count_member(out, "idle", summary->idle.samples);
+	real_member(out, "from", to_seconds(summary->span.from), 3);
+	real_member(out, "to", to_seconds(summary->span.to), 3);
+	flag_member(out, "approximate", summary->approximate);
+}
+
+static void add_event(struct buffer *out, const char *name, uint64_t samples)
+{
+	literal_member(out, NULL, "{");
+	text_member(out, "name", name);
+	count_member(out, "samples", samples);
+	buffer_add(out, "}");
+}
+
+static void add_events(struct buffer *out, const struct report *report)
+{
+	const uint64_t *taken = report->result->window.taken;
+
+	literal_member(out, "events", "[");
+	if (report->query->event == WAIT_EVENT)
+		add_event(out, report->result->event.name, taken[WAIT_EVENT]);
+	for (size_t i = 0; i < report->status->event_count; i++)
+		add_event(out, report->status->events[i].name, taken[i]);
+	buffer_add(out, "]");
+}
+
+static void add_stack_endings(struct buffer *out, const struct summary *window)
+{
+	static const char *const names[STACK_ENDS] = {
+		[STACK_WHOLE] = "whole",         [STACK_COPY_TOO_SMALL] = "copy_too_small",
+		[STACK_TOO_DEEP] = "too_deep",   [STACK_NO_RULE] = "no_rule",
+		[STACK_BAD_FRAME] = "bad_frame", [STACK_UNREADABLE] = "unreadable",
+	};
+
+	literal_member(out, "stacks", "{");
+	for (size_t end = STACK_WHOLE; end < STACK_ENDS; end++)
+		count_member(out, names[end], window->endings[end]);
+	buffer_add(out, "}");
+}
+
+void write_json(const struct report *report, struct buffer *out)
+{
+	const struct result *result = report->result;
+
+	buffer_add(out, "{\"schema\": 1");
+	text_member(out, "event", result->event.name);
+	add_summary(out, &result->window);
+	real_member(out, "time", to_seconds(report->status->started_at + result->window.span.from),
+		    3);
+	flag_member(out, "user_only", result->event.user_only);
+	add_events(out, report);
+	if (report->status->stacks)
+		add_stack_endings(out, &result->window);
+	if (result->compared) {
+		literal_member(out, "baseline", "{");
+		add_summary(out, &result->baseline);
+		buffer_add(out, "}");
+	}
+	literal_member(out, "notices", "[");
+	vec_foreach(notice, &result->notices)
+		text_member(out, NULL, *notice);
+	buffer_add(out, "]");
+	literal_member(out, "rows", "[");
+	vec_foreach(row, &result->rows)
+		add_row(out, report, row);
+	buffer_add(out, "]}\n");
+}

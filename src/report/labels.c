@@ -1,0 +1,171 @@
+#include "report/labels.h"
+
+#include "base/i18n.h"
+#include "base/number.h"
+#include "base/text.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#define QUIET_CORES 0.03
+
+static void label_task(struct buffer *out, const char *name, int id)
+{
+	text_clean(out, name);
+	buffer_printf(out, " (%d)", id);
+}
+
+void label_key(struct buffer *out, const struct row *row, enum sort_key key)
+{
+	static const char *const marks[] = {
+		[CODE_USER] = "[.] ", [CODE_KERNEL] = "[k] ", [CODE_JIT] = "[j] ", [CODE_LABEL] = ""
+	};
+	char cgroup[256];
+
+	switch (key) {
+	case KEY_COMM:
+		text_clean(out, row->comm);
+		break;
+	case KEY_TID:
+		label_task(out, row->comm, row->tid);
+		break;
+	case KEY_TGID:
+		label_task(out, row->process_name, row->pid);
+		break;
+	case KEY_DSO:
+		text_clean(out, row->dso);
+		break;
+	case KEY_SYMBOL:
+		buffer_add(out, row->inlined ? "[i] " : marks[row->kind]);
+		text_clean(out, row->symbol);
+		break;
+	case KEY_CPU:
+		buffer_printf(out, "%u", row->cpu);
+		break;
+	case KEY_CGROUP:
+		cgroup_short_name(row->cgroup, cgroup, sizeof cgroup);
+		text_clean(out, cgroup);
+		break;
+	default:
+		buffer_add(out, task_state_name(row->state));
+		break;
+	}
+}
+
+static void label_targets(struct buffer *out, const struct scope *scope,
+			  const struct engine_status *status)
+{
+	size_t others = scope->ids.count - 1;
+
+	if (*status->name)
+		label_task(out, status->name, scope->ids.items[0]);
+	else
+		buffer_printf(out, "%d", scope->ids.items[0]);
+	if (others)
+		buffer_printf(out, ngettext(" and %zu other", " and %zu others", others), others);
+	else if (status->scope == SCOPE_PROCESSES && status->threads)
+		buffer_printf(out, ngettext(", %zu thread", ", %zu threads", status->threads),
+			      status->threads);
+}
+
+void label_subject(struct buffer *out, const struct scope *scope,
+		   const struct engine_status *status)
+{
+	if (scope->ids.count) {
+		label_targets(out, scope, status);
+	} else if (status->scope == SCOPE_USER) {
+		auto_free char *user = user_name(scope->kind == SCOPE_USER ? scope->uid : getuid());
+
+		buffer_add(out, _("processes of "));
+		text_clean(out, user);
+	} else {
+		buffer_printf(out, ngettext("%zu CPU", "%zu CPUs", status->cpus), status->cpus);
+	}
+	if (scope->cgroup) {
+		buffer_add(out, _(", cgroup "));
+		text_clean(out, scope->cgroup);
+	}
+}
+
+void label_event(struct buffer *out, const struct event_info *event, bool stacks)
+{
+	text_clean(out, event->name);
+	if (event->frequency)
+		buffer_printf(out, " %" PRIu64 " Hz", event->frequency);
+	else if (event->period)
+		buffer_printf(out, _(" every %" PRIu64), event->period);
+	if (event->user_only)
+		buffer_add(out, _(", user only"));
+	if (stacks)
+		buffer_add(out, _(", stacks"));
+}
+
+const char *label_rate_title(const struct result *result, bool waits)
+{
+	if (waits)
+		return _("Threads");
+	return result_counts_cores(result) ? _("Cores") : _("Per s");
+}
+
+void label_rate(struct buffer *out, const struct result *result, double rate, bool with_sign)
+{
+	static const char *const units[] = { "", "k", "M", "G", "T" };
+	size_t unit = 0;
+
+	for (; fabs(rate) >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
+		rate /= 1000;
+	int decimals = fabs(rate) >= 99.95 ? 0 : result_counts_cores(result) && !unit ? 2 : 1;
+
+	buffer_printf(out, with_sign ? "%+.*f%s" : "%.*f%s", decimals, rate, units[unit]);
+}
+
+static void label_length(struct buffer *out, uint64_t length)
+{
+	if (length >= 2 * HOUR)
+		buffer_printf(out, _("%.1f h"), to_seconds(length) / 3600);
+	else if (length >= 10 * MINUTE)
+		buffer_printf(out, _("%.0f min"), to_seconds(length) / 60);
+	else
+		buffer_printf(out, _("%.*f s"), length % SECOND ? 1 : 0, to_seconds(length));
+}
+
+void label_summary(struct buffer *out, const struct result *result, bool waits)
+{
+	const struct summary *window = &result->window;
+	double kernel = percent((double)window->kernel_weight, (double)window->shown.weight);
+	uint64_t samples = window->shown.samples;
+
+	buffer_add(out, window->approximate ? "~" : "");
+	label_rate(out, result, result_rate(result, &window->shown, window->span), false);
+	if (waits) {
+		buffer_add(out, _(" threads waiting   "));
+		buffer_printf(out,
+			      ngettext("%" PRIu64 " wait in ", "%" PRIu64 " waits in ", samples),
+			      samples);
+	} else {
+		buffer_add(out, result_counts_cores(result) ? _(" cores   ") : _(" a second   "));
+		buffer_printf(out, _("user %.0f%%  kernel %.0f%%   "),
+			      window->shown.weight ? 100 - kernel : 0, kernel);
+		buffer_printf(
+			out, ngettext("%" PRIu64 " sample in ", "%" PRIu64 " samples in ", samples),
+			samples);
+	}
+	label_length(out, span_length(window->span));
+	buffer_printf(out, _("   lost %" PRIu64), window->lost);
+	if (window->throttled)
+		buffer_printf(out, _("   throttled %" PRIu64), window->throttled);
+	if (samples > window->endings[STACK_NOT_TAKEN]) {
+		double whole = percent((double)window->endings[STACK_WHOLE],
+				       (double)(samples - window->endings[STACK_NOT_TAKEN]));
+
+		buffer_printf(out, _("   stacks %.1f%% whole"), floor(10 * whole) / 10);
+	}
+}
+
+bool result_is_quiet(const struct result *result, const struct engine_status *status)
+{
+	return result->event.measures_time && result_counts_cores(result) &&
+	       (status->scope == SCOPE_PROCESSES || status->scope == SCOPE_THREADS) &&
+	       span_length(result->window.span) >= SECOND &&
+	       result_rate(result, &result->window.all, result->window.span) < QUIET_CORES;
+}

@@ -1,0 +1,25 @@
+/* The words for a result, which the screen and the text report share. All are safe to print. */
+#pragma once
+
+#include "base/buffer.h"
+#include "engine/engine.h"
+
+/* A row's value for one key, such as "[k] vfs_read" or "io_thd_1 (4125)". */
+void label_key(struct buffer *out, const struct row *row, enum sort_key key);
+
+/* "redis-server (4121), 5 threads", "all 8 CPUs" */
+void label_subject(struct buffer *out, const struct scope *scope,
+		   const struct engine_status *status);
+
+/* "cpu-clock 997 Hz, user only, stacks" */
+void label_event(struct buffer *out, const struct event_info *event, bool stacks);
+
+/* "1.62 cores   user 38%  kernel 62%   16140 samples in 10 s   lost 0" */
+void label_summary(struct buffer *out, const struct result *result, bool waits);
+
+/* The heading of the column of rates, and one of them. */
+const char *label_rate_title(const struct result *result, bool waits);
+void label_rate(struct buffer *out, const struct result *result, double rate, bool with_sign);
+
+/* Whether the processes that were asked for are hardly ever on a CPU. */
+bool result_is_quiet(const struct result *result, const struct engine_status *status);

@@ -1,0 +1,34 @@
+/* A result as a document. */
+#pragma once
+
+#include "base/buffer.h"
+#include "engine/engine.h"
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_FOLDED,
+};
+
+bool format_parse(const char *name, enum format *format, struct error *error);
+
+/* By the file name's ending; text for any other. */
+enum format format_for_file(const char *path);
+
+struct report {
+	enum format format;
+	const struct scope *scope;
+	const struct engine_status *status;
+	const struct query *query;
+	const struct result *result;
+	bool show_samples, show_offsets;
+};
+
+/* Changes a query into the one that the format needs. */
+void report_fit_query(enum format format, struct query *query);
+void report_write(const struct report *report, struct buffer *out);
+
+/* Each format's own. */
+void write_text(const struct report *report, struct buffer *out);
+void write_json(const struct report *report, struct buffer *out);
+void write_folded(const struct report *report, struct buffer *out);

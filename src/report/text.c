@@ -1,0 +1,218 @@
+/* A table for people, with call graphs drawn the way perf's users know them. */
+#include "report/report.h"
+
+#include "base/i18n.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "report/figures.h"
+#include "report/labels.h"
+
+#include <inttypes.h>
+
+enum {
+	FIGURE_WIDTH = 8,
+	OFFSET_WIDTH = 18,
+	MAX_ALIGNED = 48, /* a longer name pushes its own row only */
+	GRAPH_MARGIN = 12,
+};
+
+struct table {
+	const struct report *report;
+	struct buffer *out;
+	struct sort_keys columns;
+	int widths[KEY_COUNT];
+};
+
+static void add_padded(struct buffer *out, const char *text, int width, bool to_the_right)
+{
+	int padding = MAX(0, width - text_width(text));
+
+	buffer_printf(out, "%*s%s%*s", to_the_right ? padding : 0, "", text,
+		      to_the_right ? 0 : padding, "");
+}
+
+static void write_heading(const struct report *report, struct buffer *out)
+{
+	const struct result *result = report->result;
+	time_t start = (time_t)((report->status->started_at + result->window.span.from) / SECOND);
+	char date[32];
+
+	strftime(date, sizeof date, "%F %T", localtime_r(&start, &(struct tm){ 0 }));
+	buffer_add(out, "# heattop  ");
+	label_subject(out, report->scope, report->status);
+	buffer_add(out, "   ");
+	label_event(out, &result->event, report->status->stacks);
+	buffer_printf(out, "   %s\n# ", date);
+	label_summary(out, result, report->query->event == WAIT_EVENT);
+	buffer_add(out, "\n");
+	if (result->compared)
+		buffer_printf(
+			out,
+			_("# %.1f to %.1f s, compared with %.1f to %.1f s; ~ marks a change within the sampling noise\n"),
+			to_seconds(result->window.span.from), to_seconds(result->window.span.to),
+			to_seconds(result->baseline.span.from),
+			to_seconds(result->baseline.span.to));
+	vec_foreach(notice, &result->notices) {
+		buffer_add(out, "# ! ");
+		text_clean(out, *notice);
+		buffer_add(out, "\n");
+	}
+	buffer_add(out, "#\n");
+}
+
+static bool is_in_graph(const struct row *row)
+{
+	return row->role == ROW_FRAME && row->depth;
+}
+
+static void measure_columns(struct table *table)
+{
+	for (size_t i = 0; i + 1 < table->columns.count; i++) {
+		table->widths[i] = text_width(sort_key_title(table->columns.keys[i]));
+		vec_foreach(row, &table->report->result->rows) {
+			auto_buffer struct buffer label = { 0 };
+
+			if (!is_in_graph(row))
+				label_key(&label, row, table->columns.keys[i]);
+			table->widths[i] = CLAMP(text_width(buffer_text(&label)), table->widths[i],
+						 MAX_ALIGNED);
+		}
+	}
+}
+
+/* The titles, for no row. */
+static void write_figures(const struct table *table, const struct row *row)
+{
+	const struct report *report = table->report;
+
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+		auto_buffer struct buffer label = { 0 };
+
+		if (!figure_is_shown(figure, report->result, report->query, report->show_samples))
+			continue;
+		if (row)
+			figure_label(&label, figure, report->result, report->query, row, 2);
+		add_padded(table->out,
+			   row ? buffer_text(&label)
+			       : figure_title(figure, report->result, report->query),
+			   FIGURE_WIDTH, true);
+		buffer_add(table->out, " ");
+	}
+	if (report->show_offsets && row)
+		buffer_printf(table->out, " %#*" PRIx64 " ", OFFSET_WIDTH, row->location.offset);
+	else if (report->show_offsets)
+		buffer_printf(table->out, " %*s ", OFFSET_WIDTH, _("Offset"));
+}
+
+static void write_titles(const struct table *table)
+{
+	bool nested = table->report->query->shape == SHAPE_HIERARCHY;
+
+	buffer_add(table->out, "#");
+	write_figures(table, NULL);
+	for (size_t i = 0; i < table->columns.count; i++) {
+		buffer_add(table->out, !i ? " " : nested ? " / " : "  ");
+		add_padded(table->out, sort_key_title(table->columns.keys[i]), table->widths[i],
+			   false);
+	}
+	buffer_add(table->out, "\n");
+}
+
+static void write_row(const struct table *table, const struct row *row)
+{
+	static const char *const roles[] = { [ROW_CALLER] = N_("caller"),
+					     [ROW_FOCUS] = N_("function"),
+					     [ROW_CALLEE] = N_("callee") };
+	bool nested = table->report->query->shape == SHAPE_HIERARCHY;
+
+	buffer_add(table->out, " ");
+	write_figures(table, row);
+	buffer_printf(table->out, "%*s", 2 * (int)row->depth, "");
+	for (size_t i = nested ? row->depth : 0; i < row->keys.count; i++) {
+		auto_buffer struct buffer label = { 0 };
+
+		label_key(&label, row, row->keys.keys[i]);
+		buffer_add(table->out, i && !nested ? "  " : " ");
+		add_padded(table->out, buffer_text(&label), table->widths[i], false);
+	}
+	if (row->role > ROW_FRAME)
+		buffer_printf(table->out, "  (%s)", _(roles[row->role]));
+	buffer_add(table->out, "\n");
+}
+
+/* The row after all that are below `row`. */
+static const struct row *skip_subtree(const struct row *row, const struct row *end)
+{
+	const struct row *next = row + 1;
+
+	while (next < end && next->depth > row->depth)
+		next++;
+	return next;
+}
+
+static void write_frame(struct buffer *out, const struct row *row)
+{
+	text_clean(out, row->symbol);
+	buffer_add(out, row->inlined ? " (inlined)\n" : "\n");
+}
+
+/* Writes what is below `parent`, up to `end`. Only a fork in the graph indents, or gives a share.
+ */
+static void write_graph(const struct table *table, const struct row *parent, const struct row *end,
+			struct buffer *margin)
+{
+	struct buffer *out = table->out;
+	size_t length = margin->length;
+
+	while (parent->has_children && parent[1].total.weight == parent->total.weight &&
+	       skip_subtree(parent + 1, end) == end) {
+		if (!is_in_graph(parent)) {
+			buffer_printf(out, "%s|\n%s---", margin->bytes, margin->bytes);
+			buffer_add(margin, "   ");
+		} else {
+			buffer_add(out, margin->bytes);
+		}
+		write_frame(out, ++parent);
+	}
+	size_t fork_length = margin->length;
+
+	for (const struct row *child = parent + 1, *next; child < end; child = next) {
+		next = skip_subtree(child, end);
+		const char *line = next < end ? "|" : " ";
+
+		buffer_printf(out, "%s|\n%s%s--%.2f%%--", margin->bytes, margin->bytes, line,
+			      result_percent(table->report->result, &child->total));
+		write_frame(out, child);
+		buffer_printf(margin, "%s          ", line);
+		write_graph(table, child, next, margin);
+		buffer_truncate(margin, fork_length);
+	}
+	buffer_truncate(margin, length);
+}
+
+void write_text(const struct report *report, struct buffer *out)
+{
+	const struct result *result = report->result;
+	struct table table = { report, out, report->query->keys };
+	auto_buffer struct buffer margin = { 0 };
+
+	if (report->query->shape > SHAPE_HIERARCHY)
+		table.columns = (struct sort_keys){ { KEY_DSO, KEY_SYMBOL }, 2 };
+	if (report->query->shape != SHAPE_HIERARCHY)
+		measure_columns(&table);
+	write_heading(report, out);
+	write_titles(&table);
+	buffer_printf(&margin, "%*s", GRAPH_MARGIN, "");
+	vec_foreach(row, &result->rows) {
+		if (is_in_graph(row))
+			continue;
+		write_row(&table, row);
+		if (row->has_children && is_in_graph(row + 1)) {
+			write_graph(&table, row,
+				    skip_subtree(row, result->rows.items + result->rows.count),
+				    &margin);
+			buffer_add(out, "\n");
+		}
+	}
+	buffer_add(out, "\n");
+}

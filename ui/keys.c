@@ -1,0 +1,101 @@
+#include "ui/keys.h"
+
+#include "base/i18n.h"
+
+#include <curses.h>
+
+/* An entry without a name goes unmentioned; one without keys is a heading. */
+static const struct binding {
+	enum action action;
+	int keys[3];
+	const char *name, *help;
+} bindings[] = {
+	{ .help = N_("Moving") },
+	{ ACTION_UP, { -KEY_UP }, N_("arrows, mouse"), N_("move; so do PgUp, PgDn, Home and End") },
+	{ ACTION_DOWN, { -KEY_DOWN } },
+	{ ACTION_PAGE_UP, { -KEY_PPAGE } },
+	{ ACTION_PAGE_DOWN, { -KEY_NPAGE } },
+	{ ACTION_FIRST, { -KEY_HOME, -KEY_FIND } },
+	{ ACTION_LAST, { -KEY_END, -KEY_SELECT } },
+	{ ACTION_ENTER,
+	  { '\r', '\n', -KEY_ENTER },
+	  N_("Enter, right"),
+	  N_("one level down: process, thread, DSO, function, callers") },
+	{ ACTION_RIGHT, { -KEY_RIGHT } },
+	{ ACTION_BACK,
+	  { ESCAPE, -KEY_BACKSPACE },
+	  N_("Esc, left"),
+	  N_("back: leave the latest view, zoom or filter") },
+	{ ACTION_LEFT, { -KEY_LEFT } },
+	{ .help = N_("Views") },
+	{ ACTION_VIEW_FUNCTIONS, { '1' }, "1", N_("functions") },
+	{ ACTION_VIEW_THREADS, { '2' }, "2", N_("processes and threads") },
+	{ ACTION_VIEW_DSOS, { '3' }, "3", N_("shared objects (DSOs)") },
+	{ ACTION_VIEW_TREE, { '4' }, "4", N_("call tree") },
+	{ ACTION_VIEW_FLAME, { '5' }, "5", N_("flame graph") },
+	{ ACTION_CALLERS, { 'c' }, "c", N_("the function's callers and callees") },
+	{ ACTION_INVERT, { 'r' }, "r", N_("turn the tree or flame graph top-down or bottom-up") },
+	{ ACTION_SORT, { 's' }, "s", N_("choose the sort keys") },
+	{ ACTION_HIERARCHY, { 'H' }, "H", N_("nest the sort keys, or not") },
+	{ ACTION_ORDER, { 'o' }, "o", N_("order by Self or by Total") },
+	{ ACTION_NEXT_EVENT, { '\t' }, "Tab", N_("the next event") },
+	{ ACTION_WAITS, { 'w' }, "w", N_("switch between running and waiting") },
+	{ ACTION_TOGGLE_FOLD, { '+' }, "+", N_("fold or unfold the row") },
+	{ ACTION_UNFOLD_BELOW, { 'e' }, "e", N_("unfold it and all below it, or fold it") },
+	{ ACTION_UNFOLD_ALL, { 'E' }, "E", N_("unfold everything") },
+	{ ACTION_FOLD_ALL, { 'C' }, "C", N_("fold everything") },
+	{ .help = N_("Zooms and filters, which hold in every view") },
+	{ ACTION_ZOOM_THREAD, { 't' }, "t", N_("zoom to the row's thread") },
+	{ ACTION_ZOOM_PROCESS, { 'p' }, "p", N_("zoom to its process") },
+	{ ACTION_ZOOM_CGROUP,
+	  { 'g' },
+	  "g",
+	  N_("zoom to its cgroup: its container or systemd unit") },
+	{ ACTION_ZOOM_DSO, { 'd' }, "d", N_("zoom to its DSO") },
+	{ ACTION_ZOOM_KERNEL, { 'k' }, "k", N_("zoom to the kernel") },
+	{ ACTION_FILTER, { '/' }, "/", N_("filter by text; in the flame graph, highlight") },
+	{ ACTION_HIDE_KERNEL, { 'K' }, "K", N_("hide the kernel") },
+	{ ACTION_HIDE_USER, { 'U' }, "U", N_("hide user space") },
+	{ ACTION_RELATIVE, { 'F' }, "F", N_("shares of everything, or of what is shown") },
+	{ .help = N_("Time") },
+	{ ACTION_FREEZE, { 'f', ' ' }, N_("f, Space"), N_("freeze, while sampling goes on") },
+	{ ACTION_EARLIER, { '[' }, "[ ]", N_("earlier, later; or click or drag on the timeline") },
+	{ ACTION_LATER, { ']' } },
+	{ ACTION_NARROWER, { '{' }, "{ }", N_("a narrower, a wider window") },
+	{ ACTION_WIDER, { '}' } },
+	{ ACTION_SPIKE, { 'S' }, "S", N_("go to the largest spike") },
+	{ ACTION_LIVE, { 'l' }, "l", N_("back to live") },
+	{ ACTION_BASELINE, { 'b' }, "b", N_("compare with this window from now on, or stop") },
+	{ ACTION_AFRESH, { 'z' }, "z", N_("start the window afresh") },
+	{ .help = N_("More") },
+	{ ACTION_DETAILS, { 'i' }, "i", N_("the row's details") },
+	{ ACTION_NOTICES, { '!' }, "!", N_("notices: what limits the profile, and what mends it") },
+	{ ACTION_SAVE, { 'P' }, "P", N_("save this view") },
+	{ ACTION_JVM, { 'J' }, "J", N_("ask JVMs for their method names") },
+	{ ACTION_HELP, { '?', 'h', -KEY_F(1) }, "?, h, F1", N_("this help") },
+	{ ACTION_QUIT, { 'q', CONTROL('c') }, "q, Ctrl-C", N_("quit") },
+	{ ACTION_REDRAW, { CONTROL('l') } },
+	{ ACTION_SUSPEND, { CONTROL('z') } },
+};
+
+enum action action_for_key(int key)
+{
+	for (size_t i = 0; key && i < COUNT_OF(bindings); i++)
+		for (size_t k = 0; k < COUNT_OF(bindings[i].keys); k++)
+			if (bindings[i].keys[k] == key)
+				return bindings[i].action;
+	return ACTION_NONE;
+}
+
+void keys_describe(string_vec *lines)
+{
+	for (const struct binding *binding = bindings; binding < bindings + COUNT_OF(bindings);
+	     binding++) {
+		if (!binding->action && lines->count)
+			vec_push(lines, xstrdup(""));
+		if (!binding->action)
+			vec_push(lines, xstrdup(_(binding->help)));
+		else if (binding->name)
+			vec_push(lines, xasprintf("  %-15s%s", _(binding->name), _(binding->help)));
+	}
+}

@@ -1,0 +1,221 @@
+/* Lists, hierarchies and trees: their columns. */
+#include "ui/view.h"
+
+#include "base/i18n.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "report/figures.h"
+#include "report/labels.h"
+#include "ui/pen.h"
+#include "ui/shorten.h"
+
+enum {
+	FIGURE_WIDTH = 7,
+	GAP = 2,
+	WIDEST_KEY = 28,
+	NARROWEST_KEY = 8,
+	ROOM_FOR_NAME = 26, /* other columns give way before the last has less */
+	MARK_WIDTH = 4,     /* "[k] " */
+};
+
+struct layout {
+	struct sort_keys columns; /* one alone for a hierarchy */
+	int widths[KEY_COUNT];    /* of all but the last */
+	bool trend;
+	int hidden_depth; /* levels that are scrolled off to the left */
+	int first, end;   /* of the visible rows */
+};
+
+static bool shows_figure(const struct ui *ui, enum figure figure)
+{
+	return figure_is_shown(figure, ui->result, &ui->query, ui->settings->show_samples);
+}
+
+static int figure_width(const struct ui *ui, enum figure figure)
+{
+	return MAX(FIGURE_WIDTH + (figure == FIGURE_CHANGE),
+		   text_width(figure_title(figure, ui->result, &ui->query)) + 1);
+}
+
+static int measure_key(const struct ui *ui, const struct layout *layout, enum sort_key key)
+{
+	int width = text_width(sort_key_title(key));
+
+	for (int i = layout->first; i < layout->end; i++) {
+		auto_buffer struct buffer label = { 0 };
+
+		if (sort_keys_have(&ui->list.visible.items[i]->keys, key))
+			label_key(&label, ui->list.visible.items[i], key);
+		width = MAX(width, text_width(buffer_text(&label)));
+	}
+	return MIN(width, WIDEST_KEY);
+}
+
+static int *widest_key(struct layout *layout)
+{
+	int *widest = layout->widths;
+
+	for (size_t i = 1; i + 1 < layout->columns.count; i++)
+		if (layout->widths[i] > *widest)
+			widest = &layout->widths[i];
+	return widest;
+}
+
+static struct layout lay_out(const struct ui *ui)
+{
+	const struct list_state *list = &ui->list;
+	struct layout layout = { ui->query.keys, .first = list->top,
+				 .end = MIN((int)list->visible.count,
+					    list->top + ui->body.height - 1) };
+	int room = COLS - GAP;
+
+	if (ui->query.shape > SHAPE_HIERARCHY)
+		layout.columns = (struct sort_keys){ { KEY_DSO, KEY_SYMBOL }, 2 };
+	else if (ui->query.shape == SHAPE_HIERARCHY)
+		layout.columns.count = 1;
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+		room -= shows_figure(ui, figure) ? figure_width(ui, figure) : 0;
+	for (size_t i = 0; i + 1 < layout.columns.count; i++) {
+		layout.widths[i] = measure_key(ui, &layout, layout.columns.keys[i]);
+		room -= layout.widths[i] + GAP;
+	}
+	layout.trend = room - TREND_LENGTH - GAP >= ROOM_FOR_NAME;
+	room -= layout.trend ? TREND_LENGTH + GAP : 0;
+	for (; room<ROOM_FOR_NAME && * widest_key(&layout)> NARROWEST_KEY; room++)
+		--*widest_key(&layout);
+	if (list->visible.count)
+		layout.hidden_depth =
+			MAX(0, (int)list->visible.items[list->cursor]->depth - MAX(0, room) / 3);
+	return layout;
+}
+
+static void draw_titles(const struct ui *ui, const struct layout *layout)
+{
+	struct pen pen = pen_for_line(&ui->theme, ui->body.top);
+
+	pen.base = A_BOLD;
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
+		if (shows_figure(ui, figure))
+			pen_write_right(&pen, figure_title(figure, ui->result, &ui->query),
+					figure_width(ui, figure), A_NORMAL);
+	pen.x += GAP;
+	if (layout->trend)
+		pen_write_left(&pen, _("Trend"), TREND_LENGTH + GAP, A_NORMAL);
+	for (size_t i = 0; i + 1 < layout->columns.count; i++) {
+		pen_write_left(&pen, sort_key_title(layout->columns.keys[i]), layout->widths[i],
+			       A_NORMAL);
+		pen.x += GAP;
+	}
+	if (ui->query.shape == SHAPE_NEIGHBOURS)
+		pen_printf(&pen, A_NORMAL, _("Callers %s and callees %s"), ui->theme.up,
+			   ui->theme.down);
+	else if (ui->query.shape > SHAPE_HIERARCHY)
+		pen_write(&pen,
+			  ui->query.shape == SHAPE_TOP_DOWN ? _("Calls, top-down")
+							    : _("Callers, bottom-up"),
+			  A_NORMAL);
+	else
+		for (size_t i = layout->columns.count - 1; i < ui->query.keys.count; i++)
+			pen_printf(&pen, A_NORMAL, "%s%s", sort_key_title(ui->query.keys.keys[i]),
+				   i + 1 < ui->query.keys.count ? " / " : "");
+}
+
+static attr_t figure_style(const struct ui *ui, const struct row *row, enum figure figure)
+{
+	if (figure == FIGURE_CHANGE)
+		return theme_change(&ui->theme, row_change(ui->result, &ui->query, row));
+	if (figure == FIGURE_SELF || figure == FIGURE_TOTAL)
+		return theme_heat(&ui->theme,
+				  result_percent(ui->result,
+						 figure == FIGURE_SELF ? &row->self : &row->total));
+	return A_NORMAL;
+}
+
+static void draw_trend(struct pen *pen, const struct row *row)
+{
+	auto_buffer struct buffer bars = { 0 };
+	float tallest = 0;
+
+	for (size_t i = 0; i < TREND_LENGTH; i++)
+		tallest = MAX(tallest, row->trend[i]);
+	for (size_t i = 0; i < TREND_LENGTH; i++)
+		buffer_add(&bars, theme_bar(pen->theme, row->trend[i], tallest));
+	pen_write_left(pen, bars.bytes, TREND_LENGTH + GAP, A_DIM);
+}
+
+static void draw_key(struct pen *pen, const struct row *row, enum sort_key key, int width,
+		     attr_t style)
+{
+	auto_buffer struct buffer label = { 0 }, fitted = { 0 };
+
+	if (sort_keys_have(&row->keys, key))
+		label_key(&label, row, key);
+	if (key == KEY_SYMBOL && label.length && row->kind != CODE_LABEL) {
+		buffer_append(&fitted, label.bytes, MARK_WIDTH);
+		shorten_symbol(&fitted, label.bytes + MARK_WIDTH, width - MARK_WIDTH,
+			       pen->theme->ellipsis);
+	}
+	pen_write_left(pen, buffer_text(fitted.length ? &fitted : &label), width, style);
+}
+
+static void draw_branch(const struct ui *ui, const struct layout *layout, struct pen *pen,
+			const struct row *row)
+{
+	const struct theme *theme = &ui->theme;
+	const char *mark = !row->has_children          ? " "
+			   : list_is_unfolded(ui, row) ? theme->unfolded
+						       : theme->folded;
+
+	if (row->role == ROW_CALLER || row->role == ROW_CALLEE)
+		pen_printf(pen, A_DIM, "  %s ", row->role == ROW_CALLER ? theme->up : theme->down);
+	if (row->role > ROW_FRAME || (row->role == ROW_GROUP && ui->query.shape == SHAPE_LIST))
+		return;
+	int depth =
+		MAX(0, (int)row->depth - layout->hidden_depth) * (row->role == ROW_GROUP ? 2 : 1);
+
+	pen_fill(pen, pen->x + MIN(depth, pen_room(pen) / 2), A_NORMAL);
+	pen_printf(pen, A_DIM, "%s ", mark);
+}
+
+static void draw_row(const struct ui *ui, const struct layout *layout, int index)
+{
+	const struct row *row = ui->list.visible.items[index];
+	struct pen pen = pen_for_line(&ui->theme, ui->body.top + 1 + index - layout->first);
+
+	if (index == ui->list.cursor)
+		pen.base = A_REVERSE;
+	else if (ui->result->compared && !row_change(ui->result, &ui->query, row).significant)
+		pen.base = A_DIM;
+	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+		auto_buffer struct buffer label = { 0 };
+
+		if (!shows_figure(ui, figure))
+			continue;
+		figure_label(&label, figure, ui->result, &ui->query, row, 1);
+		pen_write_right(&pen, buffer_text(&label), figure_width(ui, figure),
+				figure_style(ui, row, figure));
+	}
+	pen_fill(&pen, pen.x + GAP, A_NORMAL);
+	if (layout->trend)
+		draw_trend(&pen, row);
+	for (size_t i = 0; i + 1 < layout->columns.count; i++) {
+		draw_key(&pen, row, layout->columns.keys[i], layout->widths[i], A_NORMAL);
+		pen_fill(&pen, pen.x + GAP, A_NORMAL);
+	}
+	draw_branch(ui, layout, &pen, row);
+	draw_key(&pen, row, row->keys.keys[row->keys.count - 1], pen_room(&pen),
+		 row->role == ROW_FOCUS ? A_BOLD : A_NORMAL);
+}
+
+void list_draw(struct ui *ui)
+{
+	struct list_state *list = &ui->list;
+
+	list->top = scroll_to_cursor(list->top, list->cursor, (int)list->visible.count,
+				     MAX(1, ui->body.height - 1));
+	struct layout layout = lay_out(ui);
+
+	draw_titles(ui, &layout);
+	for (int index = layout.first; index < layout.end; index++)
+		draw_row(ui, &layout, index);
+}

@@ -1,0 +1,70 @@
+#include "ui/pen.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "ui/shorten.h"
+
+#include <stdarg.h>
+
+struct pen pen_for_line(const struct theme *theme, int y)
+{
+	return (struct pen){ .theme = theme, .y = y, .end = y >= 0 && y < LINES ? COLS : 0 };
+}
+
+void pen_write(struct pen *pen, const char *text, attr_t style)
+{
+	auto_buffer struct buffer fitted = { 0 };
+
+	shorten_end(&fitted, text, pen_room(pen), pen->theme->ellipsis);
+	if (!fitted.length)
+		return;
+	attrset((int)(pen->base & A_REVERSE ? pen->base | (style & A_BOLD) : pen->base | style));
+	mvaddstr(pen->y, pen->x, fitted.bytes);
+	pen->x += text_width(fitted.bytes);
+}
+
+void pen_printf(struct pen *pen, attr_t style, const char *format, ...)
+{
+	va_list arguments;
+	char text[512];
+
+	va_start(arguments, format);
+	vsnprintf(text, sizeof text, format, arguments);
+	va_end(arguments);
+	pen_write(pen, text, style);
+}
+
+void pen_fill(struct pen *pen, int x, attr_t style)
+{
+	x = MIN(x, pen->end);
+	if (x <= pen->x)
+		return;
+	attrset(A_NORMAL);
+	mvhline(pen->y, pen->x, ' ' | (pen->base & A_REVERSE ? pen->base : pen->base | style),
+		x - pen->x);
+	pen->x = x;
+}
+
+void pen_write_left(struct pen *pen, const char *text, int width, attr_t style)
+{
+	struct pen field = *pen;
+
+	field.end = MIN(pen->end, pen->x + width);
+	pen_write(&field, text, style);
+	pen_fill(&field, field.end, style);
+	pen->x = field.x;
+}
+
+void pen_write_right(struct pen *pen, const char *text, int width, attr_t style)
+{
+	pen_fill(pen, pen->x + width - text_width(text), A_NORMAL);
+	pen_write(pen, text, style);
+}
+
+void pen_write_last(struct pen *pen, const char *text, attr_t style)
+{
+	struct pen last = *pen;
+
+	last.x = pen->end = MAX(pen->x, pen->end - text_width(text));
+	pen_write(&last, text, style);
+}

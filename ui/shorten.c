@@ -1,0 +1,91 @@
+#include "ui/shorten.h"
+
+#include "base/text.h"
+
+#include <ctype.h>
+
+void shorten_end(struct buffer *out, const char *text, int columns, const char *ellipsis)
+{
+	if (text_width(text) <= columns) {
+		buffer_add(out, text);
+	} else if (columns > 0) {
+		buffer_append(out, text, text_fit(text, columns - 1));
+		buffer_add(out, ellipsis);
+	}
+}
+
+void shorten_start(struct buffer *out, const char *text, int columns, const char *ellipsis)
+{
+	int excess = text_width(text) - columns;
+
+	if (excess > 0 && columns > 0) {
+		const char *rest = text + text_fit(text, excess + 1);
+
+		if (text_width(rest) >= columns) /* a wide character straddles the cut */
+			rest += text_fit(rest, 2);
+		buffer_printf(out, "%s%s", ellipsis, rest);
+	} else if (columns > 0) {
+		buffer_add(out, text);
+	}
+}
+
+/* Replaces what lies deeper than `kept` pairs of brackets with the ellipsis. */
+static void collapse(struct buffer *out, const char *symbol, int kept, const char *ellipsis)
+{
+	int depth = 0;
+
+	for (const char *at = symbol; *at;) {
+		const char *operator_sign = text_after(at, "operator");
+		size_t length = 1;
+
+		if (operator_sign)
+			length = (size_t)(operator_sign - at) + strspn(operator_sign, "<>-=");
+		else if (text_after(at, "->") || text_after(at, "()"))
+			length = 2;
+		else if (strchr(">)", *at) && depth)
+			depth--;
+		if (depth <= kept)
+			buffer_append(out, at, length);
+		if (length == 1 && strchr("<(", *at) && ++depth == kept + 1)
+			buffer_add(out, ellipsis);
+		at += length;
+	}
+}
+
+/* Where the function's own name starts: after its last scope. */
+static const char *own_name(const char *symbol)
+{
+	const char *start = symbol;
+
+	/* A JIT's names end with a source file. */
+	if (strstr(symbol, " /") || strstr(symbol, ":/") || strstr(symbol, "+0x"))
+		return symbol;
+	for (const char *at = symbol; *at; at++) {
+		bool is_suffix = text_after(at, ".cold") || text_after(at, ".part") ||
+				 text_after(at, ".isra") || text_after(at, ".constprop") ||
+				 text_after(at, "::{");
+
+		if (is_suffix)
+			break;
+		if (text_after(at, "::") || (*at == '.' && isalpha((unsigned char)at[1])))
+			start = at + (*at == ':' ? 2 : 1);
+	}
+	return start;
+}
+
+void shorten_symbol(struct buffer *out, const char *symbol, int columns, const char *ellipsis)
+{
+	auto_buffer struct buffer collapsed = { 0 };
+
+	buffer_add(&collapsed, symbol);
+	for (int kept = 2; kept >= 0 && text_width(collapsed.bytes) > columns; kept--) {
+		buffer_truncate(&collapsed, 0);
+		collapse(&collapsed, symbol, kept, ellipsis);
+	}
+	const char *name = own_name(collapsed.bytes);
+
+	if (name != collapsed.bytes && text_width(name) < columns)
+		shorten_start(out, collapsed.bytes, columns, ellipsis);
+	else
+		shorten_end(out, name, columns, ellipsis);
+}

@@ -1,0 +1,30 @@
+/* Colours and glyphs, with what stands in for them under NO_COLOR and in an ASCII locale. */
+#pragma once
+
+#include "query/result.h"
+
+#include <curses.h>
+
+enum {
+	BAR_LEVELS = 8
+};
+
+struct theme {
+	bool colours;
+	const char *const *bars; /* a blank, then BAR_LEVELS heights */
+	const char *ellipsis, *separator, *folded, *unfolded, *up, *down;
+};
+
+void theme_init(struct theme *theme);
+
+attr_t theme_heat(const struct theme *theme, double share);
+attr_t theme_change(const struct theme *theme, struct change change);
+attr_t theme_warning(const struct theme *theme);
+
+/* The bar for a part of the tallest. Anything above zero shows. */
+const char *theme_bar(const struct theme *theme, double value, double tallest);
+
+/* Blocks of the flame graph. */
+attr_t theme_flame(const struct theme *theme, const struct row *row);
+attr_t theme_flame_change(const struct theme *theme, struct change change);
+attr_t theme_flame_match(const struct theme *theme);

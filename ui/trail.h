@@ -1,0 +1,73 @@
+/* The views, zooms and filters that the user has entered, in order. Esc leaves the last. */
+#pragma once
+
+#include "query/result.h"
+
+enum view_kind {
+	VIEW_FUNCTIONS,
+	VIEW_THREADS,
+	VIEW_DSOS,
+	VIEW_TREE,
+	VIEW_FLAME,
+	VIEW_CALLERS,
+};
+
+/* Its strings are the trail's. */
+struct place {
+	enum view_kind view;
+	struct sort_keys keys; /* empty for the view's own */
+	bool hierarchy, bottom_up;
+	const char *focus_dso, *focus_symbol;
+	uint64_t flame_root; /* a row's id, or 0 */
+	uint64_t cursor;     /* a row's id, or 0 to stay at the top */
+};
+
+enum crumb_kind {
+	CRUMB_PLACE, /* it changes only the place */
+	CRUMB_ZOOM,
+	CRUMB_KERNEL,
+	CRUMB_TEXT,
+};
+
+struct crumb {
+	enum crumb_kind kind;
+	const char *label; /* clean; NULL if it is not shown */
+	struct place place;
+	enum sort_key key; /* a zoom is to the value that `row` has for it */
+	struct row row;
+	const char *text;
+	bool text_in_code, text_in_tasks;
+};
+
+struct trail {
+	VEC(struct crumb) crumbs; /* never empty */
+	struct arena strings;
+};
+
+void trail_init(struct trail *trail, struct place first);
+void trail_deinit(struct trail *trail);
+
+static inline struct place *trail_place(const struct trail *trail)
+{
+	return &vec_last(&trail->crumbs).place;
+}
+
+/* Goes to a place. Without a label, it takes the place of a last crumb that had none. */
+void trail_go(struct trail *trail, struct place place, const char *label);
+
+/* Returns false, and adds nothing, if that zoom is in force already. */
+bool trail_zoom(struct trail *trail, const struct row *row, enum sort_key key);
+bool trail_zoom_to_kernel(struct trail *trail);
+
+/* Replaces the filter text; "" removes it. */
+void trail_set_text(struct trail *trail, const char *text, bool in_code, bool in_tasks);
+const char *trail_text(const struct trail *trail);
+
+/* Returns false at the start. */
+bool trail_back(struct trail *trail);
+
+/* Narrows a filter by all the crumbs. */
+void trail_apply(const struct trail *trail, struct filter *filter);
+
+/* Narrows a filter to the value that a row has for a key. It then points into the row's strings. */
+void filter_to_row(struct filter *filter, const struct row *row, enum sort_key key);

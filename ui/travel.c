@@ -1,0 +1,101 @@
+/* Moving through time, comparing, and turning to the waits. */
+#include "ui/actions.h"
+
+#include "base/i18n.h"
+
+/* The window as it is shown, with no slice in it that could still grow. */
+static struct span fixed_window(struct ui *ui)
+{
+	struct span span = ui->result->window.span;
+
+	if (span.to > ui->status.closed_until)
+		span.to = engine_cut(ui->engine);
+	return span;
+}
+
+void freeze(struct ui *ui, enum action action)
+{
+	(void)action;
+	ui->period.pinned = period_is_live(&ui->period) ? fixed_window(ui) : (struct span){ 0 };
+}
+
+void go_live(struct ui *ui, enum action action)
+{
+	(void)action;
+	if (period_is_live(&ui->period) && ui->period.length == ui->settings->window)
+		ui_say(ui, _("This is the latest window already."));
+	ui->period.pinned = (struct span){ 0 };
+	ui->period.length = ui->settings->window;
+}
+
+void move_in_time(struct ui *ui, enum action action)
+{
+	if (action == ACTION_EARLIER && !period_move(&ui->period, ui->result, true))
+		ui_say(ui, _("The window is at the start of the run. { narrows it."));
+	else if (action == ACTION_LATER && !period_move(&ui->period, ui->result, false))
+		ui_say(ui, _("This is the latest window already."));
+	else if (action >= ACTION_NARROWER &&
+		 !period_resize(&ui->period, ui->result, action == ACTION_WIDER))
+		ui_say(ui, _("The window is from a second to a week long."));
+	if (action == ACTION_WIDER)
+		ui->period.floor = 0;
+}
+
+void find_spike(struct ui *ui, enum action action)
+{
+	(void)action;
+	if (!period_find_spike(&ui->period, ui->result))
+		ui_say(ui,
+		       _("No time stands out. A zoom or a filter can show one function's spikes."));
+}
+
+void toggle_baseline(struct ui *ui, enum action action)
+{
+	(void)action;
+	if (span_length(ui->period.baseline)) {
+		ui->period.baseline = (struct span){ 0 };
+		return;
+	}
+	ui->period.baseline = fixed_window(ui);
+	ui_say(ui, _("This window is the baseline; others now show their change. b ends that."));
+}
+
+void start_afresh(struct ui *ui, enum action action)
+{
+	(void)action;
+	if (ui->status.ended) {
+		ui_say(ui, _("Sampling has ended, so nothing new would come."));
+		return;
+	}
+	ui->period.floor = engine_cut(ui->engine);
+	ui->period.pinned = (struct span){ 0 };
+}
+
+void toggle_waits(struct ui *ui, enum action action)
+{
+	bool always_watched = ui->settings->query.event == WAIT_EVENT;
+	bool to_waits = !ui_shows_waits(ui);
+	struct error error;
+
+	(void)action;
+	if (ui->settings->scope->cpus.count) {
+		ui_say(ui, _("Waits cannot be limited with -C, as a thread may wake on any CPU."));
+		return;
+	}
+	/* Watching costs the target something at every switch, so it lasts only while it is shown.
+	 */
+	if (!always_watched && !(ui->status.ended && ui->waits_since)) {
+		if (to_waits && !ui->status.ended)
+			ui->waits_since = engine_cut(ui->engine);
+		if (!engine_watch_waits(ui->engine, to_waits, &error)) {
+			ui_say(ui, _("Cannot show waits: %s."), error.message);
+			return;
+		}
+		if (to_waits)
+			ui->period.pinned = (struct span){ 0 };
+	}
+	if (to_waits)
+		ui->running_event = ui->wishes.event;
+	ui->wishes.event = to_waits ? WAIT_EVENT : ui->running_event;
+	trail_place(&ui->trail)->cursor = 0;
+}
