@@ -2,7 +2,7 @@ ACLOCAL_AMFLAGS = -I m4
 SUBDIRS = po
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) -DLOCALEDIR='"$(localedir)"' \
-	$(SYMBOLS_CFLAGS) $(UNWIND_CFLAGS) $(CMOCKA_CFLAGS) $(CURSES_CFLAGS)
+	$(SYMBOLS_CFLAGS) $(UNWIND_CFLAGS) $(TEST_CFLAGS) $(CURSES_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS)
 
 # A library for each layer, the highest first: each may use only those after it.

@@ -13,8 +13,6 @@ AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AM_PROG_AR
 AC_PROG_RANLIB
-AC_PROG_AWK
-AC_REQUIRE_AUX_FILE([tap-driver.sh])
 AC_SUBST([ARFLAGS], [cr])
 AM_GNU_GETTEXT([external])
 AM_GNU_GETTEXT_VERSION([0.19.8])
@@ -33,13 +31,12 @@ AC_SEARCH_LIBS([dlopen], [dl])
 AC_CHECK_HEADER([elfutils/debuginfod.h],
 	[AC_DEFINE([HAVE_DEBUGINFOD], [1], [Debug files can be fetched from servers.])],
 	[AC_MSG_WARN([without libdebuginfod, debug files cannot be fetched from servers])])
-PKG_CHECK_MODULES([CMOCKA], [cmocka >= 1.1], [have_cmocka=yes],
-	[AC_MSG_WARN([without cmocka, make check cannot run])])
-AM_CONDITIONAL([HAVE_CMOCKA], [test "x$have_cmocka" = xyes])
+PKG_CHECK_MODULES([TEST], [cmocka >= 1.1 jansson], [],
+	[AC_MSG_WARN([without cmocka and jansson, make check cannot run])])
 AM_CONDITIONAL([ARCH_X86_64], [test "x$host_cpu" = xx86_64])
 
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla -Wundef"
-WARNING_CFLAGS="$WARNING_CFLAGS -Wno-missing-field-initializers"
+WARNING_CFLAGS="$WARNING_CFLAGS -Wno-missing-field-initializers -Wno-unused-parameter"
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])

@@ -88,6 +88,11 @@ enum {
 	GROUP_5 = 0xff, /* indirect calls and jumps */
 };
 
+/* Compilers move a few instructions between "push %rbp" and "mov %rsp, %rbp". */
+enum {
+	PUSH_TO_LINK = 24
+};
+
 static int64_t displacement(const uint8_t *code)
 {
 	int32_t value;
@@ -190,10 +195,9 @@ static size_t link_length(const uint8_t *code, size_t size)
 	return links ? rex + 2 : 0;
 }
 
-/* Compilers move a few instructions between the push and the link. */
 static bool follows_push(const uint8_t *code, size_t at)
 {
-	size_t reach = at < 24 ? at : 24;
+	size_t reach = at < PUSH_TO_LINK ? at : PUSH_TO_LINK;
 
 	return memchr(code + at - reach, PUSH_BP, reach);
 }
@@ -205,7 +209,11 @@ static size_t count_frame_links(const uint8_t *code, size_t size)
 	for (size_t at = 0; at < size; at++) {
 		size_t length = link_length(code + at, size - at);
 
-		if (length && follows_push(code, at)) {
+		/* HotSpot stores %rbp in a frame that it has made already, and then adjusts the
+		 * link. */
+		bool follows_store = at >= 5 && STARTS_WITH(code + at - 5, 5, "\x48\x89\x6c\x24");
+
+		if (length && (follows_push(code, at) || follows_store)) {
 			count++;
 			at += length - 1;
 		}
@@ -224,11 +232,22 @@ static bool moves_stack_pointer(const uint8_t *code, size_t size)
 	       memmem(code, size, "\x81\xec", 2);
 }
 
+/* Whether `at` is after a "push %rbp" and no later than the link that follows it. */
+static bool is_before_link(const uint8_t *code, size_t size, size_t at)
+{
+	size_t first = endbr_length(code, size);
+
+	if (link_length(code + at, size - at))
+		return follows_push(code, at);
+	return code[first] == PUSH_BP && at > first && !count_frame_links(code, at) &&
+	       count_frame_links(code, size < first + PUSH_TO_LINK ? size : first + PUSH_TO_LINK);
+}
+
 static enum frame_phase frame_phase(const uint8_t *code, size_t size, size_t at)
 {
 	if (at >= size || code[at] == RET)
 		return FRAME_ABSENT;
-	if (link_length(code + at, size - at) && follows_push(code, at))
+	if (is_before_link(code, size, at))
 		return FRAME_PUSHED;
 	if (!count_frame_links(code, at))
 		return moves_stack_pointer(code, at) ? FRAME_UNKNOWN : FRAME_ABSENT;

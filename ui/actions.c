@@ -15,7 +15,6 @@ const struct row *require_row(struct ui *ui)
 
 static void next_event(struct ui *ui, enum action action)
 {
-	(void)action;
 	if (ui_shows_waits(ui))
 		ui_say(ui, _("Press w to go back to the events."));
 	else if (ui->status.event_count < 2)
@@ -44,7 +43,6 @@ static void attach_if_agreed(struct ui *ui, enum verdict verdict)
 
 static void offer_jvm_attach(struct ui *ui, enum action action)
 {
-	(void)action;
 	ui->dialog =
 		(struct dialog){ DIALOG_MENU,
 				 _("Ask the sampled JVMs to write their method names to /tmp?"),

@@ -58,6 +58,13 @@ static void draw_summary(const struct ui *ui, int y)
 	pen_write(&pen, text.bytes, A_NORMAL);
 }
 
+/* The function whose callers were shown narrows nothing once another view is in use. */
+static bool is_in_force(const struct ui *ui, const struct crumb *crumb)
+{
+	return crumb->label && (crumb->kind != CRUMB_PLACE || crumb == ui->trail.crumbs.items ||
+				crumb->place.view == trail_place(&ui->trail)->view);
+}
+
 static void draw_trail(const struct ui *ui, int y)
 {
 	struct pen pen = pen_for_line(&ui->theme, y);
@@ -74,7 +81,7 @@ static void draw_trail(const struct ui *ui, int y)
 	pen_write_last(&pen, buffer_text(&text), theme_warning(&ui->theme));
 	buffer_truncate(&text, 0);
 	vec_foreach(crumb, &ui->trail.crumbs) {
-		if (!crumb->label)
+		if (!is_in_force(ui, crumb))
 			continue;
 		buffer_add(&text, text.length ? ui->theme.separator : "");
 		shorten_symbol(&text, crumb->label, MAX(COLS / 2, 20), ui->theme.ellipsis);

@@ -52,7 +52,6 @@ void show_details(struct ui *ui, enum action action)
 {
 	const struct row *row = require_row(ui);
 
-	(void)action;
 	if (!row)
 		return;
 	ui->dialog = (struct dialog){ DIALOG_TEXT, _("Details") };
@@ -74,7 +73,6 @@ void show_details(struct ui *ui, enum action action)
 
 void show_notices(struct ui *ui, enum action action)
 {
-	(void)action;
 	if (!ui->result->notices.count) {
 		ui_say(ui, _("There are no notices: nothing is limiting this profile."));
 		return;
@@ -91,7 +89,6 @@ void show_notices(struct ui *ui, enum action action)
 
 void show_help(struct ui *ui, enum action action)
 {
-	(void)action;
 	ui->dialog = (struct dialog){ DIALOG_TEXT, _("Keys") };
 	keys_describe(&ui->dialog.lines);
 }
@@ -129,7 +126,6 @@ void save_view(struct ui *ui, enum action action)
 	time_t now = time(NULL);
 	char name[64];
 
-	(void)action;
 	strftime(name, sizeof name, "heattop-%Y%m%d-%H%M%S.txt",
 		 localtime_r(&now, &(struct tm){ 0 }));
 	ui->dialog = (struct dialog){ DIALOG_PROMPT, _("Save as (.txt, .json or .folded): "),

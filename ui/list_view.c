@@ -142,7 +142,6 @@ static bool click(struct ui *ui, int line, int x)
 	int index = ui->list.top + line - 1;
 	bool again = index == ui->list.cursor && trail_place(&ui->trail)->cursor;
 
-	(void)x;
 	if (line < 1 || index >= (int)ui->list.visible.count)
 		return false;
 	ui->list.cursor = index;

@@ -38,7 +38,6 @@ void switch_view(struct ui *ui, enum action action)
 
 void go_back(struct ui *ui, enum action action)
 {
-	(void)action;
 	if (!trail_back(&ui->trail))
 		ui_say(ui, _("This is the top. q quits."));
 }
@@ -47,7 +46,6 @@ void invert_tree(struct ui *ui, enum action action)
 {
 	struct place *place = trail_place(&ui->trail);
 
-	(void)action;
 	if (place->view != VIEW_TREE && place->view != VIEW_FLAME) {
 		ui_say(ui, _("Only the tree (4) and the flame graph (5) can be turned."));
 		return;
@@ -61,7 +59,6 @@ void show_callers(struct ui *ui, enum action action)
 	const struct row *row = require_row(ui);
 	auto_buffer struct buffer label = { 0 };
 
-	(void)action;
 	if (!row || !require_stacks(ui))
 		return;
 	if (!sort_keys_have(&row->keys, KEY_SYMBOL)) {
@@ -212,7 +209,6 @@ void edit_filter(struct ui *ui, enum action action)
 	bool highlights = trail_place(&ui->trail)->view == VIEW_FLAME;
 	const char *text = highlights ? buffer_text(&ui->flame.highlight) : trail_text(&ui->trail);
 
-	(void)action;
 	ui->dialog = (struct dialog){ DIALOG_PROMPT, highlights ? _("Highlight: ") : _("Filter: "),
 				      .handle = apply_text, .before = xstrdup(text) };
 	buffer_add(&ui->dialog.input, text);

@@ -54,7 +54,6 @@ static void toggle_key(struct ui *ui, enum verdict verdict)
 
 void choose_sort_keys(struct ui *ui, enum action action)
 {
-	(void)action;
 	if (!require_list(ui))
 		return;
 	ui->dialog = (struct dialog){ DIALOG_MENU, _("Sort keys: Space adds or removes one"),
@@ -66,14 +65,12 @@ void toggle_hierarchy(struct ui *ui, enum action action)
 {
 	struct place *place = trail_place(&ui->trail);
 
-	(void)action;
 	if (require_list(ui))
 		place->hierarchy = !place->hierarchy;
 }
 
 void toggle_order(struct ui *ui, enum action action)
 {
-	(void)action;
 	if (!ui->wishes.totals)
 		ui_say(ui,
 		       _("There is no Total column: it needs stacks, and --no-children hides it."));

@@ -15,13 +15,11 @@ static struct span fixed_window(struct ui *ui)
 
 void freeze(struct ui *ui, enum action action)
 {
-	(void)action;
 	ui->period.pinned = period_is_live(&ui->period) ? fixed_window(ui) : (struct span){ 0 };
 }
 
 void go_live(struct ui *ui, enum action action)
 {
-	(void)action;
 	if (period_is_live(&ui->period) && ui->period.length == ui->settings->window)
 		ui_say(ui, _("This is the latest window already."));
 	ui->period.pinned = (struct span){ 0 };
@@ -43,7 +41,6 @@ void move_in_time(struct ui *ui, enum action action)
 
 void find_spike(struct ui *ui, enum action action)
 {
-	(void)action;
 	if (!period_find_spike(&ui->period, ui->result))
 		ui_say(ui,
 		       _("No time stands out. A zoom or a filter can show one function's spikes."));
@@ -51,7 +48,6 @@ void find_spike(struct ui *ui, enum action action)
 
 void toggle_baseline(struct ui *ui, enum action action)
 {
-	(void)action;
 	if (span_length(ui->period.baseline)) {
 		ui->period.baseline = (struct span){ 0 };
 		return;
@@ -62,7 +58,6 @@ void toggle_baseline(struct ui *ui, enum action action)
 
 void start_afresh(struct ui *ui, enum action action)
 {
-	(void)action;
 	if (ui->status.ended) {
 		ui_say(ui, _("Sampling has ended, so nothing new would come."));
 		return;
@@ -77,7 +72,6 @@ void toggle_waits(struct ui *ui, enum action action)
 	bool to_waits = !ui_shows_waits(ui);
 	struct error error;
 
-	(void)action;
 	if (ui->settings->scope->cpus.count) {
 		ui_say(ui, _("Waits cannot be limited with -C, as a thread may wake on any CPU."));
 		return;

@@ -96,19 +96,31 @@ static void take_click(struct ui *ui, int x, int y)
 	}
 }
 
+static void take_mouse_event(struct ui *ui, const MEVENT *event)
+{
+	bool scrolls = event->bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED);
+
+	if (event->bstate & BUTTON1_PRESSED)
+		take_click(ui, event->x, event->y);
+	if (event->bstate & BUTTON1_RELEASED)
+		timeline_release(ui, event->x);
+	for (int line = 0; scrolls && line < WHEEL_LINES; line++)
+		take_key(ui, event->bstate & BUTTON4_PRESSED ? -KEY_UP : -KEY_DOWN);
+}
+
+/* Events that come together give one key code, and ncurses hands them out newest first. */
 static void take_mouse(struct ui *ui)
 {
-	MEVENT event;
+	MEVENT events[8];
+	size_t count = 0;
 
-	if (getmouse(&event) != OK)
-		return;
-	if (event.bstate & BUTTON1_PRESSED)
-		take_click(ui, event.x, event.y);
-	if (event.bstate & BUTTON1_RELEASED)
-		timeline_release(ui, event.x);
-	for (int line = 0; line < WHEEL_LINES && event.bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED);
-	     line++)
-		take_key(ui, event.bstate & BUTTON4_PRESSED ? -KEY_UP : -KEY_DOWN);
+	while (count < COUNT_OF(events) && getmouse(&events[count]) == OK)
+		count++;
+	while (count) {
+		take_mouse_event(ui, &events[--count]);
+		if (ui->stale)
+			ui_refresh(ui);
+	}
 }
 
 /* Each key acts on what the one before it has led to, however fast they come. */

@@ -215,7 +215,6 @@ struct engine *engine_start(const struct engine_settings *settings, struct error
 
 static void do_quit(struct engine *engine, void *unused)
 {
-	(void)unused;
 	engine->quitting = true;
 }
 
@@ -311,7 +310,6 @@ void engine_details(struct engine *engine, struct location location, struct deta
 
 static void do_stop(struct engine *engine, void *unused)
 {
-	(void)unused;
 	engine->stop_at = MIN(engine->stop_at, clock_now());
 	while (engine->live)
 		pump(engine);
@@ -390,7 +388,6 @@ bool engine_watch_waits(struct engine *engine, bool watch, struct error *error)
 
 static void do_allow_jvm_attach(struct engine *engine, void *unused)
 {
-	(void)unused;
 	engine->model.dsos.jvm_attach = true;
 }
 

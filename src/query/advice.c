@@ -121,6 +121,8 @@ void advise(const struct sieve *sieve, const struct interner *bundles, struct re
 	if (window->approximate || result->baseline.approximate)
 		vec_push(
 			&result->notices,
-			xstrdup(_(
-				"These figures are approximate: the samples were thinned to fit in memory. --history allows more.")));
+			xasprintf(
+				_("These shares are approximate, with a standard error of up to %.1f points: the samples were thinned to fit in memory. --history allows more."),
+				MAX(summary_standard_error(window),
+				    summary_standard_error(&result->baseline))));
 }

@@ -19,8 +19,7 @@ void querier_deinit(struct querier *querier)
 static void find_rows(struct namer *namer, const struct query *query, struct result *result)
 {
 	CLEANUP(interner_clear)
-	struct interner bundles = INTERNER_OF(struct bundle),
-			nodes = INTERNER_OF(struct node);
+	struct interner bundles = INTERNER_OF(struct bundle), nodes = INTERNER_OF(struct node);
 	CLEANUP(sieve_deinit) struct sieve sieve;
 	bool shows_frames = query->shape > SHAPE_HIERARCHY || query->chains;
 

@@ -3,6 +3,8 @@
 #include "base/number.h"
 #include "base/text.h"
 
+#include <math.h>
+
 enum {
 	CONTAINER_ID_LENGTH = 64,
 	SHORT_ID_LENGTH = 12,
@@ -29,6 +31,11 @@ void amount_add(struct amount *sum, const struct amount *amount)
 double result_percent(const struct result *result, const struct amount *amount)
 {
 	return percent((double)amount->weight, (double)result->window.base_weight);
+}
+
+double summary_standard_error(const struct summary *summary)
+{
+	return percent(sqrt(summary->all.variance) / 2, (double)summary->all.weight);
 }
 
 bool result_counts_cores(const struct result *result)

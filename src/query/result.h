@@ -109,6 +109,9 @@ void amount_add(struct amount *sum, const struct amount *amount);
 /* Of the window's base. */
 double result_percent(const struct result *result, const struct amount *amount);
 
+/* The largest standard error that a share of the summary has, in points. */
+double summary_standard_error(const struct summary *summary);
+
 /* Whether rates are CPUs kept busy (or threads kept waiting), rather than events a second. */
 bool result_counts_cores(const struct result *result);
 double result_rate(const struct result *result, const struct amount *amount, struct span span);

@@ -13,6 +13,7 @@ struct tally {
 	struct interner *nodes;
 	const struct bundle *bundle;
 	VEC(uint32_t) frames; /* the bundle's functions, the leaf first */
+	size_t self_at;       /* the first of them that is not inlined */
 	VEC(struct known_row) row_of_function;
 	VEC(uint32_t) node_of_path; /* of a top-down tree */
 };
@@ -120,6 +121,9 @@ static void list_frames(struct tally *tally)
 	for (uint32_t id = tally->bundle->key.path; id;
 	     id = sieve_path(tally->sieve, id)->key.parent)
 		vec_push(&tally->frames, sieve_path(tally->sieve, id)->key.function);
+	for (tally->self_at = 0;
+	     function_at(tally, tally->frames.items[tally->self_at])->key.inlined;)
+		tally->self_at++;
 }
 
 static uint32_t self_of(const struct tally *tally)
@@ -270,7 +274,7 @@ static void count_neighbour(struct tally *tally, enum row_role role, size_t at)
 	uint32_t id = child(tally, 0, role, KEY_SYMBOL, tally->frames.items[at]);
 
 	count_total(tally, id);
-	if (at == (role == ROW_CALLER))
+	if (role != ROW_CALLER && (!at || (role == ROW_FOCUS && at == tally->self_at)))
 		count_self(tally, id);
 }
 

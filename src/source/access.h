@@ -5,10 +5,9 @@
 #include "source/event_spec.h"
 
 struct access {
-	bool kernel;    /* samples of kernel code */
-	bool all_cpus;  /* events on a CPU rather than a task */
-	bool build_ids; /* in map records: Linux 5.12 */
-	bool cgroups;   /* in samples: Linux 5.7 */
+	bool kernel;   /* samples of kernel code */
+	bool all_cpus; /* events on a CPU rather than a task */
+	bool cgroups;  /* in samples: Linux 5.7 */
 	uint64_t max_frequency;
 };
 

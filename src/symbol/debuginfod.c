@@ -23,7 +23,6 @@ bool debuginfod_is_configured(void)
 
 static int note_progress(debuginfod_client *client, long received, long expected)
 {
-	(void)client;
 	current->received = received;
 	current->expected = expected;
 	return *current->cancelled;
@@ -59,8 +58,6 @@ bool debuginfod_is_configured(void)
 
 char *debuginfod_fetch(const struct build_id *id, struct download *download)
 {
-	(void)id;
-	(void)download;
 	errno = ENOSYS;
 	return NULL;
 }

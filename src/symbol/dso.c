@@ -72,22 +72,20 @@ static uint64_t identity_key(const char *path, const struct file_identity *ident
 	uint64_t key = hash_mix(hash_string(path),
 				hash_bytes(identity->build_id.bytes, identity->build_id.size));
 
-	return hash_mix(hash_mix(hash_mix(key, identity->device), identity->inode),
-			identity->generation);
+	return hash_mix(hash_mix(key, identity->device), identity->inode);
 }
 
-/* The key is only a hash. */
+/* The key is only a hash, and leaves out the generation, which /proc does not tell. */
 static bool stands_for(const struct dso *dso, const char *path,
 		       const struct file_identity *identity)
 {
 	const struct file_identity *own = &dso->file.identity;
 
-	if (!text_equal(dso->file.path, path))
-		return false;
-	if (identity->build_id.size)
-		return build_id_equal(&dso->build_id, &identity->build_id);
-	return own->device == identity->device && own->inode == identity->inode &&
-	       own->generation == identity->generation;
+	return text_equal(dso->file.path, path) &&
+	       build_id_equal(&own->build_id, &identity->build_id) &&
+	       own->device == identity->device && own->inode == identity->inode &&
+	       (own->generation == identity->generation || !own->generation ||
+		!identity->generation);
 }
 
 struct dso *dso_set_for_map(struct dso_set *set, const struct mapping *map,
@@ -105,23 +103,13 @@ struct dso *dso_set_for_map(struct dso_set *set, const struct mapping *map,
 	uint64_t key = identity_key(path, &map->identity);
 	struct dso *dso = dso_set_find(set, (uint32_t)u64map_get(&set->by_identity, key));
 
-	if (dso && stands_for(dso, path, &map->identity) &&
-	    (map->identity.build_id.size || !dso_was_rewritten(set, dso, user)))
+	if (dso && stands_for(dso, path, &map->identity) && !dso_was_rewritten(set, dso, user))
 		return dso;
 	dso = add(set, path[0] == '/' ? DSO_FILE : DSO_UNKNOWN, path);
 	dso->file.identity = map->identity;
 	dso->build_id = map->identity.build_id;
 	u64map_set(&set->by_identity, key, dso->id);
 	return dso;
-}
-
-void dso_set_index_build_id(struct dso_set *set, struct dso *dso)
-{
-	struct file_identity identity = { .build_id = dso->build_id };
-	uint64_t key = identity_key(dso->file.path, &identity);
-
-	if (dso->build_id.size && !u64map_get(&set->by_identity, key))
-		u64map_set(&set->by_identity, key, dso->id);
 }
 
 struct dso *dso_set_add_jit(struct dso_set *set, pid_t pid, const char *comm, enum runtime runtime)

@@ -49,6 +49,7 @@ struct dso {
 	struct file_stamp {
 		uint64_t size, modified;
 	} stamp;
+	uint64_t unchanged_at; /* when the file last had that stamp */
 	struct build_id build_id;
 	struct elf_layout layout;
 	struct cfi *cfi;
@@ -100,9 +101,6 @@ static inline struct dso *dso_set_find(const struct dso_set *set, uint32_t id)
 {
 	return u64map_get_pointer(&set->by_id, id);
 }
-
-/* Lets maps that give its build id find a DSO that was known by its inode. */
-void dso_set_index_build_id(struct dso_set *set, struct dso *dso);
 
 /* Frees the DSOs that are not marked, and clears the marks. */
 void dso_set_sweep(struct dso_set *set);

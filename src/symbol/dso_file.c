@@ -61,16 +61,11 @@ int dso_open_file(struct dso_set *set, struct dso *dso)
 		return -1;
 	dso->tried_at = now;
 	dso->tried_through = dso->file.user.tid;
-	if (dso->kind == DSO_VDSO) {
-		dso->fd = open_own_vdso();
-	} else {
-		struct mapped_file file = dso->file;
-
-		file.identity.build_id = dso->build_id; /* once it is known, any copy will do */
-		dso->fd = mapped_file_open(&file, set->host, set->options->symfs);
-	}
+	dso->fd = dso->kind == DSO_VDSO
+			  ? open_own_vdso()
+			  : mapped_file_open(&dso->file, set->host, set->options->symfs);
 	dso->problem = dso->fd < 0 ? errno : 0;
-	if (dso->fd >= 0 && was_read(dso) && !dso->build_id.size && !is_unchanged(dso, dso->fd)) {
+	if (dso->fd >= 0 && dso->kind == DSO_FILE && was_read(dso) && !is_unchanged(dso, dso->fd)) {
 		close_fd(&dso->fd);
 		dso->problem = ESTALE;
 	}
@@ -97,23 +92,31 @@ void dso_use(struct dso_set *set, struct dso *dso, const struct file_user *user)
 		return;
 	}
 	dso->stamp = stamp_of(fd);
+	dso->unchanged_at = dso->tried_at;
 	dso->build_id = elf_file_build_id(&file);
 	dso->go = go_table_load(&file);
 	dso->cfi = set->unwinding ? cfi_load(fd) : NULL;
 	elf_layout_init(&dso->layout, &file);
-	dso_set_index_build_id(set, dso);
 	dso_load_symbols(set, dso);
 }
 
-bool dso_was_rewritten(struct dso_set *set, const struct dso *dso, const struct file_user *user)
+bool dso_was_rewritten(struct dso_set *set, struct dso *dso, const struct file_user *user)
 {
 	if (dso->kind != DSO_FILE || !was_read(dso))
+		return dso->problem == ESTALE;
+	/* Records come in batches, so one look serves for all the maps in a batch. */
+	if (user->mapped_at < dso->unchanged_at)
 		return false;
+	uint64_t now = clock_now();
 	struct mapped_file file = { dso->file.path, dso->file.identity, *user };
 	auto_close int fd = mapped_file_open(&file, set->host, NULL);
 
 	/* If it has gone again, only an inode's generation vouches for it. */
-	return fd >= 0 ? !is_unchanged(dso, fd) : errno == ESTALE || !file.identity.generation;
+	if (fd < 0)
+		return errno == ESTALE || !file.identity.generation;
+	if (is_unchanged(dso, fd))
+		dso->unchanged_at = now;
+	return dso->unchanged_at != now;
 }
 
 bool dso_read_code(struct dso_set *set, struct dso *dso, uint64_t offset, void *bytes, size_t size)

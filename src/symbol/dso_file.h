@@ -16,4 +16,4 @@ int dso_open_file(struct dso_set *set, struct dso *dso);
 bool dso_read_code(struct dso_set *set, struct dso *dso, uint64_t offset, void *bytes, size_t size);
 
 /* Whether what `user` has mapped differs from what was read, though it has the same inode. */
-bool dso_was_rewritten(struct dso_set *set, const struct dso *dso, const struct file_user *user);
+bool dso_was_rewritten(struct dso_set *set, struct dso *dso, const struct file_user *user);

@@ -142,10 +142,6 @@ static char *advise_unreachable(const struct dso *dso)
 		return xasprintf(
 			_("%s cannot be read (%s), so its functions have no names. Run heattop with sudo."),
 			dso->file.path, strerror(dso->problem));
-	if (dso->build_id.size)
-		return xasprintf(
-			_("%s was replaced or removed before it could be read. Put the build with id %s below a directory, and give that with --symfs."),
-			dso->file.path, build_id_format(&dso->build_id).text);
 	return xasprintf(
 		_("%s was replaced or removed before it could be read. With sudo, heattop can read it for as long as a process has it mapped."),
 		dso->file.path);

@@ -11,9 +11,11 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/statfs.h>
 
 enum {
 	MAX_DESCRIPTORS_TRIED = 1024
@@ -58,6 +60,14 @@ static bool maps_alike(int fd, const struct file_identity *identity)
 	return alike;
 }
 
+/* Some kernels give a record the device of the layer below, which nothing else shows. */
+static bool is_on_overlay(int fd)
+{
+	struct statfs system;
+
+	return fstatfs(fd, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
 /* Inode numbers are reused, and a file that nothing runs can be rewritten in place. */
 static bool changed_since_mapped(int fd, const struct stat *status, const struct mapped_file *file)
 {
@@ -82,8 +92,10 @@ static bool is_the_file(int fd, const struct mapped_file *file, enum route route
 		return false;
 	if (status.st_dev != identity->device && route == BY_MAP)
 		return true;
-	if ((status.st_dev != identity->device || status.st_ino != identity->inode) &&
-	    !maps_alike(fd, identity))
+	bool same_inode = status.st_ino == identity->inode &&
+			  (status.st_dev == identity->device || is_on_overlay(fd));
+
+	if (!same_inode && !maps_alike(fd, identity))
 		return false;
 	return route != BY_PATH || !changed_since_mapped(fd, &status, file);
 }
@@ -121,7 +133,9 @@ static bool try_link(struct attempt *attempt, const char *directory, const char 
 	if (length < 0)
 		return false;
 	target[length] = '\0';
-	if (route == BY_MAP && !strstr(target, attempt->file->path))
+	if (text_ends_with(target, DELETED_SUFFIX))
+		target[length - strlen(DELETED_SUFFIX)] = '\0';
+	if (route == BY_MAP && !text_ends_with(target, attempt->file->path))
 		route = BY_REFERENCE; /* renamed, or something else by now */
 	return consider(attempt, open_regular(link), route);
 }

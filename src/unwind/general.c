@@ -79,7 +79,6 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 	const uint32_t table[] = { 0, world->entry->offset };
 	uint64_t word;
 
-	(void)space;
 	if (write || ++world->reads > MAX_READS)
 		return refuse(world, STEP_FAILED);
 	if (stack_read(world->stack, address, sizeof *value, &word)) {
@@ -100,7 +99,6 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
 {
 	struct world *world = context;
 
-	(void)space;
 	if (write || number < 0 || number >= arch.native->register_count)
 		return refuse(world, STEP_FAILED);
 	if (!register_is_known(world->registers, (unsigned)number))
@@ -112,21 +110,18 @@ static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word
 static int access_float(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t *value, int write,
 			void *context)
 {
-	(void)space, (void)number, (void)write;
 	memset(value, 0, sizeof *value);
 	return refuse(context, STEP_FAILED);
 }
 
 static int find_dynamic_list(unw_addr_space_t space, unw_word_t *address, void *context)
 {
-	(void)space, (void)context;
 	*address = 0;
 	return -UNW_ENOINFO;
 }
 
 static void release_procedure(unw_addr_space_t space, unw_proc_info_t *info, void *context)
 {
-	(void)space, (void)info, (void)context;
 }
 
 struct general_unwinder *general_unwinder_create(void)

@@ -9,7 +9,7 @@
 enum {
 	MAX_SITES = 256 * 1024,
 	MAX_SCAN = 16 * KIB, /* of a function, for its prologue */
-	LOOK_AHEAD = 9,
+	LOOK_AHEAD = 24,
 	ENTRY_SIZE = 64, /* of a program's entry point, up to its one call */
 };
 
@@ -90,6 +90,10 @@ static struct rule infer_rule(struct sites *sites, struct code code, bool is_ret
 	}
 	if (function.naming == NAME_UNKNOWN || function.naming == NAME_LOADING)
 		return (struct rule){ .kind = RULE_GUESS };
+	/* HotSpot's is one piece of code with hundreds of entries, and always keeps its frame
+	 * linked. */
+	if (code.dso->kind == DSO_JIT && text_equal(function.name, "Interpreter"))
+		return rule_for_phase(FRAME_LINKED, abi);
 	enum frame_phase phase = sites_read_phase(sites, code, function.distance, &links);
 
 	/* One byte into a call is no place to look for a ret. And a caller has moved its stack. */

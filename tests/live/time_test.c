@@ -1,0 +1,138 @@
+/* The past, comparisons and waits, on real programs. */
+#include "tests/support/reports.h"
+
+#define STORM_IN_THE_SECOND_HALF \
+	"-- sh -c './tasks weather >/dev/null & sleep 1; touch storm; wait'"
+
+static void test_a_part_of_the_run(void **state)
+{
+	need_sampling();
+	build("tasks", "tasks", "-ldl");
+	json_t *json = report("--duration 2.5 --from 1.75 --to 2.4 " STORM_IN_THE_SECOND_HALF);
+
+	assert_between(share(json, "symbol=storm;"), 80, 100);
+	assert_between(number_in(json, "seconds"), 0.65, 0.65);
+	shell("rm storm");
+	assert_between(
+		share(report("--duration 2 --to 0.9 " STORM_IN_THE_SECOND_HALF), "symbol=storm;"),
+		0, 0);
+}
+
+static void test_two_parts_compared(void **state)
+{
+	need_sampling();
+	build("tasks", "tasks", "-ldl");
+	json_t *top = json_array_get(
+		json_object_get(
+			report("--duration 2.7 --baseline-to 0.9 --from 1.7 " STORM_IN_THE_SECOND_HALF),
+			"rows"),
+		0);
+
+	assert_string_equal(json_string_value(json_object_get(top, "symbol")), "storm");
+	assert_between(number_in(top, "change"), 0.15, 1.05);
+	assert_true(json_is_true(json_object_get(top, "significant")));
+	assert_between(number_in(json_object_get(top, "baseline"), "samples"), 0, 0);
+}
+
+static void test_a_report_for_each_interval(void **state)
+{
+	need_sampling();
+	pid_t pid = start_tasks("two_threads");
+
+	shell("$HEATTOP --every 0.25 --duration 1 -o 'all.json' -p %d", pid);
+	assert_string_equal(shell("grep -o '\"from\": [0-9.]*' all.json | cut -d ' ' -f 2 | xargs"),
+			    "0.000 0.250 0.500 0.750\n");
+	shell("$HEATTOP --every 1 --duration 2 -o 'at-%%s.txt' -p %d", pid);
+	assert_string_equal(shell("grep -l _work at-*.txt | wc -l"), "2\n");
+}
+
+static void test_frames_show_their_window(void **state)
+{
+	need_sampling();
+	pid_t pid = start_tasks("two_threads");
+
+	assert_matches(
+		shell("$HEATTOP -d 0.2 --window 0.4 -p %d | grep -m 5 samples | tail -n 1", pid),
+		"samples in 0.4 s");
+	assert_matches(shell("$HEATTOP -d 0.2 -z -p %d | grep -m 3 samples | tail -n 1", pid),
+		       "samples in 0.2 s");
+}
+
+static void test_two_threads_contend_for_a_mutex(void **state)
+{
+	need_root();
+	const char *stacks =
+		folded("--off-cpu --no-inline --duration 2 -p %d", start_tasks("contention"));
+
+	assert_between(stack_share(stacks, "contend;take_lock;pthread_mutex_lock;"), 35, 60);
+	assert_between(stack_share(stacks, "contend;hold_lock;usleep;"), 35, 60);
+	assert_between(stack_share(stacks, "^rival;"), 40, 60);
+}
+
+static void test_a_thread_that_was_asleep_at_attach_counts_up_to_now(void **state)
+{
+	need_x86_64();
+	pid_t pid = start_tasks("deadlock");
+
+	await("grep -q sleeping /proc/%d/status", pid);
+	assert_matches(folded("--off-cpu --no-inline -p %d", pid),
+		       "main;deadlock;take_lock;.*;.asleep before attach. 1000000$");
+	assert_matches(notices_of(report("-p %d", pid)), "hardly ran. --off-cpu");
+}
+
+static void test_being_preempted_is_told_from_sleeping(void **state)
+{
+	need_sampling();
+	build("tasks", "tasks", "-ldl");
+	json_t *json = report("--off-cpu --sort comm,state --comms left,right -p %d",
+			      start("taskset -c 0 ./tasks two_threads"));
+
+	assert_between(share(json, "state=preempted;"), 95, 100);
+	assert_between(number_in(json_array_get(json_object_get(json, "rows"), 0), "cores"), 0.35,
+		       1);
+}
+
+static void test_without_privilege_waits_are_by_thread(void **state)
+{
+	need_nobody();
+	skip_unless(matches(shell(AS_NOBODY "./heattop --check"), "Stacks of waits +no"),
+		    "everyone may sample the kernel");
+	build("tasks", "tasks", "-ldl");
+	json_t *json =
+		parse_report(shell(AS_NOBODY "./heattop --off-cpu --duration 1 --format json -p %d",
+				   start(AS_NOBODY "./tasks contention")));
+
+	assert_between(share(json, "comm=rival;.*state=sleeping;"), 35, 60);
+	assert_matches(notices_of(json), "by thread only");
+}
+
+static void test_a_program_that_switches_very_often_has_few_stacks_taken(void **state)
+{
+	need_root();
+	pid_t pid = start_tasks("ping_pong");
+
+	await("pgrep -P %d", pid);
+	json_t *json = report("--off-cpu --duration 3 --from 2 -p %d,%d", pid, child_of(pid));
+
+	skip_unless(number_in(json, "samples") > 10000,
+		    "the program does not switch often enough here");
+	assert_matches(notices_of(json), "only one wait in [0-9]+ had its stack");
+	assert_between(share(json, "symbol=(read|write);"), 15, 100);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(test_a_part_of_the_run),
+		TEST(test_two_parts_compared),
+		TEST(test_a_report_for_each_interval),
+		TEST(test_frames_show_their_window),
+		TEST(test_two_threads_contend_for_a_mutex),
+		TEST(test_a_thread_that_was_asleep_at_attach_counts_up_to_now),
+		TEST(test_being_preempted_is_told_from_sleeping),
+		TEST(test_without_privilege_waits_are_by_thread),
+		TEST(test_a_program_that_switches_very_often_has_few_stacks_taken),
+	};
+
+	return RUN_TESTS(tests);
+}

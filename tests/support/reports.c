@@ -1,0 +1,164 @@
+#include "tests/support/reports.h"
+
+#include "source/access.h"
+
+static json_t *latest;
+
+bool may_sample(void)
+{
+	struct access access;
+	struct error error;
+
+	return access_probe(&real_host, &access, &error);
+}
+
+bool may_sample_all(void)
+{
+	struct access access;
+	struct error error;
+
+	return access_probe(&real_host, &access, &error) && access.all_cpus;
+}
+
+bool may_unshare(void)
+{
+	return attempt("unshare -mpf mount -t tmpfs none .").status == 0;
+}
+
+bool prepare_for_nobody(void)
+{
+	return geteuid() == 0 &&
+	       attempt("cp \"$HEATTOP\" heattop && " AS_NOBODY "./heattop --check").status == 0;
+}
+
+json_t *parse_report(const char *text)
+{
+	json_error_t error;
+
+	json_decref(latest);
+	latest = json_loads(text, JSON_REJECT_DUPLICATES, &error);
+	if (!latest)
+		give_up("%s in:\n%s", error.text, text);
+	return latest;
+}
+
+static const char *run(const char *options, const char *pattern, va_list list)
+{
+	auto_free char *arguments = NULL;
+
+	if (vasprintf(&arguments, pattern, list) < 0)
+		abort();
+	bool has_event = strstr(arguments, "-e ") || strstr(arguments, "--off-cpu");
+
+	return shell("\"$HEATTOP\" --duration 1 %s %s %s %s", options,
+		     has_event ? "" : "-e cpu-clock",
+		     strstr(arguments, "--sort") ? "" : "--sort comm,dso,symbol", arguments);
+}
+
+json_t *report(const char *pattern, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, pattern);
+	const char *text = run("--format json", pattern, arguments);
+
+	va_end(arguments);
+	return parse_report(text);
+}
+
+const char *folded(const char *pattern, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, pattern);
+	const char *text = run("--format folded", pattern, arguments);
+
+	va_end(arguments);
+	return text;
+}
+
+double number_in(const json_t *object, const char *member)
+{
+	if (!json_is_number(json_object_get(object, member)))
+		give_up("no number is named %s", member);
+	return json_number_value(json_object_get(object, member));
+}
+
+const char *notices_of(const json_t *report)
+{
+	return keep(json_dumps(json_object_get(report, "notices"), 0));
+}
+
+static void describe_row(struct buffer *out, json_t *row)
+{
+	const char *name;
+	json_t *value;
+
+	json_object_foreach(row, name, value)
+	{
+		if (json_is_string(value))
+			buffer_printf(out, "%s=%s;", name, json_string_value(value));
+		else if (json_is_integer(value))
+			buffer_printf(out, "%s=%lld;", name, json_integer_value(value));
+	}
+}
+
+double share(const json_t *report, const char *pattern)
+{
+	double matched = 0, all = 0;
+	size_t index;
+	json_t *row;
+
+	json_array_foreach(json_object_get(report, "rows"), index, row)
+	{
+		auto_buffer struct buffer text = { 0 };
+
+		describe_row(&text, row);
+		all += number_in(row, "period");
+		matched += matches(buffer_text(&text), pattern) ? number_in(row, "period") : 0;
+		if (index < 4)
+			print_message("    %s\n", buffer_text(&text));
+	}
+	if (all <= 0)
+		give_up("the report is empty; its notices are %s", notices_of(report));
+	return percent(matched, all);
+}
+
+double stack_share(const char *folded_text, const char *pattern)
+{
+	auto_free char *copy = xstrdup(folded_text);
+	double matched = 0, all = 0, heaviest = 0;
+	const char *example = "";
+
+	for (char *rest = copy, *line; (line = strsep(&rest, "\n")) && *line;) {
+		char *space = strrchr(line, ' ');
+		double weight = strtod(space, NULL);
+
+		space[0] = ';';
+		space[1] = '\0';
+		all += weight;
+		if (matches(line, pattern)) {
+			matched += weight;
+		} else if (weight > heaviest) {
+			heaviest = weight;
+			example = line;
+		}
+	}
+	if (all <= 0)
+		give_up("there are no stacks");
+	print_message("    other than /%s/: %.600s\n", pattern, example);
+	return percent(matched, all);
+}
+
+void assert_shares(const json_t *report)
+{
+	assert_between(share(report, "symbol=half;"), 38, 62);
+	assert_between(share(report, "symbol=third;"), 22, 44);
+	assert_between(share(report, "symbol=sixth;"), 8, 26);
+}
+
+pid_t start_tasks(const char *mode)
+{
+	build("tasks", "tasks", "-no-pie -ldl");
+	return start("./tasks %s", mode);
+}

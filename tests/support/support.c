@@ -1,0 +1,248 @@
+#include "tests/support/support.h"
+
+#include "base/file.h"
+
+#include <fcntl.h>
+#include <ftw.h>
+#include <limits.h>
+#include <poll.h>
+#include <regex.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#define PATIENCE (30 * SECOND)
+
+#define FORMAT_ARGUMENTS(text, pattern)                   \
+	do {                                              \
+		va_list arguments;                        \
+		va_start(arguments, pattern);             \
+		(text) = format_list(pattern, arguments); \
+		va_end(arguments);                        \
+	} while (0)
+
+static struct {
+	char path[PATH_MAX];
+	string_vec strings;
+	int_vec groups;
+	unsigned short random_state[3];
+} test;
+
+int scratch_enter(void **state)
+{
+	strcpy(test.path, "/tmp/heattop-test-XXXXXX");
+	memcpy(test.random_state, "seeded", sizeof test.random_state);
+	setenv("DEBUGINFOD_URLS", "", 1);
+	setenv("LC_ALL", "C.UTF-8", 1);
+	umask(022);
+	return mkdtemp(test.path) && chmod(test.path, 0755) == 0 && chdir(test.path) == 0 ? 0 : -1;
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+	return remove(path);
+}
+
+int scratch_leave(void **state)
+{
+	vec_foreach(group, &test.groups) {
+		kill(-*group, SIGKILL);
+		waitpid(*group, NULL, 0);
+		unlink(format("/tmp/perf-%d.map", *group));
+		unlink(format("/tmp/.java_pid%d", *group));
+	}
+	vec_free(&test.groups);
+	string_vec_free(&test.strings);
+	nftw(test.path, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+	return chdir("/");
+}
+
+const char *scratch_path(void)
+{
+	return test.path;
+}
+
+const char *keep(char *text)
+{
+	vec_push(&test.strings, text ? text : xstrdup(""));
+	return vec_last(&test.strings);
+}
+
+static const char *format_list(const char *pattern, va_list arguments)
+{
+	char *text;
+
+	return keep(vasprintf(&text, pattern, arguments) < 0 ? NULL : text);
+}
+
+const char *format(const char *pattern, ...)
+{
+	const char *text;
+
+	FORMAT_ARGUMENTS(text, pattern);
+	return text;
+}
+
+void give_up(const char *pattern, ...)
+{
+	const char *message;
+
+	FORMAT_ARGUMENTS(message, pattern);
+	fprintf(stderr, "%.8000s\n", message);
+	_fail(__FILE__, __LINE__);
+	abort();
+}
+
+void check_between(const char *what, double value, double low, double high, int line)
+{
+	if (!(value >= low && value <= high))
+		give_up("line %d: %s is %g, not from %g to %g", line, what, value, low, high);
+}
+
+bool matches(const char *text, const char *pattern)
+{
+	regex_t compiled;
+
+	assert_int_equal(regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB | REG_NEWLINE), 0);
+	bool found = regexec(&compiled, text, 0, NULL, 0) == 0;
+
+	regfree(&compiled);
+	return found;
+}
+
+void check_match(const char *text, const char *pattern, bool wanted, int line)
+{
+	if (matches(text, pattern) != wanted)
+		give_up("line %d: /%s/ is %s in:\n%s", line, pattern,
+			wanted ? "missing" : "present", text);
+}
+
+static pid_t spawn(const char *command, int out, int err)
+{
+	pid_t pid = fork();
+
+	if (pid == 0) {
+		setsid();
+		signal(SIGINT, SIG_DFL);
+		signal(SIGQUIT, SIG_DFL);
+		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
+		dup2(out, STDOUT_FILENO);
+		dup2(err, STDERR_FILENO);
+		execlp("bash", "bash", "-c", command, (char *)NULL);
+		_exit(127);
+	}
+	assert_true(pid > 0);
+	return pid;
+}
+
+int await_exit(pid_t pid)
+{
+	int status = 0;
+
+	waitpid(pid, &status, 0);
+	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+static const char *contents(FILE *file)
+{
+	size_t size = (size_t)lseek(fileno(file), 0, SEEK_END);
+	char *text = xcalloc(size + 1, 1);
+
+	file_read_at(fileno(file), text, size, 0);
+	return keep(text);
+}
+
+struct outcome attempt(const char *pattern, ...)
+{
+	auto_fclose FILE *out = tmpfile(), *err = tmpfile();
+	const char *command;
+
+	FORMAT_ARGUMENTS(command, pattern);
+	fcntl(fileno(out), F_SETFD, FD_CLOEXEC);
+	fcntl(fileno(err), F_SETFD, FD_CLOEXEC);
+	int status = await_exit(spawn(command, fileno(out), fileno(err)));
+
+	return (struct outcome){ status, contents(out), contents(err) };
+}
+
+const char *shell(const char *pattern, ...)
+{
+	const char *command;
+
+	FORMAT_ARGUMENTS(command, pattern);
+	struct outcome outcome = attempt("%s", command);
+
+	if (outcome.status)
+		give_up("%s\nexited with %d: %s", command, outcome.status, outcome.err);
+	return outcome.out;
+}
+
+bool has_program(const char *name)
+{
+	return attempt("command -v %s", name).status == 0;
+}
+
+void build(const char *source, const char *name, const char *flags)
+{
+	shell("gcc -O2 -pthread -D_GNU_SOURCE \"$PROGRAMS/%s.c\" -o '%s' %s", source, name, flags);
+}
+
+pid_t launch(const char *pattern, ...)
+{
+	const char *command;
+
+	FORMAT_ARGUMENTS(command, pattern);
+	vec_push(&test.groups, spawn(format("exec %s", command), STDOUT_FILENO, STDERR_FILENO));
+	return vec_last(&test.groups);
+}
+
+pid_t start(const char *pattern, ...)
+{
+	const char *command, *output = format("%s/output-%zu", test.path, test.groups.count);
+
+	FORMAT_ARGUMENTS(command, pattern);
+	pid_t pid = launch("%s >%s", command, output);
+
+	await("grep -qs '^ready' %s", output);
+	return pid;
+}
+
+pid_t child_of(pid_t pid)
+{
+	return (pid_t)strtol(shell("pgrep -P %d", pid), NULL, 10);
+}
+
+void await(const char *pattern, ...)
+{
+	uint64_t deadline = clock_now() + PATIENCE;
+	const char *command;
+
+	FORMAT_ARGUMENTS(command, pattern);
+	while (attempt("%s", command).status) {
+		if (clock_now() > deadline)
+			give_up("never succeeded: %s", command);
+		poll(NULL, 0, 10);
+	}
+}
+
+void append_file(const char *path, const void *bytes, size_t size)
+{
+	auto_close int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
+
+	assert_int_equal(write(fd, bytes, size), size);
+}
+
+void write_file(const char *path, const char *text)
+{
+	for (const char *slash = path; (slash = strchr(slash + 1, '/'));)
+		mkdir(format("%.*s", (int)(slash - path), path), 0755);
+	unlink(path);
+	append_file(path, text, strlen(text));
+}
+
+uint64_t draw(uint64_t limit)
+{
+	uint64_t high = (uint32_t)jrand48(test.random_state);
+
+	return (high << 32 | (uint32_t)jrand48(test.random_state)) % limit;
+}

@@ -1,0 +1,126 @@
+#include "tests/support/world.h"
+
+#include "source/synthesize.h"
+
+#include <inttypes.h>
+
+static uint64_t address_of(unsigned function)
+{
+	return UINT64_C(0xffffffff81000000) + UINT64_C(0x100) * function;
+}
+
+static void write_kallsyms(void)
+{
+	auto_buffer struct buffer text = { 0 };
+
+	for (unsigned i = 0; i < FUNCTIONS; i++)
+		buffer_printf(&text, "%" PRIx64 " t f%u%s\n", address_of(i), i,
+			      i >= MODULE_FROM ? "\t[module]" : "");
+	buffer_printf(&text, "%" PRIx64 " T default_idle\n", address_of(IDLE_FUNCTION));
+	write_file("proc/kallsyms", text.bytes);
+}
+
+struct world *world_create(struct profile_settings history)
+{
+	struct world *world = xcalloc(1, sizeof *world);
+	struct model_settings settings = {
+		&world->host, &world->symbols, history, true, { .max_depth = 64 }
+	};
+
+	write_kallsyms();
+	world->host = (struct host){ .proc = "proc", .sys = "sys" };
+	assert_true(model_init(&world->model, &settings));
+	for (size_t i = 0; i < MAX_EVENTS; i++)
+		world->model.events[i] =
+			(struct event_info){ "cpu-clock", 1000, .in_nanoseconds = true,
+					     .measures_time = true };
+	synthesize_kernel(world_sink(world));
+	return world;
+}
+
+void world_destroy(struct world *world)
+{
+	model_deinit(&world->model);
+	free(world);
+}
+
+void world_take(struct world *world, struct record record)
+{
+	record.time = world->time;
+	model_take(&world->model, &record);
+}
+
+void world_fork(struct world *world, pid_t parent, pid_t pid, pid_t tid)
+{
+	world_take(world, (struct record){ RECORD_FORK, .pid = pid, .tid = tid,
+					   .parent = { parent, parent } });
+}
+
+void world_exit(struct world *world, pid_t pid, pid_t tid)
+{
+	world_take(world, (struct record){ RECORD_EXIT, .pid = pid, .tid = tid });
+}
+
+void world_name(struct world *world, pid_t pid, pid_t tid, const char *name, bool exec)
+{
+	struct record record = { RECORD_COMM, .pid = pid, .tid = tid, .comm.exec = exec };
+
+	snprintf(record.comm.name, sizeof record.comm.name, "%s", name);
+	world_take(world, record);
+}
+
+void world_map(struct world *world, pid_t pid, pid_t tid, uint64_t start, uint64_t end,
+	       const char *path)
+{
+	world_take(world, (struct record){ RECORD_MAP, .pid = pid, .tid = tid,
+					   .map = { start, end, 0, path, { .inode = 1 } } });
+}
+
+void world_switch(struct world *world, pid_t tid, bool out, bool preempted)
+{
+	world_take(world, (struct record){ RECORD_SWITCH, MODE_KERNEL, .pid = tid, .tid = tid,
+					   .context_switch = { out, preempted } });
+}
+
+void world_sample(struct world *world, const struct made_sample *made)
+{
+	uint64_t chain[COUNT_OF(made->functions) + 1] = { PERF_CONTEXT_KERNEL };
+
+	for (size_t i = 0; i < made->depth; i++)
+		chain[i + 1] = address_of(made->functions[i]) + 0x10;
+	world_take(world, (struct record){
+				  RECORD_SAMPLE,
+				  MODE_KERNEL,
+				  .pid = made->pid,
+				  .tid = made->tid,
+				  .cpu = made->cpu,
+				  .sample = { chain[1], made->period, .chain = chain,
+					      .chain_length = (uint32_t)made->depth + 1,
+					      .event = made->event },
+			  });
+}
+
+void world_advance(struct world *world, uint64_t time)
+{
+	world->time = time;
+	model_advance(&world->model, time);
+	model_tend(&world->model);
+}
+
+struct result *world_query(struct world *world, struct query query)
+{
+	if (!query.window.to)
+		query.window.to = FOREVER;
+	if (!query.keys.count)
+		sort_keys_add(&query.keys, KEY_SYMBOL);
+	model_tend(&world->model);
+	return model_query(&world->model, &query);
+}
+
+const struct row *find_row(const struct result *result, const char *symbol, uint32_t depth)
+{
+	vec_foreach(row, &result->rows)
+		if (row->depth == depth && text_equal(row->symbol, symbol))
+			return row;
+	return NULL;
+}

@@ -1,0 +1,268 @@
+/* Slices, thinning and waits, on a made-up clock. */
+#include "tests/support/world.h"
+
+#include "profile/budget.h"
+#include "ui/period.h"
+
+enum {
+	HOURS = 24,
+	THREADS = 4,
+	HOT_FUNCTIONS = 6,
+	BUDGET = 2 * MIB,
+};
+
+struct truth {
+	uint64_t samples, weight;
+	uint64_t by_thread[THREADS], by_caller[HOT_FUNCTIONS];
+};
+
+static void live_one_second(struct world *world, struct truth *truth, uint64_t second)
+{
+	uint64_t load = second % 3600 < 20 ? 300 : second / 7200 % 2 ? 12 : 3;
+
+	for (uint64_t i = 0; i < load; i++) {
+		size_t thread = MIN(draw(THREADS + 2), THREADS - 1),
+		       caller = draw(1 + (second / 3600 + thread) % HOT_FUNCTIONS);
+		struct made_sample sample = { 10, 10 + (pid_t)thread, (uint32_t)draw(4),
+					      0,  500 + draw(1000),   5 };
+
+		for (size_t depth = 0; depth < 4; depth++)
+			sample.functions[depth] =
+				HOT_FUNCTIONS + (unsigned)draw(FUNCTIONS - HOT_FUNCTIONS);
+		sample.functions[4] = (unsigned)caller;
+		world_sample(world, &sample);
+		truth->samples++;
+		truth->weight += sample.period;
+		truth->by_thread[thread] += sample.period;
+		truth->by_caller[caller] += sample.period;
+	}
+}
+
+static void check_shares(struct world *world, struct span span, const struct truth *truth)
+{
+	auto_result struct result *callers =
+		world_query(world, (struct query){ .window = span, .totals = true });
+	auto_result struct result *threads =
+		world_query(world, (struct query){ .window = span, .keys = { { KEY_TID }, 1 } });
+
+	assert_int_equal(callers->window.all.samples, truth->samples);
+	assert_int_equal(callers->window.all.weight, truth->weight);
+	assert_true(callers->window.approximate);
+	/* The notice states this error. */
+	assert_between(summary_standard_error(&callers->window), 0.1, 3);
+	double error = 4 * summary_standard_error(&callers->window);
+	for (unsigned caller = 0; caller < HOT_FUNCTIONS; caller++) {
+		const struct row *row = find_row(callers, format("f%u", caller), 0);
+		double expected = percent((double)truth->by_caller[caller], (double)truth->weight);
+
+		assert_between(row ? result_percent(callers, &row->total) : 0, expected - error,
+			       expected + error);
+	}
+	vec_foreach(row, &threads->rows) {
+		double expected =
+			percent((double)truth->by_thread[row->tid - 10], (double)truth->weight);
+
+		assert_between(result_percent(threads, &row->self), expected - error,
+			       expected + error);
+	}
+}
+
+static void test_a_day_stays_within_the_budget_and_keeps_its_totals_and_shares(void **state)
+{
+	struct world *world =
+		world_create((struct profile_settings){ BUDGET, SECOND, 12 * SECOND });
+	const struct profile *profile = &world->model.profile;
+	struct truth quarters[4] = { 0 };
+
+	for (uint64_t second = 0; second < (uint64_t)HOURS * 3600; second++) {
+		live_one_second(world, &quarters[second / 3600 * 4 / HOURS], second);
+		world_advance(world, (second + 1) * SECOND);
+		assert_true(profile_bytes(profile) <= BUDGET);
+	}
+	for (uint64_t i = 0; i < COUNT_OF(quarters); i++)
+		check_shares(world,
+			     (struct span){ i * HOURS / 4 * HOUR, (i + 1) * HOURS / 4 * HOUR },
+			     &quarters[i]);
+	vec_foreach(slice, &profile->slices) {
+		uint64_t age = profile_now(profile) - slice->span.to;
+
+		assert_true(span_length(slice->span) <= (age < 5 * MINUTE ? SECOND
+							 : age < HOUR     ? 10 * SECOND
+									  : 10 * MINUTE));
+	}
+	assert_between(profile->slices.count, 600, 1200);
+	world_destroy(world);
+}
+
+static void test_thinning_is_unbiased_and_spares_heavy_cells(void **state)
+{
+	unsigned short random_state[3] = { 1, 2, 3 };
+	double mean[40] = { 0 };
+
+	for (int round = 0; round < 4000; round++) {
+		cell_vec cells = { 0 };
+
+		for (uint32_t i = 0; i < COUNT_OF(mean); i++)
+			vec_push(&cells, { { .leaf = i }, 1, i == 7 ? 100000 : 10 + i });
+		cells_thin(&cells, 10, random_state);
+		assert_between(cells.count, 5, 11);
+		vec_foreach(cell, &cells)
+			mean[cell->key.leaf] += (double)cell->weight / 4000;
+		vec_free(&cells);
+	}
+	for (size_t i = 0; i < COUNT_OF(mean); i++)
+		assert_between(mean[i] / (double)(i == 7 ? 100000 : 10 + i), i == 7 ? 0.9999 : 0.7,
+			       i == 7 ? 1.0001 : 1.3);
+}
+
+static void test_what_is_being_looked_at_does_not_age_away(void **state)
+{
+	struct world *world = world_create(usual_history());
+	const struct span held = { 13 * SECOND, 15 * SECOND };
+
+	world->model.profile.held[0] = held;
+	for (uint64_t second = 0; second < 7200; second++) {
+		world_sample(world, &(struct made_sample){ 10,
+							   10,
+							   .period = 1,
+							   .depth = 1,
+							   { second == 13 || second == 14 } });
+		world_advance(world, (second + 1) * SECOND);
+	}
+	auto_result struct result *result = world_query(world, (struct query){ .window = held });
+
+	assert_memory_equal(&result->window.span, &held, sizeof held);
+	assert_int_equal(result->rows.count, 1);
+	assert_string_equal(result->rows.items[0].symbol, "f1");
+	world_destroy(world);
+}
+
+static void test_the_dead_are_freed_with_the_last_slice_that_needs_them(void **state)
+{
+	struct world *world = world_create(usual_history());
+	struct model *model = &world->model;
+
+	for (pid_t pid = 100; pid < 2100; pid++) {
+		world_name(world, pid, pid, format("job%d", pid), true);
+		world_map(world, pid, pid, 0x1000, 0x2000, format("/absent/job%d", pid));
+		world_take(world, (struct record){ RECORD_SAMPLE, .pid = pid, .tid = pid,
+						   .sample = { 0x1000, 1 } });
+		world_exit(world, pid, pid);
+		world_advance(world, world->time + SECOND);
+		profile_forget(&model->profile, subtract_or_zero(world->time, 20 * SECOND));
+	}
+	auto_result struct result *result =
+		world_query(world, (struct query){ .keys = { { KEY_COMM, KEY_DSO }, 2 } });
+
+	assert_int_equal(result->rows.count, 20);
+	vec_foreach(row, &result->rows)
+		assert_string_equal(row->comm, row->dso);
+	assert_between(model->machine.threads.count, 0, 2);
+	assert_between(model->dsos.by_id.count, 20, 100);
+	assert_between(model->profile.strings.index.count, 20, 100);
+	world_destroy(world);
+}
+
+static void wait_in(struct world *world, unsigned function, uint64_t period, uint64_t length,
+		    bool preempted)
+{
+	if (period)
+		world_sample(world, &(struct made_sample){
+					    10, 10, 0, WAIT_EVENT, period, 1, { function } });
+	world_switch(world, 10, true, preempted);
+	world->time += length;
+	world_switch(world, 10, false, false);
+}
+
+static uint64_t waited_in(struct world *world, const char *symbol, struct span window)
+{
+	auto_result struct result *result = world_query(
+		world, (struct query){ .event = WAIT_EVENT, .window = window, .totals = true });
+	const struct row *row = find_row(result, symbol, 0);
+
+	return row ? row->total.weight : 0;
+}
+
+static void test_waits_are_weighed_by_time_and_split_between_slices(void **state)
+{
+	struct world *world = world_create(usual_history());
+
+	wait_in(world, 1, 1, 2500 * MILLISECOND, false);
+	wait_in(world, 2, 1, 100 * MILLISECOND, true);
+	world_sample(world, &(struct made_sample){ 10, 10, 0, WAIT_EVENT, 1, 1, { 3 } });
+	world_switch(world, 10, true, false);
+	world_advance(world, 4250 * MILLISECOND);
+	assert_int_equal(waited_in(world, "f1", (struct span){ 0 }), 2500 * MILLISECOND);
+	assert_int_equal(waited_in(world, "f1", (struct span){ SECOND, 2 * SECOND }), SECOND);
+	assert_int_equal(waited_in(world, "[preempted]", (struct span){ 0 }), 100 * MILLISECOND);
+	assert_int_equal(waited_in(world, "f3", (struct span){ 0 }), 1650 * MILLISECOND);
+	world_exit(world, 10, 10);
+	world_advance(world, 9 * SECOND);
+	assert_int_equal(waited_in(world, "f3", (struct span){ 0 }), 1650 * MILLISECOND);
+	world_destroy(world);
+}
+
+static void
+test_with_few_stacks_the_total_is_exact_and_a_long_wait_gets_no_other_stack(void **state)
+{
+	struct world *world = world_create(usual_history());
+
+	for (int i = 0; i < 9000; i++)
+		wait_in(world, 1 + i % 2, i % 9 ? 0 : 9,
+			i % 2 ? 30 * MICROSECOND : 10 * MICROSECOND, false);
+	wait_in(world, 0, 0, 500 * MILLISECOND, false);
+	world_advance(world, SECOND);
+	uint64_t brief = waited_in(world, "f1", (struct span){ 0 }),
+		 longer = waited_in(world, "f2", (struct span){ 0 });
+
+	assert_between(brief, 40e6, 50e6);
+	assert_between(longer, 125e6, 140e6);
+	assert_int_equal(brief + longer +
+				 waited_in(world, "[stack not sampled]", (struct span){ 0 }),
+			 680 * MILLISECOND);
+	world_destroy(world);
+}
+
+static void test_moving_through_time_and_finding_a_spike(void **state)
+{
+	struct world *world = world_create(usual_history());
+	struct period period = { .length = 10 * SECOND, .tick = SECOND };
+	const struct engine_status status = { .now = 100 * SECOND + 1,
+					      .closed_until = 100 * SECOND };
+
+	for (uint64_t second = 0; second < 100; second++) {
+		world_sample(world, &(struct made_sample){ 10, 10,
+							   .period = second / 2 == 20 ? SECOND
+										      : MILLISECOND,
+							   .depth = 1 });
+		world_advance(world, (second + 1) * SECOND);
+	}
+	world_advance(world, status.now);
+	auto_result struct result *result =
+		world_query(world, (struct query){ .window = period_window(&period, &status),
+						   .timeline = true });
+
+	assert_false(period_move(&period, result, false));
+	assert_true(period_move(&period, result, true));
+	assert_true(period.pinned.from == 85 * SECOND && period.pinned.to == 95 * SECOND);
+	assert_true(period_find_spike(&period, result));
+	assert_true(period.pinned.from == 40 * SECOND && period.pinned.to == 42 * SECOND);
+	assert_true(period_resize(&period, result, true));
+	assert_true(period.pinned.from == 39 * SECOND && period.pinned.to == 44 * SECOND);
+	world_destroy(world);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(test_a_day_stays_within_the_budget_and_keeps_its_totals_and_shares),
+		TEST(test_thinning_is_unbiased_and_spares_heavy_cells),
+		TEST(test_what_is_being_looked_at_does_not_age_away),
+		TEST(test_the_dead_are_freed_with_the_last_slice_that_needs_them),
+		TEST(test_waits_are_weighed_by_time_and_split_between_slices),
+		TEST(test_with_few_stacks_the_total_is_exact_and_a_long_wait_gets_no_other_stack),
+		TEST(test_moving_through_time_and_finding_a_spike),
+	};
+
+	return RUN_TESTS(tests);
+}

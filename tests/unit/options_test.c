@@ -1,0 +1,150 @@
+#include "tests/support/support.h"
+
+#include "base/parse.h"
+#include "cli/options.h"
+
+static struct options options;
+
+/* The arguments are separated by |. Returns the error, or "". */
+static const char *parse(const char *line, bool on_terminal)
+{
+	static const struct host host = { "proc", "sys" };
+	CLEANUP(string_vec_free) string_vec words = { 0 };
+	static char *arguments[32] = { "heattop" };
+	struct error error;
+	int count = 1;
+
+	options_deinit(&options);
+	split_list(line, "|", &words);
+	vec_foreach(word, &words)
+		arguments[count++] = (char *)format("%s", *word);
+	arguments[count] = NULL;
+	if (options_parse(&options, &host, count, arguments, &error) &&
+	    options_settle(&options, on_terminal, &error))
+		return "";
+	return format("%d %s", error.usage ? 2 : 1, error.message);
+}
+
+static void expect_accepted(const char *line, bool on_terminal)
+{
+	assert_string_equal(parse(line, on_terminal), "");
+}
+
+static void test_what_is_shown_follows_from_the_options_and_the_terminal(void **state)
+{
+	static const struct {
+		const char *line;
+		bool on_terminal;
+		enum activity activity;
+		enum stack_method stacks;
+	} cases[] = {
+		{ "", true, ACTIVITY_SCREEN, STACKS_AUTO },
+		{ "", false, ACTIVITY_FRAMES, STACKS_NONE },
+		{ "--call-graph|none", true, ACTIVITY_SCREEN, STACKS_NONE },
+		{ "--stdio|-g", true, ACTIVITY_FRAMES, STACKS_AUTO },
+		{ "--duration|2", false, ACTIVITY_REPORT, STACKS_NONE },
+		{ "--format|JSON", true, ACTIVITY_REPORT, STACKS_NONE },
+		{ "-o|x.folded", true, ACTIVITY_REPORT, STACKS_AUTO },
+		{ "--to|3|--call-graph|fp", true, ACTIVITY_REPORT, STACKS_FRAME_POINTER },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		expect_accepted(cases[i].line, cases[i].on_terminal);
+		assert_int_equal(options.activity, cases[i].activity);
+		assert_int_equal(options.engine.sampling.stacks, cases[i].stacks);
+	}
+}
+
+static void test_lists_of_processes(void **state)
+{
+	static const char *const lines[] = { "-p|1,2",        "-p|1, 2",     "-p|1 2",
+					     "-p|1,|2",       "-p|1|-p|2,1", "--pid=1\n2",
+					     "-p|1,my server" };
+
+	write_file("proc/2/comm", "my server\n");
+	write_file("proc/2/status", "Name:\tx\nState:\tS\n");
+	for (size_t i = 0; i < COUNT_OF(lines); i++) {
+		expect_accepted(lines[i], true);
+		assert_int_equal(options.engine.sampling.scope.ids.count, 2);
+		assert_memory_equal(options.engine.sampling.scope.ids.items, ((int[]){ 1, 2 }),
+				    2 * sizeof(int));
+	}
+}
+
+static void test_perfs_spellings(void **state)
+{
+	expect_accepted(
+		"-ns|pid,sym|--call-graph|graph,0.25,callee,function|--call-graph|dwarf,4096|-m|3|-u|54321|--stdio|--|ls|-l",
+		true);
+	assert_true(options.show_samples && options.query.keys.keys[0] == KEY_TID &&
+		    options.query.keys.keys[1] == KEY_SYMBOL);
+	assert_true(options.query.least_chain_percent == 0.25 &&
+		    options.query.chains == CHAINS_OF_CALLERS);
+	assert_int_equal(options.engine.sampling.stack_copy, 4096);
+	assert_int_equal(options.engine.sampling.ring_size, 4 * sysconf(_SC_PAGESIZE));
+	assert_int_equal(options.engine.sampling.scope.uid, 54321);
+	assert_string_equal(options.command[1], "-l");
+}
+
+static void test_a_file_of_names_as_an_editor_saves_it(void **state)
+{
+	write_file("names", BYTE_ORDER_MARK "first\r\n\r\n  pair<a, b>::second \r\n");
+	expect_accepted("--symbols|file://names", true);
+	assert_int_equal(options.symbols.count, 2);
+	assert_string_equal(options.symbols.items[0], "first");
+	assert_string_equal(options.symbols.items[1], "pair<a, b>::second");
+}
+
+static void test_slices_end_where_windows_do(void **state)
+{
+	expect_accepted("-d|0.25|--window|1.5", true);
+	assert_int_equal(options.engine.history.tick, SECOND / 4);
+	expect_accepted("--baseline-from|1|--from|3|--to|5", true);
+	assert_int_equal(options.query.baseline.to, 3 * SECOND);
+	assert_int_equal(options.engine.duration, 5 * SECOND);
+}
+
+static void test_mistakes_are_named(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "-p", "2 -p needs a value" },
+		{ "-p|,", "2 .*empty" },
+		{ "-p|0", "2 '0' is not" },
+		{ "-p|absent", "1 no process is named" },
+		{ "-p|1|-u|0", "2 .*only one" },
+		{ "-F|0", "2 --freq takes a whole number" },
+		{ "-F|9|-c|9", "2 -F and -c" },
+		{ "-d|fast", "2 --delay takes a time" },
+		{ "-d|0", "2 --delay must be at least" },
+		{ "-s|dso,sbol", "2 unknown sort key 'sbol'" },
+		{ "--call-graph|dwarf,99999", "2 .*65528" },
+		{ "--call-graph|lbr", "2 .*'lbr'" },
+		{ "--format|xml", "2 unknown format" },
+		{ "--from|3|--to|2", "2 .*end after" },
+		{ "--from|3|--duration|2", "2 .*after --duration" },
+		{ "--history|5", "2 .*256K" },
+		{ "-K|-U", "2 .*hide everything" },
+		{ "1234", "2 .*heattop -p 1234" },
+		{ "-Z", "2 unknown option -Z" },
+		{ "--idle=1", "2 --idle takes no value" },
+		{ "--symfs|absent", "1 .*absent: No such" },
+		{ "-u|no such user", "1 there is no user" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_matches(parse(cases[i][0], true), format("^%s", cases[i][1]));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(test_what_is_shown_follows_from_the_options_and_the_terminal),
+		TEST(test_lists_of_processes),
+		TEST(test_perfs_spellings),
+		TEST(test_a_file_of_names_as_an_editor_saves_it),
+		TEST(test_slices_end_where_windows_do),
+		TEST(test_mistakes_are_named),
+	};
+
+	return RUN_TESTS(tests);
+}

@@ -1,0 +1,340 @@
+/* Queries against a plain list of the samples. */
+#include "tests/support/world.h"
+
+#include "report/report.h"
+
+enum {
+	SAMPLES = 3000,
+	USED_FUNCTIONS = 12,
+	RUN_SECONDS = 30,
+};
+
+static struct made_sample samples[SAMPLES];
+
+static uint64_t time_of(size_t index)
+{
+	return index * RUN_SECONDS * SECOND / SAMPLES;
+}
+
+static const char *comm_of(pid_t tid)
+{
+	return tid % 2 ? "odd" : "even";
+}
+
+static struct world *make_run(void)
+{
+	struct world *world = world_create(usual_history());
+
+	for (pid_t tid = 10; tid < 16; tid++)
+		world_name(world, tid < 13 ? 10 : 13, tid, comm_of(tid), false);
+	for (size_t i = 0; i < SAMPLES; i++) {
+		pid_t tid = 10 + (pid_t)draw(6);
+
+		samples[i] = (struct made_sample){ tid < 13 ? 10 : 13, tid,
+						   (uint32_t)draw(3),  (uint8_t)draw(2),
+						   1 + draw(1000),     1 + draw(6) };
+		for (size_t depth = 0; depth < samples[i].depth; depth++)
+			samples[i].functions[depth] = (unsigned)draw(USED_FUNCTIONS);
+		world->time = time_of(i);
+		world_sample(world, &samples[i]);
+	}
+	world_advance(world, RUN_SECONDS * SECOND);
+	return world;
+}
+
+static const char *dso_of(unsigned function)
+{
+	return function < MODULE_FROM ? "[kernel.kallsyms]" : "[module]";
+}
+
+static bool is_named(unsigned function, const char *symbol)
+{
+	return strtoul(symbol + 1, NULL, 10) == function;
+}
+
+static bool task_passes(const struct query *query, size_t index)
+{
+	const struct made_sample *sample = &samples[index];
+
+	return sample->event == query->event && time_of(index) >= query->window.from &&
+	       time_of(index) < query->window.to &&
+	       (!query->filter.comm || text_equal(query->filter.comm, comm_of(sample->tid))) &&
+	       (!query->filter.has_cpu || query->filter.cpu == sample->cpu);
+}
+
+static bool frame_passes(const struct filter *filter, unsigned function)
+{
+	return (!filter->dso || text_equal(filter->dso, dso_of(function))) &&
+	       (!filter->text || function == 1 || function >= 10);
+}
+
+static bool belongs_to(const struct row *row, const struct made_sample *sample, unsigned function)
+{
+	const bool agrees[KEY_COUNT] = {
+		[KEY_COMM] = text_equal(row->comm, comm_of(sample->tid)),
+		[KEY_TID] = row->tid == sample->tid,
+		[KEY_TGID] = row->pid == sample->pid,
+		[KEY_DSO] = text_equal(row->dso, dso_of(function)),
+		[KEY_SYMBOL] = is_named(function, row->symbol),
+		[KEY_CPU] = row->cpu == sample->cpu,
+	};
+
+	for (size_t i = 0; i < row->keys.count; i++)
+		if (!agrees[row->keys.keys[i]])
+			return false;
+	return true;
+}
+
+static void check_row(const struct query *query, const struct row *row)
+{
+	uint64_t self = 0, count = 0, total = 0;
+
+	for (size_t i = 0; i < SAMPLES; i++) {
+		const struct made_sample *sample = &samples[i];
+		size_t frames = sort_keys_tell_code(&query->keys) ? sample->depth : 1, at = 0;
+
+		if (!task_passes(query, i))
+			continue;
+		while (at < frames && !(frame_passes(&query->filter, sample->functions[at]) &&
+					belongs_to(row, sample, sample->functions[at])))
+			at++;
+		count += !at;
+		self += at ? 0 : sample->period;
+		total += at < frames ? sample->period : 0;
+	}
+	assert_int_equal(row->self.samples, count);
+	assert_int_equal(row->self.weight, self);
+	assert_int_equal(row->total.weight, total);
+}
+
+static struct query random_query(void)
+{
+	uint64_t from = draw(RUN_SECONDS - 1);
+	struct query query = {
+		.shape = draw(2) ? SHAPE_LIST : SHAPE_HIERARCHY,
+		.window = { from * SECOND, (from + 1 + draw(RUN_SECONDS - from)) * SECOND },
+		.event = (unsigned)draw(2),
+		.filter = { .comm = draw(3) ? NULL : "odd",
+			    .has_cpu = !draw(3),
+			    .dso = draw(3) ? NULL : "[module]",
+			    .text = draw(3) ? NULL : "f1",
+			    .text_in_code = true },
+		.totals = true,
+		.timeline = true,
+	};
+
+	for (uint64_t keys = 1 + draw(3); keys; keys--)
+		sort_keys_add(&query.keys, (enum sort_key)draw(KEY_CPU + 1));
+	return query;
+}
+
+static void test_lists_and_hierarchies_agree_with_a_plain_list(void **state)
+{
+	struct world *world = make_run();
+
+	for (int round = 0; round < 150; round++) {
+		struct query query = random_query();
+		auto_result struct result *result = world_query(world, query);
+		uint64_t expected = 0, in_rows = 0, in_timeline = 0, previous = UINT64_MAX;
+
+		for (size_t i = 0; i < SAMPLES; i++)
+			expected += task_passes(&query, i) && frame_passes(&query.filter,
+									   samples[i].functions[0])
+					    ? samples[i].period
+					    : 0;
+		vec_foreach(row, &result->rows) {
+			check_row(&query, row);
+			if (row->depth)
+				continue;
+			assert_true(row->self.weight <= previous);
+			in_rows += previous = row->self.weight;
+		}
+		vec_foreach(point, &result->timeline)
+			in_timeline += point->span.from >= query.window.from &&
+						       point->span.to <= query.window.to
+					       ? point->amount.weight
+					       : 0;
+		assert_int_equal(in_rows, expected);
+		assert_int_equal(in_timeline, expected);
+		assert_int_equal(result->window.shown.weight, expected);
+	}
+	world_destroy(world);
+}
+
+static uint64_t weight_of_path(const struct query *query, const char *const *path, size_t length)
+{
+	uint64_t weight = 0;
+
+	for (size_t i = 0; i < SAMPLES; i++) {
+		const struct made_sample *sample = &samples[i];
+		bool has_match = false;
+		size_t same = 0;
+
+		for (size_t at = 0; at < sample->depth; at++)
+			has_match |= frame_passes(&query->filter, sample->functions[at]);
+		while (same < length && same < sample->depth &&
+		       is_named(sample->functions[query->shape == SHAPE_BOTTOM_UP
+							  ? same
+							  : sample->depth - 1 - same],
+				path[same]))
+			same++;
+		weight += same == length && has_match && task_passes(query, i) ? sample->period : 0;
+	}
+	return weight;
+}
+
+static void test_trees_agree_with_a_plain_list(void **state)
+{
+	struct world *world = make_run();
+
+	for (int round = 0; round < 10; round++) {
+		struct query query = random_query();
+		const char *path[8] = { 0 };
+		uint64_t in_roots = 0;
+
+		query.shape = round % 2 ? SHAPE_TOP_DOWN : SHAPE_BOTTOM_UP;
+		auto_result struct result *result = world_query(world, query);
+
+		vec_foreach(row, &result->rows) {
+			path[row->depth] = row->symbol;
+			assert_int_equal(row->total.weight,
+					 weight_of_path(&query, path, row->depth + 1));
+			in_roots += row->depth ? 0 : row->total.weight;
+		}
+		assert_int_equal(in_roots, weight_of_path(&query, path, 0));
+	}
+	world_destroy(world);
+}
+
+/* f1 is called by f2, which is recursive, and by f3. */
+static struct world *make_small_run(void)
+{
+	static const struct made_sample stacks[] = {
+		{ 10, 10, 0, 0, 600 * MILLISECOND, 4, { 1, 2, 2, 4 } },
+		{ 10, 10, 0, 0, 300 * MILLISECOND, 3, { 1, 3, 4 } },
+		{ 10, 10, 0, 0, 100 * MILLISECOND, 2, { 3, 4 } },
+		{ 0, 0, 1, 0, 1000 * MILLISECOND, 1, { IDLE_FUNCTION } },
+	};
+	struct world *world = world_create(usual_history());
+
+	world_name(world, 10, 10, "a;b", false);
+	for (size_t i = 0; i < COUNT_OF(stacks); i++)
+		world_sample(world, &stacks[i]);
+	world_advance(world, SECOND);
+	return world;
+}
+
+static const char *written(struct world *world, enum format format, struct query query)
+{
+	struct buffer out = { 0 };
+
+	sort_keys_add(&query.keys, KEY_SYMBOL);
+	report_fit_query(format, &query);
+	auto_result struct result *result = world_query(world, query);
+
+	report_write(&(struct report){ format, &(struct scope){ 0 }, &(struct engine_status){ 0 },
+				       &query, result },
+		     &out);
+	return keep(buffer_take(&out));
+}
+
+static void test_neighbours_count_a_recursive_call_once(void **state)
+{
+	struct world *world = make_small_run();
+	struct query query = { SHAPE_NEIGHBOURS, .focus_dso = "[kernel.kallsyms]",
+			       .focus_symbol = "f2" };
+
+	assert_matches(
+		written(world, FORMAT_TEXT, query),
+		"60.00% .* f2  .caller.\n.*60.00% .* f4  .caller.\n.*60.00% .* f2  .function.\n"
+		" +60.00% +60.00% .* f1  .callee.\n.*60.00% .* f2  .callee.\n$");
+	world_destroy(world);
+}
+
+static void test_each_format(void **state)
+{
+	struct world *world = make_small_run();
+
+	assert_string_equal(
+		written(world, FORMAT_FOLDED, (struct query){ 0 }),
+		"a:b;f4_[k];f2_[k];f2_[k];f1_[k] 1\na:b;f4_[k];f3_[k] 1\na:b;f4_[k];f3_[k];f1_[k] 1\n");
+	assert_matches(
+		written(world, FORMAT_JSON, (struct query){ .totals = true }),
+		"\"seconds\": 1.000, \"samples\": 3, .*\"idle\": 1, .*\\{\"samples\": 1, \"self\": 10.00, \"total\": 40.00, \"cores\": 0.100, .*\"symbol\": \"f3\", \"kernel\": true\\}");
+	assert_matches(written(world, FORMAT_JSON, (struct query){ .filter.show_idle = true }),
+		       "\"self\": 50.00, [^}]*default_idle");
+	assert_non_null(
+		strstr(written(world, FORMAT_TEXT, (struct query){ .chains = CHAINS_OF_CALLERS }),
+		       "   90.00%     0.90  [k] f1\n"
+		       "            |\n"
+		       "            |--60.00%--f2\n"
+		       "            |          f2\n"
+		       "            |          f4\n"
+		       "            |\n"
+		       "             --30.00%--f3\n"
+		       "                       f4\n"
+		       "\n"
+		       "   10.00%     0.10  [k] f3\n"
+		       "            |\n"
+		       "            ---f4\n"));
+	world_destroy(world);
+}
+
+static void test_a_comparison_has_new_and_vanished_rows_and_knows_noise(void **state)
+{
+	static const unsigned counts[2][4] = { { 500, 300, 0, 100 }, { 510, 0, 400, 200 } };
+	struct world *world = world_create(usual_history());
+
+	for (size_t part = 0; part < 2; part++) {
+		for (unsigned function = 0; function < 4; function++)
+			for (unsigned i = 0; i < counts[part][function];
+			     i++) /* by a process that has been restarted */
+				world_sample(world, &(struct made_sample){ 10 + (pid_t)part,
+									   10 + (pid_t)part,
+									   0,
+									   0,
+									   MILLISECOND,
+									   1,
+									   { function } });
+		world_advance(world, (part + 1) * SECOND);
+	}
+	const char *text = written(
+		world, FORMAT_TEXT,
+		(struct query){ .window = { SECOND, 2 * SECOND }, .baseline = { 0, SECOND } });
+
+	assert_matches(
+		text,
+		" \\+0.40 +0.00 .* f2\n +-0.30 +0.30 .* f1\n +\\+0.10 +0.10 .* f3\n +~\\+0.01 +0.50 .* f0\n");
+	world_destroy(world);
+}
+
+static void test_cgroups_go_by_their_container_or_unit(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "/system.slice/docker-0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef.scope/init",
+		  "0123456789ab" },
+		{ "/user.slice/user@1000.service/app.slice/web.service/payload", "web.service" },
+		{ "/batch/job7", "/batch/job7" },
+		{ "", "[unknown]" },
+	};
+	char name[64];
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		cgroup_short_name(cases[i][0], name, sizeof name);
+		assert_string_equal(name, cases[i][1]);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(test_lists_and_hierarchies_agree_with_a_plain_list),
+		TEST(test_trees_agree_with_a_plain_list),
+		TEST(test_neighbours_count_a_recursive_call_once),
+		TEST(test_each_format),
+		TEST(test_a_comparison_has_new_and_vanished_rows_and_knows_noise),
+		TEST(test_cgroups_go_by_their_container_or_unit),
+	};
+
+	return RUN_TESTS(tests);
+}

@@ -1,0 +1,197 @@
+/* From bytes in a ring to records in order. */
+#include "tests/support/support.h"
+
+#include "event/decode.h"
+#include "event/order.h"
+#include "source/ring.h"
+
+#include <sys/mman.h>
+
+#define HEADER(type, misc, words) \
+	((uint64_t)(type) | (uint64_t)(misc) << 32 | (uint64_t)(8 * (words)) << 48)
+#define PAIR(low, high) ((uint64_t)(low) | (uint64_t)(high) << 32)
+#define ORIGIN (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+
+static void collect_bytes(void *context, const void *record, size_t size)
+{
+	buffer_append(context, record, size);
+}
+
+static void test_the_ring_at_every_wrap_offset(void **state)
+{
+	static struct ring_scratch scratch;
+	uint64_t data[32];
+
+	for (uint64_t start = 0; start < 2 * COUNT_OF(data); start++) {
+		struct perf_event_mmap_page control = { .data_tail = 8 * start };
+		struct ring ring = { &control, (const char *)data, sizeof data };
+		auto_buffer struct buffer seen = { 0 };
+		uint64_t written[COUNT_OF(data)];
+		size_t count = 0;
+
+		while (count < COUNT_OF(data)) {
+			size_t words = 1 + draw(MIN(9, COUNT_OF(data) - count));
+
+			for (size_t i = 0; i < words; i++, count++)
+				data[(start + count) % COUNT_OF(data)] = written[count] =
+					i ? draw(UINT64_MAX) : HEADER(9, 0, words);
+		}
+		control.data_head = 8 * (start + count);
+		ring_drain(&ring, &scratch, collect_bytes, &seen);
+		assert_int_equal(seen.length, sizeof written);
+		assert_memory_equal(seen.bytes, written, sizeof written);
+		assert_int_equal(control.data_tail, control.data_head);
+	}
+}
+
+static const struct record_layout with_stacks = {
+	ORIGIN | PERF_SAMPLE_IP | PERF_SAMPLE_PERIOD | PERF_SAMPLE_CALLCHAIN |
+		PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER | PERF_SAMPLE_CGROUP,
+	0x5,
+};
+
+static const uint64_t sample_words[] = {
+	HEADER(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL, 18),
+	77,
+	0x1234,
+	PAIR(10, 11),
+	999,
+	3,
+	1000,
+	2,
+	PERF_CONTEXT_KERNEL,
+	0x1234,
+	PERF_SAMPLE_REGS_ABI_64,
+	21,
+	22,
+	16,
+	0xaa,
+	0xbb,
+	8,
+	55,
+};
+
+static void test_a_sample_with_every_field(void **state)
+{
+	struct record record;
+
+	assert_true(record_decode(&with_stacks, sample_words, sizeof sample_words, &record));
+	assert_true(record.type == RECORD_SAMPLE && record.mode == MODE_KERNEL && record.id == 77);
+	assert_true(record.pid == 10 && record.tid == 11 && record.time == 999 && record.cpu == 3);
+	assert_true(record.sample.ip == 0x1234 && record.sample.period == 1000 &&
+		    record.sample.cgroup == 55);
+	assert_true(record.sample.chain_length == 2 && record.sample.registers[1] == 22);
+	assert_true(record.sample.stack_size == 8 && record.sample.stack[0] == 0xaa &&
+		    !record.sample.stack_filled);
+}
+
+static void test_a_map_with_a_build_id(void **state)
+{
+	uint64_t words[] = {
+		HEADER(PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER | PERF_RECORD_MISC_MMAP_BUILD_ID,
+		       14),
+		PAIR(10, 11),
+		0x1000,
+		0x2000,
+		0x3000,
+		PAIR(2, 0xffffcdab),
+		0,
+		0,
+		5,
+		0,
+		PAIR(10, 11),
+		999,
+		3,
+		77,
+	};
+	struct record record;
+
+	memcpy(&words[9], "/bin/x", sizeof "/bin/x");
+	assert_true(record_decode(&(struct record_layout){ ORIGIN }, words, sizeof words, &record));
+	assert_true(record.type == RECORD_MAP && record.time == 999 && record.id == 77);
+	assert_true(record.map.start == 0x1000 && record.map.end == 0x3000 &&
+		    record.map.offset == 0x3000);
+	assert_string_equal(record.map.path, "/bin/x");
+	assert_string_equal(build_id_format(&record.map.identity.build_id).text, "abcd");
+}
+
+static void test_cut_or_damaged_records_are_never_read_past_their_end(void **state)
+{
+	size_t page = (size_t)sysconf(_SC_PAGESIZE);
+	char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
+			   0),
+	     *guard = pages + page;
+	struct run *run = xcalloc(1, sizeof *run);
+	struct record record;
+
+	assert_int_equal(mprotect(guard, page, PROT_NONE), 0);
+	for (size_t size = 0; size < sizeof sample_words; size += 8)
+		assert_false(record_decode(&with_stacks, memcpy(guard - size, sample_words, size),
+					   size, &record));
+	for (int round = 0; round < 20000; round++) {
+		uint64_t *words =
+			memcpy(guard - sizeof sample_words, sample_words, sizeof sample_words);
+
+		words[0] = HEADER(draw(22), draw(65536), COUNT_OF(sample_words));
+		words[1 + draw(COUNT_OF(sample_words) - 1)] = draw(UINT64_MAX) >> draw(64);
+		if (record_decode(&with_stacks, words, sizeof sample_words, &record))
+			run_append(run, &record); /* which reads all that it points to */
+	}
+	assert_between(run->records.count, 1000, 19000);
+	run_destroy(run);
+	munmap(pages, 2 * page);
+}
+
+struct arrivals {
+	uint64_t latest, count;
+};
+
+static void expect_order(void *context, const struct record *record)
+{
+	struct arrivals *arrivals = context;
+
+	assert_true(record->time >= arrivals->latest);
+	arrivals->latest = record->time;
+	arrivals->count++;
+}
+
+static void test_records_of_many_rings_come_in_order_and_none_too_early(void **state)
+{
+	CLEANUP(order_deinit) struct order order = { 0 };
+	struct arrivals arrivals = { 0 };
+	struct record_sink sink = { expect_order, &arrivals };
+	uint64_t clocks[7] = { 0 }, written = 0;
+
+	for (uint64_t now = 100; now < 10000; now += 100) {
+		for (size_t cpu = 0; cpu < COUNT_OF(clocks); cpu++) {
+			struct run *run = xcalloc(1, sizeof *run);
+
+			do {
+				run_append(run,
+					   &(struct record){ RECORD_EXIT,
+							     .time = clocks[cpu] += draw(30) });
+				written++;
+			} while (clocks[cpu] <= now);
+			order_add(&order, run);
+		}
+		while (!order_release(&order, now, 1 + draw(9), sink))
+			;
+		assert_true(arrivals.latest <= now);
+	}
+	assert_true(order_release(&order, FOREVER, SIZE_MAX, sink));
+	assert_int_equal(arrivals.count, written);
+	assert_int_equal(order.bytes, 0);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(test_the_ring_at_every_wrap_offset),
+		TEST(test_a_sample_with_every_field),
+		TEST(test_a_map_with_a_build_id),
+		TEST(test_cut_or_damaged_records_are_never_read_past_their_end),
+		TEST(test_records_of_many_rings_come_in_order_and_none_too_early),
+	};
+
+	return RUN_TESTS(tests);
+}

@@ -1,0 +1,197 @@
+/* The compact rules against libunwind, and the unwinder against garbage. */
+#include "tests/support/world.h"
+
+#include "base/safe_open.h"
+#include "unwind/general.h"
+#include "unwind/rule.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+
+#define STACK_START UINT64_C(0x7ffc00000000)
+
+#define need_registers()                              \
+	skip_unless(arch.native &&has_program("gcc"), \
+		    "it needs gcc and a CPU with a register table")
+
+static uint64_t stack_words[32768];
+
+static const char *libc(void)
+{
+	return shell("realpath $(gcc -print-file-name=libc.so.6) | tr -d '\\n'");
+}
+
+/* Every word and register points into the stack, so that any rule finds something to read. */
+static struct registers make_state(void)
+{
+	struct registers registers = { 0 };
+
+	for (size_t i = 0; i < COUNT_OF(stack_words); i++)
+		stack_words[i] = STACK_START + 8 * (4096 + draw(4096));
+	for (unsigned number = 0; number < arch.native->register_count; number++)
+		register_set(&registers, number, STACK_START + 8 * (4096 + draw(4096)));
+	register_set(&registers, arch.native->sp, STACK_START);
+	return registers;
+}
+
+static bool same_register(const struct registers *a, const struct registers *b, unsigned number)
+{
+	return !register_is_known(a, number) ||
+	       (register_is_known(b, number) && a->values[number] == b->values[number]);
+}
+
+static void test_the_fast_path_agrees_with_libunwind_on_every_row_of_libc(void **state)
+{
+	need_registers();
+	const struct abi *abi = arch.native;
+	const struct stack_copy stack = { (const uint8_t *)stack_words, STACK_START,
+					  sizeof stack_words };
+	const struct registers start = make_state();
+	auto_close int fd = open_regular(libc());
+	CLEANUP(elf_file_close) struct elf_file file = { 0 };
+	struct general_unwinder *general = general_unwinder_create();
+	struct cfi *cfi = cfi_load(fd);
+	frame_entry_vec entries = { 0 };
+	struct frame_section section;
+	size_t rows = 0, simple = 0;
+
+	assert_true(elf_file_open(&file, fd) && frame_section_find_eh(&file, &section));
+	frame_section_list(&section, file.header.e_ident, &entries);
+	vec_foreach(entry, &entries) {
+		for (Dwarf_Addr at = entry->start, end; at < entry->start + entry->size;
+		     at = end, rows++) {
+			auto_free Dwarf_Frame *row = cfi_row(cfi, at);
+			struct rule rule = rule_from_row(row, abi);
+			struct registers fast = start, slow = start;
+
+			dwarf_frame_info(row, NULL, &end, NULL);
+			if (rule.kind != RULE_SIMPLE)
+				continue;
+			simple++;
+			if (rule_apply(&rule, abi, &stack, &fast) !=
+				    general_step(general, cfi, at, &stack, &slow) ||
+			    !same_register(&fast, &slow, abi->pc) ||
+			    !same_register(&fast, &slow, abi->sp) ||
+			    !same_register(&fast, &slow, abi->fp))
+				give_up("they disagree at %#" PRIx64, at);
+		}
+	}
+	assert_between(rows, 10000, 1e6);
+	assert_between(percent((double)simple, (double)rows), 99.5, 100);
+	vec_free(&entries);
+	cfi_destroy(cfi);
+	general_unwinder_destroy(general);
+}
+
+/* Samples of a process that has the file at 0x10000000. Returns how many frames they gave. */
+static size_t unwind_garbage(const char *path, uint64_t from, uint64_t size, int rounds)
+{
+	const struct abi *abi = arch.native;
+	struct world *world = world_create(usual_history());
+	auto_close int fd = open_regular(path);
+	CLEANUP(elf_file_close) struct elf_file file = { 0 };
+	uint64_t registers[MAX_REGISTERS], code = 0x10000000 + from;
+	size_t frames = 0;
+
+	assert_true(elf_file_open(&file, fd));
+	world_take(world, (struct record){ RECORD_MAP, .pid = 10, .tid = 10,
+					   .map = { 0x10000000,
+						    code + size,
+						    0,
+						    path,
+						    { .build_id = elf_file_build_id(&file) } } });
+	for (int round = 0; round < rounds; round++) {
+		for (size_t i = 0; i < 256; i++) {
+			const uint64_t choices[] = { code + draw(size), STACK_START + 8 * draw(256),
+						     draw(UINT64_MAX) };
+
+			stack_words[i] = registers[i % MAX_REGISTERS] =
+				choices[draw(COUNT_OF(choices))];
+		}
+		registers[abi->sampled_at[abi->sp]] =
+			round % 9 ? STACK_START : UINT64_MAX - draw(64);
+		registers[abi->sampled_at[abi->pc]] = code + draw(size);
+		struct record sample = { RECORD_SAMPLE, .pid = 10, .tid = 10,
+					 .sample = {
+						 code,
+						 .registers = registers,
+						 .register_count = MAX_REGISTERS,
+						 .stack = (const uint8_t *)stack_words,
+						 .stack_size = (uint32_t)draw(2048),
+					 } };
+		const struct stack *stack =
+			unwind_sample(world->model.unwinder,
+				      machine_find_thread(&world->model.machine, 10), &sample);
+
+		assert_between(stack->count, 1, 64);
+		frames += stack->count;
+	}
+	world_destroy(world);
+	return frames;
+}
+
+static struct elf_section section_of(const char *path, const char *name)
+{
+	auto_close int fd = open_regular(path);
+	CLEANUP(elf_file_close) struct elf_file file = { 0 };
+	struct elf_section section;
+
+	assert_true(elf_file_open(&file, fd) && elf_file_section(&file, name, &section));
+	return section;
+}
+
+static void test_garbage_registers_and_stacks_end_a_stack_at_once(void **state)
+{
+	need_registers();
+	GElf_Shdr text = section_of(libc(), ".text").header;
+
+	/* A random address follows a call a few times in a hundred. */
+	assert_between(unwind_garbage(libc(), text.sh_offset, text.sh_size, 20000), 20001, 21000);
+}
+
+static void test_garbage_call_frame_information_neither_crashes_nor_loops(void **state)
+{
+	need_registers();
+	build("stacks", "whole", "");
+	GElf_Shdr text = section_of("whole", ".text").header,
+		  frames = section_of("whole", ".eh_frame").header;
+
+	for (int round = 0; round < 200; round++) {
+		shell("cp whole damaged");
+		auto_close int fd = open("damaged", O_WRONLY);
+
+		for (int i = 0; i < 20; i++)
+			assert_int_equal(pwrite(fd, &(uint8_t){ (uint8_t)draw(i % 2 ? 256 : 24) },
+						1,
+						(off_t)(frames.sh_offset + draw(frames.sh_size))),
+					 1);
+		assert_between(unwind_garbage(format("%s/damaged", scratch_path()), text.sh_offset,
+					      text.sh_size, 200),
+			       200, 400);
+	}
+}
+
+static void test_an_expression_that_loops_ends_the_stack(void **state)
+{
+	need_registers();
+	/* DW_CFA_def_cfa_expression: DW_OP_skip to itself. */
+	write_file(
+		"loop.s",
+		".text\nloop: .cfi_startproc\n.cfi_escape 0x0f, 3, 0x2f, 0xfd, 0xff\n.skip 64\n.cfi_endproc\n");
+	shell("gcc -shared -nostdlib -Wl,--build-id loop.s -o loop.so");
+	assert_int_equal(unwind_garbage(format("%s/loop.so", scratch_path()),
+					section_of("loop.so", ".text").header.sh_offset, 64, 3),
+			 3);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(test_the_fast_path_agrees_with_libunwind_on_every_row_of_libc),
+		TEST(test_garbage_registers_and_stacks_end_a_stack_at_once),
+		TEST(test_garbage_call_frame_information_neither_crashes_nor_loops),
+		TEST(test_an_expression_that_loops_ends_the_stack),
+	};
+
+	return RUN_TESTS(tests);
+}
