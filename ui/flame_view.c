@@ -26,7 +26,7 @@ static void place_blocks(struct ui *ui, const struct row *root)
 {
 	const struct row *end = ui->result->rows.items + ui->result->rows.count;
 	double scale = COLS / MAX(1, (double)(root ? root->total.weight
-						   : ui->result->window.matched_weight));
+						   : ui->result->window.matched.weight));
 	VEC(double) next_x = { 0 }; /* by level */
 
 	for (const struct row *row = root ? root : ui->result->rows.items;

@@ -29,7 +29,7 @@ bool list_is_unfolded(const struct ui *ui, const struct row *row)
 	while (ui->query.chains && top->role == ROW_FRAME)
 		top--;
 	double whole =
-		(double)(ui->query.chains ? top->total.weight : ui->result->window.matched_weight);
+		(double)(ui->query.chains ? top->total.weight : ui->result->window.matched.weight);
 
 	return percent((double)row->total.weight, whole) >=
 	       (row->role == ROW_GROUP ? OPEN_GROUP_PERCENT : OPEN_FRAME_PERCENT);

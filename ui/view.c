@@ -62,7 +62,7 @@ struct query view_query(const struct ui *ui)
 		period.floor = MAX(period.floor, ui->waits_since);
 	query.window = period_window(&period, &ui->status);
 	query.baseline = period.baseline;
-	query.timeline = query.trends = true;
+	query.timeline = query.trends = query.quick = true;
 	trail_apply(&ui->trail, &query.filter);
 	query.keys = keys_for(ui, place, &query.filter);
 	if (place->view < VIEW_TREE) {

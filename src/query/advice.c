@@ -118,11 +118,19 @@ void advise(const struct sieve *sieve, const struct interner *bundles, struct re
 				_("The kernel throttled sampling %" PRIu64
 				  " times, so the figures are too low. Sample less often with -F or -c."),
 				window->throttled));
-	if (window->approximate || result->baseline.approximate)
+	double error =
+		MAX(summary_standard_error(window), summary_standard_error(&result->baseline));
+
+	if (window->thinned || result->baseline.thinned)
 		vec_push(
 			&result->notices,
 			xasprintf(
 				_("These shares are approximate, with a standard error of up to %.1f points: the samples were thinned to fit in memory. --history allows more."),
-				MAX(summary_standard_error(window),
-				    summary_standard_error(&result->baseline))));
+				error));
+	else if (window->estimated || result->baseline.estimated)
+		vec_push(
+			&result->notices,
+			xasprintf(
+				_("These shares are estimated from a draw of the window's samples, with a standard error of up to %.1f points. A narrower window or zoom is exact, and so is what P saves."),
+				error));
 }

@@ -1,6 +1,13 @@
 #include "query/gather.h"
 
 #include "base/number.h"
+#include "query/draw.h"
+
+/* What a quick query can go through in some tens of milliseconds. */
+enum {
+	MOST_EXACT_CELLS = 25000,
+	CELLS_DRAWN = 8000,
+};
 
 struct pass {
 	struct sieve *sieve;
@@ -20,16 +27,17 @@ static bool is_within(const struct slice *slice, struct span span)
 	return middle >= span.from && middle < span.to;
 }
 
-static struct span round_to_slices(const struct profile *profile, struct span span)
+static struct span round_to_slices(const struct profile *profile, struct span span, size_t *cells)
 {
 	struct span rounded = { FOREVER, 0 };
 
 	for (size_t i = 0; i < profile_slice_count(profile); i++) {
 		struct slice slice = profile_slice(profile, i);
 
-		if (is_within(&slice, span))
-			rounded =
-				(struct span){ MIN(rounded.from, slice.span.from), slice.span.to };
+		if (!is_within(&slice, span))
+			continue;
+		rounded = (struct span){ MIN(rounded.from, slice.span.from), slice.span.to };
+		*cells += slice.cells.count;
 	}
 	return rounded.from == FOREVER ? (struct span){ span.from, span.from } : rounded;
 }
@@ -55,13 +63,13 @@ static void spread_over_trend(struct pass *pass, struct span slice)
 	}
 }
 
-static void add_to_bundle(struct pass *pass, const struct cell *cell, struct sifted sifted,
+static void add_to_bundle(struct pass *pass, const struct cell_key *cell, struct sifted sifted,
 			  const struct amount *amount)
 {
 	struct bundle_key key = {
 		.path = sifted.path,
-		.context = pass->by_task ? cell->key.context : 0,
-		.cpu = pass->by_cpu ? cell->key.cpu : 0,
+		.context = pass->by_task ? cell->context : 0,
+		.cpu = pass->by_cpu ? cell->cpu : 0,
 		.by_self = sifted.passage == PASSAGE_BY_SELF,
 		.task_has_text = sifted.task_has_text,
 	};
@@ -69,28 +77,43 @@ static void add_to_bundle(struct pass *pass, const struct cell *cell, struct sif
 
 	amount_add(pass->of_baseline ? &bundle->before : &bundle->now, amount);
 	for (size_t i = pass->trend_from; i < pass->trend_to; i++)
-		bundle->trend[i] += pass->trend_factors[i] * (float)cell->weight;
+		bundle->trend[i] += pass->trend_factors[i] * (float)amount->weight;
 }
 
-static void gather_cell(struct pass *pass, const struct cell *cell)
+static void gather_cell(struct pass *pass, const struct cell_key *cell, const struct amount *amount)
 {
 	struct summary *summary = pass->summary;
-	struct sifted sifted = sieve_cell(pass->sieve, &cell->key);
-	struct amount amount = cell_amount(cell);
+	struct sifted sifted = sieve_cell(pass->sieve, cell);
 
-	summary->approximate |= cell->key.resampled;
-	amount_add(sifted.passage == PASSAGE_IDLE ? &summary->idle : &summary->all, &amount);
+	amount_add(sifted.passage == PASSAGE_IDLE ? &summary->idle : &summary->all, amount);
 	if (sifted.passage < PASSAGE_BY_CALLER)
 		return;
-	summary->matched_weight += amount.weight;
-	add_to_bundle(pass, cell, sifted, &amount);
+	summary->thinned |= cell->resampled;
+	amount_add(&summary->matched, amount);
+	add_to_bundle(pass, cell, sifted, amount);
 	if (sifted.passage != PASSAGE_BY_SELF)
 		return;
-	amount_add(&summary->shown, &amount);
-	summary->endings[cell->key.ending] += cell->count;
+	amount_add(&summary->shown, amount);
+	summary->endings[cell->ending] += amount->samples;
 	if (namer_at(pass->sieve->namer, sieve_path(pass->sieve, sifted.path)->self)->key.kind ==
 	    CODE_KERNEL)
-		summary->kernel_weight += amount.weight;
+		summary->kernel_weight += amount->weight;
+}
+
+static void gather_all(struct pass *pass, const struct slice *slice)
+{
+	vec_foreach(cell, &slice->cells) {
+		struct amount amount = cell_amount(cell);
+
+		pass->summary->taken[cell->key.event] += cell->count;
+		if (cell->key.event == pass->sieve->query->event)
+			gather_cell(pass, &cell->key, &amount);
+	}
+}
+
+static void gather_drawn(void *pass, const struct cell_key *cell, const struct amount *amount)
+{
+	gather_cell(pass, cell, amount);
 }
 
 static void gather_span(struct pass *pass, struct span span)
@@ -98,8 +121,10 @@ static void gather_span(struct pass *pass, struct span span)
 	const struct profile *profile = pass->sieve->namer->profile;
 	const struct query *query = pass->sieve->query;
 	struct summary *summary = pass->summary;
+	CLEANUP(draw_deinit) struct draw draw = { pass->sieve, summary, gather_drawn, pass };
+	size_t cells = 0;
 
-	summary->span = round_to_slices(profile, span);
+	summary->span = round_to_slices(profile, span, &cells);
 	for (size_t i = 0; i < profile_slice_count(profile); i++) {
 		struct slice slice = profile_slice(profile, i);
 
@@ -108,13 +133,14 @@ static void gather_span(struct pass *pass, struct span span)
 		summary->lost += slice.lost;
 		summary->throttled += slice.throttled;
 		spread_over_trend(pass, slice.span);
-		vec_foreach(cell, &slice.cells) {
-			summary->taken[cell->key.event] += cell->count;
-			if (cell->key.event == query->event)
-				gather_cell(pass, cell);
-		}
+		if (query->quick && cells > MOST_EXACT_CELLS)
+			draw_from(&draw, &slice,
+				  1 + CELLS_DRAWN * span_length(slice.span) /
+						  span_length(summary->span));
+		else
+			gather_all(pass, &slice);
 	}
-	summary->base_weight = query->relative ? summary->matched_weight : summary->all.weight;
+	summary->base_weight = query->relative ? summary->matched.weight : summary->all.weight;
 }
 
 void gather(struct sieve *sieve, struct interner *bundles, struct result *result)

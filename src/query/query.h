@@ -110,4 +110,5 @@ struct query {
 	double least_chain_percent;
 
 	bool trends, timeline;
+	bool quick; /* a window with very many cells may be estimated from a draw of them */
 };

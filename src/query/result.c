@@ -35,7 +35,7 @@ double result_percent(const struct result *result, const struct amount *amount)
 
 double summary_standard_error(const struct summary *summary)
 {
-	return percent(sqrt(summary->all.variance) / 2, (double)summary->all.weight);
+	return percent(sqrt(summary->matched.variance) / 2, (double)summary->base_weight);
 }
 
 bool result_counts_cores(const struct result *result)

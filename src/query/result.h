@@ -77,12 +77,12 @@ struct summary {
 	struct amount shown; /* what passes the filter */
 	struct amount idle;
 	uint64_t kernel_weight;         /* of `shown` */
-	uint64_t matched_weight;        /* of the samples that have any frame that passes */
+	struct amount matched;          /* the samples that have any frame that passes */
 	uint64_t base_weight;           /* what shares are of */
 	uint64_t endings[STACK_ENDS];   /* samples, of `shown` */
 	uint64_t taken[MAX_EVENTS + 1]; /* samples of every event, before any filter */
 	uint64_t lost, throttled;
-	bool approximate; /* it has been thinned */
+	bool thinned, estimated; /* when it was stored; for this query */
 };
 
 struct result {
@@ -108,6 +108,11 @@ void amount_add(struct amount *sum, const struct amount *amount);
 
 /* Of the window's base. */
 double result_percent(const struct result *result, const struct amount *amount);
+
+static inline bool summary_is_approximate(const struct summary *summary)
+{
+	return summary->thinned || summary->estimated;
+}
 
 /* The largest standard error that a share of the summary has, in points. */
 double summary_standard_error(const struct summary *summary);

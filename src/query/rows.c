@@ -38,26 +38,6 @@ static int compare_candidates(const void *a, const void *b)
 	return order ? order : COMPARE(x->id, y->id);
 }
 
-static double share_of(const struct query *query, const struct summary *summary,
-		       const struct amount *amount)
-{
-	return percent(
-		(double)amount->weight,
-		(double)(query->least_of_shown ? summary->matched_weight : summary->base_weight));
-}
-
-static bool is_large_enough(const struct writer *writer, const struct node *node,
-			    const struct amount *now, const struct amount *before)
-{
-	const struct query *query = writer->sieve->query;
-	const struct result *result = writer->result;
-	double least = query->chains && node->key.role == ROW_FRAME ? query->least_chain_percent
-								    : query->least_percent;
-
-	return share_of(query, &result->window, now) >= least ||
-	       (result->compared && share_of(query, &result->baseline, before) >= least);
-}
-
 static void consider(struct writer *writer, uint32_t id)
 {
 	const struct query *query = writer->sieve->query;
@@ -65,11 +45,10 @@ static void consider(struct writer *writer, uint32_t id)
 	const struct node *node = interner_at(writer->nodes, id);
 	bool in_list = query->shape == SHAPE_LIST && node->key.role == ROW_GROUP;
 	bool by_self = query_ranks_by_self(query, node->key.role);
-	const struct amount *now = by_self ? &node->self : &node->total,
-			    *before = by_self ? &node->self_before : &node->total_before;
+	struct ranking ranking = node_ranking(node, query);
 
 	if ((in_list && node->key.sort_key != query->keys.keys[query->keys.count - 1]) ||
-	    !is_large_enough(writer, node, now, before))
+	    !node_is_large_enough(node, query, writer->result))
 		return;
 	struct candidate candidate = {
 		.parent = in_list ? 0 : node->key.parent,
@@ -80,9 +59,11 @@ static void consider(struct writer *writer, uint32_t id)
 	};
 
 	if (query->order != ORDER_BY_NAME) {
-		candidate.first = writer->result->compared
-					  ? fabs(result_change(writer->result, now, before).rate)
-					  : (double)now->weight;
+		candidate.first =
+			writer->result->compared
+				? fabs(result_change(writer->result, ranking.now, ranking.before)
+					       .rate)
+				: (double)ranking.now->weight;
 		candidate.second = (double)(by_self ? node->total.weight : node->self.weight);
 	}
 	vec_push(&writer->candidates, candidate);

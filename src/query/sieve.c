@@ -1,14 +1,6 @@
 #include "query/sieve.h"
 
-#include "base/number.h"
 #include "base/text.h"
-
-/* What is remembered of a context or a function. */
-enum {
-	JUDGED = 1,
-	PASSES = 2, /* all but the text */
-	HAS_TEXT = 4,
-};
 
 void sieve_init(struct sieve *sieve, struct namer *namer, const struct query *query, bool stacks)
 {
@@ -22,6 +14,7 @@ void sieve_init(struct sieve *sieve, struct namer *namer, const struct query *qu
 		.paths = INTERNER_OF(struct path),
 		.path_of_leaf = xcalloc(profile->locations.limit, sizeof(uint32_t)),
 		.context_verdicts = xcalloc(profile->contexts.limit, 1),
+		.leaf_verdicts = xcalloc(profile->locations.limit, 1),
 	};
 	sieve->path_of_stack = xcalloc(sieve->stacks ? profile->stacks.limit : 1, sizeof(uint32_t));
 }
@@ -32,6 +25,7 @@ void sieve_deinit(struct sieve *sieve)
 	free(sieve->path_of_stack);
 	free(sieve->path_of_leaf);
 	free(sieve->context_verdicts);
+	free(sieve->leaf_verdicts);
 	vec_free(&sieve->function_verdicts);
 }
 
@@ -75,7 +69,9 @@ static uint8_t judge_context(const struct sieve *sieve, const struct context *co
 		is_allowed(strpool_text(strings, context->comm), filter->comm, filter->comms) &&
 		is_allowed(strpool_text(strings, context->cgroup), filter->cgroup, NULL);
 
-	return JUDGED | (passes ? PASSES : 0) | (task_has_text(sieve, context) ? HAS_TEXT : 0);
+	return VERDICT_MADE | (passes ? VERDICT_PASSES : 0) |
+	       (task_has_text(sieve, context) ? VERDICT_HAS_TEXT : 0) |
+	       (context->tid || filter->show_idle ? 0 : VERDICT_IDLE);
 }
 
 static bool is_hidden(const struct filter *filter, const struct function *function)
@@ -98,7 +94,11 @@ static uint8_t judge_function(const struct sieve *sieve, const struct function *
 			(filter->text_in_code &&
 			 (text_matches(symbol, filter->text) || text_matches(dso, filter->text)));
 
-	return JUDGED | (passes ? PASSES : 0) | (has_text ? HAS_TEXT : 0);
+	/* The idle task also handles interrupts, which is work; so only its function tells. */
+	bool idle = function->idle || (function->key.kind == CODE_KERNEL && function->unknown);
+
+	return VERDICT_MADE | (passes ? VERDICT_PASSES : 0) | (has_text ? VERDICT_HAS_TEXT : 0) |
+	       (idle ? VERDICT_IDLE : 0);
 }
 
 bool sieve_passes(struct sieve *sieve, uint32_t function, bool task_has_text)
@@ -108,7 +108,7 @@ bool sieve_passes(struct sieve *sieve, uint32_t function, bool task_has_text)
 
 	if (!*verdict)
 		*verdict = judge_function(sieve, namer_at(sieve->namer, function));
-	return *verdict & PASSES && (*verdict & HAS_TEXT || task_has_text);
+	return *verdict & VERDICT_PASSES && (*verdict & VERDICT_HAS_TEXT || task_has_text);
 }
 
 /* A wait always ends in the scheduler, which says nothing. It counts for the last user function. */
@@ -174,15 +174,16 @@ static uint32_t path_of_cell(struct sieve *sieve, const struct cell_key *cell)
 	return sieve->path_of_leaf[cell->leaf];
 }
 
-/* The idle task also handles interrupts, which is work; so only its function tells. */
-static bool is_idle(struct sieve *sieve, const struct context *context, uint32_t leaf)
+void sieve_judge(struct sieve *sieve, const struct cell_key *cell)
 {
-	if (context->tid || sieve->query->filter.show_idle)
-		return false;
-	const struct function *function =
-		namer_at(sieve->namer, namer_function(sieve->namer, leaf));
+	struct namer *namer = sieve->namer;
 
-	return function->idle || (function->key.kind == CODE_KERNEL && function->unknown);
+	if (!sieve->context_verdicts[cell->context])
+		sieve->context_verdicts[cell->context] =
+			judge_context(sieve, interner_at(&namer->profile->contexts, cell->context));
+	if (!sieve->leaf_verdicts[cell->leaf])
+		sieve->leaf_verdicts[cell->leaf] =
+			judge_function(sieve, namer_at(namer, namer_function(namer, cell->leaf)));
 }
 
 static bool any_frame_passes(struct sieve *sieve, uint32_t id, bool task_has_text)
@@ -197,17 +198,12 @@ static bool any_frame_passes(struct sieve *sieve, uint32_t id, bool task_has_tex
 struct sifted sieve_cell(struct sieve *sieve, const struct cell_key *cell)
 {
 	const struct filter *filter = &sieve->query->filter;
-	const struct context *context =
-		interner_at(&sieve->namer->profile->contexts, cell->context);
-	uint8_t *verdict = &sieve->context_verdicts[cell->context];
+	enum passage at_most = sieve_glance(sieve, cell);
 
-	if (!*verdict)
-		*verdict = judge_context(sieve, context);
-	if (is_idle(sieve, context, cell->leaf))
-		return (struct sifted){ PASSAGE_IDLE };
-	if (!(*verdict & PASSES) || (filter->has_cpu && filter->cpu != cell->cpu))
-		return (struct sifted){ PASSAGE_NONE };
-	struct sifted sifted = { PASSAGE_NONE, path_of_cell(sieve, cell), *verdict & HAS_TEXT };
+	if (at_most < PASSAGE_BY_CALLER)
+		return (struct sifted){ at_most };
+	struct sifted sifted = { PASSAGE_NONE, path_of_cell(sieve, cell),
+				 sieve->context_verdicts[cell->context] & VERDICT_HAS_TEXT };
 	uint32_t self = sieve_path(sieve, sifted.path)->self;
 
 	if (sieve_passes(sieve, self, sifted.task_has_text))
@@ -216,14 +212,4 @@ struct sifted sieve_cell(struct sieve *sieve, const struct cell_key *cell)
 		 any_frame_passes(sieve, sifted.path, sifted.task_has_text))
 		sifted.passage = PASSAGE_BY_CALLER;
 	return sifted;
-}
-
-struct amount cell_amount(const struct cell *cell)
-{
-	double weight = (double)cell->weight;
-
-	/* A cell that was drawn to stand for others is one observation, whatever its count. */
-	return (struct amount){ cell->count, cell->weight,
-				weight * weight /
-					(cell->key.resampled ? 1 : (double)MAX(cell->count, 1)) };
 }

@@ -21,7 +21,7 @@ struct sieve {
 	bool inlines;
 	struct interner paths;
 	uint32_t *path_of_stack, *path_of_leaf;
-	uint8_t *context_verdicts;
+	uint8_t *context_verdicts, *leaf_verdicts;
 	VEC(uint8_t) function_verdicts;
 };
 
@@ -30,6 +30,7 @@ enum passage {
 	PASSAGE_NONE,
 	PASSAGE_BY_CALLER, /* only a frame other than its own passes */
 	PASSAGE_BY_SELF,
+	PASSAGES
 };
 
 struct sifted {
@@ -41,6 +42,36 @@ struct sifted {
 void sieve_init(struct sieve *sieve, struct namer *namer, const struct query *query, bool stacks);
 void sieve_deinit(struct sieve *sieve);
 
+/* What is remembered of a context, a function or a leaf. */
+enum {
+	VERDICT_MADE = 1,
+	VERDICT_PASSES = 2, /* all but the text */
+	VERDICT_HAS_TEXT = 4,
+	VERDICT_IDLE = 8, /* the idle task, or one of its functions */
+};
+
+void sieve_judge(struct sieve *sieve, const struct cell_key *cell);
+
+/* The most that a cell's passage can be, going by its task and its leaf alone. */
+static inline enum passage sieve_glance(struct sieve *sieve, const struct cell_key *cell)
+{
+	const struct filter *filter = &sieve->query->filter;
+
+	if (!sieve->context_verdicts[cell->context] || !sieve->leaf_verdicts[cell->leaf])
+		sieve_judge(sieve, cell);
+	unsigned task = sieve->context_verdicts[cell->context],
+		 leaf = sieve->leaf_verdicts[cell->leaf];
+
+	if (task & leaf & VERDICT_IDLE)
+		return PASSAGE_IDLE;
+	if (!(task & VERDICT_PASSES) || (filter->has_cpu && filter->cpu != cell->cpu))
+		return PASSAGE_NONE;
+	if ((leaf & VERDICT_PASSES && (task | leaf) & VERDICT_HAS_TEXT) ||
+	    cell->event == WAIT_EVENT)
+		return PASSAGE_BY_SELF;
+	return sieve->stacks ? PASSAGE_BY_CALLER : PASSAGE_NONE;
+}
+
 struct sifted sieve_cell(struct sieve *sieve, const struct cell_key *cell);
 bool sieve_passes(struct sieve *sieve, uint32_t function, bool task_has_text);
 
@@ -49,4 +80,13 @@ static inline const struct path *sieve_path(const struct sieve *sieve, uint32_t 
 	return interner_at(&sieve->paths, id);
 }
 
-struct amount cell_amount(const struct cell *cell);
+static inline struct amount cell_amount(const struct cell *cell)
+{
+	double weight = (double)cell->weight;
+
+	/* A cell that was drawn to stand for others is one observation, whatever its count. */
+	return (struct amount){
+		cell->count, cell->weight,
+		weight * weight / (cell->key.resampled || !cell->count ? 1 : (double)cell->count)
+	};
+}

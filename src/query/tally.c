@@ -1,5 +1,6 @@
 #include "query/tally.h"
 
+#include "base/number.h"
 #include "base/text.h"
 
 struct known_row {
@@ -26,6 +27,32 @@ static struct node *node_at(const struct tally *tally, uint32_t id)
 static const struct function *function_at(const struct tally *tally, uint32_t id)
 {
 	return namer_at(tally->sieve->namer, id);
+}
+
+struct ranking node_ranking(const struct node *node, const struct query *query)
+{
+	if (query_ranks_by_self(query, node->key.role))
+		return (struct ranking){ &node->self, &node->self_before };
+	return (struct ranking){ &node->total, &node->total_before };
+}
+
+static double share_of(const struct query *query, const struct summary *summary,
+		       const struct amount *amount)
+{
+	return percent(
+		(double)amount->weight,
+		(double)(query->least_of_shown ? summary->matched.weight : summary->base_weight));
+}
+
+bool node_is_large_enough(const struct node *node, const struct query *query,
+			  const struct result *result)
+{
+	double least = query->chains && node->key.role == ROW_FRAME ? query->least_chain_percent
+								    : query->least_percent;
+	struct ranking ranking = node_ranking(node, query);
+
+	return share_of(query, &result->window, ranking.now) >= least ||
+	       (result->compared && share_of(query, &result->baseline, ranking.before) >= least);
 }
 
 /* What tells a node from its siblings: in this query, and as a hash that holds in every query. */
@@ -253,11 +280,42 @@ static void add_totals_upwards(struct tally *tally)
 	}
 }
 
-static void tally_bottom_up(struct tally *tally)
+/* A bundle on its way from its leaf to its root. */
+struct climber {
+	const struct bundle *bundle;
+	uint32_t path, node;
+};
+
+/* A level at a time, as this tree fans out widely and most branches are too thin to follow. */
+static void tally_bottom_up(struct tally *tally, const struct interner *bundles,
+			    const struct result *result)
 {
-	list_frames(tally);
-	add_chain(tally, 0, 0, tally->frames.count - 1);
-	count_self(tally, child(tally, 0, ROW_FRAME, KEY_SYMBOL, tally->frames.items[0]));
+	VEC(struct climber) climbers = { 0 };
+
+	interner_foreach(const struct bundle, bundle, bundles)
+		vec_push(&climbers, { bundle, bundle->key.path });
+	while (climbers.count) {
+		size_t kept = 0;
+
+		vec_foreach(climber, &climbers) {
+			struct path_key frame = sieve_path(tally->sieve, climber->path)->key;
+			bool is_leaf = !climber->node;
+
+			tally->bundle = climber->bundle;
+			climber->node =
+				child(tally, climber->node, ROW_FRAME, KEY_SYMBOL, frame.function);
+			climber->path = frame.parent;
+			count_total(tally, climber->node);
+			if (is_leaf)
+				count_self(tally, climber->node);
+		}
+		vec_foreach(climber, &climbers)
+			if (climber->path && node_is_large_enough(node_at(tally, climber->node),
+								  tally->query, result))
+				climbers.items[kept++] = *climber;
+		climbers.count = kept;
+	}
+	vec_free(&climbers);
 }
 
 static void tally_stacks(struct tally *tally)
@@ -323,15 +381,20 @@ void tally(struct sieve *sieve, const struct interner *bundles, const struct res
 	   struct interner *nodes)
 {
 	static void (*const counters[])(struct tally *) = {
-		[SHAPE_LIST] = tally_list,         [SHAPE_HIERARCHY] = tally_list,
-		[SHAPE_TOP_DOWN] = tally_top_down, [SHAPE_BOTTOM_UP] = tally_bottom_up,
-		[SHAPE_STACKS] = tally_stacks,     [SHAPE_NEIGHBOURS] = tally_neighbours,
+		[SHAPE_LIST] = tally_list,
+		[SHAPE_HIERARCHY] = tally_list,
+		[SHAPE_TOP_DOWN] = tally_top_down,
+		[SHAPE_STACKS] = tally_stacks,
+		[SHAPE_NEIGHBOURS] = tally_neighbours,
 	};
 	struct tally tally = { .sieve = sieve, .query = sieve->query, .nodes = nodes };
 
 	if (tally.query->shape == SHAPE_TOP_DOWN)
 		vec_extend(&tally.node_of_path, sieve->paths.limit);
-	for_each_bundle(&tally, bundles, counters[tally.query->shape]);
+	if (tally.query->shape == SHAPE_BOTTOM_UP)
+		tally_bottom_up(&tally, bundles, result);
+	else
+		for_each_bundle(&tally, bundles, counters[tally.query->shape]);
 	if (tally.query->shape == SHAPE_TOP_DOWN)
 		add_totals_upwards(&tally);
 	if (tally.query->chains) {

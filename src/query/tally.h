@@ -19,6 +19,12 @@ struct node {
 	float trend[TREND_LENGTH];
 };
 
+struct ranking node_ranking(const struct node *node, const struct query *query);
+
+/* Whether it reaches the query's limit, in the window or in the baseline. */
+bool node_is_large_enough(const struct node *node, const struct query *query,
+			  const struct result *result);
+
 /*
  * Fills `nodes`, whose parents have lower ids than their children. A list has a level for each
  * key, like a hierarchy; its rows are those of the last.

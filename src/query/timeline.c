@@ -39,11 +39,13 @@ static struct amount measure(struct sieve *sieve, const struct slice *slice)
 	struct amount sum = { 0 };
 
 	vec_foreach(cell, &slice->cells) {
-		if (cell->key.event == sieve->query->event &&
+		if (cell->key.event != sieve->query->event ||
+		    sieve_glance(sieve, &cell->key) != PASSAGE_BY_SELF)
+			continue;
+		if (cell->key.event != WAIT_EVENT ||
 		    sieve_cell(sieve, &cell->key).passage == PASSAGE_BY_SELF) {
-			struct amount amount = cell_amount(cell);
-
-			amount_add(&sum, &amount);
+			sum.samples += cell->count;
+			sum.weight += cell->weight;
 		}
 	}
 	return sum;

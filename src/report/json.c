@@ -156,7 +156,7 @@ static void add_summary(struct buffer *out, const struct summary *summary)
 	count_member(out, "idle", summary->idle.samples);
 	real_member(out, "from", to_seconds(summary->span.from), 3);
 	real_member(out, "to", to_seconds(summary->span.to), 3);
-	flag_member(out, "approximate", summary->approximate);
+	flag_member(out, "approximate", summary_is_approximate(summary));
 }
 
 static void add_event(struct buffer *out, const char *name, uint64_t samples)

@@ -135,7 +135,7 @@ void label_summary(struct buffer *out, const struct result *result, bool waits)
 	double kernel = percent((double)window->kernel_weight, (double)window->shown.weight);
 	uint64_t samples = window->shown.samples;
 
-	buffer_add(out, window->approximate ? "~" : "");
+	buffer_add(out, summary_is_approximate(window) ? "~" : "");
 	label_rate(out, result, result_rate(result, &window->shown, window->span), false);
 	if (waits) {
 		buffer_add(out, _(" threads waiting   "));

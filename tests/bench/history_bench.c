@@ -1,5 +1,5 @@
 /*
- * The time of each view over a full history: two hours of 4,000 samples a second from 16 threads,
+ * The time of each view over a full history: an hour of 1,000 samples a second from 16 threads,
  * whose stacks are walks of up to 24 frames through a call graph of 400 functions.
  */
 #include "tests/support/world.h"
@@ -7,7 +7,7 @@
 #include "profile/budget.h"
 
 enum {
-	RATE = 4000,
+	RATE = 1000,
 	REPEATS = 5,
 };
 
@@ -25,7 +25,7 @@ static void make_stack(struct made_sample *sample)
 
 static void fill(struct world *world)
 {
-	for (uint64_t second = 0; second < 7200; second++) {
+	for (uint64_t second = 0; second < 3600; second++) {
 		for (int i = 0; i < RATE; i++) {
 			struct made_sample sample = { 10, 10 + (pid_t)draw(16), (uint32_t)draw(4),
 						      0, MILLISECOND };
@@ -37,17 +37,25 @@ static void fill(struct world *world)
 	}
 }
 
+static int compare_times(const void *a, const void *b)
+{
+	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* Each time as if just after a zoom, when the timeline has to be worked out too. */
 static double milliseconds_for(struct world *world, struct query query)
 {
-	uint64_t best = FOREVER;
+	uint64_t times[REPEATS];
 
 	for (int i = 0; i < REPEATS; i++) {
 		uint64_t start = clock_now();
 
+		timeline_cache_deinit(&world->model.querier.timeline);
 		result_destroy(world_query(world, query));
-		best = MIN(best, clock_now() - start);
+		times[i] = clock_now() - start;
 	}
-	return (double)best / MILLISECOND;
+	qsort(times, REPEATS, sizeof *times, compare_times);
+	return (double)times[REPEATS / 2] / MILLISECOND;
 }
 
 int main(void)
@@ -77,7 +85,7 @@ int main(void)
 	for (size_t i = 0; i < COUNT_OF(views); i++) {
 		struct query query = views[i].query;
 
-		query.totals = query.trends = query.timeline = true;
+		query.totals = query.trends = query.timeline = query.quick = true;
 		double whole = milliseconds_for(world, query);
 
 		query.window.from = world->time - 10 * SECOND;

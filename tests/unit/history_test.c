@@ -21,7 +21,7 @@ static void live_one_second(struct world *world, struct truth *truth, uint64_t s
 	uint64_t load = second % 3600 < 20 ? 300 : second / 7200 % 2 ? 12 : 3;
 
 	for (uint64_t i = 0; i < load; i++) {
-		size_t thread = MIN(draw(THREADS + 2), THREADS - 1),
+		size_t thread = draw(2) ? 0 : draw(THREADS),
 		       caller = draw(1 + (second / 3600 + thread) % HOT_FUNCTIONS);
 		struct made_sample sample = { 10, 10 + (pid_t)thread, (uint32_t)draw(4),
 					      0,  500 + draw(1000),   5 };
@@ -47,7 +47,7 @@ static void check_shares(struct world *world, struct span span, const struct tru
 
 	assert_int_equal(callers->window.all.samples, truth->samples);
 	assert_int_equal(callers->window.all.weight, truth->weight);
-	assert_true(callers->window.approximate);
+	assert_true(callers->window.thinned);
 	/* The notice states this error. */
 	assert_between(summary_standard_error(&callers->window), 0.1, 3);
 	double error = 4 * summary_standard_error(&callers->window);
@@ -113,6 +113,40 @@ static void test_thinning_is_unbiased_and_spares_heavy_cells(void **state)
 	for (size_t i = 0; i < COUNT_OF(mean); i++)
 		assert_between(mean[i] / (double)(i == 7 ? 100000 : 10 + i), i == 7 ? 0.9999 : 0.7,
 			       i == 7 ? 1.0001 : 1.3);
+}
+
+static void test_a_quick_query_keeps_totals_and_is_exact_under_a_narrow_filter(void **state)
+{
+	struct world *world = world_create(usual_history());
+	struct truth truth = { 0 };
+
+	for (uint64_t second = 0; second < 200; second++) {
+		live_one_second(world, &truth, 3600);
+		world_sample(world,
+			     &(struct made_sample){ 10, 10, 0, 1, 1, 1 }); /* of another event */
+		world_advance(world, (second + 1) * SECOND);
+	}
+	struct query query = { .totals = true, .quick = true };
+	auto_result struct result *quick = world_query(world, query);
+	double error = 4 * summary_standard_error(&quick->window),
+	       expected = percent((double)truth.by_caller[0], (double)truth.weight);
+
+	assert_true(quick->window.estimated && !quick->window.thinned);
+	assert_true(quick->window.all.samples == truth.samples &&
+		    quick->window.all.weight == truth.weight);
+	assert_int_equal(quick->window.taken[1], 200);
+	assert_between(error, 0.5, 3);
+	assert_between(result_percent(quick, &find_row(quick, "f0", 0)->total), expected - error,
+		       expected + error);
+	query.filter.symbol = "f77";
+	auto_result struct result *narrow = world_query(world, query);
+
+	query.quick = false;
+	auto_result struct result *exact = world_query(world, query);
+
+	assert_int_equal(find_row(narrow, "f77", 0)->self.weight,
+			 find_row(exact, "f77", 0)->self.weight);
+	world_destroy(world);
 }
 
 static void test_what_is_being_looked_at_does_not_age_away(void **state)
@@ -257,6 +291,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(test_a_day_stays_within_the_budget_and_keeps_its_totals_and_shares),
 		TEST(test_thinning_is_unbiased_and_spares_heavy_cells),
+		TEST(test_a_quick_query_keeps_totals_and_is_exact_under_a_narrow_filter),
 		TEST(test_what_is_being_looked_at_does_not_age_away),
 		TEST(test_the_dead_are_freed_with_the_last_slice_that_needs_them),
 		TEST(test_waits_are_weighed_by_time_and_split_between_slices),
