@@ -54,13 +54,12 @@ static void choose_rate(const struct planner *planner, struct perf_event_attr *a
 	attr->sample_freq = most;
 }
 
+/* Not precise: a precise address would not match the stack pointer that comes with it. */
 static bool choose_default_event(struct planner *planner, const struct host *host,
 				 struct error *error)
 {
 	static const struct event_spec choices[] = {
-		{ "cycles",
-		  { .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES },
-		  .most_precise = true },
+		{ "cycles", { .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES } },
 		{ "cpu-clock",
 		  .attr = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK } },
 	};

@@ -91,12 +91,12 @@ static bool add_mini_debug_symbols(struct symtab *table, const struct elf_file *
 static enum symbol_source add_best_symbols(struct symtab *table, const struct elf_file *file,
 					   const struct elf_file *debug)
 {
-	bool dynamic = add_symbols(table, file, SHT_DYNSYM);
-
 	if (debug && add_symbols(table, debug, SHT_SYMTAB))
 		return SYMBOLS_DEBUG_FILE;
 	if (add_symbols(table, file, SHT_SYMTAB))
 		return SYMBOLS_FULL;
+	bool dynamic = add_symbols(table, file, SHT_DYNSYM);
+
 	if (add_mini_debug_symbols(table, file))
 		return SYMBOLS_MINI_DEBUG;
 	return dynamic ? SYMBOLS_DYNAMIC : SYMBOLS_NONE;

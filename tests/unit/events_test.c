@@ -142,11 +142,12 @@ static void test_fallbacks_and_rates(void **state)
 	assert_matches(plan((struct sampling_settings){ .frequency = 9000 }, NULL),
 		       " 5000Hz .*max_sample_rate=9000");
 	kernel.has_pmu = kernel.old = true;
-	assert_string_equal(plan(usual, NULL), "cycles 997Hz precise=1");
+	assert_string_equal(plan(usual, NULL), "cycles 997Hz precise=0");
+	assert_string_equal(plan(usual, "cycles:P"), "cycles:P 997Hz precise=1");
 	assert_matches(plan(usual, "cycles:ppp"), "cannot sample cycles:ppp");
 	kernel.unprivileged = true;
 	assert_matches(plan(usual, NULL),
-		       "^cycles 997Hz precise=1 user / Time in the kernel is not sampled");
+		       "^cycles 997Hz precise=0 user / Time in the kernel is not sampled");
 	assert_matches(plan(usual, "cs"), "cs needs privilege");
 	write_file("sys/devices/system/cpu/online", "0-127\n");
 	assert_matches(plan(usual, NULL), "^cycles 127Hz");
