@@ -58,8 +58,10 @@ static const char *own_name(const char *symbol)
 	const char *start = symbol;
 
 	/* A JIT's names end with a source file. */
-	if (strstr(symbol, " /") || strstr(symbol, ":/") || strstr(symbol, "+0x"))
+	if (strstr(symbol, " /") || strstr(symbol, ":/"))
 		return symbol;
+	if (strstr(symbol, "+0x"))
+		return strstr(symbol, "+0x");
 	for (const char *at = symbol; *at; at++) {
 		bool is_suffix = text_after(at, ".cold") || text_after(at, ".part") ||
 				 text_after(at, ".isra") || text_after(at, ".constprop") ||

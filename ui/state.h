@@ -1,6 +1,7 @@
 /* What the parts of the screen share. */
 #pragma once
 
+#include "base/number.h"
 #include "ui/dialog.h"
 #include "ui/period.h"
 #include "ui/trail.h"
@@ -76,6 +77,12 @@ PRINTF_LIKE(2) void ui_say(struct ui *ui, const char *format, ...);
 static inline bool ui_shows_waits(const struct ui *ui)
 {
 	return ui->wishes.event == WAIT_EVENT;
+}
+
+/* The live window starts no earlier. */
+static inline uint64_t ui_floor(const struct ui *ui)
+{
+	return ui_shows_waits(ui) ? MAX(ui->period.floor, ui->waits_since) : ui->period.floor;
 }
 
 /* "14:02:31" for a time of the run. */

@@ -85,8 +85,8 @@ void toggle_waits(struct ui *ui, enum action action)
 			ui_say(ui, _("Cannot show waits: %s."), error.message);
 			return;
 		}
-		if (to_waits)
-			ui->period.pinned = (struct span){ 0 };
+		if (to_waits) /* earlier times have no waits */
+			ui->period.pinned = ui->period.baseline = (struct span){ 0 };
 	}
 	if (to_waits)
 		ui->running_event = ui->wishes.event;

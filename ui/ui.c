@@ -41,7 +41,10 @@ struct clock_text ui_clock(const struct ui *ui, uint64_t time)
 
 void ui_refresh(struct ui *ui)
 {
-	const struct span held[MAX_HELD] = { ui->period.pinned, ui->period.baseline };
+	uint64_t floor = ui_floor(ui);
+	const struct span held[MAX_HELD] = { ui->period.pinned,
+					     ui->period.baseline,
+					     { floor, floor } };
 
 	if (ui->stale)
 		engine_hold(ui->engine, held);

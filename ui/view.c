@@ -58,8 +58,7 @@ struct query view_query(const struct ui *ui)
 	struct query query = ui->wishes;
 	struct period period = ui->period;
 
-	if (ui_shows_waits(ui))
-		period.floor = MAX(period.floor, ui->waits_since);
+	period.floor = ui_floor(ui);
 	query.window = period_window(&period, &ui->status);
 	query.baseline = period.baseline;
 	query.timeline = query.trends = query.quick = true;

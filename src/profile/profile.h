@@ -57,7 +57,7 @@ struct slice {
 
 enum {
 	MAX_MARKS = 4,
-	MAX_HELD = 2,
+	MAX_HELD = 3,
 };
 
 struct profile_settings {

@@ -125,6 +125,7 @@ static void gather_span(struct pass *pass, struct span span)
 	size_t cells = 0;
 
 	summary->span = round_to_slices(profile, span, &cells);
+	uint64_t length = span_length(summary->span);
 	for (size_t i = 0; i < profile_slice_count(profile); i++) {
 		struct slice slice = profile_slice(profile, i);
 
@@ -133,10 +134,9 @@ static void gather_span(struct pass *pass, struct span span)
 		summary->lost += slice.lost;
 		summary->throttled += slice.throttled;
 		spread_over_trend(pass, slice.span);
-		if (query->quick && cells > MOST_EXACT_CELLS)
+		if (query->quick && cells > MOST_EXACT_CELLS && length)
 			draw_from(&draw, &slice,
-				  1 + CELLS_DRAWN * span_length(slice.span) /
-						  span_length(summary->span));
+				  1 + CELLS_DRAWN * span_length(slice.span) / length);
 		else
 			gather_all(pass, &slice);
 	}

@@ -42,7 +42,7 @@ void namer_deinit(struct namer *namer);
 void namer_begin(struct namer *namer);
 void namer_end(struct namer *namer);
 
-uint32_t namer_name_anew(struct namer *namer, uint32_t location);
+uint32_t namer_name_anew(struct namer *namer, uint32_t id);
 
 static inline uint32_t namer_function(struct namer *namer, uint32_t location)
 {

@@ -10,6 +10,7 @@ enum {
 	MAX_SITES = 256 * 1024,
 	MAX_SCAN = 16 * KIB, /* of a function, for its prologue */
 	LOOK_AHEAD = 24,
+	V8_PROLOGUE_SIZE = 48,
 	ENTRY_SIZE = 64, /* of a program's entry point, up to its one call */
 };
 
@@ -71,6 +72,18 @@ static bool study_cfi(const struct dso *dso, uint64_t address, const struct abi 
 	return row;
 }
 
+/*
+ * Generated code that always has a linked frame, though not by a prologue of its own: HotSpot's
+ * interpreter has hundreds of entries, and much of V8's code has a builtin make its frame.
+ */
+static bool is_linked_elsewhere(const struct jit *jit, const struct code_name *function,
+				bool is_return)
+{
+	if (jit->runtime == RUNTIME_NODE || text_after(function->name, "JS:"))
+		return is_return || function->distance > V8_PROLOGUE_SIZE;
+	return text_equal(function->name, "Interpreter");
+}
+
 /* Without call frame information, the function's own code tells whether it has linked a frame. */
 static struct rule infer_rule(struct sites *sites, struct code code, bool is_return,
 			      const struct abi *abi)
@@ -90,9 +103,7 @@ static struct rule infer_rule(struct sites *sites, struct code code, bool is_ret
 	}
 	if (function.naming == NAME_UNKNOWN || function.naming == NAME_LOADING)
 		return (struct rule){ .kind = RULE_GUESS };
-	/* HotSpot's is one piece of code with hundreds of entries, and always keeps its frame
-	 * linked. */
-	if (code.dso->kind == DSO_JIT && text_equal(function.name, "Interpreter"))
+	if (code.dso->kind == DSO_JIT && is_linked_elsewhere(code.dso->jit, &function, is_return))
 		return rule_for_phase(FRAME_LINKED, abi);
 	enum frame_phase phase = sites_read_phase(sites, code, function.distance, &links);
 

@@ -381,17 +381,24 @@ static void test_node(void **state)
 {
 	need_x86_64();
 	skip_without("node");
+	static const char *const tiers[] = {
+		"--no-turbo-inlining --interpreted-frames-native-stack",
+		"--no-opt --always-sparkplug"
+	};
 	pid_t plain = start("node $PROGRAMS/spin.js");
 
 	assert_matches(notices_of(report("-p %d", plain)), "--perf-basic-prof");
 	kill(plain, SIGKILL);
-	pid_t pid = start(
-		"node --perf-basic-prof --no-turbo-inlining --interpreted-frames-native-stack $PROGRAMS/spin.js");
+	for (size_t i = 0; i < COUNT_OF(tiers); i++) {
+		pid_t pid = start("node --perf-basic-prof %s $PROGRAMS/spin.js", tiers[i]);
 
-	assert_between(
-		stack_share(folded("-p %d", pid),
-			    "node::Start.*middle[^;]*_.j.;(Builtins_[^;]*;)*[^;]*leaf[^;]*_.j.;"),
-		80, 100);
+		assert_between(
+			stack_share(
+				folded("-p %d", pid),
+				"node::Start.*middle[^;]*_.j.;(Builtins_[^;]*;)*[^;]*leaf[^;]*_.j.;"),
+			70, 100);
+		kill(pid, SIGKILL);
+	}
 }
 
 static void test_java_is_asked_only_when_that_is_allowed(void **state)

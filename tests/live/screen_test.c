@@ -195,6 +195,19 @@ static void test_a_sleeping_target_points_to_its_waits(void **state)
 	shows("cores", "waiting");
 }
 
+static void test_starting_afresh_leaves_out_all_that_came_before(void **state)
+{
+	need_screen();
+	pid_t pid = start_shares();
+
+	screen_open(120, 30, "$HEATTOP --window 60 -p %d", pid);
+	shows(" in [1-9]\\.[2-7] s| in [2-9] s", NULL);
+	kill(pid, SIGSTOP);
+	await("grep -q stopped /proc/%d/status", pid);
+	press("z");
+	shows(" 0 samples in [2-9]", "half");
+}
+
 static void test_saving_a_view(void **state)
 {
 	need_screen();
@@ -295,6 +308,7 @@ int main(void)
 		TEST(test_the_mouse),
 		TEST(test_rewinding_to_a_spike_finds_its_function_and_its_caller),
 		TEST(test_a_sleeping_target_points_to_its_waits),
+		TEST(test_starting_afresh_leaves_out_all_that_came_before),
 		TEST(test_saving_a_view),
 		TEST(test_the_data_outlives_the_target_and_its_output_comes_last),
 		TEST(test_plain_at_80_by_24_without_colours_or_unicode),

@@ -10,5 +10,5 @@ function middle(value) {
 
 for (let value = 3, round = 0; round < 300000; round++) {
   value = middle(value);
-  if (round === 300) require("fs").writeSync(1, "ready\n");
+  if (round === 100) require("fs").writeSync(1, "ready\n");
 }

@@ -155,6 +155,7 @@ static void test_a_functions_own_name_stays_visible(void **state)
 			    "box<~>::operator<<");
 	assert_string_equal(shortened("example.org/a/b.(*T).Method", 12), "~.(~).Method");
 	assert_string_equal(shortened("tcp_sendmsg_locked.cold", 12), "tcp_sendmsg~");
+	assert_string_equal(shortened("libclang.so.14+0x27e4010", 14), "~.14+0x27e4010");
 	assert_string_equal(shortened(insert, 0), "");
 }
 
