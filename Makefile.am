@@ -69,8 +69,9 @@ libsymbol_a_SOURCES = \
 	src/symbol/go_table.h src/symbol/jit.c src/symbol/jit.h src/symbol/jit_code.c \
 	src/symbol/jit_code.h src/symbol/jit_formats.c src/symbol/jit_formats.h \
 	src/symbol/jvm_attach.c src/symbol/jvm_attach.h src/symbol/kallsyms.c \
-	src/symbol/kallsyms.h src/symbol/mapped_file.c src/symbol/mapped_file.h src/symbol/plt.c \
-	src/symbol/plt.h src/symbol/ranges.h src/symbol/symbol_list.c src/symbol/symbol_list.h \
+	src/symbol/kallsyms.h src/symbol/mapped_file.c src/symbol/mapped_file.h \
+	src/symbol/namespaces.c src/symbol/namespaces.h src/symbol/plt.c src/symbol/plt.h \
+	src/symbol/ranges.h src/symbol/symbol_list.c src/symbol/symbol_list.h \
 	src/symbol/symbol_options.h src/symbol/symtab.c src/symbol/symtab.h
 
 libsource_a_SOURCES = \

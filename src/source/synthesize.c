@@ -5,6 +5,7 @@
 enum {
 	LINES_A_STEP = 1024,
 	THREADS_A_STEP = 128,
+	LARGEST_SEGMENT_GAP = 4 * MIB,
 };
 
 static struct record synthetic(enum record_type type, pid_t pid, pid_t tid)
@@ -75,6 +76,24 @@ static void emit_map(const struct process_scan *scan, struct mapping map, struct
 	sink_take(sink, &record);
 }
 
+/*
+ * Anonymous code just before a later part of a file may be that file's text, moved. The kernel
+ * would have told of the text and then of what replaced it, so the same is told here.
+ */
+static void suggest_moved_text(const struct process_scan *scan, struct mapping file,
+			       struct record_sink sink)
+{
+	struct mapping code = { scan->anonymous_start, scan->anonymous_end, 0, ANONYMOUS_MAP_NAME };
+
+	if (!code.end || !file.offset || file.start - code.end > LARGEST_SEGMENT_GAP)
+		return;
+	file.offset -= file.start - code.start;
+	file.start = code.start;
+	file.end = code.end;
+	emit_map(scan, file, sink);
+	emit_map(scan, code, sink);
+}
+
 static void scan_line(struct process_scan *scan, const struct maps_line *line,
 		      struct record_sink sink)
 {
@@ -85,24 +104,15 @@ static void scan_line(struct process_scan *scan, const struct maps_line *line,
 		*line->path ? line->path : ANONYMOUS_MAP_NAME,
 		{ .device = line->device, .inode = line->inode },
 	};
-	bool anonymous = mapping_is_anonymous(&map);
 
-	if (line->executable && anonymous && scan->neighbour.end == map.start) {
-		/* The kernel would have told of the file's text first, then of what replaced it. */
-		struct mapping text = scan->neighbour;
-
-		text.offset += map.start - text.start;
-		text.start = map.start;
-		text.end = map.end;
-		emit_map(scan, text, sink);
-	}
 	if (line->executable)
 		emit_map(scan, map, sink);
-	scan->neighbour.end = 0;
-	if (!anonymous && line->inode) {
-		free(scan->neighbour_path);
-		scan->neighbour = map;
-		scan->neighbour.path = scan->neighbour_path = xstrdup(map.path);
+	if (!mapping_is_anonymous(&map)) {
+		suggest_moved_text(scan, map, sink);
+		scan->anonymous_end = 0;
+	} else if (line->executable) {
+		scan->anonymous_start = map.start;
+		scan->anonymous_end = map.end;
 	}
 }
 
@@ -142,5 +152,4 @@ void process_scan_deinit(struct process_scan *scan)
 {
 	cleanup_file(&scan->maps);
 	vec_free(&scan->tids);
-	free(scan->neighbour_path);
 }

@@ -11,11 +11,8 @@ struct process_scan {
 	pid_t pid;
 	bool started;
 	FILE *maps;
-	int_vec tids; /* still to be named */
-	/* The line before, if it was of a file: anonymous code next to one may be its text, moved.
-	 */
-	struct mapping neighbour;
-	char *neighbour_path;
+	int_vec tids;                            /* still to be named */
+	uint64_t anonymous_start, anonymous_end; /* of code that no file has followed yet */
 };
 
 /* Reads a bounded piece, and returns whether more remains. */

@@ -64,6 +64,7 @@ void dso_set_deinit(struct dso_set *set)
 	u64map_deinit(&set->by_id);
 	u64map_deinit(&set->by_identity);
 	vec_free(&set->with_open_file);
+	vec_free(&set->namespaces.members);
 	vec_free(&set->downloads);
 }
 

@@ -81,6 +81,7 @@ struct dso_set {
 	struct worker loader, fetcher; /* the network must not hold up local files */
 	struct u64map by_id, by_identity;
 	VEC(struct dso *) with_open_file;
+	struct namespaces namespaces;
 	uint32_t last_id;
 	uint64_t names_version; /* changes whenever a name may have */
 	struct dso *unknown, *guest, *kernel, *vdso, *foreign_vdso;

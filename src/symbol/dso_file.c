@@ -61,9 +61,9 @@ int dso_open_file(struct dso_set *set, struct dso *dso)
 		return -1;
 	dso->tried_at = now;
 	dso->tried_through = dso->file.user.tid;
-	dso->fd = dso->kind == DSO_VDSO
-			  ? open_own_vdso()
-			  : mapped_file_open(&dso->file, set->host, set->options->symfs);
+	dso->fd = dso->kind == DSO_VDSO ? open_own_vdso()
+					: mapped_file_open(&dso->file, set->host, &set->namespaces,
+							   set->options->symfs);
 	dso->problem = dso->fd < 0 ? errno : 0;
 	if (dso->fd >= 0 && dso->kind == DSO_FILE && was_read(dso) && !is_unchanged(dso, dso->fd)) {
 		close_fd(&dso->fd);
@@ -109,7 +109,7 @@ bool dso_was_rewritten(struct dso_set *set, struct dso *dso, const struct file_u
 		return false;
 	uint64_t now = clock_now();
 	struct mapped_file file = { dso->file.path, dso->file.identity, *user };
-	auto_close int fd = mapped_file_open(&file, set->host, NULL);
+	auto_close int fd = mapped_file_open(&file, set->host, &set->namespaces, NULL);
 
 	/* If it has gone again, only an inode's generation vouches for it. */
 	if (fd < 0)

@@ -189,7 +189,25 @@ int file_user_open_root(const struct file_user *user, const struct host *host)
 	return root;
 }
 
-int mapped_file_open(const struct mapped_file *file, const struct host *host, const char *symfs)
+/* As for a command that was run in a container from outside, and has ended. */
+static bool try_other_namespaces(struct attempt *attempt, struct namespaces *namespaces)
+{
+	auto_close int root = procfs_open_root(attempt->host, attempt->file->user.tid);
+	int problem = attempt->problem;
+
+	if (root >= 0)
+		return false;
+	const int_vec *members = namespaces_members(namespaces, attempt->host);
+
+	vec_foreach(pid, members)
+		if (try_root(attempt, procfs_open_root(attempt->host, *pid)))
+			return true;
+	attempt->problem = problem; /* that strangers have a file at this path says nothing */
+	return false;
+}
+
+int mapped_file_open(const struct mapped_file *file, const struct host *host,
+		     struct namespaces *namespaces, const char *symfs)
 {
 	struct attempt attempt = { .file = file, .host = host, .fd = -1, .problem = ENOENT };
 
@@ -197,6 +215,7 @@ int mapped_file_open(const struct mapped_file *file, const struct host *host, co
 	if (try_exact_map(&attempt) || try_root(&attempt, file_user_open_root(&file->user, host)) ||
 	    try_root(&attempt, open_root("/")) || try_link(&attempt, "", "exe", BY_REFERENCE) ||
 	    try_nearby_maps(&attempt) || try_descriptors(&attempt) ||
+	    try_other_namespaces(&attempt, namespaces) ||
 	    (symfs && try_root(&attempt, open_root(symfs))))
 		return attempt.fd;
 	errno = attempt.problem;

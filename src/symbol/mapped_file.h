@@ -2,6 +2,7 @@
 #pragma once
 
 #include "event/record.h"
+#include "symbol/namespaces.h"
 
 #define DELETED_SUFFIX " (deleted)"
 
@@ -20,7 +21,8 @@ struct mapped_file {
 };
 
 /* Returns a descriptor, or -1 with errno: ESTALE if another file has taken the path. */
-int mapped_file_open(const struct mapped_file *file, const struct host *host, const char *symfs);
+int mapped_file_open(const struct mapped_file *file, const struct host *host,
+		     struct namespaces *namespaces, const char *symfs);
 
 /* The root of the user or, failing that, of an ancestor; or -1. */
 int file_user_open_root(const struct file_user *user, const struct host *host);

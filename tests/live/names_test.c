@@ -108,6 +108,19 @@ static void test_a_container_whose_path_is_another_file_on_the_host(void **state
 	}
 }
 
+static void test_brief_commands_that_enter_a_container_from_outside(void **state)
+{
+	need_containers();
+	build("shares", "shares", "");
+	pid_t pid = start(
+		"unshare -m sh -c 'mkdir bin && mount -t tmpfs none bin && cp shares bin/app && echo ready && exec sleep 300'");
+
+	/* heattop is stopped meanwhile, so they have all gone before it looks. */
+	assert_shares(report(
+		"--duration 60 --dsos app -- sh -c 'kill -STOP $PPID; for i in 1 2 3 4 5; do nsenter -t %d -m $PWD/bin/app 1000; done; kill -CONT $PPID'",
+		pid));
+}
+
 static void test_a_chroot_with_its_own_debug_file(void **state)
 {
 	need_root();
@@ -186,7 +199,8 @@ static void test_text_that_was_moved_to_anonymous_memory(void **state)
 {
 	need_x86_64();
 	skip_without("ld.lld");
-	static const char *const linkers[] = { "-fno-plt", "-fno-plt -fuse-ld=lld" };
+	static const char *const linkers[] = { "-fno-plt", "-fno-plt -fuse-ld=lld",
+					       "-fno-plt -no-pie -Wl,-z,max-page-size=0x200000" };
 
 	for (size_t i = 0; i < COUNT_OF(linkers); i++) {
 		build("loaders", "loaders", linkers[i]);
@@ -440,6 +454,7 @@ int main(void)
 		TEST(test_each_run_gets_the_names_of_its_own_file),
 		TEST(test_a_file_that_was_replaced_before_it_could_be_read_gives_no_names),
 		TEST(test_a_container_whose_path_is_another_file_on_the_host),
+		TEST(test_brief_commands_that_enter_a_container_from_outside),
 		TEST(test_a_chroot_with_its_own_debug_file),
 		TEST(test_overlayfs),
 		TEST(test_btrfs),
