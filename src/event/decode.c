@@ -97,9 +97,9 @@ static void decode_sample(struct cursor *in, const struct record_layout *layout,
 	sample->cgroup = optional_u64(in, fields & PERF_SAMPLE_CGROUP);
 }
 
-static void decode_identity(struct cursor *in, uint16_t misc, struct file_identity *identity)
+static void decode_identity(struct cursor *in, bool is_build_id, struct file_identity *identity)
 {
-	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+	if (is_build_id) {
 		uint8_t size = cursor_u8(in);
 
 		cursor_take(in, 3);
@@ -115,7 +115,7 @@ static void decode_identity(struct cursor *in, uint16_t misc, struct file_identi
 	identity->generation = (uint32_t)cursor_u64(in);
 }
 
-static bool decode_map(struct cursor *in, uint16_t misc, struct record *record)
+static bool decode_map(struct cursor *in, bool has_build_id, struct record *record)
 {
 	struct mapping *map = &record->map;
 
@@ -123,7 +123,7 @@ static bool decode_map(struct cursor *in, uint16_t misc, struct record *record)
 	map->start = cursor_u64(in);
 	map->end = map->start + cursor_u64(in);
 	map->offset = cursor_u64(in);
-	decode_identity(in, misc, &map->identity);
+	decode_identity(in, has_build_id, &map->identity);
 	cursor_take(in, 2 * sizeof(uint32_t)); /* protection and flags */
 	map->path = cursor_string(in);
 	return map->start < map->end;
@@ -155,13 +155,15 @@ static void decode_trailer(struct cursor *in, uint64_t sample_type, struct recor
 	in->left -= size;
 }
 
-static bool decode_side_band(struct cursor *in, struct perf_event_header header,
-			     struct record *record)
+static bool decode_side_band(struct cursor *in, const struct record_layout *layout,
+			     struct perf_event_header header, struct record *record)
 {
 	switch (header.type) {
 	case PERF_RECORD_MMAP2:
 		record->type = RECORD_MAP;
-		return decode_map(in, header.misc, record);
+		return decode_map(in,
+				  layout->build_ids && header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID,
+				  record);
 	case PERF_RECORD_COMM:
 		record->type = RECORD_COMM;
 		decode_task(in, record);
@@ -214,5 +216,5 @@ bool record_decode(const struct record_layout *layout, const void *bytes, size_t
 		return !in.failed;
 	}
 	decode_trailer(&in, layout->sample_type, record);
-	return decode_side_band(&in, header, record) && !in.failed;
+	return decode_side_band(&in, layout, header, record) && !in.failed;
 }

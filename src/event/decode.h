@@ -7,6 +7,7 @@
 struct record_layout {
 	uint64_t sample_type;
 	uint64_t sampled_registers;
+	bool build_ids; /* asked for: some kernels set their flag when only another profiler did */
 };
 
 /*

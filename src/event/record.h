@@ -73,7 +73,8 @@ struct record {
 		struct {
 			char name[COMM_SIZE];
 			bool exec;
-			pid_t parent; /* synthetic ones only; 0 if unknown */
+			bool follows_maps; /* a synthetic one, after all of its process's maps */
+			pid_t parent;      /* of such a one; 0 if unknown */
 		} comm;
 		struct {
 			pid_t pid, tid;

@@ -147,7 +147,7 @@ static void apply_comm(struct machine *machine, const struct record *record)
 			thread = add_thread(machine, process, record->tid);
 		forget_program(process);
 	}
-	if (record->comm.exec || (record->synthetic && record->tid == record->pid))
+	if (record->comm.exec || record->comm.follows_maps)
 		process->known_in = machine->era;
 	if (record->comm.parent)
 		process->ancestors[0] = record->comm.parent;

@@ -71,7 +71,8 @@ bool channel_open(struct channel *channel, const struct attachment *to,
 		  const struct channel_plan *plan, struct error *error)
 {
 	struct event_set set = { .host = to->host,
-				 .rings = choose_rings(channel, to, plan, error) };
+				 .rings = choose_rings(channel, to, plan, error),
+				 .per_cpu = plan->per_cpu };
 	pid_t failed = 0;
 
 	if (!set.rings)
@@ -79,9 +80,9 @@ bool channel_open(struct channel *channel, const struct attachment *to,
 	for (size_t i = 0; i < plan->count; i++) {
 		vec_push(&set.attrs, plan->attrs[i]);
 		vec_last(&set.attrs).inherit =
-			!to->per_cpu && (to->targets->inherit || plan->side_band);
+			!set.per_cpu && (to->targets->inherit || plan->side_band);
 	}
-	int problem = to->per_cpu ? event_set_open_cpus(&set, plan->cgroup)
+	int problem = set.per_cpu ? event_set_open_cpus(&set, plan->cgroup)
 				  : attach_tasks(&set, to->targets, plan->side_band, &failed);
 
 	if (problem) {
@@ -90,7 +91,7 @@ bool channel_open(struct channel *channel, const struct attachment *to,
 		errno = problem;
 		return false;
 	}
-	if (to->per_cpu) {
+	if (set.per_cpu) {
 		event_set_enable(&channel->current, false);
 		event_set_enable(&set, true);
 	}
@@ -115,11 +116,11 @@ void channel_add_process(struct channel *channel, pid_t pid)
 		event_set_open_process(&channel->current, pid, &failed);
 }
 
-void channel_note_fork(struct channel *channel, const struct attachment *to,
-		       const struct record *fork)
+void channel_note_fork(struct channel *channel, const struct record *fork)
 {
 	/* It was born before its parent had the current events, and we knew nothing of it then. */
-	if (to->per_cpu || !channel_is_open(channel) || fork->time > channel->changed_at)
+	if (channel->current.per_cpu || !channel_is_open(channel) ||
+	    fork->time > channel->changed_at)
 		return;
 	size_t before = channel->current.open.count;
 
@@ -151,12 +152,15 @@ void channel_settle(struct channel *channel, const struct attachment *to, uint64
 
 int channel_claim(struct channel *channel, const struct attachment *to, const struct record *record)
 {
-	uint64_t event = u64map_get(&channel->current.event_of_id, record->id);
+	const struct event_set *set = &channel->current;
+	uint64_t event = u64map_get(&set->event_of_id, record->id);
 
-	if (!event)
-		event = u64map_get(&channel->retiring.event_of_id, record->id);
-	if (!event || to->per_cpu)
-		return (int)event - 1;
+	if (!event) {
+		set = &channel->retiring;
+		event = u64map_get(&set->event_of_id, record->id);
+	}
+	if (!event || set->per_cpu)
+		return event && targets_include(to->targets, record) ? (int)event - 1 : -1;
 	/* A thread can have an event twice: inherited and its own, or old and new. The later wins.
 	 */
 	uint64_t key = stream_key(record->tid, record->cpu, event);

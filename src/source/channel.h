@@ -8,19 +8,20 @@
 #include "source/reader.h"
 #include "source/targets.h"
 
-/* Where events are opened: on the targets' threads, or on CPUs, leaving the choice to a filter. */
+/* What all channels share. */
 struct attachment {
 	const struct host *host;
 	struct reader *reader;
-	const struct targets *targets;
-	bool per_cpu;
+	struct targets *targets;
 };
 
 struct channel_plan {
 	struct perf_event_attr attrs[MAX_EVENTS];
 	size_t count;
 	const int_vec *cpus;
-	int cgroup; /* a descriptor, or -1 */
+	bool per_cpu; /* on CPUs, picking out the targets afterwards, rather than on their threads
+		       */
+	int cgroup;   /* a descriptor, or -1 */
 	size_t ring_size, least_ring_size;
 	bool side_band; /* it must then see every thread of a target, sampled or not */
 };
@@ -51,13 +52,13 @@ static inline bool channel_is_changing(const struct channel *channel)
 void channel_add_process(struct channel *channel, pid_t pid);
 
 /* Each fork of a new target, and each exit, must be told. */
-void channel_note_fork(struct channel *channel, const struct attachment *to,
-		       const struct record *fork);
+void channel_note_fork(struct channel *channel, const struct record *fork);
 void channel_note_exit(struct channel *channel, pid_t tid);
 
 /* Completes a change once all records up to `time` have been seen. */
 void channel_settle(struct channel *channel, const struct attachment *to, uint64_t time);
 
-/* The place of the event that wrote a record; -1 for another channel's, or for a duplicate. */
+/* The place of the event that wrote a record; -1 for another channel's, a duplicate or a
+ * stranger's. */
 int channel_claim(struct channel *channel, const struct attachment *to,
 		  const struct record *record);

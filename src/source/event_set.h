@@ -13,6 +13,7 @@ struct event_set {
 	const struct host *host;
 	VEC(struct perf_event_attr) attrs;
 	struct ring_set *rings; /* borrowed; they decide the CPUs */
+	bool per_cpu;
 	VEC(struct open_event) open;
 	struct u64map event_of_id; /* the place in `attrs`, plus one */
 };

@@ -19,6 +19,7 @@ enum {
 		512, /* beside a frame-pointer chain: enough for the frames that it skips */
 	SPARE_DESCRIPTORS = 64,
 	SWITCH_STACKS_A_SECOND = 2000,
+	HIGH_TURNOVER = 25, /* tasks a second */
 };
 
 #define DISCOVERY_INTERVAL SECOND
@@ -36,6 +37,7 @@ struct live {
 	struct targets targets;
 	struct attachment attachment;
 	struct channel channels[CHANNELS];
+	bool per_cpu[CHANNELS];
 	struct order order;
 	struct scanner scanner;
 	struct record_sink sink;
@@ -43,6 +45,10 @@ struct live {
 	uint64_t start_time, complete_until, discovered_at;
 	bool behind;
 	uint32_t stack_copy, most_stack_copy;
+	struct {
+		uint64_t births, deaths, counted_since;
+		bool answered;
+	} turnover;
 	struct {
 		uint64_t period, count, counted_since;
 		bool sleepers_due;
@@ -54,8 +60,9 @@ static bool open_channel(struct live *live, enum channel_name name, struct chann
 {
 	bool awaits_exec = live->planner.settings->scope.from_exec && !live->start_time;
 
+	plan.per_cpu = live->per_cpu[name];
 	for (size_t i = 0; i < plan.count; i++)
-		plan.attrs[i].enable_on_exec = awaits_exec && !live->attachment.per_cpu;
+		plan.attrs[i].enable_on_exec = awaits_exec && !plan.per_cpu;
 	return channel_open(&live->channels[name], &live->attachment, &plan, error);
 }
 
@@ -118,9 +125,11 @@ static bool choose_attachment(struct live *live, struct error *error)
 		targets_discover(&live->targets, &live->scanner.waiting);
 	else if (!scope.from_exec)
 		targets_list(&live->targets, &live->scanner.waiting);
-	live->attachment.per_cpu =
-		privileged && (scope.kind == SCOPE_ALL || scope.kind == SCOPE_USER ||
-			       scope.cgroup || !descriptors_suffice(live));
+	bool per_cpu = privileged && (scope.kind == SCOPE_ALL || scope.kind == SCOPE_USER ||
+				      scope.cgroup || !descriptors_suffice(live));
+
+	for (size_t i = 0; i < CHANNELS; i++)
+		live->per_cpu[i] = per_cpu;
 	return true;
 }
 
@@ -223,8 +232,7 @@ static void pass_sample(struct live *live, const struct record *record)
 
 	if (event < 0 && channel_claim(&live->channels[WAITS], to, record) >= 0)
 		event = WAIT_EVENT;
-	if (event < 0 || record->time < live->start_time ||
-	    (to->per_cpu && !targets_include(&live->targets, record)))
+	if (event < 0 || record->time < live->start_time)
 		return;
 	struct record copy = *record;
 
@@ -250,9 +258,12 @@ static void pass(void *context, const struct record *record)
 	}
 	bool new_target = targets_observe(&live->targets, record);
 
+	live->turnover.births += record->type == RECORD_FORK;
+	live->turnover.deaths += record->type == RECORD_EXIT;
+
 	for (size_t i = SAMPLES; i < CHANNELS; i++) {
 		if (new_target)
-			channel_note_fork(&live->channels[i], &live->attachment, record);
+			channel_note_fork(&live->channels[i], record);
 		if (record->type == RECORD_EXIT)
 			channel_note_exit(&live->channels[i], record->tid);
 	}
@@ -264,7 +275,7 @@ static void discover_processes(struct live *live)
 {
 	CLEANUP(int_vec_free) int_vec pids = { 0 };
 
-	if (live->targets.kind != SCOPE_USER || live->attachment.per_cpu || live->behind ||
+	if (live->targets.kind != SCOPE_USER || live->per_cpu[SIDE_BAND] || live->behind ||
 	    live->complete_until < live->discovered_at + DISCOVERY_INTERVAL)
 		return;
 	live->discovered_at = live->complete_until;
@@ -331,6 +342,42 @@ static void pace_switch_stacks(struct live *live)
 			rate, needed);
 }
 
+static bool samples_only_time(const struct live *live)
+{
+	vec_foreach(event, &live->planner.events)
+		if (!event_measures_time(&event->attr))
+			return false;
+	return true;
+}
+
+/*
+ * A new task's event starts with a whole period to go, so one that ends within that is never
+ * sampled. Where many come and go, only events on the CPUs give them their share.
+ */
+static void catch_brief_tasks(struct live *live)
+{
+	struct channel *samples = &live->channels[SAMPLES];
+	bool many = MIN(live->turnover.births, live->turnover.deaths) >= HIGH_TURNOVER;
+	struct error ignored;
+
+	if (live->complete_until > live->turnover.counted_since + SECOND) {
+		live->turnover.births = live->turnover.deaths = 0;
+		live->turnover.counted_since = live->complete_until;
+	}
+	if (!many || live->turnover.answered || live->per_cpu[SAMPLES] || !live->targets.inherit ||
+	    !channel_is_open(samples) || channel_is_changing(samples) || !samples_only_time(live))
+		return;
+	live->turnover.answered = true;
+	live->per_cpu[SAMPLES] = live->planner.access.all_cpus;
+	if (live->per_cpu[SAMPLES] &&
+	    open_channel(live, SAMPLES, plan_samples(&live->planner, live->stack_copy), &ignored))
+		return;
+	live->per_cpu[SAMPLES] = false;
+	notices_set(
+		live->notices, "brief-tasks",
+		_("Many tasks are being started, and those that end within a sampling period get too few samples. Run heattop with sudo, or sample more often with -F."));
+}
+
 uint64_t live_pump(struct live *live, uint64_t until)
 {
 	struct record_sink sink = { pass, live };
@@ -349,6 +396,7 @@ uint64_t live_pump(struct live *live, uint64_t until)
 	targets_prune(&live->targets, until);
 	discover_processes(live);
 	pace_switch_stacks(live);
+	catch_brief_tasks(live);
 	scanner_continue(&live->scanner, live->sink);
 	return live->complete_until;
 }

@@ -72,13 +72,17 @@ static void scan_until(struct scanner *scanner, struct process_scan scan, uint64
 
 void scanner_learn(struct scanner *scanner, pid_t pid, struct record_sink sink)
 {
-	vec_foreach(scan, &scanner->unfinished)
-		if (scan->pid == pid)
-			return;
+	struct process_scan scan = { .pid = pid };
+
+	for (size_t i = scanner->unfinished.count; i-- > 0;) {
+		if (scanner->unfinished.items[i].pid == pid) {
+			scan = scanner->unfinished.items[i];
+			vec_remove(&scanner->unfinished, i, 1);
+		}
+	}
 	if (scanner->waiting.count)
 		u64map_set(&scanner->done_early, (uint64_t)pid, 1);
-	scan_until(scanner, (struct process_scan){ .pid = pid }, clock_now() + ON_DEMAND_BUDGET,
-		   sink);
+	scan_until(scanner, scan, clock_now() + ON_DEMAND_BUDGET, sink);
 }
 
 void scanner_continue(struct scanner *scanner, struct record_sink sink)

@@ -55,17 +55,15 @@ static FILE *open_maps(const struct host *host, const struct process_scan *scan)
 	return NULL;
 }
 
-static void start_scan(struct process_scan *scan, const struct host *host, struct record_sink sink)
+static void synthesize_leader(const struct host *host, pid_t pid, struct record_sink sink)
 {
-	struct record leader = synthetic(RECORD_COMM, scan->pid, scan->pid);
+	struct record leader = synthetic(RECORD_COMM, pid, pid);
 	struct task_status status;
 
-	scan->started = true;
-	if (procfs_status(host, scan->pid, &status))
+	leader.comm.follows_maps = true;
+	if (procfs_status(host, pid, &status))
 		leader.comm.parent = status.parent;
 	synthesize_comm(host, leader, sink);
-	file_list_numbers(&scan->tids, "%s/%d/task", host->proc, scan->pid);
-	scan->maps = open_maps(host, scan);
 }
 
 static void emit_map(const struct process_scan *scan, struct mapping map, struct record_sink sink)
@@ -135,10 +133,17 @@ static void scan_maps(struct process_scan *scan, struct record_sink sink)
 
 bool process_scan_step(struct process_scan *scan, const struct host *host, struct record_sink sink)
 {
-	if (!scan->started)
-		start_scan(scan, host, sink);
+	bool reads_maps = !scan->started || scan->maps;
+
+	if (!scan->started) {
+		scan->started = true;
+		file_list_numbers(&scan->tids, "%s/%d/task", host->proc, scan->pid);
+		scan->maps = open_maps(host, scan);
+	}
 	if (scan->maps)
 		scan_maps(scan, sink);
+	if (reads_maps && !scan->maps)
+		synthesize_leader(host, scan->pid, sink);
 	for (int count = 0; !scan->maps && scan->tids.count && count < THREADS_A_STEP; count++) {
 		pid_t tid = scan->tids.items[--scan->tids.count];
 

@@ -6,7 +6,7 @@
 void synthesize_kernel(struct record_sink sink);
 void synthesize_thread(const struct host *host, pid_t pid, pid_t tid, struct record_sink sink);
 
-/* A process's name, executable maps and threads, in steps. Start with { .pid = pid }. */
+/* A process's executable maps, name and threads, in steps. Start with { .pid = pid }. */
 struct process_scan {
 	pid_t pid;
 	bool started;

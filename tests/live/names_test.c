@@ -187,6 +187,26 @@ static void test_any_path(void **state)
 	assert_shares(report("-p %d", start("a*/x*")));
 }
 
+static void test_the_vdso(void **state)
+{
+	need_x86_64();
+	build("stacks", "stacks", "");
+	assert_between(share(report("--dsos '[vdso]' -p %d", start("./stacks vdso")),
+			     "symbol=(__vdso_)?clock_gettime;|symbol=.vdso.\\+0x"),
+		       100, 100);
+}
+
+static void test_a_file_that_is_truncated_while_in_use(void **state)
+{
+	need_x86_64();
+	split_debug_file("");
+	const char *stacks =
+		folded("--duration 60 -p %d -- sh -c 'sleep 1; truncate -s 100 shares.dbg'",
+		       start("./shares"));
+
+	assert_between(stack_share(stacks, "main;(half|third|sixth);"), 90, 100);
+}
+
 static void test_a_memfd(void **state)
 {
 	need_x86_64();
@@ -460,6 +480,8 @@ int main(void)
 		TEST(test_btrfs),
 		TEST(test_no_mount_is_kept_busy),
 		TEST(test_any_path),
+		TEST(test_the_vdso),
+		TEST(test_a_file_that_is_truncated_while_in_use),
 		TEST(test_a_memfd),
 		TEST(test_text_that_was_moved_to_anonymous_memory),
 		TEST(test_debug_files_by_link_by_id_and_by_option),

@@ -188,6 +188,17 @@ static void test_processes_that_live_for_milliseconds(void **state)
 	assert_shares(json);
 }
 
+static void test_processes_that_end_within_one_period(void **state)
+{
+	need_root();
+	start_tasks("two_threads"); /* which must stay out of it */
+	json_t *json =
+		report("-F 100 --duration 3 --from 1 -- sh -c 'while :; do /bin/true; done'");
+
+	assert_between(number_in(json, "samples"), 15, 400);
+	assert_between(share(json, "comm=(sh|true);"), 100, 100);
+}
+
 static void test_a_users_processes_including_later_ones(void **state)
 {
 	need_nobody();
@@ -341,6 +352,7 @@ int main(void)
 		TEST(test_tens_of_thousands_of_maps),
 		TEST(test_libraries_that_share_an_address),
 		TEST(test_processes_that_live_for_milliseconds),
+		TEST(test_processes_that_end_within_one_period),
 		TEST(test_a_users_processes_including_later_ones),
 		TEST(test_a_cgroup),
 		TEST(test_the_kernel_by_name),

@@ -208,6 +208,37 @@ static void test_starting_afresh_leaves_out_all_that_came_before(void **state)
 	shows(" 0 samples in [2-9]", "half");
 }
 
+static void test_a_jvm_is_asked_for_its_names_only_after_a_yes(void **state)
+{
+	need_screen();
+	skip_without("javac");
+	shell("javac -d . $PROGRAMS/Spin.java");
+	pid_t pid = start("java -XX:-Inline -XX:-UsePerfData Spin");
+
+	open_on("", pid);
+	shows("Symbol\n.*jit.*unknown", NULL);
+	press("J");
+	shows("Ask the sampled JVMs", NULL);
+	press("Enter '!'");
+	shows("press J", NULL);
+	assert_int_not_equal(access(format("/tmp/.java_pid%d", pid), F_OK), 0);
+	press("Escape");
+	shows("Symbol", NULL);
+	press("J Down Enter");
+	shows("Spin.leaf", NULL);
+}
+
+static void test_a_hang_up_ends_it(void **state)
+{
+	need_screen();
+	screen_open(80, 24, "trap '' HUP; $HEATTOP -p %d", start_shares());
+	shows("half", NULL);
+	pid_t pid = screen_program();
+
+	shell(TMUX "kill-server");
+	await("! grep -qs '^State:.[RS]' /proc/%d/status", pid);
+}
+
 static void test_saving_a_view(void **state)
 {
 	need_screen();
@@ -309,6 +340,8 @@ int main(void)
 		TEST(test_rewinding_to_a_spike_finds_its_function_and_its_caller),
 		TEST(test_a_sleeping_target_points_to_its_waits),
 		TEST(test_starting_afresh_leaves_out_all_that_came_before),
+		TEST(test_a_jvm_is_asked_for_its_names_only_after_a_yes),
+		TEST(test_a_hang_up_ends_it),
 		TEST(test_saving_a_view),
 		TEST(test_the_data_outlives_the_target_and_its_output_comes_last),
 		TEST(test_plain_at_80_by_24_without_colours_or_unicode),

@@ -230,8 +230,9 @@ static void test_a_huge_maps_file_is_read_in_steps(void **state)
 	for (unsigned page = 1; page <= 60000; page++)
 		buffer_printf(&maps, "%x000-%x000 r-xp 0 08:01 5 /big\n", page, page + 1);
 	make_task(10, 10, "app", maps.bytes);
-	while (process_scan_step(&scan, &world->host, world_sink(world)))
-		steps++;
+	for (; process_scan_step(&scan, &world->host, world_sink(world)); steps++)
+		assert_int_equal(machine_find_process(&world->model.machine, 10)->known_in, 0);
+	assert_int_equal(machine_find_process(&world->model.machine, 10)->known_in, 1);
 	assert_between(steps, 30, 100);
 	assert_string_equal(file_at(world, 10, UINT64_C(60000) * 0x1000), "big");
 	world_destroy(world);

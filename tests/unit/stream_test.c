@@ -107,12 +107,15 @@ static void test_a_map_with_a_build_id(void **state)
 	struct record record;
 
 	memcpy(&words[9], "/bin/x", sizeof "/bin/x");
-	assert_true(record_decode(&(struct record_layout){ ORIGIN }, words, sizeof words, &record));
+	assert_true(record_decode(&(struct record_layout){ ORIGIN, .build_ids = true }, words,
+				  sizeof words, &record));
 	assert_true(record.type == RECORD_MAP && record.time == 999 && record.id == 77);
 	assert_true(record.map.start == 0x1000 && record.map.end == 0x3000 &&
 		    record.map.offset == 0x3000);
 	assert_string_equal(record.map.path, "/bin/x");
 	assert_string_equal(build_id_format(&record.map.identity.build_id).text, "abcd");
+	assert_true(record_decode(&(struct record_layout){ ORIGIN }, words, sizeof words, &record));
+	assert_int_equal(record.map.identity.build_id.size, 0);
 }
 
 static void test_cut_or_damaged_records_are_never_read_past_their_end(void **state)

@@ -242,6 +242,26 @@ static void test_a_damaged_or_cut_file_costs_only_its_own_names(void **state)
 	assert_between(named, 500, 2900);
 }
 
+static void test_a_stripped_go_programs_names_and_lines(void **state)
+{
+	skip_without("go");
+	shell("export HOME=${HOME:-$PWD}; go build -o whole $PROGRAMS/spin.go && strip whole -o stripped");
+	auto_close int fd = open_regular("stripped");
+	CLEANUP(elf_file_close) struct elf_file file = { 0 };
+	uint64_t address = address_in("whole", "main.middle");
+	struct go_function function;
+	int32_t line = 0;
+
+	assert_true(elf_file_open(&file, fd));
+	struct go_table *table = go_table_load(&file);
+
+	assert_true(go_table_find(table, address + 1, &function));
+	assert_string_equal(function.name, "main.middle");
+	assert_matches(go_source_line(table, &function, address, &line), "/spin.go$");
+	assert_int_equal(line, strtol(shell("grep -n 'func middle' $PROGRAMS/spin.go"), NULL, 10));
+	go_table_destroy(table);
+}
+
 static const char *demangled(const char *name)
 {
 	struct buffer out = { 0 };
@@ -299,6 +319,7 @@ int main(void)
 		TEST(test_a_symbol_without_a_size_ends_at_the_next_and_a_label_is_none),
 		TEST(test_a_file_without_section_headers),
 		TEST(test_a_damaged_or_cut_file_costs_only_its_own_names),
+		TEST(test_a_stripped_go_programs_names_and_lines),
 		TEST(test_demangling),
 		TEST(test_kallsyms),
 	};
