@@ -15,6 +15,7 @@ struct table {
 };
 
 struct cfi {
+	GElf_Ehdr header;
 	struct elf_file file, debug_file;
 	Dwarf *debug;
 	uint8_t *converted; /* .debug_frame in the form of .eh_frame */
@@ -34,37 +35,48 @@ static bool add_section(Elf *elf, GElf_Shdr header, const void *bytes, size_t si
 	return gelf_update_shdr(section, &header);
 }
 
-/* libdw loads all of a file's DWARF or none, so it is given a file that has nothing else. */
 static bool write_lone_section(int fd, const GElf_Ehdr *like, const struct frame_section *section)
 {
-	static const char names[] = "\0.shstrtab\0.debug_frame";
+	static const char names[] = "\0.shstrtab\0.eh_frame\0.debug_frame";
 	Elf *elf = elf_begin(fd, ELF_C_WRITE, NULL);
 	GElf_Ehdr header = { .e_type = ET_DYN,
 			     .e_machine = like->e_machine,
 			     .e_version = EV_CURRENT,
 			     .e_shstrndx = 1 };
+	GElf_Shdr frames = { .sh_name = section->is_eh_frame ? 11 : 21,
+			     .sh_type = SHT_PROGBITS,
+			     .sh_addr = section->address };
 
 	memcpy(header.e_ident, like->e_ident, EI_NIDENT);
 	bool written = elf && gelf_newehdr(elf, like->e_ident[EI_CLASS]) &&
 		       gelf_update_ehdr(elf, &header) &&
 		       add_section(elf, (GElf_Shdr){ .sh_name = 1, .sh_type = SHT_STRTAB }, names,
 				   sizeof names) &&
-		       add_section(elf, (GElf_Shdr){ .sh_name = 11, .sh_type = SHT_PROGBITS },
-				   section->bytes, section->size) &&
+		       add_section(elf, frames, section->bytes, section->size) &&
 		       elf_update(elf, ELF_C_WRITE) > 0;
 
 	elf_end(elf);
 	return written;
 }
 
+/*
+ * Makes a file that has nothing but the section, and returns its descriptor or -1. libdw would
+ * load all of the DWARF for a .debug_frame, and the whole file for an .eh_frame without a name.
+ */
+static int isolate(const struct frame_section *section, const GElf_Ehdr *like)
+{
+	auto_close int fd = memfd_create("frames", MFD_CLOEXEC);
+
+	return fd >= 0 && write_lone_section(fd, like, section) ? take_fd(&fd) : -1;
+}
+
 void cfi_add_debug_frame(struct cfi *cfi, const struct frame_section *section)
 {
 	if (cfi->debug_file.elf || !section->size)
 		return;
-	auto_close int fd = memfd_create("debug_frame", MFD_CLOEXEC);
+	auto_close int fd = isolate(section, &cfi->header);
 
-	if (fd < 0 || !write_lone_section(fd, &cfi->file.header, section) ||
-	    !elf_file_open(&cfi->debug_file, fd))
+	if (!elf_file_open(&cfi->debug_file, fd))
 		return;
 	cfi->debug = dwarf_begin_elf(cfi->debug_file.elf, DWARF_C_READ, NULL);
 	if (cfi->debug && frame_section_find_debug(&cfi->debug_file, &cfi->debug_frame.section))
@@ -72,22 +84,39 @@ void cfi_add_debug_frame(struct cfi *cfi, const struct frame_section *section)
 	elf_cntl(cfi->debug_file.elf, ELF_C_FDDONE);
 }
 
+static void load_eh_frame(struct cfi *cfi, int fd)
+{
+	struct elf_section section;
+
+	if (!elf_file_open(&cfi->file, fd))
+		return;
+	if (elf_file_section(&cfi->file, ".eh_frame", &section) &&
+	    frame_section_find_eh(&cfi->file, &cfi->eh_frame.section) &&
+	    (!elf_file_section(&cfi->file, ".eh_frame_hdr", &section) ||
+	     elf_section_data(&section)))
+		cfi->eh_frame.rows = dwarf_getcfi_elf(cfi->file.elf);
+	elf_cntl(cfi->file.elf, ELF_C_FDDONE);
+}
+
 struct cfi *cfi_load(int fd)
 {
-	CLEANUP(elf_file_close) struct elf_file scratch = { 0 };
-	struct cfi cfi = { 0 };
-	struct frame_section debug_frame;
-	struct elf_section index;
+	CLEANUP(elf_file_close) struct elf_file file = { 0 };
+	struct frame_section frames;
+	struct elf_section named;
 
-	if (!elf_file_open(&cfi.file, fd))
+	if (!elf_file_open(&file, fd))
 		return NULL;
-	if (frame_section_find_eh(&cfi.file, &cfi.eh_frame.section) &&
-	    (!elf_file_section(&cfi.file, ".eh_frame_hdr", &index) || elf_section_data(&index)))
-		cfi.eh_frame.rows = dwarf_getcfi_elf(cfi.file.elf);
-	elf_cntl(cfi.file.elf, ELF_C_FDDONE);
-	if (elf_file_open(&scratch, fd) && frame_section_find_debug(&scratch, &debug_frame))
-		cfi_add_debug_frame(&cfi, &debug_frame);
-	return xcopy(&cfi, sizeof cfi);
+	struct cfi *cfi = xcalloc(1, sizeof *cfi);
+	auto_close int isolated = !elf_file_section(&file, ".eh_frame", &named) &&
+						  frame_section_find_eh(&file, &frames)
+					  ? isolate(&frames, &file.header)
+					  : -1;
+
+	cfi->header = file.header;
+	load_eh_frame(cfi, isolated >= 0 ? isolated : fd);
+	if (frame_section_find_debug(&file, &frames))
+		cfi_add_debug_frame(cfi, &frames);
+	return cfi;
 }
 
 void cfi_destroy(struct cfi *cfi)
@@ -141,8 +170,7 @@ const struct frame_entry *cfi_entry(struct cfi *cfi, uint64_t address,
 
 		if (table->rows && !table->listed) {
 			table->listed = true;
-			frame_section_list(&table->section, cfi->file.header.e_ident,
-					   &table->entries);
+			frame_section_list(&table->section, cfi->header.e_ident, &table->entries);
 			if (!table->section.is_eh_frame)
 				convert_debug_frame(cfi);
 		}

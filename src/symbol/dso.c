@@ -47,7 +47,7 @@ bool dso_set_init(struct dso_set *set, const struct host *host,
 	set->guest = add(set, DSO_UNKNOWN, "[guest]");
 	set->kernel = add(set, DSO_KERNEL, KERNEL_MAP_NAME);
 	set->vdso = add(set, DSO_VDSO, "[vdso]");
-	set->foreign_vdso = add(set, DSO_UNKNOWN, "[vdso]");
+	set->foreign_vdso = add(set, DSO_VDSO, "[vdso]");
 	bool can_load = worker_init(&set->loader, threaded ? "heattop-loader" : NULL);
 
 	return worker_init(&set->fetcher, threaded ? "heattop-fetcher" : NULL) && can_load;

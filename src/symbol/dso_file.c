@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/number.h"
 #include "symbol/dso_jit.h"
 #include "symbol/dso_load.h"
 
@@ -15,18 +16,34 @@
 #define RETRY_OTHER_USER (5 * MILLISECOND)
 #define RETRY_SAME_USER (5 * SECOND)
 
-/* Every process of our word size has the same vDSO as we do. */
-static int open_own_vdso(void)
+enum {
+	LARGEST_VDSO = 64 * KIB
+};
+
+static int copy_to_memfd(const void *bytes, size_t size)
 {
-	const ElfW(Ehdr) *header =
-		(const void *)getauxval(AT_SYSINFO_EHDR); /* NOLINT(performance-no-int-to-ptr) */
-	auto_close int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+	auto_close int fd = memfd_create("vdso", MFD_CLOEXEC);
 
-	if (fd < 0)
+	return fd >= 0 && write(fd, bytes, size) == (ssize_t)size ? take_fd(&fd) : -1;
+}
+
+/* Every process of our word size has the same vDSO as we do. Another's is read from its user. */
+static int open_vdso(const struct dso_set *set, const struct dso *dso)
+{
+	const struct file_user *user = &dso->file.user;
+	/* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+	const ElfW(Ehdr) *own = (const void *)getauxval(AT_SYSINFO_EHDR);
+	uint8_t image[LARGEST_VDSO];
+	size_t size = MIN(user->end - user->start, sizeof image);
+
+	if (dso == set->vdso)
+		return own ? copy_to_memfd(own,
+					   own->e_shoff + (size_t)own->e_shnum * own->e_shentsize)
+			   : -1;
+	if (procfs_read_memory(set->host, user->tid, user->start, image, size) != size ||
+	    memcmp(image, ELFMAG, SELFMAG) != 0)
 		return -1;
-	size_t size = header->e_shoff + (size_t)header->e_shnum * header->e_shentsize;
-
-	return write(fd, header, size) == (ssize_t)size ? take_fd(&fd) : -1;
+	return copy_to_memfd(image, size);
 }
 
 static struct file_stamp stamp_of(int fd)
@@ -61,10 +78,10 @@ int dso_open_file(struct dso_set *set, struct dso *dso)
 		return -1;
 	dso->tried_at = now;
 	dso->tried_through = dso->file.user.tid;
-	dso->fd = dso->kind == DSO_VDSO ? open_own_vdso()
+	dso->fd = dso->kind == DSO_VDSO ? open_vdso(set, dso)
 					: mapped_file_open(&dso->file, set->host, &set->namespaces,
 							   set->options->symfs);
-	dso->problem = dso->fd < 0 ? errno : 0;
+	dso->problem = dso->fd >= 0 ? 0 : errno ? errno : ENOENT;
 	if (dso->fd >= 0 && dso->kind == DSO_FILE && was_read(dso) && !is_unchanged(dso, dso->fd)) {
 		close_fd(&dso->fd);
 		dso->problem = ESTALE;

@@ -51,11 +51,18 @@ static bool read_register(Dwarf_Frame *row, int number, const struct abi *abi,
 	return count == 1 && read_sum(ops, abi, place);
 }
 
-/* The caller's stack pointer is the CFA, unless the row says otherwise as longjmp's does. */
-static bool sp_is_cfa(Dwarf_Frame *row, const struct abi *abi, const struct rule *rule)
+static bool rebase(struct rule_place *place, struct rule_place cfa)
+{
+	return place->base != BASE_CFA ||
+	       make_place(cfa.base, (Dwarf_Word)((int64_t)cfa.offset + place->offset), place);
+}
+
+/* A rule's CFA is the caller's stack pointer. A signal frame's row may have that stored elsewhere.
+ */
+static bool read_sp(Dwarf_Frame *row, const struct abi *abi, struct rule *rule)
 {
 	Dwarf_Op room[3], *ops;
-	struct rule_place place;
+	struct rule_place stored, cfa = rule->cfa;
 	size_t count;
 
 	if (dwarf_frame_register(row, abi->sp, room, &ops, &count) != 0)
@@ -63,8 +70,14 @@ static bool sp_is_cfa(Dwarf_Frame *row, const struct abi *abi, const struct rule
 	if (!count ||
 	    (count == 2 && ops[0].atom == DW_OP_call_frame_cfa && ops[1].atom == DW_OP_stack_value))
 		return true;
-	return rule->cfa_stored && read_register(row, abi->sp, abi, &place) &&
-	       place.base == rule->cfa.base && place.offset == rule->cfa.offset;
+	if (!rule->interrupts || !read_register(row, abi->sp, abi, &stored))
+		return false;
+	if (rule->cfa_stored)
+		return stored.base == cfa.base && stored.offset == cfa.offset;
+	rule->cfa = stored;
+	rule->cfa_stored = true;
+	return rebase(&rule->cfa, cfa) && rebase(&rule->return_address, cfa) &&
+	       rebase(&rule->fp, cfa);
 }
 
 struct rule rule_from_row(Dwarf_Frame *row, const struct abi *abi)
@@ -80,7 +93,7 @@ struct rule rule_from_row(Dwarf_Frame *row, const struct abi *abi)
 	if (rule.return_address.base == BASE_LOST)
 		return (struct rule){ .kind = RULE_OUTERMOST };
 	if (!read_cfa(row, abi, &rule) || !read_register(row, abi->fp, abi, &rule.fp) ||
-	    !sp_is_cfa(row, abi, &rule))
+	    !read_sp(row, abi, &rule))
 		return rule;
 	rule.kind = RULE_SIMPLE;
 	rule.linked = rule.cfa.base == BASE_FP &&

@@ -33,7 +33,7 @@ enum frame_phase sites_read_phase(struct sites *sites, struct code code, uint64_
 	*links = 0;
 	if (!arch.frame_phase ||
 	    !dso_read_code(sites->dsos, code.dso, code.offset - distance, bytes, size))
-		return code.dso->kind == DSO_JIT ? FRAME_LINKED : FRAME_UNKNOWN;
+		return FRAME_UNKNOWN;
 	*links = arch.count_frame_links(bytes, at);
 	if (distance > MAX_SCAN)
 		return *links ? FRAME_LINKED : FRAME_UNKNOWN;
@@ -109,9 +109,7 @@ static struct rule infer_rule(struct sites *sites, struct code code, bool is_ret
 
 	/* One byte into a call is no place to look for a ret. And a caller has moved its stack. */
 	if (is_return)
-		phase = links || (code.dso->kind == DSO_JIT && phase == FRAME_LINKED)
-				? FRAME_LINKED
-				: FRAME_UNKNOWN;
+		phase = links ? FRAME_LINKED : FRAME_UNKNOWN;
 	return rule_for_phase(phase, abi);
 }
 
@@ -145,21 +143,31 @@ static bool study_file(struct sites *sites, struct code code, const struct abi *
 		return dso->state == DSO_LOADED;
 	if (site->key.is_return)
 		study_arrival(sites, code, site);
-	if (site->arrival == ARRIVAL_SIGNAL_RETURN) {
-		if (!study_cfi(dso, address + 1, abi, site) || !site->rule.interrupts)
-			site->rule = rule_for_signal(abi);
+	/* A signal handler returns to the first instruction of a trampoline, which no call
+	 * precedes. */
+	if (site->arrival >= ARRIVAL_SIGNAL_RETURN && study_cfi(dso, address + 1, abi, site) &&
+	    site->rule.interrupts) {
+		site->arrival = ARRIVAL_SIGNAL_RETURN;
 		return true;
 	}
-	if (study_go(dso, address, abi, site) || study_cfi(dso, address, abi, site)) {
-		if (site->rule.interrupts && site->arrival == ARRIVAL_IMPOSSIBLE)
-			site->arrival = ARRIVAL_SIGNAL_RETURN;
+	site->rule =
+		site->arrival == ARRIVAL_SIGNAL_RETURN ? rule_for_signal(abi) : (struct rule){ 0 };
+	if (site->arrival == ARRIVAL_SIGNAL_RETURN || study_go(dso, address, abi, site) ||
+	    study_cfi(dso, address, abi, site))
 		return true;
-	}
 	if (dso->layout.entry && address - dso->layout.entry < ENTRY_SIZE && site->key.is_return)
 		site->rule.kind = RULE_OUTERMOST;
 	else
 		site->rule = infer_rule(sites, code, site->key.is_return, abi);
 	return dso->state == DSO_LOADED;
+}
+
+/* V8 always keeps frame pointers. HotSpot leaves one in place that skips its compiled frames. */
+static struct rule rule_for_unannounced(const struct jit *jit, const struct abi *abi)
+{
+	if (jit->runtime == RUNTIME_NODE)
+		return rule_for_phase(FRAME_LINKED, abi);
+	return (struct rule){ .kind = jit->runtime == RUNTIME_JVM ? RULE_NONE : RULE_GUESS };
 }
 
 const struct site *sites_study(struct sites *sites, const struct site_key *key, struct dso *dso,
@@ -174,7 +182,7 @@ const struct site *sites_study(struct sites *sites, const struct site_key *key, 
 		lasting = study_file(sites, code, abi, site);
 	else
 		site->rule = lasting ? infer_rule(sites, code, key->is_return, abi)
-				     : rule_for_phase(FRAME_LINKED, abi);
+				     : rule_for_unannounced(dso->jit, abi);
 	if (!lasting)
 		return site;
 	if (interner_count(&sites->known) == MAX_SITES)

@@ -402,6 +402,19 @@ static void test_a_perf_map_of_another_user_is_refused(void **state)
 	assert_matches(notices_of(json), "does not belong to the user");
 }
 
+static void test_generated_code_that_nobody_announced(void **state)
+{
+	need_x86_64();
+	build("loaders", "loaders", "");
+	pid_t pid = start("./loaders unannounced");
+
+	assert_between(
+		stack_share(folded("-p %d", pid), "main;unannounced;call_generated;.unknown._.j.;"),
+		90, 100);
+	assert_matches(notices_of(report("--duration 0.3 -p %d", pid)),
+		       "Generated code in loaders.*perf-PID.map");
+}
+
 static void test_jitdump(void **state)
 {
 	need_x86_64();
@@ -444,9 +457,16 @@ static void test_java_is_asked_only_when_that_is_allowed(void **state)
 
 	assert_matches(notices_of(report("-p %d", pid)), "--jvm-attach");
 	assert_int_not_equal(access(format("/tmp/.java_pid%d", pid), F_OK), 0);
-	assert_between(stack_share(folded("--duration 2 --jvm-attach -p %d", pid),
+	assert_between(stack_share(folded("--duration 3 --from 2 --jvm-attach -p %d", pid),
 				   "JavaMain;.*Spin.middle[^;]*;[^;]*Spin.leaf"),
 		       70, 100);
+	kill(pid, SIGKILL);
+	/* Without frame pointers, the one that is left over would lead past its callers. */
+	pid = start("java -XX:-Inline -XX:-UsePerfData Spin");
+	const char *stacks = folded("--jvm-attach -p %d", pid);
+
+	assert_between(stack_share(stacks, "^java;.truncated.;[^;]*Spin.leaf"), 50, 100);
+	assert_lacks(stacks, "JavaMain;.*Spin.leaf");
 }
 
 static void test_python_with_its_trampolines(void **state)
@@ -496,6 +516,7 @@ int main(void)
 		TEST(test_a_perf_map_that_grows_and_reuses_an_address),
 		TEST(test_a_perf_map_in_a_container),
 		TEST(test_a_perf_map_of_another_user_is_refused),
+		TEST(test_generated_code_that_nobody_announced),
 		TEST(test_jitdump),
 		TEST(test_node),
 		TEST(test_java_is_asked_only_when_that_is_allowed),

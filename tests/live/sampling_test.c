@@ -57,6 +57,11 @@ static void test_a_32_bit_program(void **state)
 	assert_between(stack_share(folded("-- ./shares 5000"),
 				   "^shares;_start;.*main;(half|third|sixth);"),
 		       90, 100);
+	/* It has a vDSO of its own, through which signals return. */
+	build("stacks", "stacks", "-m32");
+	assert_between(stack_share(folded("-p %d", start("./stacks signalled")),
+				   "^stacks;_start;.*main;signalled;.*;handler;"),
+		       90, 100);
 }
 
 static void test_all_cpus(void **state)
@@ -263,9 +268,9 @@ static void test_an_ordinary_user_gets_their_own_processes_by_default(void **sta
 	need_nobody();
 	skip_unless(matches(shell(AS_NOBODY "./heattop --check"), "All CPUs.* no"),
 		    "everyone may sample all CPUs");
-	start_tasks("two_threads");
 	build("shares", "shares", "");
-	pid_t profiler = launch(AS_NOBODY "./heattop --format json --every 1 >reports");
+	pid_t profiler =
+		launch(AS_NOBODY "./heattop --comms shares --format json --every 1 >reports");
 
 	await("test -s reports");
 	start(AS_NOBODY "./shares");

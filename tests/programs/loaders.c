@@ -31,6 +31,7 @@ static REAL void call_generated(void *code, int times)
 static void unannounced(void)
 {
 	call_generated(generate(), 1000);
+	NO_TAIL_CALL();
 }
 
 /* Announces a new function at the same address every little while. */

@@ -194,13 +194,18 @@ static void test_a_file_without_section_headers(void **state)
 	build("plugin", "plugin.so", "-shared -fPIC");
 	uint64_t exported = address_in("plugin.so", "plugin_run"),
 		 hidden = address_in("plugin.so", "hot");
-	auto_close int fd = open("plugin.so", O_WRONLY);
+	auto_close int fd = open("plugin.so", O_RDWR);
 
 	assert_int_equal(pwrite(fd, &(Elf64_Off){ 0 }, 8, offsetof(Elf64_Ehdr, e_shoff)), 8);
 	assert_int_equal(pwrite(fd, &(uint32_t){ 0 }, 4, offsetof(Elf64_Ehdr, e_shnum)), 4);
 	load("plugin.so");
 	assert_string_equal(name_at(exported), "plugin_run");
 	assert_string_equal(name_at(hidden + 1), "");
+	struct cfi *cfi = cfi_load(fd);
+	auto_free Dwarf_Frame *row = cfi_row(cfi, hidden);
+
+	assert_non_null(row);
+	cfi_destroy(cfi);
 }
 
 static bool read_everything(int fd, uint64_t address)
