@@ -40,7 +40,7 @@ struct dso {
 	enum dso_state state;
 	const char *name; /* as it is shown */
 	unsigned jobs;    /* it is not freed while any is out */
-	bool marked;
+	bool marked, awaited;
 
 	struct mapped_file file;
 	int fd, problem; /* open for a moment at a time; the errno of the last try */

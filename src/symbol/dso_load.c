@@ -1,5 +1,6 @@
 #include "symbol/dso_load.h"
 
+#include "base/clock.h"
 #include "base/i18n.h"
 #include "symbol/debug_file.h"
 #include "symbol/debuginfod.h"
@@ -7,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 
 /* What every job here has. Its `run` reads of the DSO only what never changes: kind and path. */
 struct dso_job {
@@ -137,6 +139,17 @@ void dso_load_symbols(struct dso_set *set, struct dso *dso)
 void dso_load_kernel(struct dso_set *set, struct dso *dso)
 {
 	load(set, dso, read_kallsyms);
+}
+
+void dso_await_symbols(struct dso_set *set, struct dso *dso)
+{
+	uint64_t deadline = clock_now() + 250 * MILLISECOND;
+
+	while (!dso->awaited && dso->state == DSO_LOADING && clock_now() < deadline)
+		if (!dso_set_collect(set))
+			poll(&(struct pollfd){ set->loader.done.fd, POLLIN }, 1,
+			     clock_timeout(deadline));
+	dso->awaited = true;
 }
 
 struct place_request {

@@ -6,6 +6,9 @@
 void dso_load_symbols(struct dso_set *set, struct dso *dso);
 void dso_load_kernel(struct dso_set *set, struct dso *dso);
 
+/* Waits for the symbols, for a quarter of a second at most and only the first time. */
+void dso_await_symbols(struct dso_set *set, struct dso *dso);
+
 /* Looks up the offsets in `places_wanted`. */
 void dso_load_places(struct dso_set *set, struct dso *dso);
 

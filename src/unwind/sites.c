@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "symbol/dso_file.h"
 #include "symbol/dso_jit.h"
+#include "symbol/dso_load.h"
 #include "symbol/dso_names.h"
 
 enum {
@@ -30,7 +31,7 @@ enum frame_phase sites_read_phase(struct sites *sites, struct code code, uint64_
 	uint8_t bytes[MAX_SCAN + LOOK_AHEAD];
 	size_t at = MIN(distance, MAX_SCAN), size = at + LOOK_AHEAD;
 
-	*links = 0;
+	*links = SIZE_MAX;
 	if (!arch.frame_phase ||
 	    !dso_read_code(sites->dsos, code.dso, code.offset - distance, bytes, size))
 		return FRAME_UNKNOWN;
@@ -102,14 +103,15 @@ static struct rule infer_rule(struct sites *sites, struct code code, bool is_ret
 		return rule;
 	}
 	if (function.naming == NAME_UNKNOWN || function.naming == NAME_LOADING)
-		return (struct rule){ .kind = RULE_GUESS };
+		return (struct rule){ .kind = function.naming == NAME_UNKNOWN ? RULE_GUESS
+									      : RULE_NONE };
 	if (code.dso->kind == DSO_JIT && is_linked_elsewhere(code.dso->jit, &function, is_return))
 		return rule_for_phase(FRAME_LINKED, abi);
 	enum frame_phase phase = sites_read_phase(sites, code, function.distance, &links);
 
 	/* One byte into a call is no place to look for a ret. And a caller has moved its stack. */
 	if (is_return)
-		phase = links ? FRAME_LINKED : FRAME_UNKNOWN;
+		phase = links && links != SIZE_MAX ? FRAME_LINKED : FRAME_UNKNOWN;
 	return rule_for_phase(phase, abi);
 }
 
@@ -154,6 +156,10 @@ static bool study_file(struct sites *sites, struct code code, const struct abi *
 		site->arrival == ARRIVAL_SIGNAL_RETURN ? rule_for_signal(abi) : (struct rule){ 0 };
 	if (site->arrival == ARRIVAL_SIGNAL_RETURN || study_go(dso, address, abi, site) ||
 	    study_cfi(dso, address, abi, site))
+		return true;
+	/* The symbols say where the function starts, and a debug file may bring its row. */
+	dso_await_symbols(sites->dsos, code.dso);
+	if (study_cfi(dso, address, abi, site))
 		return true;
 	if (dso->layout.entry && address - dso->layout.entry < ENTRY_SIZE && site->key.is_return)
 		site->rule.kind = RULE_OUTERMOST;

@@ -48,7 +48,9 @@ static inline const struct site *sites_find(struct sites *sites, struct code cod
 	return id ? interner_at(&sites->known, id) : sites_study(sites, &key, code.dso, abi);
 }
 
-/* The phase at `code` if its function starts `distance` before it, and how many links are between.
+/*
+ * The phase at `code` if its function starts `distance` before it, and how many frames are linked
+ * in between: SIZE_MAX if the code cannot be read.
  */
 enum frame_phase sites_read_phase(struct sites *sites, struct code code, uint64_t distance,
 				  size_t *links);

@@ -5,7 +5,8 @@
 #include "unwind/sites.h"
 
 enum {
-	MAX_GUESSED_DISTANCE = 16 * KIB
+	MAX_GUESSED_DISTANCE = 16 * KIB,
+	SLOTS_SEARCHED = 32,
 };
 
 struct unwinder {
@@ -107,7 +108,7 @@ static enum frame_phase phase_by_call(const struct walk *walk, const struct fram
 	uint64_t distance = frame->pc - frame->is_return -
 			    (return_address + (uint64_t)(int64_t)site->call_distance);
 
-	*links = 0;
+	*links = SIZE_MAX;
 	if (site->arrival != ARRIVAL_DIRECT_CALL || distance > MAX_GUESSED_DISTANCE ||
 	    distance > frame->code.offset)
 		return FRAME_UNKNOWN;
@@ -115,33 +116,34 @@ static enum frame_phase phase_by_call(const struct walk *walk, const struct fram
 }
 
 /*
- * For code of which nothing is known. A leaf that has not linked a frame would make the chain of
- * frame pointers skip its caller; it gives itself away by a return address on top of the stack.
+ * For code of which nothing is known. A function that has not linked a frame would make the chain
+ * of frame pointers skip its caller. It gives itself away by a return address below the frame
+ * pointer, from a call that reaches it without passing a link.
  */
 static struct rule guess_rule(const struct walk *walk, struct frame *frame)
 {
 	const struct abi *abi = walk->abi;
+	uint64_t at = walk->registers.values[abi->sp], fp = walk->registers.values[abi->fp],
+		 address;
 
-	for (size_t slot = 0; !frame->is_return && slot < 2; slot++) {
-		uint64_t address;
+	for (size_t slot = 0; slot < SLOTS_SEARCHED && at != fp; slot++, at += abi->word_size) {
 		size_t links;
 
-		if (!stack_read(&walk->copy,
-				walk->registers.values[abi->sp] + slot * abi->word_size,
-				abi->word_size, &address))
+		if (!stack_read(&walk->copy, at, abi->word_size, &address))
 			break;
 		struct code caller = resolve(walk, address - 1);
 
 		if (!is_mapped(walk, caller))
 			continue;
 		const struct site *site = sites_find(&walk->unwinder->sites, caller, true, abi);
-
-		if (site->arrival == ARRIVAL_INDIRECT_CALL && !slot)
-			return rule_for_phase(FRAME_UNKNOWN, abi);
 		enum frame_phase phase = phase_by_call(walk, frame, site, address, &links);
 
-		if (phase == (slot ? FRAME_PUSHED : FRAME_ABSENT))
+		if (!frame->is_return &&
+		    ((slot == 0 && phase == FRAME_ABSENT) || (slot == 1 && phase == FRAME_PUSHED)))
 			return rule_for_phase(phase, abi);
+		if (!links ||
+		    (!frame->is_return && !slot && site->arrival == ARRIVAL_INDIRECT_CALL))
+			return rule_for_phase(FRAME_UNKNOWN, abi);
 	}
 	frame->guessed = true;
 	return rule_for_phase(FRAME_LINKED, abi);

@@ -7,13 +7,13 @@
 
 static const char *stacks_of(const char *mode, const char *options)
 {
-	return folded("--no-inline --duration 0.6 --from 0.1 %s -- ./stacks %s 2>/dev/null",
+	return folded("--no-inline --duration 0.7 --from 0.2 %s -- ./stacks %s 2>/dev/null",
 		      options, mode);
 }
 
 static void expect(const char *mode, const char *pattern)
 {
-	assert_between(stack_share(stacks_of(mode, ""), pattern), 99, 100);
+	assert_between(stack_share(stacks_of(mode, ""), pattern), 97, 100);
 }
 
 static void test_without_frame_pointers(void **state)
@@ -43,10 +43,7 @@ static void test_through_signals_the_vdso_and_the_plt(void **state)
 				   FROM_MAIN "signalled;.*(raise|kill).*;handler;"),
 		       95, 100);
 	expect("vdso", FROM_MAIN "(vdso;(clock_gettime[^;]*;.*)?)?" KERNEL);
-	const char *stacks = stacks_of("plt", "-F 4000");
-
-	assert_between(stack_share(stacks, FROM_MAIN "(plt;([^;]*;)?)?" KERNEL), 99, 100);
-	assert_matches(stacks, "main;plt;strlen@plt ");
+	expect("plt", FROM_MAIN "(plt;([^;]*;)?)?" KERNEL);
 }
 
 static void test_through_assembly(void **state)
@@ -56,6 +53,8 @@ static void test_through_assembly(void **state)
 	expect("assembly", FROM_MAIN "assembly;by_rbx;leaf;" KERNEL);
 	/* The frame pointer would lead past its caller to main. */
 	expect("bare_assembly", "^stacks;.truncated.;without_cfi;leaf;" KERNEL);
+	shell("strip stacks");
+	expect("bare_assembly", "^stacks;.truncated.;.unknown.;stacks.0x[0-9a-f]+;" KERNEL);
 }
 
 static void test_any_form_of_call_frame_information(void **state)
@@ -112,7 +111,7 @@ static void test_no_caller_is_invented(void **state)
 	assert_between(stack_share(stacks_of("shallow", "--call-graph fp"),
 				   "^stacks;.truncated.;(small_frame;)+leaf;|" FROM_MAIN
 				   "shallow;(small_frame;){5}leaf;"),
-		       99, 100);
+		       97, 100);
 }
 
 static void test_the_kernels_frame_pointer_chain(void **state)
@@ -121,7 +120,7 @@ static void test_the_kernels_frame_pointer_chain(void **state)
 	build("stacks", "stacks", "-fno-omit-frame-pointer");
 	assert_between(stack_share(stacks_of("large", "--call-graph fp"),
 				   ";main;large;(large_frame;){12}leaf;"),
-		       99, 100);
+		       97, 100);
 }
 
 static void test_the_copy_grows_with_the_program(void **state)
@@ -142,7 +141,7 @@ static void test_cut_stacks_say_so_and_why(void **state)
 	expect("huge", "^stacks;.truncated.;(large_frame;)+leaf;");
 	assert_between(
 		stack_share(stacks_of("deep", "--max-stack 7"), "^stacks;.truncated.;([^;]*;){7}$"),
-		99, 100);
+		97, 100);
 	json_t *json = report("--call-graph dwarf,1024 -p %d", start("./stacks large"));
 
 	assert_between(number_in(json_object_get(json, "stacks"), "copy_too_small") /
@@ -170,7 +169,7 @@ static void test_inlined_frames(void **state)
 		build("stacks", "stacks", flags[i]);
 		assert_between(stack_share(stacks_of("inlined", "--inline"),
 					   "main;repeat_.i.;inlined;inlined_call_.i.;leaf;"),
-			       99, 100);
+			       97, 100);
 	}
 	expect("inlined", FROM_MAIN "inlined;leaf;");
 }

@@ -83,6 +83,31 @@ static void test_the_fast_path_agrees_with_libunwind_on_every_row_of_libc(void *
 	general_unwinder_destroy(general);
 }
 
+static void test_the_return_address_is_found_throughout_a_plt_stub(void **state)
+{
+	skip_unless(matches(shell("uname -m"), "x86_64"), "it needs x86-64");
+	build("shares", "shares", "-fcf-protection=none -Wl,-z,lazy");
+	uint64_t stub = strtoull(shell("objdump -d shares | grep '<puts@plt>:'"), NULL, 16);
+	const struct stack_copy stack = { (const uint8_t *)stack_words, STACK_START,
+					  sizeof stack_words };
+	auto_close int fd = open_regular("shares");
+	struct general_unwinder *general = general_unwinder_create();
+	struct cfi *cfi = cfi_load(fd);
+	/* A jump, a push, and a jump with one more word on the stack. */
+	static const unsigned instructions[] = { 0, 6, 11 };
+
+	for (size_t i = 0; i < COUNT_OF(instructions); i++) {
+		struct registers registers = make_state();
+
+		assert_int_equal(
+			general_step(general, cfi, stub + instructions[i], &stack, &registers),
+			STEP_TAKEN);
+		assert_int_equal(registers.values[arch.native->pc], stack_words[i == 2]);
+	}
+	cfi_destroy(cfi);
+	general_unwinder_destroy(general);
+}
+
 /* Samples of a process that has the file at 0x10000000. Returns how many frames they gave. */
 static size_t unwind_garbage(const char *path, uint64_t from, uint64_t size, int rounds)
 {
@@ -188,6 +213,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(test_the_fast_path_agrees_with_libunwind_on_every_row_of_libc),
+		TEST(test_the_return_address_is_found_throughout_a_plt_stub),
 		TEST(test_garbage_registers_and_stacks_end_a_stack_at_once),
 		TEST(test_garbage_call_frame_information_neither_crashes_nor_loops),
 		TEST(test_an_expression_that_loops_ends_the_stack),
