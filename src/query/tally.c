@@ -16,7 +16,7 @@ struct tally {
 	VEC(uint32_t) frames; /* the bundle's functions, the leaf first */
 	size_t self_at;       /* the first of them that is not inlined */
 	VEC(struct known_row) row_of_function;
-	VEC(uint32_t) node_of_path; /* of a top-down tree */
+	uint32_t *node_of_path; /* of a top-down tree */
 };
 
 static struct node *node_at(const struct tally *tally, uint32_t id)
@@ -248,13 +248,13 @@ static void tally_chains(struct tally *tally)
 
 static uint32_t node_for_path(struct tally *tally, uint32_t id)
 {
-	if (id && !tally->node_of_path.items[id]) {
+	if (id && !tally->node_of_path[id]) {
 		struct path_key key = sieve_path(tally->sieve, id)->key;
 
-		tally->node_of_path.items[id] = child(tally, node_for_path(tally, key.parent),
-						      ROW_FRAME, KEY_SYMBOL, key.function);
+		tally->node_of_path[id] = child(tally, node_for_path(tally, key.parent), ROW_FRAME,
+						KEY_SYMBOL, key.function);
 	}
-	return tally->node_of_path.items[id];
+	return tally->node_of_path[id];
 }
 
 static void tally_top_down(struct tally *tally)
@@ -387,10 +387,11 @@ void tally(struct sieve *sieve, const struct interner *bundles, const struct res
 		[SHAPE_STACKS] = tally_stacks,
 		[SHAPE_NEIGHBOURS] = tally_neighbours,
 	};
-	struct tally tally = { .sieve = sieve, .query = sieve->query, .nodes = nodes };
+	auto_free uint32_t *node_of_path = xcalloc(sieve->paths.limit, sizeof *node_of_path);
+	struct tally tally = {
+		.sieve = sieve, .query = sieve->query, .nodes = nodes, .node_of_path = node_of_path
+	};
 
-	if (tally.query->shape == SHAPE_TOP_DOWN)
-		vec_extend(&tally.node_of_path, sieve->paths.limit);
 	if (tally.query->shape == SHAPE_BOTTOM_UP)
 		tally_bottom_up(&tally, bundles, result);
 	else
@@ -403,5 +404,4 @@ void tally(struct sieve *sieve, const struct interner *bundles, const struct res
 	}
 	vec_free(&tally.frames);
 	vec_free(&tally.row_of_function);
-	vec_free(&tally.node_of_path);
 }

@@ -4,6 +4,8 @@
  */
 #include "unwind/general.h"
 
+#include "base/number.h"
+
 #include <libunwind.h>
 
 /* Exported for this use, but declared only in libunwind's own sources. */
@@ -62,12 +64,14 @@ static bool read_word(const void *bytes, size_t size, uint64_t start, uint64_t a
 		      unw_word_t *value)
 {
 	uint64_t at = address - start;
-	uint8_t word[sizeof *value];
+	uint8_t word[sizeof *value] = { 0 };
 
 	if (at + sizeof word - 1 >= size + sizeof word - 1)
 		return false;
-	for (size_t i = 0; i < sizeof word; i++)
-		word[i] = at + i < size ? ((const uint8_t *)bytes)[at + i] : 0;
+	size_t before = at < size ? 0 : -at;
+
+	memcpy(word + before, (const uint8_t *)bytes + (at + before),
+	       MIN(sizeof word - before, size - (at + before)));
 	memcpy(value, word, sizeof word);
 	return true;
 }
@@ -76,7 +80,9 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 			 void *context)
 {
 	struct world *world = context;
-	const uint32_t table[] = { 0, world->entry->offset };
+	const uint32_t table[] = {
+		0, world->entry->offset
+	}; /* where the function starts within itself, and its entry */
 	uint64_t word;
 
 	if (write || ++world->reads > MAX_READS)

@@ -55,7 +55,9 @@ static double milliseconds_for(struct world *world, struct query query)
 		times[i] = clock_now() - start;
 	}
 	qsort(times, REPEATS, sizeof *times, compare_times);
-	return (double)times[REPEATS / 2] / MILLISECOND;
+	uint64_t median = times[REPEATS / 2];
+
+	return (double)median / MILLISECOND;
 }
 
 int main(void)

@@ -59,8 +59,9 @@ static void report(const char *name, size_t (*unwind)(struct subject *), struct 
 		times[i] = clock_now() - start;
 	}
 	qsort(times, REPEATS, sizeof *times, compare_times);
-	printf("%-44s%7.2f us for %zu frames\n", name,
-	       (double)times[REPEATS / 2] / rounds / MICROSECOND, frames);
+	uint64_t median = times[REPEATS / 2];
+	printf("%-44s%7.2f us for %zu frames\n", name, (double)median / rounds / MICROSECOND,
+	       frames);
 }
 
 static __attribute__((noinline)) void measure(struct model *model)
