@@ -221,17 +221,11 @@ static void zoom(struct ui *ui, const struct row *row)
 	arrange(ui);
 }
 
-static bool act(struct ui *ui, enum action action)
+static bool act_on_cursor(struct ui *ui, enum action action)
 {
 	int level = MAX_LEVELS / 2;
 
-	if (action == ACTION_BACK && ui->flame.highlight.length)
-		buffer_truncate(&ui->flame.highlight, 0);
-	else if (action >= ACTION_TOGGLE_FOLD && action <= ACTION_FOLD_ALL)
-		ui_say(ui, _("The flame graph has nothing to fold. Enter zooms into a frame."));
-	else if (!row_at_cursor(ui))
-		return false;
-	else if (move_cursor(action, &level, MAX_LEVELS, MAX(1, ui->body.height - 2)))
+	if (move_cursor(action, &level, MAX_LEVELS, MAX(1, ui->body.height - 2)))
 		move_vertically(ui, level - MAX_LEVELS / 2);
 	else if (action == ACTION_LEFT || action == ACTION_RIGHT)
 		move_sideways(ui, action == ACTION_LEFT ? -1 : 1);
@@ -239,6 +233,17 @@ static bool act(struct ui *ui, enum action action)
 		zoom(ui, row_at_cursor(ui));
 	else
 		return false;
+	return true;
+}
+
+static bool act(struct ui *ui, enum action action)
+{
+	if (action == ACTION_BACK && ui->flame.highlight.length)
+		buffer_truncate(&ui->flame.highlight, 0);
+	else if (action >= ACTION_TOGGLE_FOLD && action <= ACTION_FOLD_ALL)
+		ui_say(ui, _("The flame graph has nothing to fold. Enter zooms into a frame."));
+	else
+		return row_at_cursor(ui) && act_on_cursor(ui, action);
 	return true;
 }
 

@@ -13,6 +13,14 @@ static bool unfolds_into_callers(const struct ui *ui, const struct row *row)
 	return row->role == ROW_GROUP && ui->query.shape == SHAPE_LIST;
 }
 
+/* A process whose only thread would repeat its row. */
+static bool is_lone_leader(const struct ui *ui, const struct row *row)
+{
+	return ui->query.shape == SHAPE_HIERARCHY && row->keys.keys[row->depth] == KEY_TGID &&
+	       row[1].keys.keys[row->depth + 1] == KEY_TID && row[1].tid == row->pid &&
+	       row[1].self.weight == row->self.weight && !row[1].has_children;
+}
+
 bool list_is_unfolded(const struct ui *ui, const struct row *row)
 {
 	const struct list_state *list = &ui->list;
@@ -23,6 +31,8 @@ bool list_is_unfolded(const struct ui *ui, const struct row *row)
 		return true;
 	if (list->all != FOLDING_AUTOMATIC)
 		return list->all == FOLDING_OPEN;
+	if (is_lone_leader(ui, row))
+		return false;
 	const struct row *top = row;
 
 	/* A chain of callers opens by the share of its own row, however small that is. */

@@ -42,7 +42,7 @@ static const char *zoom_label(struct trail *trail, const struct row *row, enum s
 
 	buffer_add(&label, words[key] ? _(words[key]) : "");
 	label_key(&label, row, key);
-	return keep(trail, label.bytes);
+	return arena_string(&trail->strings, buffer_text(&label));
 }
 
 bool trail_zoom(struct trail *trail, const struct row *row, enum sort_key key)

@@ -8,6 +8,7 @@
 
 #include <fcntl.h>
 #include <pwd.h>
+#include <sys/stat.h>
 #include <sys/sysmacros.h>
 
 enum {
@@ -83,6 +84,15 @@ uint64_t procfs_start_time(const struct host *host, pid_t tid)
 	uint64_t since_boot = strtoull(at, NULL, 10) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 
 	return clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME) + since_boot;
+}
+
+bool procfs_is_nested(const struct host *host)
+{
+	const ino_t first_namespace = 0xeffffffc; /* fixed by the kernel */
+	auto_free char *path = xasprintf("%s/self/ns/pid", host->proc);
+	struct stat status;
+
+	return stat(path, &status) == 0 && status.st_ino != first_namespace;
 }
 
 int procfs_open_root(const struct host *host, pid_t tid)

@@ -30,6 +30,9 @@ bool procfs_process_lives(const struct host *host, pid_t pid);
 /* When the task started, in nanoseconds since the epoch, or 0. */
 uint64_t procfs_start_time(const struct host *host, pid_t tid);
 
+/* Whether there can be tasks that have no id in our pid namespace. */
+bool procfs_is_nested(const struct host *host);
+
 /* The task's root directory, as from open_root(). */
 int procfs_open_root(const struct host *host, pid_t tid);
 

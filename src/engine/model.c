@@ -71,10 +71,6 @@ static struct thread *known_thread(struct model *model, const struct record *rec
 	struct machine *machine = &model->machine;
 	const struct learner *learner = &model->learner;
 
-	/* A task outside our pid namespace has id 0 too, but only the idle one never leaves the
-	 * kernel. */
-	if (!record->tid && record->mode == MODE_USER && record->type == RECORD_SAMPLE)
-		return machine_thread(machine, -1, -1);
 	struct thread *thread = machine_thread(machine, record->pid, record->tid);
 	struct process *process = thread->process;
 
@@ -85,7 +81,7 @@ static struct thread *known_thread(struct model *model, const struct record *rec
 		process->learned_at = record->time;
 		learner->process(learner->context, process->pid);
 	}
-	if (!thread->named && learner->thread)
+	if (!thread->named && thread->tid > 0 && learner->thread)
 		learner->thread(learner->context, process->pid, thread->tid);
 	thread->named = true;
 	return thread;

@@ -4,6 +4,10 @@
 
 #define UNKNOWN_COMM "[unknown]"
 
+enum {
+	MAX_CGROUPS = 65536
+};
+
 void machine_init(struct machine *machine, struct dso_set *dsos)
 {
 	*machine = (struct machine){ .dsos = dsos, .era = 1 };
@@ -33,15 +37,20 @@ static void release_thread(struct machine *machine, struct thread *thread)
 	free(process);
 }
 
+static void forget_cgroups(struct machine *machine)
+{
+	u64map_foreach(slot, &machine->cgroups)
+		free(slot->pointer);
+	u64map_deinit(&machine->cgroups);
+}
+
 void machine_deinit(struct machine *machine)
 {
 	u64map_foreach(slot, &machine->threads)
 		release_thread(machine, slot->pointer);
-	u64map_foreach(slot, &machine->cgroups)
-		free(slot->pointer);
 	u64map_deinit(&machine->threads);
 	u64map_deinit(&machine->processes);
-	u64map_deinit(&machine->cgroups);
+	forget_cgroups(machine);
 	map_set_release(machine->kernel_maps);
 	vec_free(&machine->exited);
 }
@@ -80,8 +89,10 @@ static struct thread *add_thread(struct machine *machine, struct process *proces
 
 	process->threads++;
 	process->live_threads++;
-	if (tid <= 0)
-		name_thread(thread, tid ? UNKNOWN_COMM : "swapper");
+	/* Any task outside our pid namespace has the id 0, as the idle one does. */
+	if (tid == 0)
+		name_thread(thread,
+			    procfs_is_nested(machine->dsos->host) ? "[outside]" : "swapper");
 	u64map_set_pointer(&machine->threads, (uint32_t)tid, thread);
 	if (old)
 		release_thread(machine, old);
@@ -214,6 +225,16 @@ static void apply_map(struct machine *machine, const struct record *record)
 	map_set_insert(&process->maps, &map);
 }
 
+/* Nothing reports a cgroup's end. Those that remain are learnt again when they are sampled. */
+static void apply_cgroup(struct machine *machine, const struct record *record)
+{
+	if (!record->synthetic && machine->cgroups.count >= MAX_CGROUPS)
+		forget_cgroups(machine);
+	if (!u64map_get(&machine->cgroups, record->cgroup.id))
+		u64map_set_pointer(&machine->cgroups, record->cgroup.id,
+				   xstrdup(record->cgroup.path));
+}
+
 void machine_apply(struct machine *machine, const struct record *record)
 {
 	bool of_a_task = record->pid > 0 && record->tid > 0;
@@ -226,9 +247,8 @@ void machine_apply(struct machine *machine, const struct record *record)
 		apply_fork(machine, record);
 	else if (record->type == RECORD_EXIT && of_a_task)
 		apply_exit(machine, record);
-	else if (record->type == RECORD_CGROUP && !u64map_get(&machine->cgroups, record->cgroup.id))
-		u64map_set_pointer(&machine->cgroups, record->cgroup.id,
-				   xstrdup(record->cgroup.path));
+	else if (record->type == RECORD_CGROUP)
+		apply_cgroup(machine, record);
 	else if (record->type == RECORD_LOST && record->lost.side_band)
 		machine->era++;
 }

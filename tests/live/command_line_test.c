@@ -121,11 +121,11 @@ static void test_foreign_names_stay_text(void **state)
 		json_array_get(json_object_get(report("--duration 0.3 -p %d", pid), "rows"), 0);
 
 	assert_string_equal(json_string_value(json_object_get(row, "comm")),
-			    "\033]0;x\a\"\\\\xff;\n\xe2\x80\xae");
+			    "\033]0;x\a\"\\\\xff;\n\xe2\x80\xa8");
 	assert_matches(shell("$HEATTOP --duration 0.3 -s comm -p %d", pid),
-		       " .x1b]0;x.x07\"..xff;.x0a.xe2.x80.xae$");
+		       " .x1b]0;x.x07\"..xff;.x0a.xe2.x80.xa8$");
 	assert_matches(folded("--duration 0.3 -p %d", pid),
-		       "^.x1b]0:x.x07\"..xff:.x0a.xe2.x80.xae;");
+		       "^.x1b]0:x.x07\"..xff:.x0a.xe2.x80.xa8;");
 }
 
 static void test_rows_can_be_limited_and_filtered(void **state)

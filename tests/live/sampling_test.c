@@ -81,6 +81,18 @@ static void test_idle_time_is_hidden_unless_asked_for(void **state)
 	assert_between(number_in(report("-a"), "idle"), 1, 1e9);
 }
 
+static void test_tasks_outside_the_pid_namespace_are_not_taken_for_idle(void **state)
+{
+	need_root();
+	skip_unless(may_unshare(), "it needs namespaces");
+	start_tasks("in_kernel");
+	assert_between(
+		share(parse_report(shell(
+			      "unshare -pf --mount-proc $HEATTOP -a --duration 1 -s comm --format json")),
+		      "comm=.outside.;"),
+		30, 100);
+}
+
 static void test_a_list_of_cpus(void **state)
 {
 	need_root();
@@ -347,6 +359,7 @@ int main(void)
 		TEST(test_a_32_bit_program),
 		TEST(test_all_cpus),
 		TEST(test_idle_time_is_hidden_unless_asked_for),
+		TEST(test_tasks_outside_the_pid_namespace_are_not_taken_for_idle),
 		TEST(test_a_list_of_cpus),
 		TEST(test_processes_by_name_and_in_lists),
 		TEST(test_one_thread),

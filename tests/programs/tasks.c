@@ -104,7 +104,7 @@ static void new_children(void)
 
 static void odd_name(void)
 {
-	prctl(PR_SET_NAME, "\033]0;x\a\"\\\xff;\n\xe2\x80\xae");
+	prctl(PR_SET_NAME, "\033]0;x\a\"\\\xff;\n\xe2\x80\xa8");
 	started();
 	left_work(NULL);
 }

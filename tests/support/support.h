@@ -35,7 +35,7 @@ int scratch_leave(void **state);
 #define skip_without(program) skip_unless(has_program(program), program " is not installed")
 
 /* cmocka's own does not tell an analyser that it never returns. */
-__attribute__((noreturn)) PRINTF_LIKE(1) void give_up(const char *format, ...);
+__attribute__((noreturn)) PRINTF_LIKE(1) void give_up(const char *pattern, ...);
 
 #define assert_between(value, low, high) check_between(#value, (double)(value), low, high, __LINE__)
 void check_between(const char *what, double value, double low, double high, int line);

@@ -55,7 +55,7 @@ struct made_sample {
 	unsigned functions[32]; /* the leaf first */
 };
 
-void world_sample(struct world *world, const struct made_sample *sample);
+void world_sample(struct world *world, const struct made_sample *made);
 
 /* Moves the time forward, and lets the model tidy up. */
 void world_advance(struct world *world, uint64_t time);
