@@ -209,8 +209,7 @@ static size_t count_frame_links(const uint8_t *code, size_t size)
 	for (size_t at = 0; at < size; at++) {
 		size_t length = link_length(code + at, size - at);
 
-		/* HotSpot stores %rbp in a frame that it has made already, and then adjusts the
-		 * link. */
+		/* HotSpot stores %rbp in a frame that it has made already. */
 		bool follows_store = at >= 5 && STARTS_WITH(code + at - 5, 5, "\x48\x89\x6c\x24");
 
 		if (length && (follows_push(code, at) || follows_store)) {

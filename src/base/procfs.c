@@ -74,8 +74,8 @@ bool procfs_process_lives(const struct host *host, pid_t pid)
 uint64_t procfs_start_time(const struct host *host, pid_t tid)
 {
 	auto_free char *text = file_text("%s/%d/stat", host->proc, tid);
-	const char *at =
-		text ? strrchr(text, ')') : NULL; /* the name before it may hold anything */
+	/* The name before it may hold anything. */
+	const char *at = text ? strrchr(text, ')') : NULL;
 
 	for (int number = 2; at && number < 22; number++)
 		at = strchr(at + 1, ' ');

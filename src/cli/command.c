@@ -60,8 +60,7 @@ bool command_prepare(struct command *command, char **arguments, enum command_out
 {
 	int gate[2] = { -1, -1 }, failure[2] = { -1, -1 };
 
-	/* In a group of its own, all that it starts can be ended; but it could not read the
-	 * terminal. */
+	/* In its own group all that it starts can be ended, but it cannot read the terminal. */
 	*command = (struct command){
 		.name = arguments[0],
 		.own_group = output == OUTPUT_KEPT || !isatty(STDIN_FILENO),
@@ -129,8 +128,8 @@ void command_finish(struct command *command)
 	close_fd(&command->failure);
 	if (command->pid)
 		terminate(command);
-	off_t end =
-		lseek(command->kept_output, 0, SEEK_END); /* what it left running may write on */
+	/* What it left running may write on. */
+	off_t end = lseek(command->kept_output, 0, SEEK_END);
 
 	for (off_t at = 0; at < end && (size = file_read_at(command->kept_output, block,
 							    sizeof block, (uint64_t)at));

@@ -52,8 +52,8 @@ bool session_open(struct session *session, struct options *options, struct error
 		return false;
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	session->stop_signals =
-		catch_signals(stops, COUNT_OF(stops) - is_ignored(SIGHUP)); /* nohup */
+	/* Under nohup, a hang-up stays ignored. */
+	session->stop_signals = catch_signals(stops, COUNT_OF(stops) - is_ignored(SIGHUP));
 	session->child_signals = catch_signals(&(int){ SIGCHLD }, 1);
 	if (session->stop_signals < 0 || session->child_signals < 0)
 		return fail(

@@ -52,8 +52,7 @@ static inline uint32_t namer_function(struct namer *namer, uint32_t location)
 						  : namer_name_anew(namer, location);
 }
 
-/* The functions that are inlined there, the outermost first, ending with 0. Valid until the next
- * call. */
+/* The functions inlined there, the outermost first, then 0. Valid until the next call. */
 const uint32_t *namer_inlined(struct namer *namer, uint32_t location);
 
 static inline const struct function *namer_at(const struct namer *namer, uint32_t function)

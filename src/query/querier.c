@@ -25,8 +25,8 @@ static void find_rows(struct namer *namer, const struct query *query, struct res
 
 	sieve_init(&sieve, namer, query,
 		   shows_frames || (query->totals && sort_keys_tell_code(&query->keys)));
-	sieve.inlines &=
-		shows_frames; /* a list is of real functions, and need not wait for DWARF */
+	/* A list is of real functions, and need not wait for DWARF. */
+	sieve.inlines &= shows_frames;
 	gather(&sieve, &bundles, result);
 	tally(&sieve, &bundles, result, &nodes);
 	rows_from_nodes(&sieve, &nodes, result);

@@ -58,7 +58,6 @@ void channel_note_exit(struct channel *channel, pid_t tid);
 /* Completes a change once all records up to `time` have been seen. */
 void channel_settle(struct channel *channel, const struct attachment *to, uint64_t time);
 
-/* The place of the event that wrote a record; -1 for another channel's, a duplicate or a
- * stranger's. */
+/* The place of the event that wrote a record; -1 if it is not ours, or is a duplicate. */
 int channel_claim(struct channel *channel, const struct attachment *to,
 		  const struct record *record);

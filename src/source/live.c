@@ -5,58 +5,21 @@
 #include "base/i18n.h"
 #include "base/number.h"
 #include "source/cgroups.h"
-#include "source/plan.h"
-#include "source/scanner.h"
+#include "source/live_state.h"
 #include "source/sleepers.h"
 
 #include <errno.h>
-#include <inttypes.h>
 
 enum {
 	RECORDS_A_PUMP = 4096,
 	FIRST_STACK_COPY = 16 * KIB,
-	LEAF_STACK_COPY =
-		512, /* beside a frame-pointer chain: enough for the frames that it skips */
+	/* Beside a frame-pointer chain: enough for the frames that it skips. */
+	LEAF_STACK_COPY = 512,
 	SPARE_DESCRIPTORS = 64,
-	SWITCH_STACKS_A_SECOND = 2000,
-	HIGH_TURNOVER = 25, /* tasks a second */
 };
 
-#define DISCOVERY_INTERVAL SECOND
-#define SWITCH_RATE_INTERVAL (200 * MILLISECOND)
-
-enum channel_name {
-	SIDE_BAND,
-	SAMPLES,
-	WAITS,
-	CHANNELS
-};
-
-struct live {
-	struct planner planner;
-	struct targets targets;
-	struct attachment attachment;
-	struct channel channels[CHANNELS];
-	bool per_cpu[CHANNELS];
-	struct order order;
-	struct scanner scanner;
-	struct record_sink sink;
-	struct notices *notices;
-	uint64_t start_time, complete_until, discovered_at;
-	bool behind;
-	uint32_t stack_copy, most_stack_copy;
-	struct {
-		uint64_t births, deaths, counted_since;
-		bool answered;
-	} turnover;
-	struct {
-		uint64_t period, count, counted_since;
-		bool sleepers_due;
-	} switches;
-};
-
-static bool open_channel(struct live *live, enum channel_name name, struct channel_plan plan,
-			 struct error *error)
+bool live_open_channel(struct live *live, enum channel_name name, struct channel_plan plan,
+		       struct error *error)
 {
 	bool awaits_exec = live->planner.settings->scope.from_exec && !live->start_time;
 
@@ -76,11 +39,11 @@ static bool open_channels(struct live *live, struct error *error)
 {
 	const struct planner *planner = &live->planner;
 
-	if (!open_channel(live, SIDE_BAND, plan_side_band(planner), error))
+	if (!live_open_channel(live, SIDE_BAND, plan_side_band(planner), error))
 		return false;
 	if (planner->settings->waits_only)
 		return live_watch_waits(live, true, error);
-	return open_channel(live, SAMPLES, plan_samples(planner, live->stack_copy), error);
+	return live_open_channel(live, SAMPLES, plan_samples(planner, live->stack_copy), error);
 }
 
 /* With room for a second set of events, which a change needs for a moment. */
@@ -270,23 +233,6 @@ static void pass(void *context, const struct record *record)
 	sink_take(live->sink, record);
 }
 
-/* Without the privilege for whole CPUs, a user's later processes have to be looked for. */
-static void discover_processes(struct live *live)
-{
-	CLEANUP(int_vec_free) int_vec pids = { 0 };
-
-	if (live->targets.kind != SCOPE_USER || live->per_cpu[SIDE_BAND] || live->behind ||
-	    live->complete_until < live->discovered_at + DISCOVERY_INTERVAL)
-		return;
-	live->discovered_at = live->complete_until;
-	targets_discover(&live->targets, &pids);
-	for (size_t i = 0; pids.count && i < CHANNELS; i++) {
-		event_set_close_ended(&live->channels[i].current);
-		vec_foreach(pid, &pids)
-			channel_add_process(&live->channels[i], *pid);
-	}
-}
-
 static void pass_sleeper(void *context, const struct record *record)
 {
 	struct live *live = context;
@@ -313,71 +259,6 @@ static void report_sleepers(struct live *live)
 				    (struct record_sink){ pass_sleeper, live });
 }
 
-/* Bounds what stacks cost a program that switches very often, by taking one in so many. */
-static void pace_switch_stacks(struct live *live)
-{
-	uint64_t elapsed = subtract_or_zero(live->complete_until, live->switches.counted_since);
-	struct error ignored;
-
-	if (!channel_is_open(&live->channels[WAITS]) ||
-	    channel_is_changing(&live->channels[WAITS]) || !live->planner.access.kernel ||
-	    elapsed < SWITCH_RATE_INTERVAL)
-		return;
-	uint64_t rate = live->switches.count * SECOND / elapsed, period = live->switches.period;
-	uint64_t needed =
-		(rate / SWITCH_STACKS_A_SECOND) | 1; /* odd, against an alternating pattern */
-
-	live->switches.count = 0;
-	live->switches.counted_since = live->complete_until;
-	if ((needed <= 2 * period && 3 * needed > period) ||
-	    !open_channel(live, WAITS, plan_waits(&live->planner, live->stack_copy, needed),
-			  &ignored))
-		return;
-	live->switches.period = needed;
-	if (needed > period)
-		notices_set(
-			live->notices, "switch-rate",
-			_("At %" PRIu64 " context switches a second, only one wait in %" PRIu64
-			  " had its stack taken. Each thread's total is exact; its split by stack is an estimate."),
-			rate, needed);
-}
-
-static bool samples_only_time(const struct live *live)
-{
-	vec_foreach(event, &live->planner.events)
-		if (!event_measures_time(&event->attr))
-			return false;
-	return true;
-}
-
-/*
- * A new task's event starts with a whole period to go, so one that ends within that is never
- * sampled. Where many come and go, only events on the CPUs give them their share.
- */
-static void catch_brief_tasks(struct live *live)
-{
-	struct channel *samples = &live->channels[SAMPLES];
-	bool many = MIN(live->turnover.births, live->turnover.deaths) >= HIGH_TURNOVER;
-	struct error ignored;
-
-	if (live->complete_until > live->turnover.counted_since + SECOND) {
-		live->turnover.births = live->turnover.deaths = 0;
-		live->turnover.counted_since = live->complete_until;
-	}
-	if (!many || live->turnover.answered || live->per_cpu[SAMPLES] || !live->targets.inherit ||
-	    !channel_is_open(samples) || channel_is_changing(samples) || !samples_only_time(live))
-		return;
-	live->turnover.answered = true;
-	live->per_cpu[SAMPLES] = live->planner.access.all_cpus;
-	if (live->per_cpu[SAMPLES] &&
-	    open_channel(live, SAMPLES, plan_samples(&live->planner, live->stack_copy), &ignored))
-		return;
-	live->per_cpu[SAMPLES] = false;
-	notices_set(
-		live->notices, "brief-tasks",
-		_("Many tasks are being started, and those that end within a sampling period get too few samples. Run heattop with sudo, or sample more often with -F."));
-}
-
 uint64_t live_pump(struct live *live, uint64_t until)
 {
 	struct record_sink sink = { pass, live };
@@ -394,9 +275,7 @@ uint64_t live_pump(struct live *live, uint64_t until)
 	for (size_t i = 0; i < CHANNELS; i++)
 		channel_settle(&live->channels[i], &live->attachment, until);
 	targets_prune(&live->targets, until);
-	discover_processes(live);
-	pace_switch_stacks(live);
-	catch_brief_tasks(live);
+	live_adapt(live);
 	scanner_continue(&live->scanner, live->sink);
 	return live->complete_until;
 }
@@ -431,36 +310,13 @@ uint32_t live_stack_copy(const struct live *live)
 	return live->stack_copy;
 }
 
-void live_set_stack_copy(struct live *live, uint32_t size)
-{
-	struct channel *samples = &live->channels[SAMPLES], *waits = &live->channels[WAITS];
-	struct error error;
-
-	size = MIN(size, live->most_stack_copy);
-	if (size == live->stack_copy || channel_is_changing(samples) || channel_is_changing(waits))
-		return;
-	if ((channel_is_open(samples) &&
-	     !open_channel(live, SAMPLES, plan_samples(&live->planner, size), &error)) ||
-	    (channel_is_open(waits) &&
-	     !open_channel(live, WAITS, plan_waits(&live->planner, size, live->switches.period),
-			   &error))) {
-		live->most_stack_copy = MAX(live->stack_copy, size / 2 / KIB * KIB);
-		if (size > live->stack_copy)
-			notices_set(live->notices, "stack-copy",
-				    _("Deep stacks are cut, because their copy cannot grow: %s"),
-				    error.message);
-		return;
-	}
-	live->stack_copy = size;
-}
-
 bool live_watch_waits(struct live *live, bool watch, struct error *error)
 {
 	if (!watch)
 		channel_close(&live->channels[WAITS], &live->attachment);
 	if (!watch || channel_is_open(&live->channels[WAITS]))
 		return true;
-	if (!open_channel(live, WAITS, plan_waits(&live->planner, live->stack_copy, 1), error))
+	if (!live_open_channel(live, WAITS, plan_waits(&live->planner, live->stack_copy, 1), error))
 		return false;
 	live->switches.period = 1;
 	live->switches.count = 0;

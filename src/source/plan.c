@@ -139,8 +139,7 @@ struct channel_plan plan_side_band(const struct planner *planner)
 
 	attr.sample_type = ORIGIN_FIELDS;
 	attr.sample_id_all = attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
-	/* Not build_id, which would take the inode's place: files that differ only in their symbol
-	 * names have the same one. */
+	/* No build_id in the inode's place: files that differ only in their names share one. */
 	attr.cgroup = planner->access.cgroups;
 	/* On every CPU and in every cgroup: a task maps its code anywhere before it comes our way.
 	 */

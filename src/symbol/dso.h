@@ -64,8 +64,8 @@ struct dso {
 	bool has_dwarf;
 	struct dwarf_info *dwarf; /* NULL while a job has it */
 	bool places_running;
-	struct u64map
-		places; /* offset → struct source_place, or the DSO itself while it is wanted */
+	/* By offset: a struct source_place, or the DSO itself while that is wanted. */
+	struct u64map places;
 	VEC(uint64_t) places_wanted;
 
 	struct jit *jit;

@@ -153,6 +153,9 @@ char *dso_advise(const struct dso_set *set, const struct dso *dso)
 		return advise_jit(set, dso);
 	if (dso->kind == DSO_KERNEL)
 		return advise_kernel(set, dso);
+	if (dso == set->unknown)
+		return xstrdup(_(
+			"Some samples are in code whose maps are unknown, as of another user's process or one outside this container. Run heattop with sudo, on the host."));
 	if (dso->kind != DSO_FILE || dso->remote == REQUEST_RUNNING)
 		return NULL;
 	if (dso->state == DSO_UNREACHABLE)

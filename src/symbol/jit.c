@@ -46,9 +46,11 @@ static uint64_t hash_tail(int fd, uint64_t end)
 	return hash_bytes(tail, file_read_at(fd, tail, size, end - size));
 }
 
-static void read_growth(struct jit *jit, struct jit_file *file, int fd, jit_parser *parse,
-			uint64_t by)
+static void read_growth(struct jit *jit, struct jit_file *file, int fd, jit_parser *parse)
 {
+	uint64_t age = subtract_or_zero(clock_read(CLOCK_REALTIME), file->modified);
+	uint64_t written = subtract_or_zero(clock_now(), age),
+		 by = written + MIN(age, TIMESTAMP_SLACK);
 	auto_free char *bytes = xmalloc(PIECE_SIZE);
 	struct jit_piece piece = { .bytes = bytes, .after = MIN(jit->polled_at, by), .by = by };
 
@@ -56,12 +58,13 @@ static void read_growth(struct jit *jit, struct jit_file *file, int fd, jit_pars
 		piece.at_start = !file->done;
 		piece.size = file_read_at(fd, bytes, MIN(PIECE_SIZE, file->size - file->done),
 					  file->done);
+		piece.end_after = file->done + piece.size == file->size ? written : 0;
 		size_t done = parse(&jit->code, &piece);
 
 		if (!done && (piece.size < PIECE_SIZE || parse != jit_parse_map))
 			break;
-		file->done += done ? done
-				   : piece.size; /* the rest of an endless line parses as nothing */
+		/* The rest of an endless line parses as nothing. */
+		file->done += done ? done : piece.size;
 	}
 	file->tail_hash = hash_tail(fd, MIN(file->done, file->size));
 }
@@ -95,7 +98,6 @@ static void poll_file(struct jit *jit, struct jit_file *file, int root, jit_pars
 	if (fd < 0 || fstat(fd, &status) != 0)
 		return;
 	uint64_t modified = timespec_nanoseconds(status.st_mtim), size = (uint64_t)status.st_size;
-	uint64_t age = subtract_or_zero(clock_read(CLOCK_REALTIME), modified + TIMESTAMP_SLACK);
 
 	if (status.st_ino == file->inode && modified == file->modified && size == file->size)
 		return;
@@ -111,7 +113,7 @@ static void poll_file(struct jit *jit, struct jit_file *file, int root, jit_pars
 	file->modified = modified;
 	file->size = size;
 	if (file->done < size)
-		read_growth(jit, file, fd, parse, subtract_or_zero(clock_now(), age));
+		read_growth(jit, file, fd, parse);
 }
 
 static bool is_our_root(int root)

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/cursor.h"
+#include "base/number.h"
 #include "base/parse.h"
 #include "base/text.h"
 
@@ -33,9 +34,11 @@ size_t jit_parse_map(struct jit_code *code, const struct jit_piece *piece)
 		uint64_t start, size;
 
 		at = after_mark ? after_mark : at;
-		if (scan_field(&at, &start) && scan_field(&at, &size))
-			jit_code_add(code, start, size, at, piece->after, piece->by);
 		done = (size_t)(end + 1 - piece->bytes);
+		uint64_t after = MAX(piece->after, done == piece->size ? piece->end_after : 0);
+
+		if (scan_field(&at, &start) && scan_field(&at, &size))
+			jit_code_add(code, start, size, at, after, piece->by);
 	}
 	return done;
 }

@@ -11,6 +11,7 @@ struct jit_piece {
 	size_t size;
 	bool at_start;      /* of the file */
 	uint64_t after, by; /* when it was written */
+	uint64_t end_after; /* a closer bound for its last byte, or 0 */
 };
 
 /* perf-PID.map: lines of "START SIZE name". */

@@ -80,9 +80,9 @@ static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t 
 			 void *context)
 {
 	struct world *world = context;
-	const uint32_t table[] = {
-		0, world->entry->offset
-	}; /* where the function starts within itself, and its entry */
+	const uint32_t table[] = { /* Where the function starts within itself, and its entry. */
+				   0, world->entry->offset
+	};
 	uint64_t word;
 
 	if (write || ++world->reads > MAX_READS)

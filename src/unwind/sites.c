@@ -51,8 +51,8 @@ static bool study_go(const struct dso *dso, uint64_t address, const struct abi *
 		return false;
 	if (function.outermost) {
 		site->rule.kind = RULE_OUTERMOST;
-		site->arrival =
-			ARRIVAL_UNCHECKED; /* a goroutine's first return address is planted */
+		/* A goroutine's first return address is planted. */
+		site->arrival = ARRIVAL_UNCHECKED;
 	} else if (!function.switches_stack && go_frame_size(dso->go, &function, address, &size)) {
 		site->rule = rule_for_size((uint32_t)size, abi);
 		site->rule.linked = size > 0;
@@ -145,8 +145,7 @@ static bool study_file(struct sites *sites, struct code code, const struct abi *
 		return dso->state == DSO_LOADED;
 	if (site->key.is_return)
 		study_arrival(sites, code, site);
-	/* A signal handler returns to the first instruction of a trampoline, which no call
-	 * precedes. */
+	/* A signal handler returns to the start of a trampoline, which no call precedes. */
 	if (site->arrival >= ARRIVAL_SIGNAL_RETURN && study_cfi(dso, address + 1, abi, site) &&
 	    site->rule.interrupts) {
 		site->arrival = ARRIVAL_SIGNAL_RETURN;

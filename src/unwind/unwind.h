@@ -10,8 +10,8 @@ enum {
 };
 
 struct stack {
-	struct code
-		frames[MAX_STACK_DEPTH]; /* the leaf first; a caller's offset is inside its call */
+	/* The leaf first; a caller's offset is inside its call. */
+	struct code frames[MAX_STACK_DEPTH];
 	size_t count;
 	enum stack_end end;
 	size_t bytes_used; /* of the copy */

@@ -74,6 +74,23 @@ static void test_a_map_in_every_spelling_as_it_grows(void **state)
 	jit_destroy(jit);
 }
 
+static void test_the_last_line_is_dated_by_the_files_time(void **state)
+{
+	struct jit *jit = make_process("0");
+
+	write_file(MAP, "1000 10 old\n");
+	latest(jit, 0);
+	uint64_t before = clock_now() + 30 * MILLISECOND;
+
+	shell("sleep 0.1; echo 1000 10 new >>" MAP "; sleep 0.1");
+	uint64_t after = clock_now() - 30 * MILLISECOND;
+
+	latest(jit, 0);
+	assert_string_equal(name_at(&jit->code, 0x1000, before), "old");
+	assert_string_equal(name_at(&jit->code, 0x1000, after), "new");
+	jit_destroy(jit);
+}
+
 static void test_a_map_that_an_earlier_process_left_is_not_used(void **state)
 {
 	struct jit *jit = make_process("100");
@@ -154,6 +171,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(test_an_address_has_the_name_that_it_had_at_the_time),
 		TEST(test_a_map_in_every_spelling_as_it_grows),
+		TEST(test_the_last_line_is_dated_by_the_files_time),
 		TEST(test_a_map_that_an_earlier_process_left_is_not_used),
 		TEST(test_a_link_a_fifo_or_a_giant_in_place_of_a_map_gives_nothing),
 		TEST(test_a_jitdump_cut_at_any_byte),

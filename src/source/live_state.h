@@ -1,0 +1,43 @@
+/* What live.c shares with adapt.c. */
+#pragma once
+
+#include "source/live.h"
+#include "source/plan.h"
+#include "source/scanner.h"
+
+enum channel_name {
+	SIDE_BAND,
+	SAMPLES,
+	WAITS,
+	CHANNELS
+};
+
+struct live {
+	struct planner planner;
+	struct targets targets;
+	struct attachment attachment;
+	struct channel channels[CHANNELS];
+	bool per_cpu[CHANNELS];
+	struct order order;
+	struct scanner scanner;
+	struct record_sink sink;
+	struct notices *notices;
+	uint64_t start_time, complete_until, discovered_at;
+	bool behind;
+	uint32_t stack_copy, most_stack_copy;
+	struct {
+		uint64_t births, deaths, counted_since;
+		bool answered;
+	} turnover;
+	struct {
+		uint64_t period, count, counted_since;
+		bool sleepers_due;
+	} switches;
+};
+
+/* Opens a channel, or changes it. */
+bool live_open_channel(struct live *live, enum channel_name name, struct channel_plan plan,
+		       struct error *error);
+
+/* To be called whenever all records up to `complete_until` have been handed over. */
+void live_adapt(struct live *live);
