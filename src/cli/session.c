@@ -56,9 +56,7 @@ bool session_open(struct session *session, struct options *options, struct error
 	session->stop_signals = catch_signals(stops, COUNT_OF(stops) - is_ignored(SIGHUP));
 	session->child_signals = catch_signals(&(int){ SIGCHLD }, 1);
 	if (session->stop_signals < 0 || session->child_signals < 0)
-		return fail(
-			error,
-			_("heattop is out of file descriptors; raise the limit with ulimit -n"));
+		return fail(error, _("no file descriptor is left; raise the limit with ulimit -n"));
 	session->engine = engine_start(&options->engine, error);
 	return session->engine && (!options->command || command_start(&session->command, error));
 }

@@ -199,7 +199,7 @@ static bool open_everything(struct engine *engine, struct error *error)
 	}
 	return engine->running ||
 	       fail(error,
-		    _("heattop is out of file descriptors or threads; raise the limits with ulimit -n and ulimit -u"));
+		    _("no file descriptor or thread is left; raise the limits with ulimit -n and ulimit -u"));
 }
 
 struct engine *engine_start(const struct engine_settings *settings, struct error *error)

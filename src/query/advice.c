@@ -5,8 +5,6 @@
 #include "symbol/dso_jit.h"
 #include "symbol/dso_load.h"
 
-#include <inttypes.h>
-
 /* Shares of the window, in percent. */
 #define WORTH_FETCHING 1.0
 #define WORTH_A_NOTICE 5.0
@@ -107,17 +105,13 @@ void advise(const struct sieve *sieve, const struct interner *bundles, struct re
 	if (window->lost)
 		vec_push(
 			&result->notices,
-			xasprintf(
-				_("%" PRIu64
-				  " records were lost. Sample less often with -F, or enlarge the buffers with -m."),
-				window->lost));
+			xstrdup(_(
+				"Some records were lost. Sample less often with -F, or enlarge the buffers with -m.")));
 	if (window->throttled)
 		vec_push(
 			&result->notices,
-			xasprintf(
-				_("The kernel throttled sampling %" PRIu64
-				  " times, so the figures are too low. Sample less often with -F or -c."),
-				window->throttled));
+			xstrdup(_(
+				"The kernel throttled sampling, so the figures are too low. Sample less often with -F or -c.")));
 	double error =
 		MAX(summary_standard_error(window), summary_standard_error(&result->baseline));
 

@@ -54,7 +54,7 @@ static bool add_named(struct targets *targets, pid_t id, struct error *error)
 		if (errno == EMFILE)
 			return fail(
 				error,
-				_("heattop is out of file descriptors; raise the limit with ulimit -n"));
+				_("no file descriptor is left; raise the limit with ulimit -n"));
 		if (kill(id, 0) != 0 && errno == EPERM)
 			return fail(error,
 				    _("process %d belongs to another user; run heattop with sudo"),

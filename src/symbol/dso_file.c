@@ -119,8 +119,11 @@ void dso_use(struct dso_set *set, struct dso *dso, const struct file_user *user)
 
 bool dso_was_rewritten(struct dso_set *set, struct dso *dso, const struct file_user *user)
 {
+	/* What could not be read must not get the names of a file that reuses its inode. */
 	if (dso->kind != DSO_FILE || !was_read(dso))
-		return dso->problem == ESTALE;
+		return dso->problem == ESTALE ||
+		       (dso->problem == ENOENT && !dso->file.identity.generation &&
+			user->mapped_at > dso->tried_at);
 	/* Records come in batches, so one look serves for all the maps in a batch. */
 	if (user->mapped_at < dso->unchanged_at)
 		return false;

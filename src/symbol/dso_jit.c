@@ -81,6 +81,8 @@ uint64_t dso_jit_offset(struct dso_set *set, struct dso *dso, pid_t tid, uint64_
 	}
 	uint32_t number = jit_code_find(&jit->code, address, time);
 
+	if (!number)
+		ask_jvm(set, dso, ASK_JVM_FOR_NEW_CODE_EVERY);
 	if (number == JIT_AMBIGUOUS)
 		return AMBIGUOUS | address;
 	return number ? SETTLED | (uint64_t)number << 32 |

@@ -81,34 +81,38 @@ static bool changed_since_mapped(int fd, const struct stat *status, const struct
 	       modified <= clock_read(CLOCK_REALTIME);
 }
 
-static bool is_the_file(int fd, const struct mapped_file *file, enum route route)
+/* Returns an errno. */
+static int check_identity(int fd, const struct mapped_file *file, enum route route)
 {
 	const struct file_identity *identity = &file->identity;
 	struct stat status;
 
 	if (identity->build_id.size)
-		return has_build_id(fd, &identity->build_id);
+		return has_build_id(fd, &identity->build_id) ? 0 : ENOENT;
 	if (fstat(fd, &status) != 0)
-		return false;
+		return errno;
 	if (status.st_dev != identity->device && route == BY_MAP)
-		return true;
+		return 0;
 	bool same_inode = status.st_ino == identity->inode &&
 			  (status.st_dev == identity->device || is_on_overlay(fd));
 
 	if (!same_inode && !maps_alike(fd, identity))
-		return false;
-	return route != BY_PATH || !changed_since_mapped(fd, &status, file);
+		return ENOENT;
+	return route == BY_PATH && changed_since_mapped(fd, &status, file) ? ESTALE : 0;
 }
 
 /* Takes `fd`. */
 static bool consider(struct attempt *attempt, int fd, enum route route)
 {
-	if (fd >= 0 && is_the_file(fd, attempt->file, route)) {
+	int problem = fd < 0 ? errno : check_identity(fd, attempt->file, route);
+
+	if (!problem) {
 		attempt->fd = fd;
 		return true;
 	}
-	if (route == BY_PATH && attempt->problem == ENOENT)
-		attempt->problem = fd >= 0 ? ESTALE : errno;
+	if (problem == ESTALE ||
+	    (problem == EACCES && route == BY_PATH && attempt->problem == ENOENT))
+		attempt->problem = problem;
 	close_fd(&fd);
 	return false;
 }
@@ -193,7 +197,6 @@ int file_user_open_root(const struct file_user *user, const struct host *host)
 static bool try_other_namespaces(struct attempt *attempt, struct namespaces *namespaces)
 {
 	auto_close int root = procfs_open_root(attempt->host, attempt->file->user.tid);
-	int problem = attempt->problem;
 
 	if (root >= 0)
 		return false;
@@ -202,7 +205,6 @@ static bool try_other_namespaces(struct attempt *attempt, struct namespaces *nam
 	vec_foreach(pid, members)
 		if (try_root(attempt, procfs_open_root(attempt->host, *pid)))
 			return true;
-	attempt->problem = problem; /* that strangers have a file at this path says nothing */
 	return false;
 }
 

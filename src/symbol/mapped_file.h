@@ -20,7 +20,7 @@ struct mapped_file {
 	struct file_user user;
 };
 
-/* Returns a descriptor, or -1 with errno: ESTALE if another file has taken the path. */
+/* Returns a descriptor, or -1 with errno: ESTALE if its inode now holds something else. */
 int mapped_file_open(const struct mapped_file *file, const struct host *host,
 		     struct namespaces *namespaces, const char *symfs);
 

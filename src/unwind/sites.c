@@ -160,7 +160,8 @@ static bool study_file(struct sites *sites, struct code code, const struct abi *
 	dso_await_symbols(sites->dsos, code.dso);
 	if (study_cfi(dso, address, abi, site))
 		return true;
-	if (dso->layout.entry && address - dso->layout.entry < ENTRY_SIZE && site->key.is_return)
+	if (dso->layout.entry &&
+	    address - dso->layout.entry < (site->key.is_return ? ENTRY_SIZE : 1))
 		site->rule.kind = RULE_OUTERMOST;
 	else
 		site->rule = infer_rule(sites, code, site->key.is_return, abi);

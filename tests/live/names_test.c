@@ -6,6 +6,10 @@
 #define NO_BUILD_ID "-Wl,--build-id=none "
 #define IN_CONTAINER "unshare -mpf --kill-child --mount-proc sh -c "
 
+/* It has compiled all that it will by the time it is ready. */
+#define STEADY_JAVA \
+	"java -Xbatch -XX:-TieredCompilation -XX:-UseOnStackReplacement -XX:-Inline -XX:-UsePerfData "
+
 #define need_containers() \
 	skip_unless(geteuid() == 0 && may_sample() && may_unshare(), "it needs root and namespaces")
 
@@ -75,6 +79,23 @@ static void test_each_run_gets_the_names_of_its_own_file(void **state)
 		assert_between(share(json, "symbol=(half|third|sixth);"), 25, 75);
 		assert_between(share(json, "symbol=impostor_.;"), 25, 75);
 	}
+}
+
+static void test_files_that_follow_each_other_at_one_path_never_share_names(void **state)
+{
+	need_sampling();
+	build_with_impostor("");
+	shell("mv shares original");
+	/* As a configure script makes, runs and removes one test after another. */
+	json_t *json = report(
+		"--duration 60 --dsos trial -- sh -c 'for i in $(seq 15); do for name in original impostor; do "
+		"cp $name trial; ln -s trial run-$name; ./run-$name $((i * 60)); rm trial run-$name; done; done'");
+
+	assert_between(
+		share(json,
+		      "comm=run-original;.*symbol=impostor|comm=run-impostor;.*symbol=(half|third|sixth)"),
+		0, 0);
+	assert_between(share(json, "symbol=(impostor_.|half|third|sixth);"), 1, 100);
 }
 
 static void test_a_file_that_was_replaced_before_it_could_be_read_gives_no_names(void **state)
@@ -453,7 +474,7 @@ static void test_java_is_asked_only_when_that_is_allowed(void **state)
 	need_x86_64();
 	skip_without("javac");
 	shell("javac -d . $PROGRAMS/Spin.java");
-	pid_t pid = start("java -XX:-Inline -XX:+PreserveFramePointer -XX:-UsePerfData Spin");
+	pid_t pid = start(STEADY_JAVA "-XX:+PreserveFramePointer Spin");
 
 	assert_matches(notices_of(report("-p %d", pid)), "--jvm-attach");
 	assert_int_not_equal(access(format("/tmp/.java_pid%d", pid), F_OK), 0);
@@ -462,7 +483,7 @@ static void test_java_is_asked_only_when_that_is_allowed(void **state)
 		       70, 100);
 	kill(pid, SIGKILL);
 	/* Without frame pointers, the one that is left over would lead past its callers. */
-	pid = start("java -XX:-Inline -XX:-UsePerfData Spin");
+	pid = start(STEADY_JAVA "Spin");
 	const char *stacks = folded("--jvm-attach -p %d", pid);
 
 	assert_between(stack_share(stacks, "^java;.truncated.;[^;]*Spin.leaf"), 50, 100);
@@ -492,6 +513,7 @@ int main(void)
 		TEST(test_replaced_or_deleted_before_attach),
 		TEST(test_replaced_as_an_ordinary_user),
 		TEST(test_each_run_gets_the_names_of_its_own_file),
+		TEST(test_files_that_follow_each_other_at_one_path_never_share_names),
 		TEST(test_a_file_that_was_replaced_before_it_could_be_read_gives_no_names),
 		TEST(test_a_container_whose_path_is_another_file_on_the_host),
 		TEST(test_brief_commands_that_enter_a_container_from_outside),

@@ -3,6 +3,7 @@
 #include "source/access.h"
 
 static json_t *latest;
+static bool rows_shown; /* the top ones of the latest, for the log of a test that fails */
 
 bool may_sample(void)
 {
@@ -36,6 +37,7 @@ json_t *parse_report(const char *text)
 	json_error_t error;
 
 	json_decref(latest);
+	rows_shown = false;
 	latest = json_loads(text, JSON_REJECT_DUPLICATES, &error);
 	if (!latest)
 		give_up("%s in:\n%s", error.text, text);
@@ -116,9 +118,10 @@ double share(const json_t *report, const char *pattern)
 		describe_row(&text, row);
 		all += number_in(row, "period");
 		matched += matches(buffer_text(&text), pattern) ? number_in(row, "period") : 0;
-		if (index < 4)
+		if (index < 4 && !rows_shown)
 			print_message("    %s\n", buffer_text(&text));
 	}
+	rows_shown = true;
 	if (all <= 0)
 		give_up("the report is empty; its notices are %s", notices_of(report));
 	return percent(matched, all);
