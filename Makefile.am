@@ -76,14 +76,15 @@ libsymbol_a_SOURCES = \
 
 libsource_a_SOURCES = \
 	src/source/access.c src/source/access.h src/source/adapt.c src/source/cgroups.c \
-	src/source/cgroups.h src/source/channel.c src/source/channel.h src/source/event_set.c \
-	src/source/event_set.h src/source/event_spec.c src/source/event_spec.h src/source/live.c \
-	src/source/live.h src/source/live_state.h src/source/plan.c src/source/plan.h \
-	src/source/pmu.c src/source/pmu.h src/source/reader.c src/source/reader.h \
-	src/source/ring.c src/source/ring.h src/source/ring_set.c src/source/ring_set.h \
-	src/source/scanner.c src/source/scanner.h src/source/settings.h src/source/sleepers.c \
-	src/source/sleepers.h src/source/synthesize.c src/source/synthesize.h src/source/targets.c \
-	src/source/targets.h src/source/tracepoint.c src/source/tracepoint.h
+	src/source/cgroups.h src/source/channel.c src/source/channel.h src/source/dither.c \
+	src/source/dither.h src/source/event_set.c src/source/event_set.h src/source/event_spec.c \
+	src/source/event_spec.h src/source/live.c src/source/live.h src/source/live_state.h \
+	src/source/plan.c src/source/plan.h src/source/pmu.c src/source/pmu.h src/source/reader.c \
+	src/source/reader.h src/source/ring.c src/source/ring.h src/source/ring_set.c \
+	src/source/ring_set.h src/source/scanner.c src/source/scanner.h src/source/settings.h \
+	src/source/sleepers.c src/source/sleepers.h src/source/synthesize.c \
+	src/source/synthesize.h src/source/targets.c src/source/targets.h src/source/tracepoint.c \
+	src/source/tracepoint.h
 
 libevent_a_SOURCES = \
 	src/event/decode.c src/event/decode.h src/event/order.c src/event/order.h \

@@ -103,6 +103,7 @@ void live_adapt(struct live *live)
 	discover_processes(live);
 	pace_switch_stacks(live);
 	catch_brief_tasks(live);
+	dither_apply(&live->dither, &live->channels[SAMPLES].current, live->complete_until);
 }
 
 void live_set_stack_copy(struct live *live, uint32_t size)

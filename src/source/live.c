@@ -158,6 +158,7 @@ void live_close(struct live *live)
 	reader_destroy(live->attachment.reader);
 	scanner_deinit(&live->scanner);
 	order_deinit(&live->order);
+	dither_deinit(&live->dither);
 	targets_deinit(&live->targets);
 	planner_deinit(&live->planner);
 	free(live);
@@ -203,6 +204,7 @@ static void pass_sample(struct live *live, const struct record *record)
 		live->switches.count += record->context_switch.out;
 	} else {
 		copy.sample.event = (uint8_t)event;
+		dither_count(&live->dither, record->id);
 		if (event == WAIT_EVENT)
 			copy.sample.period = live->switches.period;
 		else if (!copy.sample.period)

@@ -1,6 +1,7 @@
 /* What live.c shares with adapt.c. */
 #pragma once
 
+#include "source/dither.h"
 #include "source/live.h"
 #include "source/plan.h"
 #include "source/scanner.h"
@@ -18,6 +19,7 @@ struct live {
 	struct attachment attachment;
 	struct channel channels[CHANNELS];
 	bool per_cpu[CHANNELS];
+	struct dither dither;
 	struct order order;
 	struct scanner scanner;
 	struct record_sink sink;

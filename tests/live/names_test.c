@@ -462,7 +462,7 @@ static void test_node(void **state)
 
 		assert_between(
 			stack_share(
-				folded("-p %d", pid),
+				folded("--duration 3 --from 2 -p %d", pid),
 				"node::Start.*middle[^;]*_.j.;(Builtins_[^;]*;)*[^;]*leaf[^;]*_.j.;"),
 			70, 100);
 		kill(pid, SIGKILL);

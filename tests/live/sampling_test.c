@@ -28,6 +28,15 @@ static void test_a_known_split_comes_out_right(void **state)
 	assert_between(number_in(json, "lost"), 0, 0);
 }
 
+static void test_a_loop_in_step_with_the_clock_is_seen_whole(void **state)
+{
+	need_x86_64();
+	const char *stacks =
+		folded("-F 1000 --duration 2.5 --from 0.5 -p %d", start_tasks("metronome"));
+
+	assert_between(stack_share(stacks, ";tick;"), 30, 70);
+}
+
 static void test_the_default_event_is_cycles_or_the_clock(void **state)
 {
 	need_sampling();
@@ -354,6 +363,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(test_a_known_split_comes_out_right),
+		TEST(test_a_loop_in_step_with_the_clock_is_seen_whole),
 		TEST(test_the_default_event_is_cycles_or_the_clock),
 		TEST(test_any_linkers_layout),
 		TEST(test_a_32_bit_program),

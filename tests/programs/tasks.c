@@ -7,6 +7,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <time.h>
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static volatile int watched;
@@ -216,6 +217,36 @@ static void ping_pong(void)
 		await_byte(pipes[side][0]);
 }
 
+static REAL void spin_until(long long end)
+{
+	for (struct timespec now = { 0 }; now.tv_sec * 1000000000LL + now.tv_nsec < end;)
+		clock_gettime(CLOCK_MONOTONIC, &now);
+}
+
+static REAL void tick(long long end)
+{
+	spin_until(end);
+	NO_TAIL_CALL();
+}
+
+static REAL void tock(long long end)
+{
+	spin_until(end);
+	NO_TAIL_CALL();
+}
+
+/* Two equal halves, exactly ten thousand times a second. */
+static void metronome(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	for (long long beat = now.tv_sec * 1000000000LL;; beat += 100000) {
+		tick(beat + 50000);
+		tock(beat + 100000);
+	}
+}
+
 static REAL void calm(void)
 {
 	spin(1000000);
@@ -238,14 +269,23 @@ static REAL void weather(void)
 int main(int count, char **arguments)
 {
 	static const struct mode modes[] = {
-		{ "two_threads", two_threads }, { "twins", twins },
-		{ "no_leader", no_leader },     { "crowd", crowd },
-		{ "new_threads", new_threads }, { "new_children", new_children },
-		{ "odd_name", odd_name },       { "plugins", plugins },
-		{ "many_maps", many_maps },     { "in_kernel", in_kernel },
-		{ "touch_pages", touch_pages }, { "contention", contention },
-		{ "deadlock", deadlock },       { "ping_pong", ping_pong },
-		{ "weather", weather },         { 0 },
+		{ "two_threads", two_threads },
+		{ "twins", twins },
+		{ "no_leader", no_leader },
+		{ "crowd", crowd },
+		{ "new_threads", new_threads },
+		{ "new_children", new_children },
+		{ "odd_name", odd_name },
+		{ "plugins", plugins },
+		{ "many_maps", many_maps },
+		{ "in_kernel", in_kernel },
+		{ "touch_pages", touch_pages },
+		{ "contention", contention },
+		{ "deadlock", deadlock },
+		{ "ping_pong", ping_pong },
+		{ "weather", weather },
+		{ "metronome", metronome },
+		{ 0 },
 	};
 
 	return repeat(modes, arguments);

@@ -1,0 +1,43 @@
+#include "source/dither.h"
+
+#include "base/clock.h"
+#include "source/event_spec.h"
+
+#include <sys/ioctl.h>
+
+#define INTERVAL (200 * MILLISECOND)
+#define SPREAD 0.02
+
+/* A change discards the part of a period that has passed, which a rare event cannot afford. */
+enum {
+	LEAST_SAMPLES = 50
+};
+
+void dither_apply(struct dither *dither, const struct event_set *set, uint64_t time)
+{
+	if (time < dither->since + INTERVAL)
+		return;
+	for (size_t i = 0; dither->samples.count && i < set->open.count; i++) {
+		struct open_event event = set->open.items[i];
+		uint64_t samples = u64map_get(&dither->samples, event.id);
+		const struct perf_event_attr *attr =
+			&set->attrs.items[u64map_get(&set->event_of_id, event.id) - 1];
+
+		if (samples < LEAST_SAMPLES || !attr->freq || !event_is_clock(attr))
+			continue;
+		/* Samples keep reporting the first period, so the mean is that, less what is
+		 * discarded. */
+		double factor = 1 + SPREAD * (2 * erand48(dither->random_state) - 1) -
+				0.5 / (double)samples;
+		uint64_t period = (uint64_t)(factor * SECOND / (double)attr->sample_freq);
+
+		ioctl(event.fd, PERF_EVENT_IOC_PERIOD, &period);
+	}
+	u64map_deinit(&dither->samples);
+	dither->since = time;
+}
+
+void dither_deinit(struct dither *dither)
+{
+	u64map_deinit(&dither->samples);
+}
