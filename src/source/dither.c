@@ -17,6 +17,10 @@ void dither_apply(struct dither *dither, const struct event_set *set, uint64_t t
 {
 	if (time < dither->since + INTERVAL)
 		return;
+	/* Each lengthening is undone by the next interval, so the number of samples holds. */
+	dither->deviation = dither->deviation > 0
+				    ? -dither->deviation
+				    : SPREAD * (double)(1 + hash_mix(0, time) % 1000) / 1000;
 	for (size_t i = 0; dither->samples.count && i < set->open.count; i++) {
 		struct open_event event = set->open.items[i];
 		uint64_t samples = u64map_get(&dither->samples, event.id);
@@ -27,8 +31,7 @@ void dither_apply(struct dither *dither, const struct event_set *set, uint64_t t
 			continue;
 		/* Samples keep reporting the first period, so the mean is that, less what is
 		 * discarded. */
-		double factor = 1 + SPREAD * (2 * erand48(dither->random_state) - 1) -
-				0.5 / (double)samples;
+		double factor = 1 + dither->deviation - 0.5 / (double)samples;
 		uint64_t period = (uint64_t)(factor * SECOND / (double)attr->sample_freq);
 
 		ioctl(event.fd, PERF_EVENT_IOC_PERIOD, &period);

@@ -10,7 +10,7 @@
 struct dither {
 	struct u64map samples; /* by event id, since `since` */
 	uint64_t since;
-	unsigned short random_state[3];
+	double deviation; /* of the period, as a part of it */
 };
 
 static inline void dither_count(struct dither *dither, uint64_t id)

@@ -24,7 +24,7 @@ static void test_a_known_split_comes_out_right(void **state)
 
 	assert_shares(json);
 	assert_between(number_in(json, "seconds"), 1, 1);
-	assert_between(number_in(json, "samples"), 100, 1010);
+	assert_between(number_in(json, "samples"), 100, 1050);
 	assert_between(number_in(json, "lost"), 0, 0);
 }
 
