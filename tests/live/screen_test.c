@@ -14,6 +14,12 @@ static pid_t start_shares(void)
 	return start("./shares");
 }
 
+/* Until there are enough samples for the order to hold still. */
+static void await_settled_shares(void)
+{
+	shows("[0-9]{4} samples(.*\n)*.*half\n.*third\n.*sixth", NULL);
+}
+
 static void assert_terminal_restored(void)
 {
 	assert_string_equal(
@@ -118,7 +124,7 @@ static void test_callers_the_tree_and_the_flame_graph(void **state)
 	need_screen();
 	need_x86_64();
 	open_on("--no-inline", start_shares());
-	shows("half\n.*third\n.*sixth", NULL);
+	await_settled_shares();
 	press("+");
 	shows("half\n.*main\n", NULL);
 	press("c");
@@ -141,7 +147,7 @@ static void test_the_mouse(void **state)
 {
 	need_screen();
 	screen_open(120, 30, "TERM=xterm $HEATTOP -p %d", start_shares());
-	shows("half\n.*third\n.*sixth", NULL);
+	await_settled_shares();
 	press("f");
 	shows("half\n.*third\n.*sixth", "live");
 	click(60, 6);
