@@ -192,14 +192,8 @@ bool parse_ring_size(const char *text, size_t *size, struct error *error)
 	return true;
 }
 
-bool parse_name_list(const char *list, string_vec *names, struct error *error)
+static bool read_names(const char *path, string_vec *names, struct error *error)
 {
-	const char *path = text_after(list, "file://");
-
-	if (!path) {
-		split_names(list, names);
-		return true;
-	}
 	auto_free char *text = file_text("%s", path);
 
 	if (!text)
@@ -209,6 +203,18 @@ bool parse_name_list(const char *list, string_vec *names, struct error *error)
 	split_list(text_after(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text,
 		   "\r\n", names);
 	return true;
+}
+
+bool parse_name_list(const char *list, string_vec *names, struct error *error)
+{
+	const char *path = text_after(list, "file://");
+
+	if (!path)
+		split_names(list, names);
+	else if (!read_names(path, names, error))
+		return false;
+	/* An empty list would let everything through. */
+	return names->count || fail_usage(error, _("the list '%s' holds no names"), list);
 }
 
 char *parse_directory(const char *path, struct error *error)

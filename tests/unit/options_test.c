@@ -123,6 +123,7 @@ static void test_mistakes_are_named(void **state)
 		{ "--from|3|--to|2", "2 .*end after" },
 		{ "--from|3|--duration|2", "2 .*after --duration" },
 		{ "--history|5", "2 .*256K" },
+		{ "--dsos|file:///dev/null", "2 .*holds no names" },
 		{ "-K|-U", "2 .*hide everything" },
 		{ "1234", "2 .*heattop -p 1234" },
 		{ "-Z", "2 unknown option -Z" },
