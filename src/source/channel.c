@@ -87,9 +87,7 @@ bool channel_open(struct channel *channel, const struct attachment *to,
 
 	if (problem) {
 		discard(&set, &channel->current, to->reader);
-		access_explain(to->host, problem, failed, error);
-		errno = problem;
-		return false;
+		return access_explain(to->host, problem, failed, error);
 	}
 	if (set.per_cpu) {
 		event_set_enable(&channel->current, false);

@@ -33,7 +33,7 @@ struct channel {
 	struct u64map newest_id; /* by thread, CPU and event */
 };
 
-/* Opens the channel, or changes an open one. A failure leaves it as it was, and sets errno. */
+/* Opens the channel, or changes an open one. A failure leaves it as it was. */
 bool channel_open(struct channel *channel, const struct attachment *to,
 		  const struct channel_plan *plan, struct error *error);
 void channel_close(struct channel *channel, const struct attachment *to);
