@@ -54,6 +54,7 @@ libunwind_a_SOURCES = \
 	src/unwind/unwind.c src/unwind/unwind.h
 
 libmachine_a_SOURCES = \
+	src/machine/data.c src/machine/data.h src/machine/kernel.c src/machine/kernel.h \
 	src/machine/machine.c src/machine/machine.h src/machine/map_set.c src/machine/map_set.h \
 	src/machine/resolve.c src/machine/resolve.h
 
@@ -61,30 +62,33 @@ libsymbol_a_SOURCES = \
 	src/symbol/cfi.c src/symbol/cfi.h src/symbol/debug_file.c src/symbol/debug_file.h \
 	src/symbol/debuginfod.c src/symbol/debuginfod.h src/symbol/demangle.c \
 	src/symbol/demangle.h src/symbol/dso.c src/symbol/dso.h src/symbol/dso_file.c \
-	src/symbol/dso_file.h src/symbol/dso_jit.c src/symbol/dso_jit.h src/symbol/dso_load.c \
-	src/symbol/dso_load.h src/symbol/dso_names.c src/symbol/dso_names.h \
-	src/symbol/dwarf_info.c src/symbol/dwarf_info.h src/symbol/elf_file.c \
-	src/symbol/elf_file.h src/symbol/elf_symbols.c src/symbol/elf_symbols.h \
-	src/symbol/frame_section.c src/symbol/frame_section.h src/symbol/go_table.c \
-	src/symbol/go_table.h src/symbol/jit.c src/symbol/jit.h src/symbol/jit_code.c \
-	src/symbol/jit_code.h src/symbol/jit_formats.c src/symbol/jit_formats.h \
-	src/symbol/jvm_attach.c src/symbol/jvm_attach.h src/symbol/kallsyms.c \
-	src/symbol/kallsyms.h src/symbol/mapped_file.c src/symbol/mapped_file.h \
-	src/symbol/namespaces.c src/symbol/namespaces.h src/symbol/plt.c src/symbol/plt.h \
-	src/symbol/ranges.h src/symbol/symbol_list.c src/symbol/symbol_list.h \
-	src/symbol/symbol_options.h src/symbol/symtab.c src/symbol/symtab.h
+	src/symbol/dso_file.h src/symbol/dso_jit.c src/symbol/dso_jit.h src/symbol/dso_kernel.c \
+	src/symbol/dso_kernel.h src/symbol/dso_load.c src/symbol/dso_load.h src/symbol/dso_names.c \
+	src/symbol/dso_names.h src/symbol/dwarf_info.c src/symbol/dwarf_info.h \
+	src/symbol/elf_file.c src/symbol/elf_file.h src/symbol/elf_symbols.c \
+	src/symbol/elf_symbols.h src/symbol/frame_section.c src/symbol/frame_section.h \
+	src/symbol/go_table.c src/symbol/go_table.h src/symbol/jit.c src/symbol/jit.h \
+	src/symbol/jit_code.c src/symbol/jit_code.h src/symbol/jit_formats.c \
+	src/symbol/jit_formats.h src/symbol/jvm_attach.c src/symbol/jvm_attach.h \
+	src/symbol/kallsyms.c src/symbol/kallsyms.h src/symbol/mapped_file.c \
+	src/symbol/mapped_file.h src/symbol/namespaces.c src/symbol/namespaces.h src/symbol/plt.c \
+	src/symbol/plt.h src/symbol/ranges.h src/symbol/symbol_list.c src/symbol/symbol_list.h \
+	src/symbol/symbol_options.h src/symbol/symtab.c src/symbol/symtab.h src/symbol/vmlinux.c \
+	src/symbol/vmlinux.h
 
 libsource_a_SOURCES = \
-	src/source/access.c src/source/access.h src/source/adapt.c src/source/cgroups.c \
-	src/source/cgroups.h src/source/channel.c src/source/channel.h src/source/dither.c \
+	src/source/access.c src/source/access.h src/source/adapt.c src/source/bpf.c \
+	src/source/bpf.h src/source/cgroups.c src/source/cgroups.h src/source/channel.c \
+	src/source/channel.h src/source/cores.c src/source/cores.h src/source/dither.c \
 	src/source/dither.h src/source/event_set.c src/source/event_set.h src/source/event_spec.c \
-	src/source/event_spec.h src/source/live.c src/source/live.h src/source/live_state.h \
-	src/source/plan.c src/source/plan.h src/source/pmu.c src/source/pmu.h src/source/reader.c \
-	src/source/reader.h src/source/ring.c src/source/ring.h src/source/ring_set.c \
-	src/source/ring_set.h src/source/scanner.c src/source/scanner.h src/source/settings.h \
-	src/source/sleepers.c src/source/sleepers.h src/source/synthesize.c \
-	src/source/synthesize.h src/source/targets.c src/source/targets.h src/source/tracepoint.c \
-	src/source/tracepoint.h
+	src/source/event_spec.h src/source/guest_files.c src/source/guest_files.h \
+	src/source/kernel_maps.c src/source/kernel_maps.h src/source/live.c src/source/live.h \
+	src/source/live_state.h src/source/plan.c src/source/plan.h src/source/pmu.c \
+	src/source/pmu.h src/source/reader.c src/source/reader.h src/source/ring.c \
+	src/source/ring.h src/source/ring_set.c src/source/ring_set.h src/source/scanner.c \
+	src/source/scanner.h src/source/settings.h src/source/sleepers.c src/source/sleepers.h \
+	src/source/synthesize.c src/source/synthesize.h src/source/targets.c src/source/targets.h \
+	src/source/tracepoint.c src/source/tracepoint.h
 
 libevent_a_SOURCES = \
 	src/event/decode.c src/event/decode.h src/event/order.c src/event/order.h \
@@ -93,18 +97,23 @@ libevent_a_SOURCES = \
 if ARCH_X86_64
 libarch_a_SOURCES = arch/arch.h arch/x86_64.c
 else
+if ARCH_AARCH64
+libarch_a_SOURCES = arch/arch.h arch/aarch64.c
+else
 libarch_a_SOURCES = arch/arch.h arch/generic.c
+endif
 endif
 
 libbase_a_SOURCES = \
 	src/base/arena.c src/base/arena.h src/base/buffer.c src/base/buffer.h src/base/clock.h \
 	src/base/cursor.h src/base/error.c src/base/error.h src/base/file.c src/base/file.h \
 	src/base/hash.c src/base/hash.h src/base/host.c src/base/host.h src/base/i18n.h \
-	src/base/interner.c src/base/interner.h src/base/mem.c src/base/mem.h src/base/notices.c \
-	src/base/notices.h src/base/number.h src/base/parse.c src/base/parse.h src/base/procfs.c \
-	src/base/procfs.h src/base/queue.c src/base/queue.h src/base/safe_open.c \
-	src/base/safe_open.h src/base/strpool.c src/base/strpool.h src/base/text.c src/base/text.h \
-	src/base/u64map.c src/base/u64map.h src/base/vec.h src/base/worker.c src/base/worker.h
+	src/base/interner.c src/base/interner.h src/base/kallsyms_line.c src/base/kallsyms_line.h \
+	src/base/mem.c src/base/mem.h src/base/notices.c src/base/notices.h src/base/number.h \
+	src/base/parse.c src/base/parse.h src/base/procfs.c src/base/procfs.h src/base/queue.c \
+	src/base/queue.h src/base/safe_open.c src/base/safe_open.h src/base/strpool.c \
+	src/base/strpool.h src/base/text.c src/base/text.h src/base/u64map.c src/base/u64map.h \
+	src/base/vec.h src/base/worker.c src/base/worker.h
 
 EXTRA_DIST = README README.md bootstrap docs tools
 

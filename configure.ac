@@ -33,7 +33,11 @@ AC_CHECK_HEADER([elfutils/debuginfod.h],
 	[AC_MSG_WARN([without libdebuginfod, debug files cannot be fetched from servers])])
 PKG_CHECK_MODULES([TEST], [cmocka >= 1.1 jansson], [],
 	[AC_MSG_WARN([without cmocka and jansson, make check cannot run])])
-AM_CONDITIONAL([ARCH_X86_64], [test "x$host_cpu" = xx86_64])
+AC_ARG_WITH([generic-cpu],
+	[AS_HELP_STRING([--with-generic-cpu], [use the table for other CPUs, to test it])])
+AS_IF([test "x$with_generic_cpu" = xyes], [cpu=generic], [cpu=$host_cpu])
+AM_CONDITIONAL([ARCH_X86_64], [test "x$cpu" = xx86_64])
+AM_CONDITIONAL([ARCH_AARCH64], [test "x$cpu" = xaarch64])
 
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla -Wundef"
 WARNING_CFLAGS="$WARNING_CFLAGS -Wno-missing-field-initializers -Wno-unused-parameter"

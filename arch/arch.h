@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 enum {
 	MAX_REGISTERS = 33,
@@ -15,11 +16,12 @@ struct abi {
 	uint8_t word_size;
 	uint8_t register_count;
 	uint8_t sp, fp, pc;
+	uint8_t lr; /* where a call leaves the return address; 0 if that is the stack */
 	/* Where each register is among those that a sample holds. */
 	uint8_t sampled_at[MAX_REGISTERS];
 	/* From the stack pointer at a signal's return trampoline to the saved registers. */
 	struct {
-		uint16_t sp, fp, pc;
+		uint16_t sp, fp, pc, lr;
 	} signal_context;
 };
 
@@ -32,19 +34,38 @@ enum call_kind {
 /* How far a function has come with its frame-pointer frame. */
 enum frame_phase {
 	FRAME_ABSENT, /* the stack and the frame pointer are as on entry */
-	FRAME_PUSHED, /* the same, but for the frame pointer's copy on top */
+	FRAME_PUSHED, /* the same, but for the frame pointer's copy and, with a link register, more
+		       */
 	FRAME_LINKED,
 	FRAME_UNKNOWN, /* it uses the stack without linking a frame */
 };
 
+/* A second place where some of the kernel's text is mapped. */
+struct extra_map {
+	const char *name;
+	uint64_t start, end, original;
+};
+
+typedef void extra_map_visitor(void *context, const struct extra_map *map);
+
 /* Each function may be NULL, which costs the feature that it serves. */
 struct arch {
+	const char *name; /* as uname gives it; NULL in the generic table */
+
 	/* For sample_regs_user. Without any, stacks come from the kernel's frame-pointer walk. */
 	uint64_t sampled_registers;
 	const struct abi *native, *compat;
 	/* The kernel's functions in which a CPU waits for work; ends with NULL. */
 	const char *const *idle_functions;
 
+	/* Finds them in a kallsyms file, which may be NULL. No later major version has any. */
+	void (*extra_kernel_maps)(FILE *kallsyms, extra_map_visitor *visit, void *context);
+	int extra_kernel_maps_until;
+
+	/* A return address without its authentication code. */
+	uint64_t (*strip_pointer)(uint64_t address);
+
+	size_t longest_plt_stub;
 	/* The GOT slot through which the PLT stub at `address` jumps, or 0. */
 	uint64_t (*plt_slot)(const uint8_t *stub, size_t size, uint64_t address, uint64_t got,
 			     size_t word_size);

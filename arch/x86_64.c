@@ -1,6 +1,9 @@
 /* x86-64, and the 32-bit programs that it runs. */
 #include "arch/arch.h"
 
+#include "base/kallsyms_line.h"
+#include "base/vec.h"
+
 #include <elf.h>
 #include <string.h>
 
@@ -257,11 +260,36 @@ static enum frame_phase frame_phase(const uint8_t *code, size_t size, size_t at)
 	return unlinked && jumps ? FRAME_ABSENT : FRAME_LINKED;
 }
 
+/* Under page-table isolation, each CPU once entered system calls through a page of its own. */
+static void extra_kernel_maps(FILE *kallsyms, extra_map_visitor *visit, void *context)
+{
+	struct extra_map map = { "__entry_SYSCALL_64_trampoline" };
+	VEC(uint64_t) pages = { 0 };
+
+	for (struct kallsyms_line line; kallsyms_next_line(kallsyms, &line);) {
+		if (text_equal(line.name, map.name))
+			vec_push(&pages, line.address);
+		else if (text_equal(line.name, "_entry_trampoline"))
+			map.original = line.address;
+	}
+	vec_foreach(page, &pages) {
+		map.start = *page;
+		map.end = *page + 4 * KIB;
+		if (map.original && map.start < map.end)
+			visit(context, &map);
+	}
+	vec_free(&pages);
+}
+
 const struct arch arch = {
+	.name = "x86_64",
 	.sampled_registers = SAMPLED_REGISTERS,
 	.native = &amd64,
 	.compat = &ia32,
 	.idle_functions = idle_functions,
+	.extra_kernel_maps = extra_kernel_maps,
+	.extra_kernel_maps_until = 4,
+	.longest_plt_stub = 16,
 	.plt_slot = plt_slot,
 	.irelative_32 = R_386_IRELATIVE,
 	.irelative_64 = R_X86_64_IRELATIVE,

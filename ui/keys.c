@@ -51,6 +51,7 @@ static const struct binding {
 	  { 'g' },
 	  "g",
 	  N_("zoom to its cgroup: its container or systemd unit") },
+	{ ACTION_ZOOM_MACHINE, { 'm' }, "m", N_("zoom to its machine: the host or a KVM guest") },
 	{ ACTION_ZOOM_DSO, { 'd' }, "d", N_("zoom to its DSO") },
 	{ ACTION_ZOOM_KERNEL, { 'k' }, "k", N_("zoom to the kernel") },
 	{ ACTION_FILTER, { '/' }, "/", N_("filter by text; in the flame graph, highlight") },

@@ -116,7 +116,8 @@ static void zoom_to_choice(struct ui *ui, enum verdict verdict)
 		zoom(ui, row, row->keys.keys[0]);
 }
 
-/* The threads, processes or cgroups that a row's samples belong to, with their shares of it. */
+/* The threads, processes, machines or cgroups that a row's samples belong to, with their shares of
+ * it. */
 static struct result *find_sharers(struct ui *ui, const struct row *row, enum sort_key key)
 {
 	struct query query = {
@@ -143,6 +144,7 @@ void zoom_to_task(struct ui *ui, enum action action)
 {
 	enum sort_key key = action == ACTION_ZOOM_THREAD    ? KEY_TID
 			    : action == ACTION_ZOOM_PROCESS ? KEY_TGID
+			    : action == ACTION_ZOOM_MACHINE ? KEY_MACHINE
 							    : KEY_CGROUP;
 	const struct row *row = require_row(ui);
 

@@ -34,7 +34,7 @@ static void list_keys(struct dialog *dialog, const struct sort_keys *keys)
 	string_vec_free(&dialog->lines);
 	for (enum sort_key key = 0; key < KEY_COUNT; key++)
 		vec_push(&dialog->lines,
-			 xasprintf("[%c] %-8s%s", sort_keys_have(keys, key) ? 'x' : ' ',
+			 xasprintf("[%c] %-14s%s", sort_keys_have(keys, key) ? 'x' : ' ',
 				   sort_key_name(key), sort_key_title(key)));
 }
 

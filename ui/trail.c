@@ -34,9 +34,10 @@ void trail_go(struct trail *trail, struct place place, const char *label)
 static const char *zoom_label(struct trail *trail, const struct row *row, enum sort_key key)
 {
 	static const char *const words[KEY_COUNT] = {
-		[KEY_COMM] = N_("command "),  [KEY_TID] = N_("thread "),
-		[KEY_TGID] = N_("process "),  [KEY_CPU] = N_("CPU "),
-		[KEY_CGROUP] = N_("cgroup "),
+		[KEY_COMM] = N_("command "),      [KEY_TID] = N_("thread "),
+		[KEY_TGID] = N_("process "),      [KEY_CPU] = N_("CPU "),
+		[KEY_CGROUP] = N_("cgroup "),     [KEY_DSO_DADDR] = N_("data in "),
+		[KEY_SYMBOL_DADDR] = N_("data "),
 	};
 	auto_buffer struct buffer label = { 0 };
 
@@ -58,6 +59,8 @@ bool trail_zoom(struct trail *trail, const struct row *row, enum sort_key key)
 	crumb.row.cgroup = keep(trail, row->cgroup);
 	crumb.row.dso = keep(trail, row->dso);
 	crumb.row.symbol = keep(trail, row->symbol);
+	crumb.row.data_dso = keep(trail, row->data_dso);
+	crumb.row.data_symbol = keep(trail, row->data_symbol);
 	crumb.row.process_name = keep(trail, row->process_name);
 	vec_push(&trail->crumbs, crumb);
 	return true;
@@ -137,6 +140,16 @@ void filter_to_row(struct filter *filter, const struct row *row, enum sort_key k
 		break;
 	case KEY_CGROUP:
 		filter->cgroup = row->cgroup;
+		break;
+	case KEY_MACHINE:
+		filter->has_machine = true;
+		filter->machine = row->machine;
+		break;
+	case KEY_SYMBOL_DADDR:
+		filter->data_symbol = row->data_symbol;
+		__attribute__((fallthrough));
+	case KEY_DSO_DADDR:
+		filter->data_dso = row->data_dso;
 		break;
 	default:
 		filter->state = row->state;

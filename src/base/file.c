@@ -92,3 +92,12 @@ size_t file_read_at(int fd, void *bytes, size_t size, uint64_t offset)
 	}
 	return done;
 }
+
+FILE *file_adopt(int fd)
+{
+	FILE *file = fd >= 0 ? fdopen(fd, "r") : NULL;
+
+	if (!file)
+		close_fd(&fd);
+	return file;
+}

@@ -7,6 +7,9 @@
 
 PRINTF_LIKE(1) FILE *file_open(const char *format, ...);
 
+/* A stream that takes over the descriptor; NULL for -1. */
+FILE *file_adopt(int fd);
+
 /* The first MiB of a file, without its last newline, or NULL. Free it. */
 PRINTF_LIKE(1) char *file_text(const char *format, ...);
 

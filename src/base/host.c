@@ -1,5 +1,6 @@
 #include "base/host.h"
 
+#include "base/clock.h"
 #include "base/file.h"
 #include "base/parse.h"
 #include "base/text.h"
@@ -19,6 +20,14 @@ long host_sysctl(const struct host *host, const char *name, long otherwise)
 	auto_free char *text = file_text("%s/sys/kernel/%s", host->proc, name);
 
 	return text && *text ? strtol(text, NULL, 10) : otherwise;
+}
+
+uint64_t host_device_changes(const struct host *host)
+{
+	auto_free char *text = file_text("%s/kernel/uevent_seqnum", host->sys);
+	uint64_t count;
+
+	return text && parse_unsigned(text, &count) ? count : clock_now() / SECOND;
 }
 
 void host_online_cpus(const struct host *host, int_vec *cpus)

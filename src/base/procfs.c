@@ -71,19 +71,35 @@ bool procfs_process_lives(const struct host *host, pid_t pid)
 	       ((status.state != 'Z' && status.state != 'X') || status.threads > 1);
 }
 
-uint64_t procfs_start_time(const struct host *host, pid_t tid)
+/* By its number in proc(5). */
+static bool stat_field(const struct host *host, pid_t tid, int wanted, uint64_t *value)
 {
 	auto_free char *text = file_text("%s/%d/stat", host->proc, tid);
 	/* The name before it may hold anything. */
 	const char *at = text ? strrchr(text, ')') : NULL;
 
-	for (int number = 2; at && number < 22; number++)
+	for (int number = 2; at && number < wanted; number++)
 		at = strchr(at + 1, ' ');
-	if (!at)
-		return 0;
-	uint64_t since_boot = strtoull(at, NULL, 10) * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+	*value = at ? strtoull(at, NULL, 10) : 0;
+	return at;
+}
 
-	return clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME) + since_boot;
+uint64_t procfs_start_time(const struct host *host, pid_t tid)
+{
+	uint64_t ticks;
+
+	if (!stat_field(host, tid, 22, &ticks))
+		return 0;
+	return clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME) +
+	       ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+uint64_t procfs_heap_start(const struct host *host, pid_t tid)
+{
+	uint64_t address;
+
+	stat_field(host, tid, 47, &address);
+	return address;
 }
 
 bool procfs_is_nested(const struct host *host)
@@ -125,6 +141,7 @@ bool procfs_parse_maps_line(char *line, struct maps_line *map)
 	if (!hex_then(&at, &map->start, '-') || !hex_then(&at, &map->end, ' ') ||
 	    strnlen(at, 5) < 5)
 		return false;
+	map->readable = at[0] == 'r';
 	map->executable = at[2] == 'x';
 	at += 5;
 	if (!hex_then(&at, &map->offset, ' ') || !hex_then(&at, &major, ':') ||

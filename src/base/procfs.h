@@ -30,6 +30,8 @@ bool procfs_process_lives(const struct host *host, pid_t pid);
 /* When the task started, in nanoseconds since the epoch, or 0. */
 uint64_t procfs_start_time(const struct host *host, pid_t tid);
 
+uint64_t procfs_heap_start(const struct host *host, pid_t tid);
+
 /* Whether there can be tasks that have no id in our pid namespace. */
 bool procfs_is_nested(const struct host *host);
 
@@ -42,7 +44,7 @@ size_t procfs_read_memory(const struct host *host, pid_t tid, uint64_t address, 
 
 struct maps_line {
 	uint64_t start, end, offset, device, inode;
-	bool executable;
+	bool readable, executable;
 	const char *path; /* within the line; "" for anonymous memory */
 };
 

@@ -88,6 +88,14 @@ static inline bool int_vec_contains(const int_vec *numbers, int wanted)
 	return false;
 }
 
+static inline bool string_vec_contains(const string_vec *strings, const char *wanted)
+{
+	vec_foreach(string, strings)
+		if (strcmp(*string, wanted) == 0)
+			return true;
+	return false;
+}
+
 static inline void string_vec_free(string_vec *strings)
 {
 	vec_foreach(string, strings)

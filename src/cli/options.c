@@ -12,6 +12,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 enum {
 	OPERAND = 1, /* getopt's code for an argument that is no option */
@@ -86,6 +87,24 @@ static bool read_debug_directories(const struct given *given, string_vec *direct
 	if (directory)
 		vec_push(directories, directory);
 	return directory;
+}
+
+static bool read_file_name(const struct given *given, const char **name)
+{
+	struct stat status;
+
+	*name = given->value;
+	if (stat(*name, &status) == 0 && S_ISDIR(status.st_mode))
+		errno = EISDIR;
+	else if (access(*name, R_OK) == 0)
+		return true;
+	return fail(given->error, _("cannot read %s: %s"), *name, strerror(errno));
+}
+
+static bool read_directory(const struct given *given, char **directory)
+{
+	free(*directory);
+	return (*directory = parse_directory(given->value, given->error));
 }
 
 static bool apply_value(struct options *options, const struct given *given)
@@ -169,12 +188,17 @@ static bool apply_value(struct options *options, const struct given *given)
 	case OPTION_DEBUG_DIR:
 		return read_debug_directories(given, &engine->symbols.debug_directories);
 	case OPTION_SYMFS:
-		free(engine->symbols.symfs);
-		return (engine->symbols.symfs = parse_directory(value, error));
+		return read_directory(given, &engine->symbols.symfs);
+	case OPTION_GUESTMOUNT:
+		return read_directory(given, &engine->symbols.guests.mount);
+	case OPTION_GUESTKALLSYMS:
+		return read_file_name(given, &engine->symbols.guests.kallsyms);
+	case OPTION_GUESTMODULES:
+		return read_file_name(given, &engine->symbols.guests.modules);
+	case 'k':
+		return read_file_name(given, &engine->symbols.vmlinux);
 	default:
-		engine->symbols.kallsyms = value;
-		return access(value, R_OK) == 0 ||
-		       fail(error, _("cannot read %s: %s"), value, strerror(errno));
+		return read_file_name(given, &engine->symbols.kallsyms);
 	}
 }
 
@@ -196,6 +220,8 @@ static void apply_flag(struct options *options, int id)
 		{ 'v', &options->verbose },
 		{ 'z', &options->zero },
 		{ OPTION_STDIO, &options->stdio },
+		{ OPTION_DATA, &options->engine.sampling.data },
+		{ OPTION_GUEST, &options->engine.sampling.guests },
 		{ OPTION_JVM_ATTACH, &options->engine.symbols.jvm_attach },
 	};
 
@@ -310,6 +336,7 @@ void options_deinit(struct options *options)
 	vec_free(&engine->sampling.events);
 	string_vec_free(&engine->symbols.debug_directories);
 	free(engine->symbols.symfs);
+	free(engine->symbols.guests.mount);
 	string_vec_free(&options->comms);
 	string_vec_free(&options->dsos);
 	string_vec_free(&options->symbols);

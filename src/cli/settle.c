@@ -138,6 +138,21 @@ static void settle_filter(struct options *options)
 	filter->symbols = &options->symbols;
 }
 
+static void settle_machines_and_data(struct options *options)
+{
+	struct sampling_settings *sampling = &options->engine.sampling;
+	const struct guest_files *guests = &options->engine.symbols.guests;
+	struct sort_keys *keys = &options->query.keys;
+
+	sampling->guests |= guests->mount || guests->kallsyms || guests->modules;
+	sampling->data |= sort_keys_tell_data(keys);
+	options->engine.symbols.variables = sampling->data;
+	if (sampling->data && !keys->count && !options->off_cpu)
+		*keys = (struct sort_keys){
+			{ KEY_DSO_DADDR, KEY_SYMBOL_DADDR, KEY_DSO, KEY_SYMBOL }, 4
+		};
+}
+
 bool options_settle(struct options *options, bool on_terminal, struct error *error)
 {
 	if (options->activity >= ACTIVITY_CHECK)
@@ -152,6 +167,7 @@ bool options_settle(struct options *options, bool on_terminal, struct error *err
 	settle_history(options);
 	settle_stacks(options);
 	settle_filter(options);
+	settle_machines_and_data(options);
 	if (options->off_cpu)
 		options->query.event = WAIT_EVENT;
 	options->engine.sampling.waits_only =

@@ -1,5 +1,6 @@
 #include "cli/survey.h"
 
+#include "base/file.h"
 #include "base/i18n.h"
 #include "base/number.h"
 #include "base/text.h"
@@ -39,9 +40,9 @@ static bool opens(const struct host *host, const struct access *access, const ch
 static bool kernel_has_names(const struct host *host)
 {
 	CLEANUP(symtab_deinit) struct symtab names = { 0 };
-	auto_free char *path = xasprintf("%s/kallsyms", host->proc);
+	auto_fclose FILE *file = file_open("%s/kallsyms", host->proc);
 
-	return kallsyms_read(&names, path) == KALLSYMS_READ;
+	return kallsyms_read(&names, file, &(struct kallsyms_request){ 0 }) == KALLSYMS_READ;
 }
 
 static bool has_capability(const struct host *host, unsigned capability)

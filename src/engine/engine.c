@@ -4,7 +4,6 @@
 #include "base/number.h"
 #include "engine/model.h"
 #include "source/live.h"
-#include "source/synthesize.h"
 
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -35,8 +34,15 @@ static void announce(struct engine *engine)
 	eventfd_write(engine->news, 1);
 }
 
+static void measure_multiplexing(struct engine *engine)
+{
+	for (size_t i = 0; engine->live && i < engine->status.event_count; i++)
+		engine->model.events[i].missed = 1 - live_running(engine->live, i);
+}
+
 static void end_sampling(struct engine *engine, uint64_t time)
 {
+	measure_multiplexing(engine);
 	model_advance(&engine->model, time);
 	model_cut(&engine->model);
 	live_close(engine->live);
@@ -77,6 +83,7 @@ static void pump(struct engine *engine)
 	if (time >= engine->next_news) {
 		uint64_t every = engine->settings->news_every;
 
+		measure_multiplexing(engine);
 		engine->next_news += ((time - engine->next_news) / every + 1) * every;
 		announce(engine);
 	}
@@ -159,7 +166,8 @@ static void begin_run(struct engine *engine)
 	model->start_time = start;
 	model->learner =
 		(struct learner){ learn_process, learn_thread, learn_cgroups, engine->live };
-	synthesize_kernel((struct record_sink){ model_take, model });
+	model->dsos.follows_ksymbols = live_follows_ksymbols(engine->live);
+	live_describe_kernel(engine->live);
 	engine->stop_at = settings->duration ? start + settings->duration : FOREVER;
 	engine->next_news = settings->news_every ? start + settings->news_every : FOREVER;
 	engine->status = (struct engine_status){
@@ -182,6 +190,7 @@ static bool open_everything(struct engine *engine, struct error *error)
 		.history = settings->history,
 		.stacks = settings->sampling.stacks != STACKS_NONE,
 		.unwinding.max_depth = settings->max_depth,
+		.data = settings->sampling.data,
 		.load_aside = true,
 	};
 	bool ready = model_init(model, &model_settings);

@@ -1,7 +1,9 @@
 #include "engine/model.h"
 
 #include "base/number.h"
+#include "machine/data.h"
 #include "profile/budget.h"
+#include "source/kernel_maps.h"
 
 #define LINGER_AFTER_EXIT (500 * MILLISECOND)
 #define LEARN_AT_MOST_EVERY (250 * MILLISECOND)
@@ -21,6 +23,7 @@ bool model_init(struct model *model, const struct model_settings *settings)
 	model->events[WAIT_EVENT] =
 		(struct event_info){ .name = "off-cpu", .in_nanoseconds = true };
 	machine_init(&model->machine, &model->dsos);
+	model->machine.tracks_data = settings->data;
 	profile_init(&model->profile, &settings->history);
 	querier_init(&model->querier, &model->profile, &model->dsos);
 	if (settings->stacks)
@@ -101,27 +104,26 @@ static const char *cgroup_path(struct model *model, uint64_t id)
 	return u64map_get_pointer(cgroups, id);
 }
 
-static uint32_t context_of(struct model *model, struct thread *thread, enum task_state state)
+/* `context` has what the thread does not tell. */
+static uint32_t context_of(struct model *model, struct thread *thread, struct context context)
 {
 	struct profile *profile = &model->profile;
 	const struct process *process = thread->process;
 	uint64_t memo_key = hash_mix(
 		hash_mix((uint64_t)profile->generation << 32 | process->renames, thread->cgroup),
-		state);
+		(uint64_t)context.data << 32 | context.state);
 
 	if (thread->memo.key == memo_key)
 		return thread->memo.value;
 	const char *cgroup = cgroup_path(model, thread->cgroup);
-	struct context context = {
-		.thread = thread->serial,
-		.process = process->serial,
-		.tid = thread->tid,
-		.pid = process->pid,
-		.comm = strpool_intern(&profile->strings, thread->comm),
-		.process_name = strpool_intern(&profile->strings, process->name),
-		.cgroup = cgroup ? strpool_intern(&profile->strings, cgroup) : 0,
-		.state = state,
-	};
+
+	context.thread = thread->serial;
+	context.process = process->serial;
+	context.tid = thread->tid;
+	context.pid = process->pid;
+	context.comm = strpool_intern(&profile->strings, thread->comm);
+	context.process_name = strpool_intern(&profile->strings, process->name);
+	context.cgroup = cgroup ? strpool_intern(&profile->strings, cgroup) : 0;
 
 	thread->memo.key = cgroup || !thread->cgroup ? memo_key : 0;
 	return thread->memo.value = profile_context(profile, &context);
@@ -158,14 +160,43 @@ static uint32_t callers_of(struct model *model, const struct stack *stack)
 	return callers;
 }
 
+static struct machine *guest_of(struct model *model, struct process *vmm)
+{
+	if (!vmm->guest) {
+		machine_guest(&model->machine, vmm);
+		synthesize_guest(&model->dsos.options->guests, vmm->pid,
+				 (struct record_sink){ model_take, model });
+	}
+	return vmm->guest;
+}
+
+static uint32_t data_location(struct model *model, const struct thread *thread, uint64_t address)
+{
+	struct code data = resolve_data(&model->machine, thread, address);
+
+	/* Nothing reports an mremap. */
+	if (data.dso == model->dsos.unknown)
+		thread->process->known_in = 0;
+	return profile_location(&model->profile, DATA_LOCATION | data.dso->id, data.offset);
+}
+
 static void take_sample(struct model *model, const struct record *record)
 {
 	const struct sample *sample = &record->sample;
 	struct thread *thread = known_thread(model, record, true);
 	struct cell_key key = { .cpu = (uint16_t)record->cpu, .event = sample->event };
+	struct machine *machine = &model->machine;
+	struct context context = { 0 };
 	struct code leaf;
 
-	if (model->unwinder) {
+	if (mode_is_guest(record->mode) && record->pid <= 0) {
+		leaf = (struct code){ model->dsos.guest, 0 };
+	} else if (mode_is_guest(record->mode)) {
+		machine = guest_of(model, thread->process);
+		thread = machine_guest_thread(machine, record->tid);
+		context.machine = machine->vmm;
+		leaf = resolve_sample(machine, thread, record);
+	} else if (model->unwinder) {
 		const struct stack *stack = unwind_sample(model->unwinder, thread, record);
 
 		stack_sizer_note(&model->sizer, stack);
@@ -173,13 +204,15 @@ static void take_sample(struct model *model, const struct record *record)
 		key.ending = stack->end;
 		leaf = stack->frames[0];
 	} else {
-		leaf = resolve_sample(&model->machine, thread, record);
+		leaf = resolve_sample(machine, thread, record);
 	}
 	key.leaf = profile_location(&model->profile, leaf.dso->id, leaf.offset);
+	if (machine->tracks_data && sample->address)
+		context.data = data_location(model, thread, sample->address);
 	if (sample->cgroup)
 		thread->cgroup = sample->cgroup;
 	if (sample->event != WAIT_EVENT) {
-		key.context = context_of(model, thread, TASK_RUNNING);
+		key.context = context_of(model, thread, context);
 		profile_add(&model->profile, &key, 1, MAX(sample->period, 1));
 	} else if (!thread->exited && thread->tid > 0) {
 		waits_note_stack(&model->waits, thread->serial, key, sample->period);
@@ -201,8 +234,10 @@ static void take_switch(struct model *model, const struct record *record)
 			&model->waits, thread->serial,
 			(struct wait_start){
 				.time = time,
-				.context = context_of(model, thread,
-						      preempted ? TASK_PREEMPTED : TASK_SLEEPING),
+				.context = context_of(
+					model, thread,
+					(struct context){ .state = preempted ? TASK_PREEMPTED
+									     : TASK_SLEEPING }),
 				.cpu = (uint16_t)record->cpu,
 				.preempted = preempted,
 				.before_watching = record->synthetic,

@@ -19,6 +19,7 @@ struct model_settings {
 	struct profile_settings history;
 	bool stacks;
 	struct unwind_settings unwinding;
+	bool data;
 	bool load_aside; /* or inside model_tend() */
 };
 

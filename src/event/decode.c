@@ -17,8 +17,9 @@ static enum cpu_mode decode_mode(uint16_t misc)
 	case PERF_RECORD_MISC_KERNEL:
 		return MODE_KERNEL;
 	case PERF_RECORD_MISC_GUEST_KERNEL:
+		return MODE_GUEST_KERNEL;
 	case PERF_RECORD_MISC_GUEST_USER:
-		return MODE_GUEST;
+		return MODE_GUEST_USER;
 	default:
 		return MODE_OTHER;
 	}
@@ -41,7 +42,8 @@ static void decode_origin(struct cursor *in, uint64_t fields, struct record *rec
 	if (fields & PERF_SAMPLE_TID)
 		decode_task(in, record);
 	record->time = optional_u64(in, fields & PERF_SAMPLE_TIME);
-	optional_u64(in, fields & PERF_SAMPLE_ADDR);
+	if (fields & PERF_SAMPLE_ADDR)
+		record->sample.address = cursor_u64(in);
 	if (fields & PERF_SAMPLE_ID)
 		record->id = cursor_u64(in);
 	optional_u64(in, fields & PERF_SAMPLE_STREAM_ID);
@@ -129,6 +131,16 @@ static bool decode_map(struct cursor *in, bool has_build_id, struct record *reco
 	return map->start < map->end;
 }
 
+static bool decode_ksymbol(struct cursor *in, struct record *record)
+{
+	record->ksymbol.start = cursor_u64(in);
+	record->ksymbol.size = cursor_u32(in);
+	record->ksymbol.is_bpf = cursor_u16(in) == PERF_RECORD_KSYMBOL_TYPE_BPF;
+	record->ksymbol.removed = cursor_u16(in) & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+	record->ksymbol.name = cursor_string(in);
+	return record->ksymbol.start < record->ksymbol.start + record->ksymbol.size;
+}
+
 static void decode_fork_or_exit(struct cursor *in, struct record *record)
 {
 	record->pid = (pid_t)cursor_u32(in);
@@ -161,6 +173,7 @@ static bool decode_side_band(struct cursor *in, const struct record_layout *layo
 	switch (header.type) {
 	case PERF_RECORD_MMAP2:
 		record->type = RECORD_MAP;
+		record->map.data = header.misc & PERF_RECORD_MISC_MMAP_DATA;
 		return decode_map(in,
 				  layout->build_ids && header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID,
 				  record);
@@ -193,6 +206,9 @@ static bool decode_side_band(struct cursor *in, const struct record_layout *layo
 		optional_u64(in, header.type == PERF_RECORD_LOST); /* the event's id */
 		record->lost.count = cursor_u64(in);
 		return true;
+	case PERF_RECORD_KSYMBOL:
+		record->type = RECORD_KSYMBOL;
+		return decode_ksymbol(in, record);
 	case PERF_RECORD_THROTTLE:
 		record->type = RECORD_THROTTLE;
 		return true;

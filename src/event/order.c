@@ -18,6 +18,8 @@ void run_append(struct run *run, const struct record *record)
 		copy->map.path = arena_string(arena, copy->map.path);
 	} else if (copy->type == RECORD_CGROUP) {
 		copy->cgroup.path = arena_string(arena, copy->cgroup.path);
+	} else if (copy->type == RECORD_KSYMBOL) {
+		copy->ksymbol.name = arena_string(arena, copy->ksymbol.name);
 	}
 }
 

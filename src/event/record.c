@@ -15,6 +15,14 @@ bool mapping_is_anonymous(const struct mapping *map)
 	return false;
 }
 
+struct build_id build_id_of(const void *bytes, size_t size)
+{
+	struct build_id id = { size <= MAX_BUILD_ID ? (uint8_t)size : 0 };
+
+	memcpy(id.bytes, bytes, id.size);
+	return id;
+}
+
 bool build_id_equal(const struct build_id *a, const struct build_id *b)
 {
 	return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;

@@ -13,14 +13,26 @@ enum record_type {
 	RECORD_CGROUP,
 	RECORD_LOST,
 	RECORD_THROTTLE,
+	RECORD_KSYMBOL,
 };
 
 enum cpu_mode {
 	MODE_USER,
 	MODE_KERNEL,
-	MODE_GUEST,
+	MODE_GUEST_USER,
+	MODE_GUEST_KERNEL,
 	MODE_OTHER,
 };
+
+static inline bool mode_is_guest(enum cpu_mode mode)
+{
+	return mode == MODE_GUEST_USER || mode == MODE_GUEST_KERNEL;
+}
+
+static inline bool mode_is_kernel(enum cpu_mode mode)
+{
+	return mode == MODE_KERNEL || mode == MODE_GUEST_KERNEL;
+}
 
 enum {
 	MAX_BUILD_ID = 20
@@ -40,6 +52,7 @@ struct file_identity {
 
 struct sample {
 	uint64_t ip, period, cgroup;
+	uint64_t address;          /* of the data that was touched, or 0 */
 	const uint64_t *chain;     /* the kernel's call chain, with its PERF_CONTEXT markers */
 	const uint64_t *registers; /* of user space; NULL for a kernel thread */
 	const uint8_t *stack;      /* user memory from the stack pointer up */
@@ -51,10 +64,18 @@ struct sample {
 	bool stack_shed;     /* the copy was dropped under overload */
 };
 
+/*
+ * In a kernel mode it is one of these, by its path:
+ *   KERNEL_MAP_NAME, then a symbol  the kernel itself; `offset` is that symbol's address
+ *   "[name]", or a .ko file         a module
+ *   UNKNOWN_NAME                    where a module was
+ *   any other                       an alias of the kernel's text at the address `offset`
+ */
 struct mapping {
 	uint64_t start, end, offset;
 	const char *path;
 	struct file_identity identity;
+	bool data; /* it is not executable */
 };
 
 /* What it points to belongs to whoever hands it over, and lasts only for the call. */
@@ -90,6 +111,12 @@ struct record {
 			uint64_t count;
 			bool side_band; /* map and task records rather than samples */
 		} lost;
+		struct {
+			uint64_t start;
+			uint32_t size;
+			bool is_bpf, removed;
+			const char *name;
+		} ksymbol; /* code that the kernel generated */
 	};
 };
 
@@ -110,11 +137,15 @@ enum {
 };
 
 #define KERNEL_MAP_NAME "[kernel.kallsyms]"
+#define GUEST_KERNEL_MAP_NAME "[guest.kernel.kallsyms]"
 #define ANONYMOUS_MAP_NAME "//anon"
+#define UNKNOWN_NAME "[unknown]"
 
 /* Whether no file on any disk or in any memfd is behind the map. The vDSO is not anonymous. */
 bool mapping_is_anonymous(const struct mapping *map);
 
+/* Empty if it is too long. */
+struct build_id build_id_of(const void *bytes, size_t size);
 bool build_id_equal(const struct build_id *a, const struct build_id *b);
 
 /* In lower-case hexadecimal. */

@@ -1,8 +1,9 @@
 #include "machine/machine.h"
 
 #include "base/text.h"
-
-#define UNKNOWN_COMM "[unknown]"
+#include "machine/data.h"
+#include "machine/kernel.h"
+#include "symbol/dso_kernel.h"
 
 enum {
 	MAX_CGROUPS = 65536
@@ -10,14 +11,32 @@ enum {
 
 void machine_init(struct machine *machine, struct dso_set *dsos)
 {
-	*machine = (struct machine){ .dsos = dsos, .era = 1 };
+	*machine = (struct machine){
+		.dsos = dsos, .host = machine, .kernel = dso_set_add_kernel(dsos, 0), .era = 1
+	};
+}
+
+struct machine *machine_guest(struct machine *host, struct process *vmm)
+{
+	if (!vmm->guest) {
+		struct machine guest = { host->dsos, host, vmm->pid,
+					 .kernel = dso_set_add_kernel(host->dsos, vmm->pid) };
+
+		vmm->guest = xcopy(&guest, sizeof guest);
+	}
+	return vmm->guest;
 }
 
 static void forget_program(struct process *process)
 {
+	if (process->guest)
+		machine_deinit(process->guest);
+	free(process->guest);
+	process->guest = NULL;
 	map_set_release(process->maps);
+	map_set_release(process->data_maps);
 	free(process->jitdump_path);
-	process->maps = NULL;
+	process->maps = process->data_maps = NULL;
 	process->jitdump_path = NULL;
 	process->jit = NULL;
 	process->runtime = RUNTIME_UNKNOWN;
@@ -52,15 +71,16 @@ void machine_deinit(struct machine *machine)
 	u64map_deinit(&machine->processes);
 	forget_cgroups(machine);
 	map_set_release(machine->kernel_maps);
+	map_set_release(machine->ksymbols);
 	vec_free(&machine->exited);
 }
 
 /* It takes the place of any earlier process with that pid, which its threads keep alive. */
 static struct process *add_process(struct machine *machine, pid_t pid)
 {
-	struct process process = { .serial = ++machine->last_serial,
+	struct process process = { .serial = ++machine->host->last_serial,
 				   .pid = pid,
-				   .name = UNKNOWN_COMM };
+				   .name = UNKNOWN_NAME };
 	struct process *added = xcopy(&process, sizeof process);
 
 	u64map_set_pointer(&machine->processes, (uint32_t)pid, added);
@@ -74,16 +94,16 @@ static void name_thread(struct thread *thread, const char *comm)
 	snprintf(thread->comm, sizeof thread->comm, "%s", comm);
 	thread->named = true;
 	process->renames++;
-	if (thread->tid == process->pid || text_equal(process->name, UNKNOWN_COMM))
+	if (thread->tid == process->pid || text_equal(process->name, UNKNOWN_NAME))
 		memcpy(process->name, thread->comm, sizeof process->name);
 }
 
 static struct thread *add_thread(struct machine *machine, struct process *process, pid_t tid)
 {
-	struct thread fresh = { .serial = ++machine->last_serial,
+	struct thread fresh = { .serial = ++machine->host->last_serial,
 				.tid = tid,
 				.process = process,
-				.comm = UNKNOWN_COMM };
+				.comm = UNKNOWN_NAME };
 	struct thread *thread = xcopy(&fresh, sizeof fresh),
 		      *old = machine_find_thread(machine, tid);
 
@@ -117,9 +137,22 @@ struct thread *machine_thread(struct machine *machine, pid_t pid, pid_t tid)
 		       : add_thread(machine, process_of(machine, pid), tid);
 }
 
+struct thread *machine_guest_thread(struct machine *guest, pid_t tid)
+{
+	struct thread *thread = machine_thread(guest, guest->vmm, tid);
+
+	if (!thread->named) {
+		auto_free char *name = xasprintf("[guest/%d]", guest->vmm);
+
+		name_thread(thread, name);
+	}
+	return thread;
+}
+
 static void inherit(struct process *child, const struct process *parent)
 {
 	child->maps = map_set_share(parent->maps);
+	child->data_maps = map_set_share(parent->data_maps);
 	child->known_in = parent->known_in;
 	child->runtime = parent->runtime;
 	memcpy(child->ancestors + 1, parent->ancestors, sizeof child->ancestors - sizeof(pid_t));
@@ -204,15 +237,14 @@ static void apply_map(struct machine *machine, const struct record *record)
 {
 	struct map map = { record->map.start, record->map.end, record->map.offset, record->time };
 
-	if (record->mode == MODE_KERNEL) {
-		map.dso = machine->dsos->kernel;
-		map_set_insert(&machine->kernel_maps, &map);
-		return;
-	}
 	struct thread *thread = machine_thread(machine, record->pid, record->tid);
 	struct process *process = thread->process;
 	const struct map *old = map_set_find(process->maps, map.start);
 
+	if (machine->tracks_data)
+		data_apply_map(machine, thread, record);
+	if (record->map.data)
+		return;
 	if (!mapping_is_anonymous(&record->map)) {
 		struct file_user user = thread_as_user(thread, &map);
 
@@ -223,6 +255,17 @@ static void apply_map(struct machine *machine, const struct record *record)
 		map.offset = old->offset + (map.start - old->start);
 	}
 	map_set_insert(&process->maps, &map);
+}
+
+static void apply_kernel_map(struct machine *machine, const struct record *record)
+{
+	if (record->mode == MODE_KERNEL)
+		kernel_apply_map(machine, &record->map);
+	else if (record->pid > 0)
+		kernel_apply_map(
+			machine_guest(machine,
+				      machine_thread(machine, record->pid, record->pid)->process),
+			&record->map);
 }
 
 /* Nothing reports a cgroup's end. Those that remain are learnt again when they are sampled. */
@@ -239,8 +282,12 @@ void machine_apply(struct machine *machine, const struct record *record)
 {
 	bool of_a_task = record->pid > 0 && record->tid > 0;
 
-	if (record->type == RECORD_MAP && (of_a_task || record->mode == MODE_KERNEL))
+	if (record->type == RECORD_MAP && mode_is_kernel(record->mode))
+		apply_kernel_map(machine, record);
+	else if (record->type == RECORD_MAP && of_a_task && !mode_is_guest(record->mode))
 		apply_map(machine, record);
+	else if (record->type == RECORD_KSYMBOL)
+		kernel_apply_ksymbol(machine, record);
 	else if (record->type == RECORD_COMM && of_a_task)
 		apply_comm(machine, record);
 	else if (record->type == RECORD_FORK && of_a_task)
@@ -275,21 +322,32 @@ static void mark(struct dso *dso)
 		dso->marked = true;
 }
 
+static void mark_maps(const struct map_set *maps, struct u64map *visited)
+{
+	if (u64map_get(visited, (uintptr_t)maps))
+		return;
+	u64map_set(visited, (uintptr_t)maps, 1);
+	for (const struct map *map = NULL; (map = map_set_next(maps, map));) {
+		mark(map->dso);
+		mark(map->replaced);
+	}
+}
+
 void machine_mark_dsos(const struct machine *machine)
 {
 	CLEANUP(u64map_deinit) struct u64map visited = { 0 };
 
+	mark(machine->kernel);
+	mark_maps(machine->kernel_maps, &visited);
+	mark_maps(machine->ksymbols, &visited);
 	/* By way of the threads, as a process whose pid was reused is in no table. */
 	u64map_foreach(slot, &machine->threads) {
 		const struct process *process = ((const struct thread *)slot->pointer)->process;
 
 		mark(process->jit);
-		if (u64map_get(&visited, (uintptr_t)process->maps))
-			continue;
-		u64map_set(&visited, (uintptr_t)process->maps, 1);
-		for (const struct map *map = NULL; (map = map_set_next(process->maps, map));) {
-			mark(map->dso);
-			mark(map->replaced);
-		}
+		mark_maps(process->maps, &visited);
+		mark_maps(process->data_maps, &visited);
+		if (process->guest)
+			machine_mark_dsos(process->guest);
 	}
 }

@@ -10,12 +10,14 @@ struct process {
 	char name[COMM_SIZE];
 	uint32_t renames; /* of any of its threads */
 	size_t threads, live_threads;
-	struct map_set *maps;
-	uint32_t known_in; /* the machine's era in which all of its maps were last known */
+	struct map_set *maps;      /* the executable ones */
+	struct map_set *data_maps; /* all, if the machine tracks data */
+	uint32_t known_in;         /* the machine's era in which all of its maps were last known */
 	uint64_t learned_at;
 	enum runtime runtime;
 	struct dso *jit;
 	char *jitdump_path;
+	struct machine *guest; /* if it is a VMM */
 };
 
 struct thread {
@@ -39,14 +41,19 @@ struct exited_thread {
 
 struct machine {
 	struct dso_set *dsos;
+	struct machine *host; /* it may be this one */
+	pid_t vmm;            /* of a guest */
+	bool tracks_data;
 	struct u64map processes, threads; /* by id */
-	struct map_set *kernel_maps;
-	struct u64map cgroups;            /* id → path */
+	struct dso *kernel;               /* it has all the kernel addresses that no map has */
+	struct map_set *kernel_maps, *ksymbols; /* the latter lie in the gaps of modules too */
+	struct u64map cgroups;                  /* id → path */
 	VEC(struct exited_thread) exited; /* samples can follow an exit, so these stay a moment */
-	uint32_t last_serial;
+	uint32_t last_serial;             /* the host's serves all */
 	uint32_t era; /* a new one begins whenever map or task records are lost */
 };
 
+/* The machine must not move afterwards. */
 void machine_init(struct machine *machine, struct dso_set *dsos);
 void machine_deinit(struct machine *machine);
 
@@ -55,6 +62,11 @@ void machine_apply(struct machine *machine, const struct record *record);
 
 /* Finds a thread, or makes it and its process. */
 struct thread *machine_thread(struct machine *machine, pid_t pid, pid_t tid);
+
+/* The guest that a process runs, made if need be; and the thread in it that one of the VMM's runs.
+ */
+struct machine *machine_guest(struct machine *host, struct process *vmm);
+struct thread *machine_guest_thread(struct machine *guest, pid_t tid);
 
 static inline struct process *machine_find_process(const struct machine *machine, pid_t pid)
 {

@@ -1,4 +1,4 @@
-/* The executable maps of an address space. Forked processes share one until either changes it. */
+/* The maps of an address space. Forked processes share one until either changes it. */
 #pragma once
 
 #include <stdbool.h>
@@ -11,6 +11,9 @@ struct map {
 	struct dso *dso; /* NULL for anonymous memory */
 	/* For anonymous memory, the file that was there before; `offset` is then in that. */
 	struct dso *replaced;
+	/* For data: whether it has been told from a program's variables, and whether it holds
+	 * those. */
+	bool settled, variables;
 };
 
 struct map_set;

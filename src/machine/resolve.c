@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "symbol/dso_file.h"
 #include "symbol/dso_jit.h"
+#include "symbol/dso_kernel.h"
 
 enum {
 	COMPARED_BYTES = 1024
@@ -101,13 +102,20 @@ struct code resolve_user(struct machine *machine, const struct thread *thread, u
 
 struct code resolve_kernel(struct machine *machine, uint64_t address)
 {
-	const struct map *map = map_set_find(machine->kernel_maps, address);
+	const struct map *generated = map_set_find(machine->ksymbols, address);
+	const struct map *map = generated && generated->dso
+					? generated
+					: map_set_find(machine->kernel_maps, address);
+	struct code code = { machine->kernel, address };
 
-	if (!map)
+	/* Where generated code has been freed, only a module can have come. */
+	if (map ? map->dso == machine->dsos->unknown : generated != NULL)
 		return (struct code){ machine->dsos->unknown, 0 };
-	if (map->dso->state == DSO_UNOPENED)
-		dso_use(machine->dsos, map->dso, &(struct file_user){ 0 });
-	return (struct code){ map->dso, address - map->start + map->offset };
+	if (map)
+		code = (struct code){ map->dso, address - map->start + map->offset };
+	if (code.dso->state == DSO_UNOPENED)
+		dso_load_kernel(machine->dsos, code.dso);
+	return code;
 }
 
 struct code resolve_sample(struct machine *machine, const struct thread *thread,
@@ -117,8 +125,9 @@ struct code resolve_sample(struct machine *machine, const struct thread *thread,
 	case MODE_USER:
 		return resolve_user(machine, thread, sample->sample.ip, sample->time);
 	case MODE_KERNEL:
+	case MODE_GUEST_KERNEL:
 		return resolve_kernel(machine, sample->sample.ip);
-	case MODE_GUEST:
+	case MODE_GUEST_USER:
 		return (struct code){ machine->dsos->guest, 0 };
 	default:
 		return (struct code){ machine->dsos->unknown, 0 };

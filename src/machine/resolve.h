@@ -12,6 +12,6 @@ struct code resolve_user(struct machine *machine, const struct thread *thread, u
 			 uint64_t time);
 struct code resolve_kernel(struct machine *machine, uint64_t address);
 
-/* The instruction that a sample interrupted. */
+/* The instruction that a sample interrupted. For a guest's, the machine must be that guest. */
 struct code resolve_sample(struct machine *machine, const struct thread *thread,
 			   const struct record *sample);

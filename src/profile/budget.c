@@ -49,9 +49,11 @@ static void sweep(struct profile *profile, const cell_vec *in_use, struct u64map
 	for (uint32_t id = 1; id < profile->contexts.limit; id++) {
 		const struct context *context = interner_at(&profile->contexts, id);
 
-		if (contexts[id])
-			strings[context->comm] = strings[context->process_name] =
-				strings[context->cgroup] = 1;
+		if (!contexts[id])
+			continue;
+		strings[context->comm] = strings[context->process_name] = strings[context->cgroup] =
+			1;
+		locations[context->data] = 1;
 	}
 	u64map_deinit(dsos);
 	for (uint32_t id = 1; id < profile->locations.limit; id++)

@@ -29,6 +29,9 @@ struct location {
 	uint64_t dso;
 };
 
+/* Added to a DSO's id, it makes a location one of data. */
+#define DATA_LOCATION (UINT64_C(1) << 32)
+
 /* A stack is its innermost node. 0 is the empty one. */
 struct stack_node {
 	uint32_t parent, location;
@@ -46,6 +49,8 @@ struct context {
 	int32_t tid, pid;
 	uint32_t comm, process_name, cgroup; /* in `strings` */
 	uint32_t state;
+	int32_t machine; /* the pid of a guest's VMM; 0 for the host */
+	uint32_t data;   /* the location that it touched, or 0 */
 };
 
 struct slice {
@@ -85,7 +90,7 @@ struct profile {
 void profile_init(struct profile *profile, const struct profile_settings *settings);
 void profile_deinit(struct profile *profile);
 
-static inline uint32_t profile_location(struct profile *profile, uint32_t dso, uint64_t offset)
+static inline uint32_t profile_location(struct profile *profile, uint64_t dso, uint64_t offset)
 {
 	return intern(&profile->locations, &(struct location){ offset, dso },
 		      sizeof(struct location));

@@ -57,6 +57,8 @@ static void advise_on_names(const struct sieve *sieve, const struct interner *bu
 
 		if (dso->kind == DSO_JIT)
 			dso_jit_refresh(dsos, dso);
+		else if (dso->kind == DSO_KERNEL)
+			dso = dso->kernel.names_in;
 		else if (dso->state == DSO_LOADED &&
 			 percent(entry->in_stacks, whole) >= WORTH_FETCHING)
 			dso_download(dsos, dso);
@@ -65,8 +67,10 @@ static void advise_on_names(const struct sieve *sieve, const struct interner *bu
 				       ? dso_advise(dsos, dso)
 				       : NULL;
 
-		if (advice)
+		if (advice && !string_vec_contains(&result->notices, advice))
 			vec_push(&result->notices, advice);
+		else
+			free(advice);
 	}
 	result->incomplete |= dsos->names_version != version;
 	dso_describe_downloads(dsos, &result->notices);

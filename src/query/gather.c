@@ -95,8 +95,10 @@ static void gather_cell(struct pass *pass, const struct cell_key *cell, const st
 		return;
 	amount_add(&summary->shown, amount);
 	summary->endings[cell->ending] += amount->samples;
-	if (namer_at(pass->sieve->namer, sieve_path(pass->sieve, sifted.path)->self)->key.kind ==
-	    CODE_KERNEL)
+	if (pass->sieve->context_verdicts[cell->context] & VERDICT_GUEST)
+		summary->guest_weight += amount->weight;
+	else if (namer_at(pass->sieve->namer, sieve_path(pass->sieve, sifted.path)->self)
+			 ->key.kind == CODE_KERNEL)
 		summary->kernel_weight += amount->weight;
 }
 

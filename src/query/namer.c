@@ -113,6 +113,20 @@ static uint32_t name_code(struct namer *namer, const struct dso *dso, struct loc
 	return add_function(namer, function, module ? module : dso->name, symbol.bytes);
 }
 
+static uint32_t name_data(struct namer *namer, const struct dso *dso, struct location location,
+			  bool *final)
+{
+	auto_buffer struct buffer symbol = { 0 };
+	struct code_name found = dso_variable_at(dso, location.offset);
+	struct function function = { .location = location,
+				     .loading = found.naming == NAME_LOADING };
+
+	*final = found.naming == NAME_FOUND;
+	if (*final)
+		demangle(&symbol, found.name);
+	return add_function(namer, function, dso->name, *final ? symbol.bytes : dso->name);
+}
+
 static struct location location_at(const struct namer *namer, uint32_t id)
 {
 	return *(const struct location *)interner_at(&namer->profile->locations, id);
@@ -133,9 +147,11 @@ uint32_t namer_name_anew(struct namer *namer, uint32_t id)
 	bool final = true;
 
 	if (named->version != version) {
-		uint32_t function =
-			location.dso ? name_code(namer, dso_at(namer, location), location, &final)
-				     : name_label(namer, location);
+		const struct dso *dso = dso_at(namer, location);
+		uint32_t function = !location.dso ? name_label(namer, location)
+				    : location.dso & DATA_LOCATION
+					    ? name_data(namer, dso, location, &final)
+					    : name_code(namer, dso, location, &final);
 
 		*named = (struct named_location){ .function = function,
 						  .version = final ? 0 : version };
@@ -144,12 +160,22 @@ uint32_t namer_name_anew(struct namer *namer, uint32_t id)
 	return named->function;
 }
 
+const struct function *namer_data(struct namer *namer, const struct context *context)
+{
+	return namer_at(namer, context->data ? namer_function(namer, context->data)
+					     : add_function(namer, (struct function){ 0 },
+							    UNKNOWN_NAME, UNKNOWN_NAME));
+}
+
 static uint32_t list_inlined(struct namer *namer, uint32_t id)
 {
 	struct function function = *namer_at(namer, namer_function(namer, id));
 	struct dso *dso = dso_at(namer, location_at(namer, id));
 	bool pending;
 
+	/* The kernel's DWARF takes hundreds of MiB, which nobody has asked for without -k. */
+	if (dso->kind == DSO_KERNEL && !namer->dsos->options->vmlinux)
+		return NO_INLINES;
 	function.location = location_at(namer, id);
 	const struct source_place *place = dso_place_at(dso, function.location.offset, &pending);
 	uint32_t start = (uint32_t)namer->inlined.count;

@@ -52,6 +52,9 @@ static inline uint32_t namer_function(struct namer *namer, uint32_t location)
 						  : namer_name_anew(namer, location);
 }
 
+/* What a context's samples touched, named as if it were a function. */
+const struct function *namer_data(struct namer *namer, const struct context *context);
+
 /* The functions inlined there, the outermost first, then 0. Valid until the next call. */
 const uint32_t *namer_inlined(struct namer *namer, uint32_t location);
 

@@ -17,6 +17,9 @@ static const struct {
 	[KEY_CPU] = { "cpu", "cpu", N_("CPU") },
 	[KEY_CGROUP] = { "cgroup", "cgroup", N_("Cgroup") },
 	[KEY_STATE] = { "state", "state", N_("State") },
+	[KEY_MACHINE] = { "machine", "guest", N_("Machine") },
+	[KEY_DSO_DADDR] = { "dso_daddr", "dso_daddr", N_("Data object") },
+	[KEY_SYMBOL_DADDR] = { "symbol_daddr", "sym_daddr", N_("Data symbol") },
 };
 
 const char *sort_key_name(enum sort_key key)
@@ -57,7 +60,7 @@ bool sort_keys_parse(const char *list, struct sort_keys *keys, struct error *err
 		if (key == KEY_COUNT)
 			return fail_usage(
 				error,
-				_("unknown sort key '%s'; choose from comm, tid, tgid, dso, symbol, cpu, cgroup and state"),
+				_("unknown sort key '%s'; choose from comm, tid, tgid, dso, symbol, cpu, cgroup, state, machine, dso_daddr and symbol_daddr"),
 				*name);
 		sort_keys_add(keys, key);
 	}
@@ -82,6 +85,11 @@ bool sort_keys_tell_tasks(const struct sort_keys *keys)
 		if (!sort_key_is_of_code(keys->keys[i]))
 			return true;
 	return false;
+}
+
+bool sort_keys_tell_data(const struct sort_keys *keys)
+{
+	return sort_keys_have(keys, KEY_DSO_DADDR) || sort_keys_have(keys, KEY_SYMBOL_DADDR);
 }
 
 bool text_matches(const char *name, const char *text)

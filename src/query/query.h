@@ -14,6 +14,9 @@ enum sort_key {
 	KEY_CPU,
 	KEY_CGROUP,
 	KEY_STATE,
+	KEY_MACHINE,
+	KEY_DSO_DADDR,
+	KEY_SYMBOL_DADDR,
 	KEY_COUNT
 };
 
@@ -41,6 +44,7 @@ static inline bool sort_key_is_of_code(enum sort_key key)
 }
 bool sort_keys_tell_code(const struct sort_keys *keys);
 bool sort_keys_tell_tasks(const struct sort_keys *keys);
+bool sort_keys_tell_data(const struct sort_keys *keys);
 
 /*
  * All zeros lets everything through but idle time. What it says of tasks selects samples. What it
@@ -50,8 +54,10 @@ struct filter {
 	uint32_t thread, process; /* serials */
 	const char *comm, *cgroup;
 	const string_vec *comms;
-	bool has_cpu;
+	bool has_cpu, has_machine;
 	uint32_t cpu;
+	int32_t machine;
+	const char *data_dso, *data_symbol;
 	enum task_state state; /* TASK_RUNNING for any */
 
 	const char *dso, *symbol;

@@ -50,6 +50,8 @@ double result_rate(const struct result *result, const struct amount *amount, str
 
 	if (seconds <= 0)
 		return 0;
+	if (event_is_multiplexed(&result->event))
+		seconds *= 1 - result->event.missed;
 	if (result->event.in_nanoseconds)
 		return to_seconds(amount->weight) / seconds;
 	/* Cycles come at no fixed rate, but their samples do while a CPU is busy. */
@@ -96,6 +98,15 @@ const char *task_state_name(enum task_state state)
 	static const char *const names[] = { "running", "sleeping", "preempted" };
 
 	return names[state];
+}
+
+struct machine_name machine_name(int32_t machine)
+{
+	struct machine_name name = { "host" };
+
+	if (machine)
+		snprintf(name.text, sizeof name.text, "guest/%d", machine);
+	return name;
 }
 
 static const char *last_container_id(const char *path)

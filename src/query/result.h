@@ -16,6 +16,7 @@ struct event_info {
 	bool user_only;
 	bool in_nanoseconds; /* its weights */
 	bool measures_time;
+	double missed; /* the part of the time for which it had no counter; rates make up for it */
 };
 
 struct amount {
@@ -60,7 +61,8 @@ struct row {
 	struct location location; /* of one of its samples */
 
 	const char *comm, *process_name, *cgroup;
-	int32_t tid, pid;
+	const char *data_dso, *data_symbol;
+	int32_t tid, pid, machine;
 	uint32_t thread, process, cpu;
 	enum task_state state;
 };
@@ -76,11 +78,11 @@ struct summary {
 	struct amount all;   /* all but idle time */
 	struct amount shown; /* what passes the filter */
 	struct amount idle;
-	uint64_t kernel_weight;         /* of `shown` */
-	struct amount matched;          /* the samples that have any frame that passes */
-	uint64_t base_weight;           /* what shares are of */
-	uint64_t endings[STACK_ENDS];   /* samples, of `shown` */
-	uint64_t taken[MAX_EVENTS + 1]; /* samples of every event, before any filter */
+	uint64_t kernel_weight, guest_weight; /* of `shown`; the former is the host's */
+	struct amount matched;                /* the samples that have any frame that passes */
+	uint64_t base_weight;                 /* what shares are of */
+	uint64_t endings[STACK_ENDS];         /* samples, of `shown` */
+	uint64_t taken[MAX_EVENTS + 1];       /* samples of every event, before any filter */
 	uint64_t lost, throttled;
 	bool thinned, estimated; /* when it was stored; for this query */
 };
@@ -103,6 +105,11 @@ static inline void cleanup_result(struct result **result)
 	result_destroy(*result);
 }
 #define auto_result CLEANUP(cleanup_result)
+
+static inline bool event_is_multiplexed(const struct event_info *event)
+{
+	return event->missed >= 0.02;
+}
 
 void amount_add(struct amount *sum, const struct amount *amount);
 
@@ -141,6 +148,13 @@ struct change row_change(const struct result *result, const struct query *query,
 
 /* For people, and the same in JSON. */
 const char *task_state_name(enum task_state state);
+
+/* "host" or "guest/PID". */
+struct machine_name {
+	char text[24];
+};
+
+struct machine_name machine_name(int32_t machine);
 
 /* A container's short id, a systemd unit, or else the path. */
 void cgroup_short_name(const char *path, char *name, size_t size);

@@ -92,6 +92,15 @@ static void label_task(struct writer *writer, uint32_t id, struct row *row)
 	row->thread = context->thread;
 	row->process = context->process;
 	row->state = context->state;
+	row->machine = context->machine;
+	row->data_dso = row->data_symbol = "";
+	if (!sort_keys_tell_data(&row->keys))
+		return;
+	struct namer *namer = writer->sieve->namer;
+	struct function_key data = namer_data(namer, context)->key;
+
+	row->data_dso = copy(writer, writer->names, &namer->strings, data.dso_name);
+	row->data_symbol = copy(writer, writer->names, &namer->strings, data.symbol);
 }
 
 static struct sort_keys keys_of(const struct query *query, const struct node *node, uint32_t depth)

@@ -33,12 +33,29 @@ static bool is_allowed(const char *name, const char *one, const string_vec *some
 {
 	if (one && !text_equal(name, one))
 		return false;
-	if (!some || !some->count)
+	return !some || !some->count || string_vec_contains(some, name);
+}
+
+static bool data_passes(const struct sieve *sieve, const struct context *context)
+{
+	const struct filter *filter = &sieve->query->filter;
+
+	if (!filter->data_dso)
 		return true;
-	vec_foreach(allowed, some)
-		if (text_equal(name, *allowed))
-			return true;
-	return false;
+	struct function_key data = namer_data(sieve->namer, context)->key;
+
+	return is_allowed(namer_text(sieve->namer, data.dso_name), filter->data_dso, NULL) &&
+	       is_allowed(namer_text(sieve->namer, data.symbol), filter->data_symbol, NULL);
+}
+
+static bool data_has_text(const struct sieve *sieve, const struct context *context)
+{
+	if (!sort_keys_tell_data(&sieve->query->keys))
+		return false;
+	struct function_key data = namer_data(sieve->namer, context)->key;
+
+	return text_matches(namer_text(sieve->namer, data.dso_name), sieve->query->filter.text) ||
+	       text_matches(namer_text(sieve->namer, data.symbol), sieve->query->filter.text);
 }
 
 static bool task_has_text(const struct sieve *sieve, const struct context *context)
@@ -52,7 +69,7 @@ static bool task_has_text(const struct sieve *sieve, const struct context *conte
 	snprintf(ids, sizeof ids, "%d %d", context->pid, context->tid);
 	return text_matches(strpool_text(strings, context->comm), filter->text) ||
 	       text_matches(strpool_text(strings, context->process_name), filter->text) ||
-	       strstr(ids, filter->text) ||
+	       strstr(ids, filter->text) || data_has_text(sieve, context) ||
 	       (sort_keys_have(&sieve->query->keys, KEY_CGROUP) &&
 		text_matches(strpool_text(strings, context->cgroup), filter->text));
 }
@@ -64,6 +81,8 @@ static uint8_t judge_context(const struct sieve *sieve, const struct context *co
 	bool passes =
 		(!filter->thread || filter->thread == context->thread) &&
 		(!filter->process || filter->process == context->process) &&
+		(!filter->has_machine || filter->machine == context->machine) &&
+		data_passes(sieve, context) &&
 		(!filter->state || filter->state == context->state ||
 		 sieve->query->event != WAIT_EVENT) &&
 		is_allowed(strpool_text(strings, context->comm), filter->comm, filter->comms) &&
@@ -71,7 +90,8 @@ static uint8_t judge_context(const struct sieve *sieve, const struct context *co
 
 	return VERDICT_MADE | (passes ? VERDICT_PASSES : 0) |
 	       (task_has_text(sieve, context) ? VERDICT_HAS_TEXT : 0) |
-	       (context->tid || filter->show_idle ? 0 : VERDICT_IDLE);
+	       (context->tid || filter->show_idle ? 0 : VERDICT_IDLE) |
+	       (context->machine ? VERDICT_GUEST : 0);
 }
 
 static bool is_hidden(const struct filter *filter, const struct function *function)

@@ -48,6 +48,7 @@ enum {
 	VERDICT_PASSES = 2, /* all but the text */
 	VERDICT_HAS_TEXT = 4,
 	VERDICT_IDLE = 8, /* the idle task, or one of its functions */
+	VERDICT_GUEST = 16,
 };
 
 void sieve_judge(struct sieve *sieve, const struct cell_key *cell);

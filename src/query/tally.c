@@ -60,17 +60,36 @@ struct identity {
 	uint64_t value, hash;
 };
 
+static struct identity identify_code(const struct namer *namer, const struct function *function,
+				     bool only_dso)
+{
+	struct function_key key = function->key;
+
+	if (only_dso)
+		return (struct identity){ key.dso_name,
+					  hash_string(namer_text(namer, key.dso_name)) };
+	return (struct identity){ (uint64_t)key.symbol << 32 | key.dso_name << 1 | key.inlined,
+				  function->hash };
+}
+
 static struct identity identify_task(const struct tally *tally, enum sort_key key)
 {
 	const struct profile *profile = tally->sieve->namer->profile;
 	const struct context *context = interner_at(&profile->contexts, tally->bundle->key.context);
 	const uint32_t values[KEY_COUNT] = {
-		[KEY_COMM] = context->comm,     [KEY_TID] = context->thread,
-		[KEY_TGID] = context->process,  [KEY_CPU] = tally->bundle->key.cpu,
-		[KEY_CGROUP] = context->cgroup, [KEY_STATE] = context->state,
+		[KEY_COMM] = context->comm,
+		[KEY_TID] = context->thread,
+		[KEY_TGID] = context->process,
+		[KEY_CPU] = tally->bundle->key.cpu,
+		[KEY_CGROUP] = context->cgroup,
+		[KEY_STATE] = context->state,
+		[KEY_MACHINE] = (uint32_t)context->machine,
 	};
 	bool is_text = key == KEY_COMM || key == KEY_CGROUP;
 
+	if (key == KEY_DSO_DADDR || key == KEY_SYMBOL_DADDR)
+		return identify_code(tally->sieve->namer, namer_data(tally->sieve->namer, context),
+				     key == KEY_DSO_DADDR);
 	return (struct identity){ values[key], is_text ? hash_string(strpool_text(&profile->strings,
 										  values[key]))
 						       : values[key] };
@@ -80,15 +99,7 @@ static struct identity identify(const struct tally *tally, enum sort_key key, ui
 {
 	if (!sort_key_is_of_code(key))
 		return identify_task(tally, key);
-	const struct function *function = function_at(tally, id);
-
-	if (key == KEY_DSO)
-		return (struct identity){ function->key.dso_name,
-					  hash_string(namer_text(tally->sieve->namer,
-								 function->key.dso_name)) };
-	return (struct identity){ (uint64_t)function->key.symbol << 32 |
-					  function->key.dso_name << 1 | function->key.inlined,
-				  function->hash };
+	return identify_code(tally->sieve->namer, function_at(tally, id), key == KEY_DSO);
 }
 
 static uint32_t child(struct tally *tally, uint32_t parent, enum row_role role,

@@ -19,13 +19,16 @@ void timeline_cache_deinit(struct timeline_cache *cache)
 static uint64_t hash_filter(const struct query *query)
 {
 	const struct filter *filter = &query->filter;
-	const char *texts[] = { filter->comm, filter->cgroup, filter->dso, filter->symbol,
-				filter->text };
+	const char *texts[] = { filter->comm, filter->cgroup,   filter->dso,        filter->symbol,
+				filter->text, filter->data_dso, filter->data_symbol };
 	const uint32_t numbers[] = {
-		query->event,        filter->thread,       filter->process,
-		filter->has_cpu,     filter->cpu,          filter->state,
-		filter->kernel_only, filter->text_in_code, filter->text_in_tasks,
-		filter->hide_kernel, filter->hide_user,    filter->show_idle,
+		query->event,          filter->thread,
+		filter->process,       filter->has_cpu,
+		filter->cpu,           filter->state,
+		filter->kernel_only,   filter->text_in_code,
+		filter->text_in_tasks, filter->hide_kernel,
+		filter->hide_user,     filter->show_idle,
+		filter->has_machine,   (uint32_t)filter->machine,
 	};
 	uint64_t hash = hash_bytes(numbers, sizeof numbers);
 

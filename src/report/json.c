@@ -113,6 +113,12 @@ static void add_keys(struct buffer *out, const struct row *row)
 	}
 	if (sort_keys_have(keys, KEY_STATE))
 		text_member(out, "state", task_state_name(row->state));
+	if (sort_keys_have(keys, KEY_MACHINE))
+		text_member(out, "machine", machine_name(row->machine).text);
+	if (sort_keys_have(keys, KEY_DSO_DADDR))
+		text_member(out, "dso_daddr", row->data_dso);
+	if (sort_keys_have(keys, KEY_SYMBOL_DADDR))
+		text_member(out, "symbol_daddr", row->data_symbol);
 	if (sort_keys_have(keys, KEY_DSO))
 		text_member(out, "dso", row->dso);
 	if (sort_keys_have(keys, KEY_SYMBOL))
@@ -203,6 +209,13 @@ void write_json(const struct report *report, struct buffer *out)
 	real_member(out, "time", to_seconds(report->status->started_at + result->window.span.from),
 		    3);
 	flag_member(out, "user_only", result->event.user_only);
+	if (event_is_multiplexed(&result->event))
+		real_member(out, "counted", 100 * (1 - result->event.missed), 1);
+	if (result->window.guest_weight)
+		real_member(out, "guest",
+			    percent((double)result->window.guest_weight,
+				    (double)result->window.shown.weight),
+			    2);
 	add_events(out, report);
 	if (report->status->stacks)
 		add_stack_endings(out, &result->window);

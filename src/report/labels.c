@@ -46,6 +46,15 @@ void label_key(struct buffer *out, const struct row *row, enum sort_key key)
 		cgroup_short_name(row->cgroup, cgroup, sizeof cgroup);
 		text_clean(out, cgroup);
 		break;
+	case KEY_MACHINE:
+		buffer_add(out, machine_name(row->machine).text);
+		break;
+	case KEY_DSO_DADDR:
+		text_clean(out, row->data_dso);
+		break;
+	case KEY_SYMBOL_DADDR:
+		text_clean(out, row->data_symbol);
+		break;
 	default:
 		buffer_add(out, task_state_name(row->state));
 		break;
@@ -94,6 +103,8 @@ void label_event(struct buffer *out, const struct event_info *event, bool stacks
 		buffer_printf(out, " %" PRIu64 " Hz", event->frequency);
 	else if (event->period)
 		buffer_printf(out, _(" every %" PRIu64), event->period);
+	if (event_is_multiplexed(event))
+		buffer_printf(out, _(", scaled from %.0f%%"), 100 * (1 - event->missed));
 	if (event->user_only)
 		buffer_add(out, _(", user only"));
 	if (stacks)
@@ -133,6 +144,7 @@ void label_summary(struct buffer *out, const struct result *result, bool waits)
 {
 	const struct summary *window = &result->window;
 	double kernel = percent((double)window->kernel_weight, (double)window->shown.weight);
+	double guest = percent((double)window->guest_weight, (double)window->shown.weight);
 	uint64_t samples = window->shown.samples;
 
 	buffer_add(out, summary_is_approximate(window) ? "~" : "");
@@ -144,8 +156,11 @@ void label_summary(struct buffer *out, const struct result *result, bool waits)
 			      samples);
 	} else {
 		buffer_add(out, result_counts_cores(result) ? _(" cores   ") : _(" a second   "));
-		buffer_printf(out, _("user %.0f%%  kernel %.0f%%   "),
-			      window->shown.weight ? 100 - kernel : 0, kernel);
+		buffer_printf(out, _("user %.0f%%  kernel %.0f%%  "),
+			      window->shown.weight ? MAX(0, 100 - kernel - guest) : 0, kernel);
+		if (window->guest_weight)
+			buffer_printf(out, _("guest %.0f%%  "), guest);
+		buffer_add(out, " ");
 		buffer_printf(
 			out, ngettext("%" PRIu64 " sample in ", "%" PRIu64 " samples in ", samples),
 			samples);

@@ -64,19 +64,22 @@ static bool explain_total_refusal(const struct host *host, int problem, struct e
 bool access_probe(const struct host *host, struct access *access, struct error *error)
 {
 	CLEANUP(int_vec_free) int_vec cpus = { 0 };
-	struct perf_event_attr plain = silent_event(), kernel = plain, cgroups = plain;
+	struct perf_event_attr plain = silent_event(), kernel = plain, cgroups = plain,
+			       ksymbols = plain;
 	int problem = try_open(host, plain, 0, -1);
 
 	if (problem)
 		return explain_total_refusal(host, problem, error);
 	host_online_cpus(host, &cpus);
 	kernel.exclude_kernel = 0;
+	ksymbols.ksymbol = 1;
 	cgroups.cgroup = 1;
 	cgroups.sample_type = PERF_SAMPLE_CGROUP;
 	*access = (struct access){
 		.kernel = !try_open(host, kernel, 0, -1),
 		.all_cpus = cpus.count && !try_open(host, plain, -1, cpus.items[0]),
 		.cgroups = !try_open(host, cgroups, 0, -1),
+		.ksymbols = cpus.count && !try_open(host, ksymbols, -1, cpus.items[0]),
 		.max_frequency =
 			(uint64_t)MAX(1, host_sysctl(host, "perf_event_max_sample_rate", 100000)),
 	};

@@ -8,6 +8,7 @@ struct access {
 	bool kernel;   /* samples of kernel code */
 	bool all_cpus; /* events on a CPU rather than a task */
 	bool cgroups;  /* in samples: Linux 5.7 */
+	bool ksymbols; /* records of BPF programs and their like: Linux 5.1, and whole CPUs */
 	uint64_t max_frequency;
 };
 

@@ -15,6 +15,20 @@ enum {
 #define DISCOVERY_INTERVAL SECOND
 #define SWITCH_RATE_INTERVAL (200 * MILLISECOND)
 
+static struct channel_plan present_plan(const struct live *live, enum channel_name name)
+{
+	switch (name) {
+	case KERNEL_CODE:
+		return plan_kernel_code(&live->planner);
+	case SIDE_BAND:
+		return plan_side_band(&live->planner);
+	case SAMPLES:
+		return plan_samples(&live->planner, live->stack_copy);
+	default:
+		return plan_waits(&live->planner, live->stack_copy, live->switches.period);
+	}
+}
+
 /* Without the privilege for whole CPUs, a user's later processes have to be looked for. */
 static void discover_processes(struct live *live)
 {
@@ -25,7 +39,7 @@ static void discover_processes(struct live *live)
 		return;
 	live->discovered_at = live->complete_until;
 	targets_discover(&live->targets, &pids);
-	for (size_t i = 0; pids.count && i < CHANNELS; i++) {
+	for (size_t i = SIDE_BAND; pids.count && i < CHANNELS; i++) {
 		event_set_close_ended(&live->channels[i].current);
 		vec_foreach(pid, &pids)
 			channel_add_process(&live->channels[i], *pid);
@@ -89,8 +103,7 @@ static void catch_brief_tasks(struct live *live)
 	live->turnover.answered = true;
 	live->per_cpu[SAMPLES] = live->planner.access.all_cpus;
 	if (live->per_cpu[SAMPLES] &&
-	    live_open_channel(live, SAMPLES, plan_samples(&live->planner, live->stack_copy),
-			      &ignored))
+	    live_open_channel(live, SAMPLES, present_plan(live, SAMPLES), &ignored))
 		return;
 	live->per_cpu[SAMPLES] = false;
 	notices_set(
@@ -98,8 +111,34 @@ static void catch_brief_tasks(struct live *live)
 		_("Many tasks are being started, and those that end within a sampling period get too few samples. Run heattop with sudo, or sample more often with -F."));
 }
 
+/* The events of a CPU that has been offline stay dead, so all are opened anew. */
+static void follow_cpus(struct live *live)
+{
+	const struct host *host = live->attachment.host;
+	uint64_t before = live->cores_signature;
+	struct error error;
+
+	for (size_t i = 0; i < CHANNELS; i++)
+		if (!live->cpus_unchecked || channel_is_changing(&live->channels[i]))
+			return;
+	live->cpus_unchecked = false;
+	live->cores_signature = cores_signature(host);
+	if (live->cores_signature == before || !planner_follow_cpus(&live->planner, host))
+		return;
+	for (enum channel_name name = 0; name < CHANNELS; name++)
+		if (channel_is_open(&live->channels[name]) &&
+		    !live_open_channel(live, name, present_plan(live, name), &error) &&
+		    cores_signature(host) == live->cores_signature)
+			notices_set(live->notices, "hotplug",
+				    _("A CPU that came online is not sampled: %s"), error.message);
+	/* Tasks may have changed on that CPU unseen. */
+	sink_take(live->sink,
+		  &(struct record){ RECORD_LOST, .synthetic = true, .lost.side_band = true });
+}
+
 void live_adapt(struct live *live)
 {
+	follow_cpus(live);
 	discover_processes(live);
 	pace_switch_stacks(live);
 	catch_brief_tasks(live);

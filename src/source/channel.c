@@ -50,7 +50,8 @@ static void discard(struct event_set *set, const struct event_set *other, struct
 static struct ring_set *choose_rings(const struct channel *channel, const struct attachment *to,
 				     const struct channel_plan *plan, struct error *error)
 {
-	struct ring_set *present = channel->current.rings;
+	struct ring_set *present =
+		ring_set_covers(channel->current.rings, plan->cpus) ? channel->current.rings : NULL;
 
 	if (present && present->size == plan->ring_size)
 		return present;
@@ -71,6 +72,7 @@ bool channel_open(struct channel *channel, const struct attachment *to,
 		  const struct channel_plan *plan, struct error *error)
 {
 	struct event_set set = { .host = to->host,
+				 .cores = to->cores,
 				 .rings = choose_rings(channel, to, plan, error),
 				 .per_cpu = plan->per_cpu };
 	pid_t failed = 0;

@@ -11,6 +11,7 @@
 /* What all channels share. */
 struct attachment {
 	const struct host *host;
+	const struct cores *cores;
 	struct reader *reader;
 	struct targets *targets;
 };

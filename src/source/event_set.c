@@ -1,6 +1,7 @@
 #include "source/event_set.h"
 
 #include "base/file.h"
+#include "base/number.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -8,8 +9,21 @@
 
 /* A process that starts threads nonstop never lists the same twice, but by then they inherit. */
 enum {
-	MAX_LISTINGS = 4
+	MAX_LISTINGS = 4,
+	MAX_EVENTS_READ = 4096,
 };
+
+/* A kernel that knows no PMU in a generic event's config picks the CPU's by itself. */
+static int open_on_core(const struct event_set *set, struct perf_event_attr attr,
+			uint64_t generic_config, pid_t target, int cpu, unsigned long flags)
+{
+	int fd = set->host->open_event(&attr, target, cpu, flags);
+
+	if (fd >= 0 || attr.config == generic_config)
+		return fd;
+	attr.config = generic_config;
+	return set->host->open_event(&attr, target, cpu, flags);
+}
 
 static int open_everywhere(struct event_set *set, pid_t target, unsigned long flags, bool disabled)
 {
@@ -19,7 +33,10 @@ static int open_everywhere(struct event_set *set, pid_t target, unsigned long fl
 			uint64_t id = 0;
 
 			attr.disabled = disabled || attr.enable_on_exec;
-			auto_close int fd = set->host->open_event(&attr, target, ring->cpu, flags);
+			if (!cores_fit_event(set->cores, ring->cpu, &attr))
+				continue;
+			auto_close int fd = open_on_core(set, attr, set->attrs.items[event].config,
+							 target, ring->cpu, flags);
 
 			if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 ||
 			    ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
@@ -76,6 +93,28 @@ void event_set_enable(const struct event_set *set, bool enabled)
 {
 	vec_foreach(event, &set->open)
 		ioctl(event->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+}
+
+double event_set_running(const struct event_set *set, size_t event)
+{
+	size_t copies = set->per_cpu ? 1 : set->rings->rings.count;
+	double enabled = 0, running = 0;
+
+	for (size_t i = 0, count = 0;
+	     i < set->open.count && count < roundup(MAX_EVENTS_READ, copies); i++) {
+		struct {
+			uint64_t value, enabled, running;
+		} times;
+
+		if (u64map_get(&set->event_of_id, set->open.items[i].id) != event + 1 ||
+		    read(set->open.items[i].fd, &times, sizeof times) != sizeof times)
+			continue;
+		/* A task's event for one CPU counts as enabled while the task is on any. */
+		enabled += (double)times.enabled / (double)copies;
+		running += (double)times.running;
+		count++;
+	}
+	return running > 0 && running < enabled ? running / enabled : 1;
 }
 
 void event_set_close_ended(struct event_set *set)

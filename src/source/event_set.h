@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/u64map.h"
+#include "source/cores.h"
 #include "source/ring_set.h"
 
 struct open_event {
@@ -11,6 +12,7 @@ struct open_event {
 
 struct event_set {
 	const struct host *host;
+	const struct cores *cores;
 	VEC(struct perf_event_attr) attrs;
 	struct ring_set *rings; /* borrowed; they decide the CPUs */
 	bool per_cpu;
@@ -30,6 +32,9 @@ int event_set_open_thread(struct event_set *set, pid_t tid);
 int event_set_open_process(struct event_set *set, pid_t pid, pid_t *failed);
 
 void event_set_enable(const struct event_set *set, bool enabled);
+
+/* The part of the time for which an event had a counter, if the kernel made it take turns; or 1. */
+double event_set_running(const struct event_set *set, size_t event);
 
 /* Closes the events whose task, and all that inherited from it, have exited. */
 void event_set_close_ended(struct event_set *set);

@@ -4,6 +4,7 @@
 #include "base/file.h"
 #include "base/i18n.h"
 #include "base/number.h"
+#include "source/bpf.h"
 #include "source/cgroups.h"
 #include "source/live_state.h"
 #include "source/sleepers.h"
@@ -41,6 +42,10 @@ static bool open_channels(struct live *live, struct error *error)
 
 	if (!live_open_channel(live, SIDE_BAND, plan_side_band(planner), error))
 		return false;
+	/* Without it, generated kernel code only lacks its names. */
+	live->per_cpu[KERNEL_CODE] = true;
+	if (planner->access.ksymbols)
+		live_open_channel(live, KERNEL_CODE, plan_kernel_code(planner), error);
 	if (planner->settings->waits_only)
 		return live_watch_waits(live, true, error);
 	return live_open_channel(live, SAMPLES, plan_samples(planner, live->stack_copy), error);
@@ -136,8 +141,12 @@ struct live *live_open(const struct host *host, const struct sampling_settings *
 	struct live *live = xmalloc(sizeof *live);
 
 	*live = (struct live){
-		.attachment = { .host = host, .targets = &live->targets },
-		.scanner = { .host = host, .pending = &live->order },
+		.attachment = { .host = host,
+				.cores = &live->planner.cores,
+				.targets = &live->targets },
+		.scanner = { .host = host, .pending = &live->order, .data = settings->data },
+		.device_changes = host_device_changes(host),
+		.cores_signature = cores_signature(host),
 		.sink = sink,
 		.notices = notices,
 		.stack_copy = first_stack_copy(settings),
@@ -159,6 +168,7 @@ void live_close(struct live *live)
 	scanner_deinit(&live->scanner);
 	order_deinit(&live->order);
 	dither_deinit(&live->dither);
+	module_watch_deinit(&live->modules);
 	targets_deinit(&live->targets);
 	planner_deinit(&live->planner);
 	free(live);
@@ -182,6 +192,35 @@ size_t live_cpu_count(const struct live *live)
 uint64_t live_start_time(const struct live *live)
 {
 	return live->start_time;
+}
+
+bool live_follows_ksymbols(const struct live *live)
+{
+	return channel_is_open(&live->channels[KERNEL_CODE]);
+}
+
+double live_running(const struct live *live, size_t event)
+{
+	const struct event_set *set = &live->channels[SAMPLES].current;
+	const struct perf_event_attr *attr = &live->planner.events.items[event].attr;
+	bool on_some_cpus = live->planner.settings->scope.cpus.count ||
+			    cores_confine(&live->planner.cores, attr);
+
+	/* A task's time on the other CPUs would look like time without a counter. */
+	if (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT ||
+	    (!set->per_cpu && on_some_cpus))
+		return 1;
+	return event_set_running(set, event);
+}
+
+void live_describe_kernel(struct live *live)
+{
+	if (!live->planner.access.kernel)
+		return;
+	synthesize_kernel(live->attachment.host, live->sink);
+	module_watch_update(&live->modules, live->attachment.host, live->sink);
+	if (live_follows_ksymbols(live))
+		synthesize_bpf_programs(live->sink);
 }
 
 int live_fd(const struct live *live)
@@ -261,6 +300,18 @@ static void report_sleepers(struct live *live)
 				    (struct record_sink){ pass_sleeper, live });
 }
 
+static void notice_devices(struct live *live)
+{
+	uint64_t changes = host_device_changes(live->attachment.host);
+
+	if (changes == live->device_changes && !live->modules.unsettled)
+		return;
+	live->device_changes = changes;
+	live->cpus_unchecked = true;
+	if (live->planner.access.kernel)
+		module_watch_update(&live->modules, live->attachment.host, live->sink);
+}
+
 uint64_t live_pump(struct live *live, uint64_t until)
 {
 	struct record_sink sink = { pass, live };
@@ -269,6 +320,8 @@ uint64_t live_pump(struct live *live, uint64_t until)
 		report_sleepers(live);
 	uint64_t collected = reader_collect(live->attachment.reader, &live->order);
 
+	if (!live->behind)
+		notice_devices(live);
 	until = MIN(until, collected);
 	live->behind = !order_release(&live->order, until, RECORDS_A_PUMP, sink);
 	if (live->behind)

@@ -20,6 +20,15 @@ enum scope_kind live_scope(const struct live *live);
 size_t live_cpu_count(const struct live *live);
 uint64_t live_start_time(const struct live *live);
 
+/* Whether the sink hears of all code that the kernel generates and frees. */
+bool live_follows_ksymbols(const struct live *live);
+
+/* As event_set_running(); 1 where there is no telling. */
+double live_running(const struct live *live, size_t event);
+
+/* Hands the sink the kernel's maps. To be called once, before the first live_pump(). */
+void live_describe_kernel(struct live *live);
+
 /* Readable when live_pump() should be called ahead of time. */
 int live_fd(const struct live *live);
 

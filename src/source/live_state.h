@@ -2,11 +2,13 @@
 #pragma once
 
 #include "source/dither.h"
+#include "source/kernel_maps.h"
 #include "source/live.h"
 #include "source/plan.h"
 #include "source/scanner.h"
 
 enum channel_name {
+	KERNEL_CODE,
 	SIDE_BAND,
 	SAMPLES,
 	WAITS,
@@ -20,6 +22,9 @@ struct live {
 	struct channel channels[CHANNELS];
 	bool per_cpu[CHANNELS];
 	struct dither dither;
+	struct module_watch modules;
+	uint64_t device_changes, cores_signature;
+	bool cpus_unchecked;
 	struct order order;
 	struct scanner scanner;
 	struct record_sink sink;

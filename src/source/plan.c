@@ -64,8 +64,15 @@ static bool choose_default_event(struct planner *planner, const struct host *hos
 		  .attr = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK } },
 	};
 
+	/* The one event that has addresses on any machine. */
+	static const struct event_spec faults = {
+		"page-faults", { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS }
+	};
+
 	for (size_t i = 0; i < COUNT_OF(choices); i++) {
-		struct event_spec event = choices[i];
+		struct event_spec event = planner->settings->data ? faults : choices[i];
+
+		event.guests_given = planner->settings->guests;
 
 		if (access_fit_event(host, &planner->access, &event, error)) {
 			vec_push(&planner->events, event);
@@ -82,6 +89,7 @@ static bool choose_events(struct planner *planner, const struct host *host, stru
 		return true;
 	vec_foreach(event, &planner->settings->events) {
 		vec_push(&planner->events, *event);
+		vec_last(&planner->events).guests_given |= planner->settings->guests;
 		if (!access_fit_event(host, &planner->access, &vec_last(&planner->events), error))
 			return false;
 	}
@@ -89,6 +97,16 @@ static bool choose_events(struct planner *planner, const struct host *host, stru
 		return false;
 	vec_foreach(event, &planner->events) {
 		choose_rate(planner, &event->attr, notices);
+		if (planner->settings->data && event_measures_time(&event->attr))
+			notices_set(
+				notices, "no-data",
+				_("%s has no data addresses. Use page-faults, a mem: breakpoint, or the CPU's memory events."),
+				event->name);
+		if (cores_confine(&planner->cores, &event->attr))
+			notices_set(
+				notices, event->name,
+				_("%s counts on only one kind of this CPU's cores. For the others, add an event of their PMU."),
+				event->name);
 		if (event->attr.exclude_kernel && !event->levels_given)
 			notices_set(
 				notices, "user-only",
@@ -97,19 +115,33 @@ static bool choose_events(struct planner *planner, const struct host *host, stru
 	return true;
 }
 
-static bool choose_cpus(struct planner *planner, const struct host *host, struct error *error)
+bool planner_follow_cpus(struct planner *planner, const struct host *host)
 {
 	const int_vec *asked = &planner->settings->scope.cpus;
+	int_vec online = { 0 }, sampled = { 0 };
 
-	host_online_cpus(host, &planner->online_cpus);
-	vec_foreach(cpu, asked->count ? asked : &planner->online_cpus) {
+	host_online_cpus(host, &online);
+	vec_foreach(cpu, &online)
+		if (!asked->count || int_vec_contains(asked, *cpu))
+			vec_push(&sampled, *cpu);
+	vec_free(&planner->online_cpus);
+	planner->online_cpus = online;
+	if (!sampled.count)
+		return false;
+	vec_free(&planner->sampled_cpus);
+	planner->sampled_cpus = sampled;
+	return true;
+}
+
+static bool choose_cpus(struct planner *planner, const struct host *host, struct error *error)
+{
+	planner_follow_cpus(planner, host);
+	vec_foreach(cpu, &planner->settings->scope.cpus)
 		if (!int_vec_contains(&planner->online_cpus, *cpu))
 			return fail_usage(
 				error,
 				_("CPU %d is offline or does not exist; lscpu lists those that are online"),
 				*cpu);
-		vec_push(&planner->sampled_cpus, *cpu);
-	}
 	return true;
 }
 
@@ -120,6 +152,7 @@ bool planner_init(struct planner *planner, const struct host *host,
 	const char *cgroup = settings->scope.cgroup;
 
 	*planner = (struct planner){ .settings = settings, .cgroup = -1 };
+	cores_init(&planner->cores, host);
 	return choose_cpus(planner, host, error) && access_probe(host, &planner->access, error) &&
 	       choose_events(planner, host, notices, error) &&
 	       (!cgroup || (planner->cgroup = cgroup_open(host, cgroup, error)) >= 0);
@@ -130,7 +163,24 @@ void planner_deinit(struct planner *planner)
 	vec_free(&planner->events);
 	vec_free(&planner->online_cpus);
 	vec_free(&planner->sampled_cpus);
+	cores_deinit(&planner->cores);
 	close_fd(&planner->cgroup);
+}
+
+struct channel_plan plan_kernel_code(const struct planner *planner)
+{
+	struct perf_event_attr attr = silent_event();
+
+	attr.sample_type = ORIGIN_FIELDS;
+	attr.sample_id_all = attr.ksymbol = 1;
+	return (struct channel_plan){
+		.attrs = { attr },
+		.count = 1,
+		.cpus = &planner->online_cpus,
+		.cgroup = -1,
+		.ring_size = 16 * KIB,
+		.side_band = true,
+	};
 }
 
 struct channel_plan plan_side_band(const struct planner *planner)
@@ -141,6 +191,7 @@ struct channel_plan plan_side_band(const struct planner *planner)
 	attr.sample_id_all = attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
 	/* No build_id in the inode's place: files that differ only in their names share one. */
 	attr.cgroup = planner->access.cgroups;
+	attr.mmap_data = planner->settings->data;
 	/* On every CPU and in every cgroup: a task maps its code anywhere before it comes our way.
 	 */
 	return (struct channel_plan){
@@ -215,7 +266,8 @@ struct channel_plan plan_samples(const struct planner *planner, uint32_t stack_c
 	vec_foreach(event, &planner->events) {
 		struct perf_event_attr attr = event->attr;
 
-		attr.sample_type = period_field;
+		attr.sample_type = period_field | (planner->settings->data ? PERF_SAMPLE_ADDR : 0);
+		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
 		add_event(planner, &plan, attr, stack_copy);
 	}
 	return plan;

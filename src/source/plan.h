@@ -4,12 +4,14 @@
 #include "base/notices.h"
 #include "source/access.h"
 #include "source/channel.h"
+#include "source/cores.h"
 
 struct planner {
 	const struct sampling_settings *settings;
 	struct access access;
 	event_spec_vec events; /* as they open here, each with its rate */
 	int_vec online_cpus, sampled_cpus;
+	struct cores cores;
 	int cgroup;
 };
 
@@ -18,6 +20,12 @@ bool planner_init(struct planner *planner, const struct host *host,
 		  const struct sampling_settings *settings, struct notices *notices,
 		  struct error *error);
 void planner_deinit(struct planner *planner);
+
+/* Takes in which CPUs are online now. Returns false if none of those that were asked for is. */
+bool planner_follow_cpus(struct planner *planner, const struct host *host);
+
+/* The code that the kernel generates, which is reported on whichever CPU that happens. */
+struct channel_plan plan_kernel_code(const struct planner *planner);
 
 /* Forks, exits, names and maps. They have rings of their own, which samples cannot crowd. */
 struct channel_plan plan_side_band(const struct planner *planner);

@@ -85,3 +85,13 @@ void ring_set_destroy(struct ring_set *set)
 		unmap_rings(set);
 	free(set);
 }
+
+bool ring_set_covers(const struct ring_set *set, const int_vec *cpus)
+{
+	if (!set || set->rings.count != cpus->count)
+		return false;
+	for (size_t i = 0; i < cpus->count; i++)
+		if (set->rings.items[i].cpu != cpus->items[i])
+			return false;
+	return true;
+}

@@ -21,3 +21,6 @@ struct ring_set {
 struct ring_set *ring_set_create(const struct host *host, const int_vec *cpus, size_t size,
 				 size_t least, struct error *error);
 void ring_set_destroy(struct ring_set *set);
+
+/* Whether it has rings for just these CPUs. The set may be NULL. */
+bool ring_set_covers(const struct ring_set *set, const int_vec *cpus);

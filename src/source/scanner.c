@@ -72,7 +72,7 @@ static void scan_until(struct scanner *scanner, struct process_scan scan, uint64
 
 void scanner_learn(struct scanner *scanner, pid_t pid, struct record_sink sink)
 {
-	struct process_scan scan = { .pid = pid };
+	struct process_scan scan = { .pid = pid, .data = scanner->data };
 
 	for (size_t i = scanner->unfinished.count; i-- > 0;) {
 		if (scanner->unfinished.items[i].pid == pid) {
@@ -98,7 +98,9 @@ void scanner_continue(struct scanner *scanner, struct record_sink sink)
 		pid_t pid = scanner->waiting.items[--scanner->waiting.count];
 
 		if (!u64map_get(&scanner->done_early, (uint64_t)pid))
-			scan_until(scanner, (struct process_scan){ .pid = pid }, deadline, sink);
+			scan_until(scanner,
+				   (struct process_scan){ .pid = pid, .data = scanner->data },
+				   deadline, sink);
 	}
 	if (!scanner->waiting.count)
 		u64map_deinit(&scanner->done_early);

@@ -12,6 +12,7 @@ struct scanner {
 	const struct host *host;
 	struct reader *reader; /* may be NULL */
 	struct order *pending;
+	bool data; /* report readable maps that are not executable too */
 	int_vec waiting;
 	struct u64map done_early;
 	VEC(struct process_scan) unfinished;

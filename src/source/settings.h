@@ -41,5 +41,7 @@ struct sampling_settings {
 	size_t ring_size;           /* 0 for the default */
 	enum stack_method stacks;
 	uint32_t stack_copy; /* for STACKS_DWARF */
+	bool guests;         /* count in KVM guests too */
+	bool data;           /* take data addresses, and the maps that they fall in */
 	bool waits_only;     /* sample where threads block, and none of the events */
 };

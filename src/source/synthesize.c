@@ -13,16 +13,6 @@ static struct record synthetic(enum record_type type, pid_t pid, pid_t tid)
 	return (struct record){ .type = type, .pid = pid, .tid = tid, .synthetic = true };
 }
 
-void synthesize_kernel(struct record_sink sink)
-{
-	struct record record = synthetic(RECORD_MAP, -1, 0);
-
-	/* A sample's mode tells kernel from user, so no bounds need be read from kallsyms. */
-	record.mode = MODE_KERNEL;
-	record.map = (struct mapping){ .end = UINT64_MAX, .path = KERNEL_MAP_NAME "_text" };
-	sink_take(sink, &record);
-}
-
 static void synthesize_comm(const struct host *host, struct record record, struct record_sink sink)
 {
 	auto_free char *name = file_text("%s/%d/task/%d/comm", host->proc, record.pid, record.tid);
@@ -88,6 +78,7 @@ static void suggest_moved_text(const struct process_scan *scan, struct mapping f
 	file.offset -= file.start - code.start;
 	file.start = code.start;
 	file.end = code.end;
+	file.data = false;
 	emit_map(scan, file, sink);
 	emit_map(scan, code, sink);
 }
@@ -101,9 +92,10 @@ static void scan_line(struct process_scan *scan, const struct maps_line *line,
 		line->offset,
 		*line->path ? line->path : ANONYMOUS_MAP_NAME,
 		{ .device = line->device, .inode = line->inode },
+		!line->executable,
 	};
 
-	if (line->executable)
+	if (line->executable || (line->readable && scan->data))
 		emit_map(scan, map, sink);
 	if (!mapping_is_anonymous(&map)) {
 		suggest_moved_text(scan, map, sink);

@@ -3,12 +3,12 @@
 
 #include "event/record.h"
 
-void synthesize_kernel(struct record_sink sink);
 void synthesize_thread(const struct host *host, pid_t pid, pid_t tid, struct record_sink sink);
 
 /* A process's executable maps, name and threads, in steps. Start with { .pid = pid }. */
 struct process_scan {
 	pid_t pid;
+	bool data; /* its other readable maps too */
 	bool started;
 	FILE *maps;
 	int_vec tids;                            /* still to be named */

@@ -3,14 +3,14 @@
 #include "base/text.h"
 #include "symbol/dso_file.h"
 
-static struct dso *add(struct dso_set *set, enum dso_kind kind, const char *path)
+struct dso *dso_set_add(struct dso_set *set, enum dso_kind kind, const char *path)
 {
 	struct dso *dso = xmalloc(sizeof *dso);
 
 	*dso = (struct dso){
 		.id = ++set->last_id, .kind = kind, .file.path = xstrdup(path), .fd = -1
 	};
-	dso->name = text_base_name(dso->file.path);
+	dso->name = *path == '[' ? dso->file.path : text_base_name(dso->file.path);
 	if (kind == DSO_UNKNOWN || kind == DSO_JIT)
 		dso->state = DSO_LOADED;
 	u64map_set_pointer(&set->by_id, dso->id, dso);
@@ -26,6 +26,7 @@ static void destroy(struct dso *dso)
 	vec_free(&dso->places_wanted);
 	dwarf_info_destroy(dso->dwarf);
 	elf_symbols_deinit(&dso->symbols);
+	symtab_deinit(&dso->variables);
 	cfi_destroy(dso->cfi);
 	go_table_destroy(dso->go);
 	jit_destroy(dso->jit);
@@ -43,11 +44,10 @@ bool dso_set_init(struct dso_set *set, const struct host *host,
 				 .options = options,
 				 .notices = notices,
 				 .jvm_attach = options->jvm_attach };
-	set->unknown = add(set, DSO_UNKNOWN, "[unknown]");
-	set->guest = add(set, DSO_UNKNOWN, "[guest]");
-	set->kernel = add(set, DSO_KERNEL, KERNEL_MAP_NAME);
-	set->vdso = add(set, DSO_VDSO, "[vdso]");
-	set->foreign_vdso = add(set, DSO_VDSO, "[vdso]");
+	set->unknown = dso_set_add(set, DSO_UNKNOWN, UNKNOWN_NAME);
+	set->guest = dso_set_add(set, DSO_UNKNOWN, "[guest]");
+	set->vdso = dso_set_add(set, DSO_VDSO, "[vdso]");
+	set->foreign_vdso = dso_set_add(set, DSO_VDSO, "[vdso]");
 	bool can_load = worker_init(&set->loader, threaded ? "heattop-loader" : NULL);
 
 	return worker_init(&set->fetcher, threaded ? "heattop-fetcher" : NULL) && can_load;
@@ -106,16 +106,21 @@ struct dso *dso_set_for_map(struct dso_set *set, const struct mapping *map,
 
 	if (dso && stands_for(dso, path, &map->identity) && !dso_was_rewritten(set, dso, user))
 		return dso;
-	dso = add(set, path[0] == '/' ? DSO_FILE : DSO_UNKNOWN, path);
+	dso = dso_set_add(set, path[0] == '/' ? DSO_FILE : DSO_UNKNOWN, path);
 	dso->file.identity = map->identity;
 	dso->build_id = map->identity.build_id;
 	u64map_set(&set->by_identity, key, dso->id);
 	return dso;
 }
 
+struct dso *dso_set_for_name(struct dso_set *set, const char *name)
+{
+	return dso_set_for_map(set, &(struct mapping){ .path = name }, &(struct file_user){ 0 });
+}
+
 struct dso *dso_set_add_jit(struct dso_set *set, pid_t pid, const char *comm, enum runtime runtime)
 {
-	struct dso *dso = add(set, DSO_JIT, "[jit]");
+	struct dso *dso = dso_set_add(set, DSO_JIT, "[jit]");
 
 	dso->jit = xcopy(&(struct jit){ .pid = pid, .tid = pid, .runtime = runtime },
 			 sizeof *dso->jit);
@@ -128,6 +133,12 @@ void dso_set_sweep(struct dso_set *set)
 	struct u64map by_id = { 0 }, by_identity = { 0 };
 
 	dso_set_close_files(set);
+	u64map_foreach(slot, &set->by_id) {
+		const struct dso *dso = slot->pointer;
+
+		if (dso->kernel.image && (dso->marked || dso->jobs))
+			dso->kernel.image->marked = true;
+	}
 	u64map_foreach(slot, &set->by_id) {
 		struct dso *dso = slot->pointer;
 

@@ -15,7 +15,7 @@ enum dso_kind {
 	DSO_UNKNOWN, /* a name, and nothing to read */
 	DSO_FILE,
 	DSO_VDSO,
-	DSO_KERNEL,
+	DSO_KERNEL, /* its image, a module, or generated code */
 	DSO_JIT,
 };
 
@@ -32,6 +32,18 @@ enum request_state {
 	REQUEST_RUNNING,
 	REQUEST_DONE,
 	REQUEST_FAILED,
+};
+
+struct kernel_part {
+	struct dso *image;    /* it may be this DSO */
+	struct dso *names_in; /* this DSO or the image */
+	bool generated, unloaded;
+	enum kallsyms_outcome kallsyms;
+
+	/* Of the image: */
+	pid_t vmm; /* 0 for the host's */
+	struct anchor anchor;
+	uint64_t bias; /* from the addresses of its vmlinux, which is its debug file */
 };
 
 struct dso {
@@ -56,7 +68,7 @@ struct dso {
 	struct go_table *go;
 
 	struct elf_symbols symbols; /* the kernel's too */
-	enum kallsyms_outcome kallsyms;
+	struct symtab variables;
 	char *debug_path, *downloaded_path;
 	enum request_state remote; /* the request to debuginfod, or to a JVM */
 	uint64_t remote_at;
@@ -69,6 +81,7 @@ struct dso {
 	VEC(uint64_t) places_wanted;
 
 	struct jit *jit;
+	struct kernel_part kernel;
 };
 
 /* All the DSOs of a machine. Only its owner's thread may use it. */
@@ -78,13 +91,14 @@ struct dso_set {
 	struct notices *notices;
 	bool unwinding; /* load call frame information too */
 	bool jvm_attach;
+	bool follows_ksymbols;         /* so what kallsyms says of generated code cannot go stale */
 	struct worker loader, fetcher; /* the network must not hold up local files */
 	struct u64map by_id, by_identity;
 	VEC(struct dso *) with_open_file;
 	struct namespaces namespaces;
 	uint32_t last_id;
 	uint64_t names_version; /* changes whenever a name may have */
-	struct dso *unknown, *guest, *kernel, *vdso, *foreign_vdso;
+	struct dso *unknown, *guest, *vdso, *foreign_vdso;
 	VEC(struct download_job *) downloads;
 };
 
@@ -92,6 +106,11 @@ struct dso_set {
 bool dso_set_init(struct dso_set *set, const struct host *host,
 		  const struct symbol_options *options, struct notices *notices, bool threaded);
 void dso_set_deinit(struct dso_set *set);
+
+struct dso *dso_set_add(struct dso_set *set, enum dso_kind kind, const char *path);
+
+/* The DSO that is only this name, such as "[heap]". */
+struct dso *dso_set_for_name(struct dso_set *set, const char *name);
 
 /* The DSO for a map that is not anonymous, made by `user`. */
 struct dso *dso_set_for_map(struct dso_set *set, const struct mapping *map,
@@ -101,6 +120,13 @@ struct dso *dso_set_add_jit(struct dso_set *set, pid_t pid, const char *comm, en
 static inline struct dso *dso_set_find(const struct dso_set *set, uint32_t id)
 {
 	return u64map_get_pointer(&set->by_id, id);
+}
+
+/* The address that the DSO's ELF file knows an offset by. */
+static inline bool dso_elf_address(const struct dso *dso, uint64_t offset, uint64_t *address)
+{
+	*address = offset - dso->kernel.bias;
+	return dso->kind == DSO_KERNEL || elf_layout_address(&dso->layout, offset, address);
 }
 
 /* Frees the DSOs that are not marked, and clears the marks. */

@@ -3,7 +3,9 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/number.h"
+#include "base/safe_open.h"
 #include "symbol/dso_jit.h"
+#include "symbol/dso_kernel.h"
 #include "symbol/dso_load.h"
 
 #include <errno.h>
@@ -69,6 +71,9 @@ static bool was_read(const struct dso *dso)
 
 int dso_open_file(struct dso_set *set, struct dso *dso)
 {
+	if (dso->fd < 0 && dso->kind == DSO_KERNEL && dso->debug_path &&
+	    (dso->fd = open_regular(dso->debug_path)) >= 0)
+		vec_push(&set->with_open_file, dso);
 	if (dso->fd >= 0 || (dso->kind != DSO_FILE && dso->kind != DSO_VDSO))
 		return dso->fd;
 	uint64_t now = clock_now();
@@ -98,10 +103,6 @@ void dso_use(struct dso_set *set, struct dso *dso, const struct file_user *user)
 	dso->file.user = *user;
 	if (dso->state != DSO_UNOPENED && dso->state != DSO_UNREACHABLE)
 		return;
-	if (dso->kind == DSO_KERNEL) {
-		dso_load_kernel(set, dso);
-		return;
-	}
 	int fd = dso_open_file(set, dso);
 
 	if (fd < 0 || !elf_file_open(&file, fd)) {
@@ -141,6 +142,8 @@ bool dso_was_rewritten(struct dso_set *set, struct dso *dso, const struct file_u
 
 bool dso_read_code(struct dso_set *set, struct dso *dso, uint64_t offset, void *bytes, size_t size)
 {
+	if (dso->kind == DSO_KERNEL)
+		return dso_read_kernel(set, dso, offset, bytes, size);
 	if (dso->kind == DSO_JIT)
 		return procfs_read_memory(set->host, dso->jit->tid, dso_jit_address(dso, offset),
 					  bytes, size) == size;

@@ -54,7 +54,7 @@ struct symbols_job {
 	struct debug_search search;
 	struct elf_symbols symbols;
 	struct frame_section debug_frame; /* owns its bytes */
-	enum kallsyms_outcome kallsyms;
+	struct symtab variables;
 	bool has_dwarf;
 };
 
@@ -77,18 +77,10 @@ static void read_symbols(struct job *base)
 				xcopy(job->debug_frame.bytes, job->debug_frame.size);
 	}
 	elf_symbols_read(&job->symbols, &file, debug.elf ? &debug : NULL);
+	if (job->base.set->options->variables)
+		elf_variables_read(&job->variables, &file, debug.elf ? &debug : NULL);
 	if (job->base.dso->kind == DSO_VDSO)
 		elf_symbols_follow_jumps(&job->symbols, &file);
-}
-
-static void read_kallsyms(struct job *base)
-{
-	struct symbols_job *job = (struct symbols_job *)base;
-	const struct dso_set *set = job->base.set;
-	auto_free char *own = xasprintf("%s/kallsyms", set->host->proc);
-
-	job->kallsyms = kallsyms_read(&job->symbols.named,
-				      set->options->kallsyms ? set->options->kallsyms : own);
 }
 
 static void take_symbols(struct job *base)
@@ -105,13 +97,15 @@ static void take_symbols(struct job *base)
 		cfi_add_debug_frame(dso->cfi, &job->debug_frame);
 	if (job->symbols.source >= dso->symbols.source) {
 		elf_symbols_deinit(&dso->symbols);
+		symtab_deinit(&dso->variables);
 		dso->symbols = job->symbols;
+		dso->variables = job->variables;
 	} else {
 		elf_symbols_deinit(&job->symbols);
+		symtab_deinit(&job->variables);
 	}
 	free(dso->debug_path);
 	dso->debug_path = job->search.found;
-	dso->kallsyms = job->kallsyms;
 	dso->has_dwarf = job->has_dwarf;
 	dso->state = DSO_LOADED;
 	job->search.found = NULL;
@@ -120,25 +114,16 @@ static void take_symbols(struct job *base)
 	release(&job->base);
 }
 
-static void load(struct dso_set *set, struct dso *dso, void (*read)(struct job *))
+void dso_load_symbols(struct dso_set *set, struct dso *dso)
 {
+	if (dso_open_file(set, dso) < 0)
+		return;
 	struct symbols_job *job = xcalloc(1, sizeof *job);
 
-	job->base.job = (struct job){ read, take_symbols };
+	job->base.job = (struct job){ read_symbols, take_symbols };
 	if (dso->state != DSO_LOADED)
 		dso->state = DSO_LOADING;
 	submit(&set->loader, &job->base, set, dso);
-}
-
-void dso_load_symbols(struct dso_set *set, struct dso *dso)
-{
-	if (dso_open_file(set, dso) >= 0)
-		load(set, dso, read_symbols);
-}
-
-void dso_load_kernel(struct dso_set *set, struct dso *dso)
-{
-	load(set, dso, read_kallsyms);
 }
 
 void dso_await_symbols(struct dso_set *set, struct dso *dso)
@@ -221,7 +206,7 @@ void dso_load_places(struct dso_set *set, struct dso *dso)
 	vec_foreach(offset, &dso->places_wanted) {
 		uint64_t address = 0;
 
-		elf_layout_address(&dso->layout, *offset, &address);
+		dso_elf_address(dso, *offset, &address);
 		vec_push(&job->requests,
 			 { *offset, address, xcalloc(1, sizeof(struct source_place)) });
 	}

@@ -4,7 +4,6 @@
 #include "symbol/dso.h"
 
 void dso_load_symbols(struct dso_set *set, struct dso *dso);
-void dso_load_kernel(struct dso_set *set, struct dso *dso);
 
 /* Waits for the symbols, for a quarter of a second at most and only the first time. */
 void dso_await_symbols(struct dso_set *set, struct dso *dso);

@@ -1,6 +1,7 @@
 #include "symbol/dso_names.h"
 
 #include "base/i18n.h"
+#include "base/text.h"
 #include "symbol/dso_jit.h"
 
 #include <errno.h>
@@ -13,30 +14,59 @@ static struct code_name name_in_jit(const struct dso *dso, uint64_t offset)
 		return (struct code_name){ dso->remote == REQUEST_RUNNING ? NAME_LOADING
 									  : NAME_UNKNOWN };
 	return (struct code_name){ NAME_FOUND, strpool_text(&dso->jit->code.names, function->name),
-				   function->start,
+				   function->start, function->size,
 				   dso_jit_address(dso, offset) - function->start };
 }
 
-struct code_name dso_name_at(const struct dso *dso, uint64_t offset)
+static struct code_name name_of_symbol(const struct dso *dso, const struct symbol *symbol,
+				       const char *name, uint64_t address)
 {
-	uint64_t address = offset;
-	struct go_function function;
-	const char *name;
-
-	if (dso->kind == DSO_JIT)
-		return name_in_jit(dso, offset);
-	if (dso->kind != DSO_KERNEL && !elf_layout_address(&dso->layout, offset, &address))
-		return (struct code_name){ NAME_UNKNOWN };
-	if (dso->go && go_table_find(dso->go, address, &function))
-		return (struct code_name){ NAME_FOUND, function.name, function.start,
-					   address - function.start };
-	const struct symbol *symbol = elf_symbols_find(&dso->symbols, address, &name);
-
 	if (!symbol)
 		return (struct code_name){ dso->state == DSO_LOADING ? NAME_LOADING
 								     : NAME_UNKNOWN };
 	return (struct code_name){ *name ? NAME_FOUND : NAME_EXTENT_ONLY, name, symbol->start,
-				   address - symbol->start };
+				   symbol->size, address - symbol->start };
+}
+
+static struct code_name name_in_kernel(const struct dso *dso, uint64_t address)
+{
+	const struct dso *reader = dso->kernel.names_in;
+	const char *name = "";
+	const struct symbol *symbol = elf_symbols_find(&reader->symbols, address, &name);
+	bool is_module = dso != dso->kernel.image && !dso->kernel.generated;
+
+	/* Another module may have had its place by the time that kallsyms was read. */
+	if (symbol && is_module && !text_ends_with(name, dso->name))
+		symbol = NULL;
+	return name_of_symbol(reader, symbol, name, address);
+}
+
+struct code_name dso_name_at(const struct dso *dso, uint64_t offset)
+{
+	struct go_function function;
+	const char *name = "";
+	uint64_t address;
+
+	if (dso->kind == DSO_JIT)
+		return name_in_jit(dso, offset);
+	if (dso->kind == DSO_KERNEL)
+		return name_in_kernel(dso, offset);
+	if (!elf_layout_address(&dso->layout, offset, &address))
+		return (struct code_name){ NAME_UNKNOWN };
+	if (dso->go && go_table_find(dso->go, address, &function))
+		return (struct code_name){ NAME_FOUND, function.name, function.start, function.size,
+					   address - function.start };
+	const struct symbol *symbol = elf_symbols_find(&dso->symbols, address, &name);
+
+	return name_of_symbol(dso, symbol, name, address);
+}
+
+struct code_name dso_variable_at(const struct dso *dso, uint64_t address)
+{
+	const struct symbol *symbol = symtab_find(&dso->variables, address);
+
+	return name_of_symbol(dso, symbol, symbol ? symtab_name(&dso->variables, symbol) : "",
+			      address);
 }
 
 static struct source_place *go_place(const struct dso *dso, uint64_t offset)
@@ -57,7 +87,7 @@ const struct source_place *dso_place_at(struct dso *dso, uint64_t offset, bool *
 {
 	void *place = u64map_get_pointer(&dso->places, offset);
 
-	*pending = dso->state == DSO_LOADING && dso->kind != DSO_KERNEL;
+	*pending = dso->state == DSO_LOADING;
 	if (place && place != dso)
 		return place;
 	if (dso->has_dwarf) {
@@ -74,6 +104,17 @@ const struct source_place *dso_place_at(struct dso *dso, uint64_t offset, bool *
 	return NULL;
 }
 
+static const char *describe_kernel_names(const struct dso_set *set, const struct dso *dso)
+{
+	if (dso->kernel.generated)
+		return _("the kernel's report of it");
+	if (dso->symbols.source == SYMBOLS_DEBUG_FILE)
+		return dso->debug_path;
+	if (dso->kernel.image->kernel.vmm)
+		return _("the guest's kallsyms");
+	return set->options->kallsyms ? set->options->kallsyms : "/proc/kallsyms";
+}
+
 char *dso_describe_names(const struct dso_set *set, const struct dso *dso)
 {
 	static const char *const sources[] = {
@@ -84,7 +125,7 @@ char *dso_describe_names(const struct dso_set *set, const struct dso *dso)
 	};
 
 	if (dso->kind == DSO_KERNEL)
-		return xstrdup(set->options->kallsyms ? set->options->kallsyms : "/proc/kallsyms");
+		return xstrdup(describe_kernel_names(set, dso));
 	if (dso->kind == DSO_JIT && dso->jit->code.functions.count)
 		return xstrdup(dso->jit->dump.done ? dso->jit->dump.path : dso->jit->map.path);
 	if (dso->go)
@@ -120,9 +161,16 @@ static char *advise_jit(const struct dso_set *set, const struct dso *dso)
 
 static char *advise_kernel(const struct dso_set *set, const struct dso *dso)
 {
-	if (dso->kallsyms == KALLSYMS_READ)
+	const struct dso *image = dso->kernel.image;
+	enum kallsyms_outcome outcome = image->kernel.kallsyms;
+
+	if (outcome == KALLSYMS_READ || image->symbols.named.symbols.count)
 		return NULL;
-	if (dso->kallsyms == KALLSYMS_MISSING)
+	if (image->kernel.vmm)
+		return xasprintf(
+			_("The kernel of guest %d has no names. Copy its /proc/kallsyms as root and give it with --guestkallsyms, or mount its root in a directory %d below --guestmount."),
+			image->kernel.vmm, image->kernel.vmm);
+	if (outcome == KALLSYMS_MISSING)
 		return xstrdup(_(
 			"The kernel's functions have no names, because /proc/kallsyms cannot be read. Give a copy with --kallsyms."));
 	if (set->options->kallsyms)

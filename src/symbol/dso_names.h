@@ -12,12 +12,16 @@ enum naming {
 
 struct code_name {
 	enum naming naming;
-	const char *name;  /* mangled; valid until the set next collects or polls */
-	uint64_t start;    /* as the file, the kernel or the process counts addresses */
+	const char *name; /* mangled; valid until the set next collects or polls */
+	uint64_t start;   /* as the file, the kernel or the process counts addresses */
+	uint64_t size;
 	uint64_t distance; /* of the offset from that start */
 };
 
 struct code_name dso_name_at(const struct dso *dso, uint64_t offset);
+
+/* The variable at an ELF address. */
+struct code_name dso_variable_at(const struct dso *dso, uint64_t address);
 
 /*
  * The source line and inlined functions. If they have yet to be looked up, this returns NULL,

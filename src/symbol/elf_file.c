@@ -183,8 +183,7 @@ static bool find_build_id(Elf_Data *notes, struct build_id *id)
 		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
 		    memcmp(bytes + name, "GNU", sizeof "GNU") == 0 &&
 		    note.n_descsz <= MAX_BUILD_ID) {
-			id->size = (uint8_t)note.n_descsz;
-			memcpy(id->bytes, bytes + content, id->size);
+			*id = build_id_of(bytes + content, note.n_descsz);
 			return true;
 		}
 	}
@@ -226,6 +225,17 @@ bool elf_layout_address(const struct elf_layout *layout, uint64_t offset, uint64
 	vec_foreach(segment, &layout->segments) {
 		if (offset - segment->p_offset < segment->p_filesz) {
 			*address = offset - segment->p_offset + segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool elf_layout_offset(const struct elf_layout *layout, uint64_t address, uint64_t *offset)
+{
+	vec_foreach(segment, &layout->segments) {
+		if (address - segment->p_vaddr < segment->p_filesz) {
+			*offset = address - segment->p_vaddr + segment->p_offset;
 			return true;
 		}
 	}

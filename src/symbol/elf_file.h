@@ -64,3 +64,5 @@ struct elf_layout {
 
 void elf_layout_init(struct elf_layout *layout, const struct elf_file *file);
 bool elf_layout_address(const struct elf_layout *layout, uint64_t offset, uint64_t *address);
+
+bool elf_layout_offset(const struct elf_layout *layout, uint64_t address, uint64_t *offset);

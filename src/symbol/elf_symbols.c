@@ -30,7 +30,16 @@ static bool is_code(const struct elf_file *file, const GElf_Sym *symbol, const c
 	       symbol->st_value - section.sh_addr < section.sh_size;
 }
 
-static bool add_symbols(struct symtab *table, const struct elf_file *file, uint32_t type)
+static bool is_variable(const struct elf_file *file, const GElf_Sym *symbol, const char *name)
+{
+	return *name && symbol->st_shndx != SHN_UNDEF && symbol->st_shndx < SHN_LORESERVE &&
+	       GELF_ST_TYPE(symbol->st_info) == STT_OBJECT;
+}
+
+typedef bool symbol_test(const struct elf_file *file, const GElf_Sym *symbol, const char *name);
+
+static bool add_symbols(struct symtab *table, const struct elf_file *file, uint32_t type,
+			symbol_test *is_wanted)
 {
 	struct symbol_list list;
 	const char *name;
@@ -39,7 +48,7 @@ static bool add_symbols(struct symtab *table, const struct elf_file *file, uint3
 	if (!symbol_list_open(&list, file, type))
 		return false;
 	for (int i = 0; (name = symbol_list_get(&list, i, &symbol)); i++) {
-		if (!is_code(file, &symbol, name))
+		if (!is_wanted(file, &symbol, name))
 			continue;
 		size_t length = strcspn(name, "@"); /* name@old, name@@default */
 		GElf_Versym version = 0;
@@ -85,17 +94,17 @@ static bool add_mini_debug_symbols(struct symtab *table, const struct elf_file *
 	return elf_file_section(file, ".gnu_debugdata", &section) &&
 	       decompress_xz(elf_section_bytes(&section), &image) &&
 	       elf_file_open_memory(&inner, image.bytes, image.length) &&
-	       add_symbols(table, &inner, SHT_SYMTAB);
+	       add_symbols(table, &inner, SHT_SYMTAB, is_code);
 }
 
 static enum symbol_source add_best_symbols(struct symtab *table, const struct elf_file *file,
 					   const struct elf_file *debug)
 {
-	if (debug && add_symbols(table, debug, SHT_SYMTAB))
+	if (debug && add_symbols(table, debug, SHT_SYMTAB, is_code))
 		return SYMBOLS_DEBUG_FILE;
-	if (add_symbols(table, file, SHT_SYMTAB))
+	if (add_symbols(table, file, SHT_SYMTAB, is_code))
 		return SYMBOLS_FULL;
-	bool dynamic = add_symbols(table, file, SHT_DYNSYM);
+	bool dynamic = add_symbols(table, file, SHT_DYNSYM, is_code);
 
 	if (add_mini_debug_symbols(table, file))
 		return SYMBOLS_MINI_DEBUG;
@@ -173,6 +182,15 @@ void elf_symbols_read(struct elf_symbols *symbols, const struct elf_file *file,
 				find_end(symbols, file, symbol->start) - symbol->start, UINT32_MAX);
 	plt_add_stubs(file, &symbols->named, &symbols->guessed);
 	symtab_finish(&symbols->guessed);
+}
+
+void elf_variables_read(struct symtab *table, const struct elf_file *file,
+			const struct elf_file *debug)
+{
+	if (!(debug && add_symbols(table, debug, SHT_SYMTAB, is_variable)) &&
+	    !add_symbols(table, file, SHT_SYMTAB, is_variable))
+		add_symbols(table, file, SHT_DYNSYM, is_variable);
+	symtab_finish(table);
 }
 
 void elf_symbols_follow_jumps(struct elf_symbols *symbols, const struct elf_file *file)

@@ -22,6 +22,10 @@ struct elf_symbols {
 void elf_symbols_read(struct elf_symbols *symbols, const struct elf_file *file,
 		      const struct elf_file *debug);
 
+/* The same file's data objects. */
+void elf_variables_read(struct symtab *table, const struct elf_file *file,
+			const struct elf_file *debug);
+
 /* Gives a nameless function the name of a symbol that only jumps to it, as the vDSO's do. */
 void elf_symbols_follow_jumps(struct elf_symbols *symbols, const struct elf_file *file);
 

@@ -146,6 +146,7 @@ bool go_table_find(const struct go_table *table, uint64_t address, struct go_fun
 	struct cursor in = cursor_from(table->functions, listed(table, 2 * low + 1));
 
 	function->start = table->text_start + cursor_word(&in, table->field_size);
+	function->size = listed(table, 2 * low + 2) - listed(table, 2 * low);
 	struct cursor name = cursor_from(table->names, cursor_u32(&in));
 
 	function->name = cursor_string(&name);

@@ -7,7 +7,7 @@ struct go_table;
 
 struct go_function {
 	const char *name;
-	uint64_t start;
+	uint64_t start, size;
 	bool outermost;      /* nothing calls it */
 	bool switches_stack; /* so its frame size says nothing about its caller */
 	uint32_t sp_table, file_table, line_table, unit;

@@ -1,6 +1,6 @@
 #include "symbol/kallsyms.h"
 
-#include "base/file.h"
+#include "base/kallsyms_line.h"
 #include "base/number.h"
 #include "base/parse.h"
 #include "base/text.h"
@@ -28,24 +28,33 @@ static bool marks_a_section(const char *name)
 	       text_ends_with(name, "_text_end");
 }
 
-static void add_line(struct symtab *table, char *line)
+/* The list gives no sizes, and other code comes and goes between any two of these. */
+static void add_generated(struct symtab *table, const struct kallsyms_line *line, bool wanted)
 {
-	const char *at = line;
-	uint64_t address;
+	const char *name = line->name;
+	size_t length = strstr(name, "[__builtin__") ? strcspn(name, "\t") : strlen(name);
 
-	if (!scan_hex(&at, &address) || !address || at[0] != ' ' || !at[1] || at[2] != ' ')
-		return;
-	const char *name = text_trim(line + (at + 3 - line));
+	if (wanted && line->address % PAGE == 0 && !text_after(name, "bpf_prog_"))
+		symtab_add(table, line->address, PAGE, name, length, STANDING_LOCAL);
+	else
+		symtab_add(table, line->address, 0, "", 0, STANDING_OBSOLETE);
+}
 
-	if (!strchr("tTwW", at[1]) || is_padding(name))
+static void add_line(struct symtab *table, const struct kallsyms_line *line,
+		     const struct kallsyms_request *request)
+{
+	const char *name = ends_text(line->name) ? "" : line->name, *tab = strchr(name, '\t');
+
+	if (!line->address || !strchr("tTwW", line->type) || is_padding(name) ||
+	    (request->module && !(tab && text_equal(tab + 1, request->module))))
 		return;
-	/* The list gives no sizes, and these come and go between any two of its addresses. */
-	if (ends_text(name) || text_ends_with(name, "[bpf]") || strstr(name, "[__builtin__"))
-		name = "";
-	symtab_add(table, address, 0, name, strlen(name),
-		   !*name || marks_a_section(name) ? STANDING_OBSOLETE
-		   : at[1] == 'T'                  ? STANDING_EXPORTED
-						   : STANDING_LOCAL);
+	if (tab && (text_equal(tab, "\t[bpf]") || text_after(tab, "\t[__builtin__")))
+		add_generated(table, line, request->trampolines);
+	else
+		symtab_add(table, line->address, 0, name, strlen(name),
+			   !*name || marks_a_section(name) ? STANDING_OBSOLETE
+			   : line->type == 'T'             ? STANDING_EXPORTED
+							   : STANDING_LOCAL);
 }
 
 static const char *module_of(const struct symtab *table, const struct symbol *symbol)
@@ -64,21 +73,44 @@ static void give_sizes(struct symtab *table)
 		if (size > MAX_FUNCTION ||
 		    !text_equal(module_of(table, symbol), module_of(table, next)))
 			size = MIN(size, PAGE - symbol->start % PAGE);
+		if (symbol->size)
+			size = MIN(size, symbol->size);
 		symbol->size = *symtab_name(table, symbol) ? (uint32_t)size : 0;
 	}
 }
 
-enum kallsyms_outcome kallsyms_read(struct symtab *table, const char *path)
+static void move_kernel(struct symtab *table, uint64_t distance)
 {
-	auto_fclose FILE *file = file_open("%s", path);
-	char line[1024];
+	size_t kept = 0;
+
+	vec_foreach(symbol, &table->symbols) {
+		symbol->start += distance;
+		if (!*module_of(table, symbol))
+			table->symbols.items[kept++] = *symbol;
+	}
+	table->symbols.count = kept;
+}
+
+enum kallsyms_outcome kallsyms_read(struct symtab *table, FILE *file,
+				    struct kallsyms_request *request)
+{
+	struct kallsyms_line line;
+	uint64_t anchor = 0;
 	size_t lines = 0;
 
 	if (!file)
 		return KALLSYMS_MISSING;
 	/* Only per-CPU offsets, which come first, are shown when addresses are hidden. */
-	while (fgets(line, sizeof line, file) && (++lines < 4096 || table->symbols.count))
-		add_line(table, line);
+	while (kallsyms_next_line(file, &line) &&
+	       (++lines < 4096 || line.address || table->symbols.count)) {
+		if (!anchor && text_equal(line.name, request->anchor.name))
+			anchor = line.address;
+		add_line(table, &line, request);
+	}
+	if (!request->anchor.address)
+		request->anchor.address = anchor;
+	if (anchor && anchor != request->anchor.address)
+		move_kernel(table, request->anchor.address - anchor);
 	symtab_finish(table);
 	give_sizes(table);
 	return table->symbols.count ? KALLSYMS_READ : KALLSYMS_HIDDEN;

@@ -1,13 +1,13 @@
 #include "symbol/plt.h"
 
 #include "arch/arch.h"
+#include "base/number.h"
 #include "base/text.h"
 #include "base/u64map.h"
 #include "symbol/symbol_list.h"
 
 enum {
-	SHORT_STUB = 8,
-	LONG_STUB = 16,
+	STUB_ALIGNMENT = 8
 };
 
 struct stub {
@@ -26,16 +26,18 @@ static void find_stubs(struct plt *plt, const struct elf_section *section, uint6
 {
 	struct cursor code = elf_section_bytes(section);
 
-	for (size_t at = 0; at < code.left; at += SHORT_STUB) {
+	for (size_t at = 0; at < code.left; at += STUB_ALIGNMENT) {
 		uint64_t start = section->header.sh_addr + at, left = code.left - at;
 		uint64_t slot = arch.plt_slot(code.at + at, left, start, got,
 					      elf_file_word_size(plt->file));
 
 		if (!slot)
 			continue;
-		if (plt->stubs.count && vec_last(&plt->stubs).start == start - SHORT_STUB)
-			vec_last(&plt->stubs).size = SHORT_STUB;
-		vec_push(&plt->stubs, { start, left < LONG_STUB ? left : LONG_STUB });
+		struct stub *last = plt->stubs.count ? &vec_last(&plt->stubs) : NULL;
+
+		if (last)
+			last->size = MIN(last->size, start - last->start);
+		vec_push(&plt->stubs, { start, MIN(left, arch.longest_plt_stub) });
 		u64map_set(&plt->stub_of_slot, slot, plt->stubs.count);
 	}
 }

@@ -163,13 +163,16 @@ static void read_caller(unw_cursor_t *cursor, struct registers *registers)
 		unw_save_loc_t slot = { .type = UNW_SLT_NONE };
 		unw_word_t value;
 
+		if (abi->lr && number == abi->lr)
+			continue; /* the call has overwritten it */
 		if (number != abi->sp && number != abi->pc)
 			unw_get_save_loc(cursor, (int)number, &slot);
 		/* In an epilogue, a row still names the slot that the register was popped from. */
 		if (slot.type == UNW_SLT_MEMORY && slot.u.addr < registers->values[abi->sp]) {
 			if (register_is_known(registers, number))
 				register_set(&caller, number, registers->values[number]);
-		} else if (unw_get_reg(cursor, (int)number, &value) == 0) {
+		} else if (unw_get_reg(cursor, number == abi->pc ? UNW_REG_IP : (int)number,
+				       &value) == 0) {
 			register_set(&caller, number, value);
 		}
 	}

@@ -80,6 +80,19 @@ static bool read_sp(Dwarf_Frame *row, const struct abi *abi, struct rule *rule)
 	       rebase(&rule->fp, cfa);
 }
 
+static bool is_linked(const struct rule *rule, const struct abi *abi)
+{
+	/* Here a row seldom uses the frame pointer. The record that it points to shows the link. */
+	if (abi->lr)
+		return rule->fp.base == BASE_CFA && rule->return_address.base == BASE_CFA &&
+		       rule->return_address.offset == rule->fp.offset + abi->word_size;
+	if (rule->cfa.base != BASE_FP)
+		return false;
+	if (rule->cfa_stored)
+		return rule->fp.base == BASE_FP && !rule->fp.offset;
+	return rule->cfa.offset == 2 * abi->word_size && rule->fp.offset == -rule->cfa.offset;
+}
+
 struct rule rule_from_row(Dwarf_Frame *row, const struct abi *abi)
 {
 	struct rule rule = { .kind = RULE_COMPLEX };
@@ -88,7 +101,7 @@ struct rule rule_from_row(Dwarf_Frame *row, const struct abi *abi)
 	if (column < 0)
 		return (struct rule){ .kind = RULE_NONE };
 	if (!read_register(row, column, abi, &rule.return_address) ||
-	    rule.return_address.base == BASE_SAME)
+	    (rule.return_address.base == BASE_SAME && !(abi->lr && column == abi->lr)))
 		return rule;
 	if (rule.return_address.base == BASE_LOST)
 		return (struct rule){ .kind = RULE_OUTERMOST };
@@ -96,17 +109,20 @@ struct rule rule_from_row(Dwarf_Frame *row, const struct abi *abi)
 	    !read_sp(row, abi, &rule))
 		return rule;
 	rule.kind = RULE_SIMPLE;
-	rule.linked = rule.cfa.base == BASE_FP &&
-		      (rule.cfa_stored ? rule.fp.base == BASE_FP && !rule.fp.offset
-				       : rule.cfa.offset == 2 * abi->word_size &&
-						 rule.fp.offset == -rule.cfa.offset);
+	rule.linked = is_linked(&rule, abi);
 	return rule;
 }
 
 struct rule rule_for_size(uint32_t size, const struct abi *abi)
 {
+	enum rule_kind kind = size < INT32_MAX / 2 ? RULE_SIMPLE : RULE_NONE;
+
+	if (abi->lr)
+		return (struct rule){ .kind = kind,
+				      .cfa = { (int32_t)size, BASE_SP },
+				      .return_address.base = size ? BASE_SP : BASE_SAME };
 	return (struct rule){
-		.kind = size < INT32_MAX / 2 ? RULE_SIMPLE : RULE_NONE,
+		.kind = kind,
 		.cfa = { (int32_t)(size + abi->word_size), BASE_SP },
 		.return_address = { -abi->word_size, BASE_CFA },
 	};
@@ -114,14 +130,17 @@ struct rule rule_for_size(uint32_t size, const struct abi *abi)
 
 struct rule rule_for_phase(enum frame_phase phase, const struct abi *abi)
 {
-	struct rule rule = rule_for_size(phase == FRAME_ABSENT ? 0 : abi->word_size, abi);
+	struct rule rule =
+		rule_for_size(phase == FRAME_ABSENT || abi->lr ? 0 : abi->word_size, abi);
 
 	rule.inferred = true;
+	rule.loses_sp = abi->lr && phase != FRAME_ABSENT;
 	if (phase == FRAME_UNKNOWN)
 		rule.kind = RULE_NONE;
 	if (phase == FRAME_LINKED) {
 		rule.linked = true;
-		rule.cfa.base = BASE_FP;
+		rule.cfa = (struct rule_place){ 2 * abi->word_size, BASE_FP };
+		rule.return_address = (struct rule_place){ -abi->word_size, BASE_CFA };
 		rule.fp = (struct rule_place){ -rule.cfa.offset, BASE_CFA };
 	}
 	return rule;
@@ -144,32 +163,54 @@ static uint64_t address_of(struct rule_place place, const uint64_t *bases)
 	return bases[place.base] + (uint64_t)(int64_t)place.offset;
 }
 
+static enum step find_cfa(const struct rule *rule, const struct abi *abi,
+			  const struct stack_copy *stack, const struct registers *registers,
+			  uint64_t *bases)
+{
+	uint64_t sp = bases[BASE_SP], fp = bases[BASE_FP], *cfa = &bases[BASE_CFA];
+	bool lacks_sp = rule->cfa.base == BASE_SP && !register_is_known(registers, abi->sp);
+
+	if (!register_is_known(registers, abi->fp) &&
+	    (rule->cfa.base == BASE_FP || rule->return_address.base == BASE_FP ||
+	     rule->fp.base == BASE_FP || lacks_sp))
+		return STEP_NEEDS_REGISTER;
+	if ((lacks_sp && !rule->linked) ||
+	    ((rule->inferred || lacks_sp) && rule->linked && (fp < sp || fp % abi->word_size)))
+		return STEP_FAILED;
+	/* A linked frame's pointer leads to where its caller's is saved. */
+	*cfa = lacks_sp ? fp - (uint64_t)(int64_t)rule->fp.offset : address_of(rule->cfa, bases);
+	if (rule->cfa_stored && !stack_read(stack, *cfa, abi->word_size, cfa))
+		return address_of(rule->cfa, bases) < sp ? STEP_FAILED : STEP_BEYOND_COPY;
+	return STEP_TAKEN;
+}
+
 enum step rule_apply(const struct rule *rule, const struct abi *abi, const struct stack_copy *stack,
 		     struct registers *registers)
 {
-	uint64_t sp = registers->values[abi->sp], fp = registers->values[abi->fp], pc;
+	uint64_t sp = registers->values[abi->sp], fp = registers->values[abi->fp];
+	uint64_t pc = registers->values[abi->lr], lr;
 	uint64_t bases[] = { [BASE_CFA] = 0, [BASE_SP] = sp, [BASE_FP] = fp };
 	bool fp_known = register_is_known(registers, abi->fp);
+	enum step found = find_cfa(rule, abi, stack, registers, bases);
 
-	if (!fp_known && (rule->cfa.base == BASE_FP || rule->return_address.base == BASE_FP ||
-			  rule->fp.base == BASE_FP))
-		return STEP_NEEDS_REGISTER;
-	if (rule->inferred && rule->linked && (fp < sp || fp % abi->word_size))
+	if (found != STEP_TAKEN)
+		return found;
+	if (rule->return_address.base == BASE_SAME && !register_is_known(registers, abi->lr))
 		return STEP_FAILED;
-	uint64_t cfa = address_of(rule->cfa, bases);
-
-	if (rule->cfa_stored && !stack_read(stack, cfa, abi->word_size, &cfa))
-		return cfa < sp ? STEP_FAILED : STEP_BEYOND_COPY;
-	bases[BASE_CFA] = cfa;
-	if (!stack_read(stack, address_of(rule->return_address, bases), abi->word_size, &pc))
-		return cfa <= sp ? STEP_FAILED : STEP_BEYOND_COPY;
+	if (rule->return_address.base != BASE_SAME &&
+	    !stack_read(stack, address_of(rule->return_address, bases), abi->word_size, &pc))
+		return bases[BASE_CFA] <= sp ? STEP_FAILED : STEP_BEYOND_COPY;
 	/* In an epilogue, a row still names the slot that the register was popped from. */
 	if (rule->fp.base >= BASE_CFA && address_of(rule->fp, bases) >= sp)
 		fp_known = stack_read(stack, address_of(rule->fp, bases), abi->word_size, &fp);
-	registers->known = 0;
-	register_set(registers, abi->sp, cfa);
+
+	registers->values[abi->sp] = bases[BASE_CFA];
+	registers->known = (uint64_t)!rule->loses_sp << abi->sp;
 	register_set(registers, abi->pc, pc);
 	if (fp_known && rule->fp.base != BASE_LOST)
 		register_set(registers, abi->fp, fp);
+	if (abi->lr && rule->interrupts && rule->cfa_stored &&
+	    stack_read(stack, sp + abi->signal_context.lr, abi->word_size, &lr))
+		register_set(registers, abi->lr, lr);
 	return STEP_TAKEN;
 }

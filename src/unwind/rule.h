@@ -32,6 +32,7 @@ struct rule {
 	bool cfa_stored;
 	bool interrupts; /* the caller was interrupted, and made no call */
 	bool linked;     /* the frame is in the chain of frame pointers */
+	bool loses_sp;   /* the CFA is only the least that the caller's stack pointer can be */
 	bool inferred;   /* from the code, for want of call frame information */
 };
 
@@ -43,6 +44,7 @@ struct rule rule_for_size(uint32_t size, const struct abi *abi);
 struct rule rule_for_phase(enum frame_phase phase, const struct abi *abi);
 struct rule rule_for_signal(const struct abi *abi);
 
-/* Applies a simple rule. Only the stack, frame and instruction pointers are known afterwards. */
+/* Applies a simple rule. At most the stack, frame and instruction pointers are known afterwards,
+ * and the link register of an interrupted caller. */
 enum step rule_apply(const struct rule *rule, const struct abi *abi, const struct stack_copy *stack,
 		     struct registers *registers);

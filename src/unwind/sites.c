@@ -55,7 +55,7 @@ static bool study_go(const struct dso *dso, uint64_t address, const struct abi *
 		site->arrival = ARRIVAL_UNCHECKED;
 	} else if (!function.switches_stack && go_frame_size(dso->go, &function, address, &size)) {
 		site->rule = rule_for_size((uint32_t)size, abi);
-		site->rule.linked = size > 0;
+		site->rule.linked = size > 0 && !abi->lr;
 		site->rule.fp.base = size > 0 ? BASE_LOST : BASE_SAME;
 		site->rule.interrupts = text_equal(function.name, "runtime.asyncPreempt") ||
 					text_equal(function.name, "runtime.sigpanic");
@@ -146,8 +146,9 @@ static bool study_file(struct sites *sites, struct code code, const struct abi *
 	if (site->key.is_return)
 		study_arrival(sites, code, site);
 	/* A signal handler returns to the start of a trampoline, which no call precedes. */
-	if (site->arrival >= ARRIVAL_SIGNAL_RETURN && study_cfi(dso, address + 1, abi, site) &&
-	    site->rule.interrupts) {
+	/* On arm64, its row describes only the frame record; so there the saved context is read. */
+	if (site->arrival >= ARRIVAL_SIGNAL_RETURN && !abi->lr &&
+	    study_cfi(dso, address + 1, abi, site) && site->rule.interrupts) {
 		site->arrival = ARRIVAL_SIGNAL_RETURN;
 		return true;
 	}

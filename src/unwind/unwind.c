@@ -95,6 +95,11 @@ static struct code resolve(const struct walk *walk, uint64_t address)
 	return resolve_user(walk->unwinder->machine, walk->thread, address, walk->record->time);
 }
 
+static uint64_t plain(uint64_t return_address)
+{
+	return arch.strip_pointer ? arch.strip_pointer(return_address) : return_address;
+}
+
 static bool is_mapped(const struct walk *walk, struct code code)
 {
 	return code.dso != walk->unwinder->machine->dsos->unknown;
@@ -115,6 +120,27 @@ static enum frame_phase phase_by_call(const struct walk *walk, const struct fram
 	return sites_read_phase(&walk->unwinder->sites, frame->code, distance, links);
 }
 
+/* With a link register, only that can give away a function that has not linked a frame. */
+static struct rule guess_by_link(const struct walk *walk, struct frame *frame)
+{
+	const struct abi *abi = walk->abi;
+	uint64_t lr = plain(walk->registers.values[abi->lr]), saved = 0;
+	struct code caller = resolve(walk, lr - 1);
+	size_t links;
+
+	stack_read(&walk->copy, walk->registers.values[abi->fp] + abi->word_size, abi->word_size,
+		   &saved);
+	if (!frame->is_return && plain(saved) != lr && is_mapped(walk, caller)) {
+		const struct site *site = sites_find(&walk->unwinder->sites, caller, true, abi);
+		enum frame_phase phase = phase_by_call(walk, frame, site, lr, &links);
+
+		if (!links || site->arrival != ARRIVAL_DIRECT_CALL)
+			return rule_for_phase(phase, abi);
+	}
+	frame->guessed = true;
+	return rule_for_phase(FRAME_LINKED, abi);
+}
+
 /*
  * For code of which nothing is known. A function that has not linked a frame would make the chain
  * of frame pointers skip its caller. It gives itself away by a return address below the frame
@@ -126,6 +152,8 @@ static struct rule guess_rule(const struct walk *walk, struct frame *frame)
 	uint64_t at = walk->registers.values[abi->sp], fp = walk->registers.values[abi->fp],
 		 address;
 
+	if (abi->lr)
+		return guess_by_link(walk, frame);
 	for (size_t slot = 0; slot < SLOTS_SEARCHED && at != fp; slot++, at += abi->word_size) {
 		size_t links;
 
@@ -176,10 +204,14 @@ static enum step step_along_chain(struct walk *walk, const struct rule *rule)
 static bool chain_starts_here(const struct walk *walk, const struct rule *rule)
 {
 	const struct abi *abi = walk->abi;
+	uint64_t sp = walk->registers.values[abi->sp], fp = walk->registers.values[abi->fp];
 
+	/* A prologue stores the frame's record before it links it. */
+	if (rule->cfa.base == BASE_SP && abi->lr && register_is_known(&walk->registers, abi->sp) &&
+	    fp != sp + (uint64_t)((int64_t)rule->cfa.offset + rule->fp.offset))
+		return false;
 	return walk->has_chain && rule->linked && register_is_known(&walk->registers, abi->fp) &&
-	       walk->registers.values[abi->fp] ==
-		       walk->record->sample.registers[abi->sampled_at[abi->fp]];
+	       fp == walk->record->sample.registers[abi->sampled_at[abi->fp]];
 }
 
 static enum step step(struct walk *walk, const struct frame *frame, const struct rule *rule)
@@ -192,8 +224,10 @@ static enum step step(struct walk *walk, const struct frame *frame, const struct
 		return STEP_OUTERMOST;
 	if (walk->on_chain || chain_starts_here(walk, rule))
 		return step_along_chain(walk, rule);
-	if ((rule->kind == RULE_COMPLEX || (walk->general && !rule->inferred && !dso->go)) &&
-	    dso->cfi && walk->abi == arch.native &&
+	if ((rule->kind == RULE_COMPLEX || (walk->general && !rule->inferred && !dso->go &&
+					    !(rule->interrupts && walk->abi->lr))) &&
+	    register_is_known(&walk->registers, walk->abi->sp) && dso->cfi &&
+	    walk->abi == arch.native &&
 	    elf_layout_address(&dso->layout, frame->code.offset, &address))
 		result = general_step(walk->unwinder->general, dso->cfi, address, &walk->copy,
 				      &walk->registers);
@@ -201,10 +235,11 @@ static enum step step(struct walk *walk, const struct frame *frame, const struct
 		result = rule_apply(rule, walk->abi, &walk->copy, &walk->registers);
 	/* Only a signal, or a function that holds its return address in a register, may not climb.
 	 */
+	bool may_stay = !frame->is_return &&
+			(rule->kind == RULE_COMPLEX || rule->return_address.base == BASE_SAME);
+
 	if (result == STEP_TAKEN && !rule->interrupts &&
-	    walk->registers.values[walk->abi->sp] +
-			    (rule->kind == RULE_COMPLEX && !frame->is_return) <=
-		    sp)
+	    walk->registers.values[walk->abi->sp] + may_stay <= sp)
 		return STEP_FAILED;
 	return result;
 }
@@ -237,7 +272,7 @@ static enum stack_end walk_frames(struct walk *walk)
 
 	for (;;) {
 		callee = frame;
-		frame = (struct frame){ .pc = walk->registers.values[walk->abi->pc],
+		frame = (struct frame){ .pc = plain(walk->registers.values[walk->abi->pc]),
 					.is_return = !rule.interrupts };
 		frame.code = resolve(walk, frame.pc - frame.is_return);
 		enum stack_end if_false = rule.inferred ? STACK_NO_RULE : STACK_BAD_FRAME;

@@ -1,7 +1,5 @@
 #include "tests/support/world.h"
 
-#include "source/synthesize.h"
-
 #include <inttypes.h>
 
 static uint64_t address_of(unsigned function)
@@ -16,7 +14,7 @@ static void write_kallsyms(void)
 	for (unsigned i = 0; i < FUNCTIONS; i++)
 		buffer_printf(&text, "%" PRIx64 " t f%u%s\n", address_of(i), i,
 			      i >= MODULE_FROM ? "\t[module]" : "");
-	buffer_printf(&text, "%" PRIx64 " T default_idle\n", address_of(IDLE_FUNCTION));
+	buffer_printf(&text, "%" PRIx64 " T do_idle\n", address_of(IDLE_FUNCTION));
 	write_file("proc/kallsyms", text.bytes);
 }
 
@@ -34,7 +32,6 @@ struct world *world_create(struct profile_settings history)
 		world->model.events[i] =
 			(struct event_info){ "cpu-clock", 1000, .in_nanoseconds = true,
 					     .measures_time = true };
-	synthesize_kernel(world_sink(world));
 	return world;
 }
 

@@ -1,6 +1,6 @@
 /*
  * A model on a made-up machine, fed with built records on a made-up clock. Its kernel has the
- * functions f0, f1, ...: those from MODULE_FROM on are a module's, and after them is default_idle.
+ * functions f0, f1, ...: those from MODULE_FROM on are a module's, and after them is do_idle.
  */
 #pragma once
 

@@ -18,7 +18,7 @@ static int open_event(struct perf_event_attr *attr, pid_t pid, int cpu, unsigned
 	errno = kernel.refusal;
 	if (!errno && kernel.unprivileged && (!attr->exclude_kernel || pid == -1))
 		errno = EACCES;
-	if (!errno && kernel.old && attr->cgroup)
+	if (!errno && kernel.old && (attr->cgroup || attr->ksymbol))
 		errno = EINVAL;
 	if (!errno && attr->type == PERF_TYPE_HARDWARE && (!kernel.has_pmu || attr->precise_ip > 1))
 		errno = kernel.has_pmu ? EOPNOTSUPP : ENOENT;
@@ -153,6 +153,28 @@ static void test_fallbacks_and_rates(void **state)
 	assert_matches(plan(usual, NULL), "^cycles 127Hz");
 }
 
+static void test_a_hybrid_cpu_gets_an_event_for_each_kind_of_core(void **state)
+{
+	CLEANUP(cores_deinit) struct cores cores;
+	struct perf_event_attr big = { .config = PERF_COUNT_HW_INSTRUCTIONS }, small = big,
+			       own = { .type = 10 }, clock = { PERF_TYPE_SOFTWARE };
+
+	make_machine();
+	write_file("sys/bus/event_source/devices/cpu/cpus", "0-1\n");
+	write_file("sys/bus/event_source/devices/cpu_atom/cpus", "2-3\n");
+	write_file("sys/bus/event_source/devices/cpu_atom/type", "10\n");
+	cores_init(&cores, &host);
+	assert_true(cores_fit_event(&cores, 1, &big) && big.config == UINT64_C(0x400000001));
+	assert_true(cores_fit_event(&cores, 2, &small) && small.config == UINT64_C(0xa00000001));
+	assert_true(cores_fit_event(&cores, 3, &own) && !cores_fit_event(&cores, 0, &own));
+	assert_true(cores_fit_event(&cores, 3, &clock) && !clock.config);
+	kernel.has_pmu = true;
+	assert_string_equal(plan((struct sampling_settings){ 0 }, NULL),
+			    "cycles 997Hz precise=0 cgroups");
+	assert_matches(plan((struct sampling_settings){ 0 }, "cpu_atom/config=1/"),
+		       "only one kind");
+}
+
 static void test_a_total_refusal_is_explained(void **state)
 {
 	const struct sampling_settings usual = { 0 };
@@ -178,6 +200,7 @@ int main(void)
 		TEST(test_every_form_of_event),
 		TEST(test_bad_events_are_refused_with_their_cause),
 		TEST(test_fallbacks_and_rates),
+		TEST(test_a_hybrid_cpu_gets_an_event_for_each_kind_of_core),
 		TEST(test_a_total_refusal_is_explained),
 	};
 

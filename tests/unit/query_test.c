@@ -262,7 +262,7 @@ static void test_each_format(void **state)
 		written(world, FORMAT_JSON, (struct query){ .totals = true }),
 		"\"seconds\": 1.000, \"samples\": 3, .*\"idle\": 1, .*\\{\"samples\": 1, \"self\": 10.00, \"total\": 40.00, \"cores\": 0.100, .*\"symbol\": \"f3\", \"kernel\": true\\}");
 	assert_matches(written(world, FORMAT_JSON, (struct query){ .filter.show_idle = true }),
-		       "\"self\": 50.00, [^}]*default_idle");
+		       "\"self\": 50.00, [^}]*do_idle");
 	assert_non_null(
 		strstr(written(world, FORMAT_TEXT, (struct query){ .chains = CHAINS_OF_CALLERS }),
 		       "   90.00%     0.90  [k] f1\n"

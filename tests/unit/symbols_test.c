@@ -294,6 +294,13 @@ static void test_demangling(void **state)
 	assert_string_equal(demangled(bomb.bytes), bomb.bytes);
 }
 
+static enum kallsyms_outcome read_kallsyms(void)
+{
+	auto_fclose FILE *file = fopen("kallsyms", "re");
+
+	return kallsyms_read(&symbols.named, file, &(struct kallsyms_request){ 0 });
+}
+
 static void test_kallsyms(void **state)
 {
 	elf_symbols_deinit(&symbols);
@@ -301,7 +308,7 @@ static void test_kallsyms(void **state)
 		"kallsyms",
 		"0000000000001000 A per_cpu\nffff1000 T _text\nffff1000 T startup\nffff1010 t __cfi_work\nffff1020 t work\r\n"
 		"ffff1100 T _etext\nffff2000 D data\nnonsense\nffff9000 t early\t[one]\nffffb000 t bpf_prog_1\t[bpf]\n");
-	assert_int_equal(kallsyms_read(&symbols.named, "kallsyms"), KALLSYMS_READ);
+	assert_int_equal(read_kallsyms(), KALLSYMS_READ);
 	assert_string_equal(name_at(0xffff1000), "startup");
 	assert_string_equal(name_at(0xffff10ff), "work");
 	assert_string_equal(name_at(0xffff1100), "nothing");
@@ -310,7 +317,7 @@ static void test_kallsyms(void **state)
 	assert_string_equal(name_at(0xffffb000), "nothing");
 	elf_symbols_deinit(&symbols);
 	write_file("kallsyms", "0000000000000000 T _text\n");
-	assert_int_equal(kallsyms_read(&symbols.named, "kallsyms"), KALLSYMS_HIDDEN);
+	assert_int_equal(read_kallsyms(), KALLSYMS_HIDDEN);
 }
 
 int main(void)

@@ -1,0 +1,144 @@
+/* What needs a kernel of our own. tests/vm/check runs it inside QEMU, and nowhere else. */
+#include "tests/support/reports.h"
+
+#include "symbol/vmlinux.h"
+
+#include <inttypes.h>
+
+#define HOT_MODULE "dso=\\[wp512];symbol=wp512_process_buffer;"
+
+static void test_a_module_that_is_loaded_after_the_start(void **state)
+{
+	assert_matches(shell("dmesg"), "page tables isolation: (force )?enabled");
+	pid_t hasher = (shell("/load algif_hash"), start("/programs/kernel hash"));
+	pid_t profiler =
+		launch("$HEATTOP -e cpu-clock --format json --every 1 -p %d >reports", hasher);
+
+	await("test -s reports");
+	shell("/load wp512");
+	await("grep -q '\"\\[wp512]\", \"symbol\": \"wp512_process_buffer\"' reports");
+	shell("kill %d", profiler);
+	assert_int_equal(await_exit(profiler), 0);
+}
+
+static pid_t start_hashing(void)
+{
+	shell("/load algif_hash wp512");
+	return start("/programs/kernel hash");
+}
+
+static void test_a_hot_module(void **state)
+{
+	assert_between(share(report("--duration 2 -p %d", start_hashing()), HOT_MODULE), 60, 100);
+}
+
+static void test_sampled_code_is_read_back_from_kcore(void **state)
+{
+	json_t *json =
+		report("--duration 2 --annotate wp512_process_buffer -p %d", start_hashing());
+	json_t *function = json_array_get(json_object_get(json, "annotations"), 0), *line;
+	const char *listing = shell(
+		"objdump -d --insn-width=16 --disassemble=wp512_process_buffer /modules/wp512.ko");
+	double samples = 0, as_in_the_file = 0;
+	size_t index;
+
+	json_array_foreach(json_object_get(function, "instructions"), index, line)
+	{
+		const char *bytes = json_string_value(json_object_get(line, "bytes"));
+
+		samples += number_in(line, "samples");
+		as_in_the_file +=
+			strstr(listing, format("\t%s ", bytes)) ? number_in(line, "samples") : 0;
+	}
+	/* The rest have relocations. */
+	assert_between(samples, 100, 1e6);
+	assert_between(percent(as_in_the_file, samples), 40, 100);
+}
+
+static void test_restricted_pointers(void **state)
+{
+	pid_t pid = start_hashing();
+
+	shell("echo 2 >/proc/sys/kernel/kptr_restrict");
+	json_t *json = report("-U -p %d", pid);
+
+	shell("echo 0 >/proc/sys/kernel/kptr_restrict");
+	assert_between(share(json, "dso=\\[kernel.kallsyms];symbol=\\[unknown];"), 100, 100);
+	assert_matches(notices_of(json), "sysctl kernel.kptr_restrict=1");
+}
+
+static void test_debians_default_refuses_an_ordinary_user(void **state)
+{
+	assert_string_equal(shell("cat /proc/sys/kernel/perf_event_paranoid"), "3\n");
+	struct outcome outcome = attempt("cp $HEATTOP . && " AS_NOBODY "./heattop --duration 1");
+
+	assert_int_equal(outcome.status, 1);
+	assert_matches(outcome.err, "paranoid is 3.*sudo sysctl kernel.perf_event_paranoid=2");
+}
+
+#define SECOND_CPU "/sys/devices/system/cpu/cpu1/online"
+
+static void await_second_cpu(const char *options, const char *change)
+{
+	pid_t pid = start("/programs/shares");
+	pid_t profiler = launch(
+		"$HEATTOP -e cpu-clock --format json --every 0.5 --sort cpu,comm,symbol %s >reports",
+		format(options, pid));
+
+	await("test -s reports");
+	shell("%s && taskset -p 2 %d && cp /programs/shares later", change, pid);
+	pid_t later = *options == '-' && options[1] == 'a' ? start("taskset 2 ./later") : pid;
+
+	await("grep -q '\"comm\": \"%s\", \"cpu\": 1, \"symbol\": \"half\"' reports",
+	      later == pid ? "shares" : "later");
+	shell("kill %d %d %d; rm reports", profiler, pid, later);
+	assert_int_equal(await_exit(profiler), 0);
+}
+
+static void test_a_cpu_that_goes_and_comes_back(void **state)
+{
+	await_second_cpu("-a", "echo 0 >" SECOND_CPU " && echo 1 >" SECOND_CPU);
+}
+
+static void test_a_cpu_that_was_offline_at_the_start(void **state)
+{
+	shell("echo 0 >" SECOND_CPU);
+	await_second_cpu("-p %d", "echo 1 >" SECOND_CPU);
+}
+
+static void test_a_kvm_guest(void **state)
+{
+	shell("/load kvm-amd");
+	pid_t vmm = start("/programs/kernel guest");
+
+	write_file(format("guests/%d/proc/kallsyms", vmm), "1000 T guest_loop\n1010 T guest_end\n");
+	await("ls -l /proc/%d/fd | grep -q kvm-vcpu", vmm);
+	json_t *json = report(
+		"--duration 2 --guestmount guests --sort machine,comm,dso,symbol -p %d", vmm);
+
+	assert_between(
+		share(json,
+		      format("comm=\\[guest/%d];machine=guest/%d;dso=\\[guest.kernel.kallsyms];symbol=guest_loop;",
+			     vmm, vmm)),
+		30, 100);
+	assert_between(number_in(json, "guest"), 30, 100);
+	assert_matches(
+		shell("$HEATTOP --duration 1 --guestkallsyms guests/*/proc/kallsyms -p %d", vmm),
+		"guest [0-9]+%(.*\n)*.*guest_loop");
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(test_a_module_that_is_loaded_after_the_start),
+		TEST(test_a_hot_module),
+		TEST(test_sampled_code_is_read_back_from_kcore),
+		TEST(test_restricted_pointers),
+		TEST(test_debians_default_refuses_an_ordinary_user),
+		TEST(test_a_cpu_that_goes_and_comes_back),
+		TEST(test_a_cpu_that_was_offline_at_the_start),
+		TEST(test_a_kvm_guest),
+	};
+
+	return RUN_TESTS(tests);
+}
