@@ -23,10 +23,10 @@ libcli_a_SOURCES = \
 
 libui_a_SOURCES = \
 	ui/actions.c ui/actions.h ui/chrome.c ui/chrome.h ui/dialog.c ui/dialog.h ui/flame_view.c \
-	ui/inform.c ui/keys.c ui/keys.h ui/list_draw.c ui/list_view.c ui/navigate.c ui/pen.c \
-	ui/pen.h ui/period.c ui/period.h ui/shorten.c ui/shorten.h ui/sorting.c ui/state.h \
-	ui/terminal.c ui/terminal.h ui/theme.c ui/theme.h ui/timeline.c ui/trail.c ui/trail.h \
-	ui/travel.c ui/ui.c ui/ui.h ui/view.c ui/view.h
+	ui/inform.c ui/keys.c ui/keys.h ui/list_draw.c ui/list_view.c ui/listing_draw.c \
+	ui/listing_view.c ui/navigate.c ui/pen.c ui/pen.h ui/period.c ui/period.h ui/shorten.c \
+	ui/shorten.h ui/sorting.c ui/state.h ui/terminal.c ui/terminal.h ui/theme.c ui/theme.h \
+	ui/timeline.c ui/trail.c ui/trail.h ui/travel.c ui/ui.c ui/ui.h ui/view.c ui/view.h
 
 libreport_a_SOURCES = \
 	src/report/figures.c src/report/figures.h src/report/folded.c src/report/json.c \
@@ -38,11 +38,13 @@ libengine_a_SOURCES = \
 	src/engine/stack_sizer.c src/engine/stack_sizer.h src/engine/waits.c src/engine/waits.h
 
 libquery_a_SOURCES = \
-	src/query/advice.c src/query/advice.h src/query/draw.c src/query/draw.h src/query/gather.c \
-	src/query/gather.h src/query/namer.c src/query/namer.h src/query/querier.c \
-	src/query/querier.h src/query/query.c src/query/query.h src/query/result.c \
-	src/query/result.h src/query/rows.c src/query/rows.h src/query/sieve.c src/query/sieve.h \
-	src/query/tally.c src/query/tally.h src/query/timeline.c src/query/timeline.h
+	src/query/advice.c src/query/advice.h src/query/disassembly.c src/query/disassembly.h \
+	src/query/draw.c src/query/draw.h src/query/gather.c src/query/gather.h src/query/hits.c \
+	src/query/hits.h src/query/listing.c src/query/listing.h src/query/namer.c \
+	src/query/namer.h src/query/querier.c src/query/querier.h src/query/query.c \
+	src/query/query.h src/query/result.c src/query/result.h src/query/rows.c src/query/rows.h \
+	src/query/sieve.c src/query/sieve.h src/query/tally.c src/query/tally.h \
+	src/query/timeline.c src/query/timeline.h
 
 libprofile_a_SOURCES = \
 	src/profile/budget.c src/profile/budget.h src/profile/cells.c src/profile/cells.h \
@@ -64,17 +66,18 @@ libsymbol_a_SOURCES = \
 	src/symbol/demangle.h src/symbol/dso.c src/symbol/dso.h src/symbol/dso_file.c \
 	src/symbol/dso_file.h src/symbol/dso_jit.c src/symbol/dso_jit.h src/symbol/dso_kernel.c \
 	src/symbol/dso_kernel.h src/symbol/dso_load.c src/symbol/dso_load.h src/symbol/dso_names.c \
-	src/symbol/dso_names.h src/symbol/dwarf_info.c src/symbol/dwarf_info.h \
-	src/symbol/elf_file.c src/symbol/elf_file.h src/symbol/elf_symbols.c \
-	src/symbol/elf_symbols.h src/symbol/frame_section.c src/symbol/frame_section.h \
-	src/symbol/go_table.c src/symbol/go_table.h src/symbol/jit.c src/symbol/jit.h \
-	src/symbol/jit_code.c src/symbol/jit_code.h src/symbol/jit_formats.c \
-	src/symbol/jit_formats.h src/symbol/jvm_attach.c src/symbol/jvm_attach.h \
-	src/symbol/kallsyms.c src/symbol/kallsyms.h src/symbol/mapped_file.c \
-	src/symbol/mapped_file.h src/symbol/namespaces.c src/symbol/namespaces.h src/symbol/plt.c \
-	src/symbol/plt.h src/symbol/ranges.h src/symbol/symbol_list.c src/symbol/symbol_list.h \
-	src/symbol/symbol_options.h src/symbol/symtab.c src/symbol/symtab.h src/symbol/vmlinux.c \
-	src/symbol/vmlinux.h
+	src/symbol/dso_names.h src/symbol/dso_source.c src/symbol/dso_source.h \
+	src/symbol/dwarf_info.c src/symbol/dwarf_info.h src/symbol/elf_file.c \
+	src/symbol/elf_file.h src/symbol/elf_symbols.c src/symbol/elf_symbols.h \
+	src/symbol/frame_section.c src/symbol/frame_section.h src/symbol/go_table.c \
+	src/symbol/go_table.h src/symbol/jit.c src/symbol/jit.h src/symbol/jit_code.c \
+	src/symbol/jit_code.h src/symbol/jit_formats.c src/symbol/jit_formats.h \
+	src/symbol/jvm_attach.c src/symbol/jvm_attach.h src/symbol/kallsyms.c \
+	src/symbol/kallsyms.h src/symbol/mapped_file.c src/symbol/mapped_file.h \
+	src/symbol/namespaces.c src/symbol/namespaces.h src/symbol/plt.c src/symbol/plt.h \
+	src/symbol/ranges.h src/symbol/source_text.c src/symbol/source_text.h \
+	src/symbol/symbol_list.c src/symbol/symbol_list.h src/symbol/symbol_options.h \
+	src/symbol/symtab.c src/symbol/symtab.h src/symbol/vmlinux.c src/symbol/vmlinux.h
 
 libsource_a_SOURCES = \
 	src/source/access.c src/source/access.h src/source/adapt.c src/source/bpf.c \
@@ -96,24 +99,30 @@ libevent_a_SOURCES = \
 
 if ARCH_X86_64
 libarch_a_SOURCES = arch/arch.h arch/x86_64.c
+if DISASSEMBLER
+libarch_a_SOURCES += arch/x86_64_disassemble.c
+endif
 else
 if ARCH_AARCH64
 libarch_a_SOURCES = arch/arch.h arch/aarch64.c
+if DISASSEMBLER
+libarch_a_SOURCES += arch/aarch64_disassemble.c
+endif
 else
 libarch_a_SOURCES = arch/arch.h arch/generic.c
 endif
 endif
 
 libbase_a_SOURCES = \
-	src/base/arena.c src/base/arena.h src/base/buffer.c src/base/buffer.h src/base/clock.h \
-	src/base/cursor.h src/base/error.c src/base/error.h src/base/file.c src/base/file.h \
-	src/base/hash.c src/base/hash.h src/base/host.c src/base/host.h src/base/i18n.h \
-	src/base/interner.c src/base/interner.h src/base/kallsyms_line.c src/base/kallsyms_line.h \
-	src/base/mem.c src/base/mem.h src/base/notices.c src/base/notices.h src/base/number.h \
-	src/base/parse.c src/base/parse.h src/base/procfs.c src/base/procfs.h src/base/queue.c \
-	src/base/queue.h src/base/safe_open.c src/base/safe_open.h src/base/strpool.c \
-	src/base/strpool.h src/base/text.c src/base/text.h src/base/u64map.c src/base/u64map.h \
-	src/base/vec.h src/base/worker.c src/base/worker.h
+	src/base/arena.c src/base/arena.h src/base/as_user.c src/base/as_user.h src/base/buffer.c \
+	src/base/buffer.h src/base/clock.h src/base/cursor.h src/base/error.c src/base/error.h \
+	src/base/file.c src/base/file.h src/base/hash.c src/base/hash.h src/base/host.c \
+	src/base/host.h src/base/i18n.h src/base/interner.c src/base/interner.h \
+	src/base/kallsyms_line.c src/base/kallsyms_line.h src/base/mem.c src/base/mem.h \
+	src/base/notices.c src/base/notices.h src/base/number.h src/base/parse.c src/base/parse.h \
+	src/base/procfs.c src/base/procfs.h src/base/queue.c src/base/queue.h src/base/safe_open.c \
+	src/base/safe_open.h src/base/strpool.c src/base/strpool.h src/base/text.c src/base/text.h \
+	src/base/u64map.c src/base/u64map.h src/base/vec.h src/base/worker.c src/base/worker.h
 
 EXTRA_DIST = README README.md bootstrap docs tools
 

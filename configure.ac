@@ -39,6 +39,18 @@ AS_IF([test "x$with_generic_cpu" = xyes], [cpu=generic], [cpu=$host_cpu])
 AM_CONDITIONAL([ARCH_X86_64], [test "x$cpu" = xx86_64])
 AM_CONDITIONAL([ARCH_AARCH64], [test "x$cpu" = xaarch64])
 
+AC_ARG_WITH([disassembler], [AS_HELP_STRING([--without-disassembler], [leave out annotation])])
+AS_CASE([$with_disassembler:$cpu],
+	[no:*], [disassembler=no],
+	[*:x86_64], [AC_CHECK_HEADER([Zydis/Zydis.h],
+		[AC_SEARCH_LIBS([ZydisDecoderDecodeFull], [Zydis], [disassembler=Zydis])])],
+	[*:aarch64], [AC_CHECK_HEADER([capstone/capstone.h],
+		[AC_SEARCH_LIBS([cs_open], [capstone], [disassembler=capstone])])])
+AS_IF([test "${disassembler-no}" = no],
+	[AC_MSG_WARN([without Zydis 4 on x86-64 or capstone on arm64, nothing can be annotated])],
+	[AC_DEFINE_UNQUOTED([HAVE_DISASSEMBLER], ["$disassembler"], [The library that disassembles.])])
+AM_CONDITIONAL([DISASSEMBLER], [test "${disassembler-no}" != no])
+
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wmissing-prototypes -Wstrict-prototypes -Wvla -Wundef"
 WARNING_CFLAGS="$WARNING_CFLAGS -Wno-missing-field-initializers -Wno-unused-parameter"
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])

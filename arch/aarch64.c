@@ -180,10 +180,12 @@ static enum frame_phase frame_phase(const uint8_t *code, size_t size, size_t at)
 
 const struct arch arch = {
 	.name = "aarch64",
+	.elf_machine = EM_AARCH64,
 	.sampled_registers = (UINT64_C(1) << (PC + 1)) - 1,
 	.native = &aarch64,
 	.idle_functions = idle_functions,
 	.strip_pointer = strip_pointer,
+	.disassemble = arch_disassemble,
 	.longest_plt_stub = 24,
 	.plt_slot = plt_slot,
 	.irelative_64 = R_AARCH64_IRELATIVE,

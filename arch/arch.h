@@ -40,6 +40,44 @@ enum frame_phase {
 	FRAME_UNKNOWN, /* it uses the stack without linking a frame */
 };
 
+enum syntax {
+	SYNTAX_ATT,
+	SYNTAX_INTEL,
+};
+
+enum flow {
+	FLOW_ON,
+	FLOW_CALL,
+	FLOW_BRANCH, /* to its target, or on */
+	FLOW_JUMP,   /* a return too */
+};
+
+struct instruction {
+	size_t size;
+	enum flow flow;
+	uint64_t target; /* of a direct call, branch or jump; else 0 */
+	const char *text;
+};
+
+typedef void instruction_visitor(void *context, const struct instruction *instruction);
+
+struct machine_code {
+	const uint8_t *bytes;
+	size_t size;
+	uint64_t address;
+	uint8_t word_size;
+};
+
+/* Every byte is in one instruction, which may be "(bad)". */
+typedef void disassembler(const struct machine_code *code, enum syntax syntax,
+			  instruction_visitor *visit, void *context);
+
+#ifdef HAVE_DISASSEMBLER
+disassembler arch_disassemble;
+#else
+#define arch_disassemble NULL
+#endif
+
 /* A second place where some of the kernel's text is mapped. */
 struct extra_map {
 	const char *name;
@@ -51,6 +89,8 @@ typedef void extra_map_visitor(void *context, const struct extra_map *map);
 /* Each function may be NULL, which costs the feature that it serves. */
 struct arch {
 	const char *name; /* as uname gives it; NULL in the generic table */
+
+	uint16_t elf_machine, compat_elf_machine;
 
 	/* For sample_regs_user. Without any, stacks come from the kernel's frame-pointer walk. */
 	uint64_t sampled_registers;
@@ -64,6 +104,8 @@ struct arch {
 
 	/* A return address without its authentication code. */
 	uint64_t (*strip_pointer)(uint64_t address);
+
+	disassembler *disassemble;
 
 	size_t longest_plt_stub;
 	/* The GOT slot through which the PLT stub at `address` jumps, or 0. */

@@ -283,12 +283,15 @@ static void extra_kernel_maps(FILE *kallsyms, extra_map_visitor *visit, void *co
 
 const struct arch arch = {
 	.name = "x86_64",
+	.elf_machine = EM_X86_64,
+	.compat_elf_machine = EM_386,
 	.sampled_registers = SAMPLED_REGISTERS,
 	.native = &amd64,
 	.compat = &ia32,
 	.idle_functions = idle_functions,
 	.extra_kernel_maps = extra_kernel_maps,
 	.extra_kernel_maps_until = 4,
+	.disassemble = arch_disassemble,
 	.longest_plt_stub = 16,
 	.plt_slot = plt_slot,
 	.irelative_32 = R_386_IRELATIVE,

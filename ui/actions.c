@@ -52,6 +52,11 @@ static void offer_jvm_attach(struct ui *ui, enum action action)
 		 xstrdup(_("Yes: send each a SIGQUIT and a command, as jcmd does")));
 }
 
+static void explain_listing_key(struct ui *ui, enum action action)
+{
+	ui_say(ui, _("That key is for an annotation, which a opens."));
+}
+
 static void control(struct ui *ui, enum action action)
 {
 	if (action == ACTION_QUIT)
@@ -69,6 +74,8 @@ static action_handler *const handlers[ACTION_COUNT] = {
 	[ACTION_ENTER] = go_down,
 	[ACTION_VIEW_FUNCTIONS... ACTION_VIEW_FLAME] = switch_view,
 	[ACTION_CALLERS] = show_callers,
+	[ACTION_ANNOTATE] = annotate,
+	[ACTION_PREVIOUS_HOT... ACTION_NEXT_MATCH] = explain_listing_key,
 	[ACTION_INVERT] = invert_tree,
 	[ACTION_SORT] = choose_sort_keys,
 	[ACTION_HIERARCHY] = toggle_hierarchy,

@@ -11,8 +11,8 @@ void perform(struct ui *ui, enum action action);
 const struct row *require_row(struct ui *ui);
 
 /* navigate.c */
-action_handler switch_view, go_down, go_back, show_callers, invert_tree, zoom_to_task, zoom_to_code,
-	edit_filter;
+action_handler switch_view, go_down, go_back, show_callers, annotate, invert_tree, zoom_to_task,
+	zoom_to_code, edit_filter;
 
 /* sorting.c */
 action_handler choose_sort_keys, toggle_hierarchy, toggle_order;

@@ -105,8 +105,14 @@ enum action footer_action_at(const struct ui *ui, int x)
 
 static void draw_footer(const struct ui *ui, int y)
 {
-	static const char *const hints[] = { N_("t thread"), N_("d DSO"),    N_("c callers"),
-					     N_("/ filter"), N_("[ ] time"), N_("w waits") };
+	static const char *const usual[] = { N_("t thread"),  N_("d DSO"),
+					     N_("c callers"), N_("a annotate"),
+					     N_("/ filter"),  N_("[ ] time"),
+					     N_("w waits"),   NULL };
+	static const char *const in_listing[] = { N_("s source"), N_("Tab hot"), N_("Enter follow"),
+						  N_("/ search"), NULL };
+	const char *const *hints =
+		trail_place(&ui->trail)->view == VIEW_LISTING ? in_listing : usual;
 	struct pen pen = pen_for_line(&ui->theme, y);
 
 	if (*ui->message) {
@@ -119,7 +125,7 @@ static void draw_footer(const struct ui *ui, int y)
 			   "%d %s", kind + 1, view_title(kind));
 		pen.x += 2;
 	}
-	for (size_t i = 0; i < COUNT_OF(hints) && pen_room(&pen) > text_width(_(hints[i])) + 1; i++)
+	for (size_t i = 0; hints[i] && pen_room(&pen) > text_width(_(hints[i])) + 1; i++)
 		pen_printf(&pen, A_DIM, " %s ", _(hints[i]));
 }
 

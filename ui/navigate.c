@@ -75,6 +75,24 @@ void show_callers(struct ui *ui, enum action action)
 	}
 }
 
+void annotate(struct ui *ui, enum action action)
+{
+	const struct row *row = require_row(ui);
+	auto_buffer struct buffer label = { 0 };
+
+	if (!row)
+		return;
+	if (!sort_keys_have(&row->keys, KEY_SYMBOL) && !sort_keys_have(&row->keys, KEY_SRCLINE)) {
+		ui_say(ui, _("This row is no function. Press 1 for the functions."));
+	} else if (row->kind == CODE_LABEL) {
+		ui_say(ui, _("This row is no code."));
+	} else {
+		text_clean(&label, row->symbol);
+		trail_go(&ui->trail, (struct place){ .view = VIEW_LISTING, .code = row->location },
+			 label.bytes);
+	}
+}
+
 void go_down(struct ui *ui, enum action action)
 {
 	static const enum view_kind below[KEY_COUNT] = {

@@ -19,7 +19,8 @@ static struct sort_keys toggled(const struct sort_keys *keys, enum sort_key key)
 	bool add = !sort_keys_have(keys, key);
 
 	for (size_t i = 0; i < keys->count; i++) {
-		if (add && key != KEY_SYMBOL && sort_key_is_of_code(keys->keys[i]))
+		if (add && key != KEY_SYMBOL && key != KEY_SRCLINE &&
+		    sort_key_is_of_code(keys->keys[i]))
 			sort_keys_add(&changed, key);
 		if (keys->keys[i] != key)
 			sort_keys_add(&changed, keys->keys[i]);

@@ -37,6 +37,13 @@ struct flame_state {
 	struct buffer highlight;
 };
 
+struct listing_state {
+	enum listing_mode mode;
+	int cursor, top;
+	struct row row; /* the function at the cursor */
+	struct buffer search;
+};
+
 /* Where the timeline was drawn, for the mouse. */
 struct timeline_scale {
 	int y, x, columns;
@@ -64,6 +71,7 @@ struct ui {
 	struct timeline_scale scale;
 	struct list_state list;
 	struct flame_state flame;
+	struct listing_state listing;
 	struct dialog dialog;
 	char message[512]; /* until the next key */
 };

@@ -55,9 +55,33 @@ void theme_init(struct theme *theme)
 	static const char *const marks[] = { " ", "_", ".", "-", "=", "+", "*", "#", "@" };
 
 	if (locale_is_utf8())
-		*theme = (struct theme){ start_colours(), blocks, "…", " › ", "▸", "▾", "↑", "↓" };
+		*theme = (struct theme){ start_colours(),
+					 blocks,
+					 "…",
+					 " › ",
+					 "▸",
+					 "▾",
+					 "↑",
+					 "↓",
+					 "→",
+					 "│",
+					 "┌",
+					 "└",
+					 "┊" };
 	else
-		*theme = (struct theme){ start_colours(), marks, "~", " > ", "+", "-", "^", "v" };
+		*theme = (struct theme){ start_colours(),
+					 marks,
+					 "~",
+					 " > ",
+					 "+",
+					 "-",
+					 "^",
+					 "v",
+					 ">",
+					 "|",
+					 ",",
+					 "`",
+					 ":" };
 }
 
 static attr_t either(const struct theme *theme, enum pair pair, attr_t without_colours)
@@ -83,6 +107,11 @@ attr_t theme_change(const struct theme *theme, struct change change)
 attr_t theme_warning(const struct theme *theme)
 {
 	return either(theme, PAIR_WARM, A_NORMAL) | A_BOLD;
+}
+
+attr_t theme_source(const struct theme *theme)
+{
+	return either(theme, PAIR_COLD, A_BOLD);
 }
 
 const char *theme_bar(const struct theme *theme, double value, double tallest)

@@ -13,6 +13,7 @@ struct theme {
 	bool colours;
 	const char *const *bars; /* a blank, then BAR_LEVELS heights */
 	const char *ellipsis, *separator, *folded, *unfolded, *up, *down;
+	const char *right, *line, *top_corner, *bottom_corner, *loop;
 };
 
 void theme_init(struct theme *theme);
@@ -20,6 +21,7 @@ void theme_init(struct theme *theme);
 attr_t theme_heat(const struct theme *theme, double share);
 attr_t theme_change(const struct theme *theme, struct change change);
 attr_t theme_warning(const struct theme *theme);
+attr_t theme_source(const struct theme *theme);
 
 /* The bar for a part of the tallest. Anything above zero shows. */
 const char *theme_bar(const struct theme *theme, double value, double tallest);

@@ -59,6 +59,7 @@ bool trail_zoom(struct trail *trail, const struct row *row, enum sort_key key)
 	crumb.row.cgroup = keep(trail, row->cgroup);
 	crumb.row.dso = keep(trail, row->dso);
 	crumb.row.symbol = keep(trail, row->symbol);
+	crumb.row.srcline = keep(trail, row->srcline);
 	crumb.row.data_dso = keep(trail, row->data_dso);
 	crumb.row.data_symbol = keep(trail, row->data_symbol);
 	crumb.row.process_name = keep(trail, row->process_name);
@@ -140,6 +141,9 @@ void filter_to_row(struct filter *filter, const struct row *row, enum sort_key k
 		break;
 	case KEY_CGROUP:
 		filter->cgroup = row->cgroup;
+		break;
+	case KEY_SRCLINE:
+		filter->srcline = row->srcline;
 		break;
 	case KEY_MACHINE:
 		filter->has_machine = true;

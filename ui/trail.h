@@ -10,6 +10,7 @@ enum view_kind {
 	VIEW_TREE,
 	VIEW_FLAME,
 	VIEW_CALLERS,
+	VIEW_LISTING,
 };
 
 /* Its strings are the trail's. */
@@ -18,8 +19,9 @@ struct place {
 	struct sort_keys keys; /* empty for the view's own */
 	bool hierarchy, bottom_up;
 	const char *focus_dso, *focus_symbol;
-	uint64_t flame_root; /* a row's id, or 0 */
-	uint64_t cursor;     /* a row's id, or 0 to stay at the top */
+	struct location code; /* of a listing, unless it goes by `focus_symbol` */
+	uint64_t flame_root;  /* a row's id, or 0 */
+	uint64_t cursor;      /* a row's id, or 0 to stay at the top */
 };
 
 enum crumb_kind {

@@ -190,6 +190,7 @@ static void release(struct ui *ui)
 	u64map_deinit(&ui->list.unfolded);
 	vec_free(&ui->flame.blocks);
 	buffer_deinit(&ui->flame.highlight);
+	buffer_deinit(&ui->listing.search);
 }
 
 bool ui_run(struct engine *engine, const struct ui_settings *settings, struct error *error)
@@ -202,6 +203,7 @@ bool ui_run(struct engine *engine, const struct ui_settings *settings, struct er
 		.wishes = settings->query,
 		.period = { .length = settings->window, .tick = settings->tick },
 		.scale.pressed_at = -1,
+		.listing.mode = LISTING_MIXED,
 	};
 
 	if ((ui_shows_waits(&ui) && !engine_watch_waits(engine, true, error)) ||
@@ -210,6 +212,15 @@ bool ui_run(struct engine *engine, const struct ui_settings *settings, struct er
 	theme_init(&ui.theme);
 	trail_init(&ui.trail,
 		   (struct place){ .hierarchy = settings->query.shape == SHAPE_HIERARCHY });
+	if (settings->query.listing.mode) {
+		auto_buffer struct buffer label = { 0 };
+
+		text_clean(&label, settings->query.listing.symbol);
+		trail_go(&ui.trail,
+			 (struct place){ .view = VIEW_LISTING,
+					 .focus_symbol = settings->query.listing.symbol },
+			 label.bytes);
+	}
 	run(&ui, &terminal);
 	return true;
 }

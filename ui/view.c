@@ -8,13 +8,16 @@
 
 const struct view *view_in_use(const struct ui *ui)
 {
-	return trail_place(&ui->trail)->view == VIEW_FLAME ? &flame_view : &list_view;
+	enum view_kind kind = trail_place(&ui->trail)->view;
+
+	return kind == VIEW_FLAME ? &flame_view : kind == VIEW_LISTING ? &listing_view : &list_view;
 }
 
 const char *view_title(enum view_kind kind)
 {
 	static const char *const titles[] = { N_("Functions"), N_("Threads"), N_("DSOs"),
-					      N_("Tree"),      N_("Flame"),   N_("Callers") };
+					      N_("Tree"),      N_("Flame"),   N_("Callers"),
+					      N_("Annotation") };
 
 	return _(titles[kind]);
 }
@@ -64,6 +67,15 @@ struct query view_query(const struct ui *ui)
 	query.timeline = query.trends = query.quick = true;
 	trail_apply(&ui->trail, &query.filter);
 	query.keys = keys_for(ui, place, &query.filter);
+	query.listing.mode = LISTING_NONE;
+	if (place->view == VIEW_LISTING) {
+		query.listing = (struct listing_request){ ui->listing.mode, place->focus_symbol,
+							  place->code, query.listing.syntax };
+		query.shape = SHAPE_LIST;
+		query.keys = sort_keys_default(false);
+		query.totals = false;
+		return query;
+	}
 	if (place->view < VIEW_TREE) {
 		shape_list(ui, place, &query);
 		return query;

@@ -15,7 +15,7 @@ struct view {
 	bool (*click)(struct ui *ui, int line, int x);
 };
 
-extern const struct view list_view, flame_view;
+extern const struct view list_view, flame_view, listing_view;
 
 const struct view *view_in_use(const struct ui *ui);
 const char *view_title(enum view_kind kind);
@@ -26,3 +26,4 @@ struct query view_query(const struct ui *ui);
 /* Whether a row of the list is shown with the rows below it. */
 bool list_is_unfolded(const struct ui *ui, const struct row *row);
 void list_draw(struct ui *ui);
+void listing_draw(struct ui *ui);

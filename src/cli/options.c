@@ -195,6 +195,18 @@ static bool apply_value(struct options *options, const struct given *given)
 		return read_file_name(given, &engine->symbols.guests.kallsyms);
 	case OPTION_GUESTMODULES:
 		return read_file_name(given, &engine->symbols.guests.modules);
+	case OPTION_ANNOTATE:
+		query->listing.mode = LISTING_MIXED;
+		query->listing.symbol = value;
+		return *value || fail_usage(error, _("the name after --annotate is empty"));
+	case 'M':
+		query->listing.syntax = strcasecmp(value, "intel") == 0 ? SYNTAX_INTEL : SYNTAX_ATT;
+		return query->listing.syntax == SYNTAX_INTEL || strcasecmp(value, "att") == 0 ||
+		       fail_usage(error, _("-M is att or intel, not '%s'"), value);
+	case OPTION_PREFIX:
+		return read_directory(given, &engine->symbols.source_prefix);
+	case OPTION_PREFIX_STRIP:
+		return read_size(given, 0, PATH_MAX, &engine->symbols.stripped_levels);
 	case 'k':
 		return read_file_name(given, &engine->symbols.vmlinux);
 	default:
@@ -336,6 +348,7 @@ void options_deinit(struct options *options)
 	vec_free(&engine->sampling.events);
 	string_vec_free(&engine->symbols.debug_directories);
 	free(engine->symbols.symfs);
+	free(engine->symbols.source_prefix);
 	free(engine->symbols.guests.mount);
 	string_vec_free(&options->comms);
 	string_vec_free(&options->dsos);

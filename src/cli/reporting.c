@@ -11,7 +11,7 @@
 
 enum {
 	ROWS_IN_A_FRAME = 30,
-	MAX_ROUNDS = 6, /* names, then debug files, then inlined functions may each take one */
+	MAX_ROUNDS = 8, /* names, debug files, lines and source files may each take one */
 };
 
 struct reporter {

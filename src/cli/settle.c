@@ -49,6 +49,10 @@ static bool check_agreement(const struct options *options, struct error *error)
 		return fail_usage(
 			error,
 			_("--every reports on every interval; leave out --from, --to and the baseline"));
+	if (options->query.listing.mode && options->format > FORMAT_JSON)
+		return fail_usage(error, _("--annotate needs the text or json format"));
+	if (options->engine.symbols.stripped_levels && !options->engine.symbols.source_prefix)
+		return fail_usage(error, _("--prefix-strip needs --prefix"));
 	if (options->query.baseline.to && options->format == FORMAT_FOLDED)
 		return fail_usage(
 			error, _("the folded format cannot hold a comparison; use text or json"));

@@ -19,14 +19,6 @@ struct pass {
 	size_t trend_from, trend_to;
 };
 
-/* A slice belongs to the span that holds its middle. */
-static bool is_within(const struct slice *slice, struct span span)
-{
-	uint64_t middle = slice->span.from + span_length(slice->span) / 2;
-
-	return middle >= span.from && middle < span.to;
-}
-
 static struct span round_to_slices(const struct profile *profile, struct span span, size_t *cells)
 {
 	struct span rounded = { FOREVER, 0 };
@@ -34,7 +26,7 @@ static struct span round_to_slices(const struct profile *profile, struct span sp
 	for (size_t i = 0; i < profile_slice_count(profile); i++) {
 		struct slice slice = profile_slice(profile, i);
 
-		if (!is_within(&slice, span))
+		if (!slice_is_within(&slice, span))
 			continue;
 		rounded = (struct span){ MIN(rounded.from, slice.span.from), slice.span.to };
 		*cells += slice.cells.count;
@@ -131,7 +123,7 @@ static void gather_span(struct pass *pass, struct span span)
 	for (size_t i = 0; i < profile_slice_count(profile); i++) {
 		struct slice slice = profile_slice(profile, i);
 
-		if (!is_within(&slice, span))
+		if (!slice_is_within(&slice, span))
 			continue;
 		summary->lost += slice.lost;
 		summary->throttled += slice.throttled;

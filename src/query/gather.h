@@ -16,5 +16,13 @@ struct bundle {
 	float trend[TREND_LENGTH];
 };
 
+/* A slice belongs to the span that holds its middle. */
+static inline bool slice_is_within(const struct slice *slice, struct span span)
+{
+	uint64_t middle = slice->span.from + span_length(slice->span) / 2;
+
+	return middle >= span.from && middle < span.to;
+}
+
 /* Fills `bundles`, and the summaries of `result`. */
 void gather(struct sieve *sieve, struct interner *bundles, struct result *result);

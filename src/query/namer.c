@@ -127,9 +127,9 @@ static uint32_t name_data(struct namer *namer, const struct dso *dso, struct loc
 	return add_function(namer, function, dso->name, *final ? symbol.bytes : dso->name);
 }
 
-static struct location location_at(const struct namer *namer, uint32_t id)
+uint32_t namer_code(struct namer *namer, const struct dso *dso, uint64_t offset)
 {
-	return *(const struct location *)interner_at(&namer->profile->locations, id);
+	return name_code(namer, dso, (struct location){ offset, dso->id }, &(bool){ false });
 }
 
 static struct dso *dso_at(const struct namer *namer, struct location location)
@@ -142,7 +142,7 @@ static struct dso *dso_at(const struct namer *namer, struct location location)
 uint32_t namer_name_anew(struct namer *namer, uint32_t id)
 {
 	struct named_location *named = &namer->locations.items[id];
-	struct location location = location_at(namer, id);
+	struct location location = namer_location(namer, id);
 	uint64_t version = namer->dsos->names_version + 1;
 	bool final = true;
 
@@ -167,30 +167,63 @@ const struct function *namer_data(struct namer *namer, const struct context *con
 							    UNKNOWN_NAME, UNKNOWN_NAME));
 }
 
+const struct source_place *namer_place(struct namer *namer, struct dso *dso, uint64_t offset,
+				       bool *pending)
+{
+	const struct source_place *place = dso_place_at(dso, offset, pending);
+
+	if (*pending) {
+		namer->waiting = true;
+		u64map_set_pointer(&namer->places_wanted, dso->id, dso);
+	}
+	return place;
+}
+
+uint32_t namer_line(struct namer *namer, uint32_t id)
+{
+	struct function function = *namer_at(namer, namer_function(namer, id));
+	bool pending;
+
+	if (namer->locations.items[id].line)
+		return namer->locations.items[id].line;
+	function.location = namer_location(namer, id);
+	const struct source_place *place = namer_place(namer, dso_at(namer, function.location),
+						       function.location.offset, &pending);
+	auto_free char *line = place && place->file ? xasprintf("%s:%d", place->file, place->line)
+						    : xstrdup(pending ? "[loading]" : UNKNOWN_NAME);
+
+	function.key.srcline = strpool_intern(&namer->strings, line);
+	uint32_t named = add_function(namer, function, namer_text(namer, function.key.dso_name),
+				      namer_text(namer, function.key.symbol));
+
+	/* Where there is no place, a debug file may yet bring one. */
+	if (place)
+		namer->locations.items[id].line = named;
+	return named;
+}
+
 static uint32_t list_inlined(struct namer *namer, uint32_t id)
 {
 	struct function function = *namer_at(namer, namer_function(namer, id));
-	struct dso *dso = dso_at(namer, location_at(namer, id));
+	struct dso *dso = dso_at(namer, namer_location(namer, id));
 	bool pending;
 
 	/* The kernel's DWARF takes hundreds of MiB, which nobody has asked for without -k. */
 	if (dso->kind == DSO_KERNEL && !namer->dsos->options->vmlinux)
 		return NO_INLINES;
-	function.location = location_at(namer, id);
-	const struct source_place *place = dso_place_at(dso, function.location.offset, &pending);
+	function.location = namer_location(namer, id);
+	const struct source_place *place =
+		namer_place(namer, dso, function.location.offset, &pending);
 	uint32_t start = (uint32_t)namer->inlined.count;
 
-	if (pending) {
-		namer->waiting = true;
-		u64map_set_pointer(&namer->places_wanted, dso->id, dso);
+	if (pending)
 		return 0;
-	}
 	if (!place || !place->inlined.count)
 		return NO_INLINES;
 	function.key.inlined = true;
 	function.key.nameless_in = 0;
-	vec_foreach(name, &place->inlined)
-		vec_push(&namer->inlined, add_function(namer, function, dso->name, *name));
+	vec_foreach(call, &place->inlined)
+		vec_push(&namer->inlined, add_function(namer, function, dso->name, call->function));
 	vec_push(&namer->inlined, 0);
 	return start;
 }

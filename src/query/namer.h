@@ -6,7 +6,8 @@
 
 struct function_key {
 	uint32_t dso_name, symbol; /* in the namer's strings */
-	uint32_t nameless_in;      /* the DSO that lacks its name, or 0 */
+	uint32_t srcline;     /* there too; 0 unless this stands for one line of the function */
+	uint32_t nameless_in; /* the DSO that lacks its name, or 0 */
 	uint16_t kind, inlined;
 };
 
@@ -20,6 +21,7 @@ struct function {
 struct named_location {
 	uint32_t function;
 	uint32_t inlined; /* where its list starts in `inlined`; 0 if it has not been looked up */
+	uint32_t line;    /* the function's stand-in for its source line; 0 likewise */
 	uint64_t version; /* of the DSOs' names, if a better name may come; else 0 */
 };
 
@@ -50,6 +52,21 @@ static inline uint32_t namer_function(struct namer *namer, uint32_t location)
 
 	return named->function && !named->version ? named->function
 						  : namer_name_anew(namer, location);
+}
+
+/* The same, but told apart by source line. */
+uint32_t namer_line(struct namer *namer, uint32_t location);
+
+/* The function of any code, sampled or not. */
+uint32_t namer_code(struct namer *namer, const struct dso *dso, uint64_t offset);
+
+/* NULL if there is none, or it has yet to be looked up, which *pending tells. */
+const struct source_place *namer_place(struct namer *namer, struct dso *dso, uint64_t offset,
+				       bool *pending);
+
+static inline struct location namer_location(const struct namer *namer, uint32_t id)
+{
+	return *(const struct location *)interner_at(&namer->profile->locations, id);
 }
 
 /* What a context's samples touched, named as if it were a function. */

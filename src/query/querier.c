@@ -14,16 +14,17 @@ void querier_deinit(struct querier *querier)
 {
 	namer_deinit(&querier->namer);
 	timeline_cache_deinit(&querier->timeline);
+	listing_cache_deinit(&querier->listing);
 }
 
-static void find_rows(struct namer *namer, const struct query *query, struct result *result)
+static void find_rows(struct querier *querier, const struct query *query, struct result *result)
 {
 	CLEANUP(interner_clear)
 	struct interner bundles = INTERNER_OF(struct bundle), nodes = INTERNER_OF(struct node);
 	CLEANUP(sieve_deinit) struct sieve sieve;
 	bool shows_frames = query->shape > SHAPE_HIERARCHY || query->chains;
 
-	sieve_init(&sieve, namer, query,
+	sieve_init(&sieve, &querier->namer, query,
 		   shows_frames || (query->totals && sort_keys_tell_code(&query->keys)));
 	/* A list is of real functions, and need not wait for DWARF. */
 	sieve.inlines &= shows_frames;
@@ -31,6 +32,8 @@ static void find_rows(struct namer *namer, const struct query *query, struct res
 	tally(&sieve, &bundles, result, &nodes);
 	rows_from_nodes(&sieve, &nodes, result);
 	advise(&sieve, &bundles, result);
+	if (query->listing.mode)
+		listing_fill(&querier->listing, &sieve, result);
 }
 
 struct result *querier_answer(struct querier *querier, const struct query *query,
@@ -45,7 +48,7 @@ struct result *querier_answer(struct querier *querier, const struct query *query
 	namer_begin(namer);
 	if (query->timeline)
 		timeline_fill(&querier->timeline, namer, query, result);
-	find_rows(namer, query, result);
+	find_rows(querier, query, result);
 	result->incomplete |= namer->waiting;
 	namer_end(namer);
 	return result;

@@ -1,11 +1,13 @@
 /* Answers queries about one profile. */
 #pragma once
 
+#include "query/listing.h"
 #include "query/timeline.h"
 
 struct querier {
 	struct namer namer;
 	struct timeline_cache timeline;
+	struct listing_cache listing;
 };
 
 void querier_init(struct querier *querier, const struct profile *profile, struct dso_set *dsos);

@@ -20,6 +20,7 @@ static const struct {
 	[KEY_MACHINE] = { "machine", "guest", N_("Machine") },
 	[KEY_DSO_DADDR] = { "dso_daddr", "dso_daddr", N_("Data object") },
 	[KEY_SYMBOL_DADDR] = { "symbol_daddr", "sym_daddr", N_("Data symbol") },
+	[KEY_SRCLINE] = { "srcline", "line", N_("Source line") },
 };
 
 const char *sort_key_name(enum sort_key key)
@@ -60,7 +61,7 @@ bool sort_keys_parse(const char *list, struct sort_keys *keys, struct error *err
 		if (key == KEY_COUNT)
 			return fail_usage(
 				error,
-				_("unknown sort key '%s'; choose from comm, tid, tgid, dso, symbol, cpu, cgroup, state, machine, dso_daddr and symbol_daddr"),
+				_("unknown sort key '%s'; choose from comm, tid, tgid, dso, symbol, srcline, cpu, cgroup, state, machine, dso_daddr and symbol_daddr"),
 				*name);
 		sort_keys_add(keys, key);
 	}
@@ -76,7 +77,8 @@ struct sort_keys sort_keys_default(bool waits)
 
 bool sort_keys_tell_code(const struct sort_keys *keys)
 {
-	return sort_keys_have(keys, KEY_DSO) || sort_keys_have(keys, KEY_SYMBOL);
+	return sort_keys_have(keys, KEY_DSO) || sort_keys_have(keys, KEY_SYMBOL) ||
+	       sort_keys_have(keys, KEY_SRCLINE);
 }
 
 bool sort_keys_tell_tasks(const struct sort_keys *keys)

@@ -1,6 +1,7 @@
 /* A question about the profile. The screen and the reports ask the same ones. */
 #pragma once
 
+#include "arch/arch.h"
 #include "base/error.h"
 #include "base/u64map.h"
 #include "profile/profile.h"
@@ -17,6 +18,7 @@ enum sort_key {
 	KEY_MACHINE,
 	KEY_DSO_DADDR,
 	KEY_SYMBOL_DADDR,
+	KEY_SRCLINE,
 	KEY_COUNT
 };
 
@@ -40,7 +42,7 @@ struct sort_keys sort_keys_default(bool waits);
 /* Whether it tells code apart, rather than tasks. */
 static inline bool sort_key_is_of_code(enum sort_key key)
 {
-	return key == KEY_DSO || key == KEY_SYMBOL;
+	return key == KEY_DSO || key == KEY_SYMBOL || key == KEY_SRCLINE;
 }
 bool sort_keys_tell_code(const struct sort_keys *keys);
 bool sort_keys_tell_tasks(const struct sort_keys *keys);
@@ -60,7 +62,7 @@ struct filter {
 	const char *data_dso, *data_symbol;
 	enum task_state state; /* TASK_RUNNING for any */
 
-	const char *dso, *symbol;
+	const char *dso, *symbol, *srcline;
 	const string_vec *dsos, *symbols;
 	bool kernel_only;
 
@@ -94,6 +96,21 @@ enum row_order {
 	ORDER_BY_NAME,
 };
 
+enum listing_mode {
+	LISTING_NONE,
+	LISTING_MIXED,
+	LISTING_SOURCE,
+	LISTING_INSTRUCTIONS,
+};
+
+/* The functions of one name, with their instructions. Only the filter's tasks apply to it. */
+struct listing_request {
+	enum listing_mode mode;
+	const char *symbol; /* in any DSO; or NULL, for the name of the code at `location` */
+	struct location location;
+	enum syntax syntax;
+};
+
 struct query {
 	enum shape shape;
 	struct span window;   /* it is rounded to whole slices */
@@ -115,6 +132,7 @@ struct query {
 	const struct u64map *unfolded; /* the ids of the rows that get chains; NULL for all */
 	double least_chain_percent;
 
+	struct listing_request listing;
 	bool trends, timeline;
 	bool quick; /* a window with very many cells may be estimated from a draw of them */
 };

@@ -15,6 +15,7 @@ void result_destroy(struct result *result)
 	if (!result)
 		return;
 	vec_free(&result->rows);
+	vec_free(&result->listing.lines);
 	vec_free(&result->timeline);
 	string_vec_free(&result->notices);
 	arena_deinit(&result->strings);
@@ -31,6 +32,16 @@ void amount_add(struct amount *sum, const struct amount *amount)
 double result_percent(const struct result *result, const struct amount *amount)
 {
 	return percent((double)amount->weight, (double)result->window.base_weight);
+}
+
+double line_self_percent(const struct result *result, const struct line *line)
+{
+	return percent((double)line->self.weight, (double)result->listing.self.weight);
+}
+
+double line_beneath_percent(const struct result *result, const struct line *line)
+{
+	return percent((double)line->beneath.weight, (double)result->listing.total.weight);
 }
 
 double summary_standard_error(const struct summary *summary)

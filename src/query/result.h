@@ -56,6 +56,7 @@ struct row {
 	float trend[TREND_LENGTH];               /* weight a second */
 
 	const char *dso, *symbol;
+	const char *srcline; /* "path:line" */
 	enum code_kind kind;
 	bool inlined;
 	struct location location; /* of one of its samples */
@@ -65,6 +66,42 @@ struct row {
 	int32_t tid, pid, machine;
 	uint32_t thread, process, cpu;
 	enum task_state state;
+};
+
+enum line_kind {
+	LINE_FUNCTION,
+	LINE_SOURCE,
+	LINE_INSTRUCTION,
+	LINE_REMARK, /* why something is missing */
+};
+
+/* Of a listing. Only an instruction has all of its fields. */
+struct line {
+	uint64_t id; /* the same in every answer */
+	enum line_kind kind;
+	const char
+		*text; /* a function's is its name; a source line's is NULL if it cannot be read */
+	struct amount self, beneath; /* the latter in what it called, or what interrupted it */
+	struct location location;
+
+	const char *file; /* a function's is its DSO; NULL if unknown */
+	int number;
+	const char *inlined; /* "outer > inner", or NULL */
+	const char *source;  /* an instruction's line, or NULL */
+
+	uint64_t address;
+	const char *bytes; /* in hexadecimal */
+	enum flow flow;
+	unsigned loops; /* that it is inside */
+	bool is_target;
+	size_t jumps_to;         /* the index of a line, or 0 */
+	struct location target;  /* in another function */
+	const char *target_name; /* or NULL */
+};
+
+struct listing {
+	VEC(struct line) lines;
+	struct amount self, total; /* of all of its functions */
 };
 
 struct timeline_point {
@@ -93,6 +130,7 @@ struct result {
 	bool compared;
 	bool incomplete; /* names are on their way */
 	VEC(struct row) rows;
+	struct listing listing;
 	VEC(struct timeline_point) timeline;
 	string_vec notices;
 	struct arena strings;
@@ -112,6 +150,11 @@ static inline bool event_is_multiplexed(const struct event_info *event)
 }
 
 void amount_add(struct amount *sum, const struct amount *amount);
+
+/* A line's own samples are a share of the listing's own; those beneath it, of the listing's total.
+ */
+double line_self_percent(const struct result *result, const struct line *line);
+double line_beneath_percent(const struct result *result, const struct line *line);
 
 /* Of the window's base. */
 double result_percent(const struct result *result, const struct amount *amount);

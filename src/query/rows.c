@@ -133,6 +133,7 @@ static void write_row(struct writer *writer, uint32_t id, uint32_t depth)
 		.total_before = node->total_before,
 		.dso = copy(writer, writer->names, &namer->strings, function->key.dso_name),
 		.symbol = copy(writer, writer->names, &namer->strings, function->key.symbol),
+		.srcline = copy(writer, writer->names, &namer->strings, function->key.srcline),
 		.kind = function->key.kind,
 		.inlined = function->key.inlined,
 		.location = function->location,

@@ -11,6 +11,7 @@ void sieve_init(struct sieve *sieve, struct namer *namer, const struct query *qu
 		.query = query,
 		.stacks = stacks || query->event == WAIT_EVENT,
 		.inlines = stacks && query->inlines,
+		.lines = query->filter.srcline || sort_keys_have(&query->keys, KEY_SRCLINE),
 		.paths = INTERNER_OF(struct path),
 		.path_of_leaf = xcalloc(profile->locations.limit, sizeof(uint32_t)),
 		.context_verdicts = xcalloc(profile->contexts.limit, 1),
@@ -106,13 +107,16 @@ static uint8_t judge_function(const struct sieve *sieve, const struct function *
 	const struct filter *filter = &sieve->query->filter;
 	const char *dso = namer_text(sieve->namer, function->key.dso_name),
 		   *symbol = namer_text(sieve->namer, function->key.symbol);
+	const char *srcline = namer_text(sieve->namer, function->key.srcline);
 	bool passes = is_allowed(dso, filter->dso, filter->dsos) &&
 		      is_allowed(symbol, filter->symbol, filter->symbols) &&
+		      is_allowed(srcline, filter->srcline, NULL) &&
 		      (!filter->kernel_only || function->key.kind == CODE_KERNEL) &&
 		      !is_hidden(filter, function);
 	bool has_text = !filter->text ||
 			(filter->text_in_code &&
-			 (text_matches(symbol, filter->text) || text_matches(dso, filter->text)));
+			 (text_matches(symbol, filter->text) || text_matches(dso, filter->text) ||
+			  text_matches(text_base_name(srcline), filter->text)));
 
 	/* The idle task also handles interrupts, which is work; so only its function tells. */
 	bool idle = function->idle || (function->key.kind == CODE_KERNEL && function->unknown);
@@ -164,9 +168,15 @@ static uint32_t add_path(struct sieve *sieve, uint32_t parent_id, uint32_t funct
 	return id;
 }
 
+static uint32_t function_at(const struct sieve *sieve, uint32_t location)
+{
+	return sieve->lines ? namer_line(sieve->namer, location)
+			    : namer_function(sieve->namer, location);
+}
+
 static uint32_t extend_path(struct sieve *sieve, uint32_t path, uint32_t location)
 {
-	path = add_path(sieve, path, namer_function(sieve->namer, location));
+	path = add_path(sieve, path, function_at(sieve, location));
 	if (sieve->inlines)
 		for (const uint32_t *function = namer_inlined(sieve->namer, location); *function;
 		     function++)
@@ -203,7 +213,7 @@ void sieve_judge(struct sieve *sieve, const struct cell_key *cell)
 			judge_context(sieve, interner_at(&namer->profile->contexts, cell->context));
 	if (!sieve->leaf_verdicts[cell->leaf])
 		sieve->leaf_verdicts[cell->leaf] =
-			judge_function(sieve, namer_at(namer, namer_function(namer, cell->leaf)));
+			judge_function(sieve, namer_at(namer, function_at(sieve, cell->leaf)));
 }
 
 static bool any_frame_passes(struct sieve *sieve, uint32_t id, bool task_has_text)
@@ -213,6 +223,15 @@ static bool any_frame_passes(struct sieve *sieve, uint32_t id, bool task_has_tex
 	while (id && !sieve_passes(sieve, sieve_path(sieve, id)->key.function, true))
 		id = sieve_path(sieve, id)->key.parent;
 	return id;
+}
+
+bool sieve_admits_task(struct sieve *sieve, const struct cell_key *cell)
+{
+	const struct filter *filter = &sieve->query->filter;
+
+	sieve_judge(sieve, cell);
+	return sieve->context_verdicts[cell->context] & VERDICT_PASSES &&
+	       (!filter->has_cpu || filter->cpu == cell->cpu);
 }
 
 struct sifted sieve_cell(struct sieve *sieve, const struct cell_key *cell)

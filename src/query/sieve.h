@@ -18,7 +18,7 @@ struct sieve {
 	struct namer *namer;
 	const struct query *query;
 	bool stacks; /* or a path is only its leaf */
-	bool inlines;
+	bool inlines, lines;
 	struct interner paths;
 	uint32_t *path_of_stack, *path_of_leaf;
 	uint8_t *context_verdicts, *leaf_verdicts;
@@ -72,6 +72,9 @@ static inline enum passage sieve_glance(struct sieve *sieve, const struct cell_k
 		return PASSAGE_BY_SELF;
 	return sieve->stacks ? PASSAGE_BY_CALLER : PASSAGE_NONE;
 }
+
+/* Whether the filter lets a cell's task through, whatever its code. */
+bool sieve_admits_task(struct sieve *sieve, const struct cell_key *cell);
 
 struct sifted sieve_cell(struct sieve *sieve, const struct cell_key *cell);
 bool sieve_passes(struct sieve *sieve, uint32_t function, bool task_has_text);

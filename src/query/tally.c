@@ -61,13 +61,13 @@ struct identity {
 };
 
 static struct identity identify_code(const struct namer *namer, const struct function *function,
-				     bool only_dso)
+				     enum sort_key by)
 {
 	struct function_key key = function->key;
+	uint32_t text = by == KEY_SRCLINE ? key.srcline : key.dso_name;
 
-	if (only_dso)
-		return (struct identity){ key.dso_name,
-					  hash_string(namer_text(namer, key.dso_name)) };
+	if (by != KEY_SYMBOL && by != KEY_SYMBOL_DADDR)
+		return (struct identity){ text, hash_string(namer_text(namer, text)) };
 	return (struct identity){ (uint64_t)key.symbol << 32 | key.dso_name << 1 | key.inlined,
 				  function->hash };
 }
@@ -89,7 +89,7 @@ static struct identity identify_task(const struct tally *tally, enum sort_key ke
 
 	if (key == KEY_DSO_DADDR || key == KEY_SYMBOL_DADDR)
 		return identify_code(tally->sieve->namer, namer_data(tally->sieve->namer, context),
-				     key == KEY_DSO_DADDR);
+				     key);
 	return (struct identity){ values[key], is_text ? hash_string(strpool_text(&profile->strings,
 										  values[key]))
 						       : values[key] };
@@ -99,7 +99,7 @@ static struct identity identify(const struct tally *tally, enum sort_key key, ui
 {
 	if (!sort_key_is_of_code(key))
 		return identify_task(tally, key);
-	return identify_code(tally->sieve->namer, function_at(tally, id), key == KEY_DSO);
+	return identify_code(tally->sieve->namer, function_at(tally, id), key);
 }
 
 static uint32_t child(struct tally *tally, uint32_t parent, enum row_role role,

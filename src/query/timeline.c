@@ -19,8 +19,10 @@ void timeline_cache_deinit(struct timeline_cache *cache)
 static uint64_t hash_filter(const struct query *query)
 {
 	const struct filter *filter = &query->filter;
-	const char *texts[] = { filter->comm, filter->cgroup,   filter->dso,        filter->symbol,
-				filter->text, filter->data_dso, filter->data_symbol };
+	const char *texts[] = {
+		filter->comm, filter->cgroup,   filter->dso,         filter->symbol,
+		filter->text, filter->data_dso, filter->data_symbol, filter->srcline
+	};
 	const uint32_t numbers[] = {
 		query->event,          filter->thread,
 		filter->process,       filter->has_cpu,

@@ -123,6 +123,10 @@ static void add_keys(struct buffer *out, const struct row *row)
 		text_member(out, "dso", row->dso);
 	if (sort_keys_have(keys, KEY_SYMBOL))
 		text_member(out, "symbol", row->symbol);
+	if (sort_keys_have(keys, KEY_SRCLINE)) {
+		text_member(out, "srcline", text_base_name(row->srcline));
+		text_member(out, "srcline_path", row->srcline);
+	}
 	if (sort_keys_tell_code(keys))
 		flag_member(out, "kernel", row->kind == CODE_KERNEL);
 }
@@ -199,6 +203,59 @@ static void add_stack_endings(struct buffer *out, const struct summary *window)
 	buffer_add(out, "}");
 }
 
+static void optional_member(struct buffer *out, const char *name, const char *text)
+{
+	if (text)
+		text_member(out, name, text);
+}
+
+static void begin_line(struct buffer *out, const struct report *report, const struct line *line)
+{
+	auto_free char *address = xasprintf("0x%" PRIx64, line->address);
+
+	literal_member(out, NULL, "{");
+	text_member(out, "address", address);
+	count_member(out, "samples", line->self.samples);
+	real_member(out, "self", line_self_percent(report->result, line), 2);
+	if (report->status->stacks)
+		real_member(out, "beneath", line_beneath_percent(report->result, line), 2);
+}
+
+static void add_instruction(struct buffer *out, const struct report *report,
+			    const struct line *line)
+{
+	begin_line(out, report, line);
+	text_member(out, "bytes", line->bytes);
+	text_member(out, "text", line->text);
+	optional_member(out, "target", line->target_name);
+	optional_member(out, "file", line->file);
+	if (line->file)
+		whole_member(out, "line", line->number);
+	optional_member(out, "source", line->source);
+	optional_member(out, "inlined", line->inlined);
+	buffer_add(out, "}");
+}
+
+static void add_annotations(struct buffer *out, const struct report *report)
+{
+	const char *end_of_function = "";
+
+	literal_member(out, "annotations", "[");
+	vec_foreach(line, &report->result->listing.lines) {
+		if (line->kind == LINE_INSTRUCTION)
+			add_instruction(out, report, line);
+		if (line->kind != LINE_FUNCTION)
+			continue;
+		buffer_add(out, end_of_function);
+		end_of_function = "]}";
+		begin_line(out, report, line);
+		text_member(out, "dso", line->file);
+		text_member(out, "symbol", line->text);
+		literal_member(out, "instructions", "[");
+	}
+	buffer_printf(out, "%s]", end_of_function);
+}
+
 void write_json(const struct report *report, struct buffer *out)
 {
 	const struct result *result = report->result;
@@ -227,7 +284,12 @@ void write_json(const struct report *report, struct buffer *out)
 	literal_member(out, "notices", "[");
 	vec_foreach(notice, &result->notices)
 		text_member(out, NULL, *notice);
+	vec_foreach(line, &result->listing.lines)
+		if (line->kind == LINE_REMARK)
+			text_member(out, NULL, line->text);
 	buffer_add(out, "]");
+	if (report->query->listing.mode)
+		add_annotations(out, report);
 	literal_member(out, "rows", "[");
 	vec_foreach(row, &result->rows)
 		add_row(out, report, row);

@@ -46,6 +46,9 @@ void label_key(struct buffer *out, const struct row *row, enum sort_key key)
 		cgroup_short_name(row->cgroup, cgroup, sizeof cgroup);
 		text_clean(out, cgroup);
 		break;
+	case KEY_SRCLINE:
+		text_clean(out, text_base_name(row->srcline));
+		break;
 	case KEY_MACHINE:
 		buffer_add(out, machine_name(row->machine).text);
 		break;
@@ -59,6 +62,43 @@ void label_key(struct buffer *out, const struct row *row, enum sort_key key)
 		buffer_add(out, task_state_name(row->state));
 		break;
 	}
+}
+
+void label_line(struct buffer *out, const struct line *line)
+{
+	const char *text = line->text ? line->text : "";
+	int mnemonic = (int)strcspn(text, " ");
+
+	if (line->kind != LINE_INSTRUCTION || !text[mnemonic])
+		text_clean(out, text);
+	else
+		buffer_printf(out, "%-6.*s%s", mnemonic, text, text + mnemonic);
+	const char *name = line->kind == LINE_FUNCTION      ? line->file
+			   : line->kind == LINE_INSTRUCTION ? line->target_name
+							    : NULL;
+
+	if (name) {
+		buffer_add(out, line->kind == LINE_FUNCTION ? "  (" : " <");
+		text_clean(out, name);
+		buffer_add(out, line->kind == LINE_FUNCTION ? ")" : ">");
+	}
+}
+
+void label_place(struct buffer *out, const struct line *line)
+{
+	text_clean(out, text_base_name(line->file));
+	if (line->number)
+		buffer_printf(out, ":%d", line->number);
+	if (line->inlined) {
+		buffer_add(out, _(" in "));
+		text_clean(out, line->inlined);
+	}
+}
+
+void label_line_share(struct buffer *out, const struct amount *amount, double share)
+{
+	if (amount->weight)
+		buffer_printf(out, "%.2f%%", share);
 }
 
 static void label_targets(struct buffer *out, const struct scope *scope,

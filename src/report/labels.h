@@ -7,6 +7,15 @@
 /* A row's value for one key, such as "[k] vfs_read" or "io_thd_1 (4125)". */
 void label_key(struct buffer *out, const struct row *row, enum sort_key key);
 
+/* An instruction with its target's name, a source line, a function's name or a remark. */
+void label_line(struct buffer *out, const struct line *line);
+
+/* "work.h:17 in outer > inner" */
+void label_place(struct buffer *out, const struct line *line);
+
+/* Nothing for a share of no samples. */
+void label_line_share(struct buffer *out, const struct amount *amount, double share);
+
 /* "redis-server (4121), 5 threads", "all 8 CPUs" */
 void label_subject(struct buffer *out, const struct scope *scope,
 		   const struct engine_status *status);

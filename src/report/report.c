@@ -42,6 +42,8 @@ void report_fit_query(enum format format, struct query *query)
 	if (format == FORMAT_TEXT)
 		return;
 	query->chains = CHAINS_NONE;
+	if (query->listing.mode)
+		query->listing.mode = format == FORMAT_JSON ? LISTING_MIXED : LISTING_NONE;
 	if (query->shape == SHAPE_HIERARCHY)
 		query->shape = SHAPE_LIST;
 	if (format == FORMAT_FOLDED) {

@@ -190,6 +190,47 @@ static void write_graph(const struct table *table, const struct row *parent, con
 	buffer_truncate(margin, length);
 }
 
+static void write_line_shares(const struct report *report, const struct line *line,
+			      struct buffer *out)
+{
+	auto_buffer struct buffer self = { 0 }, beneath = { 0 };
+
+	label_line_share(&self, &line->self, line_self_percent(report->result, line));
+	label_line_share(&beneath, &line->beneath, line_beneath_percent(report->result, line));
+	buffer_printf(out, " %*s", FIGURE_WIDTH, buffer_text(&self));
+	if (report->status->stacks)
+		buffer_printf(out, " %*s", FIGURE_WIDTH, buffer_text(&beneath));
+	if (report->show_samples)
+		buffer_printf(out, " %*.0" PRIu64, FIGURE_WIDTH, line->self.samples);
+}
+
+static void write_listing(const struct report *report, struct buffer *out)
+{
+	const char *titles[] = { _("Self"), report->status->stacks ? _("Beneath") : NULL,
+				 report->show_samples ? _("Samples") : NULL };
+
+	for (size_t i = 0; i < COUNT_OF(titles); i++) {
+		buffer_add(out, !i ? "#" : titles[i] ? " " : "");
+		add_padded(out, titles[i] ? titles[i] : "", titles[i] ? FIGURE_WIDTH : 0, true);
+	}
+	buffer_add(out, "\n");
+	vec_foreach(line, &report->result->listing.lines) {
+		if (line->kind != LINE_REMARK)
+			write_line_shares(report, line, out);
+		buffer_add(out, line->kind == LINE_REMARK ? "# ! " : "  ");
+		if (line->kind == LINE_INSTRUCTION)
+			buffer_printf(out, "%c%c %8" PRIx64 ":  ", line->loops ? '|' : ' ',
+				      line->is_target ? '>' : ' ', line->address);
+		if (line->kind == LINE_SOURCE) {
+			label_place(out, line);
+			buffer_add(out, line->text && *line->text ? "  " : "");
+		}
+		label_line(out, line);
+		buffer_add(out, "\n");
+	}
+	buffer_add(out, "\n");
+}
+
 void write_text(const struct report *report, struct buffer *out)
 {
 	const struct result *result = report->result;
@@ -201,6 +242,10 @@ void write_text(const struct report *report, struct buffer *out)
 	if (report->query->shape != SHAPE_HIERARCHY)
 		measure_columns(&table);
 	write_heading(report, out);
+	if (report->query->listing.mode) {
+		write_listing(report, out);
+		return;
+	}
 	write_titles(&table);
 	buffer_printf(&margin, "%*s", GRAPH_MARGIN, "");
 	vec_foreach(row, &result->rows) {

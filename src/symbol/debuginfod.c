@@ -28,7 +28,7 @@ static int note_progress(debuginfod_client *client, long received, long expected
 	return *current->cancelled;
 }
 
-char *debuginfod_fetch(const struct build_id *id, struct download *download)
+char *debuginfod_fetch(const struct build_id *id, const char *source, struct download *download)
 {
 	void *library = dlopen(LIBRARY, RTLD_LAZY | RTLD_NODELETE);
 	debuginfod_client *client = library ? FROM_LIBRARY(debuginfod_begin)() : NULL;
@@ -40,7 +40,10 @@ char *debuginfod_fetch(const struct build_id *id, struct download *download)
 	}
 	current = download;
 	FROM_LIBRARY(debuginfod_set_progressfn)(client, note_progress);
-	int fd = FROM_LIBRARY(debuginfod_find_debuginfo)(client, id->bytes, id->size, &path);
+	int fd = source ? FROM_LIBRARY(debuginfod_find_source)(client, id->bytes, id->size, source,
+							       &path)
+			: FROM_LIBRARY(debuginfod_find_debuginfo)(client, id->bytes, id->size,
+								  &path);
 	int problem = -fd;
 
 	FROM_LIBRARY(debuginfod_end)(client);
@@ -56,7 +59,7 @@ bool debuginfod_is_configured(void)
 	return false;
 }
 
-char *debuginfod_fetch(const struct build_id *id, struct download *download)
+char *debuginfod_fetch(const struct build_id *id, const char *source, struct download *download)
 {
 	errno = ENOSYS;
 	return NULL;

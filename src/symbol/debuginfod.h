@@ -12,5 +12,8 @@ struct download {
 
 bool debuginfod_is_configured(void);
 
-/* Blocks, and returns the file's path in the cache. Free it. Or NULL, with errno set. */
-char *debuginfod_fetch(const struct build_id *id, struct download *download);
+/*
+ * Fetches that source file of the build or, for NULL, its debug file. It blocks, and returns the
+ * path in the cache. Free it. Or NULL, with errno set.
+ */
+char *debuginfod_fetch(const struct build_id *id, const char *source, struct download *download);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "symbol/dso_file.h"
+#include "symbol/dso_source.h"
 
 struct dso *dso_set_add(struct dso_set *set, enum dso_kind kind, const char *path)
 {
@@ -24,6 +25,9 @@ static void destroy(struct dso *dso)
 			source_place_destroy(slot->pointer);
 	u64map_deinit(&dso->places);
 	vec_free(&dso->places_wanted);
+	vec_foreach(file, &dso->sources)
+		source_file_destroy(*file);
+	vec_free(&dso->sources);
 	dwarf_info_destroy(dso->dwarf);
 	elf_symbols_deinit(&dso->symbols);
 	symtab_deinit(&dso->variables);

@@ -1,6 +1,7 @@
 /* Something that holds code: a file, the kernel, the vDSO, or what one process has generated. */
 #pragma once
 
+#include "base/as_user.h"
 #include "base/worker.h"
 #include "symbol/cfi.h"
 #include "symbol/dwarf_info.h"
@@ -63,6 +64,7 @@ struct dso {
 	} stamp;
 	uint64_t unchanged_at; /* when the file last had that stamp */
 	struct build_id build_id;
+	struct user_id owner; /* of its first process or, if that is root, of the file */
 	struct elf_layout layout;
 	struct cfi *cfi;
 	struct go_table *go;
@@ -79,6 +81,7 @@ struct dso {
 	/* By offset: a struct source_place, or the DSO itself while that is wanted. */
 	struct u64map places;
 	VEC(uint64_t) places_wanted;
+	VEC(struct source_file *) sources;
 
 	struct jit *jit;
 	struct kernel_part kernel;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/file.h"
+#include "base/i18n.h"
 #include "base/number.h"
 #include "base/safe_open.h"
 #include "symbol/dso_jit.h"
@@ -96,6 +97,17 @@ int dso_open_file(struct dso_set *set, struct dso *dso)
 	return dso->fd;
 }
 
+static struct user_id find_owner(const struct dso_set *set, const struct file_user *user, int fd)
+{
+	struct task_status task;
+	struct stat file = { 0 };
+
+	if (procfs_status(set->host, user->tid, &task) && task.uid)
+		return (struct user_id){ task.uid, task.effective_gid };
+	fstat(fd, &file);
+	return (struct user_id){ file.st_uid, file.st_gid };
+}
+
 void dso_use(struct dso_set *set, struct dso *dso, const struct file_user *user)
 {
 	CLEANUP(elf_file_close) struct elf_file file = { 0 };
@@ -110,6 +122,7 @@ void dso_use(struct dso_set *set, struct dso *dso, const struct file_user *user)
 		return;
 	}
 	dso->stamp = stamp_of(fd);
+	dso->owner = find_owner(set, user, fd);
 	dso->unchanged_at = dso->tried_at;
 	dso->build_id = elf_file_build_id(&file);
 	dso->go = go_table_load(&file);
@@ -150,4 +163,27 @@ bool dso_read_code(struct dso_set *set, struct dso *dso, uint64_t offset, void *
 	int fd = dso_open_file(set, dso);
 
 	return fd >= 0 && file_read_at(fd, bytes, size, offset) == size;
+}
+
+char *dso_read_function(struct dso_set *set, struct dso *dso, uint64_t offset, void *bytes,
+			size_t size)
+{
+	if (dso->kind == DSO_JIT)
+		return dso_jit_read_function(set, dso, offset, bytes)
+			       ? NULL
+			       : xstrdup(_(
+					 "its process has ended, has reused its memory, or may not be read. A jitdump file would keep the code"));
+	if (dso_read_code(set, dso, offset, bytes, size))
+		return NULL;
+	if (dso->kind == DSO_KERNEL && dso->problem == ESTALE)
+		return xstrdup(
+			_("it is not in the running kernel. Give the kernel's vmlinux with -k"));
+	if (dso->kind == DSO_KERNEL)
+		return xasprintf(
+			_("/proc/kcore cannot be read (%s). Run heattop with sudo, or give the kernel's vmlinux with -k"),
+			strerror(dso->problem));
+	if (!dso->problem || dso->problem == ESTALE || dso->problem == ENOENT)
+		return xasprintf(_("%s has been changed or removed, and no process has it mapped"),
+				 dso->file.path);
+	return xasprintf(_("%s cannot be read (%s)"), dso->file.path, strerror(dso->problem));
 }

@@ -114,6 +114,15 @@ uint64_t dso_jit_address(const struct dso *dso, uint64_t offset)
 	return function ? function->start + (uint32_t)offset : offset & ~AMBIGUOUS;
 }
 
+bool dso_jit_read_function(struct dso_set *set, struct dso *dso, uint64_t offset, void *bytes)
+{
+	if (dso->remote != REQUEST_RUNNING)
+		poll_files(set, dso);
+	const struct jit_function *function = dso_jit_function(dso, offset);
+
+	return function && jit_read_function(dso->jit, set->host, function, bytes);
+}
+
 void dso_jit_refresh(struct dso_set *set, struct dso *dso)
 {
 	if (dso->remote != REQUEST_RUNNING)

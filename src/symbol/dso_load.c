@@ -192,7 +192,7 @@ static void take_places(struct job *base)
 	if (!job->dwarf)
 		notices_set(
 			job->base.set->notices, dso->file.path,
-			_("Inlined functions of %s are not shown: its DWARF is damaged, has gone, lacks its dwz file, or is over %zu MiB."),
+			_("The lines and inlined functions of %s are not shown: its DWARF is damaged, has gone, lacks its dwz file, or is over %zu MiB."),
 			dso->file.path, MAX_DWARF_SIZE / MIB);
 	release(&job->base);
 }
@@ -232,7 +232,7 @@ static void download(struct job *base)
 {
 	struct download_job *job = (struct download_job *)base;
 
-	job->path = debuginfod_fetch(&job->build_id, &job->progress);
+	job->path = debuginfod_fetch(&job->build_id, NULL, &job->progress);
 	job->problem = errno;
 }
 

@@ -218,3 +218,15 @@ char *dso_advise(const struct dso_set *set, const struct dso *dso)
 		_("%s is stripped. For its names, install the debug file for build id %s, give its directory with --debug-dir, or set DEBUGINFOD_URLS."),
 		dso->file.path, build_id_format(&dso->build_id).text);
 }
+
+char *dso_advise_on_lines(const struct dso *dso)
+{
+	if (dso->kind == DSO_KERNEL && dso == dso->kernel.image)
+		return xstrdup(_(
+			"There are no source lines. Give a vmlinux with DWARF with -k, or install the kernel's debug package."));
+	if (dso->kind != DSO_FILE || dso->has_dwarf)
+		return xstrdup(_("This code has no source lines."));
+	return xasprintf(
+		_("There are no source lines, as %s has no DWARF. Build it with -g, install its debug file, or set DEBUGINFOD_URLS."),
+		dso->name);
+}

@@ -32,3 +32,4 @@ const struct source_place *dso_place_at(struct dso *dso, uint64_t offset, bool *
 /* For people; free them. Where its names come from, and what would give the missing ones. */
 char *dso_describe_names(const struct dso_set *set, const struct dso *dso);
 char *dso_advise(const struct dso_set *set, const struct dso *dso);
+char *dso_advise_on_lines(const struct dso *dso);

@@ -1,6 +1,7 @@
 #include "symbol/dwarf_info.h"
 
 #include "base/text.h"
+#include "base/u64map.h"
 #include "symbol/demangle.h"
 #include "symbol/ranges.h"
 
@@ -34,11 +35,16 @@ struct dwarf_info {
 	struct dwarf_file own, shared;
 	die_range_vec unit_ranges;
 	VEC(struct unit) units;
+	struct u64map scopes; /* by a DIE's offset: a die_range_vec of the scopes just inside it */
 };
 
 void source_place_destroy(struct source_place *place)
 {
-	string_vec_free(&place->inlined);
+	vec_foreach(call, &place->inlined) {
+		free(call->function);
+		free(call->file);
+	}
+	vec_free(&place->inlined);
 	free(place->file);
 	free(place);
 }
@@ -111,6 +117,11 @@ void dwarf_info_destroy(struct dwarf_info *info)
 		return;
 	vec_foreach(unit, &info->units)
 		vec_free(&unit->functions);
+	u64map_foreach(slot, &info->scopes) {
+		vec_free((die_range_vec *)slot->pointer);
+		free(slot->pointer);
+	}
+	u64map_deinit(&info->scopes);
 	vec_free(&info->units);
 	vec_free(&info->unit_ranges);
 	dwarf_end(info->own.dwarf);
@@ -168,43 +179,85 @@ static char *function_name(Dwarf_Die *die)
 	return buffer_take(&name);
 }
 
-/* Moves `scope` to its child that holds the address. */
-static bool descend(Dwarf_Die *scope, uint64_t address)
+/* A large function has thousands, and annotation asks about each of its instructions. */
+static const die_range_vec *scopes_in(struct dwarf_info *info, Dwarf_Die *parent)
 {
-	if (dwarf_child(scope, scope) != 0)
-		return false;
-	do {
-		int tag = dwarf_tag(scope);
+	die_range_vec *scopes = u64map_get_pointer(&info->scopes, dwarf_dieoffset(parent));
+	Dwarf_Die die;
 
-		if ((tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block) &&
-		    dwarf_haspc(scope, address) > 0)
-			return true;
-	} while (dwarf_siblingof(scope, scope) == 0);
-	return false;
+	if (scopes)
+		return scopes;
+	scopes = xcalloc(1, sizeof *scopes);
+	for (int status = dwarf_child(parent, &die); status == 0;
+	     status = dwarf_siblingof(&die, &die))
+		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine ||
+		    dwarf_tag(&die) == DW_TAG_lexical_block)
+			add_ranges(scopes, &die, 0);
+	vec_sort(scopes, compare_starts);
+	vec_shrink(scopes);
+	u64map_set_pointer(&info->scopes, dwarf_dieoffset(parent), scopes);
+	return scopes;
+}
+
+/* Moves `scope` to its child that holds the address. */
+static bool descend(struct dwarf_info *info, Dwarf_Die *scope, uint64_t address)
+{
+	const struct die_range *range = find_range(scopes_in(info, scope), address);
+
+	return range && dwarf_offdie(info->own.dwarf, range->die, scope);
+}
+
+static char *whole_path(Dwarf_Die *unit, const char *file)
+{
+	Dwarf_Attribute attribute;
+	const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
+
+	if (!file)
+		return NULL;
+	/* libdw has joined the two already if the file is in that very directory. */
+	if (*file == '/' || !directory ||
+	    (text_after(file, directory) && file[strlen(directory)] == '/'))
+		return xstrdup(file);
+	return xasprintf("%s/%s", directory, file);
+}
+
+static struct inlined_call describe_call(Dwarf_Die *unit, Dwarf_Die *die)
+{
+	struct inlined_call call = { function_name(die) };
+	Dwarf_Attribute attribute;
+	Dwarf_Word file, line;
+	Dwarf_Files *files;
+
+	if (dwarf_formudata(dwarf_attr(die, DW_AT_call_file, &attribute), &file) == 0 &&
+	    dwarf_formudata(dwarf_attr(die, DW_AT_call_line, &attribute), &line) == 0 &&
+	    dwarf_getsrcfiles(unit, &files, NULL) == 0) {
+		call.file = whole_path(unit, dwarf_filesrc(files, file, NULL, NULL));
+		call.line = (int)line;
+	}
+	return call;
 }
 
 void dwarf_info_look_up(struct dwarf_info *info, uint64_t address, struct source_place *place)
 {
 	const struct die_range *range = find_range(&info->unit_ranges, address);
-	Dwarf_Die die;
+	Dwarf_Die root, die;
 
-	if (!range || !dwarf_offdie(info->own.dwarf, range->die, &die))
+	if (!range || !dwarf_offdie(info->own.dwarf, range->die, &root))
 		return;
 	struct unit *unit = &info->units.items[range->unit];
-	Dwarf_Line *line = dwarf_getsrc_die(&die, address);
-	const char *file = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
+	Dwarf_Line *line = dwarf_getsrc_die(&root, address);
 
-	if (file && dwarf_lineno(line, &place->line) == 0)
-		place->file = xstrdup(file);
+	if (line && dwarf_lineno(line, &place->line) == 0)
+		place->file = whole_path(&root, dwarf_linesrc(line, NULL, NULL));
 	if (!unit->indexed) {
 		unit->indexed = true;
-		index_functions(&unit->functions, &die, 0);
+		index_functions(&unit->functions, &root, 0);
 		vec_sort(&unit->functions, compare_starts);
 	}
 	range = find_range(&unit->functions, address);
 	if (!range || !dwarf_offdie(info->own.dwarf, range->die, &die))
 		return;
-	for (int depth = 0; depth < MAX_NESTING && descend(&die, address); depth++)
+	for (int depth = 0; depth < MAX_NESTING && descend(info, &die, address); depth++)
 		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
-			vec_push(&place->inlined, function_name(&die));
+			vec_push(&place->inlined, describe_call(&root, &die));
 }

@@ -5,9 +5,15 @@
 
 #define MAX_DWARF_SIZE (2048 * MIB)
 
+struct inlined_call {
+	char *function; /* demangled */
+	char *file;     /* of the call; or NULL */
+	int line;
+};
+
 struct source_place {
-	string_vec inlined; /* demangled, the outermost first */
-	char *file;         /* or NULL */
+	VEC(struct inlined_call) inlined; /* the outermost first */
+	char *file;                       /* or NULL */
 	int line;
 };
 

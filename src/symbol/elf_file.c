@@ -215,7 +215,9 @@ void elf_layout_init(struct elf_layout *layout, const struct elf_file *file)
 {
 	GElf_Phdr segment;
 
-	*layout = (struct elf_layout){ .entry = file->header.e_entry };
+	*layout = (struct elf_layout){ .entry = file->header.e_entry,
+				       .machine = file->header.e_machine,
+				       .word_size = elf_file_word_size(file) };
 	for (int index = 0; next_segment(file, PT_LOAD, &index, &segment);)
 		vec_push(&layout->segments, segment);
 }

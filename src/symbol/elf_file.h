@@ -60,6 +60,8 @@ struct build_id elf_file_build_id(const struct elf_file *file);
 struct elf_layout {
 	VEC(GElf_Phdr) segments;
 	uint64_t entry;
+	uint16_t machine;
+	uint8_t word_size;
 };
 
 void elf_layout_init(struct elf_layout *layout, const struct elf_file *file);

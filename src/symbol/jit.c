@@ -55,7 +55,7 @@ static void read_growth(struct jit *jit, struct jit_file *file, int fd, jit_pars
 	struct jit_piece piece = { .bytes = bytes, .after = MIN(jit->polled_at, by), .by = by };
 
 	while (file->done < file->size) {
-		piece.at_start = !file->done;
+		piece.offset = file->done;
 		piece.size = file_read_at(fd, bytes, MIN(PIECE_SIZE, file->size - file->done),
 					  file->done);
 		piece.end_after = file->done + piece.size == file->size ? written : 0;
@@ -144,8 +144,8 @@ static int open_process_root(struct jit *jit, const struct host *host)
 		jit->shares_our_root = is_our_root(root);
 	} else if (root >= 0 && !jit_process_lives(jit, host)) {
 		close_fd(&root);
-	} else if (root < 0 && jit->shares_our_root) {
-		jit->shares_our_root = false; /* one last look, for what it wrote as it ended */
+	} else if (root < 0 && jit->shares_our_root && !jit->ended) {
+		jit->ended = true; /* one last look, for what it wrote as it ended */
 		root = open_root("/");
 	}
 	return root;
@@ -161,6 +161,33 @@ void jit_poll(struct jit *jit, const struct host *host, struct notices *notices)
 		poll_file(jit, &jit->dump, root, jit_parse_dump, notices);
 	}
 	jit->polled_at = now;
+}
+
+static bool read_dumped(const struct jit *jit, const struct host *host,
+			const struct jit_function *function, void *bytes)
+{
+	auto_close int root =
+		jit->shares_our_root ? open_root("/") : procfs_open_root(host, jit->pid);
+	auto_close int fd = root >= 0 ? open_regular_in(root, jit->dump.path) : -1;
+	struct stat status;
+
+	return fd >= 0 && fstat(fd, &status) == 0 && status.st_ino == jit->dump.inode &&
+	       file_read_at(fd, bytes, function->size, function->dumped_at) == function->size;
+}
+
+bool jit_read_function(struct jit *jit, const struct host *host,
+		       const struct jit_function *function, void *bytes)
+{
+	uint32_t first = jit_code_find(&jit->code, function->start, FOREVER);
+	uint32_t last = jit_code_find(&jit->code, function->start + function->size - 1, FOREVER);
+	bool is_current = first == last && first && first != JIT_AMBIGUOUS &&
+			  jit_code_function(&jit->code, first) == function;
+
+	if (function->dumped_at && read_dumped(jit, host, function, bytes))
+		return true;
+	return is_current && jit_process_lives(jit, host) &&
+	       procfs_read_memory(host, jit->pid, function->start, bytes, function->size) ==
+		       function->size;
 }
 
 void jit_destroy(struct jit *jit)

@@ -36,11 +36,14 @@ struct jit {
 	/* Known from the first poll that finds the process alive: */
 	struct task_status status;
 	uint64_t started_at; /* since the epoch */
-	bool shares_our_root;
+	bool shares_our_root, ended;
 };
 
 /* Reads what the files have gained. A file that must not be trusted raises a notice. */
 void jit_poll(struct jit *jit, const struct host *host, struct notices *notices);
+
+bool jit_read_function(struct jit *jit, const struct host *host,
+		       const struct jit_function *function, void *bytes);
 
 /* Whether the process is still the one that wrote the files. */
 bool jit_process_lives(const struct jit *jit, const struct host *host);

@@ -11,6 +11,7 @@ struct jit_function {
 	uint32_t size, name;
 	/* It was announced after the one time and no later than the other. */
 	uint64_t after, by;
+	uint64_t dumped_at; /* where its code is in the jitdump file, or 0 */
 };
 
 struct jit_link {

@@ -66,10 +66,16 @@ static bool parse_dump_record(struct jit_code *code, const struct jit_piece *pie
 
 	if (moved)
 		name = strpool_text(&code->names, jit_code_function(code, moved)->name);
-	if (!in.failed)
-		jit_code_add(code, start, size, name, timed ? time : piece->after,
-			     timed ? time : piece->by);
-	return !in.failed;
+	if (in.failed)
+		return false;
+	size_t count = code->functions.count;
+
+	jit_code_add(code, start, size, name, timed ? time : piece->after,
+		     timed ? time : piece->by);
+	if (type == DUMP_LOAD && code->functions.count > count)
+		vec_last(&code->functions).dumped_at =
+			piece->offset + (uint64_t)((const char *)in.at - piece->bytes);
+	return true;
 }
 
 size_t jit_parse_dump(struct jit_code *code, const struct jit_piece *piece)
@@ -77,7 +83,7 @@ size_t jit_parse_dump(struct jit_code *code, const struct jit_piece *piece)
 	struct cursor whole = cursor_over(piece->bytes, piece->size);
 	size_t done = 0;
 
-	if (piece->at_start) {
+	if (!piece->offset) {
 		struct cursor header = whole;
 		uint32_t magic = cursor_u32(&header);
 

@@ -9,7 +9,7 @@
 struct jit_piece {
 	char *bytes; /* a parser may change them */
 	size_t size;
-	bool at_start;      /* of the file */
+	uint64_t offset;    /* in the file */
 	uint64_t after, by; /* when it was written */
 	uint64_t end_after; /* a closer bound for its last byte, or 0 */
 };

@@ -10,6 +10,8 @@ struct symbol_options {
 	const char *kallsyms; /* NULL for the running kernel's */
 	const char *vmlinux;  /* NULL to look for it */
 	struct guest_files guests;
+	char *source_prefix;    /* or NULL */
+	size_t stripped_levels; /* of a source path, before the prefix is added */
 	bool jvm_attach;
 	bool variables; /* name data too */
 };

@@ -342,12 +342,7 @@ static void test_debuginfod(void **state)
 	skip_without("ip");
 	split_debug_file("");
 	shell("mkdir served && mv shares.dbg served");
-	pid_t server = start(
-		"unshare -n sh -c 'ip link set lo up && echo ready && exec debuginfod -p 8002 -d :memory: -F served 2>&1'");
-	const char *client =
-		format("rm -rf cache; DEBUGINFOD_URLS=http://127.0.0.1:8002 no_proxy=127.0.0.1 "
-		       "DEBUGINFOD_CACHE_PATH=$PWD/cache nsenter -t %d -n $HEATTOP --format json",
-		       server);
+	const char *client = format("%s --format json", debuginfod_client("served"));
 
 	await("%s -- ./shares 1000 | grep -q half", client);
 	assert_shares(parse_report(shell("%s -- ./shares 6000", client)));

@@ -165,3 +165,14 @@ pid_t start_tasks(const char *mode)
 	build("tasks", "tasks", "-no-pie -ldl");
 	return start("./tasks %s", mode);
 }
+
+const char *debuginfod_client(const char *directories)
+{
+	pid_t server = start(
+		"unshare -n sh -c 'ip link set lo up && echo ready && exec debuginfod -p 8002 -d :memory: -F %s 2>&1'",
+		directories);
+
+	return format(
+		"rm -rf cache; DEBUGINFOD_URLS=http://127.0.0.1:8002 no_proxy=127.0.0.1 DEBUGINFOD_CACHE_PATH=$PWD/cache nsenter -t %d -n $HEATTOP",
+		server);
+}

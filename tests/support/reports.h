@@ -45,5 +45,8 @@ double stack_share(const char *folded_text, const char *pattern);
 /* Builds tests/programs/tasks.c and starts it in that mode. */
 pid_t start_tasks(const char *mode);
 
+/* Serves directories in a network namespace. Returns a command that runs heattop as its client. */
+const char *debuginfod_client(const char *directories);
+
 /* The split that tests/programs/shares.c makes. */
 void assert_shares(const json_t *report);

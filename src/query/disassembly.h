@@ -1,0 +1,40 @@
+/* A function's instructions and how they are joined: the part of a listing that never changes. */
+#pragma once
+
+#include "arch/arch.h"
+#include "base/arena.h"
+#include "symbol/dso_names.h"
+
+#define MAX_ANNOTATED (MIB)
+
+struct disassembled {
+	uint64_t distance; /* from the function's start */
+	uint64_t target;
+	const char *text, *bytes;
+	uint32_t jumps_to; /* the index of an instruction, plus one; 0 for one outside */
+	uint8_t flow, loops;
+	bool is_target;
+};
+
+/* What tells one function from all others. */
+struct function_extent {
+	uint64_t dso, start, size;
+	uint64_t name; /* a hash, as a JIT puts one function where another was */
+};
+
+struct disassembly {
+	struct function_extent extent;
+	enum syntax syntax;
+	VEC(struct disassembled) instructions;
+	struct arena strings;
+	bool used; /* for its cache */
+};
+
+/* `offset` is that of the function's start. NULL on failure, with a *complaint for people to free.
+ */
+struct disassembly *disassembly_create(struct dso_set *set, struct function_extent extent,
+				       uint64_t offset, enum syntax syntax, char **complaint);
+void disassembly_destroy(struct disassembly *code);
+
+/* The index of the instruction that holds a distance. */
+size_t disassembly_find(const struct disassembly *code, uint64_t distance);

@@ -1,0 +1,167 @@
+#include "query/hits.h"
+
+#include "base/number.h"
+#include "query/gather.h"
+
+/* What is remembered of a location, or of a stack. */
+enum {
+	UNSEEN,
+	OUTSIDE,
+	FIRST_INDEX, /* added to a place in `sites`, or to a stack's id */
+};
+
+struct site {
+	size_t function;
+	struct hit hit;
+	const struct cell *counted; /* the last, so that recursion counts once */
+};
+
+struct search {
+	struct hits *hits;
+	struct namer *namer;
+	uint32_t symbol, dso_name; /* the latter is 0 for any */
+	uint32_t *site_of_location, *nearest_of_stack;
+	VEC(struct site) sites;
+};
+
+static size_t add_function(struct search *search, struct location location, uint32_t function,
+			   uint64_t *distance)
+{
+	const struct dso *dso = dso_set_find(search->namer->dsos, (uint32_t)location.dso);
+	struct code_name name =
+		dso ? dso_name_at(dso, location.offset) : (struct code_name){ NAME_UNKNOWN };
+	struct function_extent extent = { location.dso, name.start, name.size,
+					  name.name ? hash_string(name.name) : 0 };
+
+	*distance = name.distance;
+	vec_foreach(known, &search->hits->functions)
+		if (memcmp(&known->extent, &extent, sizeof extent) == 0)
+			return (size_t)(known - search->hits->functions.items);
+	vec_push(&search->hits->functions, { extent, location.offset - name.distance, function });
+	return search->hits->functions.count - 1;
+}
+
+static struct site *site_at(struct search *search, uint32_t location)
+{
+	uint32_t *known = &search->site_of_location[location];
+
+	if (*known == UNSEEN) {
+		uint32_t function = namer_function(search->namer, location);
+		struct function_key key = namer_at(search->namer, function)->key;
+		struct site site = { 0 };
+
+		*known = OUTSIDE;
+		if (key.symbol == search->symbol &&
+		    (!search->dso_name || key.dso_name == search->dso_name)) {
+			site.function =
+				add_function(search, namer_location(search->namer, location),
+					     function, &site.hit.distance);
+			*known = FIRST_INDEX + (uint32_t)search->sites.count;
+			vec_push(&search->sites, site);
+		}
+	}
+	return *known == OUTSIDE ? NULL : &search->sites.items[*known - FIRST_INDEX];
+}
+
+static const struct stack_node *node_at(const struct search *search, uint32_t stack)
+{
+	return interner_at(&search->namer->profile->stacks, stack);
+}
+
+/* The innermost part of a stack that ends in one of the functions, or 0. */
+static uint32_t nearest(struct search *search, uint32_t stack)
+{
+	if (!stack)
+		return 0;
+	if (!search->nearest_of_stack[stack])
+		search->nearest_of_stack[stack] =
+			FIRST_INDEX + (site_at(search, node_at(search, stack)->location)
+					       ? stack
+					       : nearest(search, node_at(search, stack)->parent));
+	return search->nearest_of_stack[stack] - FIRST_INDEX;
+}
+
+static void count_cell(struct search *search, const struct cell *cell)
+{
+	struct amount amount = cell_amount(cell);
+	uint32_t stack = nearest(search, cell->key.callers);
+	struct site *leaf = site_at(search, cell->key.leaf);
+
+	if (leaf || stack)
+		amount_add(&search->hits->total, &amount);
+	if (leaf) {
+		amount_add(&search->hits->self, &amount);
+		amount_add(&leaf->hit.self, &amount);
+		amount_add(&search->hits->functions.items[leaf->function].self, &amount);
+	}
+	for (bool counted = leaf; stack;
+	     stack = nearest(search, node_at(search, stack)->parent), counted = true) {
+		struct site *caller = site_at(search, node_at(search, stack)->location);
+
+		if (!counted)
+			amount_add(&search->hits->functions.items[caller->function].beneath,
+				   &amount);
+		if (caller->counted != cell)
+			amount_add(&caller->hit.beneath, &amount);
+		caller->counted = cell;
+	}
+}
+
+static bool choose_name(struct search *search, const struct listing_request *request)
+{
+	struct namer *namer = search->namer;
+	const struct dso *dso = dso_set_find(namer->dsos, (uint32_t)request->location.dso);
+
+	if (request->symbol)
+		return (search->symbol = strpool_intern(&namer->strings, request->symbol));
+	if (!dso)
+		return false;
+	uint32_t function = namer_code(namer, dso, request->location.offset);
+
+	search->symbol = namer_at(namer, function)->key.symbol;
+	search->dso_name = namer_at(namer, function)->key.dso_name;
+	add_function(search, request->location, function, &(uint64_t){ 0 });
+	return true;
+}
+
+static int compare_heat(const void *a, const void *b)
+{
+	const struct hit_function *x = a, *y = b;
+	int order = COMPARE(y->self.weight + y->beneath.weight, x->self.weight + x->beneath.weight);
+
+	return order ? order : memcmp(&x->extent, &y->extent, sizeof x->extent);
+}
+
+void hits_find(struct hits *hits, struct sieve *sieve, struct span window)
+{
+	const struct profile *profile = sieve->namer->profile;
+	auto_free uint32_t *site_of_location = xcalloc(profile->locations.limit, sizeof(uint32_t));
+	auto_free uint32_t *nearest_of_stack = xcalloc(profile->stacks.limit, sizeof(uint32_t));
+	struct search search = { hits, sieve->namer, .site_of_location = site_of_location,
+				 .nearest_of_stack = nearest_of_stack };
+
+	*hits = (struct hits){ 0 };
+	if (!choose_name(&search, &sieve->query->listing))
+		return;
+	for (size_t i = 0; i < profile_slice_count(profile); i++) {
+		struct slice slice = profile_slice(profile, i);
+
+		if (!slice_is_within(&slice, window))
+			continue;
+		vec_foreach(cell, &slice.cells)
+			if (cell->key.event == sieve->query->event &&
+			    sieve_admits_task(sieve, &cell->key))
+				count_cell(&search, cell);
+	}
+	vec_foreach(site, &search.sites)
+		vec_push(&hits->functions.items[site->function].hits, site->hit);
+	vec_free(&search.sites);
+	vec_sort(&hits->functions, compare_heat);
+}
+
+void hits_deinit(struct hits *hits)
+{
+	vec_foreach(function, &hits->functions)
+		vec_free(&function->hits);
+	vec_free(&hits->functions);
+}

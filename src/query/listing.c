@@ -1,0 +1,385 @@
+#include "query/listing.h"
+
+#include "base/i18n.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "symbol/dso_load.h"
+#include "symbol/dso_source.h"
+
+#include <inttypes.h>
+
+enum {
+	MOST_FUNCTIONS = 8,
+	LONGEST_GAP = 12, /* of source lines without code, that is still shown */
+	MOST_COMPLAINTS = 3,
+};
+
+typedef VEC(struct line) line_vec;
+
+struct lister {
+	struct namer *namer;
+	const struct listing_request *request;
+	struct result *result;
+
+	/* Of the function at hand: */
+	const struct hit_function *function;
+	struct dso *dso;
+	uint64_t id;
+	line_vec instructions;
+	VEC(const struct source_file *) files;
+	bool has_lines, pending;
+};
+
+static const char *keep(const struct lister *lister, const char *text)
+{
+	return arena_string(&lister->result->strings, text);
+}
+
+static void add_line(const struct lister *lister, const struct line *line)
+{
+	vec_push(&lister->result->listing.lines, *line);
+}
+
+/* Takes the text, which may be NULL. */
+static void remark(const struct lister *lister, char *text)
+{
+	if (text)
+		add_line(lister, &(struct line){ hash_mix(lister->id, hash_string(text)),
+						 LINE_REMARK, keep(lister, text) });
+	free(text);
+}
+
+static const char *source_line(struct lister *lister, const char *path, int number)
+{
+	const struct source_file *file = dso_source(lister->namer->dsos, lister->dso, path);
+	auto_buffer struct buffer text = { 0 };
+	bool is_new = true;
+
+	vec_foreach(known, &lister->files)
+		is_new &= *known != file;
+	if (is_new)
+		vec_push(&lister->files, file);
+	lister->namer->waiting |= file->loading;
+	return source_text_line(&file->text, number, &text) ? keep(lister, buffer_text(&text))
+							    : NULL;
+}
+
+static bool same_line(const struct line *a, const struct line *b)
+{
+	return a->number == b->number && a->file && b->file && text_equal(a->file, b->file);
+}
+
+static void add_place(struct lister *lister, struct line *line, const struct line *previous)
+{
+	bool pending;
+	const struct source_place *place =
+		namer_place(lister->namer, lister->dso, line->location.offset, &pending);
+	auto_buffer struct buffer chain = { 0 };
+
+	lister->pending |= pending;
+	if (!place || !place->file)
+		return;
+	lister->has_lines = true;
+	line->file = place->file;
+	line->number = place->line;
+	bool repeats = previous && same_line(line, previous);
+
+	line->file = repeats ? previous->file : keep(lister, place->file);
+	line->source = repeats ? previous->source : source_line(lister, place->file, place->line);
+	vec_foreach(call, &place->inlined)
+		buffer_printf(&chain, "%s%s", chain.length ? " > " : "", call->function);
+	if (chain.length)
+		line->inlined =
+			previous && previous->inlined && text_equal(previous->inlined, chain.bytes)
+				? previous->inlined
+				: keep(lister, chain.bytes);
+}
+
+static void name_target(struct lister *lister, struct line *line, uint64_t address)
+{
+	struct location location = { address, lister->dso->id };
+
+	if (lister->dso->kind != DSO_KERNEL && lister->dso->kind != DSO_JIT &&
+	    !elf_layout_offset(&lister->dso->layout, address, &location.offset))
+		return;
+	struct dso *dso = lister->dso;
+	struct code_name found = dso_name_at(dso, location.offset);
+
+	/* A module calls the kernel. */
+	if (found.naming == NAME_UNKNOWN && dso->kind == DSO_KERNEL)
+		found = dso_name_at(dso = dso->kernel.image, location.offset);
+	if (found.naming >= NAME_UNKNOWN)
+		return;
+	struct function_key key =
+		namer_at(lister->namer, namer_code(lister->namer, dso, location.offset))->key;
+	auto_free char *name = xasprintf(found.distance ? "%s+0x%" PRIx64 : "%s",
+					 namer_text(lister->namer, key.symbol), found.distance);
+
+	line->target = (struct location){ location.offset, dso->id };
+	line->target_name = keep(lister, name);
+}
+
+static void describe_instructions(struct lister *lister, const struct disassembly *code)
+{
+	const struct hit_function *function = lister->function;
+
+	vec_foreach(instruction, &code->instructions) {
+		struct line line = {
+			.id = hash_mix(lister->id, instruction->distance + 1),
+			.kind = LINE_INSTRUCTION,
+			.text = keep(lister, instruction->text),
+			.location = { function->offset + instruction->distance, lister->dso->id },
+			.address = code->extent.start + instruction->distance,
+			.bytes = keep(lister, instruction->bytes),
+			.flow = instruction->flow,
+			.loops = instruction->loops,
+			.is_target = instruction->is_target,
+			.jumps_to = instruction->jumps_to,
+		};
+
+		add_place(lister, &line,
+			  lister->instructions.count ? &vec_last(&lister->instructions) : NULL);
+		if (instruction->target && !instruction->jumps_to)
+			name_target(lister, &line, instruction->target);
+		vec_push(&lister->instructions, line);
+	}
+	vec_foreach(hit, &function->hits) {
+		struct line *line =
+			&lister->instructions.items[disassembly_find(code, hit->distance)];
+
+		amount_add(&line->self, &hit->self);
+		amount_add(&line->beneath, &hit->beneath);
+	}
+}
+
+static struct line source_of(const struct line *instruction, uint64_t id)
+{
+	return (struct line){ id,
+			      LINE_SOURCE,
+			      instruction->source,
+			      .location = instruction->location,
+			      .file = instruction->file,
+			      .number = instruction->number,
+			      .inlined = instruction->inlined };
+}
+
+static void list_instructions(const struct lister *lister, bool with_source)
+{
+	auto_free size_t *line_of = xcalloc(lister->instructions.count, sizeof *line_of);
+	struct listing *listing = &lister->result->listing;
+	const struct line *instructions = lister->instructions.items;
+
+	for (size_t i = 0; i < lister->instructions.count; i++) {
+		const struct line *line = &instructions[i];
+
+		if (with_source && line->file &&
+		    (!i || !same_line(line, line - 1) || line->inlined != line[-1].inlined))
+			vec_push(&listing->lines, source_of(line, hash_mix(line->id, 0)));
+		line_of[i] = listing->lines.count;
+		add_line(lister, line);
+	}
+	for (size_t i = 0; i < lister->instructions.count; i++)
+		if (instructions[i].jumps_to)
+			listing->lines.items[line_of[i]].jumps_to =
+				line_of[instructions[i].jumps_to - 1];
+}
+
+static int compare_places(const void *a, const void *b, void *own_file)
+{
+	const struct line *x = a, *y = b;
+	int order = COMPARE(text_equal(y->file, own_file), text_equal(x->file, own_file));
+
+	if (!order)
+		order = strcmp(x->file, y->file);
+	return order                    ? order
+	       : x->number != y->number ? COMPARE(x->number, y->number)
+					: COMPARE(x->address, y->address);
+}
+
+static uint64_t source_id(const struct lister *lister, const char *file, int number)
+{
+	return hash_mix(hash_mix(lister->id, hash_string(file)), (uint64_t)number);
+}
+
+static void fill_gap(struct lister *lister, const char *file, int after, int before)
+{
+	for (int number = after + 1; number < before && before - after <= LONGEST_GAP + 1;
+	     number++) {
+		struct line line = { source_id(lister, file, number), LINE_SOURCE,
+				     source_line(lister, file, number), .file = file,
+				     .number = number };
+
+		if (line.text)
+			add_line(lister, &line);
+	}
+}
+
+/* In the order of the files, the function's own first. */
+static void list_source(struct lister *lister)
+{
+	struct listing *listing = &lister->result->listing;
+	line_vec *instructions = &lister->instructions;
+	const char *own_file = NULL;
+
+	vec_foreach(line, instructions) {
+		if (!own_file && line->file && !line->inlined)
+			own_file = line->file;
+		if (!line->file)
+			line->file = UNKNOWN_NAME;
+	}
+	qsort_r(instructions->items, instructions->count, sizeof *instructions->items,
+		compare_places, (void *)(own_file ? own_file : ""));
+	vec_foreach(line, instructions) {
+		const struct line *previous = line > instructions->items ? line - 1 : NULL;
+
+		if (previous && text_equal(previous->file, line->file))
+			fill_gap(lister, line->file, previous->number, line->number);
+		if (!previous || !same_line(line, previous))
+			vec_push(&listing->lines,
+				 source_of(line, source_id(lister, line->file, line->number)));
+		struct line *sum = &vec_last(&listing->lines);
+
+		amount_add(&sum->self, &line->self);
+		amount_add(&sum->beneath, &line->beneath);
+		if (line->flow == FLOW_CALL && line->target.dso &&
+		    (!sum->target.dso || line->beneath.weight)) {
+			sum->target = line->target;
+			sum->target_name = line->target_name;
+		}
+	}
+}
+
+static void explain_source(const struct lister *lister)
+{
+	struct dso *dso = lister->dso;
+	size_t complaints = 0;
+
+	if (!lister->has_lines && !lister->pending && dso->kind == DSO_FILE)
+		dso_download(lister->namer->dsos, dso);
+	lister->namer->waiting |= dso->jobs > 0;
+	if (!lister->has_lines && !lister->pending && !dso->jobs)
+		remark(lister, dso_advise_on_lines(dso));
+	vec_foreach(file, &lister->files) {
+		char *complaint =
+			complaints < MOST_COMPLAINTS ? source_file_complaint(*file, dso) : NULL;
+
+		complaints += complaint != NULL;
+		remark(lister, complaint);
+	}
+}
+
+static const struct disassembly *disassemble(struct listing_cache *cache,
+					     const struct lister *lister)
+{
+	const struct hit_function *function = lister->function;
+	auto_free char *complaint = NULL;
+
+	vec_foreach(known, &cache->functions) {
+		if (memcmp(&(*known)->extent, &function->extent, sizeof function->extent) == 0 &&
+		    (*known)->syntax == lister->request->syntax) {
+			(*known)->used = true;
+			return *known;
+		}
+	}
+	struct disassembly *code =
+		disassembly_create(lister->namer->dsos, function->extent, function->offset,
+				   lister->request->syntax, &complaint);
+
+	if (!code) {
+		remark(lister, xasprintf(_("Its instructions cannot be shown: %s."), complaint));
+		return NULL;
+	}
+	code->used = true;
+	vec_push(&cache->functions, code);
+	return code;
+}
+
+static void list_function(struct listing_cache *cache, struct lister *lister)
+{
+	const struct hit_function *function = lister->function;
+	struct function named = *namer_at(lister->namer, function->function);
+
+	add_line(lister,
+		 &(struct line){ lister->id,
+				 LINE_FUNCTION,
+				 keep(lister, namer_text(lister->namer, named.key.symbol)),
+				 function->self,
+				 function->beneath,
+				 { function->offset, function->extent.dso },
+				 keep(lister, namer_text(lister->namer, named.key.dso_name)),
+				 .address = function->extent.start });
+	if (!function->extent.size) {
+		if (!named.loading)
+			remark(lister,
+			       xstrdup(_(
+				       "Nothing tells where this code's functions begin and end.")));
+		return;
+	}
+	const struct disassembly *code = disassemble(cache, lister);
+
+	if (!code || !code->instructions.count)
+		return;
+	describe_instructions(lister, code);
+	if (lister->request->mode != LISTING_INSTRUCTIONS)
+		explain_source(lister);
+	if (lister->request->mode == LISTING_SOURCE && lister->has_lines)
+		list_source(lister);
+	else
+		list_instructions(lister, lister->request->mode == LISTING_MIXED);
+}
+
+static void forget_unused(struct listing_cache *cache)
+{
+	size_t kept = 0;
+
+	vec_foreach(code, &cache->functions) {
+		if ((*code)->used) {
+			(*code)->used = false;
+			cache->functions.items[kept++] = *code;
+		} else {
+			disassembly_destroy(*code);
+		}
+	}
+	cache->functions.count = kept;
+}
+
+void listing_cache_deinit(struct listing_cache *cache)
+{
+	forget_unused(cache);
+	vec_free(&cache->functions);
+}
+
+void listing_fill(struct listing_cache *cache, struct sieve *sieve, struct result *result)
+{
+	const struct lister blank = { sieve->namer, &sieve->query->listing, result };
+	CLEANUP(hits_deinit) struct hits hits;
+
+	hits_find(&hits, sieve, result->window.span);
+	result->listing.self = hits.self;
+	result->listing.total = hits.total;
+	for (size_t i = 0; i < MIN(hits.functions.count, MOST_FUNCTIONS); i++) {
+		struct lister lister = blank;
+
+		lister.function = &hits.functions.items[i];
+		lister.dso =
+			dso_set_find(sieve->namer->dsos, (uint32_t)lister.function->extent.dso);
+		lister.id =
+			hash_bytes(&lister.function->extent, sizeof lister.function->extent) | 1;
+		list_function(cache, &lister);
+		vec_free(&lister.instructions);
+		vec_free(&lister.files);
+	}
+	if (hits.functions.count > MOST_FUNCTIONS)
+		remark(&blank, xasprintf(_("Of %zu functions of this name, these are the hottest."),
+					 hits.functions.count));
+	/* They may be far from the hot line, where the screen opens. */
+	vec_foreach(line, &result->listing.lines)
+		if (line->kind == LINE_REMARK && sieve->query->quick)
+			vec_push(&result->notices, xstrdup(line->text));
+	if (!hits.functions.count && blank.request->symbol)
+		remark(&blank,
+		       xasprintf(
+			       _("No function named %s has samples. Give the name as the list of functions has it."),
+			       blank.request->symbol));
+	forget_unused(cache);
+}

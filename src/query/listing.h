@@ -1,0 +1,14 @@
+/* Joins instructions, their samples and their source into the lines of a listing. */
+#pragma once
+
+#include "query/hits.h"
+
+/* The functions of the latest listing. All zeros is an empty one. */
+struct listing_cache {
+	VEC(struct disassembly *) functions;
+};
+
+void listing_cache_deinit(struct listing_cache *cache);
+
+/* The result's window must have been gathered. */
+void listing_fill(struct listing_cache *cache, struct sieve *sieve, struct result *result);
