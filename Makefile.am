@@ -2,14 +2,14 @@ ACLOCAL_AMFLAGS = -I m4
 SUBDIRS = po
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) -DLOCALEDIR='"$(localedir)"' \
-	$(SYMBOLS_CFLAGS) $(UNWIND_CFLAGS) $(TEST_CFLAGS) $(CURSES_CFLAGS)
+	$(SYMBOLS_CFLAGS) $(UNWIND_CFLAGS) $(ZSTD_CFLAGS) $(TEST_CFLAGS) $(CURSES_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS)
 
 # A library for each layer, the highest first: each may use only those after it.
 noinst_LIBRARIES = \
 	libcli.a libui.a libreport.a libengine.a libquery.a libprofile.a libunwind.a libmachine.a \
 	libsymbol.a libsource.a libevent.a libarch.a libbase.a
-LDADD = $(noinst_LIBRARIES) $(CURSES_LIBS) $(SYMBOLS_LIBS) $(UNWIND_LIBS) $(LIBINTL)
+LDADD = $(noinst_LIBRARIES) $(CURSES_LIBS) $(SYMBOLS_LIBS) $(UNWIND_LIBS) $(ZSTD_LIBS) $(LIBINTL)
 
 bin_PROGRAMS = heattop
 heattop_SOURCES = src/main.c
@@ -29,13 +29,16 @@ libui_a_SOURCES = \
 	ui/timeline.c ui/trail.c ui/trail.h ui/travel.c ui/ui.c ui/ui.h ui/view.c ui/view.h
 
 libreport_a_SOURCES = \
-	src/report/figures.c src/report/figures.h src/report/folded.c src/report/json.c \
-	src/report/labels.c src/report/labels.h src/report/output.c src/report/output.h \
-	src/report/report.c src/report/report.h src/report/text.c
+	src/report/figures.c src/report/figures.h src/report/folded.c src/report/html.c \
+	src/report/json.c src/report/labels.c src/report/labels.h src/report/output.c \
+	src/report/output.h src/report/pprof.c src/report/report.c src/report/report.h \
+	src/report/text.c
 
 libengine_a_SOURCES = \
-	src/engine/engine.c src/engine/engine.h src/engine/model.c src/engine/model.h \
-	src/engine/stack_sizer.c src/engine/stack_sizer.h src/engine/waits.c src/engine/waits.h
+	src/engine/engine.c src/engine/engine.h src/engine/engine_state.h src/engine/live_feed.c \
+	src/engine/model.c src/engine/model.h src/engine/recording.c src/engine/recording.h \
+	src/engine/replay_feed.c src/engine/stack_sizer.c src/engine/stack_sizer.h \
+	src/engine/waits.c src/engine/waits.h
 
 libquery_a_SOURCES = \
 	src/query/advice.c src/query/advice.h src/query/disassembly.c src/query/disassembly.h \
@@ -44,7 +47,7 @@ libquery_a_SOURCES = \
 	src/query/namer.h src/query/querier.c src/query/querier.h src/query/query.c \
 	src/query/query.h src/query/result.c src/query/result.h src/query/rows.c src/query/rows.h \
 	src/query/sieve.c src/query/sieve.h src/query/tally.c src/query/tally.h \
-	src/query/timeline.c src/query/timeline.h
+	src/query/timeline.c src/query/timeline.h src/query/traces.c src/query/traces.h
 
 libprofile_a_SOURCES = \
 	src/profile/budget.c src/profile/budget.h src/profile/cells.c src/profile/cells.h \
@@ -75,27 +78,32 @@ libsymbol_a_SOURCES = \
 	src/symbol/jvm_attach.c src/symbol/jvm_attach.h src/symbol/kallsyms.c \
 	src/symbol/kallsyms.h src/symbol/mapped_file.c src/symbol/mapped_file.h \
 	src/symbol/namespaces.c src/symbol/namespaces.h src/symbol/plt.c src/symbol/plt.h \
-	src/symbol/ranges.h src/symbol/source_text.c src/symbol/source_text.h \
-	src/symbol/symbol_list.c src/symbol/symbol_list.h src/symbol/symbol_options.h \
-	src/symbol/symtab.c src/symbol/symtab.h src/symbol/vmlinux.c src/symbol/vmlinux.h
+	src/symbol/ranges.h src/symbol/recorded_file.c src/symbol/recorded_file.h \
+	src/symbol/source_text.c src/symbol/source_text.h src/symbol/symbol_list.c \
+	src/symbol/symbol_list.h src/symbol/symbol_options.h src/symbol/symtab.c \
+	src/symbol/symtab.h src/symbol/vmlinux.c src/symbol/vmlinux.h
 
 libsource_a_SOURCES = \
 	src/source/access.c src/source/access.h src/source/adapt.c src/source/bpf.c \
-	src/source/bpf.h src/source/cgroups.c src/source/cgroups.h src/source/channel.c \
-	src/source/channel.h src/source/cores.c src/source/cores.h src/source/dither.c \
-	src/source/dither.h src/source/event_set.c src/source/event_set.h src/source/event_spec.c \
-	src/source/event_spec.h src/source/guest_files.c src/source/guest_files.h \
-	src/source/kernel_maps.c src/source/kernel_maps.h src/source/live.c src/source/live.h \
-	src/source/live_state.h src/source/plan.c src/source/plan.h src/source/pmu.c \
-	src/source/pmu.h src/source/reader.c src/source/reader.h src/source/ring.c \
-	src/source/ring.h src/source/ring_set.c src/source/ring_set.h src/source/scanner.c \
-	src/source/scanner.h src/source/settings.h src/source/sleepers.c src/source/sleepers.h \
-	src/source/synthesize.c src/source/synthesize.h src/source/targets.c src/source/targets.h \
-	src/source/tracepoint.c src/source/tracepoint.h
+	src/source/bpf.h src/source/catalogue.c src/source/catalogue.h src/source/cgroups.c \
+	src/source/cgroups.h src/source/channel.c src/source/channel.h src/source/cores.c \
+	src/source/cores.h src/source/dither.c src/source/dither.h src/source/event_set.c \
+	src/source/event_set.h src/source/event_spec.c src/source/event_spec.h \
+	src/source/guest_files.c src/source/guest_files.h src/source/kernel_maps.c \
+	src/source/kernel_maps.h src/source/live.c src/source/live.h src/source/live_state.h \
+	src/source/origin.h src/source/perf_data.h src/source/plan.c src/source/plan.h \
+	src/source/pmu.c src/source/pmu.h src/source/reader.c src/source/reader.h \
+	src/source/record_stream.c src/source/record_stream.h src/source/recorder.c \
+	src/source/recorder.h src/source/recording_file.c src/source/recording_file.h \
+	src/source/replay.c src/source/replay.h src/source/ring.c src/source/ring.h \
+	src/source/ring_set.c src/source/ring_set.h src/source/scanner.c src/source/scanner.h \
+	src/source/settings.h src/source/sleepers.c src/source/sleepers.h src/source/synthesize.c \
+	src/source/synthesize.h src/source/targets.c src/source/targets.h src/source/tracepoint.c \
+	src/source/tracepoint.h
 
 libevent_a_SOURCES = \
-	src/event/decode.c src/event/decode.h src/event/order.c src/event/order.h \
-	src/event/record.c src/event/record.h
+	src/event/decode.c src/event/decode.h src/event/encode.c src/event/encode.h \
+	src/event/order.c src/event/order.h src/event/record.c src/event/record.h
 
 if ARCH_X86_64
 libarch_a_SOURCES = arch/arch.h arch/x86_64.c
@@ -124,6 +132,10 @@ libbase_a_SOURCES = \
 	src/base/safe_open.h src/base/strpool.c src/base/strpool.h src/base/text.c src/base/text.h \
 	src/base/u64map.c src/base/u64map.h src/base/vec.h src/base/worker.c src/base/worker.h
 
-EXTRA_DIST = README README.md bootstrap docs tools
+# The assembler includes the page.
+src/report/html.$(OBJEXT): src/report/page.html
+AM_CPPFLAGS += -DPAGE_PATH='"$(srcdir)/src/report/page.html"'
+
+EXTRA_DIST = README README.md bootstrap docs tools src/report/page.html
 
 include tests/tests.am

@@ -31,6 +31,9 @@ AC_SEARCH_LIBS([dlopen], [dl])
 AC_CHECK_HEADER([elfutils/debuginfod.h],
 	[AC_DEFINE([HAVE_DEBUGINFOD], [1], [Debug files can be fetched from servers.])],
 	[AC_MSG_WARN([without libdebuginfod, debug files cannot be fetched from servers])])
+PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.3],
+	[AC_DEFINE([HAVE_ZSTD], [1], [Compressed recordings can be read.])],
+	[AC_MSG_WARN([without libzstd, compressed recordings cannot be read])])
 PKG_CHECK_MODULES([TEST], [cmocka >= 1.1 jansson], [],
 	[AC_MSG_WARN([without cmocka and jansson, make check cannot run])])
 AC_ARG_WITH([generic-cpu],

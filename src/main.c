@@ -99,7 +99,8 @@ static int profile(struct options *options)
 		return complain(&error);
 	bool done = session_open(&session, options, &error) &&
 		    (options->activity == ACTIVITY_SCREEN ? show_screen(&session, &error)
-							  : reporting_run(&session, &error));
+							  : reporting_run(&session, &error)) &&
+		    session_finish_recording(&session, &error);
 	int status = session_close(&session);
 
 	return done ? status : complain(&error);

@@ -10,6 +10,8 @@
 
 static const char *state_of_run(const struct ui *ui)
 {
+	if (ui->status.recording)
+		return ui->status.ended ? _("recording") : _("reading");
 	if (ui->status.ended)
 		return ui->status.scope == SCOPE_ALL ? _("ended") : _("exited");
 	return period_is_live(&ui->period) ? _("live") : _("frozen");
@@ -20,9 +22,14 @@ static void draw_subject(const struct ui *ui, int y)
 	struct pen pen = pen_for_line(&ui->theme, y);
 	auto_buffer struct buffer text = { 0 }, event = { 0 };
 	struct span span = ui->result->window.span;
-	bool live = period_is_live(&ui->period);
+	bool live = period_is_live(&ui->period) && !ui->status.recording;
 
 	pen_write(&pen, "heattop  ", A_BOLD);
+	if (ui->status.recording && !ui->status.ended && ui->status.progress >= 0) {
+		buffer_printf(&text, " %d%%", ui->status.progress);
+		pen_write_last(&pen, text.bytes, theme_warning(&ui->theme));
+		buffer_truncate(&text, 0);
+	}
 	pen_write_last(&pen, state_of_run(ui),
 		       live && !ui->status.ended ? A_NORMAL : theme_warning(&ui->theme));
 	buffer_printf(&text, " %s%s%s  ", live ? "" : ui_clock(ui, span.from).text, live ? "" : "-",
@@ -78,6 +85,10 @@ static void draw_trail(const struct ui *ui, int y)
 	if (span_length(baseline))
 		buffer_printf(&text, _("  against %s-%s"), ui_clock(ui, baseline.from).text,
 			      ui_clock(ui, baseline.to).text);
+	if (!span_length(baseline) && ui->wishes.against_reference) {
+		buffer_add(&text, _("  against "));
+		text_clean(&text, text_base_name(ui->status.baseline));
+	}
 	pen_write_last(&pen, buffer_text(&text), theme_warning(&ui->theme));
 	buffer_truncate(&text, 0);
 	vec_foreach(crumb, &ui->trail.crumbs) {
@@ -132,7 +143,7 @@ static void draw_footer(const struct ui *ui, int y)
 /* What the rows cannot say for themselves, or NULL. */
 static const char *remark(const struct ui *ui)
 {
-	if (ui->status.ended)
+	if (ui->status.ended && !ui->status.recording)
 		return _("Sampling has ended, as the target exited. Its data is kept; q quits.");
 	if (result_is_quiet(ui->result, &ui->status))
 		return _("The target hardly runs. Press w to see where it waits.");

@@ -128,7 +128,8 @@ void save_view(struct ui *ui, enum action action)
 
 	strftime(name, sizeof name, "heattop-%Y%m%d-%H%M%S.txt",
 		 localtime_r(&now, &(struct tm){ 0 }));
-	ui->dialog = (struct dialog){ DIALOG_PROMPT, _("Save as (.txt, .json or .folded): "),
+	ui->dialog = (struct dialog){ DIALOG_PROMPT,
+				      _("Save as (.txt, .json, .folded, .pb.gz or .html): "),
 				      .handle = save };
 	buffer_add(&ui->dialog.input, name);
 }

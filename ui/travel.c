@@ -28,6 +28,9 @@ void go_live(struct ui *ui, enum action action)
 
 void move_in_time(struct ui *ui, enum action action)
 {
+	/* A recording opens with a window that is longer than any. */
+	if (ui->status.recording && action == ACTION_NARROWER)
+		ui->period.length = MIN(ui->period.length, ui->status.now);
 	if (action == ACTION_EARLIER && !period_move(&ui->period, ui->result, true))
 		ui_say(ui, _("The window is at the start of the run. { narrows it."));
 	else if (action == ACTION_LATER && !period_move(&ui->period, ui->result, false))
@@ -48,8 +51,9 @@ void find_spike(struct ui *ui, enum action action)
 
 void toggle_baseline(struct ui *ui, enum action action)
 {
-	if (span_length(ui->period.baseline)) {
+	if (span_length(ui->period.baseline) || ui->wishes.against_reference) {
 		ui->period.baseline = (struct span){ 0 };
+		ui->wishes.against_reference = false;
 		return;
 	}
 	ui->period.baseline = fixed_window(ui);
@@ -72,6 +76,10 @@ void toggle_waits(struct ui *ui, enum action action)
 	bool to_waits = !ui_shows_waits(ui);
 	struct error error;
 
+	if (!ui->status.event_count) {
+		ui_say(ui, _("The recording has only waits."));
+		return;
+	}
 	if (ui->settings->scope->cpus.count) {
 		ui_say(ui, _("Waits cannot be limited with -C, as a thread may wake on any CPU."));
 		return;
@@ -79,7 +87,7 @@ void toggle_waits(struct ui *ui, enum action action)
 	/* Watching costs the target something at every switch, so it lasts only while it is shown.
 	 */
 	if (!always_watched && !(ui->status.ended && ui->waits_since)) {
-		if (to_waits && !ui->status.ended)
+		if (to_waits && !ui->status.ended && !ui->status.recording)
 			ui->waits_since = engine_cut(ui->engine);
 		if (!engine_watch_waits(ui->engine, to_waits, &error)) {
 			ui_say(ui, _("Cannot show waits: %s."), error.message);

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
+#include <sys/mman.h>
 
 #define FORMAT_PATH(path, format)                                 \
 	do {                                                      \
@@ -100,4 +101,13 @@ FILE *file_adopt(int fd)
 	if (!file)
 		close_fd(&fd);
 	return file;
+}
+
+int file_open_scratch(void)
+{
+	const char *directory = getenv("TMPDIR");
+	int fd = open(directory ? directory : "/tmp", O_TMPFILE | O_RDWR | O_APPEND | O_CLOEXEC,
+		      0600);
+
+	return fd >= 0 ? fd : memfd_create("scratch", MFD_CLOEXEC);
 }

@@ -7,6 +7,9 @@
 
 PRINTF_LIKE(1) FILE *file_open(const char *format, ...);
 
+/* A nameless file to append to and read back: on disk if it can be, as it may grow without end. */
+int file_open_scratch(void);
+
 /* A stream that takes over the descriptor; NULL for -1. */
 FILE *file_adopt(int fd);
 

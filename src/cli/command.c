@@ -9,7 +9,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
@@ -45,16 +44,6 @@ __attribute__((noreturn)) static void become(const struct command *command, char
 	_exit(write(failure, &problem, sizeof problem) < 0 ? 126 : 127);
 }
 
-/* On disk if it can be, as a program may write without end. */
-static int open_scratch_file(void)
-{
-	const char *directory = getenv("TMPDIR");
-	int fd = open(directory ? directory : "/tmp", O_TMPFILE | O_RDWR | O_APPEND | O_CLOEXEC,
-		      0600);
-
-	return fd >= 0 ? fd : memfd_create("output", MFD_CLOEXEC);
-}
-
 bool command_prepare(struct command *command, char **arguments, enum command_output output,
 		     struct error *error)
 {
@@ -64,7 +53,7 @@ bool command_prepare(struct command *command, char **arguments, enum command_out
 	*command = (struct command){
 		.name = arguments[0],
 		.own_group = output == OUTPUT_KEPT || !isatty(STDIN_FILENO),
-		.kept_output = output == OUTPUT_KEPT ? open_scratch_file() : -1,
+		.kept_output = output == OUTPUT_KEPT ? file_open_scratch() : -1,
 	};
 	signal(SIGCHLD, SIG_DFL);
 	pid_t pid = pipe2(gate, O_CLOEXEC) == 0 && pipe2(failure, O_CLOEXEC) == 0 ? fork() : -1;

@@ -195,6 +195,16 @@ static bool apply_value(struct options *options, const struct given *given)
 		return read_file_name(given, &engine->symbols.guests.kallsyms);
 	case OPTION_GUESTMODULES:
 		return read_file_name(given, &engine->symbols.guests.modules);
+	case OPTION_RECORD:
+		engine->record = value;
+		return (*value && strcmp(value, "-") != 0) ||
+		       fail_usage(error, _("--record takes the name of a file"));
+	case 'i':
+		engine->input = value;
+		return *value || fail_usage(error, _("the file name after -i is empty"));
+	case OPTION_BASELINE:
+		query->against_reference = true;
+		return read_file_name(given, &engine->baseline);
 	case OPTION_ANNOTATE:
 		query->listing.mode = LISTING_MIXED;
 		query->listing.symbol = value;
@@ -316,7 +326,6 @@ bool options_parse(struct options *options, const struct host *host, int count, 
 			    .max_depth = DEFAULT_STACK_DEPTH },
 		.query = { .window.to = FOREVER, .inlines = true, .least_chain_percent = 0.5 },
 		.delay = SECOND,
-		.window = 10 * SECOND,
 	};
 	optind = 0;
 	for (int id, previous = 0;

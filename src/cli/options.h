@@ -44,5 +44,8 @@ bool options_parse(struct options *options, const struct host *host, int count, 
 
 /* Checks that the options agree, and fills in what follows from them. */
 bool options_settle(struct options *options, bool on_terminal, struct error *error);
+/* Fits the query to what a recording turns out to hold. */
+void options_fit_recording(struct options *options, const struct engine_status *status);
+
 void options_deinit(struct options *options);
 void options_write_help(struct buffer *out);

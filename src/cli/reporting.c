@@ -18,7 +18,7 @@ struct reporter {
 	struct session *session;
 	struct engine_status status;
 	char last_path[PATH_MAX];
-	bool reader_has_gone;
+	bool reader_has_gone, shows_progress;
 };
 
 static void expand_path(const struct options *options, time_t time, char path[PATH_MAX])
@@ -50,7 +50,8 @@ static struct result *ask(struct reporter *reporter, const struct query *query, 
 	for (int round = 0; result->incomplete && round < MAX_ROUNDS; round++) {
 		engine_status(session->engine, &reporter->status);
 		while (reporter->status.loading) {
-			if (reporter->status.now >= until || session_wait(session))
+			if ((reporter->status.now >= until && !reporter->status.recording) ||
+			    session_wait(session))
 				return result;
 			engine_status(session->engine, &reporter->status);
 		}
@@ -76,7 +77,10 @@ static bool deliver(struct reporter *reporter, const struct buffer *document, st
 	}
 	expand_path(options, (time_t)((reporter->status.started_at + span.from) / SECOND), path);
 	/* Intervals that get the same name share the file. */
-	enum write_mode mode = text_equal(path, reporter->last_path) ? WRITE_APPEND : WRITE_REPLACE;
+	enum write_mode mode =
+		text_equal(path, reporter->last_path) && format_is_appendable(options->format)
+			? WRITE_APPEND
+			: WRITE_REPLACE;
 
 	memcpy(reporter->last_path, path, sizeof path);
 	return output_to_file(path, mode, document, error);
@@ -153,6 +157,19 @@ static bool write_interval(struct reporter *reporter, uint64_t from, struct erro
 	return written;
 }
 
+static void show_progress(struct reporter *reporter)
+{
+	const struct engine_status *status = &reporter->status;
+	bool wanted = status->recording && !status->ended && status->progress > 0 &&
+		      !reporter->session->options->every && isatty(STDERR_FILENO);
+
+	if (reporter->shows_progress)
+		fputs("\r\033[K", stderr);
+	if (wanted)
+		fprintf(stderr, _("heattop: reading, %d%%"), status->progress);
+	reporter->shows_progress = wanted;
+}
+
 bool reporting_run(struct session *session, struct error *error)
 {
 	const struct options *options = session->options;
@@ -162,6 +179,7 @@ bool reporting_run(struct session *session, struct error *error)
 
 	while (!reporter.reader_has_gone) {
 		engine_status(session->engine, &reporter.status);
+		show_progress(&reporter);
 		bool written = true;
 
 		if (options->every && (status->closed_until >= done + options->every ||

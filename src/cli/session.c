@@ -43,6 +43,31 @@ static bool is_ignored(int number)
 	return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
+static bool start_replay(struct session *session, struct error *error)
+{
+	struct engine_status status;
+
+	session->engine = engine_start(&session->options->engine, error);
+	if (!session->engine)
+		return false;
+	engine_status(session->engine, &status);
+	options_fit_recording(session->options, &status);
+	return true;
+}
+
+bool session_finish_recording(struct session *session, struct error *error)
+{
+	const char *path = session->options->engine.record;
+	struct engine_status status;
+
+	if (!path)
+		return true;
+	engine_stop(session->engine);
+	engine_status(session->engine, &status);
+	return !status.recording_problem || fail(error, _("the recording %s ends early: %s"), path,
+						 strerror(status.recording_problem));
+}
+
 bool session_open(struct session *session, struct options *options, struct error *error)
 {
 	static const int stops[] = { SIGINT, SIGTERM, SIGHUP };
@@ -52,12 +77,16 @@ bool session_open(struct session *session, struct options *options, struct error
 		return false;
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
+	/* While a pipe has yet to give its header, a signal must simply end us. */
+	if (options->engine.input && !start_replay(session, error))
+		return false;
 	/* Under nohup, a hang-up stays ignored. */
 	session->stop_signals = catch_signals(stops, COUNT_OF(stops) - is_ignored(SIGHUP));
 	session->child_signals = catch_signals(&(int){ SIGCHLD }, 1);
 	if (session->stop_signals < 0 || session->child_signals < 0)
 		return fail(error, _("no file descriptor is left; raise the limit with ulimit -n"));
-	session->engine = engine_start(&options->engine, error);
+	if (!session->engine)
+		session->engine = engine_start(&options->engine, error);
 	return session->engine && (!options->command || command_start(&session->command, error));
 }
 

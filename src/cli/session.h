@@ -15,6 +15,9 @@ struct session {
 /* Close it even after a failure. */
 bool session_open(struct session *session, struct options *options, struct error *error);
 
+/* Ends the run. Fails if it was being recorded, and not all of it could be. */
+bool session_finish_recording(struct session *session, struct error *error);
+
 /* Returns the command's exit status if it ended by itself, or 0. */
 int session_close(struct session *session);
 

@@ -4,8 +4,13 @@
 #include "base/text.h"
 #include "cli/options.h"
 
+#include <sys/stat.h>
+
 /* The screen's times are multiples of this, so that its slices stay few. */
 #define TIME_GRAIN (50 * MILLISECOND)
+
+#define LIVE_WINDOW (10 * SECOND)
+#define WHOLE_RECORDING (366 * (24 * HOUR))
 
 static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 {
@@ -24,7 +29,8 @@ static enum activity choose_activity(const struct options *options, bool on_term
 		return ACTIVITY_REPORT;
 	if (on_terminal && !options->stdio)
 		return ACTIVITY_SCREEN;
-	return options->engine.duration ? ACTIVITY_REPORT : ACTIVITY_FRAMES;
+	return options->engine.duration || options->engine.input ? ACTIVITY_REPORT
+								 : ACTIVITY_FRAMES;
 }
 
 static bool check_agreement(const struct options *options, struct error *error)
@@ -53,9 +59,51 @@ static bool check_agreement(const struct options *options, struct error *error)
 		return fail_usage(error, _("--annotate needs the text or json format"));
 	if (options->engine.symbols.stripped_levels && !options->engine.symbols.source_prefix)
 		return fail_usage(error, _("--prefix-strip needs --prefix"));
-	if (options->query.baseline.to && options->format == FORMAT_FOLDED)
+	if ((options->query.baseline.to || options->engine.baseline) &&
+	    options->format > FORMAT_JSON)
+		return fail_usage(error,
+				  _("that format cannot hold a comparison; use text or json"));
+	if (options->every && !format_is_appendable(options->format) &&
+	    !(options->output && strchr(options->output, '%')))
 		return fail_usage(
-			error, _("the folded format cannot hold a comparison; use text or json"));
+			error,
+			_("in that format each interval needs a file of its own; give -o a pattern, such as %s"),
+			"heattop-%s.pb.gz");
+	if (options->format == FORMAT_PPROF && !options->output && isatty(STDOUT_FILENO))
+		return fail_usage(error, _("the pprof format is not text; name a file with -o"));
+	return true;
+}
+
+static bool are_one_file(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	return a && b &&
+	       (text_equal(a, b) || (stat(a, &x) == 0 && stat(b, &y) == 0 && S_ISREG(x.st_mode) &&
+				     x.st_dev == y.st_dev && x.st_ino == y.st_ino));
+}
+
+static bool check_recordings(const struct options *options, struct error *error)
+{
+	const struct engine_settings *engine = &options->engine;
+	const struct sampling_settings *sampling = &engine->sampling;
+
+	if (are_one_file(options->output, engine->input) ||
+	    are_one_file(options->output, engine->record) ||
+	    are_one_file(options->output, engine->baseline))
+		return fail_usage(
+			error, _("the report would replace the recording %s; give -o another name"),
+			options->output);
+	if (engine->baseline && options->query.baseline.to)
+		return fail_usage(
+			error,
+			_("--baseline and a baseline range both say what to compare with; give only one of them"));
+	if (engine->input &&
+	    (options->command || engine->record || sampling->events.count || sampling->frequency ||
+	     sampling->period || sampling->scope.cgroup || sampling->scope.kind == SCOPE_USER))
+		return fail_usage(
+			error,
+			_("-i replays what was sampled; leave out -e, -F, -c, -u, -G, --record and the command"));
 	return true;
 }
 
@@ -93,8 +141,11 @@ static void settle_history(struct options *options)
 				   query->baseline.to },
 		};
 		options->engine.news_every = options->every;
+		options->engine.paced = options->every;
 		return;
 	}
+	if (!options->window)
+		options->window = options->engine.input ? WHOLE_RECORDING : LIVE_WINDOW;
 	options->delay = (options->delay + TIME_GRAIN / 2) / TIME_GRAIN * TIME_GRAIN;
 	options->window = options->zero
 				  ? options->delay
@@ -115,7 +166,7 @@ static void settle_stacks(struct options *options)
 
 	if (!options->stacks_given &&
 	    (on_screen || options->call_graph || options->off_cpu ||
-	     options->children == CHOICE_YES || options->format == FORMAT_FOLDED))
+	     options->children == CHOICE_YES || options->format >= FORMAT_FOLDED))
 		sampling->stacks = STACKS_AUTO;
 	if (sampling->stacks == STACKS_NONE)
 		return;
@@ -166,7 +217,8 @@ bool options_settle(struct options *options, bool on_terminal, struct error *err
 		options->format = format_for_file(options->output);
 	if (options->output && text_equal(options->output, "-"))
 		options->output = NULL;
-	if (!check_agreement(options, error) || !settle_ranges(options, error))
+	if (!check_agreement(options, error) || !check_recordings(options, error) ||
+	    !settle_ranges(options, error))
 		return false;
 	settle_history(options);
 	settle_stacks(options);
@@ -174,7 +226,24 @@ bool options_settle(struct options *options, bool on_terminal, struct error *err
 	settle_machines_and_data(options);
 	if (options->off_cpu)
 		options->query.event = WAIT_EVENT;
+	options->engine.record_waits = options->off_cpu;
 	options->engine.sampling.waits_only =
 		options->off_cpu && options->activity != ACTIVITY_SCREEN;
 	return true;
+}
+
+void options_fit_recording(struct options *options, const struct engine_status *status)
+{
+	struct query *query = &options->query;
+
+	if (!status->event_count && !options->off_cpu) {
+		options->off_cpu = true;
+		query->event = WAIT_EVENT;
+		settle_stacks(options);
+	}
+	if (!status->stacks) {
+		query->totals = false;
+		query->chains = CHAINS_NONE;
+		query->order = ORDER_BY_SELF;
+	}
 }

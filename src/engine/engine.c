@@ -1,93 +1,28 @@
-#include "engine/engine.h"
+#include "engine/engine_state.h"
 
 #include "base/i18n.h"
 #include "base/number.h"
-#include "engine/model.h"
-#include "source/live.h"
 
 #include <poll.h>
 #include <sys/eventfd.h>
-
-/* Soon enough to catch the files of a process that is about to end; sooner for the first screen. */
-#define PUMP_EVERY (100 * MILLISECOND)
-#define FIRST_PUMP (10 * MILLISECOND)
-
-struct engine {
-	const struct engine_settings *settings;
-	struct model model;
-	struct live *live; /* NULL once sampling has ended */
-	struct engine_status status;
-	uint64_t stop_at, next_pump, next_news; /* record times */
-	struct queue requests, replies;
-	int news;
-	pthread_t thread;
-	bool running, quitting;
-};
 
 struct request {
 	void (*run)(struct engine *engine, void *argument);
 	void *argument;
 };
 
-static void announce(struct engine *engine)
+void engine_announce(struct engine *engine)
 {
 	eventfd_write(engine->news, 1);
 }
 
-static void measure_multiplexing(struct engine *engine)
+void engine_end(struct engine *engine, uint64_t time)
 {
-	for (size_t i = 0; engine->live && i < engine->status.event_count; i++)
-		engine->model.events[i].missed = 1 - live_running(engine->live, i);
-}
-
-static void end_sampling(struct engine *engine, uint64_t time)
-{
-	measure_multiplexing(engine);
 	model_advance(&engine->model, time);
 	model_cut(&engine->model);
-	live_close(engine->live);
-	engine->live = NULL;
-	engine->model.learner = (struct learner){ 0 };
+	engine->feed = NULL;
 	engine->status.ended = true;
-	announce(engine);
-}
-
-static uint64_t time_of_next_pump(const struct engine *engine, uint64_t now)
-{
-	uint64_t age = now - engine->model.start_time;
-	uint64_t due = MIN(engine->stop_at, engine->next_news);
-
-	return MIN(now + CLAMP(age, FIRST_PUMP, PUMP_EVERY),
-		   due == FOREVER ? due : due + MILLISECOND);
-}
-
-static void pump(struct engine *engine)
-{
-	struct model *model = &engine->model;
-	struct live *live = engine->live;
-	uint64_t time = live_pump(live, engine->stop_at);
-
-	if (live_targets_ended(live)) {
-		engine->status.targets_ended = true;
-		end_sampling(engine, model->last_activity);
-		return;
-	}
-	if (time >= engine->stop_at) {
-		end_sampling(engine, engine->stop_at);
-		return;
-	}
-	model_advance(model, time);
-	if (engine->settings->sampling.stacks == STACKS_AUTO)
-		live_set_stack_copy(live,
-				    stack_sizer_advise(&model->sizer, live_stack_copy(live), time));
-	if (time >= engine->next_news) {
-		uint64_t every = engine->settings->news_every;
-
-		measure_multiplexing(engine);
-		engine->next_news += ((time - engine->next_news) / every + 1) * every;
-		announce(engine);
-	}
-	engine->next_pump = live_is_busy(live) ? 0 : time_of_next_pump(engine, clock_now());
+	engine_announce(engine);
 }
 
 static void *run(void *argument)
@@ -97,22 +32,23 @@ static void *run(void *argument)
 
 	while (!engine->quitting) {
 		struct pollfd sources[] = {
-			{ engine->live ? live_fd(engine->live) : -1, POLLIN },
+			{ engine->feed ? engine->feed->fd(engine) : -1, POLLIN },
 			{ engine->requests.fd, POLLIN },
 			{ dsos->loader.done.fd, POLLIN },
 			{ dsos->fetcher.done.fd, POLLIN },
 		};
 
-		poll(sources, COUNT_OF(sources),
-		     engine->live ? clock_timeout(engine->next_pump) : -1);
-		if (engine->live && (sources[0].revents || clock_now() >= engine->next_pump))
-			pump(engine);
+		uint64_t due = engine->feed ? engine->feed->next_pump(engine) : FOREVER;
+
+		poll(sources, COUNT_OF(sources), clock_timeout(due));
+		if (engine->feed && (sources[0].revents || clock_now() >= due))
+			engine->feed->pump(engine);
 		for (struct request *request; (request = queue_pop(&engine->requests));) {
 			request->run(engine, request->argument);
 			queue_push(&engine->replies, request);
 		}
 		if (model_tend(&engine->model))
-			announce(engine);
+			engine_announce(engine);
 	}
 	return NULL;
 }
@@ -123,26 +59,11 @@ static void call(struct engine *engine, void (*function)(struct engine *, void *
 	queue_wait(&engine->replies);
 }
 
-static void learn_process(void *live, pid_t pid)
-{
-	live_learn_process(live, pid);
-}
-
-static void learn_thread(void *live, pid_t pid, pid_t tid)
-{
-	live_learn_thread(live, pid, tid);
-}
-
-static void learn_cgroups(void *live)
-{
-	live_learn_cgroups(live);
-}
-
-static void describe_events(struct engine *engine)
+void engine_describe_events(struct engine *engine, const event_spec_vec *events)
 {
 	struct engine_status *status = &engine->status;
 
-	vec_foreach(spec, live_events(engine->live)) {
+	vec_foreach(spec, events) {
 		struct event_info event = {
 			.frequency = spec->attr.freq ? spec->attr.sample_freq : 0,
 			.period = spec->attr.freq ? 0 : spec->attr.sample_period,
@@ -157,27 +78,30 @@ static void describe_events(struct engine *engine)
 	}
 }
 
-static void begin_run(struct engine *engine)
+static bool open_sources(struct engine *engine, struct error *error)
 {
 	const struct engine_settings *settings = engine->settings;
-	struct model *model = &engine->model;
-	uint64_t start = live_start_time(engine->live);
+	bool wants_stacks = settings->sampling.stacks != STACKS_NONE;
+	event_spec_vec baseline_events = { 0 };
 
-	model->start_time = start;
-	model->learner =
-		(struct learner){ learn_process, learn_thread, learn_cgroups, engine->live };
-	model->dsos.follows_ksymbols = live_follows_ksymbols(engine->live);
-	live_describe_kernel(engine->live);
-	engine->stop_at = settings->duration ? start + settings->duration : FOREVER;
-	engine->next_news = settings->news_every ? start + settings->news_every : FOREVER;
-	engine->status = (struct engine_status){
-		.started_at = clock_to_wall(start),
-		.stacks = model->unwinder,
-		.watching_waits = settings->sampling.waits_only,
-		.scope = live_scope(engine->live),
-		.cpus = live_cpu_count(engine->live),
-	};
-	describe_events(engine);
+	if (settings->input && !replay_feed_open(engine, error))
+		return false;
+	/* A recording of nothing but waits is shown as --off-cpu would show it. */
+	if (settings->input)
+		wants_stacks = replay_has_stacks(engine->replay) &&
+			       (wants_stacks || !engine->status.event_count);
+	if (wants_stacks)
+		model_take_stacks(&engine->model, (struct unwind_settings){ settings->max_depth });
+	engine->status.stacks = wants_stacks;
+
+	bool opened = (!settings->baseline || baseline_read(engine, &baseline_events, error)) &&
+		      (settings->input || live_feed_open(engine, error)) &&
+		      (!settings->baseline || baseline_match(engine, &baseline_events, error));
+
+	vec_free(&baseline_events);
+	if (opened && settings->input)
+		replay_feed_start(engine);
+	return opened && (settings->input || live_feed_start(engine, error));
 }
 
 static bool open_everything(struct engine *engine, struct error *error)
@@ -188,8 +112,6 @@ static bool open_everything(struct engine *engine, struct error *error)
 		.host = settings->host,
 		.symbols = &settings->symbols,
 		.history = settings->history,
-		.stacks = settings->sampling.stacks != STACKS_NONE,
-		.unwinding.max_depth = settings->max_depth,
 		.data = settings->sampling.data,
 		.load_aside = true,
 	};
@@ -199,11 +121,8 @@ static bool open_everything(struct engine *engine, struct error *error)
 	ready &= queue_init(&engine->replies);
 	engine->news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (ready && engine->news >= 0) {
-		engine->live = live_open(settings->host, &settings->sampling, &model->notices,
-					 (struct record_sink){ model_take, model }, error);
-		if (!engine->live)
+		if (!open_sources(engine, error))
 			return false;
-		begin_run(engine);
 		engine->running = thread_start(&engine->thread, "heattop-engine", run, engine);
 	}
 	return engine->running ||
@@ -224,6 +143,8 @@ struct engine *engine_start(const struct engine_settings *settings, struct error
 
 static void do_quit(struct engine *engine, void *unused)
 {
+	if (engine->model.recorder)
+		engine->feed->stop(engine);
 	engine->quitting = true;
 }
 
@@ -233,7 +154,10 @@ void engine_destroy(struct engine *engine)
 		call(engine, do_quit, NULL);
 		pthread_join(engine->thread, NULL);
 	}
+	if (engine->model.recorder)
+		recorder_close(engine->model.recorder, 0);
 	live_close(engine->live);
+	replay_close(engine->replay);
 	model_deinit(&engine->model);
 	queue_deinit(&engine->requests);
 	queue_deinit(&engine->replies);
@@ -319,9 +243,8 @@ void engine_details(struct engine *engine, struct location location, struct deta
 
 static void do_stop(struct engine *engine, void *unused)
 {
-	engine->stop_at = MIN(engine->stop_at, clock_now());
-	while (engine->live)
-		pump(engine);
+	if (engine->feed)
+		engine->feed->stop(engine);
 }
 
 void engine_stop(struct engine *engine)
@@ -332,7 +255,7 @@ void engine_stop(struct engine *engine)
 static void do_cut(struct engine *engine, void *time)
 {
 	if (engine->live)
-		pump(engine);
+		engine->feed->pump(engine);
 	model_cut(&engine->model);
 	*(uint64_t *)time = profile_now(&engine->model.profile);
 }
@@ -374,8 +297,13 @@ static void do_watch_waits(struct engine *engine, void *argument)
 {
 	struct watch *watch = argument;
 
+	if (engine->status.recording) {
+		watch->done = !watch->wanted || engine->status.watching_waits ||
+			      fail(watch->error, _("the recording has no context switches"));
+		return;
+	}
 	if (engine->live)
-		pump(engine);
+		engine->feed->pump(engine);
 	watch->done = engine->live ? live_watch_waits(engine->live, watch->wanted, watch->error)
 				   : !watch->wanted || fail(watch->error, _("sampling has ended"));
 	if (!watch->done || !engine->live)

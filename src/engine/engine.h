@@ -13,6 +13,9 @@ struct engine_settings {
 	struct symbol_options symbols;
 	struct profile_settings history;
 	size_t max_depth;
+	const char *input, *record, *baseline; /* recordings; each may be NULL */
+	bool record_waits;
+	bool paced;          /* a replay waits for engine_forget() */
 	uint64_t duration;   /* 0 for as long as the targets live */
 	uint64_t news_every; /* a multiple of the history's tick; 0 for never */
 };
@@ -23,6 +26,10 @@ struct engine_status {
 	uint64_t now, closed_until;
 	bool ended, targets_ended;
 	bool loading;
+	const char *recording, *baseline; /* what is replayed, and compared with; or NULL */
+	int progress;                     /* of a replay, in percent; -1 for a pipe */
+	int recording_problem;            /* the errno that ended --record */
+	char hostname[65];
 	bool stacks, watching_waits;
 	uint32_t stack_copy;
 	enum scope_kind scope;

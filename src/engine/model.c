@@ -1,6 +1,7 @@
 #include "engine/model.h"
 
 #include "base/number.h"
+#include "engine/recording.h"
 #include "machine/data.h"
 #include "profile/budget.h"
 #include "source/kernel_maps.h"
@@ -19,7 +20,6 @@ bool model_init(struct model *model, const struct model_settings *settings)
 	bool ready = dso_set_init(&model->dsos, settings->host, settings->symbols, &model->notices,
 				  settings->load_aside);
 
-	model->dsos.unwinding = settings->stacks;
 	model->events[WAIT_EVENT] =
 		(struct event_info){ .name = "off-cpu", .in_nanoseconds = true };
 	machine_init(&model->machine, &model->dsos);
@@ -27,8 +27,27 @@ bool model_init(struct model *model, const struct model_settings *settings)
 	profile_init(&model->profile, &settings->history);
 	querier_init(&model->querier, &model->profile, &model->dsos);
 	if (settings->stacks)
-		model->unwinder = unwinder_create(&model->machine, settings->unwinding);
+		model_take_stacks(model, settings->unwinding);
 	return ready;
+}
+
+void model_take_stacks(struct model *model, struct unwind_settings settings)
+{
+	model->dsos.unwinding = true;
+	model->unwinder = unwinder_create(&model->machine, settings);
+}
+
+void model_begin(struct model *model, const struct origin *origin)
+{
+	struct machine before = model->machine;
+
+	waits_deinit(&model->waits);
+	machine_deinit(&model->machine);
+	dso_set_begin(&model->dsos, origin);
+	machine_init(&model->machine, &model->dsos);
+	model->machine.last_serial = before.last_serial;
+	model->machine.tracks_data = before.tracks_data;
+	model->collected_at = 0;
 }
 
 void model_deinit(struct model *model)
@@ -54,6 +73,7 @@ void model_advance(struct model *model, uint64_t time)
 	struct profile *profile = &model->profile;
 
 	time = run_time(model, time);
+	profile_bridge_gap(profile, time);
 	while (profile->next_cut <= time) {
 		waits_count_until(&model->waits, profile->next_cut);
 		profile_advance(profile, profile->next_cut);
@@ -187,6 +207,7 @@ static void take_sample(struct model *model, const struct record *record)
 	struct cell_key key = { .cpu = (uint16_t)record->cpu, .event = sample->event };
 	struct machine *machine = &model->machine;
 	struct context context = { 0 };
+	const struct stack *stack = NULL;
 	struct code leaf;
 
 	if (mode_is_guest(record->mode) && record->pid <= 0) {
@@ -196,8 +217,8 @@ static void take_sample(struct model *model, const struct record *record)
 		thread = machine_guest_thread(machine, record->tid);
 		context.machine = machine->vmm;
 		leaf = resolve_sample(machine, thread, record);
-	} else if (model->unwinder) {
-		const struct stack *stack = unwind_sample(model->unwinder, thread, record);
+	} else if (model->unwinder && (sample->chain_length || sample->registers)) {
+		stack = unwind_sample(model->unwinder, thread, record);
 
 		stack_sizer_note(&model->sizer, stack);
 		key.callers = callers_of(model, stack);
@@ -211,6 +232,11 @@ static void take_sample(struct model *model, const struct record *record)
 		context.data = data_location(model, thread, sample->address);
 	if (sample->cgroup)
 		thread->cgroup = sample->cgroup;
+	/* Its cgroup's name may have to be learnt, and so recorded, first. */
+	if (model->recorder) {
+		cgroup_path(model, thread->cgroup);
+		recording_add_sample(model->recorder, record, stack);
+	}
 	if (sample->event != WAIT_EVENT) {
 		key.context = context_of(model, thread, context);
 		profile_add(&model->profile, &key, 1, MAX(sample->period, 1));
@@ -259,7 +285,7 @@ void model_take(void *context, const struct record *record)
 		return;
 	case RECORD_SWITCH:
 		take_switch(model, record);
-		return;
+		break;
 	case RECORD_EXIT:
 		if ((thread = machine_find_thread(&model->machine, record->tid)))
 			waits_forget_thread(&model->waits, thread->serial);
@@ -274,6 +300,8 @@ void model_take(void *context, const struct record *record)
 		break;
 	}
 	machine_apply(&model->machine, record);
+	if (model->recorder)
+		recording_add(model->recorder, &model->machine, record);
 }
 
 static void collect_garbage(struct model *model)

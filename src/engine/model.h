@@ -4,6 +4,7 @@
 #include "engine/stack_sizer.h"
 #include "engine/waits.h"
 #include "query/querier.h"
+#include "source/recorder.h"
 
 /* Asks the source of records to describe something now. Any of them may be NULL. */
 struct learner {
@@ -33,6 +34,7 @@ struct model {
 	struct waits waits;
 	struct querier querier;
 	struct learner learner;
+	struct recorder *recorder; /* borrowed; or NULL */
 	struct event_info events[MAX_EVENTS + 1];
 	uint64_t start_time; /* the record time that is 0 in the profile */
 	uint64_t last_activity, cgroups_learned_at, collected_at;
@@ -49,6 +51,12 @@ struct known_caller {
 /* The model must not move afterwards. Deinitialise it even after a failure. */
 bool model_init(struct model *model, const struct model_settings *settings);
 void model_deinit(struct model *model);
+
+/* Unwinds from now on. */
+void model_take_stacks(struct model *model, struct unwind_settings settings);
+
+/* Forgets the machine. The records that follow are of that recording or, for NULL, live. */
+void model_begin(struct model *model, const struct origin *origin);
 
 /* A record_sink's function; the context is the model. */
 void model_take(void *context, const struct record *record);

@@ -9,6 +9,48 @@
 	(PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 
+/* Newer than some kernels' headers. */
+enum {
+	FORMAT_LOST = 1 << 4,
+	BRANCH_HW_INDEX = 1 << 17,
+	BRANCH_COUNTERS = 1 << 19,
+	SAMPLE_WEIGHT_STRUCT = 1 << 24,
+};
+
+struct record_layout record_layout_of(const struct perf_event_attr *attr)
+{
+	return (struct record_layout){ attr->sample_type,
+				       attr->sample_regs_user,
+				       .no_trailer = !attr->sample_id_all,
+				       .read_format = attr->read_format,
+				       .branch_type = attr->branch_sample_type,
+				       .interrupt_registers = attr->sample_regs_intr };
+}
+
+static uint64_t count_of(uint64_t fields)
+{
+	return (uint64_t)__builtin_popcountll(fields);
+}
+
+uint64_t record_peek_id(const struct record_layout *layout, const void *bytes, size_t size)
+{
+	uint64_t fields = layout->sample_type, words = 0;
+	struct cursor in = cursor_over(bytes, size);
+	bool is_sample = cursor_u32(&in) == PERF_RECORD_SAMPLE;
+
+	if (!(fields & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER)) ||
+	    (!is_sample && layout->no_trailer))
+		return 0;
+	if (!(fields & PERF_SAMPLE_IDENTIFIER))
+		words = count_of(fields & (is_sample ? PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+							       PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR
+						     : PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
+	uint64_t distance = (words + 1) * sizeof(uint64_t);
+
+	in = cursor_from(cursor_over(bytes, size), is_sample ? distance : size - distance);
+	return cursor_u64(&in);
+}
+
 static enum cpu_mode decode_mode(uint16_t misc)
 {
 	switch (misc & PERF_RECORD_MISC_CPUMODE_MASK) {
@@ -65,7 +107,7 @@ static void decode_user_state(struct cursor *in, const struct record_layout *lay
 
 	if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
 		sample->compat = abi == PERF_SAMPLE_REGS_ABI_32;
-		sample->register_count = (uint32_t)__builtin_popcountll(layout->sampled_registers);
+		sample->register_count = (uint32_t)count_of(layout->sampled_registers);
 		sample->registers = take_words(in, sample->register_count);
 	}
 	uint64_t room = optional_u64(in, layout->sample_type & PERF_SAMPLE_STACK_USER);
@@ -79,6 +121,36 @@ static void decode_user_state(struct cursor *in, const struct record_layout *lay
 	}
 }
 
+static void skip_counts(struct cursor *in, uint64_t format)
+{
+	uint64_t members = format & PERF_FORMAT_GROUP ? cursor_u64(in) : 1;
+
+	take_words(in, count_of(format &
+				(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)) +
+			       MIN(members, UINT32_MAX) *
+				       (1 + count_of(format & (PERF_FORMAT_ID | FORMAT_LOST))));
+}
+
+static void skip_branches(struct cursor *in, uint64_t type)
+{
+	uint64_t count = cursor_u64(in);
+
+	take_words(in, count_of(type & BRANCH_HW_INDEX) +
+			       MIN(count, UINT32_MAX) * (3 + count_of(type & BRANCH_COUNTERS)));
+}
+
+static uint64_t decode_cgroup(struct cursor *in, const struct record_layout *layout)
+{
+	uint64_t fields = layout->sample_type;
+
+	take_words(in, count_of(fields & (PERF_SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT |
+					  PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION)));
+	if (optional_u64(in, fields & PERF_SAMPLE_REGS_INTR) != PERF_SAMPLE_REGS_ABI_NONE)
+		take_words(in, count_of(layout->interrupt_registers));
+	optional_u64(in, fields & PERF_SAMPLE_PHYS_ADDR);
+	return cursor_u64(in);
+}
+
 static void decode_sample(struct cursor *in, const struct record_layout *layout,
 			  struct record *record)
 {
@@ -89,14 +161,21 @@ static void decode_sample(struct cursor *in, const struct record_layout *layout,
 	sample->ip = optional_u64(in, fields & PERF_SAMPLE_IP);
 	decode_origin(in, fields, record);
 	sample->period = optional_u64(in, fields & PERF_SAMPLE_PERIOD);
+	if (fields & PERF_SAMPLE_READ)
+		skip_counts(in, layout->read_format);
 	if (fields & PERF_SAMPLE_CALLCHAIN) {
 		uint64_t length = cursor_u64(in);
 
 		sample->chain = take_words(in, length);
 		sample->chain_length = (uint32_t)length;
 	}
+	if (fields & PERF_SAMPLE_RAW) /* its size and its bytes fill whole words */
+		cursor_take(in, roundup(cursor_u32(in) + UINT64_C(4), 8) - 4);
+	if (fields & PERF_SAMPLE_BRANCH_STACK)
+		skip_branches(in, layout->branch_type);
 	decode_user_state(in, layout, sample);
-	sample->cgroup = optional_u64(in, fields & PERF_SAMPLE_CGROUP);
+	if (fields & PERF_SAMPLE_CGROUP)
+		sample->cgroup = decode_cgroup(in, layout);
 }
 
 static void decode_identity(struct cursor *in, bool is_build_id, struct file_identity *identity)
@@ -117,7 +196,8 @@ static void decode_identity(struct cursor *in, bool is_build_id, struct file_ide
 	identity->generation = (uint32_t)cursor_u64(in);
 }
 
-static bool decode_map(struct cursor *in, bool has_build_id, struct record *record)
+static bool decode_map(struct cursor *in, bool has_identity, bool has_build_id,
+		       struct record *record)
 {
 	struct mapping *map = &record->map;
 
@@ -125,10 +205,14 @@ static bool decode_map(struct cursor *in, bool has_build_id, struct record *reco
 	map->start = cursor_u64(in);
 	map->end = map->start + cursor_u64(in);
 	map->offset = cursor_u64(in);
-	decode_identity(in, has_build_id, &map->identity);
-	cursor_take(in, 2 * sizeof(uint32_t)); /* protection and flags */
+	if (has_identity) {
+		decode_identity(in, has_build_id, &map->identity);
+		cursor_take(in, 2 * sizeof(uint32_t)); /* protection and flags */
+	}
 	map->path = cursor_string(in);
-	return map->start < map->end;
+	/* perf has given the kernel's own map all sorts of lengths. */
+	return map->start < map->end ||
+	       (mode_is_kernel(record->mode) && strstr(map->path, "kernel.kallsyms"));
 }
 
 static bool decode_ksymbol(struct cursor *in, struct record *record)
@@ -153,7 +237,7 @@ static void decode_fork_or_exit(struct cursor *in, struct record *record)
 static void decode_trailer(struct cursor *in, uint64_t sample_type, struct record *record)
 {
 	uint64_t fields = sample_type & TRAILER_FIELDS;
-	size_t size = (size_t)__builtin_popcountll(fields) * sizeof(uint64_t);
+	size_t size = count_of(fields) * sizeof(uint64_t);
 
 	if (size > in->left) {
 		in->failed = true;
@@ -171,10 +255,11 @@ static bool decode_side_band(struct cursor *in, const struct record_layout *layo
 			     struct perf_event_header header, struct record *record)
 {
 	switch (header.type) {
+	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
 		record->type = RECORD_MAP;
 		record->map.data = header.misc & PERF_RECORD_MISC_MMAP_DATA;
-		return decode_map(in,
+		return decode_map(in, header.type == PERF_RECORD_MMAP2,
 				  layout->build_ids && header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID,
 				  record);
 	case PERF_RECORD_COMM:
@@ -226,11 +311,15 @@ bool record_decode(const struct record_layout *layout, const void *bytes, size_t
 	cursor_copy(&in, &header, sizeof header);
 	memset(record, 0, sizeof *record);
 	record->mode = decode_mode(header.misc);
+	record->synthetic = layout->has_own_marks && header.misc & MISC_SYNTHETIC;
 	if (header.type == PERF_RECORD_SAMPLE) {
 		record->type = RECORD_SAMPLE;
+		if (layout->has_own_marks)
+			record->sample.ending =
+				(header.misc & MISC_ENDING_MASK) >> MISC_ENDING_SHIFT;
 		decode_sample(&in, layout, record);
 		return !in.failed;
 	}
-	decode_trailer(&in, layout->sample_type, record);
+	decode_trailer(&in, layout->no_trailer ? 0 : layout->sample_type, record);
 	return decode_side_band(&in, layout, header, record) && !in.failed;
 }

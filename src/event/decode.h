@@ -3,12 +3,29 @@
 
 #include "event/record.h"
 
-/* The parts of an event's attributes that shape its records. sample_id_all is taken as set. */
+#include <linux/perf_event.h>
+
+/* The parts of an event's attributes that shape its records.  */
 struct record_layout {
 	uint64_t sample_type;
 	uint64_t sampled_registers;
-	bool build_ids; /* asked for: some kernels set their flag when only another profiler did */
+	bool build_ids;  /* asked for: some kernels set their flag when only another profiler did */
+	bool no_trailer; /* sample_id_all is off */
+	bool has_own_marks; /* heattop wrote them */
+	uint64_t read_format, branch_type, interrupt_registers;
 };
+
+/* Bits of a header's `misc` that the kernel leaves alone, and perf ignores. */
+enum {
+	MISC_ENDING_SHIFT = 3,
+	MISC_ENDING_MASK = 7 << MISC_ENDING_SHIFT,
+	MISC_SYNTHETIC = 1 << 6,
+};
+
+struct record_layout record_layout_of(const struct perf_event_attr *attr);
+
+/* The id of the event that wrote a record, or 0. All events of a stream have it in one place. */
+uint64_t record_peek_id(const struct record_layout *layout, const void *bytes, size_t size);
 
 /*
  * Decodes the `size` bytes of one record, which must be aligned to 8 and which `record` then

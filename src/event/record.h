@@ -58,6 +58,7 @@ struct sample {
 	const uint8_t *stack;      /* user memory from the stack pointer up */
 	uint32_t chain_length, register_count, stack_size;
 	uint8_t event;       /* its place in the list of events */
+	uint8_t ending;      /* if heattop has made the chain, how the stack ended; else 0 */
 	bool compat;         /* the registers are a 32-bit program's */
 	bool only_sp_and_pc; /* the other registers are unknown */
 	bool stack_filled;   /* there was more than the copy had room for */
@@ -132,7 +133,7 @@ static inline void sink_take(struct record_sink sink, const struct record *recor
 
 /* A sample's `event` is below MAX_EVENTS, or says that it was taken as its thread left the CPU. */
 enum {
-	MAX_EVENTS = 16,
+	MAX_EVENTS = 64,
 	WAIT_EVENT = MAX_EVENTS,
 };
 

@@ -83,7 +83,8 @@ static void settle(struct machine *machine, const struct thread *thread, struct 
 
 	/* The kernel reports a heap's first piece before it knows it for one. */
 	if (text_equal(data.dso->name, "[anon]") &&
-	    data.start == procfs_heap_start(machine->dsos->host, thread->tid))
+	    data.start == procfs_heap_start(machine->dsos->host,
+					    dso_set_live_id(machine->dsos, thread->tid)))
 		data.dso = dso_set_for_name(machine->dsos, "[heap]");
 	data.settled = true;
 	map_set_insert(&process->data_maps, &data);

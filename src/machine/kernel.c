@@ -21,6 +21,8 @@ void kernel_apply_map(struct machine *machine, const struct mapping *mapping)
 		dso_kernel_describe(machine->kernel, mapping);
 		return;
 	}
+	if (map.start >= map.end)
+		return;
 	mark_unloaded(machine->kernel_maps, map.start);
 	if (text_equal(path, UNKNOWN_NAME)) {
 		map.dso = machine->dsos->unknown;

@@ -112,7 +112,10 @@ static struct thread *add_thread(struct machine *machine, struct process *proces
 	/* Any task outside our pid namespace has the id 0, as the idle one does. */
 	if (tid == 0)
 		name_thread(thread,
-			    procfs_is_nested(machine->dsos->host) ? "[outside]" : "swapper");
+			    (!machine->dsos->origin || machine->dsos->origin->is_of_this_boot) &&
+					    procfs_is_nested(machine->dsos->host)
+				    ? "[outside]"
+				    : "swapper");
 	u64map_set_pointer(&machine->threads, (uint32_t)tid, thread);
 	if (old)
 		release_thread(machine, old);

@@ -12,7 +12,8 @@ enum {
 static void use(struct machine *machine, const struct thread *thread, const struct map *map,
 		struct dso *dso)
 {
-	if (dso->state >= DSO_NOT_ELF && dso->file.user.tid == thread->tid)
+	if (dso->origin ? dso->state != DSO_UNOPENED
+			: dso->state >= DSO_NOT_ELF && dso->file.user.tid == thread->tid)
 		return;
 	struct file_user user = thread_as_user(thread, map);
 
@@ -30,8 +31,8 @@ static bool find_moved_text(struct machine *machine, const struct thread *thread
 	uint8_t running[COMPARED_BYTES], stored[COMPARED_BYTES];
 	uint64_t from = MAX(map->start, address / sizeof running * sizeof running);
 
-	if (procfs_read_memory(machine->dsos->host, thread->tid, from, running, sizeof running) !=
-	    sizeof running)
+	if (procfs_read_memory(machine->dsos->host, dso_set_live_id(machine->dsos, thread->tid),
+			       from, running, sizeof running) != sizeof running)
 		return false;
 	vec_foreach(text, &layout->segments) {
 		vec_foreach(other, &layout->segments) {

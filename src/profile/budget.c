@@ -13,7 +13,7 @@ struct marks {
 
 size_t profile_bytes(const struct profile *profile)
 {
-	return profile->closed_cells * sizeof(struct cell) +
+	return (profile->closed_cells + profile->reference.cells.count) * sizeof(struct cell) +
 	       profile->slices.count * sizeof(struct slice) + interner_bytes(&profile->open_cells) +
 	       interner_bytes(&profile->locations) + interner_bytes(&profile->stacks) +
 	       interner_bytes(&profile->contexts) + profile->strings.bytes;
@@ -41,6 +41,7 @@ static void sweep(struct profile *profile, const cell_vec *in_use, struct u64map
 	struct marks marks = { locations, stacks, contexts, strings };
 
 	mark_cells(profile, in_use, &marks);
+	mark_cells(profile, &profile->reference.cells, &marks);
 	for (size_t i = 0; i < profile_slice_count(profile); i++) {
 		struct slice slice = profile_slice(profile, i);
 

@@ -31,6 +31,7 @@ void profile_deinit(struct profile *profile)
 {
 	profile_forget(profile, FOREVER);
 	vec_free(&profile->slices);
+	vec_free(&profile->reference.cells);
 	interner_clear(&profile->locations);
 	interner_clear(&profile->stacks);
 	interner_clear(&profile->contexts);
@@ -160,4 +161,27 @@ void profile_forget(struct profile *profile, uint64_t time)
 		vec_free(&profile->slices.items[count].cells);
 	}
 	vec_remove(&profile->slices, 0, count);
+}
+
+void profile_set_aside(struct profile *profile, const struct profile_settings *settings)
+{
+	profile_cut(profile);
+	vec_foreach(slice, &profile->slices)
+		absorb(&profile->reference, slice);
+	cells_combine(&profile->reference.cells);
+	profile->slices.count = profile->closed_cells = 0;
+	profile->open = (struct slice){ 0 };
+	profile->settings = *settings;
+	profile->next_cut = cut_after(profile, 0);
+}
+
+void profile_bridge_gap(struct profile *profile, uint64_t time)
+{
+	const uint64_t most_ticks = 10000;
+
+	if (profile->next_cut >= time ||
+	    (time - profile->next_cut) / most_ticks < profile->settings.tick)
+		return;
+	profile_advance(profile, profile->next_cut);
+	profile->next_cut = time / profile->settings.tick * profile->settings.tick;
 }

@@ -80,6 +80,7 @@ struct profile {
 	size_t closed_cells;
 	struct slice open; /* it ends at the present; its cells are in `open_cells` */
 	struct interner open_cells;
+	struct slice reference; /* of an earlier run, to compare with */
 	uint64_t next_cut;
 	struct span held[MAX_HELD]; /* being looked at: never merged, and the last to be thinned */
 	uint64_t last_serial;
@@ -127,6 +128,12 @@ void profile_advance(struct profile *profile, uint64_t time);
 
 /* Closes the open slice at the present, unless it has no length yet. */
 void profile_cut(struct profile *profile);
+
+/* Makes all that it holds the reference, and starts again at time 0 with these settings. */
+void profile_set_aside(struct profile *profile, const struct profile_settings *settings);
+
+/* To be called before a move to `time`: a gap of very many ticks becomes one slice. */
+void profile_bridge_gap(struct profile *profile, uint64_t time);
 
 /* The slices that have ended by `time` are dropped. */
 void profile_forget(struct profile *profile, uint64_t time);

@@ -134,7 +134,20 @@ static void gather_span(struct pass *pass, struct span span)
 		else
 			gather_all(pass, &slice);
 	}
+}
+
+static void choose_base(const struct query *query, struct summary *summary)
+{
 	summary->base_weight = query->relative ? summary->matched.weight : summary->all.weight;
+}
+
+static void gather_reference(struct pass *pass)
+{
+	const struct slice *reference = &pass->sieve->namer->profile->reference;
+
+	pass->summary->span = reference->span;
+	pass->summary->lost = reference->lost;
+	gather_all(pass, reference);
 }
 
 void gather(struct sieve *sieve, struct interner *bundles, struct result *result)
@@ -150,13 +163,16 @@ void gather(struct sieve *sieve, struct interner *bundles, struct result *result
 	};
 
 	/* The baseline first: a row is labelled by the last of its bundles. */
-	result->compared = span_length(query->baseline);
-	if (result->compared) {
-		pass.summary = &result->baseline;
-		pass.of_baseline = true;
+	result->compared = span_length(query->baseline) || query->against_reference;
+	pass.summary = &result->baseline;
+	pass.of_baseline = true;
+	if (span_length(query->baseline))
 		gather_span(&pass, query->baseline);
-	}
+	else if (query->against_reference)
+		gather_reference(&pass);
 	pass.summary = &result->window;
 	pass.of_baseline = false;
 	gather_span(&pass, query->window);
+	choose_base(query, &result->baseline);
+	choose_base(query, &result->window);
 }

@@ -208,8 +208,7 @@ static uint32_t list_inlined(struct namer *namer, uint32_t id)
 	struct dso *dso = dso_at(namer, namer_location(namer, id));
 	bool pending;
 
-	/* The kernel's DWARF takes hundreds of MiB, which nobody has asked for without -k. */
-	if (dso->kind == DSO_KERNEL && !namer->dsos->options->vmlinux)
+	if (!namer_wants_dwarf(namer, dso))
 		return NO_INLINES;
 	function.location = namer_location(namer, id);
 	const struct source_place *place =

@@ -64,6 +64,12 @@ uint32_t namer_code(struct namer *namer, const struct dso *dso, uint64_t offset)
 const struct source_place *namer_place(struct namer *namer, struct dso *dso, uint64_t offset,
 				       bool *pending);
 
+/* The kernel's DWARF takes hundreds of MiB, so without -k only annotation and srcline load it. */
+static inline bool namer_wants_dwarf(const struct namer *namer, const struct dso *dso)
+{
+	return dso->kind != DSO_KERNEL || namer->dsos->options->vmlinux;
+}
+
 static inline struct location namer_location(const struct namer *namer, uint32_t id)
 {
 	return *(const struct location *)interner_at(&namer->profile->locations, id);

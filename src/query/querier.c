@@ -2,6 +2,7 @@
 
 #include "query/advice.h"
 #include "query/rows.h"
+#include "query/traces.h"
 #include "symbol/dso_load.h"
 
 void querier_init(struct querier *querier, const struct profile *profile, struct dso_set *dsos)
@@ -25,13 +26,16 @@ static void find_rows(struct querier *querier, const struct query *query, struct
 	bool shows_frames = query->shape > SHAPE_HIERARCHY || query->chains;
 
 	sieve_init(&sieve, &querier->namer, query,
-		   shows_frames || (query->totals && sort_keys_tell_code(&query->keys)));
+		   shows_frames || query->traces ||
+			   (query->totals && sort_keys_tell_code(&query->keys)));
 	/* A list is of real functions, and need not wait for DWARF. */
 	sieve.inlines &= shows_frames;
 	gather(&sieve, &bundles, result);
 	tally(&sieve, &bundles, result, &nodes);
 	rows_from_nodes(&sieve, &nodes, result);
 	advise(&sieve, &bundles, result);
+	if (query->traces)
+		traces_fill(&sieve, result);
 	if (query->listing.mode)
 		listing_fill(&querier->listing, &sieve, result);
 }

@@ -113,9 +113,11 @@ struct listing_request {
 
 struct query {
 	enum shape shape;
-	struct span window;   /* it is rounded to whole slices */
-	struct span baseline; /* to compare with; empty for none */
-	unsigned event;       /* or WAIT_EVENT */
+	struct span window;     /* it is rounded to whole slices */
+	struct span baseline;   /* to compare with; empty for none */
+	bool against_reference; /* compare with the profile's reference, unless there is a baseline
+				 */
+	unsigned event;         /* or WAIT_EVENT */
 	struct filter filter;
 	struct sort_keys keys;
 	const char *focus_dso, *focus_symbol;
@@ -133,6 +135,6 @@ struct query {
 	double least_chain_percent;
 
 	struct listing_request listing;
-	bool trends, timeline;
+	bool trends, timeline, traces;
 	bool quick; /* a window with very many cells may be estimated from a draw of them */
 };

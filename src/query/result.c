@@ -16,6 +16,11 @@ void result_destroy(struct result *result)
 		return;
 	vec_free(&result->rows);
 	vec_free(&result->listing.lines);
+	vec_free(&result->traces.mappings);
+	vec_free(&result->traces.frames);
+	vec_free(&result->traces.sites);
+	vec_free(&result->traces.steps);
+	vec_free(&result->traces.all);
 	vec_free(&result->timeline);
 	string_vec_free(&result->notices);
 	arena_deinit(&result->strings);

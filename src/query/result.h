@@ -104,6 +104,38 @@ struct listing {
 	struct amount self, total; /* of all of its functions */
 };
 
+/* In these, an unknown string is "". */
+struct trace_mapping {
+	const char *path, *build_id;
+};
+
+struct trace_frame {
+	const char *function, *file;
+	int line;
+};
+
+struct trace_site {
+	size_t mapping; /* its index plus one; 0 for a label */
+	uint64_t offset;
+	size_t first_frame, frame_count; /* the inlined ones first, from the innermost */
+};
+
+struct trace {
+	struct amount amount;
+	size_t first_step, depth; /* from the leaf */
+	const char *process_name, *comm, *cgroup;
+	int32_t pid, tid;
+	enum task_state state;
+};
+
+struct traces {
+	VEC(struct trace_mapping) mappings;
+	VEC(struct trace_frame) frames;
+	VEC(struct trace_site) sites;
+	VEC(uint32_t) steps; /* places in `sites` */
+	VEC(struct trace) all;
+};
+
 struct timeline_point {
 	struct span span;
 	struct amount amount;
@@ -131,6 +163,7 @@ struct result {
 	bool incomplete; /* names are on their way */
 	VEC(struct row) rows;
 	struct listing listing;
+	struct traces traces;
 	VEC(struct timeline_point) timeline;
 	string_vec notices;
 	struct arena strings;

@@ -120,7 +120,11 @@ static void label_targets(struct buffer *out, const struct scope *scope,
 void label_subject(struct buffer *out, const struct scope *scope,
 		   const struct engine_status *status)
 {
-	if (scope->ids.count) {
+	if (status->recording) {
+		text_clean(out, status->recording);
+		buffer_add(out, *status->hostname ? _(" from ") : "");
+		text_clean(out, status->hostname);
+	} else if (scope->ids.count) {
 		label_targets(out, scope, status);
 	} else if (status->scope == SCOPE_USER) {
 		auto_free char *user = user_name(scope->kind == SCOPE_USER ? scope->uid : getuid());
@@ -149,6 +153,20 @@ void label_event(struct buffer *out, const struct event_info *event, bool stacks
 		buffer_add(out, _(", user only"));
 	if (stacks)
 		buffer_add(out, _(", stacks"));
+}
+
+void label_run(struct buffer *out, const struct scope *scope, const struct engine_status *status,
+	       const struct result *result)
+{
+	time_t start = (time_t)((status->started_at + result->window.span.from) / SECOND);
+	char date[32];
+
+	strftime(date, sizeof date, "%F %T", localtime_r(&start, &(struct tm){ 0 }));
+	buffer_add(out, "heattop  ");
+	label_subject(out, scope, status);
+	buffer_add(out, "   ");
+	label_event(out, &result->event, status->stacks);
+	buffer_printf(out, "   %s", date);
 }
 
 const char *label_rate_title(const struct result *result, bool waits)

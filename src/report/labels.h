@@ -20,6 +20,10 @@ void label_line_share(struct buffer *out, const struct amount *amount, double sh
 void label_subject(struct buffer *out, const struct scope *scope,
 		   const struct engine_status *status);
 
+/* "heattop", the subject, the event, and the window's date. */
+void label_run(struct buffer *out, const struct scope *scope, const struct engine_status *status,
+	       const struct result *result);
+
 /* "cpu-clock 997 Hz, user only, stacks" */
 void label_event(struct buffer *out, const struct event_info *event, bool stacks);
 

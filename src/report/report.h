@@ -8,12 +8,20 @@ enum format {
 	FORMAT_TEXT,
 	FORMAT_JSON,
 	FORMAT_FOLDED,
+	FORMAT_PPROF,
+	FORMAT_HTML,
 };
 
 bool format_parse(const char *name, enum format *format, struct error *error);
 
 /* By the file name's ending; text for any other. */
 enum format format_for_file(const char *path);
+
+/* Whether a file can hold several, one after the other. */
+static inline bool format_is_appendable(enum format format)
+{
+	return format <= FORMAT_FOLDED;
+}
 
 struct report {
 	enum format format;
@@ -32,3 +40,5 @@ void report_write(const struct report *report, struct buffer *out);
 void write_text(const struct report *report, struct buffer *out);
 void write_json(const struct report *report, struct buffer *out);
 void write_folded(const struct report *report, struct buffer *out);
+void write_pprof(const struct report *report, struct buffer *out);
+void write_html(const struct report *report, struct buffer *out);

@@ -34,24 +34,27 @@ static void add_padded(struct buffer *out, const char *text, int width, bool to_
 static void write_heading(const struct report *report, struct buffer *out)
 {
 	const struct result *result = report->result;
-	time_t start = (time_t)((report->status->started_at + result->window.span.from) / SECOND);
-	char date[32];
 
-	strftime(date, sizeof date, "%F %T", localtime_r(&start, &(struct tm){ 0 }));
-	buffer_add(out, "# heattop  ");
-	label_subject(out, report->scope, report->status);
-	buffer_add(out, "   ");
-	label_event(out, &result->event, report->status->stacks);
-	buffer_printf(out, "   %s\n# ", date);
+	buffer_add(out, "# ");
+	label_run(out, report->scope, report->status, result);
+	buffer_add(out, "\n# ");
 	label_summary(out, result, report->query->event == WAIT_EVENT);
 	buffer_add(out, "\n");
-	if (result->compared)
+	if (result->compared && !span_length(report->query->baseline)) {
+		auto_buffer struct buffer name = { 0 };
+
+		text_clean(&name, report->status->baseline);
+		buffer_printf(out,
+			      _("# compared with %s; ~ marks a change within the sampling noise\n"),
+			      name.bytes);
+	} else if (result->compared) {
 		buffer_printf(
 			out,
 			_("# %.1f to %.1f s, compared with %.1f to %.1f s; ~ marks a change within the sampling noise\n"),
 			to_seconds(result->window.span.from), to_seconds(result->window.span.to),
 			to_seconds(result->baseline.span.from),
 			to_seconds(result->baseline.span.to));
+	}
 	vec_foreach(notice, &result->notices) {
 		buffer_add(out, "# ! ");
 		text_clean(out, *notice);

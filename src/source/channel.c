@@ -61,8 +61,7 @@ static struct ring_set *choose_rings(const struct channel *channel, const struct
 
 	if (!rings)
 		return present && present->size >= plan->least_ring_size ? present : NULL;
-	rings->layout = (struct record_layout){ plan->attrs[0].sample_type,
-						plan->attrs[0].sample_regs_user };
+	rings->layout = record_layout_of(plan->attrs);
 	rings->side_band = plan->side_band;
 	reader_add(to->reader, rings);
 	return rings;

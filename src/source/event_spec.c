@@ -6,6 +6,7 @@
 #include "source/pmu.h"
 #include "source/tracepoint.h"
 
+#include <inttypes.h>
 #include <linux/hw_breakpoint.h>
 #include <strings.h>
 
@@ -236,6 +237,25 @@ void event_names(const struct host *host, string_vec *names, string_vec *tracepo
 	tracepoint_names(host, tracepoints);
 }
 
+void event_name_by_attr(struct event_spec *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	uint64_t config;
+
+	snprintf(event->name, sizeof event->name, "%" PRIu32 ":0x%" PRIx64, attr->type,
+		 (uint64_t)attr->config);
+	for (size_t i = 0; i < COUNT_OF(generic_events); i++)
+		if (attr->type == generic_events[i].type &&
+		    (uint32_t)attr->config == generic_events[i].config)
+			snprintf(event->name, sizeof event->name, "%s", generic_events[i].name);
+	for (size_t i = 0; attr->type == PERF_TYPE_HW_CACHE && i < CACHE_EVENTS; i++) {
+		auto_free char *name = cache_event(i, &config);
+
+		if (config == (uint32_t)attr->config)
+			snprintf(event->name, sizeof event->name, "%s", name);
+	}
+}
+
 bool event_is_clock(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_CPU_CLOCK ||
@@ -244,7 +264,7 @@ bool event_is_clock(const struct perf_event_attr *attr)
 
 bool event_measures_time(const struct perf_event_attr *attr)
 {
-	return event_is_clock(attr) ||
-	       (attr->type == PERF_TYPE_HARDWARE && (attr->config == PERF_COUNT_HW_CPU_CYCLES ||
-						     attr->config == PERF_COUNT_HW_REF_CPU_CYCLES));
+	return event_is_clock(attr) || (attr->type == PERF_TYPE_HARDWARE &&
+					((uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES ||
+					 (uint32_t)attr->config == PERF_COUNT_HW_REF_CPU_CYCLES));
 }

@@ -22,6 +22,9 @@ bool event_list_parse(const struct host *host, const char *list, event_spec_vec 
 /* Appends the name of every generic, PMU and tracepoint event, whether or not it opens. */
 void event_names(const struct host *host, string_vec *names, string_vec *tracepoints);
 
+/* Gives it the name that its type and config have. */
+void event_name_by_attr(struct event_spec *event);
+
 /* Whether its period is in nanoseconds. */
 bool event_is_clock(const struct perf_event_attr *attr);
 

@@ -223,6 +223,17 @@ void live_describe_kernel(struct live *live)
 		synthesize_bpf_programs(live->sink);
 }
 
+void live_finish_scan(struct live *live)
+{
+	while (scanner_is_busy(&live->scanner))
+		scanner_continue(&live->scanner, live->sink);
+}
+
+bool live_has_cgroups(const struct live *live)
+{
+	return live->planner.access.cgroups;
+}
+
 int live_fd(const struct live *live)
 {
 	return reader_fd(live->attachment.reader);

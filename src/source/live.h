@@ -29,6 +29,12 @@ double live_running(const struct live *live, size_t event);
 /* Hands the sink the kernel's maps. To be called once, before the first live_pump(). */
 void live_describe_kernel(struct live *live);
 
+/* Scans at once all that it would scan in the background. */
+void live_finish_scan(struct live *live);
+
+/* Whether samples have their cgroup. */
+bool live_has_cgroups(const struct live *live);
+
 /* Readable when live_pump() should be called ahead of time. */
 int live_fd(const struct live *live);
 

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/safe_open.h"
 #include "base/text.h"
+#include "symbol/recorded_file.h"
 
 #include <zlib.h>
 
@@ -140,6 +141,10 @@ int debug_file_find(struct debug_search *search, const struct elf_file *file)
 
 	if (search->downloaded)
 		return consider(&wanted, open_regular(search->downloaded), "", search->downloaded);
+	char *cached = search->in_perf_cache ? perf_cache_path(&wanted.build_id, "/debug") : NULL;
+
+	if (cached)
+		vec_push(&wanted.paths, cached);
 	want_by_build_id(&wanted);
 	if (elf_file_section(file, ".gnu_debuglink", &section)) {
 		struct cursor link = elf_section_bytes(&section);

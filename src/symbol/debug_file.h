@@ -9,6 +9,7 @@ struct debug_search {
 	int target_root;        /* or -1 */
 	const char *path;       /* of the file, in that root */
 	const char *downloaded; /* a debug file from debuginfod, or NULL */
+	bool in_perf_cache;     /* look there too */
 	char *found;            /* the path of the match */
 	char *refused;          /* the first that should have matched and did not */
 };

@@ -8,9 +8,11 @@ struct dso *dso_set_add(struct dso_set *set, enum dso_kind kind, const char *pat
 {
 	struct dso *dso = xmalloc(sizeof *dso);
 
-	*dso = (struct dso){
-		.id = ++set->last_id, .kind = kind, .file.path = xstrdup(path), .fd = -1
-	};
+	*dso = (struct dso){ .id = ++set->last_id,
+			     .kind = kind,
+			     .origin = set->origin,
+			     .file.path = xstrdup(path),
+			     .fd = -1 };
 	dso->name = *path == '[' ? dso->file.path : text_base_name(dso->file.path);
 	if (kind == DSO_UNKNOWN || kind == DSO_JIT)
 		dso->state = DSO_LOADED;
@@ -72,6 +74,12 @@ void dso_set_deinit(struct dso_set *set)
 	vec_free(&set->downloads);
 }
 
+void dso_set_begin(struct dso_set *set, const struct origin *origin)
+{
+	set->origin = origin;
+	u64map_deinit(&set->by_identity);
+}
+
 static uint64_t identity_key(const char *path, const struct file_identity *identity)
 {
 	uint64_t key = hash_mix(hash_string(path),
@@ -96,10 +104,15 @@ static bool stands_for(const struct dso *dso, const char *path,
 struct dso *dso_set_for_map(struct dso_set *set, const struct mapping *map,
 			    const struct file_user *user)
 {
+	bool is_vdso = text_equal(map->path, "[vdso]");
+
 	/* Ours is the 64-bit one, which a process with only 32 bits of address cannot have. */
-	if (text_equal(map->path, "[vdso]"))
-		return map->start > UINT32_MAX || sizeof(void *) == 4 ? set->vdso
-								      : set->foreign_vdso;
+	bool is_our_vdso = is_vdso && (map->start > UINT32_MAX || sizeof(void *) == 4);
+
+	if (is_vdso && !set->origin)
+		return is_our_vdso ? set->vdso : set->foreign_vdso;
+	if (is_vdso && !is_our_vdso)
+		return dso_set_for_name(set, "[vdso32]");
 	size_t length = strlen(map->path);
 
 	if (text_ends_with(map->path, DELETED_SUFFIX))
@@ -110,7 +123,7 @@ struct dso *dso_set_for_map(struct dso_set *set, const struct mapping *map,
 
 	if (dso && stands_for(dso, path, &map->identity) && !dso_was_rewritten(set, dso, user))
 		return dso;
-	dso = dso_set_add(set, path[0] == '/' ? DSO_FILE : DSO_UNKNOWN, path);
+	dso = dso_set_add(set, is_vdso ? DSO_VDSO : path[0] == '/' ? DSO_FILE : DSO_UNKNOWN, path);
 	dso->file.identity = map->identity;
 	dso->build_id = map->identity.build_id;
 	u64map_set(&set->by_identity, key, dso->id);

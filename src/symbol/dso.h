@@ -3,6 +3,7 @@
 
 #include "base/as_user.h"
 #include "base/worker.h"
+#include "source/origin.h"
 #include "symbol/cfi.h"
 #include "symbol/dwarf_info.h"
 #include "symbol/elf_symbols.h"
@@ -51,9 +52,10 @@ struct dso {
 	uint32_t id; /* never reused */
 	enum dso_kind kind;
 	enum dso_state state;
-	const char *name; /* as it is shown */
-	unsigned jobs;    /* it is not freed while any is out */
-	bool marked, awaited;
+	const char *name;            /* as it is shown */
+	const struct origin *origin; /* of the recording that it is from; NULL if it is live */
+	unsigned jobs;               /* it is not freed while any is out */
+	bool marked, awaited, identified;
 
 	struct mapped_file file;
 	int fd, problem; /* open for a moment at a time; the errno of the last try */
@@ -92,7 +94,8 @@ struct dso_set {
 	const struct host *host;
 	const struct symbol_options *options;
 	struct notices *notices;
-	bool unwinding; /* load call frame information too */
+	const struct origin *origin; /* for new DSOs */
+	bool unwinding;              /* load call frame information too */
 	bool jvm_attach;
 	bool follows_ksymbols;         /* so what kallsyms says of generated code cannot go stale */
 	struct worker loader, fetcher; /* the network must not hold up local files */
@@ -109,6 +112,15 @@ struct dso_set {
 bool dso_set_init(struct dso_set *set, const struct host *host,
 		  const struct symbol_options *options, struct notices *notices, bool threaded);
 void dso_set_deinit(struct dso_set *set);
+
+/* From now on, maps are of this recording, which must outlive the set; or live, for NULL. */
+void dso_set_begin(struct dso_set *set, const struct origin *origin);
+
+/* The id under which /proc knows a task: none, if the task is of a recording. */
+static inline pid_t dso_set_live_id(const struct dso_set *set, pid_t tid)
+{
+	return set->origin ? 0 : tid;
+}
 
 struct dso *dso_set_add(struct dso_set *set, enum dso_kind kind, const char *path);
 

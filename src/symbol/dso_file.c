@@ -8,6 +8,7 @@
 #include "symbol/dso_jit.h"
 #include "symbol/dso_kernel.h"
 #include "symbol/dso_load.h"
+#include "symbol/recorded_file.h"
 
 #include <errno.h>
 #include <link.h>
@@ -20,7 +21,8 @@
 #define RETRY_SAME_USER (5 * SECOND)
 
 enum {
-	LARGEST_VDSO = 64 * KIB
+	LARGEST_VDSO = 64 * KIB,
+	NO_GROUP = 65534,
 };
 
 static int copy_to_memfd(const void *bytes, size_t size)
@@ -39,7 +41,7 @@ static int open_vdso(const struct dso_set *set, const struct dso *dso)
 	uint8_t image[LARGEST_VDSO];
 	size_t size = MIN(user->end - user->start, sizeof image);
 
-	if (dso == set->vdso)
+	if (dso != set->foreign_vdso)
 		return own ? copy_to_memfd(own,
 					   own->e_shoff + (size_t)own->e_shnum * own->e_shentsize)
 			   : -1;
@@ -47,6 +49,16 @@ static int open_vdso(const struct dso_set *set, const struct dso *dso)
 	    memcmp(image, ELFMAG, SELFMAG) != 0)
 		return -1;
 	return copy_to_memfd(image, size);
+}
+
+static int open_recorded(const struct dso_set *set, const struct dso *dso)
+{
+	const struct build_id *id = &dso->file.identity.build_id;
+	auto_close int own = dso->kind == DSO_VDSO ? open_vdso(set, dso) : -1;
+
+	if (own >= 0 && (id->size ? file_has_build_id(own, id) : dso->origin->is_here))
+		return take_fd(&own);
+	return recorded_file_open(&dso->file, dso->origin, set->options);
 }
 
 static struct file_stamp stamp_of(int fd)
@@ -67,7 +79,7 @@ static bool is_unchanged(const struct dso *dso, int fd)
 
 static bool was_read(const struct dso *dso)
 {
-	return dso->state == DSO_LOADING || dso->state == DSO_LOADED;
+	return dso->state == DSO_LOADING || dso->state == DSO_LOADED || dso->stamp.size;
 }
 
 int dso_open_file(struct dso_set *set, struct dso *dso)
@@ -84,9 +96,10 @@ int dso_open_file(struct dso_set *set, struct dso *dso)
 		return -1;
 	dso->tried_at = now;
 	dso->tried_through = dso->file.user.tid;
-	dso->fd = dso->kind == DSO_VDSO ? open_vdso(set, dso)
-					: mapped_file_open(&dso->file, set->host, &set->namespaces,
-							   set->options->symfs);
+	dso->fd = dso->origin             ? open_recorded(set, dso)
+		  : dso->kind == DSO_VDSO ? open_vdso(set, dso)
+					  : mapped_file_open(&dso->file, set->host,
+							     &set->namespaces, set->options->symfs);
 	dso->problem = dso->fd >= 0 ? 0 : errno ? errno : ENOENT;
 	if (dso->fd >= 0 && dso->kind == DSO_FILE && was_read(dso) && !is_unchanged(dso, dso->fd)) {
 		close_fd(&dso->fd);
@@ -97,22 +110,41 @@ int dso_open_file(struct dso_set *set, struct dso *dso)
 	return dso->fd;
 }
 
-static struct user_id find_owner(const struct dso_set *set, const struct file_user *user, int fd)
+static struct user_id find_owner(const struct dso_set *set, const struct dso *dso, int fd)
 {
 	struct task_status task;
 	struct stat file = { 0 };
 
-	if (procfs_status(set->host, user->tid, &task) && task.uid)
+	if (procfs_status(set->host, dso->file.user.tid, &task) && task.uid)
 		return (struct user_id){ task.uid, task.effective_gid };
 	fstat(fd, &file);
-	return (struct user_id){ file.st_uid, file.st_gid };
+	if (!file.st_uid && dso->origin && dso->origin->owner)
+		return (struct user_id){ dso->origin->owner, NO_GROUP };
+	return (struct user_id){ file.st_uid, file.st_gid ? file.st_gid : NO_GROUP };
+}
+
+void dso_identify(struct dso_set *set, struct dso *dso, const struct file_user *user)
+{
+	CLEANUP(elf_file_close) struct elf_file file = { 0 };
+
+	if (dso->identified || dso->state != DSO_UNOPENED)
+		return;
+	dso->file.user = *user;
+	dso->identified = dso_open_file(set, dso) >= 0;
+	if (dso->identified && elf_file_open(&file, dso->fd)) {
+		dso->build_id = elf_file_build_id(&file);
+		dso->stamp = stamp_of(dso->fd);
+		dso->unchanged_at = dso->tried_at;
+	}
+	dso_set_close_files(set);
 }
 
 void dso_use(struct dso_set *set, struct dso *dso, const struct file_user *user)
 {
 	CLEANUP(elf_file_close) struct elf_file file = { 0 };
 
-	dso->file.user = *user;
+	if (!dso->origin)
+		dso->file.user = *user;
 	if (dso->state != DSO_UNOPENED && dso->state != DSO_UNREACHABLE)
 		return;
 	int fd = dso_open_file(set, dso);
@@ -122,7 +154,7 @@ void dso_use(struct dso_set *set, struct dso *dso, const struct file_user *user)
 		return;
 	}
 	dso->stamp = stamp_of(fd);
-	dso->owner = find_owner(set, user, fd);
+	dso->owner = find_owner(set, dso, fd);
 	dso->unchanged_at = dso->tried_at;
 	dso->build_id = elf_file_build_id(&file);
 	dso->go = go_table_load(&file);
@@ -133,6 +165,8 @@ void dso_use(struct dso_set *set, struct dso *dso, const struct file_user *user)
 
 bool dso_was_rewritten(struct dso_set *set, struct dso *dso, const struct file_user *user)
 {
+	if (dso->origin)
+		return false;
 	/* What could not be read must not get the names of a file that reuses its inode. */
 	if (dso->kind != DSO_FILE || !was_read(dso))
 		return dso->problem == ESTALE ||
@@ -158,7 +192,8 @@ bool dso_read_code(struct dso_set *set, struct dso *dso, uint64_t offset, void *
 	if (dso->kind == DSO_KERNEL)
 		return dso_read_kernel(set, dso, offset, bytes, size);
 	if (dso->kind == DSO_JIT)
-		return procfs_read_memory(set->host, dso->jit->tid, dso_jit_address(dso, offset),
+		return !dso->origin &&
+		       procfs_read_memory(set->host, dso->jit->tid, dso_jit_address(dso, offset),
 					  bytes, size) == size;
 	int fd = dso_open_file(set, dso);
 
@@ -168,6 +203,8 @@ bool dso_read_code(struct dso_set *set, struct dso *dso, uint64_t offset, void *
 char *dso_read_function(struct dso_set *set, struct dso *dso, uint64_t offset, void *bytes,
 			size_t size)
 {
+	if (dso->kind == DSO_JIT && dso->origin)
+		return xstrdup(_("a recording does not hold generated code"));
 	if (dso->kind == DSO_JIT)
 		return dso_jit_read_function(set, dso, offset, bytes)
 			       ? NULL

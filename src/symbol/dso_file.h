@@ -9,6 +9,9 @@
  */
 void dso_use(struct dso_set *set, struct dso *dso, const struct file_user *user);
 
+/* Reads no more of it than its build id, once. */
+void dso_identify(struct dso_set *set, struct dso *dso, const struct file_user *user);
+
 /* Its descriptor until dso_set_close_files(), or -1. */
 int dso_open_file(struct dso_set *set, struct dso *dso);
 

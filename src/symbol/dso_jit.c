@@ -24,7 +24,10 @@ static void poll_files(struct dso_set *set, struct dso *dso)
 {
 	size_t before = dso->jit->code.functions.count;
 
-	jit_poll(dso->jit, set->host, set->notices);
+	if (dso->origin)
+		jit_read_recorded(dso->jit, set->host, dso->origin);
+	else
+		jit_poll(dso->jit, set->host, set->notices);
 	set->names_version += dso->jit->code.functions.count != before;
 }
 
@@ -54,7 +57,7 @@ static void take_map(struct job *base)
 
 static void ask_jvm(struct dso_set *set, struct dso *dso, uint64_t interval)
 {
-	if (!set->jvm_attach || dso->jit->runtime != RUNTIME_JVM ||
+	if (!set->jvm_attach || dso->origin || dso->jit->runtime != RUNTIME_JVM ||
 	    !(dso->remote == REQUEST_NOT_MADE ||
 	      (dso->remote == REQUEST_DONE && clock_now() > dso->remote_at + interval)) ||
 	    !jit_process_lives(dso->jit, set->host))
@@ -72,9 +75,9 @@ uint64_t dso_jit_offset(struct dso_set *set, struct dso *dso, pid_t tid, uint64_
 	struct jit *jit = dso->jit;
 
 	jit->tid = tid;
-	if (time >
-	    jit->polled_at +
-		    (jit->code.functions.count || !jit->polled_at ? 0 : LOOK_FOR_FILES_EVERY)) {
+	if (dso->origin || time > jit->polled_at + (jit->code.functions.count || !jit->polled_at
+							    ? 0
+							    : LOOK_FOR_FILES_EVERY)) {
 		if (dso->remote != REQUEST_RUNNING) /* or the map may be half rewritten */
 			poll_files(set, dso);
 		ask_jvm(set, dso, ASK_JVM_EVERY);

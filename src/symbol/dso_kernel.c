@@ -4,6 +4,8 @@
 #include "base/i18n.h"
 #include "base/safe_open.h"
 #include "base/text.h"
+#include "source/kernel_maps.h"
+#include "symbol/recorded_file.h"
 #include "symbol/vmlinux.h"
 
 #include <errno.h>
@@ -80,19 +82,39 @@ struct kernel_job {
 	struct vmlinux vmlinux;
 };
 
-static FILE *open_kallsyms(const struct dso_set *set, const struct dso *image)
+static bool is_of_this_boot(const struct dso *dso)
 {
+	return !dso->kernel.image->kernel.vmm && (!dso->origin || dso->origin->is_of_this_boot);
+}
+
+static FILE *open_kallsyms(struct kernel_job *job)
+{
+	const struct dso_set *set = job->set;
+	const struct dso *image = job->dso->kernel.image;
+
 	if (image->kernel.vmm)
 		return guest_open_kallsyms(&set->options->guests, image->kernel.vmm);
 	if (set->options->kallsyms)
 		return file_open("%s", set->options->kallsyms);
-	return file_open("%s/kallsyms", set->host->proc);
+	struct build_id running = kernel_build_id(set->host);
+	bool is_running = job->build_id.size && running.size
+				  ? build_id_equal(&job->build_id, &running)
+				  : !image->origin || image->origin->is_here;
+	auto_free char *path = is_running ? xasprintf("%s/kallsyms", set->host->proc)
+					  : perf_cache_path(&job->build_id, "/kallsyms");
+
+	job->request.of_another_boot = !is_running || !is_of_this_boot(image);
+	if (!path || (job->request.of_another_boot && !job->request.anchor.address))
+		return NULL;
+	return file_open("%s", path);
 }
 
 static void read_vmlinux(struct kernel_job *job)
 {
 	const struct symbol_options *options = job->set->options;
-	auto_free char *release = file_text("%s/sys/kernel/osrelease", job->set->host->proc);
+	auto_free char *release =
+		job->dso->origin ? xstrdup(job->dso->origin->release)
+				 : file_text("%s/sys/kernel/osrelease", job->set->host->proc);
 	bool for_names = options->vmlinux || job->outcome != KALLSYMS_READ;
 	struct symtab functions = { 0 };
 
@@ -111,7 +133,7 @@ static void read_names(struct job *base)
 {
 	struct kernel_job *job = (struct kernel_job *)base;
 	const struct dso *image = job->dso->kernel.image;
-	auto_fclose FILE *file = open_kallsyms(job->set, image);
+	auto_fclose FILE *file = open_kallsyms(job);
 
 	job->outcome = kallsyms_read(&job->symbols.named, file, &job->request);
 	if (job->dso == image && !image->kernel.vmm)
@@ -147,9 +169,11 @@ void dso_load_kernel(struct dso_set *set, struct dso *dso)
 		dso->state = DSO_LOADED;
 	if (reader->state != DSO_UNOPENED)
 		return;
-	job.request = (struct kallsyms_request){ reader == image ? NULL : reader->name,
-						 set->follows_ksymbols && !image->kernel.vmm,
-						 image->kernel.anchor };
+	job.request =
+		(struct kallsyms_request){ .module = reader == image ? NULL : reader->name,
+					   .trampolines = set->follows_ksymbols &&
+							  !image->kernel.vmm && !image->origin,
+					   .anchor = image->kernel.anchor };
 	reader->state = DSO_LOADING;
 	reader->jobs++;
 	worker_submit(&set->loader, xcopy(&job, sizeof job));
@@ -158,7 +182,8 @@ void dso_load_kernel(struct dso_set *set, struct dso *dso)
 bool dso_read_kernel(struct dso_set *set, struct dso *dso, uint64_t address, void *bytes,
 		     size_t size)
 {
-	bool is_here = !dso->kernel.unloaded && !dso->kernel.image->kernel.vmm;
+	bool is_here = !dso->kernel.unloaded && is_of_this_boot(dso) &&
+		       !(dso->origin && dso->kernel.generated);
 	uint64_t offset;
 
 	dso->problem = is_here ? kcore_read(set->host, address, bytes, size) : ESTALE;

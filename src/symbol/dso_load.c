@@ -10,7 +10,8 @@
 #include <fcntl.h>
 #include <poll.h>
 
-/* What every job here has. Its `run` reads of the DSO only what never changes: kind and path. */
+/* What every job here has. Its `run` reads of the DSO only what never changes: kind, origin and
+ * path. */
 struct dso_job {
 	struct job job;
 	struct dso_set *set;
@@ -46,6 +47,7 @@ static struct debug_search begin_search(const struct dso_job *job)
 		.target_root = file_user_open_root(&job->user, job->set->host),
 		.path = job->dso->file.path,
 		.downloaded = job->downloaded,
+		.in_perf_cache = job->dso->origin,
 	};
 }
 

@@ -153,6 +153,10 @@ static char *advise_jit(const struct dso_set *set, const struct dso *dso)
 	};
 	const struct jit *jit = dso->jit;
 
+	if (dso->origin)
+		return xasprintf(
+			_("Generated code in %s (%d) has no names. They come from /tmp/perf-%d.map, on the machine that was recorded."),
+			jit->comm, jit->pid, jit->pid);
 	if (jit->runtime == RUNTIME_JVM && set->jvm_attach)
 		return NULL; /* a failure has its own notice */
 	return xasprintf(_("Generated code in %s (%d) has no names. %s"), jit->comm, jit->pid,
@@ -170,6 +174,9 @@ static char *advise_kernel(const struct dso_set *set, const struct dso *dso)
 		return xasprintf(
 			_("The kernel of guest %d has no names. Copy its /proc/kallsyms as root and give it with --guestkallsyms, or mount its root in a directory %d below --guestmount."),
 			image->kernel.vmm, image->kernel.vmm);
+	if (image->origin && !image->origin->is_of_this_boot && !set->options->kallsyms)
+		return xstrdup(_(
+			"The kernel's functions have no names, because the recording is of another kernel. Give that machine's /proc/kallsyms with --kallsyms, or its vmlinux with -k."));
 	if (outcome == KALLSYMS_MISSING)
 		return xstrdup(_(
 			"The kernel's functions have no names, because /proc/kallsyms cannot be read. Give a copy with --kallsyms."));
@@ -186,6 +193,14 @@ static char *advise_kernel(const struct dso_set *set, const struct dso *dso)
 
 static char *advise_unreachable(const struct dso *dso)
 {
+	if (dso->origin && dso->build_id.size)
+		return xasprintf(
+			_("%s with build id %s is not here. Put it below --symfs, or in ~/.debug with perf archive."),
+			dso->file.path, build_id_format(&dso->build_id).text);
+	if (dso->origin)
+		return xasprintf(
+			_("The recording has no build id for %s, and the file is from another machine or has changed. Put a copy below --symfs."),
+			dso->file.path);
 	if (dso->problem != ESTALE && dso->problem != ENOENT)
 		return xasprintf(
 			_("%s cannot be read (%s), so its functions have no names. Run heattop with sudo."),
@@ -201,6 +216,8 @@ char *dso_advise(const struct dso_set *set, const struct dso *dso)
 		return advise_jit(set, dso);
 	if (dso->kind == DSO_KERNEL)
 		return advise_kernel(set, dso);
+	if (dso == set->unknown && set->origin)
+		return xstrdup(_("Some samples are in code of which the recording has no maps."));
 	if (dso == set->unknown)
 		return xstrdup(_(
 			"Some samples are in code whose maps are unknown, as of another user's process or one outside this container. Run heattop with sudo, on the host."));

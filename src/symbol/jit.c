@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "symbol/jit_formats.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 /* File times and start times both come from coarse clocks. */
@@ -54,11 +55,15 @@ static void read_growth(struct jit *jit, struct jit_file *file, int fd, jit_pars
 	auto_free char *bytes = xmalloc(PIECE_SIZE);
 	struct jit_piece piece = { .bytes = bytes, .after = MIN(jit->polled_at, by), .by = by };
 
+	if (jit->recorded) /* nothing dates a line, so an address with two names has none */
+		piece = (struct jit_piece){ .bytes = bytes, .by = FOREVER };
+
 	while (file->done < file->size) {
 		piece.offset = file->done;
 		piece.size = file_read_at(fd, bytes, MIN(PIECE_SIZE, file->size - file->done),
 					  file->done);
-		piece.end_after = file->done + piece.size == file->size ? written : 0;
+		piece.end_after =
+			file->done + piece.size == file->size && !jit->recorded ? written : 0;
 		size_t done = parse(&jit->code, &piece);
 
 		if (!done && (piece.size < PIECE_SIZE || parse != jit_parse_map))
@@ -161,6 +166,41 @@ void jit_poll(struct jit *jit, const struct host *host, struct notices *notices)
 		poll_file(jit, &jit->dump, root, jit_parse_dump, notices);
 	}
 	jit->polled_at = now;
+}
+
+/* It must have been begun by then, and written to by that process rather than an earlier one. */
+static bool is_of_recording(const struct jit *jit, const struct host *host,
+			    const struct origin *origin, const struct statx *status)
+{
+	uint64_t modified = (uint64_t)status->stx_mtime.tv_sec * SECOND + status->stx_mtime.tv_nsec;
+	uint64_t born =
+		status->stx_mask & STATX_BTIME ? (uint64_t)status->stx_btime.tv_sec * SECOND : 0;
+	uint64_t started_at = procfs_start_time(host, jit->pid), end = origin->ended_at + SECOND;
+	bool still_runs = started_at && started_at < end;
+
+	if (status->stx_uid && status->stx_uid != geteuid() && status->stx_uid != origin->owner)
+		return false;
+	/* A JVM writes its whole map anew, for the code of that moment. */
+	if (born > end ||
+	    (modified > end && (jit->runtime == RUNTIME_JVM || !(born || still_runs))))
+		return false;
+	return modified + TIMESTAMP_SLACK >= (still_runs ? started_at : origin->started_at);
+}
+
+void jit_read_recorded(struct jit *jit, const struct host *host, const struct origin *origin)
+{
+	if (jit->recorded || !origin->is_of_this_boot)
+		return;
+	jit->recorded = true;
+	jit->map.path = xasprintf("/tmp/perf-%d.map", jit->pid);
+	auto_close int fd = open_regular(jit->map.path);
+	struct statx status;
+
+	if (fd < 0 || statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) != 0 ||
+	    status.stx_size > MAX_JIT_MAP_SIZE || !is_of_recording(jit, host, origin, &status))
+		return;
+	jit->map.size = status.stx_size;
+	read_growth(jit, &jit->map, fd, jit_parse_map);
 }
 
 static bool read_dumped(const struct jit *jit, const struct host *host,

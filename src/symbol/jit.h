@@ -3,6 +3,7 @@
 
 #include "base/notices.h"
 #include "base/procfs.h"
+#include "source/origin.h"
 #include "symbol/jit_code.h"
 
 #define MAX_JIT_MAP_SIZE (512 * MIB)
@@ -37,10 +38,14 @@ struct jit {
 	struct task_status status;
 	uint64_t started_at; /* since the epoch */
 	bool shares_our_root, ended;
+	bool recorded;
 };
 
 /* Reads what the files have gained. A file that must not be trusted raises a notice. */
 void jit_poll(struct jit *jit, const struct host *host, struct notices *notices);
+
+/* For a process of a recording: reads its perf map, once, if that is still on this machine. */
+void jit_read_recorded(struct jit *jit, const struct host *host, const struct origin *origin);
 
 bool jit_read_function(struct jit *jit, const struct host *host,
 		       const struct jit_function *function, void *bytes);

@@ -109,7 +109,9 @@ enum kallsyms_outcome kallsyms_read(struct symtab *table, FILE *file,
 	}
 	if (!request->anchor.address)
 		request->anchor.address = anchor;
-	if (anchor && anchor != request->anchor.address)
+	if (request->of_another_boot && !anchor)
+		table->symbols.count = 0;
+	if (anchor && (anchor != request->anchor.address || request->of_another_boot))
 		move_kernel(table, request->anchor.address - anchor);
 	symtab_finish(table);
 	give_sizes(table);

@@ -19,8 +19,9 @@ struct anchor {
 
 /* All zeros asks for the kernel and its modules, as the file has them. */
 struct kallsyms_request {
-	const char *module; /* only this one, in brackets */
-	bool trampolines;   /* generated code that has a page to itself, too */
+	const char *module;   /* only this one, in brackets */
+	bool of_another_boot; /* whose modules were elsewhere */
+	bool trampolines;     /* generated code that has a page to itself, too */
 	/* A file of another boot is moved to it, without the modules. An unknown address is filled
 	 * in. */
 	struct anchor anchor;

@@ -33,7 +33,7 @@ struct attempt {
 	int fd, problem;
 };
 
-static bool has_build_id(int fd, const struct build_id *wanted)
+bool file_has_build_id(int fd, const struct build_id *wanted)
 {
 	CLEANUP(elf_file_close) struct elf_file file = { 0 };
 	struct build_id id =
@@ -68,17 +68,38 @@ static bool is_on_overlay(int fd)
 	return fstatfs(fd, &system) == 0 && system.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 
+static bool has_inode_number(int fd, const struct stat *status,
+			     const struct file_identity *identity)
+{
+	return (status->st_ino == identity->inode &&
+		(status->st_dev == identity->device || is_on_overlay(fd))) ||
+	       maps_alike(fd, identity);
+}
+
+static bool is_of_another_generation(int fd, const struct file_identity *identity)
+{
+	unsigned long generation = 0;
+
+	return identity->generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
+	       (uint32_t)generation != identity->generation;
+}
+
+bool file_has_inode(int fd, const struct file_identity *identity)
+{
+	struct stat status;
+
+	return fstat(fd, &status) == 0 && has_inode_number(fd, &status, identity) &&
+	       !is_of_another_generation(fd, identity);
+}
+
 /* Inode numbers are reused, and a file that nothing runs can be rewritten in place. */
 static bool changed_since_mapped(int fd, const struct stat *status, const struct mapped_file *file)
 {
 	uint64_t modified = timespec_nanoseconds(status->st_mtim);
-	unsigned long generation = 0;
 
-	if (file->identity.generation && ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 &&
-	    (uint32_t)generation != file->identity.generation)
-		return true;
-	return modified > clock_to_wall(file->user.mapped_at) &&
-	       modified <= clock_read(CLOCK_REALTIME);
+	return is_of_another_generation(fd, &file->identity) ||
+	       (modified > clock_to_wall(file->user.mapped_at) &&
+		modified <= clock_read(CLOCK_REALTIME));
 }
 
 /* Returns an errno. */
@@ -88,15 +109,12 @@ static int check_identity(int fd, const struct mapped_file *file, enum route rou
 	struct stat status;
 
 	if (identity->build_id.size)
-		return has_build_id(fd, &identity->build_id) ? 0 : ENOENT;
+		return file_has_build_id(fd, &identity->build_id) ? 0 : ENOENT;
 	if (fstat(fd, &status) != 0)
 		return errno;
 	if (status.st_dev != identity->device && route == BY_MAP)
 		return 0;
-	bool same_inode = status.st_ino == identity->inode &&
-			  (status.st_dev == identity->device || is_on_overlay(fd));
-
-	if (!same_inode && !maps_alike(fd, identity))
+	if (!has_inode_number(fd, &status, identity))
 		return ENOENT;
 	return route == BY_PATH && changed_since_mapped(fd, &status, file) ? ESTALE : 0;
 }

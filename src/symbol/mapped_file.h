@@ -24,5 +24,10 @@ struct mapped_file {
 int mapped_file_open(const struct mapped_file *file, const struct host *host,
 		     struct namespaces *namespaces, const char *symfs);
 
+bool file_has_build_id(int fd, const struct build_id *wanted);
+
+/* With its generation, where that is known. */
+bool file_has_inode(int fd, const struct file_identity *identity);
+
 /* The root of the user or, failing that, of an ancestor; or -1. */
 int file_user_open_root(const struct file_user *user, const struct host *host);

@@ -65,12 +65,13 @@ void unwinder_destroy(struct unwinder *unwinder)
 	free(unwinder);
 }
 
-static bool push(struct unwinder *unwinder, struct code code)
+static bool push(struct unwinder *unwinder, struct code code, uint64_t address)
 {
 	struct stack *stack = &unwinder->stack;
 
 	if (stack->count == unwinder->settings.max_depth)
 		return false;
+	stack->addresses[stack->count] = address;
 	stack->frames[stack->count++] = code;
 	return true;
 }
@@ -285,8 +286,10 @@ static enum stack_end walk_frames(struct walk *walk)
 		if (site->arrival == ARRIVAL_IMPOSSIBLE ||
 		    (callee.guessed && !confirms_guess(walk, &callee, &frame, site)))
 			return if_false;
-		frame.code.offset += site->arrival == ARRIVAL_SIGNAL_RETURN; /* nothing called it */
-		if (!push(walk->unwinder, frame.code))
+		bool uncalled = site->arrival == ARRIVAL_SIGNAL_RETURN;
+
+		frame.code.offset += uncalled;
+		if (!push(walk->unwinder, frame.code, frame.pc - frame.is_return + uncalled))
 			return STACK_TOO_DEEP;
 		rule = site->rule.kind == RULE_GUESS ? guess_rule(walk, &frame) : site->rule;
 		enum step result = step(walk, &frame, &rule);
@@ -319,7 +322,6 @@ static void begin_walk(struct walk *walk)
 static enum stack_end unwind_user(struct walk *walk)
 {
 	struct stack *stack = &walk->unwinder->stack;
-	size_t kernel_frames = stack->count;
 
 	begin_walk(walk);
 	enum stack_end end = walk_frames(walk);
@@ -328,7 +330,7 @@ static enum stack_end unwind_user(struct walk *walk)
 	 */
 	if (walk->wants_general && !walk->general) {
 		walk->general = true;
-		stack->count = kernel_frames;
+		stack->count = stack->kernel_frames;
 		begin_walk(walk);
 		end = walk_frames(walk);
 	}
@@ -337,18 +339,44 @@ static enum stack_end unwind_user(struct walk *walk)
 	return end;
 }
 
-/* On a CPU without a table, all there is to check is that each address is in code. */
+/* Without registers, all there is to check is that each address is in code and follows a call. */
 static enum stack_end follow_user_chain(struct walk *walk, struct chain user)
 {
+	enum stack_end stated = MIN(walk->record->sample.ending, STACK_ENDS - 1);
+	bool is_checked = !stated && arch.native, after_signal = false;
+
 	for (size_t i = 0; i < user.count; i++) {
-		struct code code = resolve(walk, user.addresses[i] - (i > 0));
+		uint64_t address = plain(user.addresses[i]) - (i > 0);
+		struct code code = resolve(walk, address);
 
 		if (!is_mapped(walk, code))
 			break;
-		if (!push(walk->unwinder, code))
+		const struct site *site =
+			is_checked && i && code.dso->layout.machine == arch.elf_machine
+				? sites_find(&walk->unwinder->sites, code, true, arch.native)
+				: &(struct site){ 0 };
+
+		if (site->arrival == ARRIVAL_IMPOSSIBLE && !after_signal)
+			break;
+		if (!push(walk->unwinder, code, address))
 			return STACK_TOO_DEEP;
+		if (site->rule.kind == RULE_OUTERMOST)
+			return STACK_WHOLE;
+		after_signal = site->arrival == ARRIVAL_SIGNAL_RETURN;
 	}
-	return STACK_NO_RULE;
+	return stated ? stated : STACK_NO_RULE;
+}
+
+static bool follow_kernel_chain(struct unwinder *unwinder, uint64_t ip, struct chain kernel)
+{
+	for (size_t i = 0; i < MAX(kernel.count, 1); i++) {
+		uint64_t address = i ? kernel.addresses[i] - 1 : ip;
+
+		if (!push(unwinder, resolve_kernel(unwinder->machine, address), address))
+			return false;
+		unwinder->stack.kernel_frames++;
+	}
+	return true;
 }
 
 static enum stack_end unwind(struct unwinder *unwinder, const struct thread *thread,
@@ -367,16 +395,13 @@ static enum stack_end unwind(struct unwinder *unwinder, const struct thread *thr
 
 	if (record->mode != MODE_USER && record->mode != MODE_KERNEL)
 		return STACK_UNREADABLE;
-	if (record->mode == MODE_KERNEL)
-		push(unwinder, resolve_kernel(unwinder->machine, sample->ip));
-	for (size_t i = 1; record->mode == MODE_KERNEL && i < kernel.count; i++)
-		if (!push(unwinder, resolve_kernel(unwinder->machine, kernel.addresses[i] - 1)))
-			return STACK_TOO_DEEP;
+	if (record->mode == MODE_KERNEL && !follow_kernel_chain(unwinder, sample->ip, kernel))
+		return STACK_TOO_DEEP;
 	if (record->mode == MODE_KERNEL && !kernel.count)
 		return STACK_UNREADABLE;
 	if (sample->registers && walk.abi)
 		return unwind_user(&walk);
-	if (user.count)
+	if (user.count || sample->ending)
 		return follow_user_chain(&walk, user);
 	return record->mode == MODE_KERNEL ? STACK_WHOLE : STACK_UNREADABLE;
 }
@@ -386,9 +411,10 @@ const struct stack *unwind_sample(struct unwinder *unwinder, const struct thread
 {
 	struct stack *stack = &unwinder->stack;
 
-	stack->count = stack->bytes_used = 0;
+	stack->count = stack->kernel_frames = stack->bytes_used = 0;
 	stack->end = unwind(unwinder, thread, sample);
 	if (!stack->count)
-		push(unwinder, resolve_sample(unwinder->machine, thread, sample));
+		push(unwinder, resolve_sample(unwinder->machine, thread, sample),
+		     sample->sample.ip);
 	return stack;
 }

@@ -12,7 +12,8 @@ enum {
 struct stack {
 	/* The leaf first; a caller's offset is inside its call. */
 	struct code frames[MAX_STACK_DEPTH];
-	size_t count;
+	uint64_t addresses[MAX_STACK_DEPTH]; /* that the frames were resolved from */
+	size_t count, kernel_frames;
 	enum stack_end end;
 	size_t bytes_used; /* of the copy */
 };

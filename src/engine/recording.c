@@ -1,0 +1,51 @@
+#include "engine/recording.h"
+
+#include "symbol/dso_file.h"
+
+void recording_add(struct recorder *recorder, struct machine *machine, const struct record *record)
+{
+	const struct thread *thread = machine_find_thread(machine, record->tid);
+	struct record stored = *record;
+
+	if (record->type == RECORD_MAP && record->mode == MODE_USER && thread &&
+	    !mapping_is_anonymous(&record->map)) {
+		struct file_user user =
+			thread_as_user(thread, &(struct map){ record->map.start, record->map.end,
+							      .mapped_at = record->time });
+		struct dso *dso = dso_set_for_map(machine->dsos, &record->map, &user);
+
+		dso_identify(machine->dsos, dso, &user);
+		stored.map.identity.build_id = dso->build_id;
+	}
+	recorder_write(recorder, &stored);
+}
+
+/* Readers take each address but the first of a context for a return address, and go back by one. */
+static uint32_t add_context(uint64_t *chain, uint64_t context, const uint64_t *addresses,
+			    size_t count)
+{
+	for (size_t i = 0; i < count; i++)
+		chain[i + 1] = addresses[i] + (i > 0);
+	chain[0] = context;
+	return count ? (uint32_t)count + 1 : 0;
+}
+
+void recording_add_sample(struct recorder *recorder, const struct record *sample,
+			  const struct stack *stack)
+{
+	uint64_t chain[MAX_STACK_DEPTH + 2];
+	struct record stored = *sample;
+	uint32_t length = 0;
+
+	if (stack) {
+		length = add_context(chain, PERF_CONTEXT_KERNEL, stack->addresses,
+				     stack->kernel_frames);
+		length += add_context(chain + length, PERF_CONTEXT_USER,
+				      stack->addresses + stack->kernel_frames,
+				      stack->count - stack->kernel_frames);
+		stored.sample.ending = (uint8_t)stack->end;
+	}
+	stored.sample.chain = chain;
+	stored.sample.chain_length = length;
+	recorder_write(recorder, &stored);
+}

@@ -1,0 +1,148 @@
+#include "query/traces.h"
+
+#include "query/gather.h"
+#include "symbol/dso_names.h"
+
+struct tracer {
+	struct sieve *sieve;
+	struct result *result;
+	struct u64map mapping_of_dso,
+		copies;             /* the former's are an index plus one; the latter go by hash */
+	uint32_t *site_of_location; /* an index plus one */
+};
+
+static const char *keep(struct tracer *tracer, const char *text)
+{
+	const char *copy = text ? u64map_get_pointer(&tracer->copies, hash_string(text)) : "";
+
+	if (copy && (!text || strcmp(copy, text) == 0))
+		return copy;
+	copy = arena_string(&tracer->result->strings, text);
+	u64map_set_pointer(&tracer->copies, hash_string(text), (void *)copy);
+	return copy;
+}
+
+static size_t mapping_of(struct tracer *tracer, const struct dso *dso)
+{
+	struct traces *traces = &tracer->result->traces;
+
+	if (!u64map_get(&tracer->mapping_of_dso, dso->id)) {
+		vec_push(&traces->mappings, { keep(tracer, dso->file.path),
+					      keep(tracer, build_id_format(&dso->build_id).text) });
+		u64map_set(&tracer->mapping_of_dso, dso->id, traces->mappings.count);
+	}
+	return u64map_get(&tracer->mapping_of_dso, dso->id);
+}
+
+/* Not the addresses themselves, which would give away where a kernel was loaded. */
+static uint64_t offset_in(const struct dso *dso, uint64_t offset)
+{
+	if (dso->kind == DSO_JIT || dso->kernel.generated)
+		return dso_name_at(dso, offset).distance;
+	if (dso->kind != DSO_KERNEL)
+		return offset;
+	uint64_t start =
+		dso == dso->kernel.image ? dso->kernel.anchor.address : dso->file.user.start;
+
+	return start ? offset - start : 0;
+}
+
+static void add_frames(struct tracer *tracer, const struct source_place *place,
+		       const char *function)
+{
+	struct traces *traces = &tracer->result->traces;
+	const char *file = place ? place->file : NULL;
+	int line = place ? place->line : 0;
+
+	for (size_t i = place ? place->inlined.count : 0; i-- > 0;) {
+		const struct inlined_call *call = &place->inlined.items[i];
+
+		vec_push(&traces->frames,
+			 { keep(tracer, call->function), keep(tracer, file), line });
+		file = call->file;
+		line = call->line;
+	}
+	vec_push(&traces->frames, { keep(tracer, function), keep(tracer, file), line });
+}
+
+static uint32_t site_of(struct tracer *tracer, uint32_t id)
+{
+	struct namer *namer = tracer->sieve->namer;
+	struct traces *traces = &tracer->result->traces;
+
+	if (tracer->site_of_location[id])
+		return tracer->site_of_location[id] - 1;
+	struct location location = namer_location(namer, id);
+	struct dso *dso = dso_set_find(namer->dsos, (uint32_t)location.dso);
+	uint32_t symbol = namer_at(namer, namer_function(namer, id))->key.symbol;
+	bool wants_lines = dso && tracer->sieve->query->inlines && namer_wants_dwarf(namer, dso);
+	struct trace_site site = { .first_frame = traces->frames.count };
+
+	if (dso) {
+		site.mapping = mapping_of(tracer, dso);
+		site.offset = offset_in(dso, location.offset);
+	}
+	add_frames(tracer,
+		   wants_lines ? namer_place(namer, dso, location.offset, &(bool){ false }) : NULL,
+		   namer_text(namer, symbol));
+	site.frame_count = traces->frames.count - site.first_frame;
+	vec_push(&traces->sites, site);
+	tracer->site_of_location[id] = (uint32_t)traces->sites.count;
+	return tracer->site_of_location[id] - 1;
+}
+
+static void add_trace(struct tracer *tracer, const struct cell *cell)
+{
+	const struct profile *profile = tracer->sieve->namer->profile;
+	const struct context *context = interner_at(&profile->contexts, cell->key.context);
+	struct traces *traces = &tracer->result->traces;
+	struct trace trace = {
+		.amount = cell_amount(cell),
+		.first_step = traces->steps.count,
+		.process_name =
+			keep(tracer, strpool_text(&profile->strings, context->process_name)),
+		.comm = keep(tracer, strpool_text(&profile->strings, context->comm)),
+		.cgroup = keep(tracer, strpool_text(&profile->strings, context->cgroup)),
+		.pid = context->pid,
+		.tid = context->tid,
+		.state = context->state,
+	};
+
+	vec_push(&traces->steps, site_of(tracer, cell->key.leaf));
+	for (uint32_t id = cell->key.callers; id;) {
+		const struct stack_node *node = interner_at(&profile->stacks, id);
+
+		vec_push(&traces->steps, site_of(tracer, node->location));
+		id = node->parent;
+	}
+	trace.depth = traces->steps.count - trace.first_step;
+	vec_push(&traces->all, trace);
+}
+
+void traces_fill(struct sieve *sieve, struct result *result)
+{
+	const struct profile *profile = sieve->namer->profile;
+	auto_free uint32_t *site_of_location = xcalloc(profile->locations.limit, sizeof(uint32_t));
+	struct tracer tracer = { sieve, result, .site_of_location = site_of_location };
+	cell_vec cells = { 0 };
+
+	for (size_t i = 0; i < profile_slice_count(profile); i++) {
+		struct slice slice = profile_slice(profile, i);
+
+		if (!slice_is_within(&slice, result->window.span))
+			continue;
+		vec_foreach(cell, &slice.cells)
+			if (cell->key.event == sieve->query->event &&
+			    sieve_cell(sieve, &cell->key).passage >= PASSAGE_BY_CALLER)
+				vec_push(&cells,
+					 { { cell->key.context, cell->key.callers, cell->key.leaf },
+					   cell->count,
+					   cell->weight });
+	}
+	cells_combine(&cells);
+	vec_foreach(cell, &cells)
+		add_trace(&tracer, cell);
+	vec_free(&cells);
+	u64map_deinit(&tracer.mapping_of_dso);
+	u64map_deinit(&tracer.copies);
+}

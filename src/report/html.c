@@ -1,0 +1,86 @@
+/* page.html, with the call tree as JSON in the place of its mark. */
+#include "report/report.h"
+
+#include "base/i18n.h"
+#include "base/strpool.h"
+#include "base/text.h"
+#include "report/labels.h"
+
+#include <inttypes.h>
+
+#define MARK "@PROFILE@"
+
+extern const char report_page[];
+__asm__(".pushsection .rodata\n"
+	"report_page: .incbin \"" PAGE_PATH "\"\n"
+	".byte 0\n"
+	".popsection");
+
+/* Nothing in it can end the element that holds it, or open another. */
+static void add_string(struct buffer *out, const char *text)
+{
+	auto_buffer struct buffer clean = { 0 };
+
+	text_clean_utf8(&clean, text);
+	buffer_add(out, "\"");
+	for (const char *at = buffer_text(&clean); *at; at++)
+		if (strchr("\"\\<>&", *at))
+			buffer_printf(out, "\\u%04x", *at);
+		else
+			buffer_append(out, at, 1);
+	buffer_add(out, "\"");
+}
+
+static void add_list(struct buffer *out, const char *name, const char *const *texts, size_t count)
+{
+	buffer_printf(out, "\"%s\": [", name);
+	for (size_t i = 0; i < count; i++) {
+		buffer_add(out, i ? "," : "");
+		add_string(out, texts[i] ? texts[i] : "");
+	}
+	buffer_add(out, "],\n");
+}
+
+static void add_words(const struct report *report, struct buffer *out)
+{
+	auto_buffer struct buffer title = { 0 }, summary = { 0 };
+
+	label_run(&title, report->scope, report->status, report->result);
+	label_summary(&summary, report->result, report->query->event == WAIT_EVENT);
+	const char *const words[] = { title.bytes,  summary.bytes,      _("Search"),
+				      _("matches"), _("all"),           _("Self"),
+				      _("Total"),   _("Shared object"), _("Symbol") };
+
+	add_list(out, "words", words, COUNT_OF(words));
+	add_list(out, "notices", (const char *const *)report->result->notices.items,
+		 report->result->notices.count);
+}
+
+void write_html(const struct report *report, struct buffer *out)
+{
+	static const char *const kinds[] = { [CODE_USER] = "user",
+					     [CODE_KERNEL] = "kernel",
+					     [CODE_JIT] = "jit",
+					     [CODE_LABEL] = "label" };
+	CLEANUP(strpool_deinit) struct strpool names = { 0 };
+	const char *mark = strstr(report_page, MARK), *separator = "";
+
+	buffer_append(out, report_page, (size_t)(mark - report_page));
+	buffer_printf(out, "{\"base\": %" PRIu64 ",\n\"frames\": [",
+		      report->result->window.base_weight);
+	vec_foreach(row, &report->result->rows) {
+		buffer_printf(out,
+			      "%s[%" PRIu32 ",%" PRIu32 ",%" PRIu32 ",%" PRIu32 ",%" PRIu64
+			      ",%" PRIu64 "]",
+			      separator, row->depth, strpool_intern(&names, row->symbol),
+			      strpool_intern(&names, row->dso),
+			      strpool_intern(&names, row->inlined ? "inlined" : kinds[row->kind]),
+			      row->self.weight, row->total.weight);
+		separator = ",\n";
+	}
+	buffer_add(out, "],\n");
+	add_words(report, out);
+	add_list(out, "names", (const char *const *)names.strings.items, names.strings.count);
+	buffer_printf(out, "\"waits\": %s}%s",
+		      report->query->event == WAIT_EVENT ? "true" : "false", mark + strlen(MARK));
+}

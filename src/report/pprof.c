@@ -1,0 +1,266 @@
+/* pprof's profile.proto, gzipped. */
+#include "report/report.h"
+
+#include "base/strpool.h"
+#include "base/text.h"
+
+#include <zlib.h>
+
+/* The numbers of the fields, in each kind of message. */
+enum {
+	PROFILE_SAMPLE_TYPE = 1,
+	PROFILE_SAMPLE,
+	PROFILE_MAPPING,
+	PROFILE_LOCATION,
+	PROFILE_FUNCTION,
+	PROFILE_STRING,
+	PROFILE_TIME = 9,
+	PROFILE_DURATION,
+	PROFILE_PERIOD_TYPE,
+	PROFILE_PERIOD,
+	PROFILE_COMMENT,
+
+	TYPE_NAME = 1,
+	TYPE_UNIT,
+
+	SAMPLE_LOCATIONS = 1,
+	SAMPLE_VALUES,
+	SAMPLE_LABEL,
+
+	LABEL_KEY = 1,
+	LABEL_TEXT,
+	LABEL_NUMBER,
+
+	MAPPING_ID = 1,
+	MAPPING_START,
+	MAPPING_LIMIT,
+	MAPPING_FILE = 5,
+	MAPPING_BUILD_ID,
+	MAPPING_HAS_FUNCTIONS,
+	MAPPING_HAS_INLINE_FRAMES = 10,
+
+	LOCATION_ID = 1,
+	LOCATION_MAPPING,
+	LOCATION_ADDRESS,
+	LOCATION_LINE,
+
+	SOURCE_FUNCTION = 1,
+	SOURCE_LINE,
+
+	FUNCTION_ID = 1,
+	FUNCTION_NAME,
+	FUNCTION_FILE = 4,
+};
+
+/* Processes have a file at different addresses, so each file gets a range of its own. */
+#define MAPPING_ROOM (UINT64_C(1) << 36)
+
+struct function_names {
+	uint32_t name, file;
+};
+
+struct writer {
+	const struct report *report;
+	struct buffer profile;
+	struct strpool strings;
+	struct interner functions;
+};
+
+static void add_varint(struct buffer *out, uint64_t value)
+{
+	do {
+		buffer_append(out, &(char){ (char)((value & 0x7f) | (value > 0x7f) << 7) }, 1);
+	} while (value >>= 7);
+}
+
+static void add_number(struct buffer *out, unsigned field, uint64_t value)
+{
+	add_varint(out, field << 3);
+	add_varint(out, value);
+}
+
+static void add_bytes(struct buffer *out, unsigned field, const char *bytes, size_t size)
+{
+	add_varint(out, field << 3 | 2);
+	add_varint(out, size);
+	buffer_append(out, bytes, size);
+}
+
+/* Empties the message. */
+static void add_message(struct buffer *out, unsigned field, struct buffer *message)
+{
+	add_bytes(out, field, buffer_text(message), message->length);
+	buffer_deinit(message);
+}
+
+static uint32_t string_id(struct writer *writer, const char *text)
+{
+	auto_buffer struct buffer clean = { 0 };
+
+	text_clean_utf8(&clean, text);
+	return strpool_intern(&writer->strings, buffer_text(&clean));
+}
+
+static void add_type(struct writer *writer, unsigned field, const char *name, const char *unit)
+{
+	struct buffer type = { 0 };
+
+	add_number(&type, TYPE_NAME, string_id(writer, name));
+	add_number(&type, TYPE_UNIT, string_id(writer, unit));
+	add_message(&writer->profile, field, &type);
+}
+
+static void add_types(struct writer *writer)
+{
+	const struct result *result = writer->report->result;
+	bool is_time = result_counts_cores(result);
+	const char *name = writer->report->query->event == WAIT_EVENT ? "off_cpu"
+			   : is_time                                  ? "cpu"
+								      : result->event.name;
+	const char *unit = is_time ? "nanoseconds" : "count";
+
+	add_type(writer, PROFILE_SAMPLE_TYPE, "samples", "count");
+	add_type(writer, PROFILE_SAMPLE_TYPE, name, unit);
+	add_type(writer, PROFILE_PERIOD_TYPE, name, unit);
+	add_number(&writer->profile, PROFILE_PERIOD,
+		   is_time && result->event.frequency ? SECOND / result->event.frequency
+						      : result->event.period);
+}
+
+static void add_label(struct writer *writer, struct buffer *sample, const char *key,
+		      const char *text, int32_t number)
+{
+	struct buffer label = { 0 };
+
+	if (text ? !*text : number <= 0)
+		return;
+	add_number(&label, LABEL_KEY, string_id(writer, key));
+	add_number(&label, text ? LABEL_TEXT : LABEL_NUMBER,
+		   text ? string_id(writer, text) : (uint64_t)number);
+	add_message(sample, SAMPLE_LABEL, &label);
+}
+
+static void add_sample(struct writer *writer, const struct trace *trace)
+{
+	const struct result *result = writer->report->result;
+	bool counts_cycles = result_counts_cores(result) && !result->event.in_nanoseconds;
+	struct buffer sample = { 0 }, packed = { 0 };
+
+	for (size_t i = 0; i < trace->depth; i++)
+		add_varint(&packed,
+			   result->traces.steps.items[trace->first_step + i] + UINT64_C(1));
+	add_message(&sample, SAMPLE_LOCATIONS, &packed);
+	add_varint(&packed, trace->amount.samples);
+	add_varint(&packed, counts_cycles
+				    ? trace->amount.samples * (SECOND / result->event.frequency)
+				    : trace->amount.weight);
+	add_message(&sample, SAMPLE_VALUES, &packed);
+	add_label(writer, &sample, "host", writer->report->status->hostname, 0);
+	add_label(writer, &sample, "process", trace->process_name, 0);
+	add_label(writer, &sample, "thread", trace->comm, 0);
+	add_label(writer, &sample, "cgroup", trace->cgroup, 0);
+	add_label(writer, &sample, "state", trace->state ? task_state_name(trace->state) : "", 0);
+	add_label(writer, &sample, "pid", NULL, trace->pid);
+	add_label(writer, &sample, "tid", NULL, trace->tid);
+	add_message(&writer->profile, PROFILE_SAMPLE, &sample);
+}
+
+static void add_mapping(struct writer *writer, uint64_t id, const struct trace_mapping *file)
+{
+	struct buffer mapping = { 0 };
+
+	add_number(&mapping, MAPPING_ID, id);
+	add_number(&mapping, MAPPING_START, id * MAPPING_ROOM);
+	add_number(&mapping, MAPPING_LIMIT, id * MAPPING_ROOM + MAPPING_ROOM / 2);
+	add_number(&mapping, MAPPING_FILE, string_id(writer, file->path));
+	add_number(&mapping, MAPPING_BUILD_ID, string_id(writer, file->build_id));
+	/* Or readers would look for the file, to name its code again. */
+	for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINE_FRAMES; field++)
+		add_number(&mapping, field, true);
+	add_message(&writer->profile, PROFILE_MAPPING, &mapping);
+}
+
+static void add_location(struct writer *writer, uint64_t id, const struct trace_site *site)
+{
+	struct buffer location = { 0 }, line = { 0 };
+
+	add_number(&location, LOCATION_ID, id);
+	add_number(&location, LOCATION_MAPPING, site->mapping);
+	add_number(&location, LOCATION_ADDRESS,
+		   site->mapping * MAPPING_ROOM +
+			   (site->offset < MAPPING_ROOM / 2 ? site->offset : 0));
+	for (size_t i = 0; i < site->frame_count; i++) {
+		const struct trace_frame *frame =
+			&writer->report->result->traces.frames.items[site->first_frame + i];
+		struct function_names names = { string_id(writer, frame->function),
+						string_id(writer, frame->file) };
+
+		add_number(&line, SOURCE_FUNCTION,
+			   intern(&writer->functions, &names, sizeof names));
+		add_number(&line, SOURCE_LINE, (uint32_t)frame->line);
+		add_message(&location, LOCATION_LINE, &line);
+	}
+	add_message(&writer->profile, PROFILE_LOCATION, &location);
+}
+
+static void add_tables(struct writer *writer)
+{
+	struct buffer function = { 0 };
+	uint64_t id = 0;
+
+	interner_foreach(const struct function_names, names, &writer->functions) {
+		add_number(&function, FUNCTION_ID, ++id);
+		add_number(&function, FUNCTION_NAME, names->name);
+		add_number(&function, FUNCTION_FILE, names->file);
+		add_message(&writer->profile, PROFILE_FUNCTION, &function);
+	}
+	for (uint32_t string = 0; string < strpool_limit(&writer->strings); string++) {
+		const char *text = strpool_text(&writer->strings, string);
+
+		add_bytes(&writer->profile, PROFILE_STRING, text, strlen(text));
+	}
+}
+
+static void add_gzipped(struct buffer *out, const struct buffer *plain)
+{
+	const int gzip_window = 16 + MAX_WBITS, memory_level = 8;
+	z_stream stream = { .next_in = (Bytef *)plain->bytes, .avail_in = (uInt)plain->length };
+	Bytef block[16 * KIB];
+	int status = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, gzip_window,
+				  memory_level, Z_DEFAULT_STRATEGY);
+
+	if (status != Z_OK)
+		abort(); /* out of memory */
+	while (status == Z_OK) {
+		stream.next_out = block;
+		stream.avail_out = sizeof block;
+		status = deflate(&stream, Z_FINISH);
+		buffer_append(out, (const char *)block, sizeof block - stream.avail_out);
+	}
+	deflateEnd(&stream);
+}
+
+void write_pprof(const struct report *report, struct buffer *out)
+{
+	const struct result *result = report->result;
+	const struct traces *traces = &result->traces;
+	struct writer writer = { report, .functions = INTERNER_OF(struct function_names) };
+
+	add_types(&writer);
+	vec_foreach(trace, &traces->all)
+		add_sample(&writer, trace);
+	for (size_t i = 0; i < traces->mappings.count; i++)
+		add_mapping(&writer, i + 1, &traces->mappings.items[i]);
+	for (size_t i = 0; i < traces->sites.count; i++)
+		add_location(&writer, i + 1, &traces->sites.items[i]);
+	add_number(&writer.profile, PROFILE_TIME,
+		   report->status->started_at + result->window.span.from);
+	add_number(&writer.profile, PROFILE_DURATION, span_length(result->window.span));
+	vec_foreach(notice, &result->notices)
+		add_number(&writer.profile, PROFILE_COMMENT, string_id(&writer, *notice));
+	add_tables(&writer);
+	add_gzipped(out, &writer.profile);
+	buffer_deinit(&writer.profile);
+	strpool_deinit(&writer.strings);
+	interner_clear(&writer.functions);
+}

@@ -1,0 +1,324 @@
+#include "source/replay.h"
+
+#include "arch/arch.h"
+#include "base/clock.h"
+#include "base/i18n.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "event/order.h"
+#include "source/perf_data.h"
+#include "source/recording_file.h"
+
+#include <inttypes.h>
+#include <sys/utsname.h>
+
+#define LONGEST_RECORDING (366 * (24 * HOUR))
+
+enum {
+	RECORDS_A_PUMP = 4096,
+	LONGEST_RUN = 256 * KIB,
+	MOST_HELD = 32 * MIB, /* to be put in order, if the file has no rounds or huge ones */
+};
+
+struct replay {
+	const char *path;
+	const struct scope *scope;
+	struct notices *notices;
+	struct recording_file file;
+	event_spec_vec events;
+	bool is_native; /* its registers are of our kind of CPU */
+
+	struct run *run; /* being filled */
+	struct order order;
+	uint64_t latest, end_of_last_round, complete_until;
+	enum stream_state state;
+	uint64_t unreadable;
+
+	struct record_sink sink;
+	uint64_t start, time,
+		until; /* the first is a time of the file, or 0 until a sample comes */
+	bool stopped;
+};
+
+static void locate(struct catalogue *catalogue)
+{
+	struct origin *origin = &catalogue->origin;
+	uint64_t now = clock_read(CLOCK_REALTIME);
+	uint64_t length = MIN(subtract_or_zero(catalogue->last_time, catalogue->first_time),
+			      LONGEST_RECORDING);
+	struct utsname here;
+
+	if (!origin->ended_at)
+		origin->ended_at = now;
+	if (catalogue->wall_time && catalogue->first_time)
+		origin->ended_at = catalogue->wall_time - catalogue->time_then +
+				   catalogue->first_time + length;
+	origin->started_at = subtract_or_zero(origin->ended_at, length);
+	origin->is_here = uname(&here) == 0 && text_equal(here.nodename, origin->hostname) &&
+			  text_equal(here.release, origin->release);
+	origin->is_of_this_boot =
+		origin->is_here && origin->started_at + clock_read(CLOCK_BOOTTIME) > now;
+}
+
+struct replay *replay_open(const char *path, const struct scope *scope, struct notices *notices,
+			   struct error *error)
+{
+	struct replay *replay = xcalloc(1, sizeof *replay);
+	struct catalogue *catalogue = &replay->file.catalogue;
+
+	replay->path = text_equal(path, "-") ? _("The input") : path;
+	replay->scope = scope;
+	replay->notices = notices;
+	if (!recording_file_open(&replay->file, path, error)) {
+		replay_close(replay);
+		return NULL;
+	}
+	size_t left_out = catalogue_place_events(catalogue, &replay->events);
+
+	if (left_out)
+		notices_set(notices, "events",
+			    _("Only the first %d events of the recording are shown, of %zu."),
+			    MAX_EVENTS, MAX_EVENTS + left_out);
+	locate(catalogue);
+	replay->is_native = arch.native && (!*catalogue->origin.arch ||
+					    text_equal(catalogue->origin.arch, arch.name));
+	if (catalogue->own_version)
+		replay->start = catalogue->first_time;
+	return replay;
+}
+
+void replay_close(struct replay *replay)
+{
+	if (!replay)
+		return;
+	if (replay->run)
+		run_destroy(replay->run);
+	order_deinit(&replay->order);
+	recording_file_close(&replay->file);
+	vec_free(&replay->events);
+	free(replay);
+}
+
+const event_spec_vec *replay_events(const struct replay *replay)
+{
+	return &replay->events;
+}
+
+const struct origin *replay_origin(const struct replay *replay)
+{
+	return &replay->file.catalogue.origin;
+}
+
+bool replay_has_stacks(const struct replay *replay)
+{
+	vec_foreach(event, &replay->file.catalogue.events)
+		if (event->layout.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
+			return true;
+	return false;
+}
+
+bool replay_has_waits(const struct replay *replay)
+{
+	vec_foreach(event, &replay->file.catalogue.events)
+		if (event->spec.attr.context_switch)
+			return true;
+	return false;
+}
+
+static bool is_in_scope(const struct scope *scope, const struct record *record)
+{
+	return (!scope->ids.count ||
+		int_vec_contains(&scope->ids,
+				 scope->kind == SCOPE_THREADS ? record->tid : record->pid)) &&
+	       (!scope->cpus.count || int_vec_contains(&scope->cpus, (int)record->cpu));
+}
+
+static void pass(void *context, const struct record *record)
+{
+	struct replay *replay = context;
+	bool counts = record->type == RECORD_SAMPLE || record->type == RECORD_SWITCH;
+	struct record copy = *record;
+
+	if (counts && !replay->start)
+		replay->start = record->time;
+	copy.time = replay->start ? subtract_or_zero(record->time, replay->start) : 0;
+	if (copy.time > LONGEST_RECORDING) {
+		replay->unreadable++;
+		return;
+	}
+	replay->stopped |= copy.time >= replay->until;
+	if (replay->stopped || (counts && !is_in_scope(replay->scope, record)))
+		return;
+	/* Only samples make a recording longer. */
+	if (counts)
+		replay->time = MAX(replay->time, copy.time);
+	else if (!replay->file.catalogue.own_version)
+		copy.time = MIN(copy.time, replay->time);
+	sink_take(replay->sink, &copy);
+}
+
+static void end_run(struct replay *replay)
+{
+	if (replay->run)
+		order_add(&replay->order, replay->run);
+	replay->run = NULL;
+}
+
+static void hold(struct replay *replay, const struct record *record)
+{
+	if (replay->run && (record->time < vec_last(&replay->run->records).time ||
+			    run_bytes(replay->run) > LONGEST_RUN))
+		end_run(replay);
+	if (!replay->run)
+		replay->run = xcalloc(1, sizeof *replay->run);
+	run_append(replay->run, record);
+	replay->latest = MAX(replay->latest, record->time);
+}
+
+/* Picks ours out of those that were recorded. */
+static void arrange_registers(const struct replay *replay, uint64_t mask, struct sample *sample,
+			      uint64_t registers[MAX_REGISTERS])
+{
+	uint32_t count = 0;
+
+	if (!replay->is_native || (mask & arch.sampled_registers) != arch.sampled_registers)
+		mask = 0;
+	for (size_t at = 0; mask; mask &= mask - 1, at++)
+		if (mask & -mask & arch.sampled_registers)
+			registers[count++] = sample->registers[at];
+	sample->registers = count ? registers : NULL;
+	sample->register_count = count;
+}
+
+static void take_kernel_record(struct replay *replay, const struct perf_event_header *header)
+{
+	const struct catalogue *catalogue = &replay->file.catalogue;
+	const struct recorded_event *event = catalogue_event_of(catalogue, header, header->size);
+	uint64_t registers[MAX_REGISTERS];
+	struct record record;
+
+	if (!event || !record_decode(&event->layout, header, header->size, &record)) {
+		replay->unreadable += header->type == PERF_RECORD_SAMPLE;
+		return;
+	}
+	bool is_timed = record.time && record.time != UINT64_MAX;
+
+	/* What perf makes of /proc has no time, and its forks must not copy any maps. */
+	if ((record.type == RECORD_SAMPLE && event->place == NO_EVENT) ||
+	    (record.type == RECORD_FORK && !is_timed && !event->layout.no_trailer &&
+	     event->layout.sample_type & PERF_SAMPLE_TIME))
+		return;
+	if (record.type == RECORD_MAP)
+		catalogue_identify(catalogue, &record);
+	if (record.type == RECORD_SAMPLE) {
+		record.sample.event = event->place;
+		if (!(event->layout.sample_type & PERF_SAMPLE_PERIOD))
+			record.sample.period =
+				event->spec.attr.freq ? 1 : event->spec.attr.sample_period;
+		if (record.sample.registers)
+			arrange_registers(replay, event->layout.sampled_registers, &record.sample,
+					  registers);
+	}
+	if (!is_timed)
+		record.time = 0;
+	if (is_timed && !catalogue->own_version)
+		hold(replay, &record);
+	else
+		pass(replay, &record);
+}
+
+static void take(struct replay *replay, const struct perf_event_header *record)
+{
+	if (record->type < TOOL_ATTR) {
+		take_kernel_record(replay, record);
+	} else if (record->type == TOOL_END_OF_ROUND) {
+		/* Every ring has been read twice since then. */
+		end_run(replay);
+		replay->complete_until = replay->end_of_last_round;
+		replay->end_of_last_round = replay->latest;
+	} else {
+		recording_file_note(&replay->file, record);
+	}
+}
+
+static void explain_end(const struct replay *replay)
+{
+	const struct record_stream *stream = &replay->file.stream;
+	const char *path = replay->path;
+
+	if (replay->state == STREAM_NEEDS_ZSTD)
+		notices_set(replay->notices, path,
+			    _("%s is compressed, and this heattop was built without libzstd."),
+			    path);
+	else if (replay->state == STREAM_DAMAGED)
+		notices_set(replay->notices, path,
+			    _("%s is damaged. What comes before the damage is shown."), path);
+	else if (replay->state == STREAM_CUT || replay->file.unfinished)
+		notices_set(
+			replay->notices, path,
+			_("%s is cut off. What it holds is shown, but it may lack build ids and so names."),
+			path);
+	else if (replay->unreadable)
+		notices_set(replay->notices, path,
+			    _("%s has damaged records, which are left out: %" PRIu64 "."), path,
+			    replay->unreadable);
+	else if (stream->has_hardware_trace)
+		notices_set(
+			replay->notices, path,
+			_("%s has a hardware trace, which is not shown. perf inject --itrace turns it into samples."),
+			path);
+}
+
+bool replay_pump(struct replay *replay, uint64_t until, struct record_sink sink)
+{
+	struct record_sink in_order = { pass, replay };
+	const struct perf_event_header *record = replay->file.first;
+
+	replay->sink = sink;
+	replay->until = until;
+	replay->file.first = NULL;
+	if (record)
+		take(replay, record);
+	for (size_t count = 0; count < RECORDS_A_PUMP && replay->state <= STREAM_WAITING; count++) {
+		if (!order_release(&replay->order,
+				   replay->order.bytes > MOST_HELD ? FOREVER
+								   : replay->complete_until,
+				   1, in_order))
+			continue;
+		replay->state = record_stream_next(&replay->file.stream, &record);
+		if (replay->state != STREAM_RECORD)
+			break;
+		take(replay, record);
+	}
+	if (replay->state <= STREAM_WAITING && !replay->stopped)
+		return true;
+	end_run(replay);
+	if (!order_release(&replay->order, FOREVER, RECORDS_A_PUMP, in_order))
+		return true;
+	explain_end(replay);
+	const struct catalogue *catalogue = &replay->file.catalogue;
+
+	/* A recording of a single instant must still have a length. */
+	replay->time = replay->stopped ? until : MAX(replay->time + 1, MILLISECOND);
+	if (catalogue->own_version && replay->state == STREAM_ENDED)
+		replay->time = CLAMP(subtract_or_zero(catalogue->last_time, replay->start),
+				     replay->time - 1, MIN(until, LONGEST_RECORDING));
+	return false;
+}
+
+int replay_fd(const struct replay *replay)
+{
+	return replay->state == STREAM_WAITING && !replay->stopped ? replay->file.fd : -1;
+}
+
+uint64_t replay_time(const struct replay *replay)
+{
+	return replay->time;
+}
+
+int replay_progress(const struct replay *replay)
+{
+	return replay->file.data_size ? (int)MIN(100, percent((double)replay->file.stream.done,
+							      (double)replay->file.data_size))
+				      : -1;
+}
