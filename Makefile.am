@@ -3,7 +3,8 @@ SUBDIRS = po
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) -DLOCALEDIR='"$(localedir)"' \
 	$(SYMBOLS_CFLAGS) $(UNWIND_CFLAGS) $(ZSTD_CFLAGS) $(TEST_CFLAGS) $(CURSES_CFLAGS)
-AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(HARDENING_CFLAGS)
+AM_LDFLAGS = $(HARDENING_LDFLAGS)
 
 # A library for each layer, the highest first: each may use only those after it.
 noinst_LIBRARIES = \
@@ -16,10 +17,11 @@ heattop_SOURCES = src/main.c
 heattop_DEPENDENCIES = $(noinst_LIBRARIES)
 
 libcli_a_SOURCES = \
-	src/cli/command.c src/cli/command.h src/cli/option_table.c src/cli/option_table.h \
-	src/cli/options.c src/cli/options.h src/cli/reporting.c src/cli/reporting.h \
-	src/cli/session.c src/cli/session.h src/cli/settle.c src/cli/survey.c src/cli/survey.h \
-	src/cli/values.c src/cli/values.h
+	src/cli/command.c src/cli/command.h src/cli/command_line.c src/cli/config.c \
+	src/cli/given.h src/cli/option_table.c src/cli/option_table.h src/cli/options.c \
+	src/cli/options.h src/cli/reporting.c src/cli/reporting.h src/cli/session.c \
+	src/cli/session.h src/cli/settle.c src/cli/survey.c src/cli/survey.h src/cli/values.c \
+	src/cli/values.h
 
 libui_a_SOURCES = \
 	ui/actions.c ui/actions.h ui/chrome.c ui/chrome.h ui/dialog.c ui/dialog.h ui/flame_view.c \
@@ -127,14 +129,24 @@ libbase_a_SOURCES = \
 	src/base/file.c src/base/file.h src/base/hash.c src/base/hash.h src/base/host.c \
 	src/base/host.h src/base/i18n.h src/base/interner.c src/base/interner.h \
 	src/base/kallsyms_line.c src/base/kallsyms_line.h src/base/mem.c src/base/mem.h \
-	src/base/notices.c src/base/notices.h src/base/number.h src/base/parse.c src/base/parse.h \
-	src/base/procfs.c src/base/procfs.h src/base/queue.c src/base/queue.h src/base/safe_open.c \
-	src/base/safe_open.h src/base/strpool.c src/base/strpool.h src/base/text.c src/base/text.h \
-	src/base/u64map.c src/base/u64map.h src/base/vec.h src/base/worker.c src/base/worker.h
+	src/base/nearest.c src/base/nearest.h src/base/notices.c src/base/notices.h \
+	src/base/number.h src/base/parse.c src/base/parse.h src/base/procfs.c src/base/procfs.h \
+	src/base/queue.c src/base/queue.h src/base/safe_open.c src/base/safe_open.h \
+	src/base/strpool.c src/base/strpool.h src/base/text.c src/base/text.h src/base/u64map.c \
+	src/base/u64map.h src/base/vec.h src/base/worker.c src/base/worker.h
 
 # The assembler includes the page.
 src/report/html.$(OBJEXT): src/report/page.html
 AM_CPPFLAGS += -DPAGE_PATH='"$(srcdir)/src/report/page.html"'
+
+dist_man_MANS = docs/heattop.1
+
+bashcompletiondir = $(datadir)/bash-completion/completions
+zshcompletiondir = $(datadir)/zsh/site-functions
+fishcompletiondir = $(datadir)/fish/vendor_completions.d
+dist_bashcompletion_DATA = completions/heattop.bash
+dist_zshcompletion_DATA = completions/_heattop
+dist_fishcompletion_DATA = completions/heattop.fish
 
 EXTRA_DIST = README README.md bootstrap docs tools src/report/page.html
 

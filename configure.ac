@@ -28,10 +28,15 @@ AC_SEARCH_LIBS([rust_demangle_callback], [iberty], [],
 AC_SEARCH_LIBS([lround], [m])
 AC_SEARCH_LIBS([dlopen], [dl])
 
-AC_CHECK_HEADER([elfutils/debuginfod.h],
+AC_ARG_WITH([debuginfod], [AS_HELP_STRING([--without-debuginfod], [leave out debug file servers])])
+AS_IF([test "x$with_debuginfod" != xno],
+	[AC_CHECK_HEADER([elfutils/debuginfod.h], [], [with_debuginfod=no])])
+AS_IF([test "x$with_debuginfod" != xno],
 	[AC_DEFINE([HAVE_DEBUGINFOD], [1], [Debug files can be fetched from servers.])],
 	[AC_MSG_WARN([without libdebuginfod, debug files cannot be fetched from servers])])
-PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.3],
+AC_ARG_WITH([zstd], [AS_HELP_STRING([--without-zstd], [leave out compressed recordings])])
+AS_IF([test "x$with_zstd" != xno], [PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.3], [], [with_zstd=no])])
+AS_IF([test "x$with_zstd" != xno],
 	[AC_DEFINE([HAVE_ZSTD], [1], [Compressed recordings can be read.])],
 	[AC_MSG_WARN([without libzstd, compressed recordings cannot be read])])
 PKG_CHECK_MODULES([TEST], [cmocka >= 1.1 jansson], [],
@@ -59,6 +64,27 @@ WARNING_CFLAGS="$WARNING_CFLAGS -Wno-missing-field-initializers -Wno-unused-para
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
+
+dnl HARDEN(VARIABLE, FLAGS) appends the flags if a program builds with them and no warning.
+AC_DEFUN([HARDEN], [
+	saved_CFLAGS=$CFLAGS
+	CFLAGS="$CFLAGS $HARDENING_CFLAGS -Werror $2"
+	AC_MSG_CHECKING([whether $2 works])
+	AC_LINK_IFELSE([AC_LANG_PROGRAM([[#include <stdio.h>]], [[puts("");]])],
+		[$1="$$1 $2"; AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no])])
+	CFLAGS=$saved_CFLAGS])
+dnl A distribution may have chosen a level, and the sanitizers must see the plain calls.
+AS_CASE(["$CPPFLAGS $CFLAGS"], [*_FORTIFY_SOURCE* | *-fsanitize*], [],
+	[HARDEN([HARDENING_CFLAGS], [-D_FORTIFY_SOURCE=2])])
+HARDEN([HARDENING_CFLAGS], [-fstack-protector-strong])
+HARDEN([HARDENING_CFLAGS], [-fstack-clash-protection])
+HARDEN([HARDENING_CFLAGS], [-fcf-protection])
+HARDEN([HARDENING_CFLAGS], [-mbranch-protection=standard])
+HARDEN([HARDENING_CFLAGS], [-fPIE])
+HARDEN([HARDENING_LDFLAGS], [-pie])
+HARDEN([HARDENING_LDFLAGS], [-Wl,-z,relro,-z,now,-z,noexecstack])
+AC_SUBST([HARDENING_CFLAGS])
+AC_SUBST([HARDENING_LDFLAGS])
 
 AC_CONFIG_FILES([Makefile po/Makefile.in])
 AC_OUTPUT

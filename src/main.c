@@ -1,5 +1,6 @@
 #include "base/i18n.h"
 #include "base/text.h"
+#include "cli/given.h"
 #include "cli/reporting.h"
 #include "cli/survey.h"
 #include "report/output.h"
@@ -24,9 +25,11 @@ static void fill_standard_descriptors(void)
 /* Not LC_NUMERIC: numbers are read and written the same everywhere. */
 static void set_language(void)
 {
+	const char *catalogues = secure_getenv("HEATTOP_LOCALEDIR");
+
 	setlocale(LC_CTYPE, "");
 	setlocale(LC_MESSAGES, "");
-	bindtextdomain(PACKAGE, LOCALEDIR);
+	bindtextdomain(PACKAGE, catalogues ? catalogues : LOCALEDIR);
 	textdomain(PACKAGE);
 }
 
@@ -48,7 +51,7 @@ static int inform(const struct options *options)
 	if (options->activity == ACTIVITY_HELP)
 		options_write_help(&text);
 	else if (options->activity == ACTIVITY_VERSION)
-		buffer_add(&text, PACKAGE_STRING "\n");
+		survey_build(&text);
 	else if (options->activity == ACTIVITY_CHECK)
 		status = survey_limits(options->engine.host, &text) ? EXIT_SUCCESS : EXIT_FAILURE;
 	else if (!survey_events(options->engine.host, &text, &error))
@@ -74,7 +77,8 @@ static bool show_screen(struct session *session, struct error *error)
 		.query = options->query,
 		.window = options->window,
 		.tick = options->engine.history.tick,
-		.show_samples = options->show_samples,
+		.columns = options->columns,
+		.no_source = options->no_source,
 		.duration = options->engine.duration,
 		.signals = { session->stop_signals, session->child_signals },
 		.attend = attend,
@@ -111,9 +115,12 @@ int main(int count, char **arguments)
 	CLEANUP(options_deinit) struct options options;
 	struct error error;
 
+	tune_allocator();
 	fill_standard_descriptors();
 	set_language();
-	if (!options_parse(&options, &real_host, count, arguments, &error) ||
+	auto_free char *config = config_path();
+
+	if (!options_parse(&options, &real_host, config, count, arguments, &error) ||
 	    !options_settle(&options, ui_can_run(), &error))
 		return complain(&error);
 	return options.activity >= ACTIVITY_CHECK ? inform(&options) : profile(&options);

@@ -16,7 +16,8 @@ static void add_fact(struct dialog *dialog, const char *name, const char *value)
 
 	if (!value)
 		return;
-	buffer_printf(&line, "%s%*s", name, MAX(1, 15 - text_width(name)), "");
+	text_pad(&line, name, 14, false);
+	buffer_add(&line, " ");
 	text_clean(&line, value);
 	vec_push(&dialog->lines, buffer_take(&line));
 }
@@ -111,7 +112,7 @@ static void save(struct ui *ui, enum verdict verdict)
 	auto_result struct result *result = engine_query(ui->engine, &query);
 
 	report_write(&(struct report){ format, ui->settings->scope, &ui->status, &query, result,
-				       ui->settings->show_samples },
+				       ui->settings->columns },
 		     &document);
 	if (!output_to_file(path, WRITE_NEW, &document, &error))
 		ui_say(ui, "%s", error.message);

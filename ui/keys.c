@@ -1,6 +1,7 @@
 #include "ui/keys.h"
 
 #include "base/i18n.h"
+#include "base/text.h"
 
 #include <curses.h>
 
@@ -100,6 +101,16 @@ enum action action_for_key(int key)
 	return ACTION_NONE;
 }
 
+static char *describe(const struct binding *binding)
+{
+	struct buffer line = { 0 };
+
+	buffer_add(&line, "  ");
+	text_pad(&line, _(binding->name), 15, false);
+	buffer_printf(&line, " %s", _(binding->help));
+	return buffer_take(&line);
+}
+
 void keys_describe(string_vec *lines)
 {
 	for (const struct binding *binding = bindings; binding < bindings + COUNT_OF(bindings);
@@ -109,6 +120,6 @@ void keys_describe(string_vec *lines)
 		if (!binding->action)
 			vec_push(lines, xstrdup(_(binding->help)));
 		else if (binding->name)
-			vec_push(lines, xasprintf("  %-15s%s", _(binding->name), _(binding->help)));
+			vec_push(lines, describe(binding));
 	}
 }

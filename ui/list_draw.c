@@ -21,21 +21,12 @@ enum {
 struct layout {
 	struct sort_keys columns; /* one alone for a hierarchy */
 	int widths[KEY_COUNT];    /* of all but the last */
+	struct figures figures;
+	int figure_widths[FIGURE_COUNT];
 	bool trend;
 	int hidden_depth; /* levels that are scrolled off to the left */
 	int first, end;   /* of the visible rows */
 };
-
-static bool shows_figure(const struct ui *ui, enum figure figure)
-{
-	return figure_is_shown(figure, ui->result, &ui->query, ui->settings->show_samples);
-}
-
-static int figure_width(const struct ui *ui, enum figure figure)
-{
-	return MAX(FIGURE_WIDTH + (figure == FIGURE_CHANGE),
-		   text_width(figure_title(figure, ui->result, &ui->query)) + 1);
-}
 
 static int measure_key(const struct ui *ui, const struct layout *layout, enum sort_key key)
 {
@@ -67,19 +58,27 @@ static struct layout lay_out(const struct ui *ui)
 	struct layout layout = { ui->query.keys, .first = list->top,
 				 .end = MIN((int)list->visible.count,
 					    list->top + ui->body.height - 1) };
+	const struct columns *columns = &ui->settings->columns;
 	int room = COLS - GAP;
 
 	if (ui->query.shape > SHAPE_HIERARCHY)
 		layout.columns = (struct sort_keys){ { KEY_DSO, KEY_SYMBOL }, 2 };
 	else if (ui->query.shape == SHAPE_HIERARCHY)
 		layout.columns.count = 1;
-	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-		room -= shows_figure(ui, figure) ? figure_width(ui, figure) : 0;
+	layout.figures = figures_shown(columns, ui->result, &ui->query);
+	for (size_t i = 0; i < layout.figures.count; i++) {
+		layout.figure_widths[i] =
+			figure_width(columns, i, ui->result, &ui->query,
+				     FIGURE_WIDTH + (layout.figures.items[i] == FIGURE_CHANGE));
+		room -= layout.figure_widths[i];
+	}
 	for (size_t i = 0; i + 1 < layout.columns.count; i++) {
-		layout.widths[i] = measure_key(ui, &layout, layout.columns.keys[i]);
+		int fixed = columns->widths[layout.figures.count + i];
+
+		layout.widths[i] = fixed ? fixed : measure_key(ui, &layout, layout.columns.keys[i]);
 		room -= layout.widths[i] + GAP;
 	}
-	layout.trend = room - TREND_LENGTH - GAP >= ROOM_FOR_NAME;
+	layout.trend = !columns->chosen.count && room - TREND_LENGTH - GAP >= ROOM_FOR_NAME;
 	room -= layout.trend ? TREND_LENGTH + GAP : 0;
 	for (; room<ROOM_FOR_NAME && * widest_key(&layout)> NARROWEST_KEY; room++)
 		--*widest_key(&layout);
@@ -94,10 +93,10 @@ static void draw_titles(const struct ui *ui, const struct layout *layout)
 	struct pen pen = pen_for_line(&ui->theme, ui->body.top);
 
 	pen.base = A_BOLD;
-	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++)
-		if (shows_figure(ui, figure))
-			pen_write_right(&pen, figure_title(figure, ui->result, &ui->query),
-					figure_width(ui, figure), A_NORMAL);
+	for (size_t i = 0; i < layout->figures.count; i++)
+		pen_write_right(&pen,
+				figure_title(layout->figures.items[i], ui->result, &ui->query),
+				layout->figure_widths[i], A_NORMAL);
 	pen.x += GAP;
 	if (layout->trend)
 		pen_write_left(&pen, _("Trend"), TREND_LENGTH + GAP, A_NORMAL);
@@ -186,13 +185,12 @@ static void draw_row(const struct ui *ui, const struct layout *layout, int index
 		pen.base = A_REVERSE;
 	else if (ui->result->compared && !row_change(ui->result, &ui->query, row).significant)
 		pen.base = A_DIM;
-	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+	for (size_t i = 0; i < layout->figures.count; i++) {
+		enum figure figure = layout->figures.items[i];
 		auto_buffer struct buffer label = { 0 };
 
-		if (!shows_figure(ui, figure))
-			continue;
 		figure_label(&label, figure, ui->result, &ui->query, row, 1);
-		pen_write_right(&pen, buffer_text(&label), figure_width(ui, figure),
+		pen_write_right(&pen, buffer_text(&label), layout->figure_widths[i],
 				figure_style(ui, row, figure));
 	}
 	pen_fill(&pen, pen.x + GAP, A_NORMAL);

@@ -113,6 +113,12 @@ static void draw_line(const struct ui *ui, int index)
 	if (line->kind == LINE_INSTRUCTION) {
 		pen_printf(&pen, line->is_target ? A_BOLD : A_DIM, "%8" PRIx64 "%c ", line->address,
 			   line->is_target ? ':' : ' ');
+		if (ui->settings->columns.bytes) {
+			auto_buffer struct buffer bytes = { 0 };
+
+			label_bytes(&bytes, line);
+			pen_write(&pen, bytes.bytes, A_DIM);
+		}
 		pen_printf(&pen, A_NORMAL, "%s ", direction(&ui->theme, line, index));
 	}
 	if (line->kind == LINE_SOURCE)

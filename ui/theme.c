@@ -19,12 +19,13 @@ enum pair {
 	PAIR_COUNT
 };
 
-/* Of 8 colours and of 256. The first three are text on the terminal's own background. */
+/* Of 8 colours and of 256. The first three are text on the terminal's own background, light or
+ * dark. */
 static const struct {
 	short few, many;
 } colours[PAIR_COUNT] = {
-	[PAIR_HOT] = { COLOR_RED, 160 },           [PAIR_WARM] = { COLOR_YELLOW, 172 },
-	[PAIR_COLD] = { COLOR_CYAN, 33 },          [PAIR_USER] = { COLOR_YELLOW, 222 },
+	[PAIR_HOT] = { COLOR_RED, 196 },           [PAIR_WARM] = { COLOR_MAGENTA, 166 },
+	[PAIR_COLD] = { COLOR_GREEN, 32 },         [PAIR_USER] = { COLOR_YELLOW, 222 },
 	[PAIR_USER_OTHER] = { COLOR_YELLOW, 221 }, [PAIR_KERNEL] = { COLOR_RED, 209 },
 	[PAIR_JIT] = { COLOR_GREEN, 114 },         [PAIR_INLINED] = { COLOR_CYAN, 116 },
 	[PAIR_NEUTRAL] = { COLOR_WHITE, 250 },     [PAIR_GREW] = { COLOR_RED, 203 },

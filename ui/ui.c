@@ -203,12 +203,14 @@ bool ui_run(struct engine *engine, const struct ui_settings *settings, struct er
 		.wishes = settings->query,
 		.period = { .length = settings->window, .tick = settings->tick },
 		.scale.pressed_at = -1,
-		.listing.mode = LISTING_MIXED,
+		.listing.mode = settings->no_source ? LISTING_INSTRUCTIONS : LISTING_MIXED,
 	};
 
 	if ((ui_shows_waits(&ui) && !engine_watch_waits(engine, true, error)) ||
 	    !terminal_open(&terminal, error))
 		return false;
+	if (settings->query.event < WAIT_EVENT)
+		ui.running_event = settings->query.event;
 	theme_init(&ui.theme);
 	trail_init(&ui.trail,
 		   (struct place){ .hierarchy = settings->query.shape == SHAPE_HIERARCHY });

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "report/figures.h"
 
 struct ui_settings {
 	const struct scope *scope;
 	struct query query; /* what the command line says; no keys for the default ones */
 	uint64_t window, tick;
 	uint64_t duration; /* after which the screen closes; 0 for never */
-	bool show_samples;
+	struct columns columns;
+	bool no_source;
 	/* When one of these is readable, `attend` is called and says whether to quit. */
 	int signals[2];
 	bool (*attend)(void *context);

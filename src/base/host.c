@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/parse.h"
+#include "base/safe_open.h"
 #include "base/text.h"
 
 #include <mntent.h>
@@ -22,12 +23,19 @@ long host_sysctl(const struct host *host, const char *name, long otherwise)
 	return text && *text ? strtol(text, NULL, 10) : otherwise;
 }
 
-uint64_t host_device_changes(const struct host *host)
+uint64_t host_device_changes(const struct host *host, int *fd)
 {
-	auto_free char *text = file_text("%s/kernel/uevent_seqnum", host->sys);
+	char text[32] = "";
 	uint64_t count;
 
-	return text && parse_unsigned(text, &count) ? count : clock_now() / SECOND;
+	if (*fd < 0) {
+		auto_free char *path = xasprintf("%s/kernel/uevent_seqnum", host->sys);
+
+		*fd = open_regular(path);
+	}
+	return pread(*fd, text, sizeof text - 1, 0) > 0 && parse_unsigned(text, &count)
+		       ? count
+		       : clock_now() / SECOND;
 }
 
 void host_online_cpus(const struct host *host, int_vec *cpus)

@@ -18,8 +18,11 @@ extern const struct host real_host;
 /* A value of /proc/sys/kernel, or `otherwise`. */
 long host_sysctl(const struct host *host, const char *name, long otherwise);
 
-/* A number that changes whenever a module or a CPU has come or gone, and at other times too. */
-uint64_t host_device_changes(const struct host *host);
+/*
+ * A number that changes whenever a module or a CPU has come or gone, and at other times too.
+ * *fd starts as -1 and is kept between calls; close it.
+ */
+uint64_t host_device_changes(const struct host *host, int *fd);
 
 /* Appends the online CPUs, in order. */
 void host_online_cpus(const struct host *host, int_vec *cpus);

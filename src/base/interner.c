@@ -41,3 +41,15 @@ void interner_clear(struct interner *table)
 	vec_free(&table->spare_ids);
 	*table = (struct interner){ .entry_size = table->entry_size, .limit = 1 };
 }
+
+void interner_reset(struct interner *table)
+{
+	if (table->index.count < table->index.mask / 8 || !table->index.slots) {
+		interner_clear(table);
+		return;
+	}
+	memset(table->index.slots, 0, ((size_t)table->index.mask + 1) * sizeof *table->index.slots);
+	table->index.count = 0;
+	table->spare_ids.count = 0;
+	table->limit = 1;
+}

@@ -62,6 +62,9 @@ void interner_retain(struct interner *table, const uint8_t *keep);
 /* The memory that the present entries account for. */
 size_t interner_bytes(const struct interner *table);
 
+/* Empties the table, and keeps its memory if it used a good part of it. */
+void interner_reset(struct interner *table);
+
 /* Empties the table and releases its memory. It can be used again. */
 void interner_clear(struct interner *table);
 

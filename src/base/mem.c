@@ -1,7 +1,10 @@
 #include "base/mem.h"
 
+#include <malloc.h>
 #include <stdarg.h>
+#include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static void *checked(void *pointer)
 {
@@ -53,4 +56,21 @@ char *xasprintf(const char *format, ...)
 	int length = vasprintf(&text, format, arguments);
 	va_end(arguments);
 	return checked(length < 0 ? NULL : text);
+}
+
+void tune_allocator(void)
+{
+#ifdef M_TRIM_THRESHOLD
+	mallopt(M_MMAP_THRESHOLD, 4 * MIB);
+	mallopt(M_TRIM_THRESHOLD, 4 * MIB);
+#endif
+}
+
+void *for_random_access(void *table, size_t size)
+{
+	size_t into_page = (uintptr_t)table % (size_t)getpagesize();
+
+	if (size >= 4 * MIB)
+		madvise((char *)table - into_page, size + into_page, MADV_HUGEPAGE);
+	return table;
 }

@@ -21,6 +21,19 @@ __attribute__((returns_nonnull)) char *xstrdup(const char *text);
 __attribute__((returns_nonnull)) char *xstrndup(const char *text, size_t length);
 __attribute__((returns_nonnull)) PRINTF_LIKE(1) char *xasprintf(const char *format, ...);
 
+static inline void prefetch(const void *bytes, size_t size)
+{
+	for (size_t at = 0; at < size; at += 64)
+		__builtin_prefetch((const char *)bytes + at);
+}
+
+/* Call it first. It keeps freed memory for the next batch of records, which saves the page faults.
+ */
+void tune_allocator(void);
+
+/* For a table that is read all over: a large one gets huge pages, where the kernel offers them. */
+void *for_random_access(void *table, size_t size);
+
 /* Closes *fd unless it is negative, and leaves -1 in its place. */
 static inline void close_fd(int *fd)
 {

@@ -5,13 +5,15 @@
 
 struct notice {
 	char *topic, *text;
+	char *untranslated; /* for machine formats */
 };
 
 struct notices {
 	VEC(struct notice) list;
 };
 
-/* Adds the topic's notice, or replaces its text. Past 100 topics, new ones are dropped. */
+/* Adds the topic's notice, or replaces its text. Past 100 topics, new ones are dropped. The format
+ * is marked with N_(). */
 PRINTF_LIKE(3)
 void notices_set(struct notices *notices, const char *topic, const char *format, ...);
 void notices_deinit(struct notices *notices);

@@ -123,3 +123,11 @@ bool locale_is_utf8(void)
 {
 	return text_equal(nl_langinfo(CODESET), "UTF-8");
 }
+
+void text_pad(struct buffer *out, const char *text, int columns, bool to_the_right)
+{
+	int padding = columns > text_width(text) ? columns - text_width(text) : 0;
+
+	buffer_printf(out, "%*s%s%*s", to_the_right ? padding : 0, "", text,
+		      to_the_right ? 0 : padding, "");
+}

@@ -47,3 +47,6 @@ int text_width(const char *text);
 size_t text_fit(const char *text, int columns);
 
 bool locale_is_utf8(void);
+
+/* Appends clean text and spaces, to at least that many columns. */
+void text_pad(struct buffer *out, const char *text, int columns, bool to_the_right);

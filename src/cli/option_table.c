@@ -21,6 +21,7 @@ const struct option_entry option_table[] = {
 	{ 'F', "freq", "HZ|max", N_("samples a second (default: 997)") },
 	{ 'c', "count", "N", N_("a sample for every N events") },
 	{ 'm', "mmap-pages", "PAGES", N_("the size of each CPU's buffer") },
+	{ 'r', "realtime", "PRIORITY", N_("run heattop under SCHED_FIFO") },
 	{ OPTION_OFF_CPU, "off-cpu", NULL, N_("where threads are blocked, weighted by time") },
 	{ OPTION_DATA, "data", NULL, N_("the data that is touched (by default, in page faults)") },
 	{ .help = N_("Stacks") },
@@ -31,6 +32,8 @@ const struct option_entry option_table[] = {
 	{ OPTION_MAX_STACK, "max-stack", "N", N_("the deepest stack (default: 1024)") },
 	{ OPTION_INLINE, "inline", NULL, N_("show inlined functions as frames (the default)") },
 	{ OPTION_NO_INLINE, "no-inline", NULL, N_("leave them out") },
+	{ OPTION_IGNORE_CALLEES, "ignore-callees", "REGEX",
+	  N_("count what these functions call as their own") },
 	{ .help = N_("What to show") },
 	{ 's', "sort", "KEYS", N_("of comm, tid, tgid, dso, symbol, srcline, cpu, cgroup, ...") },
 	{ 'H', "hierarchy", NULL, N_("nest the sort keys") },
@@ -45,8 +48,14 @@ const struct option_entry option_table[] = {
 	{ OPTION_PERCENT_LIMIT, "percent-limit", "P", N_("hide rows below this share") },
 	{ OPTION_PERCENTAGE, "percentage", "HOW",
 	  N_("shares under a filter: absolute or relative") },
+	{ 'f', "count-filter", "N", N_("hide rows of fewer than N samples") },
 	{ 'E', "entries", "N", N_("at most N rows") },
 	{ 'n', "show-nr-samples", NULL, N_("a column of sample counts") },
+	{ OPTION_TOTAL_PERIOD, "show-total-period", NULL, N_("a column of summed periods") },
+	{ OPTION_FIELDS, "fields", "LIST",
+	  N_("columns: overhead, total, cores, sample, period, sort keys") },
+	{ 'w', "column-widths", "LIST", N_("fixed widths, in the order of the columns") },
+	{ OPTION_FIRST_EVENT, "group-sort-idx", "N", N_("begin with this event, counted from 0") },
 	{ 'v', "verbose", NULL, N_("in text, a column of file offsets") },
 	{ .help = N_("Time") },
 	{ 'd', "delay", "S", N_("seconds between refreshes (default: 1)") },
@@ -75,10 +84,14 @@ const struct option_entry option_table[] = {
 	{ OPTION_KALLSYMS, "kallsyms", "FILE",
 	  N_("the kernel's names, in place of /proc/kallsyms") },
 	{ 'k', "vmlinux", "FILE", N_("the kernel's ELF file, for its names, code and lines") },
+	{ OPTION_IGNORE_VMLINUX, "ignore-vmlinux", NULL, N_("do not look for that file") },
 	{ OPTION_JVM_ATTACH, "jvm-attach", NULL, N_("ask JVMs for their method names") },
 	{ .help = N_("Annotation") },
 	{ OPTION_ANNOTATE, "annotate", "SYMBOL",
 	  N_("that function's instructions and source lines") },
+	{ OPTION_ANNOTATE, "sym-annotate", "SYMBOL", NULL },
+	{ OPTION_NO_SOURCE, "no-source", NULL, N_("only the instructions") },
+	{ OPTION_ASM_RAW, "asm-raw", NULL, N_("their bytes too") },
 	{ 'M', "disassembler-style", "STYLE", N_("att (the default) or intel") },
 	{ OPTION_PREFIX, "prefix", "DIR", N_("look for source files below this directory") },
 	{ OPTION_PREFIX_STRIP, "prefix-strip", "N",
@@ -94,11 +107,49 @@ const struct option_entry option_table[] = {
 
 	{ .help = N_("Help") },
 	{ OPTION_CHECK, "check", NULL, N_("what you can sample here, and how to get more") },
+	{ OPTION_NO_CONFIG, "no-config", NULL, N_("ignore ~/.config/heattop/config") },
 	{ 'h', "help", NULL, N_("this text") },
-	{ 'V', "version", NULL, N_("the version") },
+	{ 'V', "version", NULL, N_("the version, and the features that are built in") },
 };
 
 const size_t option_count = COUNT_OF(option_table);
+
+#define NO_BRANCHES N_("heattop samples no branches; -g gives callers on any CPU")
+#define NO_SWITCH N_("choose the time with --from and --to, or on the timeline")
+
+const struct perf_option perf_options[] = {
+	{ 'b', "branch-any", false, NO_BRANCHES },
+	{ 'j', "branch-filter", true, NO_BRANCHES },
+	{ 0, "stitch-lbr", false, NO_BRANCHES },
+	{ 'D', "dump-symtab", false,
+	  N_("i on the screen says where names come from, and nm lists them") },
+	{ 0, "switch-on", true, NO_SWITCH },
+	{ 0, "switch-off", true, NO_SWITCH },
+	{ 0, "show-on-off-events", false, NO_SWITCH },
+	{ 0, "all-cgroups" },
+	{ 0, "demangle-kernel" },
+	{ 0, "force" },
+	{ 0, "group" },
+	{ 0, "namespaces" },
+	{ 0, "no-bpf-event" },
+	{ 0, "num-thread-synthesize", true },
+	{ 0, "objdump", true },
+	{ 0, "overwrite" },
+	{ 0, "proc-map-timeout", true },
+	{ 0, "raw-trace" },
+	{ 0, "source" },
+	{ 0, "tui" },
+};
+
+const size_t perf_option_count = COUNT_OF(perf_options);
+
+const struct option_entry *option_with_id(int id)
+{
+	for (size_t i = 0; id && i < option_count; i++)
+		if (option_table[i].id == id)
+			return &option_table[i];
+	return NULL;
+}
 
 enum {
 	HELP_COLUMN = 28

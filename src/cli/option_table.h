@@ -1,6 +1,7 @@
 /* Every option once: the parser and the help are both made from this table. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* An option that has a letter has that as its id. */
@@ -34,6 +35,14 @@ enum {
 	OPTION_DEBUG_DIR,
 	OPTION_KALLSYMS,
 	OPTION_JVM_ATTACH,
+	OPTION_FIELDS,
+	OPTION_TOTAL_PERIOD,
+	OPTION_IGNORE_CALLEES,
+	OPTION_IGNORE_VMLINUX,
+	OPTION_FIRST_EVENT,
+	OPTION_ASM_RAW,
+	OPTION_NO_SOURCE,
+	OPTION_NO_CONFIG,
 	OPTION_RECORD,
 	OPTION_BASELINE,
 	OPTION_ANNOTATE,
@@ -55,5 +64,18 @@ struct option_entry {
 	const char *help;  /* NULL for another spelling of the one before */
 };
 
+/* An option of perf top that heattop lacks. */
+struct perf_option {
+	char letter;
+	const char *name;
+	bool takes_value;
+	const char *alternative; /* NULL if it is accepted, as it makes no difference here */
+};
+
 extern const struct option_entry option_table[];
 extern const size_t option_count;
+extern const struct perf_option perf_options[];
+extern const size_t perf_option_count;
+
+/* The first with that id, or NULL. */
+const struct option_entry *option_with_id(int id);

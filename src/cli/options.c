@@ -3,123 +3,121 @@
 #include "base/i18n.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "cli/given.h"
 #include "cli/option_table.h"
 #include "cli/values.h"
 #include "unwind/unwind.h"
 
 #include <errno.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <strings.h>
 #include <sys/stat.h>
 
-enum {
-	OPERAND = 1, /* getopt's code for an argument that is no option */
-};
-
 #define LEAST_INTERVAL (50 * MILLISECOND)
 #define LONGEST_TIME (366 * (24 * HOUR))
 
-/* One option as it was given. */
-struct given {
+/* One option that is being applied. */
+struct setting {
 	int id;
 	char name[32];
 	const char *value;
 	struct error *error;
 };
 
-static bool read_count(const struct given *given, uint64_t least, uint64_t most, uint64_t *count)
+static bool read_count(const struct setting *setting, uint64_t least, uint64_t most,
+		       uint64_t *count)
 {
-	return (parse_count(given->value, count) && *count >= least && *count <= most) ||
-	       fail_usage(given->error,
+	return (parse_count(setting->value, count) && *count >= least && *count <= most) ||
+	       fail_usage(setting->error,
 			  _("%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'"),
-			  given->name, least, most, given->value);
+			  setting->name, least, most, setting->value);
 }
 
-static bool read_size(const struct given *given, uint64_t least, uint64_t most, size_t *size)
+static bool read_size(const struct setting *setting, uint64_t least, uint64_t most, size_t *size)
 {
 	uint64_t count;
 
-	if (!read_count(given, least, most, &count))
+	if (!read_count(setting, least, most, &count))
 		return false;
 	*size = count;
 	return true;
 }
 
-static bool read_time(const struct given *given, uint64_t least, uint64_t *time)
+static bool read_time(const struct setting *setting, uint64_t least, uint64_t *time)
 {
-	if (!parse_duration(given->value, time))
-		return fail_usage(given->error,
+	if (!parse_duration(setting->value, time))
+		return fail_usage(setting->error,
 				  _("%s takes a time such as 2, 0.5, 90s or 5m, not '%s'"),
-				  given->name, given->value);
+				  setting->name, setting->value);
 	return (*time >= least && *time <= LONGEST_TIME) ||
-	       fail_usage(given->error, _("%s must be at least %g s and at most a year"),
-			  given->name, to_seconds(least));
+	       fail_usage(setting->error, _("%s must be at least %g s and at most a year"),
+			  setting->name, to_seconds(least));
 }
 
-static bool read_history(const struct given *given, size_t *budget)
+static bool read_history(const struct setting *setting, size_t *budget)
 {
 	uint64_t bytes;
 
-	if (!parse_size(given->value, &bytes) || bytes < 256 * KIB || bytes > UINT64_C(32768) * MIB)
+	if (!parse_size(setting->value, &bytes) || bytes < 256 * KIB ||
+	    bytes > UINT64_C(32768) * MIB)
 		return fail_usage(
-			given->error,
+			setting->error,
 			_("--history takes a size from 256K to 32G, such as 64M, not '%s'"),
-			given->value);
+			setting->value);
 	*budget = bytes;
 	return true;
 }
 
-static bool read_percent(const struct given *given, double *share)
+static bool read_percent(const struct setting *setting, double *share)
 {
-	auto_free char *number = xstrndup(given->value, strcspn(given->value, "%"));
+	auto_free char *number = xstrndup(setting->value, strcspn(setting->value, "%"));
 
 	return (parse_decimal(number, share) && *share <= 100) ||
-	       fail_usage(given->error, _("%s takes a share from 0 to 100, not '%s'"), given->name,
-			  given->value);
+	       fail_usage(setting->error, _("%s takes a share from 0 to 100, not '%s'"),
+			  setting->name, setting->value);
 }
 
-static bool read_debug_directories(const struct given *given, string_vec *directories)
+static bool read_debug_directories(const struct setting *setting, string_vec *directories)
 {
-	char *directory = parse_directory(given->value, given->error);
+	char *directory = parse_directory(setting->value, setting->error);
 
 	if (directory)
 		vec_push(directories, directory);
 	return directory;
 }
 
-static bool read_file_name(const struct given *given, const char **name)
+static bool read_file_name(const struct setting *setting, const char **name)
 {
 	struct stat status;
 
-	*name = given->value;
+	*name = setting->value;
 	if (stat(*name, &status) == 0 && S_ISDIR(status.st_mode))
 		errno = EISDIR;
 	else if (access(*name, R_OK) == 0)
 		return true;
-	return fail(given->error, _("cannot read %s: %s"), *name, strerror(errno));
+	return fail(setting->error, _("cannot read %s: %s"), *name, strerror(errno));
 }
 
-static bool read_directory(const struct given *given, char **directory)
+static bool read_directory(const struct setting *setting, char **directory)
 {
 	free(*directory);
-	return (*directory = parse_directory(given->value, given->error));
+	return (*directory = parse_directory(setting->value, setting->error));
 }
 
-static bool apply_value(struct options *options, const struct given *given)
+static bool apply_value(struct options *options, const struct setting *setting)
 {
 	struct engine_settings *engine = &options->engine;
 	struct sampling_settings *sampling = &engine->sampling;
 	struct query *query = &options->query;
-	const char *value = given->value;
-	struct error *error = given->error;
+	const char *value = setting->value;
+	struct error *error = setting->error;
 
-	switch (given->id) {
+	switch (setting->id) {
 	case 'p':
 	case 't':
 		return parse_targets(engine->host, value,
-				     given->id == 'p' ? SCOPE_PROCESSES : SCOPE_THREADS,
+				     setting->id == 'p' ? SCOPE_PROCESSES : SCOPE_THREADS,
 				     &sampling->scope, error);
 	case 'u':
 		return parse_user(value, &sampling->scope, error);
@@ -134,15 +132,15 @@ static bool apply_value(struct options *options, const struct given *given)
 	case 'F':
 		sampling->frequency = FREQUENCY_MAX;
 		return strcasecmp(value, "max") == 0 ||
-		       read_count(given, 1, INT_MAX, &sampling->frequency);
+		       read_count(setting, 1, INT_MAX, &sampling->frequency);
 	case 'c':
-		return read_count(given, 1, UINT64_C(1) << 48, &sampling->period);
+		return read_count(setting, 1, UINT64_C(1) << 48, &sampling->period);
 	case 'm':
 		return parse_ring_size(value, &sampling->ring_size, error);
 	case OPTION_CALL_GRAPH:
 		return parse_call_graph(value, options, error);
 	case OPTION_MAX_STACK:
-		return read_size(given, 1, MAX_STACK_DEPTH, &engine->max_depth);
+		return read_size(setting, 1, MAX_STACK_DEPTH, &engine->max_depth);
 	case 's':
 		return sort_keys_parse(value, &query->keys, error);
 	case OPTION_COMMS:
@@ -152,33 +150,33 @@ static bool apply_value(struct options *options, const struct given *given)
 	case OPTION_SYMBOLS:
 		return parse_name_list(value, &options->symbols, error);
 	case OPTION_PERCENT_LIMIT:
-		return read_percent(given, &query->least_percent);
+		return read_percent(setting, &query->least_percent);
 	case OPTION_PERCENTAGE:
 		query->relative = strcasecmp(value, "relative") == 0;
 		return query->relative || strcasecmp(value, "absolute") == 0 ||
 		       fail_usage(error, _("--percentage is absolute or relative, not '%s'"),
 				  value);
 	case 'E':
-		return read_size(given, 0, INT_MAX, &query->most_rows);
+		return read_size(setting, 0, INT_MAX, &query->most_rows);
 	case 'd':
-		return read_time(given, LEAST_INTERVAL, &options->delay);
+		return read_time(setting, LEAST_INTERVAL, &options->delay);
 	case OPTION_WINDOW:
-		return read_time(given, LEAST_INTERVAL, &options->window);
+		return read_time(setting, LEAST_INTERVAL, &options->window);
 	case OPTION_HISTORY:
-		return read_history(given, &engine->history.budget);
+		return read_history(setting, &engine->history.budget);
 	case OPTION_DURATION:
-		return read_time(given, MILLISECOND, &engine->duration);
+		return read_time(setting, MILLISECOND, &engine->duration);
 	case OPTION_EVERY:
-		return read_time(given, LEAST_INTERVAL, &options->every);
+		return read_time(setting, LEAST_INTERVAL, &options->every);
 	case OPTION_FROM:
-		return read_time(given, 0, &query->window.from);
+		return read_time(setting, 0, &query->window.from);
 	case OPTION_TO:
-		return read_time(given, MILLISECOND, &query->window.to);
+		return read_time(setting, MILLISECOND, &query->window.to);
 	case OPTION_BASELINE_FROM:
 		query->baseline.to = query->baseline.to ? query->baseline.to : FOREVER;
-		return read_time(given, 0, &query->baseline.from);
+		return read_time(setting, 0, &query->baseline.from);
 	case OPTION_BASELINE_TO:
-		return read_time(given, MILLISECOND, &query->baseline.to);
+		return read_time(setting, MILLISECOND, &query->baseline.to);
 	case OPTION_FORMAT:
 		options->format_given = true;
 		return format_parse(value, &options->format, error);
@@ -186,15 +184,27 @@ static bool apply_value(struct options *options, const struct given *given)
 		options->output = value;
 		return *value || fail_usage(error, _("the file name after -o is empty"));
 	case OPTION_DEBUG_DIR:
-		return read_debug_directories(given, &engine->symbols.debug_directories);
+		return read_debug_directories(setting, &engine->symbols.debug_directories);
 	case OPTION_SYMFS:
-		return read_directory(given, &engine->symbols.symfs);
+		return read_directory(setting, &engine->symbols.symfs);
 	case OPTION_GUESTMOUNT:
-		return read_directory(given, &engine->symbols.guests.mount);
+		return read_directory(setting, &engine->symbols.guests.mount);
 	case OPTION_GUESTKALLSYMS:
-		return read_file_name(given, &engine->symbols.guests.kallsyms);
+		return read_file_name(setting, &engine->symbols.guests.kallsyms);
 	case OPTION_GUESTMODULES:
-		return read_file_name(given, &engine->symbols.guests.modules);
+		return read_file_name(setting, &engine->symbols.guests.modules);
+	case 'f':
+		return read_count(setting, 0, INT64_MAX, &query->least_samples);
+	case 'r':
+		return read_size(setting, 1, 99, &options->priority);
+	case 'w':
+		return parse_widths(value, &options->columns, error);
+	case OPTION_FIELDS:
+		return parse_fields(value, options, error);
+	case OPTION_FIRST_EVENT:
+		return read_size(setting, 0, MAX_EVENTS - 1, &options->first_event);
+	case OPTION_IGNORE_CALLEES:
+		return parse_last_frames(value, options, error);
 	case OPTION_RECORD:
 		engine->record = value;
 		return (*value && strcmp(value, "-") != 0) ||
@@ -204,7 +214,7 @@ static bool apply_value(struct options *options, const struct given *given)
 		return *value || fail_usage(error, _("the file name after -i is empty"));
 	case OPTION_BASELINE:
 		query->against_reference = true;
-		return read_file_name(given, &engine->baseline);
+		return read_file_name(setting, &engine->baseline);
 	case OPTION_ANNOTATE:
 		query->listing.mode = LISTING_MIXED;
 		query->listing.symbol = value;
@@ -214,13 +224,13 @@ static bool apply_value(struct options *options, const struct given *given)
 		return query->listing.syntax == SYNTAX_INTEL || strcasecmp(value, "att") == 0 ||
 		       fail_usage(error, _("-M is att or intel, not '%s'"), value);
 	case OPTION_PREFIX:
-		return read_directory(given, &engine->symbols.source_prefix);
+		return read_directory(setting, &engine->symbols.source_prefix);
 	case OPTION_PREFIX_STRIP:
-		return read_size(given, 0, PATH_MAX, &engine->symbols.stripped_levels);
+		return read_size(setting, 0, PATH_MAX, &engine->symbols.stripped_levels);
 	case 'k':
-		return read_file_name(given, &engine->symbols.vmlinux);
+		return read_file_name(setting, &engine->symbols.vmlinux);
 	default:
-		return read_file_name(given, &engine->symbols.kallsyms);
+		return read_file_name(setting, &engine->symbols.kallsyms);
 	}
 }
 
@@ -238,8 +248,12 @@ static void apply_flag(struct options *options, int id)
 		{ 'K', &query->filter.hide_kernel },
 		{ 'U', &query->filter.hide_user },
 		{ OPTION_IDLE, &query->filter.show_idle },
-		{ 'n', &options->show_samples },
-		{ 'v', &options->verbose },
+		{ 'n', &options->columns.samples },
+		{ 'v', &options->columns.offsets },
+		{ OPTION_TOTAL_PERIOD, &options->columns.period },
+		{ OPTION_ASM_RAW, &options->columns.bytes },
+		{ OPTION_NO_SOURCE, &options->no_source },
+		{ OPTION_IGNORE_VMLINUX, &options->engine.symbols.ignore_vmlinux },
 		{ 'z', &options->zero },
 		{ OPTION_STDIO, &options->stdio },
 		{ OPTION_DATA, &options->engine.sampling.data },
@@ -263,62 +277,79 @@ static void apply_flag(struct options *options, int id)
 		options->activity = id == 'h' ? ACTIVITY_HELP : ACTIVITY_VERSION;
 }
 
-static const struct option_entry *find_entry(int id)
+static bool apply(struct options *options, const struct given *given, struct error *error)
 {
-	for (size_t i = 0; id && i < option_count; i++)
-		if (option_table[i].id == id)
-			return &option_table[i];
-	return NULL;
+	struct setting setting = { given->entry->id, .value = given->value, .error = error };
+
+	snprintf(setting.name, sizeof setting.name, "--%s",
+		 given->entry->name ? given->entry->name : "");
+	if (!given->entry->value)
+		apply_flag(options, setting.id);
+	return !given->entry->value || apply_value(options, &setting);
 }
 
-static struct option *describe_to_getopt(struct buffer *letters)
+static bool is_given(const given_vec *givens, int id)
 {
-	struct option *names = xcalloc(option_count + 1, sizeof *names), *name = names;
+	vec_foreach(given, givens)
+		if (given->entry->id == id)
+			return true;
+	return false;
+}
 
-	buffer_add(letters, "-:"); /* operands in order, and errors left to us */
-	for (const struct option_entry *entry = option_table; entry < option_table + option_count;
-	     entry++) {
-		if (entry->name)
-			*name++ = (struct option){ entry->name,
-						   entry->value ? required_argument : no_argument,
-						   NULL, entry->id };
-		if (entry->id && entry->id <= UCHAR_MAX)
-			buffer_printf(letters, "%c%s", entry->id, entry->value ? ":" : "");
+/* Whether the command line answers the same question as a line of the config file. */
+static bool is_overridden(int id, const given_vec *arguments, bool has_command)
+{
+	/* Each row ends with 0. The first is of targets. */
+	static const int rivals[][8] = {
+		{ 'a', 'p', 't', 'u', 'G', 'i' },
+		{ 'F', 'c', 'i' },
+		{ 'e', OPTION_OFF_CPU, OPTION_DATA, 'i' },
+		{ OPTION_RECORD, 'i' },
+		{ 'C', OPTION_OFF_CPU },
+		{ 'K', 'U' },
+		{ 's', OPTION_FIELDS },
+		{ OPTION_BASELINE, OPTION_BASELINE_FROM, OPTION_BASELINE_TO },
+	};
+
+	for (size_t row = 0; row < COUNT_OF(rivals); row++) {
+		bool has_it = false, answered = !row && has_command;
+
+		for (const int *rival = rivals[row]; *rival; rival++) {
+			has_it |= *rival == id;
+			answered |= is_given(arguments, *rival);
+		}
+		if (has_it && answered)
+			return true;
 	}
-	return names;
+	return is_given(arguments, id);
 }
 
-static bool refuse(int id, const char *word, struct error *error)
+static void free_givens(given_vec *givens)
 {
-	if (id == ':')
-		return fail_usage(error, _("%s needs a value; see heattop --help"), word);
-	if (id == OPERAND && !word[strspn(word, "0123456789")])
-		return fail_usage(error, _("to sample process %s, write: heattop -p %s"), word,
-				  word);
-	if (id == OPERAND)
-		return fail_usage(
-			error,
-			_("'%s' is no option; to run it write heattop -- %s, and to attach heattop -p %s"),
-			word, word, word);
-	if (find_entry(optopt))
-		return fail_usage(error, _("--%s takes no value"), find_entry(optopt)->name);
-	if (optopt)
-		return fail_usage(error, _("unknown option -%c; see heattop --help"), optopt);
-	return fail_usage(error, _("unknown or ambiguous option %s; see heattop --help"), word);
+	vec_free(givens);
 }
 
-/* As the shell splits -p 1, 2 and -p $(pidof x). */
-static bool continues_list(int previous, const char *word)
+static bool apply_config(struct options *options, const char *path, const given_vec *arguments,
+			 struct error *error)
 {
-	return (previous == 'p' || previous == 't' || previous == 'C') &&
-	       !word[strspn(word, "0123456789,")];
+	CLEANUP(free_givens) given_vec lines = { 0 };
+
+	if (!path || is_given(arguments, OPTION_NO_CONFIG) || is_given(arguments, 'h') ||
+	    is_given(arguments, 'V'))
+		return true;
+	if (!config_read(path, &lines, &options->strings, error))
+		return false;
+	vec_foreach(given, &lines)
+		if (!is_overridden(given->entry->id, arguments, options->command) &&
+		    !apply(options, given, error))
+			return config_blame(path, given->line, error);
+	return true;
 }
 
-bool options_parse(struct options *options, const struct host *host, int count, char **arguments,
-		   struct error *error)
+bool options_parse(struct options *options, const struct host *host, const char *config, int count,
+		   char **arguments, struct error *error)
 {
-	auto_buffer struct buffer letters = { 0 };
-	auto_free struct option *names = describe_to_getopt(&letters);
+	CLEANUP(free_givens) given_vec givens = { 0 };
 
 	*options = (struct options){
 		.engine = { .host = host,
@@ -327,24 +358,12 @@ bool options_parse(struct options *options, const struct host *host, int count, 
 		.query = { .window.to = FOREVER, .inlines = true, .least_chain_percent = 0.5 },
 		.delay = SECOND,
 	};
-	optind = 0;
-	for (int id, previous = 0;
-	     (id = getopt_long(count, arguments, letters.bytes, names, NULL)) != -1;
-	     previous = id) {
-		if (id == OPERAND && continues_list(previous, optarg))
-			id = previous;
-		const struct option_entry *entry = find_entry(id);
-		struct given given = { .id = id, .value = optarg, .error = error };
-
-		if (!entry)
-			return refuse(id, arguments[optind - 1], error);
-		snprintf(given.name, sizeof given.name, "--%s", entry->name ? entry->name : "");
-		if (!entry->value)
-			apply_flag(options, id);
-		else if (!apply_value(options, &given))
+	if (!command_line_read(count, arguments, &givens, &options->command, error) ||
+	    !apply_config(options, config, &givens, error))
+		return false;
+	vec_foreach(given, &givens)
+		if (!apply(options, given, error))
 			return false;
-	}
-	options->command = optind < count ? arguments + optind : NULL;
 	return true;
 }
 
@@ -359,6 +378,9 @@ void options_deinit(struct options *options)
 	free(engine->symbols.symfs);
 	free(engine->symbols.source_prefix);
 	free(engine->symbols.guests.mount);
+	if (options->query.last_frames)
+		regfree(&options->last_frames);
+	arena_deinit(&options->strings);
 	string_vec_free(&options->comms);
 	string_vec_free(&options->dsos);
 	string_vec_free(&options->symbols);

@@ -1,6 +1,7 @@
 /* The command line. */
 #pragma once
 
+#include "base/arena.h"
 #include "engine/engine.h"
 #include "report/report.h"
 
@@ -29,23 +30,31 @@ struct options {
 	enum format format;
 	const char *output;
 	uint64_t delay, window, every;
-	bool show_samples, verbose, off_cpu;
+	struct columns columns;
+	bool off_cpu, no_source;
+	size_t priority, first_event;
+	regex_t last_frames;
+	struct arena strings; /* from the config file */
 	string_vec comms, dsos, symbols;
 
 	/* What was typed, from which options_settle() works out the rest. */
 	bool stdio, format_given, stacks_given, call_graph, zero;
 	enum choice children;
 	enum chains chain_order;
+	struct sort_keys field_keys;
 };
 
-/* The options must not move afterwards. Deinitialise them even after a failure. */
-bool options_parse(struct options *options, const struct host *host, int count, char **arguments,
-		   struct error *error);
+/*
+ * The config file, which may be NULL, gives what the arguments leave open. The options must not
+ * move afterwards. Deinitialise them even after a failure.
+ */
+bool options_parse(struct options *options, const struct host *host, const char *config, int count,
+		   char **arguments, struct error *error);
 
 /* Checks that the options agree, and fills in what follows from them. */
 bool options_settle(struct options *options, bool on_terminal, struct error *error);
-/* Fits the query to what a recording turns out to hold. */
-void options_fit_recording(struct options *options, const struct engine_status *status);
+/* Fits the query to the events and stacks that the run turns out to have. */
+void options_fit_run(struct options *options, const struct engine_status *status);
 
 void options_deinit(struct options *options);
 void options_write_help(struct buffer *out);

@@ -89,6 +89,8 @@ static bool deliver(struct reporter *reporter, const struct buffer *document, st
 static void add_own_notices(const struct reporter *reporter, const struct query *query,
 			    struct result *result)
 {
+	CLEANUP(language_restore) struct language language = language_choose(query->untranslated);
+
 	if (MAX(query->window.from, query->baseline.from) >= reporter->status.now &&
 	    reporter->status.now)
 		vec_push(&result->notices,
@@ -122,8 +124,12 @@ static bool write_report(struct reporter *reporter, struct query query, uint64_t
 	do {
 		auto_result struct result *result = ask(reporter, &query, until);
 		struct report report = {
-			options->format, &options->engine.sampling.scope, &reporter->status, &query,
-			result,          options->show_samples,           options->verbose,
+			options->format,
+			&options->engine.sampling.scope,
+			&reporter->status,
+			&query,
+			result,
+			options->columns,
 		};
 
 		add_own_notices(reporter, &query, result);

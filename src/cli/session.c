@@ -2,7 +2,9 @@
 
 #include "base/i18n.h"
 
+#include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/signalfd.h>
 
@@ -43,15 +45,23 @@ static bool is_ignored(int number)
 	return sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_IGN;
 }
 
-static bool start_replay(struct session *session, struct error *error)
+static bool start_engine(struct session *session, struct error *error)
 {
+	struct sched_param realtime = { (int)session->options->priority };
 	struct engine_status status;
+
+	/* The command has been forked, and the threads have yet to inherit it. */
+	if (realtime.sched_priority && sched_setscheduler(0, SCHED_FIFO, &realtime) != 0)
+		return fail(
+			error,
+			_("cannot take real-time priority: %s; run heattop with sudo, or without -r"),
+			strerror(errno));
 
 	session->engine = engine_start(&session->options->engine, error);
 	if (!session->engine)
 		return false;
 	engine_status(session->engine, &status);
-	options_fit_recording(session->options, &status);
+	options_fit_run(session->options, &status);
 	return true;
 }
 
@@ -78,16 +88,15 @@ bool session_open(struct session *session, struct options *options, struct error
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	/* While a pipe has yet to give its header, a signal must simply end us. */
-	if (options->engine.input && !start_replay(session, error))
+	if (options->engine.input && !start_engine(session, error))
 		return false;
 	/* Under nohup, a hang-up stays ignored. */
 	session->stop_signals = catch_signals(stops, COUNT_OF(stops) - is_ignored(SIGHUP));
 	session->child_signals = catch_signals(&(int){ SIGCHLD }, 1);
 	if (session->stop_signals < 0 || session->child_signals < 0)
 		return fail(error, _("no file descriptor is left; raise the limit with ulimit -n"));
-	if (!session->engine)
-		session->engine = engine_start(&options->engine, error);
-	return session->engine && (!options->command || command_start(&session->command, error));
+	return (session->engine || start_engine(session, error)) &&
+	       (!options->command || command_start(&session->command, error));
 }
 
 int session_close(struct session *session)

@@ -164,9 +164,9 @@ static void settle_stacks(struct options *options)
 	struct query *query = &options->query;
 	bool on_screen = options->activity == ACTIVITY_SCREEN;
 
-	if (!options->stacks_given &&
-	    (on_screen || options->call_graph || options->off_cpu ||
-	     options->children == CHOICE_YES || options->format >= FORMAT_FOLDED))
+	if (!options->stacks_given && (on_screen || options->call_graph || options->off_cpu ||
+				       options->children == CHOICE_YES ||
+				       options->format >= FORMAT_FOLDED || query->last_frames))
 		sampling->stacks = STACKS_AUTO;
 	if (sampling->stacks == STACKS_NONE)
 		return;
@@ -191,6 +191,17 @@ static void settle_filter(struct options *options)
 	filter->comms = &options->comms;
 	filter->dsos = &options->dsos;
 	filter->symbols = &options->symbols;
+}
+
+static void settle_columns(struct options *options)
+{
+	struct query *query = &options->query;
+
+	for (size_t i = 0; i < query->keys.count; i++)
+		sort_keys_add(&options->field_keys, query->keys.keys[i]);
+	query->keys = options->field_keys;
+	if (query->listing.mode && options->no_source)
+		query->listing.mode = LISTING_INSTRUCTIONS;
 }
 
 static void settle_machines_and_data(struct options *options)
@@ -223,6 +234,9 @@ bool options_settle(struct options *options, bool on_terminal, struct error *err
 	settle_history(options);
 	settle_stacks(options);
 	settle_filter(options);
+	settle_columns(options);
+	options->engine.untranslated =
+		options->activity != ACTIVITY_SCREEN && format_is_for_machines(options->format);
 	settle_machines_and_data(options);
 	if (options->off_cpu)
 		options->query.event = WAIT_EVENT;
@@ -232,9 +246,12 @@ bool options_settle(struct options *options, bool on_terminal, struct error *err
 	return true;
 }
 
-void options_fit_recording(struct options *options, const struct engine_status *status)
+void options_fit_run(struct options *options, const struct engine_status *status)
 {
 	struct query *query = &options->query;
+
+	if (!options->off_cpu && options->first_event < status->event_count)
+		query->event = (unsigned)options->first_event;
 
 	if (!status->event_count && !options->off_cpu) {
 		options->off_cpu = true;

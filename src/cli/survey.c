@@ -1,5 +1,6 @@
 #include "cli/survey.h"
 
+#include "arch/arch.h"
 #include "base/file.h"
 #include "base/i18n.h"
 #include "base/number.h"
@@ -19,8 +20,8 @@ enum {
 
 static void add_line(struct buffer *out, const char *subject, bool allowed, const char *remedy)
 {
-	buffer_printf(out, "%s%*s%s", subject, MAX(1, SUBJECT_WIDTH - text_width(subject)), "",
-		      allowed ? _("yes") : _("no"));
+	text_pad(out, subject, SUBJECT_WIDTH - 1, false);
+	buffer_printf(out, " %s", allowed ? _("yes") : _("no"));
 	if (!allowed)
 		buffer_printf(out, ": %s", remedy);
 	buffer_add(out, "\n");
@@ -114,4 +115,36 @@ bool survey_events(const struct host *host, struct buffer *out, struct error *er
 		vec_foreach(tracepoint, &tracepoints)
 			buffer_printf(out, "%s\n", *tracepoint);
 	return true;
+}
+
+void survey_build(struct buffer *out)
+{
+	static const char *const libraries[] = {
+#ifdef HAVE_DISASSEMBLER
+		"+disassembler",
+#else
+		"-disassembler",
+#endif
+#ifdef HAVE_DEBUGINFOD
+		"+debuginfod",
+#else
+		"-debuginfod",
+#endif
+#ifdef HAVE_ZSTD
+		"+zstd",
+#else
+		"-zstd",
+#endif
+#ifdef ENABLE_NLS
+		"+translations",
+#else
+		"-translations",
+#endif
+	};
+
+	buffer_printf(out, PACKAGE_STRING "\n%s %cunwinding", arch.name ? arch.name : "generic",
+		      arch.native ? '+' : '-');
+	for (size_t i = 0; i < COUNT_OF(libraries); i++)
+		buffer_printf(out, " %s", libraries[i]);
+	buffer_add(out, "\n");
 }

@@ -16,6 +16,7 @@
 enum {
 	PERFS_STACK_COPY = 8 * KIB,
 	MAX_RING_SIZE = 1024 * MIB,
+	WIDEST_COLUMN = 1000,
 };
 
 static bool narrow_scope(struct scope *scope, enum scope_kind kind, struct error *error)
@@ -175,6 +176,76 @@ bool parse_call_graph(const char *list, struct options *options, struct error *e
 		takes_size = method == STACKS_FRAME_POINTER || method == STACKS_DWARF;
 	}
 	return true;
+}
+
+bool parse_fields(const char *list, struct options *options, struct error *error)
+{
+	static const char *const names[] = { "overhead", "self",   "overhead_children",
+					     "total",    "cores",  "sample",
+					     "samples",  "period", NULL };
+	static const enum figure figures[] = { FIGURE_SELF,    FIGURE_SELF,  FIGURE_TOTAL,
+					       FIGURE_TOTAL,   FIGURE_RATE,  FIGURE_SAMPLES,
+					       FIGURE_SAMPLES, FIGURE_PERIOD };
+	CLEANUP(string_vec_free) string_vec words = { 0 };
+	bool adds = *list == '+'; /* to the usual ones, as in perf */
+
+	split_list(list + adds, ", ", &words);
+	for (enum figure usual = FIGURE_SELF; adds && usual <= FIGURE_RATE; usual++)
+		figures_add(&options->columns.chosen, usual);
+	vec_foreach(word, &words) {
+		struct nearest nearest = { *word };
+		enum sort_key key = sort_key_named(*word, &nearest);
+		int figure = find_word(*word, names);
+
+		for (size_t i = 0; names[i]; i++)
+			nearest_consider(&nearest, names[i]);
+		if (figure >= 0)
+			figures_add(&options->columns.chosen, figures[figure]);
+		else if (key < KEY_COUNT)
+			sort_keys_add(&options->field_keys, key);
+		else if (*nearest.best)
+			return fail_usage(error, _("unknown field '%s'; did you mean %s?"), *word,
+					  nearest.best);
+		else
+			return fail_usage(
+				error,
+				_("unknown field '%s'; choose from overhead, total, cores, sample, period and the sort keys"),
+				*word);
+	}
+	if (adds && !options->query.keys.count) {
+		sort_keys_add(&options->field_keys, KEY_DSO);
+		sort_keys_add(&options->field_keys, KEY_SYMBOL);
+	}
+	return words.count || fail_usage(error, _("the list '%s' holds no names"), list);
+}
+
+bool parse_widths(const char *list, struct columns *columns, struct error *error)
+{
+	CLEANUP(string_vec_free) string_vec words = { 0 };
+	bool fits = true;
+	uint64_t width;
+
+	split_list(list, ", ", &words);
+	for (size_t i = 0; fits && i < MIN(words.count, COUNT_OF(columns->widths)); i++)
+		if ((fits = parse_unsigned(words.items[i], &width) && width <= WIDEST_COLUMN))
+			columns->widths[i] = (int)width;
+	return (fits && words.count) ||
+	       fail_usage(error, _("-w takes widths up to %d, such as 8,20,0, not '%s'"),
+			  WIDEST_COLUMN, list);
+}
+
+bool parse_last_frames(const char *pattern, struct options *options, struct error *error)
+{
+	char cause[128];
+
+	if (options->query.last_frames)
+		regfree(&options->last_frames);
+	int problem = regcomp(&options->last_frames, pattern, REG_EXTENDED | REG_NOSUB);
+
+	options->query.last_frames = problem ? NULL : &options->last_frames;
+	regerror(problem, &options->last_frames, cause, sizeof cause);
+	return !problem ||
+	       fail_usage(error, _("'%s' is no regular expression: %s"), pattern, cause);
 }
 
 bool parse_ring_size(const char *text, size_t *size, struct error *error)

@@ -9,6 +9,10 @@ bool parse_targets(const struct host *host, const char *list, enum scope_kind ki
 bool parse_user(const char *user, struct scope *scope, struct error *error);
 bool parse_call_graph(const char *list, struct options *options, struct error *error);
 
+bool parse_fields(const char *list, struct options *options, struct error *error);
+bool parse_widths(const char *list, struct columns *columns, struct error *error);
+bool parse_last_frames(const char *pattern, struct options *options, struct error *error);
+
 /* Pages, or bytes with a unit. */
 bool parse_ring_size(const char *text, size_t *size, struct error *error);
 

@@ -29,6 +29,8 @@ static void *run(void *argument)
 {
 	struct engine *engine = argument;
 	struct dso_set *dsos = &engine->model.dsos;
+	CLEANUP(language_restore)
+	struct language language = language_choose(engine->settings->untranslated);
 
 	while (!engine->quitting) {
 		struct pollfd sources[] = {
@@ -212,6 +214,8 @@ struct question {
 static void do_query(struct engine *engine, void *argument)
 {
 	struct question *question = argument;
+	CLEANUP(language_restore)
+	struct language language = language_choose(question->query->untranslated);
 
 	question->result = model_query(&engine->model, question->query);
 }
@@ -254,8 +258,7 @@ void engine_stop(struct engine *engine)
 
 static void do_cut(struct engine *engine, void *time)
 {
-	if (engine->live)
-		engine->feed->pump(engine);
+	live_feed_catch_up(engine);
 	model_cut(&engine->model);
 	*(uint64_t *)time = profile_now(&engine->model.profile);
 }
@@ -302,8 +305,7 @@ static void do_watch_waits(struct engine *engine, void *argument)
 			      fail(watch->error, _("the recording has no context switches"));
 		return;
 	}
-	if (engine->live)
-		engine->feed->pump(engine);
+	live_feed_catch_up(engine);
 	watch->done = engine->live ? live_watch_waits(engine->live, watch->wanted, watch->error)
 				   : !watch->wanted || fail(watch->error, _("sampling has ended"));
 	if (!watch->done || !engine->live)

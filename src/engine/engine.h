@@ -15,6 +15,7 @@ struct engine_settings {
 	size_t max_depth;
 	const char *input, *record, *baseline; /* recordings; each may be NULL */
 	bool record_waits;
+	bool untranslated;   /* all of its text is for a machine format */
 	bool paced;          /* a replay waits for engine_forget() */
 	uint64_t duration;   /* 0 for as long as the targets live */
 	uint64_t news_every; /* a multiple of the history's tick; 0 for never */

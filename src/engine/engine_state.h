@@ -27,7 +27,7 @@ struct engine {
 	struct replay *replay;
 	struct origin origin, baseline_origin;
 	struct engine_status status;
-	uint64_t stop_at, next_pump, next_news;
+	uint64_t stop_at, next_pump, next_news, pumped_at;
 	struct queue requests, replies;
 	int news;
 	pthread_t thread;
@@ -47,6 +47,9 @@ void engine_end(struct engine *engine, uint64_t time);
 bool live_feed_open(struct engine *engine, struct error *error);
 /* Begins the run, once nothing else can fail. */
 bool live_feed_start(struct engine *engine, struct error *error);
+
+/* Takes the records up to now, if sampling goes on. */
+void live_feed_catch_up(struct engine *engine);
 
 /* replay_feed.c */
 bool replay_feed_open(struct engine *engine, struct error *error);

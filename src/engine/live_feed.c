@@ -7,6 +7,10 @@
 /* Soon enough to catch the files of a process that is about to end; sooner for the first screen. */
 #define PUMP_EVERY (100 * MILLISECOND)
 #define FIRST_PUMP (10 * MILLISECOND)
+/* Larger batches cost far less, as the caches are cold after each sleep. */
+#define CALM_PUMP_EVERY SECOND
+#define CALM_LOOK_EVERY (250 * MILLISECOND)
+#define NEVER_CALM_FOR (2 * SECOND)
 
 static void measure_multiplexing(struct engine *engine)
 {
@@ -18,7 +22,7 @@ static void note_recording_problem(struct engine *engine, int problem)
 {
 	if (problem && !engine->status.recording_problem)
 		notices_set(&engine->model.notices, "recording",
-			    _("The recording %s ends after %.1f s: %s."), engine->settings->record,
+			    N_("The recording %s ends after %.1f s: %s."), engine->settings->record,
 			    to_seconds(profile_now(&engine->model.profile)), strerror(problem));
 	engine->status.recording_problem = problem;
 }
@@ -27,6 +31,7 @@ static void end_sampling(struct engine *engine, uint64_t time)
 {
 	struct model *model = &engine->model;
 
+	live_report_last_losses(engine->live);
 	measure_multiplexing(engine);
 	engine_end(engine, time);
 	if (model->recorder)
@@ -39,17 +44,18 @@ static void end_sampling(struct engine *engine, uint64_t time)
 	engine->live = NULL;
 }
 
-static uint64_t time_of_next_pump(const struct engine *engine, uint64_t now)
+static uint64_t time_of_next_pump(const struct engine *engine, uint64_t now, uint64_t longest_wait)
 {
 	uint64_t age = now - engine->model.start_time;
 	uint64_t due = MIN(engine->stop_at, engine->next_news);
 
-	return MIN(now + CLAMP(age, FIRST_PUMP, PUMP_EVERY),
+	return MIN(now + CLAMP(age, FIRST_PUMP, longest_wait),
 		   due == FOREVER ? due : due + MILLISECOND);
 }
 
 static void pump(struct engine *engine)
 {
+	engine->pumped_at = clock_now();
 	struct model *model = &engine->model;
 	struct live *live = engine->live;
 	uint64_t time = live_pump(live, engine->stop_at);
@@ -76,7 +82,29 @@ static void pump(struct engine *engine)
 		engine->next_news += ((time - engine->next_news) / every + 1) * every;
 		engine_announce(engine);
 	}
-	engine->next_pump = live_is_busy(live) ? 0 : time_of_next_pump(engine, clock_now());
+	engine->next_pump =
+		live_is_busy(live) ? 0 : time_of_next_pump(engine, clock_now(), PUMP_EVERY);
+}
+
+/* A JIT's announcements are dated by when they are read, and a recording must not lag. */
+static bool can_wait(const struct engine *engine, uint64_t now)
+{
+	const struct model *model = &engine->model;
+
+	return now >= engine->next_pump && now < MIN(engine->stop_at, engine->next_news) &&
+	       now < engine->pumped_at + CALM_PUMP_EVERY &&
+	       now > MAX(model->start_time, model->machine.generated_code_at) + NEVER_CALM_FOR &&
+	       !model->recorder && live_is_calm(engine->live);
+}
+
+static void pump_unless_calm(struct engine *engine)
+{
+	uint64_t now = clock_now();
+
+	if (can_wait(engine, now))
+		engine->next_pump = time_of_next_pump(engine, now, CALM_LOOK_EVERY);
+	else
+		pump(engine);
 }
 
 static void stop(struct engine *engine)
@@ -111,6 +139,12 @@ static void learn_cgroups(void *live)
 	live_learn_cgroups(live);
 }
 
+void live_feed_catch_up(struct engine *engine)
+{
+	if (engine->live)
+		pump(engine);
+}
+
 bool live_feed_open(struct engine *engine, struct error *error)
 {
 	const struct engine_settings *settings = engine->settings;
@@ -141,7 +175,7 @@ static bool start_recording(struct engine *engine, struct error *error)
 
 bool live_feed_start(struct engine *engine, struct error *error)
 {
-	static const struct feed feed = { descriptor, next_pump, pump, stop };
+	static const struct feed feed = { descriptor, next_pump, pump_unless_calm, stop };
 	const struct engine_settings *settings = engine->settings;
 	struct engine_status *status = &engine->status;
 	struct model *model = &engine->model;

@@ -34,7 +34,7 @@ static void pump(struct engine *engine)
 static void stop(struct engine *engine)
 {
 	notices_set(&engine->model.notices, "interrupted",
-		    _("The recording was not read to its end."));
+		    N_("The recording was not read to its end."));
 	engine->stop_at = replay_time(engine->replay) + 1;
 	engine_end(engine, engine->stop_at);
 }

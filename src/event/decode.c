@@ -11,7 +11,6 @@
 
 /* Newer than some kernels' headers. */
 enum {
-	FORMAT_LOST = 1 << 4,
 	BRANCH_HW_INDEX = 1 << 17,
 	BRANCH_COUNTERS = 1 << 19,
 	SAMPLE_WEIGHT_STRUCT = 1 << 24,

@@ -15,6 +15,11 @@ struct record_layout {
 	uint64_t read_format, branch_type, interrupt_registers;
 };
 
+/* Newer than some kernels' headers. */
+enum {
+	FORMAT_LOST = 1 << 4
+};
+
 /* Bits of a header's `misc` that the kernel leaves alone, and perf ignores. */
 enum {
 	MISC_ENDING_SHIFT = 3,

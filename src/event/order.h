@@ -16,9 +16,14 @@ void run_append(struct run *run, const struct record *record);
 size_t run_bytes(const struct run *run);
 void run_destroy(struct run *run);
 
+struct queued_run {
+	uint64_t time; /* of its next record */
+	struct run *run;
+};
+
 /* All zeros is an empty one. */
 struct order {
-	VEC(struct run *) heap;
+	VEC(struct queued_run) heap;
 	uint64_t runs_added;
 	size_t bytes; /* of the runs that it holds */
 };

@@ -49,6 +49,7 @@ struct machine {
 	struct map_set *kernel_maps, *ksymbols; /* the latter lie in the gaps of modules too */
 	struct u64map cgroups;                  /* id → path */
 	VEC(struct exited_thread) exited; /* samples can follow an exit, so these stay a moment */
+	uint64_t generated_code_at;       /* when any was last sampled */
 	uint32_t last_serial;             /* the host's serves all */
 	uint32_t era; /* a new one begins whenever map or task records are lost */
 };

@@ -1,6 +1,8 @@
 #include "machine/map_set.h"
 
 #include "base/mem.h"
+#include "base/vec.h"
+#include "symbol/ranges.h"
 
 #include <search.h>
 #include <sys/queue.h>
@@ -10,10 +12,18 @@ struct node {
 	LIST_ENTRY(node) siblings;
 };
 
+struct indexed_map {
+	uint64_t start;
+	const struct map *map;
+};
+
 struct map_set {
 	unsigned owners;
 	void *tree;
 	LIST_HEAD(, node) nodes;
+	size_t count, searches; /* the latter since it changed */
+	VEC(struct indexed_map)
+	index; /* quicker than the tree; made once searches have paid for it */
 	const struct map *recent[2]; /* a stack goes back and forth between few files */
 };
 
@@ -38,6 +48,7 @@ static void add(struct map_set *set, const struct map *map)
 
 	node->map = *map;
 	LIST_INSERT_HEAD(&set->nodes, node, siblings);
+	set->count++;
 	if (!tsearch(node, &set->tree, compare_maps))
 		abort(); /* out of memory */
 }
@@ -54,6 +65,7 @@ void map_set_release(struct map_set *set)
 	if (!set || --set->owners)
 		return;
 	tdestroy(set->tree, free);
+	vec_free(&set->index);
 	free(set);
 }
 
@@ -79,6 +91,7 @@ static void cut_out(struct map_set *set, struct node *old, const struct map *hol
 	} else {
 		tdelete(old, &set->tree, compare_maps);
 		LIST_REMOVE(old, siblings);
+		set->count--;
 		free(old);
 	}
 	if (right.end > hole->end) {
@@ -93,6 +106,7 @@ void map_set_insert(struct map_set **set, const struct map *map)
 	struct map_set *own = *set = make_private(*set);
 
 	own->recent[0] = own->recent[1] = NULL;
+	own->searches = own->index.count = 0;
 	for (struct node *old; (old = find_overlap(own, map));)
 		cut_out(own, old, map);
 	add(own, map);
@@ -101,6 +115,23 @@ void map_set_insert(struct map_set **set, const struct map *map)
 static bool holds(const struct map *map, uint64_t address)
 {
 	return map && address >= map->start && address < map->end;
+}
+
+static const struct map *search(struct map_set *set, uint64_t address)
+{
+	if (!set->index.count && ++set->searches <= set->count + 16)
+		return (const struct map *)find_overlap(
+			set, &(struct map){ .start = address, .end = address + 1 });
+	if (!set->index.count) {
+		for (const struct map *map = NULL; (map = map_set_next(set, map));)
+			vec_push(&set->index, { map->start, map });
+		vec_sort(&set->index, compare_starts);
+	}
+	size_t count = ranges_up_to(&set->index, address);
+
+	return count && holds(set->index.items[count - 1].map, address)
+		       ? set->index.items[count - 1].map
+		       : NULL;
 }
 
 const struct map *map_set_find(struct map_set *set, uint64_t address)
@@ -112,8 +143,7 @@ const struct map *map_set_find(struct map_set *set, uint64_t address)
 	const struct map *map = set->recent[1];
 
 	if (!holds(map, address))
-		map = (const struct map *)find_overlap(
-			set, &(struct map){ .start = address, .end = address + 1 });
+		map = search(set, address);
 	if (map) {
 		set->recent[1] = set->recent[0];
 		set->recent[0] = map;

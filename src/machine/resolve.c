@@ -12,8 +12,9 @@ enum {
 static void use(struct machine *machine, const struct thread *thread, const struct map *map,
 		struct dso *dso)
 {
-	if (dso->origin ? dso->state != DSO_UNOPENED
-			: dso->state >= DSO_NOT_ELF && dso->file.user.tid == thread->tid)
+	if (dso->origin || dso->kind == DSO_UNKNOWN
+		    ? dso->state != DSO_UNOPENED
+		    : dso->state >= DSO_NOT_ELF && dso->file.user.tid == thread->tid)
 		return;
 	struct file_user user = thread_as_user(thread, map);
 
@@ -77,6 +78,7 @@ static struct code resolve_generated(struct machine *machine, const struct threa
 					       process->runtime);
 	struct jit *jit = process->jit->jit;
 
+	machine->generated_code_at = time;
 	jit->runtime = process->runtime;
 	if (process->jitdump_path && !jit->dump.path)
 		jit->dump.path = xstrdup(process->jitdump_path);

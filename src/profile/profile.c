@@ -136,7 +136,7 @@ void profile_cut(struct profile *profile)
 	slice.cells.items = xcopy(slice.cells.items, slice.cells.count * sizeof(struct cell));
 	slice.cells.capacity = slice.cells.count;
 	vec_push(&profile->slices, slice);
-	interner_clear(&profile->open_cells);
+	interner_reset(&profile->open_cells);
 	profile->open = (struct slice){ .span = { slice.span.to, slice.span.to } };
 	age_slices(profile);
 }

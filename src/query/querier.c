@@ -48,7 +48,8 @@ struct result *querier_answer(struct querier *querier, const struct query *query
 
 	result->event = *event;
 	vec_foreach(notice, &namer->dsos->notices->list)
-		vec_push(&result->notices, xstrdup(notice->text));
+		vec_push(&result->notices,
+			 xstrdup(query->untranslated ? notice->untranslated : notice->text));
 	namer_begin(namer);
 	if (query->timeline)
 		timeline_fill(&querier->timeline, namer, query, result);

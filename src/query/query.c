@@ -47,17 +47,31 @@ void sort_keys_add(struct sort_keys *keys, enum sort_key key)
 		keys->keys[keys->count++] = key;
 }
 
+enum sort_key sort_key_named(const char *name, struct nearest *nearest)
+{
+	enum sort_key key = 0;
+
+	for (; key < KEY_COUNT && strcasecmp(name, known_keys[key].name) != 0 &&
+	       strcasecmp(name, known_keys[key].alias) != 0;
+	     key++) {
+		nearest_consider(nearest, known_keys[key].name);
+		nearest_consider(nearest, known_keys[key].alias);
+	}
+	return key;
+}
+
 bool sort_keys_parse(const char *list, struct sort_keys *keys, struct error *error)
 {
 	CLEANUP(string_vec_free) string_vec names = { 0 };
 
 	split_list(list, ", ", &names);
 	vec_foreach(name, &names) {
-		enum sort_key key = 0;
+		struct nearest nearest = { *name };
+		enum sort_key key = sort_key_named(*name, &nearest);
 
-		while (key < KEY_COUNT && strcasecmp(*name, known_keys[key].name) != 0 &&
-		       strcasecmp(*name, known_keys[key].alias) != 0)
-			key++;
+		if (key == KEY_COUNT && *nearest.best)
+			return fail_usage(error, _("unknown sort key '%s'; did you mean %s?"),
+					  *name, nearest.best);
 		if (key == KEY_COUNT)
 			return fail_usage(
 				error,

@@ -3,8 +3,11 @@
 
 #include "arch/arch.h"
 #include "base/error.h"
+#include "base/nearest.h"
 #include "base/u64map.h"
 #include "profile/profile.h"
+
+#include <regex.h>
 
 enum sort_key {
 	KEY_COMM,
@@ -30,6 +33,9 @@ struct sort_keys {
 /* As it is typed and as it is in JSON; and as a column's heading, translated. */
 const char *sort_key_name(enum sort_key key);
 const char *sort_key_title(enum sort_key key);
+
+/* KEY_COUNT if there is none of that name, which then makes `nearest` consider all. */
+enum sort_key sort_key_named(const char *name, struct nearest *nearest);
 
 /* Appends the keys of a list such as "comm,dso". One that is there already is skipped. */
 bool sort_keys_parse(const char *list, struct sort_keys *keys, struct error *error);
@@ -122,13 +128,15 @@ struct query {
 	struct sort_keys keys;
 	const char *focus_dso, *focus_symbol;
 
-	bool totals;   /* in a list */
-	bool inlines;  /* in trees and chains */
-	bool relative; /* shares are of what passes the filter, not of all */
+	const regex_t *last_frames; /* a stack ends at a function that matches; may be NULL */
+	bool totals;                /* in a list */
+	bool inlines;               /* in trees and chains */
+	bool relative;              /* shares are of what passes the filter, not of all */
 	enum row_order order;
 	double least_percent;
-	bool least_of_shown; /* that limit is relative, whatever the shares are */
-	size_t most_rows;    /* at the top level; 0 for all */
+	uint64_t least_samples; /* of a list's row */
+	bool least_of_shown;    /* that limit is relative, whatever the shares are */
+	size_t most_rows;       /* at the top level; 0 for all */
 
 	enum chains chains;
 	const struct u64map *unfolded; /* the ids of the rows that get chains; NULL for all */
@@ -136,5 +144,6 @@ struct query {
 
 	struct listing_request listing;
 	bool trends, timeline, traces;
-	bool quick; /* a window with very many cells may be estimated from a draw of them */
+	bool untranslated; /* its notices are for a machine format */
+	bool quick;        /* a window with very many cells may be estimated from a draw of them */
 };

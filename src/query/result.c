@@ -1,5 +1,6 @@
 #include "query/result.h"
 
+#include "base/i18n.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -111,7 +112,7 @@ struct change row_change(const struct result *result, const struct query *query,
 
 const char *task_state_name(enum task_state state)
 {
-	static const char *const names[] = { "running", "sleeping", "preempted" };
+	static const char *const names[] = { N_("running"), N_("sleeping"), N_("preempted") };
 
 	return names[state];
 }

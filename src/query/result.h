@@ -222,7 +222,7 @@ struct ranking row_ranking(const struct query *query, const struct row *row);
 struct change row_change(const struct result *result, const struct query *query,
 			 const struct row *row);
 
-/* For people, and the same in JSON. */
+/* Untranslated. */
 const char *task_state_name(enum task_state state);
 
 /* "host" or "guest/PID". */

@@ -5,11 +5,12 @@
 void sieve_init(struct sieve *sieve, struct namer *namer, const struct query *query, bool stacks)
 {
 	const struct profile *profile = namer->profile;
+	const struct filter *filter = &query->filter;
 
 	*sieve = (struct sieve){
 		.namer = namer,
 		.query = query,
-		.stacks = stacks || query->event == WAIT_EVENT,
+		.stacks = stacks || query->event == WAIT_EVENT || query->last_frames,
 		.inlines = stacks && query->inlines,
 		.lines = query->filter.srcline || sort_keys_have(&query->keys, KEY_SRCLINE),
 		.paths = INTERNER_OF(struct path),
@@ -17,6 +18,9 @@ void sieve_init(struct sieve *sieve, struct namer *namer, const struct query *qu
 		.context_verdicts = xcalloc(profile->contexts.limit, 1),
 		.leaf_verdicts = xcalloc(profile->locations.limit, 1),
 	};
+	sieve->selects_code = filter->dso || filter->symbol || filter->srcline || filter->text ||
+			      (filter->dsos && filter->dsos->count) ||
+			      (filter->symbols && filter->symbols->count);
 	sieve->path_of_stack = xcalloc(sieve->stacks ? profile->stacks.limit : 1, sizeof(uint32_t));
 }
 
@@ -102,37 +106,54 @@ static bool is_hidden(const struct filter *filter, const struct function *functi
 		       : filter->hide_user && function->key.kind != CODE_LABEL;
 }
 
-static uint8_t judge_function(const struct sieve *sieve, const struct function *function)
+static uint8_t judge_names(const struct sieve *sieve, const struct function *function)
 {
 	const struct filter *filter = &sieve->query->filter;
-	const char *dso = namer_text(sieve->namer, function->key.dso_name),
-		   *symbol = namer_text(sieve->namer, function->key.symbol);
+	const char *dso = namer_text(sieve->namer, function->key.dso_name);
+	const char *symbol = namer_text(sieve->namer, function->key.symbol);
 	const char *srcline = namer_text(sieve->namer, function->key.srcline);
 	bool passes = is_allowed(dso, filter->dso, filter->dsos) &&
 		      is_allowed(symbol, filter->symbol, filter->symbols) &&
-		      is_allowed(srcline, filter->srcline, NULL) &&
-		      (!filter->kernel_only || function->key.kind == CODE_KERNEL) &&
-		      !is_hidden(filter, function);
+		      is_allowed(srcline, filter->srcline, NULL);
 	bool has_text = !filter->text ||
 			(filter->text_in_code &&
 			 (text_matches(symbol, filter->text) || text_matches(dso, filter->text) ||
 			  text_matches(text_base_name(srcline), filter->text)));
 
-	/* The idle task also handles interrupts, which is work; so only its function tells. */
-	bool idle = function->idle || (function->key.kind == CODE_KERNEL && function->unknown);
+	return (passes ? VERDICT_PASSES : 0) | (has_text ? VERDICT_HAS_TEXT : 0);
+}
 
-	return VERDICT_MADE | (passes ? VERDICT_PASSES : 0) | (has_text ? VERDICT_HAS_TEXT : 0) |
-	       (idle ? VERDICT_IDLE : 0);
+static uint8_t judge_function(struct sieve *sieve, uint32_t id)
+{
+	const struct filter *filter = &sieve->query->filter;
+
+	vec_extend(&sieve->function_verdicts, (size_t)id + 1);
+	uint8_t *verdict = &sieve->function_verdicts.items[id];
+
+	if (*verdict)
+		return *verdict;
+	const struct function *function = namer_at(sieve->namer, id);
+	bool is_kernel = function->key.kind == CODE_KERNEL;
+
+	*verdict = VERDICT_MADE | (sieve->selects_code ? judge_names(sieve, function)
+						       : VERDICT_PASSES | VERDICT_HAS_TEXT);
+	if ((filter->kernel_only && !is_kernel) || is_hidden(filter, function))
+		*verdict &= ~VERDICT_PASSES;
+	if (sieve->query->last_frames &&
+	    regexec(sieve->query->last_frames, namer_text(sieve->namer, function->key.symbol), 0,
+		    NULL, 0) == 0)
+		*verdict |= VERDICT_LAST_FRAME;
+	/* The idle task also handles interrupts, which is work; so only its function tells. */
+	if (function->idle || (is_kernel && function->unknown))
+		*verdict |= VERDICT_IDLE;
+	return *verdict;
 }
 
 bool sieve_passes(struct sieve *sieve, uint32_t function, bool task_has_text)
 {
-	vec_extend(&sieve->function_verdicts, (size_t)function + 1);
-	uint8_t *verdict = &sieve->function_verdicts.items[function];
+	uint8_t verdict = judge_function(sieve, function);
 
-	if (!*verdict)
-		*verdict = judge_function(sieve, namer_at(sieve->namer, function));
-	return *verdict & VERDICT_PASSES && (*verdict & VERDICT_HAS_TEXT || task_has_text);
+	return verdict & VERDICT_PASSES && (verdict & VERDICT_HAS_TEXT || task_has_text);
 }
 
 /* A wait always ends in the scheduler, which says nothing. It counts for the last user function. */
@@ -161,6 +182,9 @@ static uint32_t add_path(struct sieve *sieve, uint32_t parent_id, uint32_t funct
 		return id;
 	const struct path *parent = parent_id ? sieve_path(sieve, parent_id) : NULL;
 
+	if (parent && parent->is_last)
+		return parent_id;
+	path.is_last = judge_function(sieve, function) & VERDICT_LAST_FRAME;
 	path.self = own_function(sieve, parent, function);
 	path.has_match = (parent && parent->has_match) || sieve_passes(sieve, function, false);
 	id = interner_add(&sieve->paths, &path.key, sizeof path.key);
@@ -213,7 +237,7 @@ void sieve_judge(struct sieve *sieve, const struct cell_key *cell)
 			judge_context(sieve, interner_at(&namer->profile->contexts, cell->context));
 	if (!sieve->leaf_verdicts[cell->leaf])
 		sieve->leaf_verdicts[cell->leaf] =
-			judge_function(sieve, namer_at(namer, function_at(sieve, cell->leaf)));
+			judge_function(sieve, function_at(sieve, cell->leaf));
 }
 
 static bool any_frame_passes(struct sieve *sieve, uint32_t id, bool task_has_text)

@@ -11,6 +11,7 @@ struct path_key {
 struct path {
 	struct path_key key;
 	uint32_t self;  /* the function that a sample ending here counts for */
+	bool is_last;   /* what it calls counts as its own */
 	bool has_match; /* it or an ancestor passes the filter */
 };
 
@@ -19,6 +20,7 @@ struct sieve {
 	const struct query *query;
 	bool stacks; /* or a path is only its leaf */
 	bool inlines, lines;
+	bool selects_code; /* by its names */
 	struct interner paths;
 	uint32_t *path_of_stack, *path_of_leaf;
 	uint8_t *context_verdicts, *leaf_verdicts;
@@ -49,6 +51,7 @@ enum {
 	VERDICT_HAS_TEXT = 4,
 	VERDICT_IDLE = 8, /* the idle task, or one of its functions */
 	VERDICT_GUEST = 16,
+	VERDICT_LAST_FRAME = 32,
 };
 
 void sieve_judge(struct sieve *sieve, const struct cell_key *cell);

@@ -51,6 +51,9 @@ bool node_is_large_enough(const struct node *node, const struct query *query,
 								    : query->least_percent;
 	struct ranking ranking = node_ranking(node, query);
 
+	if (node->key.role == ROW_GROUP &&
+	    MAX(ranking.now->samples, ranking.before->samples) < query->least_samples)
+		return false;
 	return share_of(query, &result->window, ranking.now) >= least ||
 	       (result->compared && share_of(query, &result->baseline, ranking.before) >= least);
 }

@@ -1,25 +1,49 @@
 #include "report/figures.h"
 
 #include "base/i18n.h"
+#include "base/number.h"
+#include "base/text.h"
 #include "report/labels.h"
 
 #include <inttypes.h>
 
-bool figure_is_shown(enum figure figure, const struct result *result, const struct query *query,
-		     bool show_samples)
+void figures_add(struct figures *figures, enum figure figure)
 {
-	switch (figure) {
-	case FIGURE_CHANGE:
-	case FIGURE_BEFORE:
-		return result->compared;
-	case FIGURE_TOTAL:
-		return query->shape > SHAPE_HIERARCHY ||
-		       (query->totals && sort_keys_tell_code(&query->keys));
-	case FIGURE_SAMPLES:
-		return show_samples;
-	default:
-		return true;
-	}
+	for (size_t i = 0; i < figures->count; i++)
+		if (figures->items[i] == figure)
+			return;
+	figures->items[figures->count++] = figure;
+}
+
+struct figures figures_shown(const struct columns *columns, const struct result *result,
+			     const struct query *query)
+{
+	static const struct figures usual = { { FIGURE_SELF, FIGURE_TOTAL, FIGURE_RATE }, 3 };
+	const struct figures *wanted = columns->chosen.count ? &columns->chosen : &usual;
+	bool has_totals = query->shape > SHAPE_HIERARCHY ||
+			  (query->totals && sort_keys_tell_code(&query->keys));
+	struct figures shown = { { FIGURE_CHANGE, FIGURE_BEFORE }, result->compared ? 2 : 0 };
+
+	for (size_t i = 0; i < wanted->count; i++)
+		if (wanted->items[i] != FIGURE_TOTAL || has_totals)
+			figures_add(&shown, wanted->items[i]);
+	if (columns->samples)
+		figures_add(&shown, FIGURE_SAMPLES);
+	if (columns->period)
+		figures_add(&shown, FIGURE_PERIOD);
+	return shown;
+}
+
+int figure_width(const struct columns *columns, size_t place, const struct result *result,
+		 const struct query *query, int least)
+{
+	enum figure figure = figures_shown(columns, result, query).items[place];
+
+	if (figure == FIGURE_PERIOD)
+		least = MAX(least, snprintf(NULL, 0, " %" PRIu64, result->window.all.weight));
+	return columns->widths[place]
+		       ? columns->widths[place]
+		       : MAX(least, text_width(figure_title(figure, result, query)) + 1);
 }
 
 const char *figure_title(enum figure figure, const struct result *result, const struct query *query)
@@ -27,7 +51,7 @@ const char *figure_title(enum figure figure, const struct result *result, const 
 	static const char *const titles[] = {
 		[FIGURE_CHANGE] = N_("Change"),   [FIGURE_BEFORE] = N_("Before"),
 		[FIGURE_SELF] = N_("Self"),       [FIGURE_TOTAL] = N_("Total"),
-		[FIGURE_SAMPLES] = N_("Samples"),
+		[FIGURE_SAMPLES] = N_("Samples"), [FIGURE_PERIOD] = N_("Period"),
 	};
 
 	return figure == FIGURE_RATE ? label_rate_title(result, query->event == WAIT_EVENT)
@@ -39,6 +63,7 @@ void figure_label(struct buffer *out, enum figure figure, const struct result *r
 {
 	struct ranking ranking = row_ranking(query, row);
 	struct change change = row_change(result, query, row);
+	const struct amount *own = row->role == ROW_GROUP ? &row->self : &row->total;
 
 	switch (figure) {
 	case FIGURE_CHANGE:
@@ -62,7 +87,7 @@ void figure_label(struct buffer *out, enum figure figure, const struct result *r
 		break;
 	default:
 		buffer_printf(out, "%" PRIu64,
-			      (row->role == ROW_GROUP ? row->self : row->total).samples);
+			      figure == FIGURE_PERIOD ? own->weight : own->samples);
 		break;
 	}
 }

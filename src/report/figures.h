@@ -11,11 +11,33 @@ enum figure {
 	FIGURE_TOTAL,
 	FIGURE_RATE,
 	FIGURE_SAMPLES,
+	FIGURE_PERIOD,
 	FIGURE_COUNT
 };
 
-bool figure_is_shown(enum figure figure, const struct result *result, const struct query *query,
-		     bool show_samples);
+struct figures {
+	enum figure items[FIGURE_COUNT];
+	size_t count;
+};
+
+/* What the user has said about columns. All zeros is the usual ones. */
+struct columns {
+	struct figures chosen; /* in place of the usual figures */
+	bool samples, period, offsets, bytes;
+	int widths[FIGURE_COUNT + KEY_COUNT]; /* of those that are shown, in order; 0 to fit */
+};
+
+/* One that is there already is skipped. */
+void figures_add(struct figures *figures, enum figure figure);
+
+struct figures figures_shown(const struct columns *columns, const struct result *result,
+			     const struct query *query);
+
+/* The width of the figure that is shown in that place: `least`, unless it needs more or one is
+ * fixed. */
+int figure_width(const struct columns *columns, size_t place, const struct result *result,
+		 const struct query *query, int least);
+
 const char *figure_title(enum figure figure, const struct result *result,
 			 const struct query *query);
 

@@ -59,7 +59,7 @@ void label_key(struct buffer *out, const struct row *row, enum sort_key key)
 		text_clean(out, row->data_symbol);
 		break;
 	default:
-		buffer_add(out, task_state_name(row->state));
+		buffer_add(out, _(task_state_name(row->state)));
 		break;
 	}
 }
@@ -82,6 +82,11 @@ void label_line(struct buffer *out, const struct line *line)
 		text_clean(out, name);
 		buffer_add(out, line->kind == LINE_FUNCTION ? ")" : ">");
 	}
+}
+
+void label_bytes(struct buffer *out, const struct line *line)
+{
+	buffer_printf(out, "%-23s ", line->bytes);
 }
 
 void label_place(struct buffer *out, const struct line *line)

@@ -7,6 +7,9 @@
 /* A row's value for one key, such as "[k] vfs_read" or "io_thd_1 (4125)". */
 void label_key(struct buffer *out, const struct row *row, enum sort_key key);
 
+/* Its bytes, padded to a usual length. */
+void label_bytes(struct buffer *out, const struct line *line);
+
 /* An instruction with its target's name, a source line, a function's name or a remark. */
 void label_line(struct buffer *out, const struct line *line);
 

@@ -44,6 +44,7 @@ enum format format_for_file(const char *path)
 void report_fit_query(enum format format, struct query *query)
 {
 	query->trends = query->timeline = query->quick = false;
+	query->untranslated = format_is_for_machines(format);
 	if (format == FORMAT_TEXT)
 		return;
 	query->chains = CHAINS_NONE;

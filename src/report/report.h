@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "engine/engine.h"
+#include "report/figures.h"
 
 enum format {
 	FORMAT_TEXT,
@@ -23,13 +24,18 @@ static inline bool format_is_appendable(enum format format)
 	return format <= FORMAT_FOLDED;
 }
 
+static inline bool format_is_for_machines(enum format format)
+{
+	return format != FORMAT_TEXT && format != FORMAT_HTML;
+}
+
 struct report {
 	enum format format;
 	const struct scope *scope;
 	const struct engine_status *status;
 	const struct query *query;
 	const struct result *result;
-	bool show_samples, show_offsets;
+	struct columns columns;
 };
 
 /* Changes a query into the one that the format needs. */

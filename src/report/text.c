@@ -19,16 +19,19 @@ enum {
 struct table {
 	const struct report *report;
 	struct buffer *out;
+	struct figures figures;
 	struct sort_keys columns;
 	int widths[KEY_COUNT];
 };
 
-static void add_padded(struct buffer *out, const char *text, int width, bool to_the_right)
+/* A name is cut only to a width that was asked for. */
+static void write_key(const struct table *table, size_t column, const char *text)
 {
-	int padding = MAX(0, width - text_width(text));
+	int fixed = table->report->columns.widths[table->figures.count + column];
+	auto_free char *cut = xstrndup(text, fixed ? text_fit(text, fixed) : SIZE_MAX);
 
-	buffer_printf(out, "%*s%s%*s", to_the_right ? padding : 0, "", text,
-		      to_the_right ? 0 : padding, "");
+	text_pad(table->out, cut, fixed && table->widths[column] ? fixed : table->widths[column],
+		 false);
 }
 
 static void write_heading(const struct report *report, struct buffer *out)
@@ -88,23 +91,27 @@ static void write_figures(const struct table *table, const struct row *row)
 {
 	const struct report *report = table->report;
 
-	for (enum figure figure = 0; figure < FIGURE_COUNT; figure++) {
+	for (size_t i = 0; i < table->figures.count; i++) {
+		enum figure figure = table->figures.items[i];
 		auto_buffer struct buffer label = { 0 };
 
-		if (!figure_is_shown(figure, report->result, report->query, report->show_samples))
-			continue;
 		if (row)
 			figure_label(&label, figure, report->result, report->query, row, 2);
-		add_padded(table->out,
-			   row ? buffer_text(&label)
-			       : figure_title(figure, report->result, report->query),
-			   FIGURE_WIDTH, true);
+		text_pad(table->out,
+			 row ? buffer_text(&label)
+			     : figure_title(figure, report->result, report->query),
+			 figure_width(&report->columns, i, report->result, report->query,
+				      FIGURE_WIDTH),
+			 true);
 		buffer_add(table->out, " ");
 	}
-	if (report->show_offsets && row)
-		buffer_printf(table->out, " %#*" PRIx64 " ", OFFSET_WIDTH, row->location.offset);
-	else if (report->show_offsets)
-		buffer_printf(table->out, " %*s ", OFFSET_WIDTH, _("Offset"));
+	if (!report->columns.offsets)
+		return;
+	auto_free char *offset =
+		row ? xasprintf("%#" PRIx64, row->location.offset) : xstrdup(_("Offset"));
+
+	text_pad(table->out, offset, OFFSET_WIDTH + 1, true);
+	buffer_add(table->out, " ");
 }
 
 static void write_titles(const struct table *table)
@@ -115,8 +122,7 @@ static void write_titles(const struct table *table)
 	write_figures(table, NULL);
 	for (size_t i = 0; i < table->columns.count; i++) {
 		buffer_add(table->out, !i ? " " : nested ? " / " : "  ");
-		add_padded(table->out, sort_key_title(table->columns.keys[i]), table->widths[i],
-			   false);
+		write_key(table, i, sort_key_title(table->columns.keys[i]));
 	}
 	buffer_add(table->out, "\n");
 }
@@ -136,7 +142,7 @@ static void write_row(const struct table *table, const struct row *row)
 
 		label_key(&label, row, row->keys.keys[i]);
 		buffer_add(table->out, i && !nested ? "  " : " ");
-		add_padded(table->out, buffer_text(&label), table->widths[i], false);
+		write_key(table, i, buffer_text(&label));
 	}
 	if (row->role > ROW_FRAME)
 		buffer_printf(table->out, "  (%s)", _(roles[row->role]));
@@ -156,7 +162,8 @@ static const struct row *skip_subtree(const struct row *row, const struct row *e
 static void write_frame(struct buffer *out, const struct row *row)
 {
 	text_clean(out, row->symbol);
-	buffer_add(out, row->inlined ? " (inlined)\n" : "\n");
+	buffer_add(out, row->inlined ? _(" (inlined)") : "");
+	buffer_add(out, "\n");
 }
 
 /* Writes what is below `parent`, up to `end`. Only a fork in the graph indents, or gives a share.
@@ -203,18 +210,18 @@ static void write_line_shares(const struct report *report, const struct line *li
 	buffer_printf(out, " %*s", FIGURE_WIDTH, buffer_text(&self));
 	if (report->status->stacks)
 		buffer_printf(out, " %*s", FIGURE_WIDTH, buffer_text(&beneath));
-	if (report->show_samples)
+	if (report->columns.samples)
 		buffer_printf(out, " %*.0" PRIu64, FIGURE_WIDTH, line->self.samples);
 }
 
 static void write_listing(const struct report *report, struct buffer *out)
 {
 	const char *titles[] = { _("Self"), report->status->stacks ? _("Beneath") : NULL,
-				 report->show_samples ? _("Samples") : NULL };
+				 report->columns.samples ? _("Samples") : NULL };
 
 	for (size_t i = 0; i < COUNT_OF(titles); i++) {
 		buffer_add(out, !i ? "#" : titles[i] ? " " : "");
-		add_padded(out, titles[i] ? titles[i] : "", titles[i] ? FIGURE_WIDTH : 0, true);
+		text_pad(out, titles[i] ? titles[i] : "", titles[i] ? FIGURE_WIDTH : 0, true);
 	}
 	buffer_add(out, "\n");
 	vec_foreach(line, &report->result->listing.lines) {
@@ -224,6 +231,8 @@ static void write_listing(const struct report *report, struct buffer *out)
 		if (line->kind == LINE_INSTRUCTION)
 			buffer_printf(out, "%c%c %8" PRIx64 ":  ", line->loops ? '|' : ' ',
 				      line->is_target ? '>' : ' ', line->address);
+		if (line->kind == LINE_INSTRUCTION && report->columns.bytes)
+			label_bytes(out, line);
 		if (line->kind == LINE_SOURCE) {
 			label_place(out, line);
 			buffer_add(out, line->text && *line->text ? "  " : "");
@@ -237,7 +246,8 @@ static void write_listing(const struct report *report, struct buffer *out)
 void write_text(const struct report *report, struct buffer *out)
 {
 	const struct result *result = report->result;
-	struct table table = { report, out, report->query->keys };
+	struct table table = { report, out, figures_shown(&report->columns, result, report->query),
+			       report->query->keys };
 	auto_buffer struct buffer margin = { 0 };
 
 	if (report->query->shape > SHAPE_HIERARCHY)

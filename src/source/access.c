@@ -3,6 +3,7 @@
 #include "base/i18n.h"
 #include "base/number.h"
 #include "base/procfs.h"
+#include "event/decode.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -65,7 +66,7 @@ bool access_probe(const struct host *host, struct access *access, struct error *
 {
 	CLEANUP(int_vec_free) int_vec cpus = { 0 };
 	struct perf_event_attr plain = silent_event(), kernel = plain, cgroups = plain,
-			       ksymbols = plain;
+			       ksymbols = plain, losses = plain;
 	int problem = try_open(host, plain, 0, -1);
 
 	if (problem)
@@ -73,6 +74,7 @@ bool access_probe(const struct host *host, struct access *access, struct error *
 	host_online_cpus(host, &cpus);
 	kernel.exclude_kernel = 0;
 	ksymbols.ksymbol = 1;
+	losses.read_format = FORMAT_LOST;
 	cgroups.cgroup = 1;
 	cgroups.sample_type = PERF_SAMPLE_CGROUP;
 	*access = (struct access){
@@ -80,6 +82,7 @@ bool access_probe(const struct host *host, struct access *access, struct error *
 		.all_cpus = cpus.count && !try_open(host, plain, -1, cpus.items[0]),
 		.cgroups = !try_open(host, cgroups, 0, -1),
 		.ksymbols = cpus.count && !try_open(host, ksymbols, -1, cpus.items[0]),
+		.lost_counts = !try_open(host, losses, 0, -1),
 		.max_frequency =
 			(uint64_t)MAX(1, host_sysctl(host, "perf_event_max_sample_rate", 100000)),
 	};

@@ -5,10 +5,11 @@
 #include "source/event_spec.h"
 
 struct access {
-	bool kernel;   /* samples of kernel code */
-	bool all_cpus; /* events on a CPU rather than a task */
-	bool cgroups;  /* in samples: Linux 5.7 */
-	bool ksymbols; /* records of BPF programs and their like: Linux 5.1, and whole CPUs */
+	bool kernel;      /* samples of kernel code */
+	bool all_cpus;    /* events on a CPU rather than a task */
+	bool cgroups;     /* in samples: Linux 5.7 */
+	bool ksymbols;    /* records of BPF programs and their like: Linux 5.1, and whole CPUs */
+	bool lost_counts; /* an event can be asked what it lost: Linux 6.0 */
 	uint64_t max_frequency;
 };
 

@@ -70,8 +70,8 @@ static void pace_switch_stacks(struct live *live)
 	if (needed > period)
 		notices_set(
 			live->notices, "switch-rate",
-			_("At %" PRIu64 " context switches a second, only one wait in %" PRIu64
-			  " had its stack taken. Each thread's total is exact; its split by stack is an estimate."),
+			N_("At %" PRIu64 " context switches a second, only one wait in %" PRIu64
+			   " had its stack taken. Each thread's total is exact; its split by stack is an estimate."),
 			rate, needed);
 }
 
@@ -108,7 +108,7 @@ static void catch_brief_tasks(struct live *live)
 	live->per_cpu[SAMPLES] = false;
 	notices_set(
 		live->notices, "brief-tasks",
-		_("Many tasks are being started, and those that end within a sampling period get too few samples. Run heattop with sudo, or sample more often with -F."));
+		N_("Many tasks are being started, and those that end within a sampling period get too few samples. Run heattop with sudo, or sample more often with -F."));
 }
 
 /* The events of a CPU that has been offline stay dead, so all are opened anew. */
@@ -130,7 +130,7 @@ static void follow_cpus(struct live *live)
 		    !live_open_channel(live, name, present_plan(live, name), &error) &&
 		    cores_signature(host) == live->cores_signature)
 			notices_set(live->notices, "hotplug",
-				    _("A CPU that came online is not sampled: %s"), error.message);
+				    N_("A CPU that came online is not sampled: %s"), error.message);
 	/* Tasks may have changed on that CPU unseen. */
 	sink_take(live->sink,
 		  &(struct record){ RECORD_LOST, .synthetic = true, .lost.side_band = true });
@@ -161,7 +161,7 @@ void live_set_stack_copy(struct live *live, uint32_t size)
 		live->most_stack_copy = MAX(live->stack_copy, size / 2 / KIB * KIB);
 		if (size > live->stack_copy)
 			notices_set(live->notices, "stack-copy",
-				    _("Deep stacks are cut, because their copy cannot grow: %s"),
+				    N_("Deep stacks are cut, because their copy cannot grow: %s"),
 				    error.message);
 		return;
 	}

@@ -95,6 +95,27 @@ void event_set_enable(const struct event_set *set, bool enabled)
 		ioctl(event->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
+struct reading {
+	uint64_t value, enabled, running, lost;
+};
+
+/* All zeros if it cannot be read. */
+static struct reading read_event(const struct open_event *event)
+{
+	struct reading reading = { 0 };
+
+	return read(event->fd, &reading, sizeof reading) > 0 ? reading : (struct reading){ 0 };
+}
+
+uint64_t event_set_lost(const struct event_set *set)
+{
+	uint64_t lost = 0;
+
+	vec_foreach(event, &set->open)
+		lost += read_event(event).lost;
+	return lost;
+}
+
 double event_set_running(const struct event_set *set, size_t event)
 {
 	size_t copies = set->per_cpu ? 1 : set->rings->rings.count;
@@ -102,13 +123,10 @@ double event_set_running(const struct event_set *set, size_t event)
 
 	for (size_t i = 0, count = 0;
 	     i < set->open.count && count < roundup(MAX_EVENTS_READ, copies); i++) {
-		struct {
-			uint64_t value, enabled, running;
-		} times;
-
-		if (u64map_get(&set->event_of_id, set->open.items[i].id) != event + 1 ||
-		    read(set->open.items[i].fd, &times, sizeof times) != sizeof times)
+		if (u64map_get(&set->event_of_id, set->open.items[i].id) != event + 1)
 			continue;
+		struct reading times = read_event(&set->open.items[i]);
+
 		/* A task's event for one CPU counts as enabled while the task is on any. */
 		enabled += (double)times.enabled / (double)copies;
 		running += (double)times.running;

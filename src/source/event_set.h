@@ -36,6 +36,9 @@ void event_set_enable(const struct event_set *set, bool enabled);
 /* The part of the time for which an event had a counter, if the kernel made it take turns; or 1. */
 double event_set_running(const struct event_set *set, size_t event);
 
+/* The records that its events have lost, where the kernel tells. */
+uint64_t event_set_lost(const struct event_set *set);
+
 /* Closes the events whose task, and all that inherited from it, have exited. */
 void event_set_close_ended(struct event_set *set);
 void event_set_deinit(struct event_set *set);

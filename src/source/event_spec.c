@@ -1,6 +1,7 @@
 #include "source/event_spec.h"
 
 #include "base/i18n.h"
+#include "base/nearest.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "source/pmu.h"
@@ -162,6 +163,24 @@ static bool parse_with_terms(const struct host *host, char *rest, struct event_s
 	       apply_modifiers(rest + (*rest == ':'), event, error);
 }
 
+static bool refuse_name(const struct host *host, const char *name, struct error *error)
+{
+	CLEANUP(string_vec_free) string_vec names = { 0 };
+	struct nearest nearest = { name };
+
+	event_names(host, &names, &names);
+	vec_foreach(known, &names)
+		nearest_consider(&nearest, *known);
+	for (size_t i = 0; i < COUNT_OF(generic_events); i++)
+		nearest_consider(&nearest, generic_events[i].alias);
+	if (*nearest.best)
+		return fail_usage(error, _("unknown event '%s'; did you mean %s?"), name,
+				  nearest.best);
+	return fail_usage(error,
+			  _("unknown event '%s'; heattop --list-events shows those that open here"),
+			  name);
+}
+
 static bool parse_event(const struct host *host, char *text, struct event_spec *event,
 			struct error *error)
 {
@@ -177,16 +196,16 @@ static bool parse_event(const struct host *host, char *text, struct event_spec *
 	if (text && !consists_of(text, MODIFIERS)) {
 		const char *tracepoint = strsep(&text, ":");
 
-		return tracepoint_find(host, name, tracepoint, &event->attr, error) &&
-		       apply_modifiers(text, event, error);
+		auto_free char *whole = xasprintf("%s:%s", name, tracepoint);
+
+		if (!tracepoint_find(host, name, tracepoint, &event->attr, error))
+			return error->usage && refuse_name(host, whole, error);
+		return apply_modifiers(text, event, error);
 	}
 	auto_free char *pmu = pmu_with_event(host, name);
 
 	if (!pmu)
-		return fail_usage(
-			error,
-			_("unknown event '%s'; heattop --list-events shows those that open here"),
-			name);
+		return refuse_name(host, name, error);
 	return pmu_apply_terms(host, pmu, name, event, error) &&
 	       apply_modifiers(text, event, error);
 }

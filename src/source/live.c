@@ -11,6 +11,8 @@
 
 #include <errno.h>
 
+#define CALM_AFTER (200 * MILLISECOND)
+
 enum {
 	RECORDS_A_PUMP = 4096,
 	FIRST_STACK_COPY = 16 * KIB,
@@ -27,6 +29,8 @@ bool live_open_channel(struct live *live, enum channel_name name, struct channel
 	plan.per_cpu = live->per_cpu[name];
 	for (size_t i = 0; i < plan.count; i++)
 		plan.attrs[i].enable_on_exec = awaits_exec && !plan.per_cpu;
+	if (name == SAMPLES)
+		live->losses_reported = 0;
 	return channel_open(&live->channels[name], &live->attachment, &plan, error);
 }
 
@@ -77,7 +81,7 @@ static bool choose_attachment(struct live *live, struct error *error)
 		scope.uid = getuid();
 		notices_set(
 			live->notices, "own-only",
-			_("Only your own processes are sampled. For the whole machine, run heattop with sudo, or: sudo sysctl kernel.perf_event_paranoid=0"));
+			N_("Only your own processes are sampled. For the whole machine, run heattop with sudo, or: sudo sysctl kernel.perf_event_paranoid=0"));
 	}
 	if (!privileged && (scope.kind == SCOPE_ALL || scope.cgroup))
 		return access_explain(host, EACCES, 0, error);
@@ -129,7 +133,7 @@ static bool start(struct live *live, struct error *error)
 	if (rings && rings->size < asked)
 		notices_set(
 			live->notices, "ring",
-			_("The sample buffers have %zu KiB each, less than -m asks for. To allow more locked memory: ulimit -l"),
+			N_("The sample buffers have %zu KiB each, less than -m asks for. To allow more locked memory: ulimit -l"),
 			rings->size / KIB);
 	live->start_time = live->complete_until = live->discovered_at = clock_now();
 	return true;
@@ -145,7 +149,7 @@ struct live *live_open(const struct host *host, const struct sampling_settings *
 				.cores = &live->planner.cores,
 				.targets = &live->targets },
 		.scanner = { .host = host, .pending = &live->order, .data = settings->data },
-		.device_changes = host_device_changes(host),
+		.device_changes_fd = -1,
 		.cores_signature = cores_signature(host),
 		.sink = sink,
 		.notices = notices,
@@ -153,6 +157,7 @@ struct live *live_open(const struct host *host, const struct sampling_settings *
 		.most_stack_copy = MAX_STACK_COPY,
 	};
 	raise_descriptor_limit();
+	live->device_changes = host_device_changes(host, &live->device_changes_fd);
 	if (planner_init(&live->planner, host, settings, notices, error) && start(live, error))
 		return live;
 	live_close(live);
@@ -169,6 +174,7 @@ void live_close(struct live *live)
 	order_deinit(&live->order);
 	dither_deinit(&live->dither);
 	module_watch_deinit(&live->modules);
+	close_fd(&live->device_changes_fd);
 	targets_deinit(&live->targets);
 	planner_deinit(&live->planner);
 	free(live);
@@ -273,6 +279,9 @@ static void pass(void *context, const struct record *record)
 	}
 	bool new_target = targets_observe(&live->targets, record);
 
+	live->changed_at = record->time;
+	if (record->type == RECORD_LOST && !record->lost.side_band)
+		live->losses_reported += record->lost.count;
 	live->turnover.births += record->type == RECORD_FORK;
 	live->turnover.deaths += record->type == RECORD_EXIT;
 
@@ -313,7 +322,7 @@ static void report_sleepers(struct live *live)
 
 static void notice_devices(struct live *live)
 {
-	uint64_t changes = host_device_changes(live->attachment.host);
+	uint64_t changes = host_device_changes(live->attachment.host, &live->device_changes_fd);
 
 	if (changes == live->device_changes && !live->modules.unsettled)
 		return;
@@ -346,9 +355,34 @@ uint64_t live_pump(struct live *live, uint64_t until)
 	return live->complete_until;
 }
 
+void live_report_last_losses(struct live *live)
+{
+	uint64_t count = subtract_or_zero(event_set_lost(&live->channels[SAMPLES].current),
+					  live->losses_reported);
+
+	sink_take(live->sink,
+		  &(struct record){ RECORD_LOST, .synthetic = true, .lost.count = count });
+}
+
 bool live_is_busy(const struct live *live)
 {
 	return live->behind || scanner_is_busy(&live->scanner);
+}
+
+bool live_is_calm(const struct live *live)
+{
+	const struct ring_set *side_band = live->channels[SIDE_BAND].current.rings;
+
+	for (size_t i = 0; i < CHANNELS; i++)
+		if (channel_is_changing(&live->channels[i]))
+			return false;
+	vec_foreach(each, &side_band->rings)
+		if (ring_pending(&each->ring))
+			return false;
+	return !live_is_busy(live) && !live->modules.unsettled && !live->targets.doubtful.count &&
+	       !channel_is_open(&live->channels[WAITS]) &&
+	       live->complete_until > live->changed_at + CALM_AFTER &&
+	       !reader_holds_changes(live->attachment.reader);
 }
 
 bool live_targets_ended(const struct live *live)
@@ -391,6 +425,6 @@ bool live_watch_waits(struct live *live, bool watch, struct error *error)
 	if (!live->planner.access.kernel)
 		notices_set(
 			live->notices, "wait-stacks",
-			_("Waits are shown by thread only, because their stacks are taken in the kernel. Run heattop with sudo, or: sudo sysctl kernel.perf_event_paranoid=1"));
+			N_("Waits are shown by thread only, because their stacks are taken in the kernel. Run heattop with sudo, or: sudo sysctl kernel.perf_event_paranoid=1"));
 	return true;
 }

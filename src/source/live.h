@@ -44,8 +44,14 @@ int live_fd(const struct live *live);
  */
 uint64_t live_pump(struct live *live, uint64_t until);
 
+/* For the end of a run: the kernel reports a loss only with the next record that fits. */
+void live_report_last_losses(struct live *live);
+
 /* Whether live_pump() has more to do at once. */
 bool live_is_busy(const struct live *live);
+/* Whether only samples have come for a while, so that the next pump can wait. It is cheap. */
+bool live_is_calm(const struct live *live);
+
 bool live_targets_ended(const struct live *live);
 
 /* These hand the sink what /proc and /sys say, at once. The sink itself may call them. */

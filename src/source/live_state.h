@@ -25,6 +25,9 @@ struct live {
 	struct module_watch modules;
 	uint64_t device_changes, cores_signature;
 	bool cpus_unchecked;
+	int device_changes_fd;
+	uint64_t losses_reported; /* of samples, since their events were last opened */
+	uint64_t changed_at;      /* the time of the latest record that was no sample */
 	struct order order;
 	struct scanner scanner;
 	struct record_sink sink;

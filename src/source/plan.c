@@ -48,8 +48,8 @@ static void choose_rate(const struct planner *planner, struct perf_event_attr *a
 	if (attr->sample_freq != FREQUENCY_MAX)
 		notices_set(
 			notices, "frequency",
-			_("Sampling at %" PRIu64
-			  " Hz, the most that the kernel allows. To raise it: sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64),
+			N_("Sampling at %" PRIu64
+			   " Hz, the most that the kernel allows. To raise it: sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64),
 			most, (uint64_t)attr->sample_freq);
 	attr->sample_freq = most;
 }
@@ -100,17 +100,17 @@ static bool choose_events(struct planner *planner, const struct host *host, stru
 		if (planner->settings->data && event_measures_time(&event->attr))
 			notices_set(
 				notices, "no-data",
-				_("%s has no data addresses. Use page-faults, a mem: breakpoint, or the CPU's memory events."),
+				N_("%s has no data addresses. Use page-faults, a mem: breakpoint, or the CPU's memory events."),
 				event->name);
 		if (cores_confine(&planner->cores, &event->attr))
 			notices_set(
 				notices, event->name,
-				_("%s counts on only one kind of this CPU's cores. For the others, add an event of their PMU."),
+				N_("%s counts on only one kind of this CPU's cores. For the others, add an event of their PMU."),
 				event->name);
 		if (event->attr.exclude_kernel && !event->levels_given)
 			notices_set(
 				notices, "user-only",
-				_("Time in the kernel is not sampled. To include it, run heattop with sudo, or: sudo sysctl kernel.perf_event_paranoid=1"));
+				N_("Time in the kernel is not sampled. To include it, run heattop with sudo, or: sudo sysctl kernel.perf_event_paranoid=1"));
 	}
 	return true;
 }
@@ -228,14 +228,16 @@ static void add_event(const struct planner *planner, struct channel_plan *plan,
 	plan->attrs[plan->count++] = attr;
 }
 
-/* Rings that last a third of a second, or a twentieth if they hold stack copies. */
+/* Rings that last two seconds or, if they hold stack copies, a tenth of one; for waking costs more
+ * than all else. */
 static struct channel_plan plan_rings(const struct planner *planner, uint64_t rate,
 				      uint32_t stack_copy)
 {
 	bool stacks = planner->settings->stacks != STACKS_NONE;
 	size_t record_size = stacks ? 512 + stack_copy : 64;
-	size_t wanted = rate * record_size / (stack_copy >= KIB ? 20 : 3);
-	size_t share = CLAMP(128 * MIB / planner->sampled_cpus.count, MIB, 8 * MIB);
+	size_t wanted = rate * record_size * (stack_copy >= KIB ? 1 : 20) / 10;
+	size_t share = CLAMP(128 * MIB / planner->sampled_cpus.count, MIB,
+			     stack_copy >= KIB ? 8 * MIB : MIB);
 	size_t size =
 		round_up_to_power_of_two(CLAMP(wanted, MAX(64 * KIB, 8 * record_size), share));
 	size_t least = round_up_to_power_of_two(2 * record_size);
@@ -267,7 +269,8 @@ struct channel_plan plan_samples(const struct planner *planner, uint32_t stack_c
 		struct perf_event_attr attr = event->attr;
 
 		attr.sample_type = period_field | (planner->settings->data ? PERF_SAMPLE_ADDR : 0);
-		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+				   (planner->access.lost_counts ? FORMAT_LOST : 0);
 		add_event(planner, &plan, attr, stack_copy);
 	}
 	return plan;

@@ -1,6 +1,7 @@
 #include "source/reader.h"
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "base/queue.h"
 
 #include <errno.h>
@@ -8,12 +9,16 @@
 #include <sys/eventfd.h>
 
 /* Bytes of records that await the consumer. Map and task records are never shed. */
-#define CALL_CONSUMER_AT MIB
+#define CALL_CONSUMER_AT (2 * MIB)
 #define SHED_STACKS_AT (32 * MIB)
 #define SHED_SAMPLES_AT (64 * MIB)
 
 /* The kernel stamps a record a moment before it publishes it. */
 #define PUBLISHING_DELAY (500 * MICROSECOND)
+
+enum {
+	MOST_RESERVED = 16384 /* records */
+};
 
 struct reader {
 	pthread_t thread;
@@ -23,12 +28,14 @@ struct reader {
 	VEC(struct run *) runs;
 	size_t run_bytes, consumer_bytes;
 	uint64_t shed, shed_time;
+	bool holds_changes;
 	struct ring_scratch scratch;
 };
 
 struct drain {
 	struct reader *reader;
 	const struct ring_set *set;
+	size_t pending; /* bytes in the ring */
 	struct run run;
 };
 
@@ -54,6 +61,8 @@ static void keep_record(void *context, const void *bytes, size_t size)
 		record.sample.stack_filled = false;
 		record.sample.stack_shed = true;
 	}
+	if (!drain->run.records.count)
+		vec_reserve(&drain->run.records, MIN(drain->pending / size + 1, MOST_RESERVED));
 	run_append(&drain->run, &record);
 }
 
@@ -69,9 +78,10 @@ static void drain_all(struct reader *reader)
 {
 	vec_foreach(set, &reader->sets) {
 		vec_foreach(each, &(*set)->rings) {
-			struct drain drain = { .reader = reader, .set = *set };
+			struct drain drain = { reader, *set, ring_pending(&each->ring) };
 
 			ring_drain(&each->ring, &reader->scratch, keep_record, &drain);
+			reader->holds_changes |= (*set)->side_band && drain.run.records.count;
 			keep_run(reader, &drain.run);
 		}
 	}
@@ -167,6 +177,15 @@ int reader_fd(const struct reader *reader)
 	return reader->backlog;
 }
 
+bool reader_holds_changes(struct reader *reader)
+{
+	pthread_mutex_lock(&reader->lock);
+	bool holds = reader->holds_changes;
+
+	pthread_mutex_unlock(&reader->lock);
+	return holds;
+}
+
 static void report_shedding(struct reader *reader)
 {
 	struct run run = { 0 };
@@ -194,6 +213,7 @@ uint64_t reader_collect(struct reader *reader, struct order *order)
 	vec_foreach(run, &reader->runs)
 		order_add(order, *run);
 	reader->runs.count = reader->run_bytes = 0;
+	reader->holds_changes = false;
 	reader->consumer_bytes = order->bytes;
 	pthread_mutex_unlock(&reader->lock);
 	return now - PUBLISHING_DELAY;

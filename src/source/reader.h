@@ -17,5 +17,8 @@ void reader_remove(struct reader *reader, struct ring_set *set);
 /* Readable once so much has piled up that it should be collected ahead of time. */
 int reader_fd(const struct reader *reader);
 
+/* Whether it holds any map or task records. */
+bool reader_holds_changes(struct reader *reader);
+
 /* Empties the rings into `order`. Returns a time up to which it then has every record. */
 uint64_t reader_collect(struct reader *reader, struct order *order);

@@ -66,7 +66,7 @@ struct replay *replay_open(const char *path, const struct scope *scope, struct n
 	struct replay *replay = xcalloc(1, sizeof *replay);
 	struct catalogue *catalogue = &replay->file.catalogue;
 
-	replay->path = text_equal(path, "-") ? _("The input") : path;
+	replay->path = text_equal(path, "-") ? "stdin" : path;
 	replay->scope = scope;
 	replay->notices = notices;
 	if (!recording_file_open(&replay->file, path, error)) {
@@ -77,7 +77,7 @@ struct replay *replay_open(const char *path, const struct scope *scope, struct n
 
 	if (left_out)
 		notices_set(notices, "events",
-			    _("Only the first %d events of the recording are shown, of %zu."),
+			    N_("Only the first %d events of the recording are shown, of %zu."),
 			    MAX_EVENTS, MAX_EVENTS + left_out);
 	locate(catalogue);
 	replay->is_native = arch.native && (!*catalogue->origin.arch ||
@@ -248,24 +248,24 @@ static void explain_end(const struct replay *replay)
 
 	if (replay->state == STREAM_NEEDS_ZSTD)
 		notices_set(replay->notices, path,
-			    _("%s is compressed, and this heattop was built without libzstd."),
+			    N_("%s is compressed, and this heattop was built without libzstd."),
 			    path);
 	else if (replay->state == STREAM_DAMAGED)
 		notices_set(replay->notices, path,
-			    _("%s is damaged. What comes before the damage is shown."), path);
+			    N_("%s is damaged. What comes before the damage is shown."), path);
 	else if (replay->state == STREAM_CUT || replay->file.unfinished)
 		notices_set(
 			replay->notices, path,
-			_("%s is cut off. What it holds is shown, but it may lack build ids and so names."),
+			N_("%s is cut off. What it holds is shown, but it may lack build ids and so names."),
 			path);
 	else if (replay->unreadable)
 		notices_set(replay->notices, path,
-			    _("%s has damaged records, which are left out: %" PRIu64 "."), path,
+			    N_("%s has damaged records, which are left out: %" PRIu64 "."), path,
 			    replay->unreadable);
 	else if (stream->has_hardware_trace)
 		notices_set(
 			replay->notices, path,
-			_("%s has a hardware trace, which is not shown. perf inject --itrace turns it into samples."),
+			N_("%s has a hardware trace, which is not shown. perf inject --itrace turns it into samples."),
 			path);
 }
 

@@ -1,5 +1,8 @@
 #include "source/ring.h"
 
+#include "base/mem.h"
+#include "base/number.h"
+
 #include <string.h>
 
 void ring_drain(struct ring *ring, struct ring_scratch *scratch, ring_visitor *visit, void *context)
@@ -22,6 +25,10 @@ void ring_drain(struct ring *ring, struct ring_scratch *scratch, ring_visitor *v
 			memcpy((char *)scratch->words + before_end, ring->data, size - before_end);
 			record = scratch->words;
 		}
+		if (size <
+		    head - tail) /* another CPU wrote it, and a stack copy puts the next far away */
+			prefetch(ring->data + ((tail + size) & (ring->size - 1)),
+				 MIN(512, ring->size - ((tail + size) & (ring->size - 1))));
 		visit(context, record, size);
 		tail += size;
 		__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);

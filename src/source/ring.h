@@ -18,6 +18,13 @@ struct ring_scratch {
 
 typedef void ring_visitor(void *context, const void *record, size_t size);
 
+/* The bytes that it holds. Any thread may ask. */
+static inline size_t ring_pending(const struct ring *ring)
+{
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_RELAXED) -
+	       __atomic_load_n(&ring->control->data_tail, __ATOMIC_RELAXED);
+}
+
 /* Shows each record in one piece, then gives its room back to the kernel. */
 void ring_drain(struct ring *ring, struct ring_scratch *scratch, ring_visitor *visit,
 		void *context);

@@ -29,7 +29,7 @@ static int map_ring(const struct host *host, int cpu, struct ring_set *set)
 	struct perf_event_attr attr = silent_event();
 
 	attr.watermark = 1;
-	attr.wakeup_watermark = (uint32_t)(set->size / 4);
+	attr.wakeup_watermark = (uint32_t)(set->size / 2);
 	auto_close int fd = host->open_event(&attr, getpid(), cpu, 0);
 
 	if (fd < 0)

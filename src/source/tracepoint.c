@@ -58,10 +58,7 @@ bool tracepoint_find(const struct host *host, const char *group, const char *nam
 			_("you may not read %s, where tracepoints are listed; run heattop with sudo"),
 			tracefs.path);
 	if (!text || !parse_unsigned(text, &id))
-		return fail_usage(
-			error,
-			_("unknown event '%s:%s'; heattop --list-events shows those that open here"),
-			group, name);
+		return fail_usage(error, "%s:%s", group, name);
 	attr->type = PERF_TYPE_TRACEPOINT;
 	attr->config = id;
 	return true;

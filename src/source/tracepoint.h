@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/host.h"
 
+/* One that does not exist is a usage error, which the caller must put into words. */
 bool tracepoint_find(const struct host *host, const char *group, const char *name,
 		     struct perf_event_attr *attr, struct error *error);
 

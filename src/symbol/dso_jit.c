@@ -51,7 +51,7 @@ static void take_map(struct job *base)
 	if (job->written)
 		poll_files(job->set, dso);
 	else if (jit_process_lives(dso->jit, job->set->host))
-		notices_set(job->set->notices, topic, _("The JVM %d gave no method names: %s."),
+		notices_set(job->set->notices, topic, N_("The JVM %d gave no method names: %s."),
 			    job->pid, job->error.message);
 }
 

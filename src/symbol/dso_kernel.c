@@ -148,7 +148,7 @@ static void take_names(struct job *base)
 	if (job->vmlinux.refused)
 		notices_set(
 			job->set->notices, "vmlinux",
-			_("%s is not used, because it is no vmlinux with symbols and the kernel's build id, %s."),
+			N_("%s is not used, because it is no vmlinux with symbols and the kernel's build id, %s."),
 			job->set->options->vmlinux, build_id_format(&job->build_id).text);
 	dso->symbols = job->symbols;
 	dso->kernel.kallsyms = job->outcome;

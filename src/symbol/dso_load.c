@@ -93,7 +93,7 @@ static void take_symbols(struct job *base)
 	if (job->search.refused && !job->search.found)
 		notices_set(
 			job->base.set->notices, job->search.refused,
-			_("The debug file %s is not used, because it is from another build than %s."),
+			N_("The debug file %s is not used, because it is from another build than %s."),
 			job->search.refused, dso->file.path);
 	if (dso->cfi)
 		cfi_add_debug_frame(dso->cfi, &job->debug_frame);
@@ -194,7 +194,7 @@ static void take_places(struct job *base)
 	if (!job->dwarf)
 		notices_set(
 			job->base.set->notices, dso->file.path,
-			_("The lines and inlined functions of %s are not shown: its DWARF is damaged, has gone, lacks its dwz file, or is over %zu MiB."),
+			N_("The lines and inlined functions of %s are not shown: its DWARF is damaged, has gone, lacks its dwz file, or is over %zu MiB."),
 			dso->file.path, MAX_DWARF_SIZE / MIB);
 	release(&job->base);
 }
@@ -251,7 +251,7 @@ static void take_download(struct job *base)
 		dso_load_symbols(set, dso);
 	else if (job->problem != ENOENT)
 		notices_set(set->notices, "debuginfod",
-			    _("debuginfod failed for %s: %s. Check DEBUGINFOD_URLS."), dso->name,
+			    N_("debuginfod failed for %s: %s. Check DEBUGINFOD_URLS."), dso->name,
 			    strerror(job->problem));
 	release(&job->base);
 }

@@ -83,11 +83,11 @@ static bool is_trusted(const struct jit *jit, const struct jit_file *file,
 	if (owner && owner != jit->status.uid && owner != jit->status.effective_uid)
 		notices_set(
 			notices, file->path,
-			_("%s is not used, because it does not belong to the user of process %d. Remove it, and have the process write it again."),
+			N_("%s is not used, because it does not belong to the user of process %d. Remove it, and have the process write it again."),
 			file->path, jit->pid);
 	else if (file == &jit->map && (uint64_t)status->st_size > MAX_JIT_MAP_SIZE)
 		notices_set(notices, file->path,
-			    _("%s is not used, because it is larger than %zu MiB."), file->path,
+			    N_("%s is not used, because it is larger than %zu MiB."), file->path,
 			    MAX_JIT_MAP_SIZE / MIB);
 	else
 		return timespec_nanoseconds(status->st_mtim) + TIMESTAMP_SLACK >= jit->started_at;

@@ -12,17 +12,15 @@ static inline int compare_starts(const void *a, const void *b)
 static inline size_t count_starts_up_to(const void *items, size_t count, size_t size,
 					uint64_t address)
 {
+	const char *first = items;
 	size_t low = 0;
 
-	while (low < count) {
-		size_t middle = low + (count - low) / 2;
-
-		if (*(const uint64_t *)((const char *)items + middle * size) <= address)
-			low = middle + 1;
-		else
-			count = middle;
+	/* Without a branch, which the CPU could not predict. */
+	for (size_t half; count > 1; count -= half) {
+		half = count / 2;
+		low += *(const uint64_t *)(first + (low + half) * size) <= address ? half : 0;
 	}
-	return low;
+	return low + (count && *(const uint64_t *)(first + low * size) <= address);
 }
 
 /* How many items start at or before `address`. */

@@ -9,6 +9,7 @@ struct symbol_options {
 	string_vec debug_directories;
 	const char *kallsyms; /* NULL for the running kernel's */
 	const char *vmlinux;  /* NULL to look for it */
+	bool ignore_vmlinux;
 	struct guest_files guests;
 	char *source_prefix;    /* or NULL */
 	size_t stripped_levels; /* of a source path, before the prefix is added */

@@ -75,7 +75,7 @@ struct vmlinux vmlinux_find(const struct symbol_options *options, const char *re
 
 	if (options->vmlinux)
 		vec_push(&paths, xstrdup(options->vmlinux));
-	else if (id->size)
+	else if (id->size && !options->ignore_vmlinux)
 		list_places(options, release, id, &paths);
 	vec_foreach(path, &paths) {
 		auto_close int fd = anchor->address ? open_regular(*path) : -1;

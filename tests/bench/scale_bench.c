@@ -13,7 +13,6 @@ enum {
 	SAMPLES_A_RUN = 100,
 	DEPTH = 20,
 	PATHS = 2000,
-	HOT_PLACES = 20000,
 	FIRST_TID = 1000,
 };
 
@@ -23,6 +22,8 @@ enum {
 struct load {
 	size_t cpus, threads, maps;
 	bool stacks;
+	bool scattered; /* threads run for 10 ms, all over their code; else for 100 ms, in a few
+			   loops */
 };
 
 static void populate(struct world *world, const struct load *load)
@@ -63,13 +64,13 @@ static void fill_ring(struct buffer *ring, const struct load *load, uint32_t cpu
 		uint64_t thread = draw(draw(10) ? load->threads : THREADS_A_PROCESS),
 			 path = draw(1 + draw(PATHS));
 
-		if (i % 10 == 0) {
+		if (i % (load->scattered ? 10 : SAMPLES_A_RUN) == 0) {
 			record.tid = FIRST_TID + (pid_t)thread;
 			record.pid = record.tid - (pid_t)(thread % THREADS_A_PROCESS);
 		}
 		record.time = start + i * MILLISECOND + cpu;
-		record.sample.ip = chain[1] =
-			address_in(load, record.pid, draw(1 + draw(1 + draw(HOT_PLACES))));
+		record.sample.ip = chain[1] = address_in(
+			load, record.pid, draw(1 + draw(1 + draw(load->scattered ? 20000 : 50))));
 		for (size_t depth = 2; load->stacks && depth <= DEPTH; depth++)
 			chain[depth] = address_in(load, record.pid, path >> depth / 2 << 8 | depth);
 		record.sample.chain = chain;
@@ -120,7 +121,7 @@ static void measure(const char *title, struct load load)
 		world_query(world, (struct query){ .window.to = FOREVER });
 
 	assert_int_equal(result->window.all.samples, samples);
-	printf("%-26s %7zu samples in %5.3f s: %5.2f million a second; threads and maps in %.3f s\n",
+	printf("%-10s %7zu samples in %5.3f s: %5.2f million a second; threads and maps in %.3f s\n",
 	       title, samples, to_seconds(spent), (double)samples / 1e6 / to_seconds(spent),
 	       to_seconds(setting_up));
 	world_destroy(world);
@@ -130,9 +131,15 @@ int main(void)
 {
 	if (scratch_enter(NULL) != 0)
 		return EXIT_FAILURE;
-	measure("a tenth, plain", (struct load){ CPUS / 10, THREADS / 10, MAPS / 10 });
-	measure("whole, plain", (struct load){ CPUS, THREADS, MAPS });
-	measure("a tenth, 20 frames", (struct load){ CPUS / 10, THREADS / 10, MAPS / 10, true });
-	measure("whole, 20 frames", (struct load){ CPUS, THREADS, MAPS, true });
+	tune_allocator();
+	for (int kind = 0; kind < 4; kind++) {
+		bool stacks = kind & 1, scattered = kind & 2;
+
+		printf("%s, %s:\n", scattered ? "scattered" : "in loops",
+		       stacks ? "20 frames" : "plain");
+		measure("  a tenth",
+			(struct load){ CPUS / 10, THREADS / 10, MAPS / 10, stacks, scattered });
+		measure("  whole", (struct load){ CPUS, THREADS, MAPS, stacks, scattered });
+	}
 	return scratch_leave(NULL);
 }

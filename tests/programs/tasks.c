@@ -266,6 +266,21 @@ static REAL void weather(void)
 	NO_TAIL_CALL();
 }
 
+/* Once the file "go" is there: 20,000 page faults, and the end. */
+static void counted_faults(void)
+{
+	volatile char *page =
+		mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	while (access("go", F_OK) != 0)
+		usleep(1000);
+	for (int i = 0; i < 20000; i++) {
+		*page = 1;
+		madvise((void *)page, 1, MADV_DONTNEED);
+	}
+	_exit(0);
+}
+
 int main(int count, char **arguments)
 {
 	static const struct mode modes[] = {
@@ -285,6 +300,7 @@ int main(int count, char **arguments)
 		{ "ping_pong", ping_pong },
 		{ "weather", weather },
 		{ "metronome", metronome },
+		{ "counted_faults", counted_faults },
 		{ 0 },
 	};
 

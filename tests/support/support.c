@@ -34,6 +34,8 @@ int scratch_enter(void **state)
 	memcpy(test.random_state, "seeded", sizeof test.random_state);
 	setenv("DEBUGINFOD_URLS", "", 1);
 	setenv("LC_ALL", "C.UTF-8", 1);
+	unsetenv("LANGUAGE");
+	setenv("XDG_CONFIG_HOME", "/nonexistent", 1);
 	umask(022);
 	return mkdtemp(test.path) && chmod(test.path, 0755) == 0 && chdir(test.path) == 0 ? 0 : -1;
 }

@@ -154,12 +154,11 @@ static void test_a_jitdump_cut_at_any_byte(void **state)
 	for (size_t cut = 0; cut <= sizeof words; cut++) {
 		CLEANUP(jit_code_deinit) struct jit_code code = { 0 };
 		auto_free char *first = xcopy(words, cut);
-		size_t done =
-			jit_parse_dump(&code, &(struct jit_piece){ first, cut, true, 0, 1000 });
+		size_t done = jit_parse_dump(&code, &(struct jit_piece){ first, cut, 0, 0, 1000 });
 
 		done += jit_parse_dump(&code,
 				       &(struct jit_piece){ (char *)words + done,
-							    sizeof words - done, !done, 0, 1000 });
+							    sizeof words - done, done, 0, 1000 });
 		assert_int_equal(done, sizeof words);
 		assert_string_equal(name_at(&code, 0x100f, 100), "foo");
 		assert_string_equal(name_at(&code, 0x5000, 200), "foo");

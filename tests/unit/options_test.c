@@ -1,6 +1,7 @@
 #include "tests/support/support.h"
 
 #include "base/parse.h"
+#include "cli/option_table.h"
 #include "cli/options.h"
 
 static struct options options;
@@ -19,7 +20,7 @@ static const char *parse(const char *line, bool on_terminal)
 	vec_foreach(word, &words)
 		arguments[count++] = (char *)format("%s", *word);
 	arguments[count] = NULL;
-	if (options_parse(&options, &host, count, arguments, &error) &&
+	if (options_parse(&options, &host, "config", count, arguments, &error) &&
 	    options_settle(&options, on_terminal, &error))
 		return "";
 	return format("%d %s", error.usage ? 2 : 1, error.message);
@@ -76,7 +77,7 @@ static void test_perfs_spellings(void **state)
 	expect_accepted(
 		"-ns|pid,sym|--call-graph|graph,0.25,callee,function|--call-graph|dwarf,4096|-m|3|-u|54321|--stdio|--|ls|-l",
 		true);
-	assert_true(options.show_samples && options.query.keys.keys[0] == KEY_TID &&
+	assert_true(options.columns.samples && options.query.keys.keys[0] == KEY_TID &&
 		    options.query.keys.keys[1] == KEY_SYMBOL);
 	assert_true(options.query.least_chain_percent == 0.25 &&
 		    options.query.chains == CHAINS_OF_CALLERS);
@@ -102,6 +103,122 @@ static void test_slices_end_where_windows_do(void **state)
 	expect_accepted("--baseline-from|1|--from|3|--to|5", true);
 	assert_int_equal(options.query.baseline.to, 3 * SECOND);
 	assert_int_equal(options.engine.duration, 5 * SECOND);
+}
+
+static void test_every_flag_of_perf_top_works_or_names_the_alternative(void **state)
+{
+	skip_without("perf");
+	/* "--name|1" for each. */
+	char *rest =
+		(char *)attempt(
+			"perf top -h 2>&1 | sed -nE 's/^    (-., |    )(--[a-z_-]+)( <)?.*/\\2\\3/p' | sed 's/ </|1/'")
+			.out;
+	size_t count = 0;
+
+	for (const char *line; (line = strsep(&rest, "\n")) && *line; count++) {
+		const char *verdict = parse(line, true);
+
+		assert_lacks(
+			verdict,
+			"unknown option|ambiguous|is no option|to sample process|needs a value");
+		if (strstr(verdict, "not supported"))
+			assert_matches(verdict,
+				       "^2 perf's --[a-z-]+ is not supported: .*(-g|nm|--from)");
+	}
+	assert_between(count, 50, 200);
+	assert_matches(parse("-nb", true), "branch-any is not supported");
+	assert_matches(parse("-i|-p|1", true), "write --no-inherit");
+	expect_accepted("-ns|comm,dso|--force|--objdump|x|--tui", true);
+	assert_true(options.columns.samples && options.query.keys.count == 2);
+}
+
+static void test_a_misspelt_word_gets_the_nearest(void **state)
+{
+	assert_matches(parse("--hierachy", true), "did you mean --hierarchy\\?");
+	assert_matches(parse("--durration=3", true), "did you mean --duration\\?");
+	assert_matches(parse("--guestm|x", true), "did you mean --guestmount or --guestmodules\\?");
+	assert_matches(parse("--zzzzzz", true), "see heattop --help");
+	assert_matches(parse("-s|dso,symbl", true), "did you mean symbol\\?");
+	assert_matches(parse("-e|cache-mises", true), "did you mean cache-misses\\?");
+	assert_matches(parse("--fields|overheat", true), "did you mean overhead\\?");
+}
+
+static void test_a_config_file_as_people_write_it(void **state)
+{
+	static const char *const files[] = {
+		"sort = comm,dso\ndelay = 0.5\nidle\nno-inline\nsymbols = a#b\n",
+		BYTE_ORDER_MARK
+		"# mine\r\n[heattop]\r\n\r\n  Sort=\"comm, dso\"  # why\r\nDELAY: 0,5 ; half\r\nidle = Yes\r\ninline = off\r\nsymbols 'a#b'",
+		"--sort comm,dso\r--delay=500ms\r--idle # too\rno_inline\rzero = false\rsymbols\ta#b\r",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(files); i++) {
+		write_file("config", files[i]);
+		expect_accepted("", true);
+		assert_true(options.query.keys.count == 2 &&
+			    options.query.keys.keys[0] == KEY_COMM);
+		assert_int_equal(options.delay, SECOND / 2);
+		assert_true(options.query.filter.show_idle && !options.query.inlines &&
+			    !options.zero);
+		assert_string_equal(options.symbols.items[0], "a#b");
+	}
+}
+
+static void test_the_command_line_overrides_the_config_file(void **state)
+{
+	write_file("config",
+		   "sort = comm,dso\nfreq = 99\nuid = 0\nevent = faults\nhide_kernel_symbols\n");
+	expect_accepted("-s|sym|-c|5|-p|1|-U", true);
+	assert_true(options.query.keys.count == 1 && !options.engine.sampling.frequency &&
+		    !options.query.filter.hide_kernel);
+	assert_int_equal(options.engine.sampling.events.count, 1);
+	expect_accepted("-i|perf.data", true);
+	expect_accepted("--no-config", true);
+	assert_int_equal(options.engine.sampling.frequency, 0);
+}
+
+static void test_a_mistake_in_the_config_file_has_its_line(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "idle\r\n\r\ndealy = 2\r\n", "config, line 3: .*did you mean --delay" },
+		{ "\ndelay = soon", "line 2: --delay takes a time" },
+		{ "idle = perhaps", "line 1: idle is yes or no" },
+		{ "sort = \"comm", "line 1: the quotes" },
+		{ "sort =", "line 1: sort needs a value" },
+		{ "= 3", "line 1: an option's name" },
+		{ "help", "only for the command line" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		write_file("config", cases[i][0]);
+		assert_matches(parse("", true), cases[i][1]);
+		expect_accepted("--help", true);
+	}
+	append_file("config", "\0", 1);
+	assert_matches(parse("", true), "UTF-16");
+}
+
+/* Every long option that the help has, and no other, as one sorted list. */
+static void assert_lists_the_options(const char *command)
+{
+	write_file("names", "");
+	for (size_t i = 0; i < option_count; i++)
+		if (option_table[i].name && option_table[i].help)
+			append_file("names", format("%s\n", option_table[i].name),
+				    strlen(option_table[i].name) + 1);
+	const char *expected = shell("sort names");
+
+	assert_string_equal(shell("cd $PROGRAMS/../.. && %s | sort -u", command), expected);
+}
+
+static void test_the_manual_and_the_completions_keep_up(void **state)
+{
+	assert_lists_the_options(
+		"grep -A 1 '^.TP' docs/heattop.1 | tr -d '\\\\' | grep -oP -e '--\\K[a-z-]+'");
+	assert_lists_the_options(
+		"sed -n '/local options=/,/\"$/p' completions/heattop.bash | grep -oP -e '--\\K[a-z-]+'");
+	assert_lists_the_options("grep -oP -e '--\\K[a-z][a-z-]+(?==?[[}])' completions/_heattop");
+	assert_lists_the_options("grep -oP -e ' -l \\K[a-z-]+' completions/heattop.fish");
 }
 
 static void test_mistakes_are_named(void **state)
@@ -144,6 +261,12 @@ int main(void)
 		TEST(test_perfs_spellings),
 		TEST(test_a_file_of_names_as_an_editor_saves_it),
 		TEST(test_slices_end_where_windows_do),
+		TEST(test_every_flag_of_perf_top_works_or_names_the_alternative),
+		TEST(test_a_misspelt_word_gets_the_nearest),
+		TEST(test_a_config_file_as_people_write_it),
+		TEST(test_the_command_line_overrides_the_config_file),
+		TEST(test_a_mistake_in_the_config_file_has_its_line),
+		TEST(test_the_manual_and_the_completions_keep_up),
 		TEST(test_mistakes_are_named),
 	};
 

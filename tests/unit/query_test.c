@@ -251,6 +251,42 @@ static void test_neighbours_count_a_recursive_call_once(void **state)
 	world_destroy(world);
 }
 
+static const char *table_of(struct query query, struct columns columns)
+{
+	struct world *world = world_create(usual_history());
+	struct buffer text = { 0 };
+
+	world_sample(world,
+		     &(struct made_sample){ 10, 10, .period = 1000, .depth = 3, { 1, 2, 3 } });
+	world_sample(world,
+		     &(struct made_sample){ 10, 10, .period = 1000, .depth = 3, { 4, 2, 3 } });
+	world_sample(world, &(struct made_sample){ 10, 10, .period = 500, .depth = 2, { 5, 3 } });
+	world_advance(world, SECOND);
+	query.keys = sort_keys_default(false);
+	auto_result struct result *result = world_query(world, query);
+
+	report_write(&(struct report){ FORMAT_TEXT, &(struct scope){ 0 },
+				       &(struct engine_status){ 0 }, &query, result, columns },
+		     &text);
+	world_destroy(world);
+	return strstr(keep(buffer_take(&text)), "#\n") + 2;
+}
+
+static void test_columns_and_callees_as_perfs_users_choose_them(void **state)
+{
+	struct columns columns = { { { FIGURE_PERIOD, FIGURE_SELF }, 2 }, .widths = { 6, 7, 9 } };
+	regex_t f2;
+
+	assert_int_equal(regcomp(&f2, "^f2$", REG_EXTENDED | REG_NOSUB), 0);
+	assert_string_equal(table_of((struct query){ .last_frames = &f2 }, columns),
+			    "#Period    Self  Shared ob  Symbol\n"
+			    "   2000  80.00%  [kernel.k  [k] f2\n"
+			    "    500  20.00%  [kernel.k  [k] f5\n\n");
+	assert_lacks(table_of((struct query){ .last_frames = &f2, .least_samples = 2 }, columns),
+		     "f5");
+	regfree(&f2);
+}
+
 static void test_each_format(void **state)
 {
 	struct world *world = make_small_run();
@@ -331,6 +367,7 @@ int main(void)
 		TEST(test_lists_and_hierarchies_agree_with_a_plain_list),
 		TEST(test_trees_agree_with_a_plain_list),
 		TEST(test_neighbours_count_a_recursive_call_once),
+		TEST(test_columns_and_callees_as_perfs_users_choose_them),
 		TEST(test_each_format),
 		TEST(test_a_comparison_has_new_and_vanished_rows_and_knows_noise),
 		TEST(test_cgroups_go_by_their_container_or_unit),

@@ -1,0 +1,57 @@
+# shellcheck shell=bash
+# bash completion for heattop.
+
+# Completes the last item of a comma-separated list.
+_heattop_words() {
+	mapfile -t COMPREPLY < <(compgen -P "${word%"${word##*,}"}" -W "$1" -- "${word##*,}")
+}
+
+_heattop() {
+	local word=$2 previous=$3 at
+	local options="-a --all-cpus -p --pid --no-inherit -t --tid -u --uid -C --cpu -G --cgroup -e
+		--event --list-events -F --freq -c --count -m --mmap-pages -r --realtime
+		--off-cpu --data -g --call-graph --children --no-children --max-stack --inline
+		--no-inline --ignore-callees -s --sort -H --hierarchy --comms --dsos --symbols
+		-K --hide-kernel-symbols -U --hide-user-symbols --idle --percent-limit
+		--percentage -f --count-filter -E --entries -n --show-nr-samples
+		--show-total-period --fields -w --column-widths --group-sort-idx -v --verbose -d
+		--delay --window -z --zero --history --duration --stdio --format -o --output
+		--every --from --to --baseline-from --baseline-to --record -i --input --baseline
+		--debug-dir --symfs --kallsyms -k --vmlinux --ignore-vmlinux --jvm-attach
+		--annotate --no-source --asm-raw -M --disassembler-style --prefix --prefix-strip
+		--guest --guestmount --guestkallsyms --guestmodules --check --no-config -h
+		--help -V --version"
+
+	for ((at = 1; at < COMP_CWORD; at++)); do
+		[ "${COMP_WORDS[at]}" = -- ] || continue
+		((at + 1 < COMP_CWORD)) || mapfile -t COMPREPLY < <(compgen -c -- "$word")
+		return
+	done
+	[ "$previous" != = ] || previous=${COMP_WORDS[COMP_CWORD - 2]}
+	[ "$word" != = ] || word=
+	case $previous in
+	-s | --sort) _heattop_words "comm tid tgid dso symbol srcline cpu cgroup state machine
+		dso_daddr symbol_daddr" ;;
+	--fields) _heattop_words "overhead total cores sample period comm tid tgid dso symbol
+		srcline cpu cgroup state machine dso_daddr symbol_daddr" ;;
+	--call-graph) _heattop_words "auto dwarf fp none" ;;
+	--format) _heattop_words "text json folded pprof html" ;;
+	--percentage) _heattop_words "absolute relative" ;;
+	-M | --disassembler-style) _heattop_words "att intel" ;;
+	-e | --event) _heattop_words "$("$1" --list-events 2>/dev/null)" ;;
+	-p | --pid) _heattop_words "$(ps -e -o pid=,comm= | tr -cs 'A-Za-z0-9._-' ' ')" ;;
+	-u | --uid) _heattop_words "$(compgen -u)" ;;
+	-o | --output | --record | -i | --input | --baseline | --debug-dir | --symfs | \
+		--kallsyms | -k | --vmlinux | --prefix | --guestmount | --guestkallsyms | \
+		--guestmodules) ;; # the shell offers files
+	-t | --tid | -C | --cpu | -G | --cgroup | -F | --freq | -c | --count | -m | \
+		--mmap-pages | -r | --realtime | --max-stack | --ignore-callees | --comms | --dsos | \
+		--symbols | --percent-limit | -f | --count-filter | -E | --entries | -w | \
+		--column-widths | --group-sort-idx | -d | --delay | --window | --history | \
+		--duration | --every | --from | --to | --baseline-from | --baseline-to | \
+		--annotate | --prefix-strip) compopt +o default ;;
+	*) _heattop_words "$options" ;;
+	esac
+}
+
+complete -o default -F _heattop heattop

@@ -1,0 +1,321 @@
+/* libFuzzer targets for every parser and the unwinder. $FUZZ_TARGET picks one; tests/fuzz/run runs
+ * all. */
+#include "base/file.h"
+#include "base/number.h"
+#include "base/parse.h"
+#include "base/safe_open.h"
+#include "base/text.h"
+#include "cli/options.h"
+#include "engine/model.h"
+#include "event/order.h"
+#include "source/kernel_maps.h"
+#include "source/replay.h"
+#include "source/synthesize.h"
+#include "symbol/dso_file.h"
+#include "symbol/dso_names.h"
+#include "symbol/jit_formats.h"
+#include "symbol/source_text.h"
+
+#include <fcntl.h>
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+/* tests/fuzz/run makes these files links to "input". */
+static const struct host host = { "proc", "sys" };
+static const struct symbol_options symbols = {
+	.guests = { .kallsyms = "input", .modules = "input" }, .variables = true
+};
+
+static void store(struct cursor input)
+{
+	auto_close int fd = open("input", O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+
+	if (write(fd, input.at, input.left) != (ssize_t)input.left)
+		abort();
+}
+
+static void open_model(struct model *model)
+{
+	struct model_settings settings = { &host, &symbols, { 256 * KIB, HOUR, HOUR },
+					   true,  { 64 },   .data = true };
+
+	if (!model_init(model, &settings))
+		abort();
+}
+
+static struct record_sink sink_of(struct model *model)
+{
+	return (struct record_sink){ model_take, model };
+}
+
+/* Asks for every format, and ends the model. */
+static void report_all(struct model *model)
+{
+	model_tend(model);
+	for (enum format format = FORMAT_TEXT; format <= FORMAT_HTML; format++) {
+		struct query query = { .window.to = FOREVER,
+				       .keys = { { KEY_MACHINE, KEY_TID, KEY_CGROUP,
+						   KEY_SYMBOL_DADDR, KEY_SYMBOL },
+						 5 },
+				       .totals = true,
+				       .chains = CHAINS_OF_CALLERS };
+		auto_buffer struct buffer out = { 0 };
+
+		report_fit_query(format, &query);
+		auto_result struct result *result = model_query(model, &query);
+
+		report_write(&(struct report){ format, &(struct scope){ 0 },
+					       &(struct engine_status){ 0 }, &query, result },
+			     &out);
+	}
+	model_deinit(model);
+}
+
+static void fuzz_records(struct cursor input)
+{
+	struct record_layout layout = { cursor_u32(&input),
+					cursor_u32(&input),
+					true,
+					.read_format = cursor_u32(&input),
+					.branch_type = cursor_u32(&input),
+					.interrupt_registers = 7 };
+	auto_free void *aligned = xcopy(input.at, input.left);
+	struct run *run = xcalloc(1, sizeof *run);
+	struct record record;
+
+	record_peek_id(&layout, aligned, input.left);
+	if (record_decode(&layout, aligned, input.left, &record))
+		run_append(run, &record); /* it reads all that the record points to */
+	run_destroy(run);
+}
+
+static void fuzz_recording(struct cursor input)
+{
+	static const struct scope everything;
+	struct model model;
+	struct error error;
+
+	store(input);
+	open_model(&model);
+	struct replay *replay = replay_open("input", &everything, &model.notices, &error);
+
+	if (replay)
+		model_begin(&model, replay_origin(replay));
+	while (replay && replay_pump(replay, FOREVER, sink_of(&model)))
+		model_tend(&model);
+	report_all(&model);
+	replay_close(replay);
+}
+
+static void sample_around(struct model *model, enum cpu_mode mode, struct cursor input)
+{
+	auto_free char *text = xstrndup((const char *)input.at, input.left);
+	uint64_t address;
+
+	for (const char *line = text; line; line = strchr(line + 1, '\n'))
+		if (scan_hex(&(const char *){ line + (*line == '\n') }, &address))
+			model_take(model, &(struct record){
+						  RECORD_SAMPLE, mode, .pid = 1, .tid = 1,
+						  .sample = { address + 1, .address = address } });
+}
+
+static void fuzz_proc(struct cursor input)
+{
+	struct process_scan scan = { .pid = 1, .data = true };
+	struct module_watch modules = { 0 };
+	struct task_status status;
+	struct model model;
+
+	store(input);
+	open_model(&model);
+	procfs_status(&host, 1, &status);
+	procfs_start_time(&host, 1);
+	while (process_scan_step(&scan, &host, sink_of(&model)))
+		;
+	process_scan_deinit(&scan);
+	module_watch_update(&modules, &host, sink_of(&model));
+	module_watch_deinit(&modules);
+	sample_around(&model, MODE_USER, input);
+	report_all(&model);
+}
+
+static void fuzz_kallsyms(struct cursor input)
+{
+	struct model model;
+
+	store(input);
+	open_model(&model);
+	synthesize_kernel(&host, sink_of(&model));
+	sample_around(&model, MODE_KERNEL, input);
+	sample_around(&model, MODE_GUEST_KERNEL, input);
+	report_all(&model);
+}
+
+static void fuzz_jit(struct cursor input,
+		     size_t (*parse)(struct jit_code *, const struct jit_piece *))
+{
+	CLEANUP(jit_code_deinit) struct jit_code code = { 0 };
+	auto_free char *bytes = xcopy(input.at, input.left);
+
+	parse(&code, &(struct jit_piece){ bytes, input.left, .by = HOUR });
+	vec_foreach(function, &code.functions)
+		if (!jit_code_find(&code, function->start, FOREVER))
+			abort();
+}
+
+static void fuzz_jit_map(struct cursor input)
+{
+	fuzz_jit(input, jit_parse_map);
+}
+
+static void fuzz_jitdump(struct cursor input)
+{
+	fuzz_jit(input, jit_parse_dump);
+}
+
+/* Symbols, PLT stubs, unwind tables and Go's table. */
+static void fuzz_elf(struct cursor input)
+{
+	auto_free char *bytes = xcopy(input.at, input.left);
+	CLEANUP(elf_file_close) struct elf_file file = { 0 };
+	struct elf_symbols functions;
+	struct go_function function;
+	int32_t value;
+
+	if (!elf_file_open_memory(&file, bytes, input.left))
+		return;
+	elf_file_build_id(&file);
+	elf_symbols_read(&functions, &file, NULL);
+	elf_symbols_deinit(&functions);
+	struct go_table *table = go_table_load(&file);
+
+	for (uint64_t address = 0x401000; table && address < 0x403000; address += 37) {
+		if (go_table_find(table, address, &function)) {
+			go_frame_size(table, &function, address, &value);
+			go_source_line(table, &function, address, &value);
+		}
+	}
+	go_table_destroy(table);
+}
+
+static void fuzz_events(struct cursor input)
+{
+	auto_free char *list = xstrndup((const char *)input.at, input.left);
+	event_spec_vec events = { 0 };
+	struct error error;
+
+	event_list_parse(&host, list, &events, &error);
+	vec_free(&events);
+}
+
+static void parse_options(int count, char **arguments, const char *config)
+{
+	CLEANUP(options_deinit) struct options options;
+	struct error error;
+
+	if (options_parse(&options, &host, config, count, arguments, &error))
+		options_settle(&options, true, &error);
+}
+
+static void fuzz_options(struct cursor input)
+{
+	auto_free char *text = xstrndup((const char *)input.at, input.left);
+	char *arguments[33] = { "heattop" }, *rest = text;
+	int count = 1;
+
+	/* These would have it read any file, or have the C library compile for minutes. */
+	if (strstr(text, "file://") || strstr(text, "--ig"))
+		return;
+	while (count < 32 && rest)
+		arguments[count++] = strsep(&rest, " ");
+	parse_options(count, arguments, NULL);
+}
+
+static void fuzz_config(struct cursor input)
+{
+	store(input);
+	if (!memmem(input.at, input.left, "file://", 7) && !memchr(input.at, '{', input.left))
+		parse_options(1, (char *[]){ "heattop", NULL }, "input");
+}
+
+static void fuzz_source(struct cursor input)
+{
+	CLEANUP(source_text_deinit) struct source_text text = { 0 };
+	auto_buffer struct buffer line = { 0 }, clean = { 0 };
+
+	store(input);
+	auto_close int fd = open_regular("input");
+
+	source_text_read(&text, fd);
+	for (int number = 1; source_text_line(&text, number, &line); number++)
+		text_clean(&clean, buffer_text(&line) + MIN(line.length, clean.length));
+}
+
+/* Registers and a stack over this program's own maps. Each 4 bytes make a word that may mean
+ * something. */
+static void fuzz_unwinder(struct cursor input)
+{
+	static const uint64_t stack_start = UINT64_C(0x7ffc00000000);
+	static struct model model;
+	static VEC(struct map) maps;
+	uint64_t words[MAX_REGISTERS + 512] = { 0 };
+
+	if (!maps.count) {
+		struct process_scan scan = { .pid = getpid() };
+
+		model_init(&model, &(struct model_settings){
+					   &real_host, &symbols, { MIB, HOUR }, true, { 64 } });
+		model.start_time = clock_now();
+		while (process_scan_step(&scan, &real_host, sink_of(&model)))
+			;
+		process_scan_deinit(&scan);
+		for (const struct map *map = NULL;
+		     (map = map_set_next(machine_find_process(&model.machine, getpid())->maps,
+					 map));)
+			vec_push(&maps, *map);
+	}
+	for (size_t i = 0; i < COUNT_OF(words) && maps.count; i++) {
+		uint32_t code = cursor_u32(&input), rest = code >> 8;
+		const struct map *map = &maps.items[(code >> 2 & 63) % maps.count];
+		const uint64_t choices[] = { map->start + rest % (map->end - map->start),
+					     stack_start + rest % 8192, rest, -(uint64_t)rest };
+
+		words[i] = choices[code & 3];
+	}
+	struct record sample = { RECORD_SAMPLE, .pid = getpid(), .tid = getpid(),
+				 .sample = { words[0], .registers = words,
+					     .register_count = MAX_REGISTERS,
+					     .stack = (const uint8_t *)(words + MAX_REGISTERS),
+					     .stack_size = 512 * sizeof *words } };
+	const struct stack *stack = unwind_sample(
+		model.unwinder, machine_thread(&model.machine, getpid(), getpid()), &sample);
+
+	if (!stack->count || stack->count > 64)
+		abort();
+	model_tend(&model);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	static const struct {
+		const char *name;
+		void (*run)(struct cursor input);
+	} targets[] = {
+		{ "records", fuzz_records },   { "recording", fuzz_recording },
+		{ "proc", fuzz_proc },         { "kallsyms", fuzz_kallsyms },
+		{ "jit_map", fuzz_jit_map },   { "jitdump", fuzz_jitdump },
+		{ "elf", fuzz_elf },           { "go_table", fuzz_elf },
+		{ "events", fuzz_events },     { "options", fuzz_options },
+		{ "config", fuzz_config },     { "source", fuzz_source },
+		{ "unwinder", fuzz_unwinder },
+	};
+	const char *chosen = getenv("FUZZ_TARGET");
+
+	for (size_t i = 0; chosen && i < COUNT_OF(targets); i++) {
+		if (text_equal(chosen, targets[i].name)) {
+			targets[i].run(cursor_over(bytes, size));
+			return 0;
+		}
+	}
+	abort();
+}
