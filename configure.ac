@@ -78,8 +78,9 @@ AS_CASE(["$CPPFLAGS $CFLAGS"], [*_FORTIFY_SOURCE* | *-fsanitize*], [],
 	[HARDEN([HARDENING_CFLAGS], [-D_FORTIFY_SOURCE=2])])
 HARDEN([HARDENING_CFLAGS], [-fstack-protector-strong])
 HARDEN([HARDENING_CFLAGS], [-fstack-clash-protection])
-HARDEN([HARDENING_CFLAGS], [-fcf-protection])
-HARDEN([HARDENING_CFLAGS], [-mbranch-protection=standard])
+AS_CASE([$host_cpu],
+	[x86_64], [HARDEN([HARDENING_CFLAGS], [-fcf-protection])],
+	[aarch64], [HARDEN([HARDENING_CFLAGS], [-mbranch-protection=standard])])
 HARDEN([HARDENING_CFLAGS], [-fPIE])
 HARDEN([HARDENING_LDFLAGS], [-pie])
 HARDEN([HARDENING_LDFLAGS], [-Wl,-z,relro,-z,now,-z,noexecstack])

@@ -5,6 +5,7 @@
 #include "base/queue.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
@@ -17,7 +18,8 @@
 #define PUBLISHING_DELAY (500 * MICROSECOND)
 
 enum {
-	MOST_RESERVED = 16384 /* records */
+	MOST_RESERVED = 16384, /* records */
+	LONGEST_MAP_RECORD = PATH_MAX + 128,
 };
 
 struct reader {
@@ -74,6 +76,14 @@ static void keep_run(struct reader *reader, const struct run *run)
 	vec_push(&reader->runs, xcopy(run, sizeof *run));
 }
 
+/* The kernel reports a loss only with that ring's next record, which may never come. */
+static void suspect_loss(struct run *run)
+{
+	if (run->records.count)
+		run_append(run, &(struct record){ RECORD_LOST, .time = vec_last(&run->records).time,
+						  .lost.side_band = true });
+}
+
 static void drain_all(struct reader *reader)
 {
 	vec_foreach(set, &reader->sets) {
@@ -81,6 +91,9 @@ static void drain_all(struct reader *reader)
 			struct drain drain = { reader, *set, ring_pending(&each->ring) };
 
 			ring_drain(&each->ring, &reader->scratch, keep_record, &drain);
+			if ((*set)->side_band &&
+			    drain.pending + LONGEST_MAP_RECORD > each->ring.size)
+				suspect_loss(&drain.run);
 			reader->holds_changes |= (*set)->side_band && drain.run.records.count;
 			keep_run(reader, &drain.run);
 		}

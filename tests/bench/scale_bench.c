@@ -51,8 +51,7 @@ static uint64_t address_in(const struct load *load, pid_t pid, uint64_t place)
 	       (hash >> 32) % MAP_SIZE;
 }
 
-/* What one CPU's ring holds after a tenth of a second, in which it ran a thread for 10 ms at a
- * time. */
+/* What one CPU's ring holds after a tenth of a second. */
 static void fill_ring(struct buffer *ring, const struct load *load, uint32_t cpu, uint64_t start)
 {
 	struct record record = { RECORD_SAMPLE, .cpu = cpu, .sample.period = MILLISECOND };

@@ -42,13 +42,12 @@ static void test_names_are_right_after_map_records_were_lost(void **state)
 	need_sampling();
 	build("shares", "first", "-no-pie -DIMPOSTOR");
 	build("shares", "second", "-no-pie");
-	build("tasks", "tasks", "-ldl");
 	/* The maps flood the ring, so that the exec is not reported. */
 	pid_t target = start(
 		"sh -c 'echo ready; until [ -e go ]; do sleep 0.01; done; taskset -p 1 $$; for i in $(seq 600); do ./first 1; done; exec ./second'");
 	pid_t profiler = launch_reporter(format("-e cpu-clock -p %d", target));
 
-	shell("pkill -STOP -x -g %d heattop", profiler);
+	kill(profiler, SIGSTOP);
 	write_file("go", "");
 	await("grep -qx second /proc/%d/comm", target);
 	kill(profiler, SIGCONT);
@@ -115,13 +114,9 @@ static void test_keys_answer_under_more_than_it_can_take(void **state)
 	build("stacks", "stacks", "");
 	pid_t target = start("./stacks deep");
 
-	screen_open(120, 30, "$HEATTOP -e cpu-clock -F max --call-graph dwarf,65528 -m 64 -p %d",
+	screen_open(120, 30, "$HEATTOP -e cpu-clock -F max --call-graph dwarf,65528 -m 32 -p %d",
 		    target);
-	shows("leaf", NULL);
-	kill(screen_program(), SIGSTOP);
-	shell("timeout 0.3 ./stacks deep || true");
-	kill(screen_program(), SIGCONT);
-	shows("lost [1-9]", NULL);
+	shows("lost [1-9](.*\n)*.*leaf", NULL);
 	press("2");
 	shows("Process / Thread", NULL);
 	press("q");
