@@ -3,16 +3,21 @@
 
 #include <libintl.h>
 #include <locale.h>
+#include <stdbool.h>
 
 #define _(text) gettext(text)
 #define N_(text) text
 
-/* Makes this thread's text untranslated, or not, until language_restore(). */
+/* If so, this thread's text is untranslated until the end of the block. */
+#define UNTRANSLATED_IF(condition)                                                    \
+	__attribute__((cleanup(language_restore), unused)) struct language language = \
+		language_choose(condition)
+
 struct language {
 	locale_t before, own;
 };
 
-static inline struct language language_choose(int untranslated)
+static inline struct language language_choose(bool untranslated)
 {
 	locale_t own = untranslated ? newlocale(LC_ALL_MASK, "C", (locale_t)0) : (locale_t)0;
 

@@ -89,7 +89,7 @@ static bool deliver(struct reporter *reporter, const struct buffer *document, st
 static void add_own_notices(const struct reporter *reporter, const struct query *query,
 			    struct result *result)
 {
-	CLEANUP(language_restore) struct language language = language_choose(query->untranslated);
+	UNTRANSLATED_IF(query->untranslated);
 
 	if (MAX(query->window.from, query->baseline.from) >= reporter->status.now &&
 	    reporter->status.now)

@@ -29,8 +29,7 @@ static void *run(void *argument)
 {
 	struct engine *engine = argument;
 	struct dso_set *dsos = &engine->model.dsos;
-	CLEANUP(language_restore)
-	struct language language = language_choose(engine->settings->untranslated);
+	UNTRANSLATED_IF(engine->settings->untranslated);
 
 	while (!engine->quitting) {
 		struct pollfd sources[] = {
@@ -214,8 +213,7 @@ struct question {
 static void do_query(struct engine *engine, void *argument)
 {
 	struct question *question = argument;
-	CLEANUP(language_restore)
-	struct language language = language_choose(question->query->untranslated);
+	UNTRANSLATED_IF(question->query->untranslated);
 
 	question->result = model_query(&engine->model, question->query);
 }

@@ -214,7 +214,7 @@ static void assert_lists_the_options(const char *command)
 static void test_the_manual_and_the_completions_keep_up(void **state)
 {
 	assert_lists_the_options(
-		"grep -A 1 '^.TP' docs/heattop.1 | tr -d '\\\\' | grep -oP -e '--\\K[a-z-]+'");
+		"grep -A 1 '^.TP' docs/heattop.1 | sed 's/\\\\f.//g; s/\\\\//g' | grep -oP -e '--\\K[a-z-]+'");
 	assert_lists_the_options(
 		"sed -n '/local options=/,/\"$/p' completions/heattop.bash | grep -oP -e '--\\K[a-z-]+'");
 	assert_lists_the_options("grep -oP -e '--\\K[a-z][a-z-]+(?==?[[}])' completions/_heattop");
