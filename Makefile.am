@@ -150,4 +150,8 @@ dist_fishcompletion_DATA = completions/heattop.fish
 
 EXTRA_DIST = README README.md bootstrap docs tools src/report/page.html
 
+# The tarball is checked without the optional libraries.
+AM_DISTCHECK_CONFIGURE_FLAGS = --enable-werror --without-debuginfod \
+	--without-disassembler --without-zstd
+
 include tests/tests.am

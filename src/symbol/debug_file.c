@@ -188,6 +188,7 @@ int debug_file_find_shared(struct debug_search *search, const struct elf_file *d
 
 void debug_search_deinit(struct debug_search *search)
 {
+	close_fd(&search->target_root);
 	free(search->found);
 	free(search->refused);
 }

@@ -21,5 +21,5 @@ int debug_file_find(struct debug_search *search, const struct elf_file *file);
 int debug_file_find_shared(struct debug_search *search, const struct elf_file *debug,
 			   const char *path);
 
-/* Frees `found` and `refused`. */
+/* Closes the root, and frees `found` and `refused`. */
 void debug_search_deinit(struct debug_search *search);

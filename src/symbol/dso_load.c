@@ -71,7 +71,7 @@ static void read_symbols(struct job *base)
 	job->has_dwarf = dwarf_info_present(&file);
 	auto_close int debug_fd = job->has_dwarf ? -1 : debug_file_find(&job->search, &file);
 
-	close_fd(&job->search.target_root);
+	close_fd(&job->search.target_root); /* the job may wait long to be finished */
 	if (debug_fd >= 0 && elf_file_open(&debug, debug_fd)) {
 		job->has_dwarf = dwarf_info_present(&debug);
 		if (job->base.set->unwinding && frame_section_find_debug(&debug, &job->debug_frame))
@@ -122,6 +122,8 @@ void dso_load_symbols(struct dso_set *set, struct dso *dso)
 		return;
 	struct symbols_job *job = xcalloc(1, sizeof *job);
 
+	job->search.target_root = -1;
+
 	job->base.job = (struct job){ read_symbols, take_symbols };
 	if (dso->state != DSO_LOADED)
 		dso->state = DSO_LOADING;
@@ -153,7 +155,6 @@ struct places_job {
 static struct dwarf_info *load_dwarf(const struct dso_job *job)
 {
 	CLEANUP(debug_search_deinit) struct debug_search search = begin_search(job);
-	auto_close int root = search.target_root;
 	CLEANUP(elf_file_close) struct elf_file file = { 0 }, debug = { 0 };
 
 	if (!elf_file_open(&file, job->fd))
