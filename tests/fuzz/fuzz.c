@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "cli/options.h"
 #include "engine/model.h"
+#include "event/decode.h"
 #include "event/order.h"
 #include "source/kernel_maps.h"
 #include "source/replay.h"

@@ -1,16 +1,13 @@
 /* What needs a kernel of our own. tests/vm/check runs it inside QEMU, and nowhere else. */
 #include "tests/support/reports.h"
 
-#include "symbol/vmlinux.h"
-
-#include <inttypes.h>
-
 #define HOT_MODULE "dso=\\[wp512];symbol=wp512_process_buffer;"
 
 static void test_a_module_that_is_loaded_after_the_start(void **state)
 {
 	assert_matches(shell("dmesg"), "page tables isolation: (force )?enabled");
-	pid_t hasher = (shell("/load algif_hash"), start("/programs/kernel hash"));
+	shell("/load algif_hash");
+	pid_t hasher = start("/programs/kernel hash");
 	pid_t profiler =
 		launch("$HEATTOP -e cpu-clock --format json --every 1 -p %d >reports", hasher);
 
@@ -78,32 +75,35 @@ static void test_debians_default_refuses_an_ordinary_user(void **state)
 
 #define SECOND_CPU "/sys/devices/system/cpu/cpu1/online"
 
-static void await_second_cpu(const char *options, const char *change)
+/* Makes the change once the profiler runs, and waits for samples of the command on the second CPU.
+ */
+static void await_second_cpu(const char *target, const char *change, const char *command)
 {
-	pid_t pid = start("/programs/shares");
 	pid_t profiler = launch(
-		"$HEATTOP -e cpu-clock --format json --every 0.5 --sort cpu,comm,symbol %s >reports",
-		format(options, pid));
+		"$HEATTOP -e cpu-clock --format json --every 0.5 --sort cpu,symbol %s >reports",
+		target);
 
 	await("test -s reports");
-	shell("%s && taskset -p 2 %d && cp /programs/shares later", change, pid);
-	pid_t later = *options == '-' && options[1] == 'a' ? start("taskset 2 ./later") : pid;
-
-	await("grep -q '\"comm\": \"%s\", \"cpu\": 1, \"symbol\": \"half\"' reports",
-	      later == pid ? "shares" : "later");
-	shell("kill %d %d %d; rm reports", profiler, pid, later);
+	shell("%s", change);
+	launch("%s", command);
+	await("grep -q '\"cpu\": 1, \"symbol\": \"half\"' reports");
+	shell("kill %d", profiler);
 	assert_int_equal(await_exit(profiler), 0);
 }
 
 static void test_a_cpu_that_goes_and_comes_back(void **state)
 {
-	await_second_cpu("-a", "echo 0 >" SECOND_CPU " && echo 1 >" SECOND_CPU);
+	await_second_cpu("-a", "echo 0 >" SECOND_CPU " && echo 1 >" SECOND_CPU,
+			 "taskset 2 /programs/shares");
 }
 
 static void test_a_cpu_that_was_offline_at_the_start(void **state)
 {
 	shell("echo 0 >" SECOND_CPU);
-	await_second_cpu("-p %d", "echo 1 >" SECOND_CPU);
+	pid_t pid = start("/programs/shares");
+
+	await_second_cpu(format("-p %d", pid), "echo 1 >" SECOND_CPU,
+			 format("taskset -p 2 %d", pid));
 }
 
 static void test_a_kvm_guest(void **state)
