@@ -126,7 +126,7 @@ void label_subject(struct buffer *out, const struct scope *scope,
 		   const struct engine_status *status)
 {
 	if (status->recording) {
-		text_clean(out, status->recording);
+		text_clean(out, text_base_name(status->recording));
 		buffer_add(out, *status->hostname ? _(" from ") : "");
 		text_clean(out, status->hostname);
 	} else if (scope->ids.count) {

@@ -113,8 +113,8 @@ static void sample_around(struct model *model, enum cpu_mode mode, struct cursor
 	auto_free char *text = xstrndup((const char *)input.at, input.left);
 	uint64_t address;
 
-	for (const char *line = text; line; line = strchr(line + 1, '\n'))
-		if (scan_hex(&(const char *){ line + (*line == '\n') }, &address))
+	for (char *rest = text; rest;)
+		if (scan_hex(&(const char *){ strsep(&rest, "\n") }, &address))
 			model_take(model, &(struct record){
 						  RECORD_SAMPLE, mode, .pid = 1, .tid = 1,
 						  .sample = { address + 1, .address = address } });
