@@ -16,7 +16,7 @@ bool kallsyms_next_line(FILE *file, struct kallsyms_line *line)
 			char *end = strchr(name, ' ');
 
 			*end = '\t';
-			memmove(end + 1, tag + 1, strlen(tag));
+			memmove(end + 1, tag + 1, strlen(tag + 1) + 1);
 		}
 		line->type = at[1];
 		line->name = name;

@@ -93,6 +93,7 @@ bool order_release(struct order *order, uint64_t until, size_t limit, struct rec
 		if (!limit--)
 			return false;
 		struct run *run = order->heap.items[0].run;
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a run is in the heap only once */
 		const struct record *record = &run->records.items[run->next++];
 		bool spent = run->next == run->records.count;
 

@@ -55,7 +55,7 @@ static inline uint32_t namer_function(struct namer *namer, uint32_t location)
 }
 
 /* The same, but told apart by source line. */
-uint32_t namer_line(struct namer *namer, uint32_t location);
+uint32_t namer_line(struct namer *namer, uint32_t id);
 
 /* The function of any code, sampled or not. */
 uint32_t namer_code(struct namer *namer, const struct dso *dso, uint64_t offset);

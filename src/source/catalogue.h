@@ -46,5 +46,5 @@ size_t catalogue_place_events(struct catalogue *catalogue, event_spec_vec *shown
 const struct recorded_event *catalogue_event_of(const struct catalogue *catalogue,
 						const void *bytes, size_t size);
 
-/* Gives a map its file's build id, unless it has one. */
-void catalogue_identify(const struct catalogue *catalogue, struct record *map);
+/* Gives a map record its file's build id, unless it has one. */
+void catalogue_identify(const struct catalogue *catalogue, struct record *record);

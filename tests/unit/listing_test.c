@@ -46,7 +46,7 @@ static void test_instruction_boundaries_of_libc_are_objdumps(void **state)
 	const char *libc = shell("realpath $(gcc -print-file-name=libc.so.6) | tr -d '\\n'");
 	auto_close int fd = open_regular(libc);
 	CLEANUP(elf_file_close) struct elf_file file = { 0 };
-	struct elf_section text;
+	struct elf_section text = { 0 };
 	bool is_x86 = text_equal(arch.name, "x86_64");
 
 	assert_true(elf_file_open(&file, fd) && elf_file_section(&file, ".text", &text));
