@@ -18,7 +18,8 @@ static void test_errors_give_the_cause_and_the_remedy(void **state)
 	need_sampling();
 	expect_error("$HEATTOP -p 4194303", 1, "no process 4194303");
 	expect_error("$HEATTOP -p $'no\\e[2Jsuch'", 1, "no process is named 'no.x1b");
-	expect_error("$HEATTOP -e cylces", 2, "unknown event 'cylces'.*--list-events");
+	expect_error("$HEATTOP -e cylces", 2, "unknown event 'cylces'; did you mean cycles");
+	expect_error("$HEATTOP -e frobnications", 2, "unknown event.*--list-events");
 	expect_error("$HEATTOP -C 3-1", 2, "bad CPU list");
 	expect_error("$HEATTOP -C 8000", 2, "CPU 8000 is offline or does not exist");
 	expect_error("$HEATTOP -G no/such", 1, "cgroup");
