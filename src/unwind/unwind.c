@@ -170,8 +170,11 @@ static struct rule guess_rule(const struct walk *walk, struct frame *frame)
 		if (!frame->is_return &&
 		    ((slot == 0 && phase == FRAME_ABSENT) || (slot == 1 && phase == FRAME_PUSHED)))
 			return rule_for_phase(phase, abi);
-		if (!links ||
-		    (!frame->is_return && !slot && site->arrival == ARRIVAL_INDIRECT_CALL))
+		/* Where generated code calls is not known. */
+		bool may_lead_here = caller.dso->kind == DSO_JIT ||
+				     (!slot && site->arrival == ARRIVAL_INDIRECT_CALL);
+
+		if (!links || (!frame->is_return && may_lead_here))
 			return rule_for_phase(FRAME_UNKNOWN, abi);
 	}
 	frame->guessed = true;

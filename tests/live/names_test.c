@@ -448,18 +448,23 @@ static void test_node(void **state)
 		"--no-turbo-inlining --interpreted-frames-native-stack",
 		"--no-opt --always-sparkplug"
 	};
+	/* Debian strips its libnode. A stack is cut in a builtin that has neither name nor frame.
+	 */
+	bool has_nameless_builtins = strstr(attempt("ldd $(command -v node)").out, "libnode");
 	pid_t plain = start("node $PROGRAMS/spin.js");
 
 	assert_matches(notices_of(report("-p %d", plain)), "--perf-basic-prof");
 	kill(plain, SIGKILL);
 	for (size_t i = 0; i < COUNT_OF(tiers); i++) {
 		pid_t pid = start("node --perf-basic-prof %s $PROGRAMS/spin.js", tiers[i]);
+		const char *stacks = folded("--duration 3 --from 2 -p %d", pid);
 
 		assert_between(
 			stack_share(
-				folded("--duration 3 --from 2 -p %d", pid),
+				stacks,
 				"node::Start.*middle[^;]*_.j.;(Builtins_[^;]*;)*[^;]*leaf[^;]*_.j.;"),
-			70, 100);
+			has_nameless_builtins ? 3 : 70, 100);
+		assert_between(stack_share(stacks, "middle[^;]*_.j.;.unknown.;$"), 0, 5);
 		kill(pid, SIGKILL);
 	}
 }
