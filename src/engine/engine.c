@@ -6,14 +6,35 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-struct request {
-	void (*run)(struct engine *engine, void *argument);
-	void *argument;
-};
-
-void engine_announce(struct engine *engine)
+static struct engine *begin_turn(struct engine *engine)
 {
-	eventfd_write(engine->news, 1);
+	pthread_mutex_lock(&engine->next_turn);
+	pthread_mutex_lock(&engine->lock);
+	pthread_mutex_unlock(&engine->next_turn);
+	return engine;
+}
+
+/* News goes out last, so that whoever it wakes finds the lock free. */
+static void end_turn(struct engine **turn)
+{
+	struct engine *engine = *turn;
+	bool has_news = engine->has_news;
+
+	engine->has_news = false;
+	dso_set_close_files(&engine->model.dsos);
+	pthread_mutex_unlock(&engine->lock);
+	if (has_news)
+		eventfd_write(engine->news, 1);
+}
+
+/* The model is this thread's until the end of the block. */
+#define TAKE_TURN(engine) \
+	__attribute__((cleanup(end_turn), unused)) struct engine *turn = begin_turn(engine)
+
+/* For a call that changes what the engine's thread should wait for. */
+static void wake(struct engine *engine)
+{
+	eventfd_write(engine->wake, 1);
 }
 
 void engine_end(struct engine *engine, uint64_t time)
@@ -21,43 +42,50 @@ void engine_end(struct engine *engine, uint64_t time)
 	model_advance(&engine->model, time);
 	model_cut(&engine->model);
 	engine->feed = NULL;
-	engine->status.ended = true;
-	engine_announce(engine);
+	engine->status.ended = engine->has_news = true;
+}
+
+enum {
+	SOURCE_FEED,
+	SOURCE_WAKE,
+	SOURCE_LOADER,
+	SOURCE_FETCHER,
+	SOURCES
+};
+
+/* Attends to what was ready, and says what to wait for next. Returns false to quit. */
+static bool step(struct engine *engine, struct pollfd sources[SOURCES], uint64_t *due)
+{
+	TAKE_TURN(engine);
+	eventfd_t ignored;
+
+	if (engine->quitting)
+		return false;
+	if (sources[SOURCE_WAKE].revents)
+		eventfd_read(engine->wake, &ignored);
+	if (engine->feed &&
+	    (sources[SOURCE_FEED].revents || clock_now() >= engine->feed->next_pump(engine)))
+		engine->feed->pump(engine);
+	engine->has_news |= model_tend(&engine->model);
+	sources[SOURCE_FEED].fd = engine->feed ? engine->feed->fd(engine) : -1;
+	*due = engine->feed ? engine->feed->next_pump(engine) : FOREVER;
+	return true;
 }
 
 static void *run(void *argument)
 {
 	struct engine *engine = argument;
-	struct dso_set *dsos = &engine->model.dsos;
+	struct pollfd sources[SOURCES] = {
+		[SOURCE_FEED] = { -1, POLLIN },
+		[SOURCE_WAKE] = { engine->wake, POLLIN },
+		[SOURCE_LOADER] = { engine->model.dsos.loader.done.fd, POLLIN },
+		[SOURCE_FETCHER] = { engine->model.dsos.fetcher.done.fd, POLLIN },
+	};
 	UNTRANSLATED_IF(engine->settings->untranslated);
 
-	while (!engine->quitting) {
-		struct pollfd sources[] = {
-			{ engine->feed ? engine->feed->fd(engine) : -1, POLLIN },
-			{ engine->requests.fd, POLLIN },
-			{ dsos->loader.done.fd, POLLIN },
-			{ dsos->fetcher.done.fd, POLLIN },
-		};
-
-		uint64_t due = engine->feed ? engine->feed->next_pump(engine) : FOREVER;
-
-		poll(sources, COUNT_OF(sources), clock_timeout(due));
-		if (engine->feed && (sources[0].revents || clock_now() >= due))
-			engine->feed->pump(engine);
-		for (struct request *request; (request = queue_pop(&engine->requests));) {
-			request->run(engine, request->argument);
-			queue_push(&engine->replies, request);
-		}
-		if (model_tend(&engine->model))
-			engine_announce(engine);
-	}
+	for (uint64_t due; step(engine, sources, &due);)
+		poll(sources, SOURCES, clock_timeout(due));
 	return NULL;
-}
-
-static void call(struct engine *engine, void (*function)(struct engine *, void *), void *argument)
-{
-	queue_push(&engine->requests, &(struct request){ function, argument });
-	queue_wait(&engine->replies);
 }
 
 void engine_describe_events(struct engine *engine, const event_spec_vec *events)
@@ -118,10 +146,9 @@ static bool open_everything(struct engine *engine, struct error *error)
 	};
 	bool ready = model_init(model, &model_settings);
 
-	ready &= queue_init(&engine->requests);
-	ready &= queue_init(&engine->replies);
+	engine->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	engine->news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (ready && engine->news >= 0) {
+	if (ready && engine->wake >= 0 && engine->news >= 0) {
 		if (!open_sources(engine, error))
 			return false;
 		engine->running = thread_start(&engine->thread, "heattop-engine", run, engine);
@@ -136,23 +163,28 @@ struct engine *engine_start(const struct engine_settings *settings, struct error
 	struct engine *engine = xcalloc(1, sizeof *engine);
 
 	engine->settings = settings;
+	pthread_mutex_init(&engine->lock, NULL);
+	pthread_mutex_init(&engine->next_turn, NULL);
 	if (open_everything(engine, error))
 		return engine;
 	engine_destroy(engine);
 	return NULL;
 }
 
-static void do_quit(struct engine *engine, void *unused)
+static void ask_to_quit(struct engine *engine)
 {
+	TAKE_TURN(engine);
+
 	if (engine->model.recorder)
 		engine->feed->stop(engine);
 	engine->quitting = true;
+	wake(engine);
 }
 
 void engine_destroy(struct engine *engine)
 {
 	if (engine->running) {
-		call(engine, do_quit, NULL);
+		ask_to_quit(engine);
 		pthread_join(engine->thread, NULL);
 	}
 	if (engine->model.recorder)
@@ -160,8 +192,9 @@ void engine_destroy(struct engine *engine)
 	live_close(engine->live);
 	replay_close(engine->replay);
 	model_deinit(&engine->model);
-	queue_deinit(&engine->requests);
-	queue_deinit(&engine->replies);
+	pthread_mutex_destroy(&engine->lock);
+	pthread_mutex_destroy(&engine->next_turn);
+	close_fd(&engine->wake);
 	close_fd(&engine->news);
 	free(engine);
 }
@@ -185,150 +218,93 @@ static void describe_first_target(struct engine *engine)
 	engine->status.threads = thread->process->live_threads;
 }
 
-static void do_status(struct engine *engine, void *argument)
+void engine_status(struct engine *engine, struct engine_status *status)
 {
-	struct engine_status *status = &engine->status;
+	TAKE_TURN(engine);
 	eventfd_t ignored;
 
 	eventfd_read(engine->news, &ignored);
+	describe_first_target(engine);
+	*status = engine->status;
 	status->now = profile_now(&engine->model.profile);
 	status->closed_until = engine->model.profile.open.span.from;
 	status->loading = dso_set_is_loading(&engine->model.dsos);
-	if (engine->live)
-		status->stack_copy = live_stack_copy(engine->live);
-	describe_first_target(engine);
-	*(struct engine_status *)argument = *status;
-}
-
-void engine_status(struct engine *engine, struct engine_status *status)
-{
-	call(engine, do_status, status);
-}
-
-struct question {
-	const struct query *query;
-	struct result *result;
-};
-
-static void do_query(struct engine *engine, void *argument)
-{
-	struct question *question = argument;
-	UNTRANSLATED_IF(question->query->untranslated);
-
-	question->result = model_query(&engine->model, question->query);
 }
 
 struct result *engine_query(struct engine *engine, const struct query *query)
 {
-	struct question question = { .query = query };
+	TAKE_TURN(engine);
+	UNTRANSLATED_IF(query->untranslated);
 
-	call(engine, do_query, &question);
-	return question.result;
-}
-
-struct inquiry {
-	struct location location;
-	struct details *details;
-};
-
-static void do_details(struct engine *engine, void *argument)
-{
-	struct inquiry *inquiry = argument;
-
-	querier_details(&engine->model.querier, inquiry->location, inquiry->details);
+	return model_query(&engine->model, query);
 }
 
 void engine_details(struct engine *engine, struct location location, struct details *details)
 {
-	call(engine, do_details, &(struct inquiry){ location, details });
-}
+	TAKE_TURN(engine);
 
-static void do_stop(struct engine *engine, void *unused)
-{
-	if (engine->feed)
-		engine->feed->stop(engine);
+	querier_details(&engine->model.querier, location, details);
 }
 
 void engine_stop(struct engine *engine)
 {
-	call(engine, do_stop, NULL);
-}
+	TAKE_TURN(engine);
+	UNTRANSLATED_IF(engine->settings->untranslated);
 
-static void do_cut(struct engine *engine, void *time)
-{
-	live_feed_catch_up(engine);
-	model_cut(&engine->model);
-	*(uint64_t *)time = profile_now(&engine->model.profile);
+	if (engine->feed)
+		engine->feed->stop(engine);
+	wake(engine);
 }
 
 uint64_t engine_cut(struct engine *engine)
 {
-	uint64_t time = 0;
+	TAKE_TURN(engine);
 
-	call(engine, do_cut, &time);
-	return time;
-}
-
-static void do_hold(struct engine *engine, void *spans)
-{
-	memcpy(engine->model.profile.held, spans, sizeof engine->model.profile.held);
+	live_feed_catch_up(engine);
+	model_cut(&engine->model);
+	wake(engine);
+	return profile_now(&engine->model.profile);
 }
 
 void engine_hold(struct engine *engine, const struct span spans[MAX_HELD])
 {
-	call(engine, do_hold, (void *)spans);
-}
+	TAKE_TURN(engine);
 
-static void do_forget(struct engine *engine, void *before)
-{
-	profile_forget(&engine->model.profile, *(uint64_t *)before);
+	memcpy(engine->model.profile.held, spans, sizeof engine->model.profile.held);
 }
 
 void engine_forget(struct engine *engine, uint64_t before)
 {
-	call(engine, do_forget, &before);
-}
+	TAKE_TURN(engine);
 
-struct watch {
-	bool wanted, done;
-	struct error *error;
-};
-
-static void do_watch_waits(struct engine *engine, void *argument)
-{
-	struct watch *watch = argument;
-
-	if (engine->status.recording) {
-		watch->done = !watch->wanted || engine->status.watching_waits ||
-			      fail(watch->error, _("the recording has no context switches"));
-		return;
-	}
-	live_feed_catch_up(engine);
-	watch->done = engine->live ? live_watch_waits(engine->live, watch->wanted, watch->error)
-				   : !watch->wanted || fail(watch->error, _("sampling has ended"));
-	if (!watch->done || !engine->live)
-		return;
-	if (!watch->wanted) {
-		waits_count_until(&engine->model.waits, profile_now(&engine->model.profile));
-		waits_deinit(&engine->model.waits);
-	}
-	engine->status.watching_waits = watch->wanted;
+	profile_forget(&engine->model.profile, before);
+	wake(engine);
 }
 
 bool engine_watch_waits(struct engine *engine, bool watch, struct error *error)
 {
-	struct watch request = { .wanted = watch, .error = error };
+	TAKE_TURN(engine);
 
-	call(engine, do_watch_waits, &request);
-	return request.done;
-}
-
-static void do_allow_jvm_attach(struct engine *engine, void *unused)
-{
-	engine->model.dsos.jvm_attach = true;
+	if (engine->status.recording)
+		return !watch || engine->status.watching_waits ||
+		       fail(error, _("the recording has no context switches"));
+	live_feed_catch_up(engine);
+	wake(engine);
+	if (!engine->live)
+		return !watch || fail(error, _("sampling has ended"));
+	if (!live_watch_waits(engine->live, watch, error))
+		return false;
+	if (!watch) {
+		waits_count_until(&engine->model.waits, profile_now(&engine->model.profile));
+		waits_deinit(&engine->model.waits);
+	}
+	engine->status.watching_waits = watch;
+	return true;
 }
 
 void engine_allow_jvm_attach(struct engine *engine)
 {
-	call(engine, do_allow_jvm_attach, NULL);
+	TAKE_TURN(engine);
+
+	engine->model.dsos.jvm_attach = true;
 }

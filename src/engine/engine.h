@@ -1,6 +1,6 @@
 /*
- * The thread that samples and keeps the model. Each function here runs on that thread, between
- * two batches of records, and returns when it is done; one thread at a time may call them.
+ * The thread that samples and keeps the model. Each function here takes its turn with the model
+ * between two batches of records; one thread at a time may call them.
  */
 #pragma once
 
@@ -32,7 +32,6 @@ struct engine_status {
 	int recording_problem;            /* the errno that ended --record */
 	char hostname[65];
 	bool stacks, watching_waits;
-	uint32_t stack_copy;
 	enum scope_kind scope;
 	size_t cpus;
 	/* Of the first process or thread that the scope names: */

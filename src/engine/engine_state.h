@@ -28,8 +28,11 @@ struct engine {
 	struct origin origin, baseline_origin;
 	struct engine_status status;
 	uint64_t stop_at, next_pump, next_news, pumped_at;
-	struct queue requests, replies;
-	int news;
+	pthread_mutex_t lock; /* over all the rest */
+	pthread_mutex_t
+		next_turn; /* held while waiting for the lock, so that neither side starves */
+	int wake, news;    /* eventfds: for the engine's thread, and for its user */
+	bool has_news;
 	pthread_t thread;
 	bool running, quitting;
 };
@@ -39,7 +42,6 @@ static inline struct record_sink engine_sink(struct engine *engine)
 	return (struct record_sink){ model_take, &engine->model };
 }
 
-void engine_announce(struct engine *engine);
 void engine_describe_events(struct engine *engine, const event_spec_vec *events);
 void engine_end(struct engine *engine, uint64_t time);
 

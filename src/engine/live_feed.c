@@ -80,7 +80,7 @@ static void pump(struct engine *engine)
 
 		measure_multiplexing(engine);
 		engine->next_news += ((time - engine->next_news) / every + 1) * every;
-		engine_announce(engine);
+		engine->has_news = true;
 	}
 	engine->next_pump =
 		live_is_busy(live) ? 0 : time_of_next_pump(engine, clock_now(), PUMP_EVERY);

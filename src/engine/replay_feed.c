@@ -27,7 +27,7 @@ static void pump(struct engine *engine)
 	if (clock_now() >= engine->next_news ||
 	    (engine->settings->paced && engine->model.profile.open.span.from != closed_until)) {
 		engine->next_news = clock_now() + PROGRESS_EVERY;
-		engine_announce(engine);
+		engine->has_news = true;
 	}
 }
 
