@@ -43,13 +43,14 @@ libengine_a_SOURCES = \
 	src/engine/waits.c src/engine/waits.h
 
 libquery_a_SOURCES = \
-	src/query/advice.c src/query/advice.h src/query/disassembly.c src/query/disassembly.h \
-	src/query/draw.c src/query/draw.h src/query/gather.c src/query/gather.h src/query/hits.c \
-	src/query/hits.h src/query/listing.c src/query/listing.h src/query/namer.c \
-	src/query/namer.h src/query/querier.c src/query/querier.h src/query/query.c \
-	src/query/query.h src/query/result.c src/query/result.h src/query/rows.c src/query/rows.h \
-	src/query/sieve.c src/query/sieve.h src/query/tally.c src/query/tally.h \
-	src/query/timeline.c src/query/timeline.h src/query/traces.c src/query/traces.h
+	src/query/advice.c src/query/advice.h src/query/digest.c src/query/digest.h \
+	src/query/disassembly.c src/query/disassembly.h src/query/draw.c src/query/draw.h \
+	src/query/gather.c src/query/gather.h src/query/hits.c src/query/hits.h \
+	src/query/listing.c src/query/listing.h src/query/namer.c src/query/namer.h \
+	src/query/querier.c src/query/querier.h src/query/query.c src/query/query.h \
+	src/query/result.c src/query/result.h src/query/rows.c src/query/rows.h src/query/sieve.c \
+	src/query/sieve.h src/query/tally.c src/query/tally.h src/query/timeline.c \
+	src/query/timeline.h src/query/traces.c src/query/traces.h
 
 libprofile_a_SOURCES = \
 	src/profile/budget.c src/profile/budget.h src/profile/cells.c src/profile/cells.h \

@@ -61,7 +61,7 @@ static struct layout lay_out(const struct ui *ui)
 	const struct columns *columns = &ui->settings->columns;
 	int room = COLS - GAP;
 
-	if (ui->query.shape > SHAPE_HIERARCHY)
+	if (!shape_has_keys(ui->query.shape))
 		layout.columns = (struct sort_keys){ { KEY_DSO, KEY_SYMBOL }, 2 };
 	else if (ui->query.shape == SHAPE_HIERARCHY)
 		layout.columns.count = 1;
@@ -108,7 +108,7 @@ static void draw_titles(const struct ui *ui, const struct layout *layout)
 	if (ui->query.shape == SHAPE_NEIGHBOURS)
 		pen_printf(&pen, A_NORMAL, _("Callers %s and callees %s"), ui->theme.up,
 			   ui->theme.down);
-	else if (ui->query.shape > SHAPE_HIERARCHY)
+	else if (!shape_has_keys(ui->query.shape))
 		pen_write(&pen,
 			  ui->query.shape == SHAPE_TOP_DOWN ? _("Calls, top-down")
 							    : _("Callers, bottom-up"),

@@ -22,13 +22,13 @@ static struct nameless *nameless_entry(const struct sieve *sieve, struct interne
 	return dso ? intern_entry(table, &dso, sizeof dso) : NULL;
 }
 
-static void weigh_nameless(const struct sieve *sieve, const struct interner *bundles,
+static void weigh_nameless(const struct sieve *sieve, const bundle_vec *bundles,
 			   struct interner *table)
 {
 	auto_free double *below = xcalloc(sieve->paths.limit, sizeof *below);
 	struct nameless *entry;
 
-	interner_foreach(const struct bundle, bundle, bundles) {
+	vec_foreach(bundle, bundles) {
 		below[bundle->key.path] += (double)bundle->now.weight;
 		if ((entry = nameless_entry(sieve, table,
 					    sieve_path(sieve, bundle->key.path)->self)))
@@ -38,12 +38,12 @@ static void weigh_nameless(const struct sieve *sieve, const struct interner *bun
 		struct path_key path = sieve_path(sieve, id)->key;
 
 		below[path.parent] += below[id];
-		if ((entry = nameless_entry(sieve, table, path.function)))
+		if (below[id] > 0 && (entry = nameless_entry(sieve, table, path.function)))
 			entry->in_stacks += below[id];
 	}
 }
 
-static void advise_on_names(const struct sieve *sieve, const struct interner *bundles,
+static void advise_on_names(const struct sieve *sieve, const bundle_vec *bundles,
 			    struct result *result)
 {
 	CLEANUP(interner_clear) struct interner table = INTERNER_OF(struct nameless);
@@ -100,7 +100,7 @@ static void advise_on_stacks(struct result *result)
 	}
 }
 
-void advise(const struct sieve *sieve, const struct interner *bundles, struct result *result)
+void advise(const struct sieve *sieve, const bundle_vec *bundles, struct result *result)
 {
 	const struct summary *window = &result->window;
 

@@ -1,20 +1,16 @@
 /* Adds up the cells of a span of time into bundles, each of which a query treats as one sample. */
 #pragma once
 
-#include "query/sieve.h"
-
-struct bundle_key {
-	uint32_t path;
-	uint32_t context; /* 0 if the query does not tell tasks apart */
-	uint16_t cpu;
-	uint8_t by_self, task_has_text;
-};
+#include "query/digest.h"
 
 struct bundle {
 	struct bundle_key key;
+	uint32_t key_id;
 	struct amount now, before;
 	float trend[TREND_LENGTH];
 };
+
+typedef VEC(struct bundle) bundle_vec;
 
 /* A slice belongs to the span that holds its middle. */
 static inline bool slice_is_within(const struct slice *slice, struct span span)
@@ -25,4 +21,4 @@ static inline bool slice_is_within(const struct slice *slice, struct span span)
 }
 
 /* Fills `bundles`, and the summaries of `result`. */
-void gather(struct sieve *sieve, struct interner *bundles, struct result *result);
+void gather(struct digester *digester, bundle_vec *bundles, struct result *result);

@@ -14,30 +14,28 @@ void querier_init(struct querier *querier, const struct profile *profile, struct
 void querier_deinit(struct querier *querier)
 {
 	namer_deinit(&querier->namer);
+	digester_deinit(&querier->digester);
 	timeline_cache_deinit(&querier->timeline);
 	listing_cache_deinit(&querier->listing);
 }
 
 static void find_rows(struct querier *querier, const struct query *query, struct result *result)
 {
-	CLEANUP(interner_clear)
-	struct interner bundles = INTERNER_OF(struct bundle), nodes = INTERNER_OF(struct node);
-	CLEANUP(sieve_deinit) struct sieve sieve;
-	bool shows_frames = query->shape > SHAPE_HIERARCHY || query->chains;
+	CLEANUP(interner_clear) struct interner nodes = INTERNER_OF(struct node);
+	struct sieve *sieve = &querier->digester.sieve;
+	bundle_vec bundles = { 0 };
 
-	sieve_init(&sieve, &querier->namer, query,
-		   shows_frames || query->traces ||
-			   (query->totals && sort_keys_tell_code(&query->keys)));
-	/* A list is of real functions, and need not wait for DWARF. */
-	sieve.inlines &= shows_frames;
-	gather(&sieve, &bundles, result);
-	tally(&sieve, &bundles, result, &nodes);
-	rows_from_nodes(&sieve, &nodes, result);
-	advise(&sieve, &bundles, result);
+	digester_begin(&querier->digester, &querier->namer, query);
+	gather(&querier->digester, &bundles, result);
+	tally(sieve, &bundles, result, &nodes);
+	rows_from_nodes(sieve, &nodes, result);
+	advise(sieve, &bundles, result);
 	if (query->traces)
-		traces_fill(&sieve, result);
+		traces_fill(sieve, result);
 	if (query->listing.mode)
-		listing_fill(&querier->listing, &sieve, result);
+		listing_fill(&querier->listing, sieve, result);
+	vec_free(&bundles);
+	digester_end(&querier->digester);
 }
 
 struct result *querier_answer(struct querier *querier, const struct query *query,

@@ -1,11 +1,13 @@
 /* Answers queries about one profile. */
 #pragma once
 
+#include "query/digest.h"
 #include "query/listing.h"
 #include "query/timeline.h"
 
 struct querier {
 	struct namer namer;
+	struct digester digester;
 	struct timeline_cache timeline;
 	struct listing_cache listing;
 };

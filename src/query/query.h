@@ -90,6 +90,12 @@ enum shape {
 	SHAPE_NEIGHBOURS, /* the callers of `focus`, itself, and its callees */
 };
 
+/* Whether its rows are told apart by the sort keys, rather than being frames. */
+static inline bool shape_has_keys(enum shape shape)
+{
+	return shape == SHAPE_LIST || shape == SHAPE_HIERARCHY;
+}
+
 enum chains {
 	CHAINS_NONE,
 	CHAINS_OF_CALLERS, /* below a list's row, from it outwards */

@@ -28,13 +28,6 @@ void result_destroy(struct result *result)
 	free(result);
 }
 
-void amount_add(struct amount *sum, const struct amount *amount)
-{
-	sum->samples += amount->samples;
-	sum->weight += amount->weight;
-	sum->variance += amount->variance;
-}
-
 double result_percent(const struct result *result, const struct amount *amount)
 {
 	return percent((double)amount->weight, (double)result->window.base_weight);

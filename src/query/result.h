@@ -182,7 +182,12 @@ static inline bool event_is_multiplexed(const struct event_info *event)
 	return event->missed >= 0.02;
 }
 
-void amount_add(struct amount *sum, const struct amount *amount);
+static inline void amount_add(struct amount *sum, const struct amount *amount)
+{
+	sum->samples += amount->samples;
+	sum->weight += amount->weight;
+	sum->variance += amount->variance;
+}
 
 /* A line's own samples are a share of the listing's own; those beneath it, of the listing's total.
  */

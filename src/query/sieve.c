@@ -2,36 +2,94 @@
 
 #include "base/text.h"
 
-void sieve_init(struct sieve *sieve, struct namer *namer, const struct query *query, bool stacks)
+static uint64_t hash_names(uint64_t hash, const string_vec *names)
+{
+	for (size_t i = 0; names && i < names->count; i++)
+		hash = hash_mix(hash, hash_string(names->items[i]));
+	return hash_mix(hash, 1);
+}
+
+uint64_t sieve_hash_filter(const struct query *query)
+{
+	const struct filter *filter = &query->filter;
+	const char *texts[] = {
+		filter->comm, filter->cgroup,   filter->dso,         filter->symbol,
+		filter->text, filter->data_dso, filter->data_symbol, filter->srcline
+	};
+	const uint64_t numbers[] = { query->event,
+				     filter->thread,
+				     filter->process,
+				     filter->has_cpu,
+				     filter->cpu,
+				     filter->state,
+				     filter->kernel_only,
+				     filter->text_in_code,
+				     filter->text_in_tasks,
+				     filter->hide_kernel,
+				     filter->hide_user,
+				     filter->show_idle,
+				     filter->has_machine,
+				     (uint32_t)filter->machine,
+				     (uintptr_t)query->last_frames };
+	uint64_t hash = hash_bytes(numbers, sizeof numbers);
+
+	for (size_t i = 0; i < COUNT_OF(texts); i++)
+		hash = hash_mix(hash, texts[i] ? hash_string(texts[i]) + 1 : 0);
+	/* Text is looked for in these columns only where they are shown. */
+	if (filter->text)
+		hash = hash_mix(hash, sort_keys_tell_data(&query->keys) |
+					      sort_keys_have(&query->keys, KEY_CGROUP) << 1 |
+					      sort_keys_have(&query->keys, KEY_SRCLINE) << 2);
+	return hash_names(hash_names(hash_names(hash, filter->comms), filter->dsos),
+			  filter->symbols);
+}
+
+bool sieve_begin(struct sieve *sieve, struct namer *namer, const struct query *query,
+		 enum sieve_depth depth)
 {
 	const struct profile *profile = namer->profile;
 	const struct filter *filter = &query->filter;
-
-	*sieve = (struct sieve){
+	struct sieve fresh = {
 		.namer = namer,
-		.query = query,
-		.stacks = stacks || query->event == WAIT_EVENT || query->last_frames,
-		.inlines = stacks && query->inlines,
-		.lines = query->filter.srcline || sort_keys_have(&query->keys, KEY_SRCLINE),
+		.stacks = depth != SIEVE_LEAVES || query->event == WAIT_EVENT || query->last_frames,
+		.inlines = depth == SIEVE_INLINES && query->inlines,
+		.lines = filter->srcline || sort_keys_have(&query->keys, KEY_SRCLINE),
+		.selects_code = filter->dso || filter->symbol || filter->srcline || filter->text ||
+				(filter->dsos && filter->dsos->count) ||
+				(filter->symbols && filter->symbols->count),
 		.paths = INTERNER_OF(struct path),
-		.path_of_leaf = xcalloc(profile->locations.limit, sizeof(uint32_t)),
-		.context_verdicts = xcalloc(profile->contexts.limit, 1),
-		.leaf_verdicts = xcalloc(profile->locations.limit, 1),
 	};
-	sieve->selects_code = filter->dso || filter->symbol || filter->srcline || filter->text ||
-			      (filter->dsos && filter->dsos->count) ||
-			      (filter->symbols && filter->symbols->count);
-	sieve->path_of_stack = xcalloc(sieve->stacks ? profile->stacks.limit : 1, sizeof(uint32_t));
+	const uint64_t grounds[] = { sieve_hash_filter(query),
+				     fresh.stacks,
+				     fresh.inlines,
+				     fresh.lines,
+				     profile->generation,
+				     namer->dsos->names_version };
+
+	fresh.signature = hash_bytes(grounds, sizeof grounds) | 1;
+	bool holds = sieve->signature == fresh.signature;
+
+	if (!holds) {
+		sieve_deinit(sieve);
+		*sieve = fresh;
+	}
+	sieve->query = query;
+	vec_extend(&sieve->path_of_stack, sieve->stacks ? profile->stacks.limit : 1);
+	vec_extend(&sieve->path_of_leaf, profile->locations.limit);
+	vec_extend(&sieve->leaf_verdicts, profile->locations.limit);
+	vec_extend(&sieve->context_verdicts, profile->contexts.limit);
+	return holds;
 }
 
 void sieve_deinit(struct sieve *sieve)
 {
 	interner_clear(&sieve->paths);
-	free(sieve->path_of_stack);
-	free(sieve->path_of_leaf);
-	free(sieve->context_verdicts);
-	free(sieve->leaf_verdicts);
+	vec_free(&sieve->path_of_stack);
+	vec_free(&sieve->path_of_leaf);
+	vec_free(&sieve->context_verdicts);
+	vec_free(&sieve->leaf_verdicts);
 	vec_free(&sieve->function_verdicts);
+	sieve->signature = 0;
 }
 
 static bool is_allowed(const char *name, const char *one, const string_vec *some)
@@ -137,7 +195,9 @@ static uint8_t judge_function(struct sieve *sieve, uint32_t id)
 
 	*verdict = VERDICT_MADE | (sieve->selects_code ? judge_names(sieve, function)
 						       : VERDICT_PASSES | VERDICT_HAS_TEXT);
-	if ((filter->kernel_only && !is_kernel) || is_hidden(filter, function))
+	*verdict |= (is_kernel ? VERDICT_KERNEL : 0) |
+		    (is_hidden(filter, function) ? VERDICT_HIDDEN : 0);
+	if ((filter->kernel_only && !is_kernel) || *verdict & VERDICT_HIDDEN)
 		*verdict &= ~VERDICT_PASSES;
 	if (sieve->query->last_frames &&
 	    regexec(sieve->query->last_frames, namer_text(sieve->namer, function->key.symbol), 0,
@@ -149,11 +209,14 @@ static uint8_t judge_function(struct sieve *sieve, uint32_t id)
 	return *verdict;
 }
 
+static bool verdict_passes(uint8_t verdict, bool task_has_text)
+{
+	return verdict & VERDICT_PASSES && (verdict & VERDICT_HAS_TEXT || task_has_text);
+}
+
 bool sieve_passes(struct sieve *sieve, uint32_t function, bool task_has_text)
 {
-	uint8_t verdict = judge_function(sieve, function);
-
-	return verdict & VERDICT_PASSES && (verdict & VERDICT_HAS_TEXT || task_has_text);
+	return verdict_passes(judge_function(sieve, function), task_has_text);
 }
 
 /* A wait always ends in the scheduler, which says nothing. It counts for the last user function. */
@@ -186,6 +249,7 @@ static uint32_t add_path(struct sieve *sieve, uint32_t parent_id, uint32_t funct
 		return parent_id;
 	path.is_last = judge_function(sieve, function) & VERDICT_LAST_FRAME;
 	path.self = own_function(sieve, parent, function);
+	path.self_verdict = judge_function(sieve, path.self);
 	path.has_match = (parent && parent->has_match) || sieve_passes(sieve, function, false);
 	id = interner_add(&sieve->paths, &path.key, sizeof path.key);
 	*(struct path *)interner_at(&sieve->paths, id) = path;
@@ -210,33 +274,33 @@ static uint32_t extend_path(struct sieve *sieve, uint32_t path, uint32_t locatio
 
 static uint32_t path_of_stack(struct sieve *sieve, uint32_t stack)
 {
-	if (stack && !sieve->path_of_stack[stack]) {
+	if (stack && !sieve->path_of_stack.items[stack]) {
 		const struct stack_node *node = interner_at(&sieve->namer->profile->stacks, stack);
 
-		sieve->path_of_stack[stack] =
+		sieve->path_of_stack.items[stack] =
 			extend_path(sieve, path_of_stack(sieve, node->parent), node->location);
 	}
-	return sieve->path_of_stack[stack];
+	return sieve->path_of_stack.items[stack];
 }
 
 static uint32_t path_of_cell(struct sieve *sieve, const struct cell_key *cell)
 {
 	if (sieve->stacks && cell->callers)
 		return extend_path(sieve, path_of_stack(sieve, cell->callers), cell->leaf);
-	if (!sieve->path_of_leaf[cell->leaf])
-		sieve->path_of_leaf[cell->leaf] = extend_path(sieve, 0, cell->leaf);
-	return sieve->path_of_leaf[cell->leaf];
+	if (!sieve->path_of_leaf.items[cell->leaf])
+		sieve->path_of_leaf.items[cell->leaf] = extend_path(sieve, 0, cell->leaf);
+	return sieve->path_of_leaf.items[cell->leaf];
 }
 
 void sieve_judge(struct sieve *sieve, const struct cell_key *cell)
 {
 	struct namer *namer = sieve->namer;
 
-	if (!sieve->context_verdicts[cell->context])
-		sieve->context_verdicts[cell->context] =
+	if (!sieve->context_verdicts.items[cell->context])
+		sieve->context_verdicts.items[cell->context] =
 			judge_context(sieve, interner_at(&namer->profile->contexts, cell->context));
-	if (!sieve->leaf_verdicts[cell->leaf])
-		sieve->leaf_verdicts[cell->leaf] =
+	if (!sieve->leaf_verdicts.items[cell->leaf])
+		sieve->leaf_verdicts.items[cell->leaf] =
 			judge_function(sieve, function_at(sieve, cell->leaf));
 }
 
@@ -254,25 +318,26 @@ bool sieve_admits_task(struct sieve *sieve, const struct cell_key *cell)
 	const struct filter *filter = &sieve->query->filter;
 
 	sieve_judge(sieve, cell);
-	return sieve->context_verdicts[cell->context] & VERDICT_PASSES &&
+	return sieve->context_verdicts.items[cell->context] & VERDICT_PASSES &&
 	       (!filter->has_cpu || filter->cpu == cell->cpu);
 }
 
 struct sifted sieve_cell(struct sieve *sieve, const struct cell_key *cell)
 {
-	const struct filter *filter = &sieve->query->filter;
 	enum passage at_most = sieve_glance(sieve, cell);
 
 	if (at_most < PASSAGE_BY_CALLER)
 		return (struct sifted){ at_most };
-	struct sifted sifted = { PASSAGE_NONE, path_of_cell(sieve, cell),
-				 sieve->context_verdicts[cell->context] & VERDICT_HAS_TEXT };
-	uint32_t self = sieve_path(sieve, sifted.path)->self;
 
-	if (sieve_passes(sieve, self, sifted.task_has_text))
+	uint32_t path = path_of_cell(sieve, cell);
+	uint8_t task = sieve->context_verdicts.items[cell->context],
+		self = sieve_path(sieve, path)->self_verdict;
+	struct sifted sifted = { PASSAGE_NONE, path, task & VERDICT_HAS_TEXT, task & VERDICT_GUEST,
+				 self & VERDICT_KERNEL };
+
+	if (verdict_passes(self, sifted.task_has_text))
 		sifted.passage = PASSAGE_BY_SELF;
-	else if (!is_hidden(filter, namer_at(sieve->namer, self)) &&
-		 any_frame_passes(sieve, sifted.path, sifted.task_has_text))
+	else if (!(self & VERDICT_HIDDEN) && any_frame_passes(sieve, path, sifted.task_has_text))
 		sifted.passage = PASSAGE_BY_CALLER;
 	return sifted;
 }

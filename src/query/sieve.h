@@ -10,21 +10,23 @@ struct path_key {
 /* A node in the tree of named stacks. Its id is higher than its parent's. */
 struct path {
 	struct path_key key;
-	uint32_t self;  /* the function that a sample ending here counts for */
+	uint32_t self; /* the function that a sample ending here counts for */
+	uint8_t self_verdict;
 	bool is_last;   /* what it calls counts as its own */
 	bool has_match; /* it or an ancestor passes the filter */
 };
 
+/* All zeros is one that knows nothing yet. */
 struct sieve {
 	struct namer *namer;
 	const struct query *query;
 	bool stacks; /* or a path is only its leaf */
 	bool inlines, lines;
-	bool selects_code; /* by its names */
+	bool selects_code;  /* by its names */
+	uint64_t signature; /* of all that what follows depends on */
 	struct interner paths;
-	uint32_t *path_of_stack, *path_of_leaf;
-	uint8_t *context_verdicts, *leaf_verdicts;
-	VEC(uint8_t) function_verdicts;
+	VEC(uint32_t) path_of_stack, path_of_leaf;
+	VEC(uint8_t) context_verdicts, leaf_verdicts, function_verdicts;
 };
 
 enum passage {
@@ -39,10 +41,25 @@ struct sifted {
 	enum passage passage;
 	uint32_t path;
 	bool task_has_text; /* which then stands for every one of its frames */
+	bool of_guest, in_kernel;
 };
 
-void sieve_init(struct sieve *sieve, struct namer *namer, const struct query *query, bool stacks);
+enum sieve_depth {
+	SIEVE_LEAVES,
+	SIEVE_STACKS,
+	SIEVE_INLINES, /* if the query wants them */
+};
+
+/*
+ * Readies it for a query. If that sifts as the previous one did and no name has changed, paths and
+ * verdicts are kept, and this returns true. Deinitialise it after a query that waited for a name.
+ */
+bool sieve_begin(struct sieve *sieve, struct namer *namer, const struct query *query,
+		 enum sieve_depth depth);
 void sieve_deinit(struct sieve *sieve);
+
+/* Equal for queries that let the same cells through. */
+uint64_t sieve_hash_filter(const struct query *query);
 
 /* What is remembered of a context, a function or a leaf. */
 enum {
@@ -52,6 +69,8 @@ enum {
 	VERDICT_IDLE = 8, /* the idle task, or one of its functions */
 	VERDICT_GUEST = 16,
 	VERDICT_LAST_FRAME = 32,
+	VERDICT_KERNEL = 64,
+	VERDICT_HIDDEN = 128,
 };
 
 void sieve_judge(struct sieve *sieve, const struct cell_key *cell);
@@ -61,10 +80,11 @@ static inline enum passage sieve_glance(struct sieve *sieve, const struct cell_k
 {
 	const struct filter *filter = &sieve->query->filter;
 
-	if (!sieve->context_verdicts[cell->context] || !sieve->leaf_verdicts[cell->leaf])
+	if (!sieve->context_verdicts.items[cell->context] ||
+	    !sieve->leaf_verdicts.items[cell->leaf])
 		sieve_judge(sieve, cell);
-	unsigned task = sieve->context_verdicts[cell->context],
-		 leaf = sieve->leaf_verdicts[cell->leaf];
+	unsigned task = sieve->context_verdicts.items[cell->context],
+		 leaf = sieve->leaf_verdicts.items[cell->leaf];
 
 	if (task & leaf & VERDICT_IDLE)
 		return PASSAGE_IDLE;

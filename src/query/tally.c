@@ -301,12 +301,12 @@ struct climber {
 };
 
 /* A level at a time, as this tree fans out widely and most branches are too thin to follow. */
-static void tally_bottom_up(struct tally *tally, const struct interner *bundles,
+static void tally_bottom_up(struct tally *tally, const bundle_vec *bundles,
 			    const struct result *result)
 {
 	VEC(struct climber) climbers = { 0 };
 
-	interner_foreach(const struct bundle, bundle, bundles)
+	vec_foreach(bundle, bundles)
 		vec_push(&climbers, { bundle, bundle->key.path });
 	while (climbers.count) {
 		size_t kept = 0;
@@ -370,10 +370,10 @@ static void tally_neighbours(struct tally *tally)
 	}
 }
 
-static void for_each_bundle(struct tally *tally, const struct interner *bundles,
+static void for_each_bundle(struct tally *tally, const bundle_vec *bundles,
 			    void (*count)(struct tally *))
 {
-	interner_foreach(const struct bundle, bundle, bundles) {
+	vec_foreach(bundle, bundles) {
 		tally->bundle = bundle;
 		count(tally);
 	}
@@ -391,7 +391,7 @@ static void choose_rows_for_chains(struct tally *tally, const struct result *res
 	}
 }
 
-void tally(struct sieve *sieve, const struct interner *bundles, const struct result *result,
+void tally(struct sieve *sieve, const bundle_vec *bundles, const struct result *result,
 	   struct interner *nodes)
 {
 	static void (*const counters[])(struct tally *) = {

@@ -29,5 +29,5 @@ bool node_is_large_enough(const struct node *node, const struct query *query,
  * Fills `nodes`, whose parents have lower ids than their children. A list has a level for each
  * key, like a hierarchy; its rows are those of the last.
  */
-void tally(struct sieve *sieve, const struct interner *bundles, const struct result *result,
+void tally(struct sieve *sieve, const bundle_vec *bundles, const struct result *result,
 	   struct interner *nodes);

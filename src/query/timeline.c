@@ -13,30 +13,7 @@ void timeline_cache_init(struct timeline_cache *cache)
 void timeline_cache_deinit(struct timeline_cache *cache)
 {
 	interner_clear(&cache->amounts);
-}
-
-/* Leaves out the lists of names, which come from the command line and never change. */
-static uint64_t hash_filter(const struct query *query)
-{
-	const struct filter *filter = &query->filter;
-	const char *texts[] = {
-		filter->comm, filter->cgroup,   filter->dso,         filter->symbol,
-		filter->text, filter->data_dso, filter->data_symbol, filter->srcline
-	};
-	const uint32_t numbers[] = {
-		query->event,          filter->thread,
-		filter->process,       filter->has_cpu,
-		filter->cpu,           filter->state,
-		filter->kernel_only,   filter->text_in_code,
-		filter->text_in_tasks, filter->hide_kernel,
-		filter->hide_user,     filter->show_idle,
-		filter->has_machine,   (uint32_t)filter->machine,
-	};
-	uint64_t hash = hash_bytes(numbers, sizeof numbers);
-
-	for (size_t i = 0; i < COUNT_OF(texts); i++)
-		hash = hash_mix(hash, texts[i] ? hash_string(texts[i]) + 1 : 0);
-	return hash;
+	sieve_deinit(&cache->sieve);
 }
 
 static struct amount measure(struct sieve *sieve, const struct slice *slice)
@@ -59,18 +36,18 @@ static struct amount measure(struct sieve *sieve, const struct slice *slice)
 void timeline_fill(struct timeline_cache *cache, struct namer *namer, const struct query *query,
 		   struct result *result)
 {
-	CLEANUP(sieve_deinit) struct sieve sieve;
+	uint64_t filter_hash = sieve_hash_filter(query);
 	struct interner kept = INTERNER_OF(struct known_slice);
 
-	sieve_init(&sieve, namer, query, false);
-	if (cache->filter_hash != hash_filter(query))
+	sieve_begin(&cache->sieve, namer, query, SIEVE_LEAVES);
+	if (cache->filter_hash != filter_hash)
 		interner_clear(&cache->amounts);
 	for (size_t i = 0; i < profile_slice_count(namer->profile); i++) {
 		struct slice slice = profile_slice(namer->profile, i);
 		uint32_t id = interner_find(&cache->amounts, &slice.serial, sizeof slice.serial);
 		struct amount amount =
 			id ? ((struct known_slice *)interner_at(&cache->amounts, id))->amount
-			   : measure(&sieve, &slice);
+			   : measure(&cache->sieve, &slice);
 
 		if (slice.serial && (id || !namer->waiting))
 			((struct known_slice *)intern_entry(&kept, &slice.serial,
@@ -80,5 +57,9 @@ void timeline_fill(struct timeline_cache *cache, struct namer *namer, const stru
 			vec_push(&result->timeline, { slice.span, amount });
 	}
 	interner_clear(&cache->amounts);
-	*cache = (struct timeline_cache){ hash_filter(query), kept };
+	cache->amounts = kept;
+	cache->filter_hash = filter_hash;
+	/* With stacks it may hold the paths of all time. */
+	if (namer->waiting || cache->sieve.stacks)
+		sieve_deinit(&cache->sieve);
 }

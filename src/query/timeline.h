@@ -4,6 +4,7 @@
 #include "query/sieve.h"
 
 struct timeline_cache {
+	struct sieve sieve;
 	uint64_t filter_hash;
 	struct interner amounts; /* by the slice's serial */
 };

@@ -20,7 +20,7 @@ struct figures figures_shown(const struct columns *columns, const struct result 
 {
 	static const struct figures usual = { { FIGURE_SELF, FIGURE_TOTAL, FIGURE_RATE }, 3 };
 	const struct figures *wanted = columns->chosen.count ? &columns->chosen : &usual;
-	bool has_totals = query->shape > SHAPE_HIERARCHY ||
+	bool has_totals = !shape_has_keys(query->shape) ||
 			  (query->totals && sort_keys_tell_code(&query->keys));
 	struct figures shown = { { FIGURE_CHANGE, FIGURE_BEFORE }, result->compared ? 2 : 0 };
 

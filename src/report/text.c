@@ -250,7 +250,7 @@ void write_text(const struct report *report, struct buffer *out)
 			       report->query->keys };
 	auto_buffer struct buffer margin = { 0 };
 
-	if (report->query->shape > SHAPE_HIERARCHY)
+	if (!shape_has_keys(report->query->shape))
 		table.columns = (struct sort_keys){ { KEY_DSO, KEY_SYMBOL }, 2 };
 	if (report->query->shape != SHAPE_HIERARCHY)
 		measure_columns(&table);
