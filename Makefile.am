@@ -37,10 +37,10 @@ libreport_a_SOURCES = \
 	src/report/text.c
 
 libengine_a_SOURCES = \
-	src/engine/engine.c src/engine/engine.h src/engine/engine_state.h src/engine/live_feed.c \
-	src/engine/model.c src/engine/model.h src/engine/recording.c src/engine/recording.h \
-	src/engine/replay_feed.c src/engine/stack_sizer.c src/engine/stack_sizer.h \
-	src/engine/waits.c src/engine/waits.h
+	src/engine/engine.c src/engine/engine.h src/engine/engine_state.h src/engine/intake.c \
+	src/engine/live_feed.c src/engine/model.c src/engine/model.h src/engine/recording.c \
+	src/engine/recording.h src/engine/replay_feed.c src/engine/stack_sizer.c \
+	src/engine/stack_sizer.h src/engine/waits.c src/engine/waits.h
 
 libquery_a_SOURCES = \
 	src/query/advice.c src/query/advice.h src/query/digest.c src/query/digest.h \
@@ -54,7 +54,7 @@ libquery_a_SOURCES = \
 
 libprofile_a_SOURCES = \
 	src/profile/budget.c src/profile/budget.h src/profile/cells.c src/profile/cells.h \
-	src/profile/profile.c src/profile/profile.h
+	src/profile/hopper.c src/profile/hopper.h src/profile/profile.c src/profile/profile.h
 
 libunwind_a_SOURCES = \
 	src/unwind/frame.h src/unwind/general.c src/unwind/general.h src/unwind/rule.c \
@@ -81,10 +81,10 @@ libsymbol_a_SOURCES = \
 	src/symbol/jvm_attach.c src/symbol/jvm_attach.h src/symbol/kallsyms.c \
 	src/symbol/kallsyms.h src/symbol/mapped_file.c src/symbol/mapped_file.h \
 	src/symbol/namespaces.c src/symbol/namespaces.h src/symbol/plt.c src/symbol/plt.h \
-	src/symbol/ranges.h src/symbol/recorded_file.c src/symbol/recorded_file.h \
-	src/symbol/source_text.c src/symbol/source_text.h src/symbol/symbol_list.c \
-	src/symbol/symbol_list.h src/symbol/symbol_options.h src/symbol/symtab.c \
-	src/symbol/symtab.h src/symbol/vmlinux.c src/symbol/vmlinux.h
+	src/symbol/recorded_file.c src/symbol/recorded_file.h src/symbol/source_text.c \
+	src/symbol/source_text.h src/symbol/symbol_list.c src/symbol/symbol_list.h \
+	src/symbol/symbol_options.h src/symbol/symtab.c src/symbol/symtab.h src/symbol/vmlinux.c \
+	src/symbol/vmlinux.h
 
 libsource_a_SOURCES = \
 	src/source/access.c src/source/access.h src/source/adapt.c src/source/bpf.c \
@@ -106,7 +106,8 @@ libsource_a_SOURCES = \
 
 libevent_a_SOURCES = \
 	src/event/decode.c src/event/decode.h src/event/encode.c src/event/encode.h \
-	src/event/order.c src/event/order.h src/event/record.c src/event/record.h
+	src/event/order.c src/event/order.h src/event/record.c src/event/record.h src/event/run.c \
+	src/event/run.h
 
 if ARCH_X86_64
 libarch_a_SOURCES = arch/arch.h arch/x86_64.c
@@ -132,9 +133,9 @@ libbase_a_SOURCES = \
 	src/base/kallsyms_line.c src/base/kallsyms_line.h src/base/mem.c src/base/mem.h \
 	src/base/nearest.c src/base/nearest.h src/base/notices.c src/base/notices.h \
 	src/base/number.h src/base/parse.c src/base/parse.h src/base/procfs.c src/base/procfs.h \
-	src/base/queue.c src/base/queue.h src/base/safe_open.c src/base/safe_open.h \
-	src/base/strpool.c src/base/strpool.h src/base/text.c src/base/text.h src/base/u64map.c \
-	src/base/u64map.h src/base/vec.h src/base/worker.c src/base/worker.h
+	src/base/queue.c src/base/queue.h src/base/ranges.h src/base/safe_open.c \
+	src/base/safe_open.h src/base/strpool.c src/base/strpool.h src/base/text.c src/base/text.h \
+	src/base/u64map.c src/base/u64map.h src/base/vec.h src/base/worker.c src/base/worker.h
 
 # The assembler includes the page.
 src/report/html.$(OBJEXT): src/report/page.html

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "ui/shorten.h"
 
+#include <ctype.h>
 #include <stdarg.h>
 
 struct pen pen_for_line(const struct theme *theme, int y)
@@ -11,14 +12,31 @@ struct pen pen_for_line(const struct theme *theme, int y)
 	return (struct pen){ .theme = theme, .y = y, .end = y >= 0 && y < LINES ? COLS : 0 };
 }
 
+/* Cells cost ncurses far less than a string does. Returns false unless all of it is ASCII. */
+static bool write_cells(struct pen *pen, const char *text, attr_t attributes)
+{
+	chtype cells[256];
+	int count = 0;
+
+	for (; text[count]; count++) {
+		if (!isascii(text[count]) || count == COUNT_OF(cells))
+			return false;
+		cells[count] = (chtype)text[count] | attributes;
+	}
+	mvaddchnstr(pen->y, pen->x, cells, count);
+	pen->x += count;
+	return true;
+}
+
 void pen_write(struct pen *pen, const char *text, attr_t style)
 {
+	attr_t attributes = pen->base | (pen->base & A_REVERSE ? style & A_BOLD : style);
 	auto_buffer struct buffer fitted = { 0 };
 
 	shorten_end(&fitted, text, pen_room(pen), pen->theme->ellipsis);
-	if (!fitted.length)
+	if (!fitted.length || write_cells(pen, fitted.bytes, attributes))
 		return;
-	attrset((int)(pen->base & A_REVERSE ? pen->base | (style & A_BOLD) : pen->base | style));
+	attrset((int)attributes);
 	mvaddstr(pen->y, pen->x, fitted.bytes);
 	pen->x += text_width(fitted.bytes);
 }

@@ -79,6 +79,11 @@ void shorten_symbol(struct buffer *out, const char *symbol, int columns, const c
 {
 	auto_buffer struct buffer collapsed = { 0 };
 
+	if (text_width(symbol) <= columns) {
+		buffer_add(out, symbol);
+		return;
+	}
+
 	buffer_add(&collapsed, symbol);
 	for (int kept = 2; kept >= 0 && text_width(collapsed.bytes) > columns; kept--) {
 		buffer_truncate(&collapsed, 0);

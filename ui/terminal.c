@@ -104,6 +104,11 @@ bool terminal_open(struct terminal *terminal, struct error *error)
 		return fail(error,
 			    _("this terminal's type is unknown here; set TERM, or use --stdio"));
 	guard_against_signals();
+	/* Until it has been left once, ncurses writes after every move of the cursor. */
+	refresh();
+	endwin();
+	refresh();
+	typeahead(-1);
 	raw();
 	noecho();
 	nonl();

@@ -3,6 +3,11 @@
 #include "base/mem.h"
 #include "base/number.h"
 
+/* Below this many slots an index stays sparse, which costs little and spares most second probes. */
+enum {
+	SMALL_INDEX = 32768
+};
+
 static void place(struct hash_index *index, struct hash_slot slot)
 {
 	uint32_t at = slot.hash & index->mask;
@@ -28,7 +33,8 @@ static void rebuild(struct hash_index *index, size_t size, const uint8_t *keep)
 
 void hash_index_add(struct hash_index *index, uint32_t hash, uint32_t id)
 {
-	if (!index->slots || index->count >= index->mask / 3 * 2)
+	if (!index->slots ||
+	    index->count >= (index->mask < SMALL_INDEX ? index->mask / 3 : index->mask / 3 * 2))
 		rebuild(index, MAX(16, 2 * ((size_t)index->mask + 1)), NULL);
 	place(index, (struct hash_slot){ hash, id });
 }

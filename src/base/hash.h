@@ -20,6 +20,8 @@ static inline uint64_t hash_bytes(const void *bytes, size_t size)
 		memcpy(&word, at, sizeof word);
 		hash = hash_mix(hash, word);
 	}
+	if (!size)
+		return hash;
 	word = 0;
 	memcpy(&word, at, size);
 	return hash_mix(hash, word);

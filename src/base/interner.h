@@ -39,6 +39,22 @@ static inline uint32_t interner_find(const struct interner *table, const void *k
 	return id;
 }
 
+/* Two steps that bring what finding a key will read into the cache. Leave time after each. */
+static inline void interner_prefetch_slot(const struct interner *table, const void *key,
+					  size_t size)
+{
+	if (table->index.slots)
+		__builtin_prefetch(&table->index.slots[hash_bytes(key, size) & table->index.mask]);
+}
+
+static inline void interner_prefetch_entry(const struct interner *table, const void *key,
+					   size_t size)
+{
+	if (table->index.slots)
+		__builtin_prefetch(interner_at(
+			table, table->index.slots[hash_bytes(key, size) & table->index.mask].id));
+}
+
 /* Adds a key that the table does not hold. */
 uint32_t interner_add(struct interner *table, const void *key, size_t size);
 

@@ -61,8 +61,9 @@ char *xasprintf(const char *format, ...)
 void tune_allocator(void)
 {
 #ifdef M_TRIM_THRESHOLD
-	mallopt(M_MMAP_THRESHOLD, 4 * MIB);
-	mallopt(M_TRIM_THRESHOLD, 4 * MIB);
+	mallopt(M_MMAP_THRESHOLD, MIB / 2);
+	mallopt(M_TRIM_THRESHOLD, 16 * MIB);
+	mallopt(M_MXFAST, 0);
 #endif
 }
 

@@ -93,6 +93,10 @@ void text_clean(struct buffer *out, const char *text)
 /* Steps over one character and returns its columns. */
 static int advance(const char **text)
 {
+	if ((unsigned char)**text < 0x80) {
+		++*text;
+		return 1;
+	}
 	uint32_t character;
 	size_t length = utf8_decode(*text, &character);
 	int width = length > 1 ? wcwidth((wchar_t)character) : 1;

@@ -46,6 +46,17 @@ static inline void *vec_grown(void *items, size_t *capacity, size_t wanted, size
 		}                                                              \
 	} while (0)
 
+/* Puts an item at index `at`, moving the rest up. */
+#define vec_insert(vec, at, ...)                                      \
+	do {                                                          \
+		__typeof__(*(vec)->items) inserted_ = __VA_ARGS__;    \
+		size_t at_ = at;                                      \
+		vec_reserve(vec, (vec)->count + 1);                   \
+		memmove((vec)->items + at_ + 1, (vec)->items + at_,   \
+			((vec)->count++ - at_) * vec_item_size(vec)); \
+		(vec)->items[at_] = inserted_;                        \
+	} while (0)
+
 /* Removes `length` items from index `at` on, keeping the order of the rest. */
 #define vec_remove(vec, at, length)                                               \
 	do {                                                                      \

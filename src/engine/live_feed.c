@@ -53,12 +53,23 @@ static uint64_t time_of_next_pump(const struct engine *engine, uint64_t now, uin
 		   due == FOREVER ? due : due + MILLISECOND);
 }
 
+/* A JIT's announcements are dated by when they are read, and a recording must not lag. */
+static bool is_calm(const struct engine *engine, uint64_t now)
+{
+	const struct model *model = &engine->model;
+
+	return now > MAX(model->start_time, model->machine.generated_code_at) + NEVER_CALM_FOR &&
+	       !model->recorder && live_is_calm(engine->live);
+}
+
 static void pump(struct engine *engine)
 {
 	engine->pumped_at = clock_now();
 	struct model *model = &engine->model;
 	struct live *live = engine->live;
-	uint64_t time = live_pump(live, engine->stop_at);
+	/* Within a slice, the order of samples matters only to a recording. */
+	uint64_t time =
+		live_pump(live, engine->stop_at, model->recorder ? 0 : model_next_cut(model));
 
 	if (live_targets_ended(live)) {
 		engine->status.targets_ended = true;
@@ -82,26 +93,21 @@ static void pump(struct engine *engine)
 		engine->next_news += ((time - engine->next_news) / every + 1) * every;
 		engine->has_news = true;
 	}
+	uint64_t now = clock_now();
+
 	engine->next_pump =
-		live_is_busy(live) ? 0 : time_of_next_pump(engine, clock_now(), PUMP_EVERY);
-}
-
-/* A JIT's announcements are dated by when they are read, and a recording must not lag. */
-static bool can_wait(const struct engine *engine, uint64_t now)
-{
-	const struct model *model = &engine->model;
-
-	return now >= engine->next_pump && now < MIN(engine->stop_at, engine->next_news) &&
-	       now < engine->pumped_at + CALM_PUMP_EVERY &&
-	       now > MAX(model->start_time, model->machine.generated_code_at) + NEVER_CALM_FOR &&
-	       !model->recorder && live_is_calm(engine->live);
+		live_is_busy(live)
+			? 0
+			: time_of_next_pump(engine, now,
+					    is_calm(engine, now) ? CALM_LOOK_EVERY : PUMP_EVERY);
 }
 
 static void pump_unless_calm(struct engine *engine)
 {
 	uint64_t now = clock_now();
 
-	if (can_wait(engine, now))
+	if (now >= engine->next_pump && now < MIN(engine->stop_at, engine->next_news) &&
+	    now < engine->pumped_at + CALM_PUMP_EVERY && is_calm(engine, now))
 		engine->next_pump = time_of_next_pump(engine, now, CALM_LOOK_EVERY);
 	else
 		pump(engine);

@@ -3,6 +3,7 @@
 
 #include "engine/stack_sizer.h"
 #include "engine/waits.h"
+#include "profile/hopper.h"
 #include "query/querier.h"
 #include "source/recorder.h"
 
@@ -31,6 +32,7 @@ struct model {
 	struct unwinder *unwinder; /* NULL without stacks */
 	struct stack_sizer sizer;
 	struct profile profile;
+	struct hopper hopper;
 	struct waits waits;
 	struct querier querier;
 	struct learner learner;
@@ -39,13 +41,7 @@ struct model {
 	uint64_t start_time; /* the record time that is 0 in the profile */
 	uint64_t last_activity, cgroups_learned_at, collected_at;
 	size_t collected_size;
-	/* The callers of the previous sample, the outermost first. Most are the next one's too. */
-	VEC(struct known_caller) callers;
-};
-
-struct known_caller {
-	struct location location;
-	uint32_t stack;
+	VEC(struct location) callers; /* of the sample in hand */
 };
 
 /* The model must not move afterwards. Deinitialise it even after a failure. */
@@ -63,6 +59,13 @@ void model_take(void *context, const struct record *record);
 
 /* All records up to this record time have been taken. */
 void model_advance(struct model *model, uint64_t time);
+
+/* The record time at which the open slice ends. */
+static inline uint64_t model_next_cut(const struct model *model)
+{
+	return model->profile.next_cut == FOREVER ? FOREVER
+						  : model->start_time + model->profile.next_cut;
+}
 
 /* Ends the open slice at the present. */
 void model_cut(struct model *model);

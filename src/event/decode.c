@@ -26,28 +26,50 @@ struct record_layout record_layout_of(const struct perf_event_attr *attr)
 				       .interrupt_registers = attr->sample_regs_intr };
 }
 
+/* Quicker for few bits than the builtin, which is a call unless the CPU is known. */
 static uint64_t count_of(uint64_t fields)
 {
-	return (uint64_t)__builtin_popcountll(fields);
+	uint64_t count = 0;
+
+	for (; fields; fields &= fields - 1)
+		count++;
+	return count;
+}
+
+/* The word that follows the fields `before` in a sample, or precedes those `after` in a trailer. */
+static uint64_t peek(const void *bytes, size_t size, uint64_t before, uint64_t after)
+{
+	struct cursor in = cursor_over(bytes, size);
+	bool is_sample = cursor_u32(&in) == PERF_RECORD_SAMPLE;
+	uint64_t distance = (count_of(is_sample ? before : after) + 1) * sizeof(uint64_t);
+
+	in = cursor_from(cursor_over(bytes, size), is_sample ? distance : size - distance);
+	return cursor_u64(&in);
 }
 
 uint64_t record_peek_id(const struct record_layout *layout, const void *bytes, size_t size)
 {
-	uint64_t fields = layout->sample_type, words = 0;
+	uint64_t fields = layout->sample_type;
 	struct cursor in = cursor_over(bytes, size);
-	bool is_sample = cursor_u32(&in) == PERF_RECORD_SAMPLE;
 
 	if (!(fields & (PERF_SAMPLE_ID | PERF_SAMPLE_IDENTIFIER)) ||
-	    (!is_sample && layout->no_trailer))
+	    (layout->no_trailer && cursor_u32(&in) != PERF_RECORD_SAMPLE))
 		return 0;
-	if (!(fields & PERF_SAMPLE_IDENTIFIER))
-		words = count_of(fields & (is_sample ? PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-							       PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR
-						     : PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
-	uint64_t distance = (words + 1) * sizeof(uint64_t);
+	if (fields & PERF_SAMPLE_IDENTIFIER)
+		return peek(bytes, size, 0, 0);
+	return peek(
+		bytes, size,
+		fields & (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR),
+		fields & (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
+}
 
-	in = cursor_from(cursor_over(bytes, size), is_sample ? distance : size - distance);
-	return cursor_u64(&in);
+uint64_t record_peek_time(const struct record_layout *layout, const void *bytes, size_t size)
+{
+	uint64_t fields = layout->sample_type;
+
+	return peek(bytes, size,
+		    fields & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID),
+		    fields & TRAILER_FIELDS & ~(PERF_SAMPLE_TID | PERF_SAMPLE_TIME));
 }
 
 static enum cpu_mode decode_mode(uint16_t misc)
@@ -66,7 +88,7 @@ static enum cpu_mode decode_mode(uint16_t misc)
 	}
 }
 
-static uint64_t optional_u64(struct cursor *in, uint64_t present)
+static inline uint64_t optional_u64(struct cursor *in, uint64_t present)
 {
 	return present ? cursor_u64(in) : 0;
 }
@@ -308,7 +330,9 @@ bool record_decode(const struct record_layout *layout, const void *bytes, size_t
 	struct perf_event_header header;
 
 	cursor_copy(&in, &header, sizeof header);
-	memset(record, 0, sizeof *record);
+	/* In two parts, each too short for a string instruction, which is slow to start. */
+	memset(record, 0, offsetof(struct record, sample));
+	record->sample = (struct sample){ 0 };
 	record->mode = decode_mode(header.misc);
 	record->synthetic = layout->has_own_marks && header.misc & MISC_SYNTHETIC;
 	if (header.type == PERF_RECORD_SAMPLE) {

@@ -32,6 +32,9 @@ struct record_layout record_layout_of(const struct perf_event_attr *attr);
 /* The id of the event that wrote a record, or 0. All events of a stream have it in one place. */
 uint64_t record_peek_id(const struct record_layout *layout, const void *bytes, size_t size);
 
+/* When a record of a layout with times and trailers was written, or 0. */
+uint64_t record_peek_time(const struct record_layout *layout, const void *bytes, size_t size);
+
 /*
  * Decodes the `size` bytes of one record, which must be aligned to 8 and which `record` then
  * points into. Returns false for one that is damaged or of no use to us.

@@ -2,112 +2,131 @@
 
 #include "base/number.h"
 
-void run_append(struct run *run, const struct record *record)
-{
-	vec_push(&run->records, *record);
-	struct record *copy = &vec_last(&run->records);
-	struct arena *arena = &run->payloads;
-
-	if (copy->type == RECORD_SAMPLE) {
-		struct sample *sample = &copy->sample;
-
-		sample->chain =
-			arena_copy(arena, sample->chain, sample->chain_length * sizeof(uint64_t));
-		sample->registers = arena_copy(arena, sample->registers,
-					       sample->register_count * sizeof(uint64_t));
-		sample->stack = arena_copy(arena, sample->stack, sample->stack_size);
-	} else if (copy->type == RECORD_MAP) {
-		copy->map.path = arena_string(arena, copy->map.path);
-	} else if (copy->type == RECORD_CGROUP) {
-		copy->cgroup.path = arena_string(arena, copy->cgroup.path);
-	} else if (copy->type == RECORD_KSYMBOL) {
-		copy->ksymbol.name = arena_string(arena, copy->ksymbol.name);
-	}
-}
-
-size_t run_bytes(const struct run *run)
-{
-	return run->records.capacity * sizeof(struct record) + run->payloads.bytes;
-}
-
-void run_destroy(struct run *run)
-{
-	vec_free(&run->records);
-	arena_deinit(&run->payloads);
-	free(run);
-}
+enum {
+	AHEAD = 128,
+	PREFETCHED = 3 * KIB, /* of a stack copy, most programs use no more */
+};
 
 static bool precedes(struct queued_run a, struct queued_run b)
 {
 	return a.time != b.time ? a.time < b.time : a.run->sequence < b.run->sequence;
 }
 
-static void sift_down(struct order *order)
+static void push(run_heap *heap, struct run *run)
 {
-	struct queued_run *heap = order->heap.items, top = heap[0];
-	size_t at = 0;
+	struct queued_run added = { run_entry_at(run, run->next)->time, run };
 
-	for (size_t child; (child = 2 * at + 1) < order->heap.count; at = child) {
-		child += child + 1 < order->heap.count && precedes(heap[child + 1], heap[child]);
-		if (!precedes(heap[child], top))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = top;
+	vec_push(heap, added);
+	size_t at = heap->count - 1;
+
+	for (; at && precedes(added, heap->items[(at - 1) / 2]); at = (at - 1) / 2)
+		heap->items[at] = heap->items[(at - 1) / 2];
+	heap->items[at] = added;
 }
 
-/* Records have left the cache by the time that they are taken, and many runs defeat the CPU's
- * guess. */
-static void prefetch_next(const struct run *run)
+static void replace_top(run_heap *heap, struct queued_run top)
 {
-	const struct record *next = &run->records.items[run->next];
+	struct queued_run *runs = heap->items;
+	size_t at = 0;
 
-	if (run->next + 1 < run->records.count)
-		prefetch(next + 1, sizeof *next);
-	if (next->type != RECORD_SAMPLE)
-		return;
-	prefetch(next->sample.chain, next->sample.chain_length * sizeof(uint64_t));
-	prefetch(next->sample.registers, next->sample.register_count * sizeof(uint64_t));
-	prefetch(next->sample.stack, MIN(next->sample.stack_size, 6 * KIB));
+	for (size_t child; (child = 2 * at + 1) < heap->count; at = child) {
+		child += child + 1 < heap->count && precedes(runs[child + 1], runs[child]);
+		if (!precedes(runs[child], top))
+			break;
+		runs[at] = runs[child];
+	}
+	runs[at] = top;
+}
+
+static void pop(run_heap *heap)
+{
+	replace_top(heap, heap->items[--heap->count]);
 }
 
 void order_add(struct order *order, struct run *run)
 {
-	struct queued_run added = { run->records.items[0].time, run };
-
 	run->sequence = order->runs_added++;
 	order->bytes += run_bytes(run);
-	vec_push(&order->heap, added);
-
-	struct queued_run *heap = order->heap.items;
-	size_t at = order->heap.count - 1;
-
-	for (; at && precedes(added, heap[(at - 1) / 2]); at = (at - 1) / 2)
-		heap[at] = heap[(at - 1) / 2];
-	heap[at] = added;
+	push(run->loose ? &order->loose : &order->strict, run);
 }
 
-bool order_release(struct order *order, uint64_t until, size_t limit, struct record_sink sink)
+/* The one that has the earliest record, or NULL. */
+static run_heap *next_heap(struct order *order)
 {
-	while (order->heap.count && order->heap.items[0].time <= until) {
-		if (!limit--)
-			return false;
-		struct run *run = order->heap.items[0].run;
-		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a run is in the heap only once */
-		const struct record *record = &run->records.items[run->next++];
-		bool spent = run->next == run->records.count;
+	if (order->loose.count &&
+	    (!order->strict.count || precedes(order->loose.items[0], order->strict.items[0])))
+		return &order->loose;
+	return order->strict.count ? &order->strict : NULL;
+}
 
-		/* The heap is whole again before the sink runs. */
-		if (spent) {
-			order->heap.items[0] = order->heap.items[--order->heap.count];
-		} else {
-			order->heap.items[0].time = record[1].time;
-			prefetch_next(run);
-		}
-		if (order->heap.count)
-			sift_down(order);
-		sink_take(sink, record);
-		if (spent) {
+static size_t word_after(const struct run *run, size_t word)
+{
+	return word + run_entry_words(run_entry_at(run, word)->header.size);
+}
+
+static bool is_spent(const struct run *run)
+{
+	return run->next == run->words.count;
+}
+
+static uint64_t next_time(const struct run *run)
+{
+	return run_entry_at(run, run->next)->time;
+}
+
+static const struct perf_event_header *take_next(struct run *run)
+{
+	const struct run_entry *entry = run_entry_at(run, run->next);
+
+	run->next = word_after(run, run->next);
+	/* Records have left the cache by now. The next is most likely as long as this one. */
+	prefetch(run_entry_at(run, run->next),
+		 MIN(MIN(entry->header.size + AHEAD, PREFETCHED),
+		     (run->words.count - run->next) * sizeof(uint64_t)));
+	return &entry->header;
+}
+
+/* The heap is whole again before the sink runs. */
+static size_t release_strict(struct order *order, struct run *run, struct run_sink sink)
+{
+	const struct perf_event_header *bytes = take_next(run);
+
+	if (is_spent(run))
+		pop(&order->strict);
+	else
+		replace_top(&order->strict, (struct queued_run){ next_time(run), run });
+	sink.take(sink.context, run, bytes);
+	return 1;
+}
+
+static size_t release_loose(struct order *order, struct run *run, uint64_t until, size_t limit,
+			    struct run_sink sink)
+{
+	uint64_t before = MIN(order->loose_until, until);
+	size_t count = 0;
+
+	if (order->strict.count)
+		before = MIN(before, order->strict.items[0].time);
+	pop(&order->loose);
+	do {
+		sink.take(sink.context, run, take_next(run));
+	} while (++count < limit && !is_spent(run) && next_time(run) < before);
+	if (!is_spent(run))
+		push(&order->loose, run);
+	return count;
+}
+
+bool order_release(struct order *order, uint64_t until, size_t limit, struct run_sink sink)
+{
+	for (const run_heap *heap; (heap = next_heap(order)) && heap->items[0].time <= until;) {
+		if (!limit)
+			return false;
+		struct run *run = heap->items[0].run;
+
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a run is in a heap only once */
+		limit -= run->loose ? release_loose(order, run, until, limit, sink)
+				    : release_strict(order, run, sink);
+		if (is_spent(run)) {
 			order->bytes -= run_bytes(run);
 			run_destroy(run);
 		}
@@ -115,16 +134,25 @@ bool order_release(struct order *order, uint64_t until, size_t limit, struct rec
 	return true;
 }
 
-void order_peek(const struct order *order, struct record_sink sink)
+void order_peek(const struct order *order, struct run_sink sink)
 {
-	vec_foreach(queued, &order->heap)
-		for (size_t i = queued->run->next; i < queued->run->records.count; i++)
-			sink_take(sink, &queued->run->records.items[i]);
+	vec_foreach(queued, &order->strict) {
+		const struct run *run = queued->run;
+
+		for (size_t at = run->next; at < run->words.count; at = word_after(run, at))
+			sink.take(sink.context, run, &run_entry_at(run, at)->header);
+	}
+}
+
+static void empty(run_heap *heap)
+{
+	vec_foreach(queued, heap)
+		run_destroy(queued->run);
+	vec_free(heap);
 }
 
 void order_deinit(struct order *order)
 {
-	vec_foreach(queued, &order->heap)
-		run_destroy(queued->run);
-	vec_free(&order->heap);
+	empty(&order->strict);
+	empty(&order->loose);
 }

@@ -62,7 +62,6 @@ struct sample {
 	bool compat;         /* the registers are a 32-bit program's */
 	bool only_sp_and_pc; /* the other registers are unknown */
 	bool stack_filled;   /* there was more than the copy had room for */
-	bool stack_shed;     /* the copy was dropped under overload */
 };
 
 /*

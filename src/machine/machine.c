@@ -129,15 +129,9 @@ static struct process *process_of(struct machine *machine, pid_t pid)
 	return process ? process : add_process(machine, pid);
 }
 
-struct thread *machine_thread(struct machine *machine, pid_t pid, pid_t tid)
+struct thread *machine_make_thread(struct machine *machine, pid_t pid, pid_t tid)
 {
-	if (pid < 0 || tid < 0)
-		pid = tid = -1;
-	struct thread *thread = machine_find_thread(machine, tid);
-
-	return thread && thread->process->pid == pid
-		       ? thread
-		       : add_thread(machine, process_of(machine, pid), tid);
+	return add_thread(machine, process_of(machine, pid), tid);
 }
 
 struct thread *machine_guest_thread(struct machine *guest, pid_t tid)

@@ -27,10 +27,12 @@ struct thread {
 	char comm[COMM_SIZE];
 	bool named, exited;
 	uint64_t cgroup; /* its id, as of the latest sample */
-	struct {
-		uint64_t key;
-		uint32_t value;
-	} memo; /* for the machine's user */
+	/* For the machine's user: the context of its latest sample, and what that was made from. */
+	struct context_memo {
+		uint64_t cgroup;
+		uint32_t generation, renames, data, state;
+		uint32_t context;
+	} memo;
 };
 
 struct exited_thread {
@@ -61,9 +63,6 @@ void machine_deinit(struct machine *machine);
 /* Applies any record but a sample or a switch. */
 void machine_apply(struct machine *machine, const struct record *record);
 
-/* Finds a thread, or makes it and its process. */
-struct thread *machine_thread(struct machine *machine, pid_t pid, pid_t tid);
-
 /* The guest that a process runs, made if need be; and the thread in it that one of the VMM's runs.
  */
 struct machine *machine_guest(struct machine *host, struct process *vmm);
@@ -77,6 +76,20 @@ static inline struct process *machine_find_process(const struct machine *machine
 static inline struct thread *machine_find_thread(const struct machine *machine, pid_t tid)
 {
 	return u64map_get_pointer(&machine->threads, (uint32_t)tid);
+}
+
+struct thread *machine_make_thread(struct machine *machine, pid_t pid, pid_t tid);
+
+/* Finds a thread, or makes it and its process. */
+static inline struct thread *machine_thread(struct machine *machine, pid_t pid, pid_t tid)
+{
+	if (pid < 0 || tid < 0)
+		pid = tid = -1;
+
+	struct thread *thread = machine_find_thread(machine, tid);
+
+	return thread && thread->process->pid == pid ? thread
+						     : machine_make_thread(machine, pid, tid);
 }
 
 /* Frees the threads that exited before `time`, and each process with its last thread. */

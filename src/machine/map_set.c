@@ -1,57 +1,25 @@
+/*
+ * A sorted array in pieces. A usual process has one piece, which costs far fewer allocations and
+ * cache misses than a tree; and an insertion among 60,000 maps moves only one piece's.
+ */
 #include "machine/map_set.h"
 
-#include "base/mem.h"
-#include "base/vec.h"
-#include "symbol/ranges.h"
+#include "base/ranges.h"
 
-#include <search.h>
-#include <sys/queue.h>
-
-struct node {
-	struct map map;
-	LIST_ENTRY(node) siblings;
+enum {
+	LONGEST_PIECE = 64
 };
 
-struct indexed_map {
-	uint64_t start;
-	const struct map *map;
+struct piece {
+	uint64_t start; /* of its first map; it is never empty */
+	VEC(struct map) maps;
 };
 
 struct map_set {
-	unsigned owners;
-	void *tree;
-	LIST_HEAD(, node) nodes;
-	size_t count, searches; /* the latter since it changed */
-	VEC(struct indexed_map)
-	index; /* quicker than the tree; made once searches have paid for it */
 	const struct map *recent[2]; /* a stack goes back and forth between few files */
+	VEC(struct piece) pieces;
+	unsigned owners;
 };
-
-/* Maps in a set never overlap, so one that compares equal is one that the key overlaps. */
-static int compare_maps(const void *a, const void *b)
-{
-	const struct map *x = a, *y = b;
-
-	return x->end <= y->start ? -1 : x->start >= y->end;
-}
-
-static struct node *find_overlap(const struct map_set *set, const struct map *range)
-{
-	struct node **found = tfind(range, &set->tree, compare_maps);
-
-	return found ? *found : NULL;
-}
-
-static void add(struct map_set *set, const struct map *map)
-{
-	struct node *node = xmalloc(sizeof *node);
-
-	node->map = *map;
-	LIST_INSERT_HEAD(&set->nodes, node, siblings);
-	set->count++;
-	if (!tsearch(node, &set->tree, compare_maps))
-		abort(); /* out of memory */
-}
 
 struct map_set *map_set_share(struct map_set *set)
 {
@@ -64,52 +32,97 @@ void map_set_release(struct map_set *set)
 {
 	if (!set || --set->owners)
 		return;
-	tdestroy(set->tree, free);
-	vec_free(&set->index);
+	vec_foreach(piece, &set->pieces)
+		vec_free(&piece->maps);
+	vec_free(&set->pieces);
 	free(set);
+}
+
+static struct piece piece_of(const struct map *maps, size_t count)
+{
+	return (struct piece){ maps->start, { xcopy(maps, count * sizeof *maps), count, count } };
 }
 
 static struct map_set *make_private(struct map_set *set)
 {
 	if (set && set->owners == 1)
 		return set;
-	struct map_set *copy = xcalloc(1, sizeof *copy);
 
-	copy->owners = 1;
-	for (const struct map *map = NULL; (map = map_set_next(set, map));)
-		add(copy, map);
+	struct map_set *copy = xcopy(&(struct map_set){ .owners = 1 }, sizeof *copy);
+
+	if (set)
+		vec_foreach(piece, &set->pieces)
+			vec_push(&copy->pieces, piece_of(piece->maps.items, piece->maps.count));
 	map_set_release(set);
 	return copy;
 }
 
-static void cut_out(struct map_set *set, struct node *old, const struct map *hole)
+/* The last map that starts at or before the address, and its piece; or NULL. */
+static struct map *last_up_to(const struct map_set *set, uint64_t address, struct piece **piece)
 {
-	struct map right = old->map;
+	size_t count = ranges_up_to(&set->pieces, address);
 
-	if (old->map.start < hole->start) {
-		old->map.end = hole->start;
-	} else {
-		tdelete(old, &set->tree, compare_maps);
-		LIST_REMOVE(old, siblings);
-		set->count--;
-		free(old);
+	if (!count)
+		return NULL;
+	*piece = &set->pieces.items[count - 1];
+	return &(*piece)->maps.items[ranges_up_to(&(*piece)->maps, address) - 1];
+}
+
+static void add(struct map_set *set, const struct map *map)
+{
+	size_t at = MAX(ranges_up_to(&set->pieces, map->start), 1) - 1;
+
+	vec_extend(&set->pieces, 1);
+	struct piece *piece = &set->pieces.items[at];
+
+	vec_insert(&piece->maps, ranges_up_to(&piece->maps, map->start), *map);
+	piece->start = piece->maps.items[0].start;
+	if (piece->maps.count < LONGEST_PIECE)
+		return;
+	piece->maps.count = LONGEST_PIECE / 2;
+	vec_insert(&set->pieces, at + 1,
+		   piece_of(piece->maps.items + LONGEST_PIECE / 2, LONGEST_PIECE / 2));
+}
+
+static void remove_map(struct map_set *set, struct piece *piece, const struct map *map)
+{
+	vec_remove(&piece->maps, (size_t)(map - piece->maps.items), 1);
+	if (piece->maps.count) {
+		piece->start = piece->maps.items[0].start;
+		return;
 	}
-	if (right.end > hole->end) {
-		right.offset += hole->end - right.start;
-		right.start = hole->end;
-		add(set, &right);
+	vec_free(&piece->maps);
+	vec_remove(&set->pieces, (size_t)(piece - set->pieces.items), 1);
+}
+
+static void cut_out(struct map_set *set, const struct map *hole)
+{
+	struct piece *piece;
+
+	for (struct map *old;
+	     (old = last_up_to(set, hole->end - 1, &piece)) && old->end > hole->start;) {
+		struct map right = *old;
+
+		if (old->start < hole->start)
+			old->end = hole->start;
+		else
+			remove_map(set, piece, old);
+		if (right.end > hole->end) {
+			right.offset += hole->end - right.start;
+			right.start = hole->end;
+			add(set, &right);
+		}
 	}
 }
 
 void map_set_insert(struct map_set **set, const struct map *map)
 {
-	struct map_set *own = *set = make_private(*set);
-
-	own->recent[0] = own->recent[1] = NULL;
-	own->searches = own->index.count = 0;
-	for (struct node *old; (old = find_overlap(own, map));)
-		cut_out(own, old, map);
-	add(own, map);
+	if (map->start >= map->end)
+		return;
+	*set = make_private(*set);
+	(*set)->recent[0] = (*set)->recent[1] = NULL;
+	cut_out(*set, map);
+	add(*set, map);
 }
 
 static bool holds(const struct map *map, uint64_t address)
@@ -117,44 +130,27 @@ static bool holds(const struct map *map, uint64_t address)
 	return map && address >= map->start && address < map->end;
 }
 
-static const struct map *search(struct map_set *set, uint64_t address)
-{
-	if (!set->index.count && ++set->searches <= set->count + 16)
-		return (const struct map *)find_overlap(
-			set, &(struct map){ .start = address, .end = address + 1 });
-	if (!set->index.count) {
-		for (const struct map *map = NULL; (map = map_set_next(set, map));)
-			vec_push(&set->index, { map->start, map });
-		vec_sort(&set->index, compare_starts);
-	}
-	size_t count = ranges_up_to(&set->index, address);
-
-	return count && holds(set->index.items[count - 1].map, address)
-		       ? set->index.items[count - 1].map
-		       : NULL;
-}
-
 const struct map *map_set_find(struct map_set *set, uint64_t address)
 {
-	if (!set || address == UINT64_MAX)
-		return NULL;
-	if (holds(set->recent[0], address))
-		return set->recent[0];
-	const struct map *map = set->recent[1];
+	struct piece *piece;
+
+	if (!set || holds(set->recent[0], address))
+		return set ? set->recent[0] : NULL;
+
+	const struct map *map =
+		holds(set->recent[1], address) ? set->recent[1] : last_up_to(set, address, &piece);
 
 	if (!holds(map, address))
-		map = search(set, address);
-	if (map) {
-		set->recent[1] = set->recent[0];
-		set->recent[0] = map;
-	}
-	return map;
+		return NULL;
+	set->recent[1] = set->recent[0];
+	return set->recent[0] = map;
 }
 
 const struct map *map_set_next(const struct map_set *set, const struct map *map)
 {
-	if (!set)
-		return NULL;
-	return (const struct map *)(map ? LIST_NEXT((const struct node *)map, siblings)
-					: LIST_FIRST(&set->nodes));
+	size_t passed = set && map ? ranges_up_to(&set->pieces, map->start) : 0;
+
+	if (passed && map < &vec_last(&set->pieces.items[passed - 1].maps))
+		return map + 1;
+	return set && passed < set->pieces.count ? set->pieces.items[passed].maps.items : NULL;
 }

@@ -28,5 +28,5 @@ void map_set_insert(struct map_set **set, const struct map *map);
 /* NULL for an address that is not mapped. The map lasts until the next insertion. */
 const struct map *map_set_find(struct map_set *set, uint64_t address);
 
-/* The map after `map`, or the first for NULL, in no particular order. */
+/* The map after `map`, or the first for NULL. */
 const struct map *map_set_next(const struct map_set *set, const struct map *map);

@@ -1,8 +1,8 @@
 #include "query/disassembly.h"
 
 #include "base/i18n.h"
+#include "base/ranges.h"
 #include "symbol/dso_file.h"
-#include "symbol/ranges.h"
 
 enum {
 	LONGEST_LOOP = 2048, /* instructions */

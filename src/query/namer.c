@@ -11,17 +11,24 @@ enum {
 	NO_INLINES = 1 /* the place of the empty list */
 };
 
+struct named_start {
+	struct location start;
+	uint32_t function;
+};
+
 void namer_init(struct namer *namer, const struct profile *profile, struct dso_set *dsos)
 {
 	*namer = (struct namer){ .profile = profile,
 				 .dsos = dsos,
-				 .functions = INTERNER_OF(struct function) };
+				 .functions = INTERNER_OF(struct function),
+				 .starts = INTERNER_OF(struct named_start) };
 }
 
 void namer_deinit(struct namer *namer)
 {
 	strpool_deinit(&namer->strings);
 	interner_clear(&namer->functions);
+	interner_clear(&namer->starts);
 	vec_free(&namer->locations);
 	vec_free(&namer->inlined);
 }
@@ -85,11 +92,10 @@ static uint32_t name_label(struct namer *namer, struct location location)
 			    "[unknown]", labels[location.offset]);
 }
 
-static uint32_t name_code(struct namer *namer, const struct dso *dso, struct location location,
-			  bool *final)
+static uint32_t add_code(struct namer *namer, const struct dso *dso, struct location location,
+			 struct code_name found)
 {
 	auto_buffer struct buffer symbol = { 0 };
-	struct code_name found = dso_name_at(dso, location.offset);
 	struct function function = {
 		.key.kind = dso->kind == DSO_KERNEL ? CODE_KERNEL
 			    : dso->kind == DSO_JIT  ? CODE_JIT
@@ -109,8 +115,25 @@ static uint32_t name_code(struct namer *namer, const struct dso *dso, struct loc
 		buffer_add(&symbol, function.loading ? "[loading]" : "[unknown]");
 	if (dso->kind == DSO_KERNEL && (module = strchr(symbol.bytes, '\t')))
 		*module++ = '\0';
-	*final = found.naming == NAME_FOUND;
 	return add_function(namer, function, module ? module : dso->name, symbol.bytes);
+}
+
+static uint32_t name_code(struct namer *namer, const struct dso *dso, struct location location,
+			  bool *final)
+{
+	struct code_name found = dso_name_at(dso, location.offset);
+
+	*final = found.naming == NAME_FOUND;
+	/* A JIT puts one function where another was. */
+	if (!*final || dso->kind == DSO_JIT)
+		return add_code(namer, dso, location, found);
+
+	struct named_start *named = intern_entry(
+		&namer->starts, &(struct location){ found.start, dso->id }, sizeof named->start);
+
+	if (!named->function)
+		named->function = add_code(namer, dso, location, found);
+	return named->function;
 }
 
 static uint32_t name_data(struct namer *namer, const struct dso *dso, struct location location,

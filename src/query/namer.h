@@ -30,6 +30,8 @@ struct namer {
 	struct dso_set *dsos;
 	struct strpool strings;
 	struct interner functions;
+	struct interner
+		starts; /* of functions with a name, which their other locations then share */
 	VEC(struct named_location) locations;
 	VEC(uint32_t) inlined; /* lists of functions, each ending with 0 */
 	uint32_t generation;

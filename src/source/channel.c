@@ -61,8 +61,8 @@ static struct ring_set *choose_rings(const struct channel *channel, const struct
 
 	if (!rings)
 		return present && present->size >= plan->least_ring_size ? present : NULL;
-	rings->layout = record_layout_of(plan->attrs);
-	rings->side_band = plan->side_band;
+	rings->kind = (struct run){ record_layout_of(plan->attrs), plan->side_band,
+				    .loose = !plan->side_band && !plan->attrs->context_switch };
 	reader_add(to->reader, rings);
 	return rings;
 }

@@ -15,7 +15,7 @@ struct dither {
 
 static inline void dither_count(struct dither *dither, uint64_t id)
 {
-	u64map_set(&dither->samples, id, u64map_get(&dither->samples, id) + 1);
+	u64map_increment(&dither->samples, id);
 }
 
 void dither_apply(struct dither *dither, const struct event_set *set, uint64_t time);

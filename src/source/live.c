@@ -245,41 +245,47 @@ int live_fd(const struct live *live)
 	return reader_fd(live->attachment.reader);
 }
 
-static void pass_sample(struct live *live, const struct record *record)
+/* The place of the event that a sample or a switch counts for, or -1. */
+static int claim(struct live *live, const struct record *record)
 {
-	const struct attachment *to = &live->attachment;
-	int event = channel_claim(&live->channels[SAMPLES], to, record);
+	if (record->id == live->last_claim.id && record->tid == live->last_claim.tid)
+		return live->last_claim.event;
 
-	if (event < 0 && channel_claim(&live->channels[WAITS], to, record) >= 0)
+	int event = channel_claim(&live->channels[SAMPLES], &live->attachment, record);
+
+	if (event < 0 && channel_claim(&live->channels[WAITS], &live->attachment, record) >= 0)
 		event = WAIT_EVENT;
+	live->last_claim.id = record->id;
+	live->last_claim.tid = record->tid;
+	return live->last_claim.event = event;
+}
+
+static void pass_sample(struct live *live, struct record *record)
+{
+	int event = claim(live, record);
+
 	if (event < 0 || record->time < live->start_time)
 		return;
-	struct record copy = *record;
-
 	if (record->type == RECORD_SWITCH) {
 		live->switches.count += record->context_switch.out;
 	} else {
-		copy.sample.event = (uint8_t)event;
+		record->sample.event = (uint8_t)event;
 		dither_count(&live->dither, record->id);
 		if (event == WAIT_EVENT)
-			copy.sample.period = live->switches.period;
-		else if (!copy.sample.period)
-			copy.sample.period = live->planner.events.items[event].attr.sample_period;
+			record->sample.period = live->switches.period;
+		else if (!record->sample.period)
+			record->sample.period =
+				live->planner.events.items[event].attr.sample_period;
 	}
-	sink_take(live->sink, &copy);
+	sink_take(live->sink, record);
 }
 
-static void pass(void *context, const struct record *record)
+static void pass_change(struct live *live, const struct record *record)
 {
-	struct live *live = context;
-
-	if (record->type == RECORD_SAMPLE || record->type == RECORD_SWITCH) {
-		pass_sample(live, record);
-		return;
-	}
 	bool new_target = targets_observe(&live->targets, record);
 
 	live->changed_at = record->time;
+	live->last_claim.id = UINT64_MAX;
 	if (record->type == RECORD_LOST && !record->lost.side_band)
 		live->losses_reported += record->lost.count;
 	live->turnover.births += record->type == RECORD_FORK;
@@ -292,6 +298,18 @@ static void pass(void *context, const struct record *record)
 			channel_note_exit(&live->channels[i], record->tid);
 	}
 	sink_take(live->sink, record);
+}
+
+static void pass(void *live, const struct run *run, const struct perf_event_header *bytes)
+{
+	struct record record;
+
+	if (!run_decode(run, bytes, &record))
+		return;
+	if (record.type == RECORD_SAMPLE || record.type == RECORD_SWITCH)
+		pass_sample(live, &record);
+	else
+		pass_change(live, &record);
 }
 
 static void pass_sleeper(void *context, const struct record *record)
@@ -332,9 +350,9 @@ static void notice_devices(struct live *live)
 		module_watch_update(&live->modules, live->attachment.host, live->sink);
 }
 
-uint64_t live_pump(struct live *live, uint64_t until)
+uint64_t live_pump(struct live *live, uint64_t until, uint64_t loose_until)
 {
-	struct record_sink sink = { pass, live };
+	struct run_sink sink = { pass, live };
 
 	if (live->switches.sleepers_due)
 		report_sleepers(live);
@@ -343,6 +361,9 @@ uint64_t live_pump(struct live *live, uint64_t until)
 	if (!live->behind)
 		notice_devices(live);
 	until = MIN(until, collected);
+	/* Which of an old and a new event a sample counts for goes by their order. */
+	live->order.loose_until = channel_is_changing(&live->channels[SAMPLES]) ? 0 : loose_until;
+	live->last_claim.id = UINT64_MAX;
 	live->behind = !order_release(&live->order, until, RECORDS_A_PUMP, sink);
 	if (live->behind)
 		return live->complete_until;

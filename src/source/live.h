@@ -40,9 +40,9 @@ int live_fd(const struct live *live);
 
 /*
  * Hands the sink a bounded number of records, none later than `until`. Returns the time up to
- * which all have been handed over.
+ * which all have been handed over. Before `loose_until`, samples may overtake each other.
  */
-uint64_t live_pump(struct live *live, uint64_t until);
+uint64_t live_pump(struct live *live, uint64_t until, uint64_t loose_until);
 
 /* For the end of a run: the kernel reports a loss only with the next record that fits. */
 void live_report_last_losses(struct live *live);

@@ -28,6 +28,12 @@ struct live {
 	int device_changes_fd;
 	uint64_t losses_reported; /* of samples, since their events were last opened */
 	uint64_t changed_at;      /* the time of the latest record that was no sample */
+	/* The next sample is most often of the same event and thread. It lasts until any change. */
+	struct {
+		uint64_t id;
+		pid_t tid;
+		int event;
+	} last_claim;
 	struct order order;
 	struct scanner scanner;
 	struct record_sink sink;

@@ -10,7 +10,7 @@
 #include <sys/eventfd.h>
 
 /* Bytes of records that await the consumer. Map and task records are never shed. */
-#define CALL_CONSUMER_AT (2 * MIB)
+#define CALL_CONSUMER_AT (6 * MIB)
 #define SHED_STACKS_AT (32 * MIB)
 #define SHED_SAMPLES_AT (64 * MIB)
 
@@ -18,8 +18,7 @@
 #define PUBLISHING_DELAY (500 * MICROSECOND)
 
 enum {
-	MOST_RESERVED = 16384, /* records */
-	LONGEST_MAP_RECORD = PATH_MAX + 128,
+	LONGEST_MAP_RECORD = PATH_MAX + 128
 };
 
 struct reader {
@@ -36,68 +35,78 @@ struct reader {
 
 struct drain {
 	struct reader *reader;
-	const struct ring_set *set;
-	size_t pending; /* bytes in the ring */
-	struct run run;
+	const struct run *kind;
+	size_t pending;  /* bytes in the ring */
+	uint64_t time;   /* of the latest record */
+	struct run *run; /* being filled, or NULL */
 };
+
+static void keep_run(struct reader *reader, struct run *run)
+{
+	reader->run_bytes += run_bytes(run);
+	vec_push(&reader->runs, run);
+}
+
+/* Runs of one size are never moved, and reuse each other's memory. */
+static struct run *run_with_room(struct drain *drain, size_t size)
+{
+	struct run *run = drain->run;
+
+	if (run && run->words.count + run_entry_words(size) <= run->words.capacity)
+		return run;
+	if (run)
+		keep_run(drain->reader, run);
+	/* Each record gets a word more, and has four at least. */
+	return drain->run = run_create(drain->kind,
+				       MIN(drain->pending / 4 * 5 + sizeof(uint64_t), FULL_RUN));
+}
 
 static void keep_record(void *context, const void *bytes, size_t size)
 {
+	const struct perf_event_header *header = bytes;
 	struct drain *drain = context;
 	struct reader *reader = drain->reader;
+	const struct record_layout *layout = &drain->kind->layout;
 	size_t held = reader->run_bytes + reader->consumer_bytes;
+	bool is_sample = header->type == PERF_RECORD_SAMPLE;
 	struct record record;
 
-	if (!record_decode(&drain->set->layout, bytes, size, &record))
-		return;
-	if (record.type == RECORD_LOST)
-		record.lost.side_band = drain->set->side_band;
-	if (held > SHED_SAMPLES_AT &&
-	    (record.type == RECORD_SAMPLE || record.type == RECORD_SWITCH)) {
+	drain->time = record_peek_time(layout, bytes, size);
+	if (held > SHED_SAMPLES_AT && (is_sample || header->type == PERF_RECORD_SWITCH ||
+				       header->type == PERF_RECORD_SWITCH_CPU_WIDE)) {
 		reader->shed++;
-		reader->shed_time = record.time;
-		return;
+		reader->shed_time = drain->time;
+	} else if (!is_sample || !(layout->sample_type & PERF_SAMPLE_STACK_USER)) {
+		run_append(run_with_room(drain, size), drain->time, header);
+	} else if (record_decode(layout, bytes, size, &record)) {
+		if (held > SHED_STACKS_AT)
+			record.sample.stack_size = record.sample.stack_filled = 0;
+		run_append_trimmed(run_with_room(drain, size), &record, header);
 	}
-	if (held > SHED_STACKS_AT && record.type == RECORD_SAMPLE && record.sample.stack_size) {
-		record.sample.stack_size = 0;
-		record.sample.stack_filled = false;
-		record.sample.stack_shed = true;
-	}
-	if (!drain->run.records.count)
-		vec_reserve(&drain->run.records, MIN(drain->pending / size + 1, MOST_RESERVED));
-	run_append(&drain->run, &record);
+	drain->pending = subtract_or_zero(drain->pending, size);
 }
 
-static void keep_run(struct reader *reader, const struct run *run)
+static void drain_ring(struct reader *reader, const struct run *kind, struct ring *ring)
 {
-	if (!run->records.count)
-		return;
-	reader->run_bytes += run_bytes(run);
-	vec_push(&reader->runs, xcopy(run, sizeof *run));
-}
+	struct drain drain = { reader, kind, ring_pending(ring) };
+	bool was_full = drain.pending + LONGEST_MAP_RECORD > ring->size;
 
-/* The kernel reports a loss only with that ring's next record, which may never come. */
-static void suspect_loss(struct run *run)
-{
-	if (run->records.count)
-		run_append(run, &(struct record){ RECORD_LOST, .time = vec_last(&run->records).time,
-						  .lost.side_band = true });
+	ring_drain(ring, &reader->scratch, keep_record, &drain);
+	if (!drain.run)
+		return;
+	keep_run(reader, drain.run);
+	reader->holds_changes |= kind->side_band;
+	/* The kernel reports a loss only with that ring's next record, which may never come. */
+	if (kind->side_band && was_full)
+		keep_run(reader, run_of_record(&(struct record){ RECORD_LOST, .time = drain.time,
+								 .lost.side_band = true }));
 }
 
 static void drain_all(struct reader *reader)
 {
-	vec_foreach(set, &reader->sets) {
-		vec_foreach(each, &(*set)->rings) {
-			struct drain drain = { reader, *set, ring_pending(&each->ring) };
-
-			ring_drain(&each->ring, &reader->scratch, keep_record, &drain);
-			if ((*set)->side_band &&
-			    drain.pending + LONGEST_MAP_RECORD > each->ring.size)
-				suspect_loss(&drain.run);
-			reader->holds_changes |= (*set)->side_band && drain.run.records.count;
-			keep_run(reader, &drain.run);
-		}
-	}
+	vec_foreach(set, &reader->sets)
+		vec_foreach(each, &(*set)->rings)
+			drain_ring(reader, &(*set)->kind, &each->ring);
 }
 
 static void *read_rings(void *argument)
@@ -201,14 +210,10 @@ bool reader_holds_changes(struct reader *reader)
 
 static void report_shedding(struct reader *reader)
 {
-	struct run run = { 0 };
-
-	if (!reader->shed)
-		return;
-	run_append(&run, &(struct record){ .type = RECORD_LOST,
-					   .time = reader->shed_time,
-					   .lost.count = reader->shed });
-	keep_run(reader, &run);
+	if (reader->shed)
+		keep_run(reader,
+			 run_of_record(&(struct record){ RECORD_LOST, .time = reader->shed_time,
+							 .lost.count = reader->shed }));
 	reader->shed = 0;
 }
 

@@ -16,7 +16,6 @@
 
 enum {
 	RECORDS_A_PUMP = 4096,
-	LONGEST_RUN = 256 * KIB,
 	MOST_HELD = 32 * MIB, /* to be put in order, if the file has no rounds or huge ones */
 };
 
@@ -28,7 +27,8 @@ struct replay {
 	event_spec_vec events;
 	bool is_native; /* its registers are of our kind of CPU */
 
-	struct run *run; /* being filled */
+	struct run *run;   /* being filled */
+	uint64_t run_time; /* of its last record */
 	struct order order;
 	uint64_t latest, end_of_last_round, complete_until;
 	enum stream_state state;
@@ -133,28 +133,26 @@ static bool is_in_scope(const struct scope *scope, const struct record *record)
 	       (!scope->cpus.count || int_vec_contains(&scope->cpus, (int)record->cpu));
 }
 
-static void pass(void *context, const struct record *record)
+static void pass(struct replay *replay, struct record *record)
 {
-	struct replay *replay = context;
 	bool counts = record->type == RECORD_SAMPLE || record->type == RECORD_SWITCH;
-	struct record copy = *record;
 
 	if (counts && !replay->start)
 		replay->start = record->time;
-	copy.time = replay->start ? subtract_or_zero(record->time, replay->start) : 0;
-	if (copy.time > LONGEST_RECORDING) {
+	record->time = replay->start ? subtract_or_zero(record->time, replay->start) : 0;
+	if (record->time > LONGEST_RECORDING) {
 		replay->unreadable++;
 		return;
 	}
-	replay->stopped |= copy.time >= replay->until;
+	replay->stopped |= record->time >= replay->until;
 	if (replay->stopped || (counts && !is_in_scope(replay->scope, record)))
 		return;
 	/* Only samples make a recording longer. */
 	if (counts)
-		replay->time = MAX(replay->time, copy.time);
+		replay->time = MAX(replay->time, record->time);
 	else if (!replay->file.catalogue.own_version)
-		copy.time = MIN(copy.time, replay->time);
-	sink_take(replay->sink, &copy);
+		record->time = MIN(record->time, replay->time);
+	sink_take(replay->sink, record);
 }
 
 static void end_run(struct replay *replay)
@@ -164,14 +162,16 @@ static void end_run(struct replay *replay)
 	replay->run = NULL;
 }
 
-static void hold(struct replay *replay, const struct record *record)
+static void hold(struct replay *replay, const struct record *record,
+		 const struct perf_event_header *bytes)
 {
-	if (replay->run && (record->time < vec_last(&replay->run->records).time ||
-			    run_bytes(replay->run) > LONGEST_RUN))
+	if (replay->run && (record->time < replay->run_time ||
+			    replay->run->words.count * sizeof(uint64_t) > FULL_RUN))
 		end_run(replay);
 	if (!replay->run)
-		replay->run = xcalloc(1, sizeof *replay->run);
-	run_append(replay->run, record);
+		replay->run = run_create(&(struct run){ 0 }, 0);
+	run_append_trimmed(replay->run, record, bytes);
+	replay->run_time = record->time;
 	replay->latest = MAX(replay->latest, record->time);
 }
 
@@ -190,26 +190,33 @@ static void arrange_registers(const struct replay *replay, uint64_t mask, struct
 	sample->register_count = count;
 }
 
-static void take_kernel_record(struct replay *replay, const struct perf_event_header *header)
+/* Returns the event that wrote it, or NULL if it is damaged or of no use. */
+static const struct recorded_event *
+decode(struct replay *replay, const struct perf_event_header *bytes, struct record *record)
 {
-	const struct catalogue *catalogue = &replay->file.catalogue;
-	const struct recorded_event *event = catalogue_event_of(catalogue, header, header->size);
-	uint64_t registers[MAX_REGISTERS];
-	struct record record;
+	const struct recorded_event *event =
+		catalogue_event_of(&replay->file.catalogue, bytes, bytes->size);
 
-	if (!event || !record_decode(&event->layout, header, header->size, &record)) {
-		replay->unreadable += header->type == PERF_RECORD_SAMPLE;
-		return;
+	if (!event || !record_decode(&event->layout, bytes, bytes->size, record)) {
+		replay->unreadable += bytes->type == PERF_RECORD_SAMPLE;
+		return NULL;
 	}
-	bool is_timed = record.time && record.time != UINT64_MAX;
-
+	if (record->time == UINT64_MAX)
+		record->time = 0;
 	/* What perf makes of /proc has no time, and its forks must not copy any maps. */
-	if ((record.type == RECORD_SAMPLE && event->place == NO_EVENT) ||
-	    (record.type == RECORD_FORK && !is_timed && !event->layout.no_trailer &&
-	     event->layout.sample_type & PERF_SAMPLE_TIME))
-		return;
+	if (record->type == RECORD_FORK && !record->time && !event->layout.no_trailer &&
+	    event->layout.sample_type & PERF_SAMPLE_TIME)
+		return NULL;
+	return record->type == RECORD_SAMPLE && event->place == NO_EVENT ? NULL : event;
+}
+
+static void complete_and_pass(struct replay *replay, const struct recorded_event *event,
+			      struct record record)
+{
+	uint64_t registers[MAX_REGISTERS];
+
 	if (record.type == RECORD_MAP)
-		catalogue_identify(catalogue, &record);
+		catalogue_identify(&replay->file.catalogue, &record);
 	if (record.type == RECORD_SAMPLE) {
 		record.sample.event = event->place;
 		if (!(event->layout.sample_type & PERF_SAMPLE_PERIOD))
@@ -219,12 +226,27 @@ static void take_kernel_record(struct replay *replay, const struct perf_event_he
 			arrange_registers(replay, event->layout.sampled_registers, &record.sample,
 					  registers);
 	}
-	if (!is_timed)
-		record.time = 0;
-	if (is_timed && !catalogue->own_version)
-		hold(replay, &record);
-	else
-		pass(replay, &record);
+	pass(replay, &record);
+}
+
+static void pass_held(void *replay, const struct run *run, const struct perf_event_header *bytes)
+{
+	struct record record;
+	const struct recorded_event *event = decode(replay, bytes, &record);
+
+	if (event)
+		complete_and_pass(replay, event, record);
+}
+
+static void take_kernel_record(struct replay *replay, const struct perf_event_header *bytes)
+{
+	struct record record;
+	const struct recorded_event *event = decode(replay, bytes, &record);
+
+	if (event && record.time && !replay->file.catalogue.own_version)
+		hold(replay, &record, bytes);
+	else if (event)
+		complete_and_pass(replay, event, record);
 }
 
 static void take(struct replay *replay, const struct perf_event_header *record)
@@ -271,7 +293,7 @@ static void explain_end(const struct replay *replay)
 
 bool replay_pump(struct replay *replay, uint64_t until, struct record_sink sink)
 {
-	struct record_sink in_order = { pass, replay };
+	struct run_sink in_order = { pass_held, replay };
 	const struct perf_event_header *record = replay->file.first;
 
 	replay->sink = sink;

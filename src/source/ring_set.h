@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "event/decode.h"
+#include "event/run.h"
 #include "source/ring.h"
 
 struct cpu_ring {
@@ -12,9 +12,8 @@ struct cpu_ring {
 
 struct ring_set {
 	VEC(struct cpu_ring) rings;
-	size_t size; /* of each */
-	struct record_layout layout;
-	bool side_band;
+	size_t size;     /* of each */
+	struct run kind; /* of the runs that its records go to */
 };
 
 /* The rings are the largest from `size` down to `least` that locked memory allows. */

@@ -1,5 +1,6 @@
 #include "source/scanner.h"
 
+#include "base/arena.h"
 #include "base/clock.h"
 
 #define ON_DEMAND_BUDGET (100 * MILLISECOND)
@@ -12,16 +13,24 @@ struct future {
 	VEC(struct mapping) maps;
 };
 
-static void look_ahead(void *context, const struct record *record)
+/* What one step has read, with copies of the paths. */
+struct findings {
+	VEC(struct record) records;
+	struct arena paths;
+};
+
+static void look_ahead(void *context, const struct run *run, const struct perf_event_header *bytes)
 {
 	struct future *future = context;
+	struct record record;
 
-	if (record->pid != future->pid)
+	if (bytes->type == PERF_RECORD_SAMPLE || !run_decode(run, bytes, &record) ||
+	    record.pid != future->pid)
 		return;
-	if (record->type == RECORD_MAP)
-		vec_push(&future->maps, record->map);
-	future->replaced |= (record->type == RECORD_COMM && record->comm.exec) ||
-			    (record->type == RECORD_FORK && record->parent.pid != record->pid);
+	if (record.type == RECORD_MAP)
+		vec_push(&future->maps, record.map);
+	future->replaced |= (record.type == RECORD_COMM && record.comm.exec) ||
+			    (record.type == RECORD_FORK && record.parent.pid != record.pid);
 }
 
 static bool holds_already(const struct record *record, const struct future *future)
@@ -35,26 +44,31 @@ static bool holds_already(const struct record *record, const struct future *futu
 
 static void gather(void *context, const struct record *record)
 {
-	run_append(context, record);
+	struct findings *found = context;
+
+	vec_push(&found->records, *record);
+	if (record->type == RECORD_MAP)
+		vec_last(&found->records).map.path = arena_string(&found->paths, record->map.path);
 }
 
 static bool step(struct scanner *scanner, struct process_scan *scan, struct record_sink sink)
 {
-	struct run *found = xcalloc(1, sizeof *found);
+	struct findings found = { 0 };
 	struct future future = { .pid = scan->pid };
-	bool more = process_scan_step(scan, scanner->host, (struct record_sink){ gather, found });
+	bool more = process_scan_step(scan, scanner->host, (struct record_sink){ gather, &found });
 	uint64_t now = clock_now();
 
 	if (scanner->reader)
 		reader_collect(scanner->reader, scanner->pending);
-	order_peek(scanner->pending, (struct record_sink){ look_ahead, &future });
-	vec_foreach(record, &found->records) {
+	order_peek(scanner->pending, (struct run_sink){ look_ahead, &future });
+	vec_foreach(record, &found.records) {
 		record->time = now;
 		if (holds_already(record, &future))
 			sink_take(sink, record);
 	}
 	vec_free(&future.maps);
-	run_destroy(found);
+	vec_free(&found.records);
+	arena_deinit(&found.paths);
 	return more && !future.replaced;
 }
 

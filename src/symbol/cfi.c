@@ -1,6 +1,6 @@
 #include "symbol/cfi.h"
 
-#include "symbol/ranges.h"
+#include "base/ranges.h"
 
 #include <sys/mman.h>
 

@@ -61,20 +61,32 @@ static int open_recorded(const struct dso_set *set, const struct dso *dso)
 	return recorded_file_open(&dso->file, dso->origin, set->options);
 }
 
+static struct file_stamp stamp_in(const struct stat *status)
+{
+	return (struct file_stamp){ (uint64_t)status->st_size,
+				    timespec_nanoseconds(status->st_mtim) };
+}
+
 static struct file_stamp stamp_of(int fd)
 {
 	struct stat status = { 0 };
 
 	fstat(fd, &status);
-	return (struct file_stamp){ (uint64_t)status.st_size,
-				    timespec_nanoseconds(status.st_mtim) };
+	return stamp_in(&status);
 }
 
-static bool is_unchanged(const struct dso *dso, int fd)
+static bool has_stamp(const struct dso *dso, struct file_stamp stamp)
 {
-	struct file_stamp now = stamp_of(fd);
+	return stamp.size == dso->stamp.size && stamp.modified == dso->stamp.modified;
+}
 
-	return now.size == dso->stamp.size && now.modified == dso->stamp.modified;
+/* One call settles it for most files, where finding one through its user takes dozens. */
+static bool is_unchanged_at_path(const struct dso *dso)
+{
+	struct stat status;
+
+	return stat(dso->file.path, &status) == 0 && status.st_dev == dso->file.identity.device &&
+	       status.st_ino == dso->file.identity.inode && has_stamp(dso, stamp_in(&status));
 }
 
 static bool was_read(const struct dso *dso)
@@ -101,7 +113,8 @@ int dso_open_file(struct dso_set *set, struct dso *dso)
 					  : mapped_file_open(&dso->file, set->host,
 							     &set->namespaces, set->options->symfs);
 	dso->problem = dso->fd >= 0 ? 0 : errno ? errno : ENOENT;
-	if (dso->fd >= 0 && dso->kind == DSO_FILE && was_read(dso) && !is_unchanged(dso, dso->fd)) {
+	if (dso->fd >= 0 && dso->kind == DSO_FILE && was_read(dso) &&
+	    !has_stamp(dso, stamp_of(dso->fd))) {
 		close_fd(&dso->fd);
 		dso->problem = ESTALE;
 	}
@@ -176,13 +189,17 @@ bool dso_was_rewritten(struct dso_set *set, struct dso *dso, const struct file_u
 	if (user->mapped_at < dso->unchanged_at)
 		return false;
 	uint64_t now = clock_now();
+	if (is_unchanged_at_path(dso)) {
+		dso->unchanged_at = now;
+		return false;
+	}
 	struct mapped_file file = { dso->file.path, dso->file.identity, *user };
 	auto_close int fd = mapped_file_open(&file, set->host, &set->namespaces, NULL);
 
 	/* If it has gone again, only an inode's generation vouches for it. */
 	if (fd < 0)
 		return errno == ESTALE || !file.identity.generation;
-	if (is_unchanged(dso, fd))
+	if (has_stamp(dso, stamp_of(fd)))
 		dso->unchanged_at = now;
 	return dso->unchanged_at != now;
 }

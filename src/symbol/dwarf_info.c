@@ -1,9 +1,9 @@
 #include "symbol/dwarf_info.h"
 
+#include "base/ranges.h"
 #include "base/text.h"
 #include "base/u64map.h"
 #include "symbol/demangle.h"
-#include "symbol/ranges.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -1,7 +1,7 @@
 #include "symbol/frame_section.h"
 
+#include "base/ranges.h"
 #include "base/u64map.h"
-#include "symbol/ranges.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

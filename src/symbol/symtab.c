@@ -1,6 +1,6 @@
 #include "symbol/symtab.h"
 
-#include "symbol/ranges.h"
+#include "base/ranges.h"
 
 enum {
 	MAX_NAME_BYTES = 512 * MIB,

@@ -81,17 +81,25 @@ static void fill_ring(struct buffer *ring, const struct load *load, uint32_t cpu
 
 static void drain_ring(const struct buffer *ring, const struct load *load, struct order *order)
 {
-	struct record_layout layout = { ENCODED_FIELDS |
-					(load->stacks ? PERF_SAMPLE_CALLCHAIN : 0) };
-	struct run *run = xcalloc(1, sizeof *run);
-	struct record record;
+	struct run kind = { { ENCODED_FIELDS | (load->stacks ? PERF_SAMPLE_CALLCHAIN : 0) },
+			    .loose = true };
+	struct run *run = run_create(&kind, ring->length / 4 * 5);
 
-	for (size_t at = 0, size; at < ring->length; at += size) {
-		size = ((const struct perf_event_header *)(ring->bytes + at))->size;
-		assert_true(record_decode(&layout, ring->bytes + at, size, &record));
-		run_append(run, &record);
+	for (size_t at = 0; at < ring->length;) {
+		const struct perf_event_header *bytes = (const void *)(ring->bytes + at);
+
+		run_append(run, record_peek_time(&kind.layout, bytes, bytes->size), bytes);
+		at += bytes->size;
 	}
 	order_add(order, run);
+}
+
+static void take(void *model, const struct run *run, const struct perf_event_header *bytes)
+{
+	struct record record;
+
+	if (run_decode(run, bytes, &record))
+		model_take(model, &record);
 }
 
 /* Times all but the making of the bytes: decoding, ordering, resolving, storing and tidying. */
@@ -112,8 +120,11 @@ static void measure(const char *title, struct load load)
 		begin = clock_read(CLOCK_THREAD_CPUTIME_ID);
 		for (size_t cpu = 0; cpu < load.cpus; cpu++)
 			drain_ring(&rings[cpu], &load, &order);
-		while (!order_release(&order, FOREVER, 4096, world_sink(world)))
-			model_tend(&world->model);
+		for (bool done = false; !done; model_tend(&world->model)) {
+			order.loose_until = model_next_cut(&world->model);
+			done = order_release(&order, FOREVER, 4096,
+					     (struct run_sink){ take, &world->model });
+		}
 		spent += clock_read(CLOCK_THREAD_CPUTIME_ID) - begin;
 	}
 	auto_result struct result *result =

@@ -81,12 +81,18 @@ static void fuzz_records(struct cursor input)
 					.branch_type = cursor_u32(&input),
 					.interrupt_registers = 7 };
 	auto_free void *aligned = xcopy(input.at, input.left);
-	struct run *run = xcalloc(1, sizeof *run);
-	struct record record;
+	struct perf_event_header *header = aligned;
+	struct run *run = run_create(&(struct run){ layout }, 0);
+	struct record record, kept;
 
 	record_peek_id(&layout, aligned, input.left);
-	if (record_decode(&layout, aligned, input.left, &record))
-		run_append(run, &record); /* it reads all that the record points to */
+	record_peek_time(&layout, aligned, input.left);
+	if (input.left <= UINT16_MAX && record_decode(&layout, aligned, input.left, &record)) {
+		header->size = (uint16_t)input.left;
+		run_append_trimmed(run, &record, header);
+		if (!run_decode(run, &run_entry_at(run, 0)->header, &kept))
+			abort();
+	}
 	run_destroy(run);
 }
 

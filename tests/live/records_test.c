@@ -56,7 +56,7 @@ static void sample_mode(struct run *run, const char *mode)
 	run->model.start_time = live_start_time(run->live);
 	live_learn_process(run->live, pid);
 	for (run->checked = 0; run->checked < 400 && clock_now() < deadline; poll(NULL, 0, 10)) {
-		live_pump(run->live, FOREVER);
+		live_pump(run->live, FOREVER, 0);
 		model_tend(&run->model);
 	}
 	live_close(run->live);

@@ -204,14 +204,13 @@ static void test_what_a_pending_record_will_change_is_withheld(void **state)
 	struct world *world = world_create(usual_history());
 	CLEANUP(order_deinit) struct order pending = { 0 };
 	CLEANUP(scanner_deinit) struct scanner scanner = { &world->host, .pending = &pending };
-	struct run *run = xcalloc(1, sizeof *run);
 
 	make_processes();
-	run_append(run, &(struct record){ RECORD_MAP, .pid = 10, .tid = 12,
-					  .map = { 0x22000, 0x23000, 0, "/lib/by12" } });
-	run_append(run, &(struct record){ RECORD_COMM, .pid = 30, .tid = 30,
-					  .comm = { "other", true } });
-	order_add(&pending, run);
+	order_add(&pending,
+		  run_of_record(&(struct record){ RECORD_MAP, .pid = 10, .tid = 12,
+						  .map = { 0x22000, 0x23000, 0, "/lib/by12" } }));
+	order_add(&pending, run_of_record(&(struct record){ RECORD_COMM, .pid = 30, .tid = 30,
+							    .comm = { "other", true } }));
 	scanner_learn(&scanner, 10, world_sink(world));
 	scanner_learn(&scanner, 30, world_sink(world));
 	assert_string_equal(file_at(world, 11, 0x1000), "app");

@@ -21,13 +21,19 @@ static const char *comm_of(pid_t tid)
 	return tid % 2 ? "odd" : "even";
 }
 
-static struct world *make_run(void)
+static struct world *begin_run(void)
 {
 	struct world *world = world_create(usual_history());
 
 	for (pid_t tid = 10; tid < 16; tid++)
 		world_name(world, tid < 13 ? 10 : 13, tid, comm_of(tid), false);
-	for (size_t i = 0; i < SAMPLES; i++) {
+	return world;
+}
+
+static void run_for_a_second(struct world *world, size_t second)
+{
+	for (size_t i = second * SAMPLES / RUN_SECONDS; i < (second + 1) * SAMPLES / RUN_SECONDS;
+	     i++) {
 		pid_t tid = 10 + (pid_t)draw(6);
 
 		samples[i] = (struct made_sample){ tid < 13 ? 10 : 13, tid,
@@ -38,7 +44,15 @@ static struct world *make_run(void)
 		world->time = time_of(i);
 		world_sample(world, &samples[i]);
 	}
-	world_advance(world, RUN_SECONDS * SECOND);
+	world_advance(world, (second + 1) * SECOND);
+}
+
+static struct world *make_run(void)
+{
+	struct world *world = begin_run();
+
+	for (size_t second = 0; second < RUN_SECONDS; second++)
+		run_for_a_second(world, second);
 	return world;
 }
 
@@ -181,6 +195,45 @@ static uint64_t weight_of_path(const struct query *query, const char *const *pat
 		weight += same == length && has_match && task_passes(query, i) ? sample->period : 0;
 	}
 	return weight;
+}
+
+static void change_one_thing(struct query *query)
+{
+	struct query other = random_query();
+	uint64_t thing = draw(8);
+
+	query->keys = thing == 0 ? other.keys : query->keys;
+	query->filter = thing == 1 ? other.filter : query->filter;
+	query->event = thing == 2 ? other.event : query->event;
+}
+
+static void test_a_moving_window_is_right_though_it_reuses_earlier_work(void **state)
+{
+	struct world *world = begin_run();
+	struct query query = random_query();
+
+	query.quick = true;
+	for (size_t step = 0; step < (size_t)4 * RUN_SECONDS; step++) {
+		uint64_t expected = 0, in_rows = 0;
+
+		if (step % 4 == 0)
+			run_for_a_second(world, step / 4);
+		change_one_thing(&query);
+		query.window =
+			(struct span){ subtract_or_zero(world->time, 5 * SECOND), world->time };
+		auto_result struct result *result = world_query(world, query);
+
+		for (size_t i = 0; i < SAMPLES; i++)
+			expected += task_passes(&query, i) &&
+				    frame_passes(&query.filter, samples[i].functions[0]);
+		vec_foreach(row, &result->rows) {
+			check_row(&query, row);
+			in_rows += row->depth ? 0 : row->self.samples;
+		}
+		assert_int_equal(in_rows, expected);
+		assert_int_equal(result->window.shown.samples, expected);
+	}
+	world_destroy(world);
 }
 
 static void test_trees_agree_with_a_plain_list(void **state)
@@ -365,6 +418,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(test_lists_and_hierarchies_agree_with_a_plain_list),
+		TEST(test_a_moving_window_is_right_though_it_reuses_earlier_work),
 		TEST(test_trees_agree_with_a_plain_list),
 		TEST(test_neighbours_count_a_recursive_call_once),
 		TEST(test_columns_and_callees_as_perfs_users_choose_them),

@@ -2,6 +2,7 @@
 #include "tests/support/support.h"
 
 #include "event/decode.h"
+#include "event/encode.h"
 #include "event/order.h"
 #include "source/ring.h"
 
@@ -118,14 +119,44 @@ static void test_a_map_with_a_build_id(void **state)
 	assert_int_equal(record.map.identity.build_id.size, 0);
 }
 
+static void test_a_trimmed_stack_copy_decodes_as_the_whole_one_did(void **state)
+{
+	enum {
+		ROOM = 64,
+		ROOM_AT = 13
+	};
+	uint64_t words[ROOM_AT + ROOM / 8 + 3];
+	struct record whole, trimmed;
+
+	memcpy(words, sample_words, ROOM_AT * sizeof *words);
+	words[0] = HEADER(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL, COUNT_OF(words));
+	for (size_t i = ROOM_AT; i < COUNT_OF(words); i++)
+		words[i] = i == ROOM_AT ? ROOM : draw(UINT64_MAX);
+	for (uint64_t used = 0; used <= ROOM; used++) {
+		struct run *run = run_create(&(struct run){ with_stacks }, 0);
+
+		words[COUNT_OF(words) - 2] = used;
+		assert_true(record_decode(&with_stacks, words, sizeof words, &whole));
+		run_append_trimmed(run, &whole, (const void *)words);
+		assert_true(run_entry_at(run, 0)->header.size <= sizeof words - ROOM + used + 8);
+		assert_true(run_decode(run, &run_entry_at(run, 0)->header, &trimmed));
+		assert_int_equal(trimmed.sample.stack_size, used);
+		assert_int_equal(trimmed.sample.stack_filled, used == ROOM);
+		assert_int_equal(trimmed.sample.cgroup, whole.sample.cgroup);
+		assert_memory_equal(trimmed.sample.stack, whole.sample.stack, used);
+		run_destroy(run);
+	}
+}
+
 static void test_cut_or_damaged_records_are_never_read_past_their_end(void **state)
 {
 	size_t page = (size_t)sysconf(_SC_PAGESIZE);
 	char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
 			   0),
 	     *guard = pages + page;
-	struct run *run = xcalloc(1, sizeof *run);
+	struct run *run = run_create(&(struct run){ with_stacks }, 0);
 	struct record record;
+	size_t decoded = 0;
 
 	assert_int_equal(mprotect(guard, page, PROT_NONE), 0);
 	for (size_t size = 0; size < sizeof sample_words; size += 8)
@@ -137,46 +168,76 @@ static void test_cut_or_damaged_records_are_never_read_past_their_end(void **sta
 
 		words[0] = HEADER(draw(22), draw(65536), COUNT_OF(sample_words));
 		words[1 + draw(COUNT_OF(sample_words) - 1)] = draw(UINT64_MAX) >> draw(64);
-		if (record_decode(&with_stacks, words, sizeof sample_words, &record))
-			run_append(run, &record); /* which reads all that it points to */
+		if (!record_decode(&with_stacks, words, sizeof sample_words, &record))
+			continue;
+		assert_int_equal(record_peek_time(&with_stacks, words, sizeof sample_words),
+				 record.time);
+		run_append_trimmed(run, &record, (const void *)words);
+		decoded++;
 	}
-	assert_between(run->records.count, 1000, 19000);
+	assert_between(decoded, 1000, 19000);
 	run_destroy(run);
 	munmap(pages, 2 * page);
 }
 
-struct arrivals {
-	uint64_t latest, count;
+enum {
+	RINGS = 7,
+	LOOSE_RINGS = 4
 };
 
-static void expect_order(void *context, const struct record *record)
+struct arrivals {
+	uint64_t loose_until;
+	uint64_t latest, latest_strict, latest_of_ring[RINGS], count, overtaken;
+};
+
+static void expect_order(void *context, const struct run *run,
+			 const struct perf_event_header *bytes)
 {
 	struct arrivals *arrivals = context;
+	struct record record;
 
-	assert_true(record->time >= arrivals->latest);
-	arrivals->latest = record->time;
+	assert_true(run_decode(run, bytes, &record));
+	bool may_be_late = run->loose && arrivals->latest < arrivals->loose_until;
+
+	assert_true(record.time >= (may_be_late ? arrivals->latest_strict : arrivals->latest));
+	assert_true(record.time >= arrivals->latest_of_ring[record.cpu]);
+	arrivals->overtaken += record.time < arrivals->latest;
+	arrivals->latest = MAX(arrivals->latest, record.time);
+	arrivals->latest_of_ring[record.cpu] = record.time;
+	if (!run->loose)
+		arrivals->latest_strict = record.time;
 	arrivals->count++;
 }
 
-static void test_records_of_many_rings_come_in_order_and_none_too_early(void **state)
+/* Returns how many records it has written, from the ring's clock to just past `now`. */
+static uint64_t add_run(struct order *order, uint32_t ring, uint64_t *clock, uint64_t now)
 {
-	CLEANUP(order_deinit) struct order order = { 0 };
-	struct arrivals arrivals = { 0 };
-	struct record_sink sink = { expect_order, &arrivals };
-	uint64_t clocks[7] = { 0 }, written = 0;
+	struct run *run =
+		run_create(&(struct run){ { ENCODED_FIELDS }, .loose = ring < LOOSE_RINGS }, 0);
+	uint64_t count = 0;
+
+	for (; !count || *clock <= now; count++) {
+		auto_buffer struct buffer bytes = { 0 };
+
+		*clock += draw(run->loose ? 10 : 90);
+		record_encode(&bytes, ENCODED_FIELDS,
+			      &(struct record){ RECORD_SAMPLE, .time = *clock, .cpu = ring });
+		run_append(run, *clock, (const void *)bytes.bytes);
+	}
+	order_add(order, run);
+	return count;
+}
+
+static struct arrivals merge_rings(uint64_t loose_until)
+{
+	CLEANUP(order_deinit) struct order order = { .loose_until = loose_until };
+	struct arrivals arrivals = { loose_until };
+	struct run_sink sink = { expect_order, &arrivals };
+	uint64_t clocks[RINGS] = { 0 }, written = 0;
 
 	for (uint64_t now = 100; now < 10000; now += 100) {
-		for (size_t cpu = 0; cpu < COUNT_OF(clocks); cpu++) {
-			struct run *run = xcalloc(1, sizeof *run);
-
-			do {
-				run_append(run,
-					   &(struct record){ RECORD_EXIT,
-							     .time = clocks[cpu] += draw(30) });
-				written++;
-			} while (clocks[cpu] <= now);
-			order_add(&order, run);
-		}
+		for (uint32_t ring = 0; ring < RINGS; ring++)
+			written += add_run(&order, ring, &clocks[ring], now);
 		while (!order_release(&order, now, 1 + draw(9), sink))
 			;
 		assert_true(arrivals.latest <= now);
@@ -184,6 +245,17 @@ static void test_records_of_many_rings_come_in_order_and_none_too_early(void **s
 	assert_true(order_release(&order, FOREVER, SIZE_MAX, sink));
 	assert_int_equal(arrivals.count, written);
 	assert_int_equal(order.bytes, 0);
+	return arrivals;
+}
+
+static void test_records_of_many_rings_come_in_order_and_none_too_early(void **state)
+{
+	assert_int_equal(merge_rings(0).overtaken, 0);
+}
+
+static void test_samples_overtake_only_each_other_and_only_before_the_bound(void **state)
+{
+	assert_true(merge_rings(5050).overtaken > 100);
 }
 
 int main(void)
@@ -192,8 +264,10 @@ int main(void)
 		TEST(test_the_ring_at_every_wrap_offset),
 		TEST(test_a_sample_with_every_field),
 		TEST(test_a_map_with_a_build_id),
+		TEST(test_a_trimmed_stack_copy_decodes_as_the_whole_one_did),
 		TEST(test_cut_or_damaged_records_are_never_read_past_their_end),
 		TEST(test_records_of_many_rings_come_in_order_and_none_too_early),
+		TEST(test_samples_overtake_only_each_other_and_only_before_the_bound),
 	};
 
 	return RUN_TESTS(tests);

@@ -1,0 +1,258 @@
+/* The model's taking of records: from a sample or a switch to a cell of the profile. */
+#include "engine/model.h"
+
+#include "base/number.h"
+#include "engine/recording.h"
+#include "machine/data.h"
+#include "source/kernel_maps.h"
+
+#define LEARN_AT_MOST_EVERY (250 * MILLISECOND)
+
+static uint64_t run_time(const struct model *model, uint64_t time)
+{
+	return subtract_or_zero(time, model->start_time);
+}
+
+static void close_slices(struct model *model, uint64_t time)
+{
+	struct profile *profile = &model->profile;
+
+	hopper_flush(&model->hopper);
+	profile_bridge_gap(profile, time);
+	while (profile->next_cut <= time) {
+		waits_count_until(&model->waits, profile->next_cut);
+		profile_advance(profile, profile->next_cut);
+	}
+}
+
+void model_advance(struct model *model, uint64_t time)
+{
+	struct span *open = &model->profile.open.span;
+
+	time = run_time(model, time);
+	if (time >= model->profile.next_cut)
+		close_slices(model, time);
+	open->to = MAX(open->to, time);
+}
+
+/* The thread of a record, once its source has said what it can about anything that we lack. */
+static inline struct thread *known_thread(struct model *model, const struct record *record,
+					  bool needs_maps)
+{
+	struct machine *machine = &model->machine;
+	const struct learner *learner = &model->learner;
+
+	struct thread *thread = machine_thread(machine, record->pid, record->tid);
+	struct process *process = thread->process;
+
+	if (needs_maps && process->known_in != machine->era && process->pid > 0 &&
+	    learner->process &&
+	    (!process->learned_at || record->time > process->learned_at + LEARN_AT_MOST_EVERY)) {
+		process->known_in = machine->era;
+		process->learned_at = record->time;
+		learner->process(learner->context, process->pid);
+	}
+	if (!thread->named && thread->tid > 0 && learner->thread)
+		learner->thread(learner->context, process->pid, thread->tid);
+	thread->named = true;
+	return thread;
+}
+
+static const char *cgroup_path(struct model *model, uint64_t id)
+{
+	const struct u64map *cgroups = &model->machine.cgroups;
+	uint64_t now = model->start_time + profile_now(&model->profile);
+
+	if (id && !u64map_get(cgroups, id) && model->learner.cgroups &&
+	    (!model->cgroups_learned_at ||
+	     now > model->cgroups_learned_at + 4 * LEARN_AT_MOST_EVERY)) {
+		model->cgroups_learned_at = now;
+		model->learner.cgroups(model->learner.context);
+	}
+	return u64map_get_pointer(cgroups, id);
+}
+
+/* What a record tells of its context that its thread does not. */
+struct circumstances {
+	int32_t machine;
+	uint32_t data;
+	enum task_state state;
+};
+
+static void make_context(struct model *model, struct thread *thread, struct circumstances given)
+{
+	struct profile *profile = &model->profile;
+	const struct process *process = thread->process;
+	const char *cgroup = cgroup_path(model, thread->cgroup);
+	struct context context = {
+		.thread = thread->serial,
+		.process = process->serial,
+		.tid = thread->tid,
+		.pid = process->pid,
+		.comm = strpool_intern(&profile->strings, thread->comm),
+		.process_name = strpool_intern(&profile->strings, process->name),
+		.cgroup = cgroup ? strpool_intern(&profile->strings, cgroup) : 0,
+		.state = given.state,
+		.machine = given.machine,
+		.data = given.data,
+	};
+
+	/* A cgroup without a name is looked up again the next time. */
+	thread->memo = (struct context_memo){ cgroup ? thread->cgroup : 0,
+					      profile->generation,
+					      process->renames,
+					      given.data,
+					      given.state,
+					      profile_context(profile, &context) };
+}
+
+static inline uint32_t context_of(struct model *model, struct thread *thread,
+				  struct circumstances given)
+{
+	const struct context_memo *memo = &thread->memo;
+
+	if (memo->generation != model->profile.generation ||
+	    memo->renames != thread->process->renames || memo->cgroup != thread->cgroup ||
+	    memo->data != given.data || memo->state != given.state)
+		make_context(model, thread, given);
+	return memo->context;
+}
+
+static uint32_t callers_of(struct model *model, const struct stack *stack)
+{
+	vec_reserve(&model->callers, stack->count);
+	struct location *callers = model->callers.items;
+	size_t count = 0;
+
+	if (stack->end != STACK_WHOLE)
+		callers[count++] = (struct location){ LABEL_TRUNCATED, 0 };
+	for (const struct code *frame = &stack->frames[stack->count - 1]; frame > stack->frames;
+	     frame--)
+		callers[count++] = (struct location){ frame->offset, frame->dso->id };
+	return hopper_stack(&model->hopper, callers, count);
+}
+
+static struct machine *guest_of(struct model *model, struct process *vmm)
+{
+	if (!vmm->guest) {
+		machine_guest(&model->machine, vmm);
+		synthesize_guest(&model->dsos.options->guests, vmm->pid,
+				 (struct record_sink){ model_take, model });
+	}
+	return vmm->guest;
+}
+
+static uint32_t data_location(struct model *model, const struct thread *thread, uint64_t address)
+{
+	struct code data = resolve_data(&model->machine, thread, address);
+
+	/* Nothing reports an mremap. */
+	if (data.dso == model->dsos.unknown)
+		thread->process->known_in = 0;
+	return profile_location(&model->profile, DATA_LOCATION | data.dso->id, data.offset);
+}
+
+static void take_sample(struct model *model, const struct record *record)
+{
+	const struct sample *sample = &record->sample;
+	struct thread *thread = known_thread(model, record, true);
+	struct cell_key key = { .cpu = (uint16_t)record->cpu, .event = sample->event };
+	struct machine *machine = &model->machine;
+	struct circumstances given = { 0 };
+	const struct stack *stack = NULL;
+	struct code leaf;
+
+	if (mode_is_guest(record->mode) && record->pid <= 0) {
+		leaf = (struct code){ model->dsos.guest, 0 };
+	} else if (mode_is_guest(record->mode)) {
+		machine = guest_of(model, thread->process);
+		thread = machine_guest_thread(machine, record->tid);
+		given.machine = machine->vmm;
+		leaf = resolve_sample(machine, thread, record);
+	} else if (model->unwinder && (sample->chain_length || sample->registers)) {
+		stack = unwind_sample(model->unwinder, thread, record);
+
+		stack_sizer_note(&model->sizer, stack);
+		key.callers = callers_of(model, stack);
+		key.ending = stack->end;
+		leaf = stack->frames[0];
+	} else {
+		leaf = resolve_sample(machine, thread, record);
+	}
+	if (machine->tracks_data && sample->address)
+		given.data = data_location(model, thread, sample->address);
+	if (sample->cgroup)
+		thread->cgroup = sample->cgroup;
+	/* Its cgroup's name may have to be learnt, and so recorded, first. */
+	if (model->recorder) {
+		cgroup_path(model, thread->cgroup);
+		recording_add_sample(model->recorder, record, stack);
+	}
+	if (sample->event != WAIT_EVENT) {
+		key.context = context_of(model, thread, given);
+		hopper_add(&model->hopper, key, (struct location){ leaf.offset, leaf.dso->id },
+			   MAX(sample->period, 1));
+	} else if (!thread->exited && thread->tid > 0) {
+		key.leaf = profile_location(&model->profile, leaf.dso->id, leaf.offset);
+		waits_note_stack(&model->waits, thread->serial, key, sample->period);
+	}
+}
+
+static void take_switch(struct model *model, const struct record *record)
+{
+	if (record->tid <= 0)
+		return;
+	struct thread *thread = known_thread(model, record, false);
+	bool preempted = record->context_switch.preempted;
+	uint64_t time = MAX(run_time(model, record->time), model->profile.open.span.from);
+
+	if (!record->context_switch.out)
+		waits_switch_in(&model->waits, thread->serial, time);
+	else if (!thread->exited)
+		waits_switch_out(
+			&model->waits, thread->serial,
+			(struct wait_start){
+				.time = time,
+				.context = context_of(model, thread,
+						      (struct circumstances){
+							      .state = preempted ? TASK_PREEMPTED
+										 : TASK_SLEEPING }),
+				.cpu = (uint16_t)record->cpu,
+				.preempted = preempted,
+				.before_watching = record->synthetic,
+			});
+}
+
+void model_take(void *context, const struct record *record)
+{
+	struct model *model = context;
+	const struct thread *thread;
+
+	if (!record->synthetic) {
+		model_advance(model, record->time);
+		model->last_activity = MAX(model->last_activity, record->time);
+	}
+	switch (record->type) {
+	case RECORD_SAMPLE:
+		take_sample(model, record);
+		return;
+	case RECORD_SWITCH:
+		take_switch(model, record);
+		break;
+	case RECORD_EXIT:
+		if ((thread = machine_find_thread(&model->machine, record->tid)))
+			waits_forget_thread(&model->waits, thread->serial);
+		break;
+	case RECORD_LOST:
+		model->profile.open.lost += record->lost.count;
+		break;
+	case RECORD_THROTTLE:
+		model->profile.open.throttled++;
+		break;
+	default:
+		break;
+	}
+	machine_apply(&model->machine, record);
+	if (model->recorder)
+		recording_add(model->recorder, &model->machine, record);
+}
