@@ -72,19 +72,19 @@ libsymbol_a_SOURCES = \
 	src/symbol/demangle.h src/symbol/dso.c src/symbol/dso.h src/symbol/dso_file.c \
 	src/symbol/dso_file.h src/symbol/dso_jit.c src/symbol/dso_jit.h src/symbol/dso_kernel.c \
 	src/symbol/dso_kernel.h src/symbol/dso_load.c src/symbol/dso_load.h src/symbol/dso_names.c \
-	src/symbol/dso_names.h src/symbol/dso_source.c src/symbol/dso_source.h \
-	src/symbol/dwarf_info.c src/symbol/dwarf_info.h src/symbol/elf_file.c \
-	src/symbol/elf_file.h src/symbol/elf_symbols.c src/symbol/elf_symbols.h \
-	src/symbol/frame_section.c src/symbol/frame_section.h src/symbol/go_table.c \
-	src/symbol/go_table.h src/symbol/jit.c src/symbol/jit.h src/symbol/jit_code.c \
-	src/symbol/jit_code.h src/symbol/jit_formats.c src/symbol/jit_formats.h \
-	src/symbol/jvm_attach.c src/symbol/jvm_attach.h src/symbol/kallsyms.c \
-	src/symbol/kallsyms.h src/symbol/mapped_file.c src/symbol/mapped_file.h \
-	src/symbol/namespaces.c src/symbol/namespaces.h src/symbol/plt.c src/symbol/plt.h \
-	src/symbol/recorded_file.c src/symbol/recorded_file.h src/symbol/source_text.c \
-	src/symbol/source_text.h src/symbol/symbol_list.c src/symbol/symbol_list.h \
-	src/symbol/symbol_options.h src/symbol/symtab.c src/symbol/symtab.h src/symbol/vmlinux.c \
-	src/symbol/vmlinux.h
+	src/symbol/dso_names.h src/symbol/dso_retire.c src/symbol/dso_retire.h \
+	src/symbol/dso_source.c src/symbol/dso_source.h src/symbol/dwarf_info.c \
+	src/symbol/dwarf_info.h src/symbol/elf_file.c src/symbol/elf_file.h \
+	src/symbol/elf_symbols.c src/symbol/elf_symbols.h src/symbol/frame_section.c \
+	src/symbol/frame_section.h src/symbol/go_table.c src/symbol/go_table.h src/symbol/jit.c \
+	src/symbol/jit.h src/symbol/jit_code.c src/symbol/jit_code.h src/symbol/jit_formats.c \
+	src/symbol/jit_formats.h src/symbol/jvm_attach.c src/symbol/jvm_attach.h \
+	src/symbol/kallsyms.c src/symbol/kallsyms.h src/symbol/mapped_file.c \
+	src/symbol/mapped_file.h src/symbol/namespaces.c src/symbol/namespaces.h src/symbol/plt.c \
+	src/symbol/plt.h src/symbol/recorded_file.c src/symbol/recorded_file.h \
+	src/symbol/source_text.c src/symbol/source_text.h src/symbol/symbol_list.c \
+	src/symbol/symbol_list.h src/symbol/symbol_options.h src/symbol/symtab.c \
+	src/symbol/symtab.h src/symbol/vmlinux.c src/symbol/vmlinux.h
 
 libsource_a_SOURCES = \
 	src/source/access.c src/source/access.h src/source/adapt.c src/source/bpf.c \

@@ -2,12 +2,14 @@
 
 #include "base/number.h"
 #include "profile/budget.h"
+#include "symbol/dso_retire.h"
 
 #define LINGER_AFTER_EXIT (500 * MILLISECOND)
 #define COLLECT_AT_MOST_EVERY (10 * SECOND)
 
 enum {
-	TYPICAL_DSO_BYTES = 64 * KIB
+	LEAST_DSO_BYTES = 64 * KIB, /* so that many empty ones are worth a collection too */
+	LEAST_UNMAPPED_ALLOWANCE = 32 * MIB,
 };
 
 bool model_init(struct model *model, const struct model_settings *settings)
@@ -21,6 +23,7 @@ bool model_init(struct model *model, const struct model_settings *settings)
 		(struct event_info){ .name = "off-cpu", .in_nanoseconds = true };
 	machine_init(&model->machine, &model->dsos);
 	model->machine.tracks_data = settings->data;
+	model->unmapped_allowance = MAX(settings->history.budget / 2, LEAST_UNMAPPED_ALLOWANCE);
 	profile_init(&model->profile, &settings->history);
 	querier_init(&model->querier, &model->profile, &model->dsos);
 	if (settings->stacks)
@@ -44,7 +47,7 @@ void model_begin(struct model *model, const struct origin *origin)
 	machine_init(&model->machine, &model->dsos);
 	model->machine.last_serial = before.last_serial;
 	model->machine.tracks_data = before.tracks_data;
-	model->collected_at = model->last_activity = 0;
+	model->weighed_at = model->collected_at = model->last_activity = 0;
 }
 
 void model_deinit(struct model *model)
@@ -68,6 +71,23 @@ void model_cut(struct model *model)
 	profile_cut(&model->profile);
 }
 
+/* Those that are mapped must be marked, and no others. */
+static void retire_dsos(struct model *model)
+{
+	const struct interner *locations = &model->profile.locations;
+	struct retirement retirement = { 0 };
+
+	retirement_begin(&retirement, &model->dsos, model->unmapped_allowance);
+	for (uint32_t id = 1; retirement.names.count && id < locations->limit; id++) {
+		const struct location *location = interner_at(locations, id);
+
+		if (!(location->dso & DATA_LOCATION))
+			retirement_keep_name(&retirement, &model->dsos, (uint32_t)location->dso,
+					     location->offset);
+	}
+	retirement_finish(&retirement, &model->dsos);
+}
+
 static void collect_garbage(struct model *model)
 {
 	CLEANUP(u64map_deinit) struct u64map needed = { 0 };
@@ -77,34 +97,56 @@ static void collect_garbage(struct model *model)
 	waits_list_in_use(&model->waits, &in_use);
 	profile_collect(&model->profile, &in_use, &needed);
 	vec_free(&in_use);
-	u64map_foreach(slot, &needed)
-		if (dso_set_find(&model->dsos, (uint32_t)slot->key))
-			dso_set_find(&model->dsos, (uint32_t)slot->key)->marked = true;
 	machine_mark_dsos(&model->machine);
+	retire_dsos(model);
+	u64map_foreach(slot, &needed) {
+		struct dso *dso = dso_set_find(&model->dsos, (uint32_t)slot->key);
+
+		if (dso)
+			dso->marked = true;
+	}
 	dso_set_sweep(&model->dsos);
+	model->profile.bytes_a_dso = dso_set_retired_bytes(&model->dsos) / MAX(needed.count, 1);
 }
 
 /* What collecting could free without thinning. */
-static size_t collectable_size(const struct model *model)
+static struct weight weigh(const struct model *model)
 {
-	return interner_bytes(&model->profile.stacks) + interner_bytes(&model->profile.contexts) +
-	       model->dsos.by_id.count * TYPICAL_DSO_BYTES;
+	struct weight weight = { interner_bytes(&model->profile.stacks) +
+				 interner_bytes(&model->profile.contexts) +
+				 model->dsos.by_id.count * LEAST_DSO_BYTES };
+
+	u64map_foreach(slot, &model->dsos.by_id)
+		weight.of_dsos += dso_bytes(slot->pointer);
+	return weight;
+}
+
+static bool has_garbage(struct model *model, uint64_t now)
+{
+	if (profile_bytes(&model->profile) > model->profile.settings.budget)
+		return true;
+	if (now < model->weighed_at + SECOND)
+		return false;
+	model->weighed_at = now;
+
+	struct weight weight = weigh(model);
+
+	return weight.of_dsos > model->collected.of_dsos + model->unmapped_allowance ||
+	       (now > model->collected_at + COLLECT_AT_MOST_EVERY &&
+		weight.collectable > model->collected.collectable / 2 * 3);
 }
 
 bool model_tend(struct model *model)
 {
-	const struct profile *profile = &model->profile;
-	uint64_t now = profile_now(profile);
+	uint64_t now = profile_now(&model->profile);
 	bool names_came = dso_set_collect(&model->dsos);
 
 	hopper_flush(&model->hopper);
 	machine_reap(&model->machine, subtract_or_zero(model->start_time + now, LINGER_AFTER_EXIT));
-	if (profile_bytes(profile) > profile->settings.budget ||
-	    (now > model->collected_at + COLLECT_AT_MOST_EVERY &&
-	     collectable_size(model) > model->collected_size / 2 * 3)) {
+	if (has_garbage(model, now)) {
 		collect_garbage(model);
 		model->collected_at = now;
-		model->collected_size = collectable_size(model);
+		model->collected = weigh(model);
 	}
 	dso_set_close_files(&model->dsos);
 	return names_came;

@@ -39,8 +39,12 @@ struct model {
 	struct recorder *recorder; /* borrowed; or NULL */
 	struct event_info events[MAX_EVENTS + 1];
 	uint64_t start_time; /* the record time that is 0 in the profile */
-	uint64_t last_activity, cgroups_learned_at, collected_at;
-	size_t collected_size;
+	uint64_t last_activity, cgroups_learned_at;
+	size_t unmapped_allowance; /* bytes, for the tables of files that only the history needs */
+	uint64_t weighed_at, collected_at;
+	struct weight {
+		size_t collectable, of_dsos;
+	} collected;                  /* what the last collection left */
 	VEC(struct location) callers; /* of the sample in hand */
 };
 

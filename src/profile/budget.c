@@ -16,7 +16,8 @@ size_t profile_bytes(const struct profile *profile)
 	return (profile->closed_cells + profile->reference.cells.count) * sizeof(struct cell) +
 	       profile->slices.count * sizeof(struct slice) + interner_bytes(&profile->open_cells) +
 	       interner_bytes(&profile->locations) + interner_bytes(&profile->stacks) +
-	       interner_bytes(&profile->contexts) + profile->strings.bytes;
+	       interner_bytes(&profile->contexts) + profile->strings.bytes +
+	       profile->dsos * profile->bytes_a_dso;
 }
 
 static void mark_cells(const struct profile *profile, const cell_vec *cells, struct marks *marks)
@@ -63,6 +64,7 @@ static void sweep(struct profile *profile, const cell_vec *in_use, struct u64map
 				   ((const struct location *)interner_at(&profile->locations, id))
 					   ->dso,
 				   1);
+	profile->dsos = dsos->count;
 	interner_retain(&profile->locations, locations);
 	interner_retain(&profile->stacks, stacks);
 	interner_retain(&profile->contexts, contexts);

@@ -83,6 +83,9 @@ struct profile {
 	struct slice reference; /* of an earlier run, to compare with */
 	uint64_t next_cut;
 	struct span held[MAX_HELD]; /* being looked at: never merged, and the last to be thinned */
+	/* What the owner keeps for each DSO that has samples counts towards the budget too. */
+	size_t dsos, bytes_a_dso;
+
 	uint64_t last_serial;
 	uint32_t generation; /* changes whenever ids may have been freed for reuse */
 	unsigned short random_state[3];

@@ -133,6 +133,12 @@ void cfi_destroy(struct cfi *cfi)
 	free(cfi);
 }
 
+/* libdw's index and what it has parsed take about half as much again as a section. */
+size_t cfi_bytes(const struct cfi *cfi)
+{
+	return cfi ? (cfi->eh_frame.section.size + cfi->debug_frame.section.size) / 2 * 3 : 0;
+}
+
 Dwarf_Frame *cfi_row(struct cfi *cfi, uint64_t address)
 {
 	Dwarf_CFI *tables[] = { cfi->eh_frame.rows, cfi->debug_frame.rows };

@@ -10,6 +10,7 @@ struct cfi;
 /* Reads what the file has; the descriptor is not needed afterwards. NULL if it is no ELF file. */
 struct cfi *cfi_load(int fd);
 void cfi_destroy(struct cfi *cfi);
+size_t cfi_bytes(const struct cfi *cfi);
 
 /* Copies a debug file's .debug_frame, unless there is one already. */
 void cfi_add_debug_frame(struct cfi *cfi, const struct frame_section *section);

@@ -166,9 +166,12 @@ void dso_set_sweep(struct dso_set *set)
 			destroy(dso);
 		}
 	}
-	u64map_foreach(slot, &set->by_identity)
-		if (u64map_get(&by_id, slot->value))
+	u64map_foreach(slot, &set->by_identity) {
+		const struct dso *dso = u64map_get_pointer(&by_id, slot->value);
+
+		if (dso && !dso->retired_bytes)
 			u64map_set(&by_identity, slot->key, slot->value);
+	}
 	u64map_deinit(&set->by_id);
 	u64map_deinit(&set->by_identity);
 	set->by_id = by_id;

@@ -56,6 +56,7 @@ struct dso {
 	const struct origin *origin; /* of the recording that it is from; NULL if it is live */
 	unsigned jobs;               /* it is not freed while any is out */
 	bool marked, awaited, identified;
+	size_t retired_bytes; /* what was left of it when it was retired, or 0 */
 
 	struct mapped_file file;
 	int fd, problem; /* open for a moment at a time; the errno of the last try */

@@ -28,6 +28,7 @@ struct unit {
 struct dwarf_file {
 	struct elf_file file;
 	Dwarf *dwarf;
+	uint64_t size; /* of its sections */
 };
 
 /* libdw's own search needs .debug_aranges, which clang omits, and skips functions in namespaces. */
@@ -59,14 +60,13 @@ bool dwarf_info_present(const struct elf_file *file)
 
 static bool open_dwarf(struct dwarf_file *opened, int fd)
 {
-	uint64_t total = 0;
 
 	if (!elf_file_open(&opened->file, fd))
 		return false;
 	for (struct elf_section section = { 0 }; elf_file_next_section(&opened->file, &section);)
 		if (strstr(section.name, "debug"))
-			total += MIN(elf_section_size(&section), MAX_DWARF_SIZE + 1);
-	if (total <= MAX_DWARF_SIZE)
+			opened->size += MIN(elf_section_size(&section), MAX_DWARF_SIZE + 1);
+	if (opened->size <= MAX_DWARF_SIZE)
 		opened->dwarf = dwarf_begin_elf(opened->file.elf, DWARF_C_READ, NULL);
 	elf_cntl(opened->file.elf, ELF_C_FDDONE);
 	return opened->dwarf;
@@ -129,6 +129,11 @@ void dwarf_info_destroy(struct dwarf_info *info)
 	elf_file_close(&info->own.file);
 	elf_file_close(&info->shared.file);
 	free(info);
+}
+
+size_t dwarf_info_bytes(const struct dwarf_info *info)
+{
+	return info ? info->own.size + info->shared.size : 0;
 }
 
 static void index_functions(die_range_vec *functions, Dwarf_Die *parent, int depth)

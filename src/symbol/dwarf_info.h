@@ -29,5 +29,6 @@ bool dwarf_info_present(const struct elf_file *file);
  */
 struct dwarf_info *dwarf_info_load(int fd, int shared);
 void dwarf_info_destroy(struct dwarf_info *info);
+size_t dwarf_info_bytes(const struct dwarf_info *info);
 
 void dwarf_info_look_up(struct dwarf_info *info, uint64_t address, struct source_place *place);

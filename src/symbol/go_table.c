@@ -13,6 +13,7 @@ enum {
 
 struct go_table {
 	void *bytes;
+	size_t size;
 	uint32_t magic;
 	uint8_t instruction_size, field_size; /* the latter of an address in the function list */
 	uint64_t count, text_start;
@@ -103,6 +104,7 @@ struct go_table *go_table_load(const struct elf_file *file)
 	struct go_table *table = xcalloc(1, sizeof *table);
 
 	table->bytes = xcopy(found.at, found.left);
+	table->size = found.left;
 	parse_header(table, cursor_over(table->bytes, found.left));
 	if (table->magic == GO_1_16 || table->text_start)
 		return table;
@@ -119,6 +121,11 @@ void go_table_destroy(struct go_table *table)
 	if (table)
 		free(table->bytes);
 	free(table);
+}
+
+size_t go_table_bytes(const struct go_table *table)
+{
+	return table ? table->size : 0;
 }
 
 /* The list is of (start, where it is described) pairs, and ends with the end of the last. */

@@ -16,6 +16,7 @@ struct go_function {
 /* NULL for any other program. */
 struct go_table *go_table_load(const struct elf_file *file);
 void go_table_destroy(struct go_table *table);
+size_t go_table_bytes(const struct go_table *table);
 
 bool go_table_find(const struct go_table *table, uint64_t address, struct go_function *function);
 

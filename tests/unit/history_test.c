@@ -2,7 +2,10 @@
 #include "tests/support/world.h"
 
 #include "profile/budget.h"
+#include "symbol/dso_retire.h"
 #include "ui/period.h"
+
+#include <sys/stat.h>
 
 enum {
 	HOURS = 24,
@@ -197,6 +200,67 @@ static void test_the_dead_are_freed_with_the_last_slice_that_needs_them(void **s
 	world_destroy(world);
 }
 
+/* Runs a file for one sample at each of many offsets. */
+static void run_file(struct world *world, pid_t pid, const char *path)
+{
+	struct stat status;
+
+	assert_int_equal(stat(path, &status), 0);
+	world_name(world, pid, pid, "job", true);
+	world_take(world,
+		   (struct record){
+			   RECORD_MAP, .pid = pid, .tid = pid, .synthetic = true,
+			   .map = { MIB, 1024 * MIB, 0, path, { status.st_dev, status.st_ino } } });
+	for (uint64_t offset = 0; offset < (uint64_t)status.st_size; offset += 20011)
+		world_take(world, (struct record){ RECORD_SAMPLE, .pid = pid, .tid = pid,
+						   .sample = { MIB + offset, 1 } });
+	world_exit(world, pid, pid);
+	world_advance(world, world->time + SECOND);
+}
+
+static const char *list_functions(struct world *world, uint64_t second)
+{
+	auto_result struct result *result = world_query(
+		world, (struct query){ .window = { second * SECOND, (second + 1) * SECOND },
+				       .order = ORDER_BY_NAME });
+	struct buffer names = { 0 };
+
+	vec_foreach(row, &result->rows)
+		buffer_printf(&names, "%s %d\n", row->symbol, (int)row->self.samples);
+	return keep(buffer_take(&names));
+}
+
+static void test_files_that_nothing_maps_keep_their_names_in_little_memory(void **state)
+{
+	enum {
+		FILES = 30
+	};
+	struct world *world = world_create(usual_history());
+	struct model *model = &world->model;
+	size_t bytes = 0;
+
+	shell("for n in $(seq %d); do mkdir $n; cp $(cc -print-file-name=libc.so.6) $n; done",
+	      FILES);
+	model->start_time = world->time = clock_now();
+	model->unmapped_allowance = 1;
+	run_file(world, 1, format("%s/1/libc.so.6", scratch_path()));
+	const char *names = list_functions(world, 0);
+	size_t whole = dso_bytes(dso_set_find(&model->dsos, model->dsos.last_id));
+
+	assert_matches(names, "\n[a-z_]+ 1\n");
+	/* The last is the first again. */
+	for (pid_t pid = 2; pid <= FILES + 1; pid++)
+		run_file(world, pid,
+			 format("%s/%d/libc.so.6", scratch_path(), (pid - 1) % FILES + 1));
+	for (uint64_t second = 0; second <= FILES; second++)
+		assert_string_equal(list_functions(world, second), names);
+	u64map_foreach(slot, &model->dsos.by_id)
+		bytes += dso_bytes(slot->pointer);
+	assert_between(bytes, whole, 5 * whole);
+	assert_non_null(dso_set_find(&model->dsos, model->dsos.last_id)->cfi);
+	world_destroy(world);
+}
+
 static void wait_in(struct world *world, unsigned function, uint64_t period, uint64_t length,
 		    bool preempted)
 {
@@ -294,6 +358,7 @@ int main(void)
 		TEST(test_a_quick_query_keeps_totals_and_is_exact_under_a_narrow_filter),
 		TEST(test_what_is_being_looked_at_does_not_age_away),
 		TEST(test_the_dead_are_freed_with_the_last_slice_that_needs_them),
+		TEST(test_files_that_nothing_maps_keep_their_names_in_little_memory),
 		TEST(test_waits_are_weighed_by_time_and_split_between_slices),
 		TEST(test_with_few_stacks_the_total_is_exact_and_a_long_wait_gets_no_other_stack),
 		TEST(test_moving_through_time_and_finding_a_spike),

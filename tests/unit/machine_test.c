@@ -5,7 +5,7 @@
 #include "source/targets.h"
 
 enum {
-	PAGES = 64
+	PAGES = 600
 };
 
 static void test_the_map_set_agrees_with_an_array_of_pages(void **state)
@@ -17,7 +17,8 @@ static void test_the_map_set_agrees_with_an_array_of_pages(void **state)
 
 	for (uint64_t round = 1; round < 5000; round++) {
 		size_t which = draw(2);
-		uint64_t start = draw(PAGES), end = start + 1 + draw(MIN(PAGES - start, 12)),
+		uint64_t start = draw(PAGES),
+			 end = start + 1 + draw(MIN(PAGES - start, round % 500 ? 5 : PAGES)),
 			 offset = draw(1000);
 
 		if (!draw(40)) { /* a fork */
@@ -36,6 +37,13 @@ static void test_the_map_set_agrees_with_an_array_of_pages(void **state)
 			assert_int_equal(map ? map->offset + i / 2 - map->start : 0,
 					 pages[i % 2][i / 2].offset);
 		}
+		size_t listed = 0, mapped = 0;
+
+		for (const struct map *map = NULL; (map = map_set_next(sets[which], map));)
+			listed += map->end - map->start;
+		for (size_t at = 0; at < PAGES; at++)
+			mapped += pages[which][at].map != 0;
+		assert_int_equal(listed, mapped);
 	}
 	map_set_release(sets[0]);
 	map_set_release(sets[1]);
