@@ -1,6 +1,7 @@
 #include "base/i18n.h"
 #include "base/text.h"
 #include "cli/given.h"
+#include "cli/help.h"
 #include "cli/reporting.h"
 #include "cli/survey.h"
 #include "report/output.h"
@@ -49,7 +50,7 @@ static int inform(const struct options *options)
 	int status = EXIT_SUCCESS;
 
 	if (options->activity == ACTIVITY_HELP)
-		options_write_help(&text);
+		help_write(&text);
 	else if (options->activity == ACTIVITY_VERSION)
 		survey_build(&text);
 	else if (options->activity == ACTIVITY_CHECK)
@@ -123,5 +124,5 @@ int main(int count, char **arguments)
 	if (!options_parse(&options, &real_host, config, count, arguments, &error) ||
 	    !options_settle(&options, ui_can_run(), &error))
 		return complain(&error);
-	return options.activity >= ACTIVITY_CHECK ? inform(&options) : profile(&options);
+	return activity_is_a_run(options.activity) ? profile(&options) : inform(&options);
 }

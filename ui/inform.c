@@ -1,6 +1,7 @@
 /* Details, notices and help; and saving what is shown. */
 #include "ui/actions.h"
 
+#include "base/file.h"
 #include "base/i18n.h"
 #include "base/number.h"
 #include "base/text.h"
@@ -98,14 +99,13 @@ static void save(struct ui *ui, enum verdict verdict)
 {
 	auto_free char *typed = xstrdup(buffer_text(&ui->dialog.input));
 	auto_buffer struct buffer document = { 0 };
-	const char *name = text_trim(typed), *home = getenv("HOME");
+	const char *name = text_trim(typed);
 	struct query query = ui->query;
 	struct error error;
 
 	if (verdict != VERDICT_ACCEPTED || !*name)
 		return;
-	auto_free char *path =
-		home && text_after(name, "~/") ? xasprintf("%s%s", home, name + 1) : xstrdup(name);
+	auto_free char *path = file_expand_home(name);
 	enum format format = format_for_file(path);
 
 	report_fit_query(format, &query);

@@ -62,7 +62,7 @@ static struct layout lay_out(const struct ui *ui)
 	int room = COLS - GAP;
 
 	if (!shape_has_keys(ui->query.shape))
-		layout.columns = (struct sort_keys){ { KEY_DSO, KEY_SYMBOL }, 2 };
+		layout.columns = FUNCTION_KEYS;
 	else if (ui->query.shape == SHAPE_HIERARCHY)
 		layout.columns.count = 1;
 	layout.figures = figures_shown(columns, ui->result, &ui->query);
@@ -80,8 +80,13 @@ static struct layout lay_out(const struct ui *ui)
 	}
 	layout.trend = !columns->chosen.count && room - TREND_LENGTH - GAP >= ROOM_FOR_NAME;
 	room -= layout.trend ? TREND_LENGTH + GAP : 0;
-	for (; room<ROOM_FOR_NAME && * widest_key(&layout)> NARROWEST_KEY; room++)
-		--*widest_key(&layout);
+	for (; room < ROOM_FOR_NAME; room++) {
+		int *widest = widest_key(&layout);
+
+		if (*widest <= NARROWEST_KEY)
+			break;
+		--*widest;
+	}
 	if (list->visible.count)
 		layout.hidden_depth =
 			MAX(0, (int)list->visible.items[list->cursor]->depth - MAX(0, room) / 3);
@@ -167,7 +172,8 @@ static void draw_branch(const struct ui *ui, const struct layout *layout, struct
 
 	if (row->role == ROW_CALLER || row->role == ROW_CALLEE)
 		pen_printf(pen, A_DIM, "  %s ", row->role == ROW_CALLER ? theme->up : theme->down);
-	if (row->role > ROW_FRAME || (row->role == ROW_GROUP && ui->query.shape == SHAPE_LIST))
+	if (row_role_is_neighbour(row->role) ||
+	    (row->role == ROW_GROUP && ui->query.shape == SHAPE_LIST))
 		return;
 	int depth =
 		MAX(0, (int)row->depth - layout->hidden_depth) * (row->role == ROW_GROUP ? 2 : 1);

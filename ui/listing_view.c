@@ -65,7 +65,7 @@ static void describe_function(struct ui *ui)
 
 	while (line > line_at(ui, 0) && line->kind != LINE_FUNCTION)
 		line--;
-	ui->listing.row = (struct row){ .keys = sort_keys_default(false),
+	ui->listing.row = (struct row){ .keys = FUNCTION_KEYS,
 					.self = line->self,
 					.total = line->self,
 					.dso = line->file,

@@ -26,7 +26,7 @@ void switch_view(struct ui *ui, enum action action)
 {
 	enum view_kind view = (enum view_kind)(action - ACTION_VIEW_FUNCTIONS);
 
-	if (view >= VIEW_TREE && !require_stacks(ui))
+	if (!view_is_list(view) && !require_stacks(ui))
 		return;
 	if (view == VIEW_TREE && trail_place(&ui->trail)->view == VIEW_TREE) {
 		invert_tree(ui, action);
@@ -134,8 +134,7 @@ static void zoom_to_choice(struct ui *ui, enum verdict verdict)
 		zoom(ui, row, row->keys.keys[0]);
 }
 
-/* The threads, processes, machines or cgroups that a row's samples belong to, with their shares of
- * it. */
+/* The threads, processes, machines or cgroups that share a row's samples, and their shares. */
 static struct result *find_sharers(struct ui *ui, const struct row *row, enum sort_key key)
 {
 	struct query query = {
@@ -213,7 +212,7 @@ static void apply_text(struct ui *ui, enum verdict verdict)
 	auto_free char *typed = xstrdup(
 		verdict == VERDICT_CANCELLED ? ui->dialog.before : buffer_text(&ui->dialog.input));
 	const char *text = text_trim(typed);
-	bool has_keys = trail_place(&ui->trail)->view < VIEW_TREE;
+	bool has_keys = view_is_list(trail_place(&ui->trail)->view);
 
 	if (trail_place(&ui->trail)->view == VIEW_FLAME) {
 		buffer_truncate(&ui->flame.highlight, 0);

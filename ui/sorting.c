@@ -5,7 +5,7 @@
 
 static bool require_list(struct ui *ui)
 {
-	bool is_list = trail_place(&ui->trail)->view < VIEW_TREE;
+	bool is_list = view_is_list(trail_place(&ui->trail)->view);
 
 	if (!is_list)
 		ui_say(ui, _("Only the lists (1, 2 and 3) are sorted by keys."));

@@ -1,6 +1,7 @@
 #include "ui/terminal.h"
 
 #include "base/i18n.h"
+#include "base/signals.h"
 #include "base/text.h"
 #include "ui/ui.h"
 
@@ -67,18 +68,6 @@ static void guard_against_signals(void)
 	}
 }
 
-static int catch_signals(void)
-{
-	sigset_t set;
-
-	sigemptyset(&set);
-	sigaddset(&set, SIGWINCH);
-	sigaddset(&set, SIGTSTP);
-	sigaddset(&set, SIGCONT);
-	sigprocmask(SIG_BLOCK, &set, NULL);
-	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-}
-
 static void follow_size(void)
 {
 	struct winsize size;
@@ -92,7 +81,8 @@ bool terminal_open(struct terminal *terminal, struct error *error)
 {
 	*terminal =
 		(struct terminal){ .input = isatty(STDIN_FILENO) ? stdin : fopen("/dev/tty", "re"),
-				   .signals = catch_signals() };
+				   .signals = signals_catch((int[]){ SIGWINCH, SIGTSTP, SIGCONT },
+							    3) };
 	if (!terminal->input || terminal->signals < 0)
 		return fail(error, _("there is no terminal to read keys from; use --stdio"));
 	tcgetattr(STDOUT_FILENO, &saved.modes);

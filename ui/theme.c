@@ -19,8 +19,7 @@ enum pair {
 	PAIR_COUNT
 };
 
-/* Of 8 colours and of 256. The first three are text on the terminal's own background, light or
- * dark. */
+/* Of 8 colours and of 256. The first three are text on a light or a dark background. */
 static const struct {
 	short few, many;
 } colours[PAIR_COUNT] = {

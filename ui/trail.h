@@ -13,6 +13,11 @@ enum view_kind {
 	VIEW_LISTING,
 };
 
+static inline bool view_is_list(enum view_kind view)
+{
+	return view == VIEW_FUNCTIONS || view == VIEW_THREADS || view == VIEW_DSOS;
+}
+
 /* Its strings are the trail's. */
 struct place {
 	enum view_kind view;

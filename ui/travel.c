@@ -84,8 +84,7 @@ void toggle_waits(struct ui *ui, enum action action)
 		ui_say(ui, _("Waits cannot be limited with -C, as a thread may wake on any CPU."));
 		return;
 	}
-	/* Watching costs the target something at every switch, so it lasts only while it is shown.
-	 */
+	/* Watching slows every switch of the target, so it lasts only while it is shown. */
 	if (!always_watched && !(ui->status.ended && ui->waits_since)) {
 		if (to_waits && !ui->status.ended && !ui->status.recording)
 			ui->waits_since = engine_cut(ui->engine);

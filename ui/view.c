@@ -72,11 +72,11 @@ struct query view_query(const struct ui *ui)
 		query.listing = (struct listing_request){ ui->listing.mode, place->focus_symbol,
 							  place->code, query.listing.syntax };
 		query.shape = SHAPE_LIST;
-		query.keys = sort_keys_default(false);
+		query.keys = FUNCTION_KEYS;
 		query.totals = false;
 		return query;
 	}
-	if (place->view < VIEW_TREE) {
+	if (view_is_list(place->view)) {
 		shape_list(ui, place, &query);
 		return query;
 	}

@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/buffer.h"
+#include "base/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -110,4 +111,11 @@ int file_open_scratch(void)
 		      0600);
 
 	return fd >= 0 ? fd : memfd_create("scratch", MFD_CLOEXEC);
+}
+
+char *file_expand_home(const char *path)
+{
+	const char *home = getenv("HOME");
+
+	return home && text_after(path, "~/") ? xasprintf("%s%s", home, path + 1) : xstrdup(path);
 }

@@ -1,4 +1,4 @@
-/* Reading the files that the kernel serves, each named by a printf format. Failures set errno. */
+/* Files, most of them named by a printf format. Failures set errno. */
 #pragma once
 
 #include "base/vec.h"
@@ -24,3 +24,6 @@ PRINTF_LIKE(2) bool file_list_numbers(int_vec *numbers, const char *format, ...)
 
 /* Reads until `size` bytes have come or the file ends, and returns how many did. */
 size_t file_read_at(int fd, void *bytes, size_t size, uint64_t offset);
+
+/* With a leading "~/" replaced, as a shell would. Free it. */
+char *file_expand_home(const char *path);

@@ -3,8 +3,7 @@
 bool kallsyms_next_line(FILE *file, struct kallsyms_line *line)
 {
 	while (file && fgets_unlocked(line->text, sizeof line->text, file)) {
-		const char *after_mark = text_after(line->text, BYTE_ORDER_MARK);
-		const char *at = after_mark ? after_mark : line->text;
+		const char *at = line->text + text_mark_length(line->text);
 
 		if (!scan_hex(&at, &line->address) || at[0] != ' ' || !at[1] || at[2] != ' ')
 			continue;

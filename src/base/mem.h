@@ -27,8 +27,7 @@ static inline void prefetch(const void *bytes, size_t size)
 		__builtin_prefetch((const char *)bytes + at);
 }
 
-/* Call it first. It keeps freed memory for the next batch of records, which saves the page faults.
- */
+/* Call it first. It keeps freed memory for the next batch, which saves page faults. */
 void tune_allocator(void);
 
 /* For a table that is read all over: a large one gets huge pages, where the kernel offers them. */

@@ -12,8 +12,7 @@ struct notices {
 	VEC(struct notice) list;
 };
 
-/* Adds the topic's notice, or replaces its text. Past 100 topics, new ones are dropped. The format
- * is marked with N_(). */
+/* Adds or replaces the notice of a topic, up to 100 of them. Mark the format with N_(). */
 PRINTF_LIKE(3)
 void notices_set(struct notices *notices, const char *topic, const char *format, ...);
 void notices_deinit(struct notices *notices);

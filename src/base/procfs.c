@@ -7,7 +7,6 @@
 #include "base/text.h"
 
 #include <fcntl.h>
-#include <pwd.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 
@@ -157,13 +156,4 @@ bool procfs_parse_maps_line(char *line, struct maps_line *map)
 	}
 	map->path = path;
 	return map->start < map->end;
-}
-
-char *user_name(uid_t uid)
-{
-	struct passwd entry, *found = NULL;
-	char strings[4096];
-
-	getpwuid_r(uid, &entry, strings, sizeof strings, &found);
-	return found ? xstrdup(found->pw_name) : xasprintf("%u", uid);
 }

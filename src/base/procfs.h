@@ -50,6 +50,3 @@ struct maps_line {
 
 /* Parses, and changes, one line of a maps file. */
 bool procfs_parse_maps_line(char *line, struct maps_line *map);
-
-/* The user's name or, without a passwd entry, number. Free it. */
-char *user_name(uid_t uid);

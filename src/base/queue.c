@@ -1,7 +1,6 @@
 #include "base/queue.h"
 
 #include <poll.h>
-#include <signal.h>
 #include <sys/eventfd.h>
 
 bool queue_init(struct queue *queue)
@@ -53,21 +52,4 @@ void *queue_wait(struct queue *queue)
 	while (!(item = queue_pop(queue)))
 		poll(&(struct pollfd){ .fd = queue->fd, .events = POLLIN }, 1, -1);
 	return item;
-}
-
-bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
-{
-	static const int crashes[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT };
-	sigset_t blocked, old;
-
-	sigfillset(&blocked);
-	for (size_t i = 0; i < COUNT_OF(crashes); i++)
-		sigdelset(&blocked, crashes[i]);
-	pthread_sigmask(SIG_SETMASK, &blocked, &old);
-	bool started = pthread_create(thread, NULL, run, argument) == 0;
-
-	pthread_sigmask(SIG_SETMASK, &old, NULL);
-	if (started)
-		pthread_setname_np(*thread, name);
-	return started;
 }

@@ -23,6 +23,3 @@ void *queue_pop(struct queue *queue);
 
 /* The oldest item, however long it takes to come. */
 void *queue_wait(struct queue *queue);
-
-/* Starts a named thread that leaves all signals but those of a crash to the main one. */
-bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);

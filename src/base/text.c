@@ -135,3 +135,19 @@ void text_pad(struct buffer *out, const char *text, int columns, bool to_the_rig
 	buffer_printf(out, "%*s%s%*s", to_the_right ? padding : 0, "", text,
 		      to_the_right ? 0 : padding, "");
 }
+
+bool text_matches(const char *name, const char *text)
+{
+	for (const char *letter = text; *letter; letter++)
+		if (isupper((unsigned char)*letter))
+			return strstr(name, text);
+	return strcasestr(name, text);
+}
+
+int text_find_word(const char *word, const char *const *words)
+{
+	for (int i = 0; words[i]; i++)
+		if (strcasecmp(word, words[i]) == 0)
+			return i;
+	return -1;
+}

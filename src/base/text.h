@@ -7,8 +7,6 @@
 #include <stdint.h>
 #include <string.h>
 
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
 static inline bool text_equal(const char *a, const char *b)
 {
 	return strcmp(a, b) == 0;
@@ -22,8 +20,23 @@ static inline const char *text_after(const char *text, const char *prefix)
 	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
+/* Some editors put it first in UTF-8. */
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
+/* The bytes to skip for it. */
+static inline size_t text_mark_length(const char *text)
+{
+	return text_after(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+}
+
 bool text_ends_with(const char *text, const char *suffix);
 const char *text_base_name(const char *path);
+
+/* Whether `name` holds `text`, which in lower case matches either case. */
+bool text_matches(const char *name, const char *text);
+
+/* The word's place, in any case, in a list that ends with NULL; or -1. */
+int text_find_word(const char *word, const char *const *words);
 
 /* Cuts white space from both ends, in place. */
 char *text_trim(char *text);

@@ -1,5 +1,7 @@
 #include "base/worker.h"
 
+#include "base/signals.h"
+
 static void run(struct worker *worker, struct job *job)
 {
 	if (!worker->stopping)

@@ -57,23 +57,14 @@ static char *unquote(char *value)
 	return text_trim(value);
 }
 
-static bool is_among(const char *word, const char *const words[4])
-{
-	for (size_t i = 0; i < 4; i++)
-		if (strcasecmp(word, words[i]) == 0)
-			return true;
-	return false;
-}
-
 static bool read_switch(struct given *given, struct error *error)
 {
-	static const char *const on[] = { "yes", "true", "on", "1" }, *const off[] = { "no",
-										       "false",
-										       "off", "0" };
+	static const char *const on[] = { "yes", "true", "on", "1", NULL };
+	static const char *const off[] = { "no", "false", "off", "0", NULL };
 
-	if (is_among(given->value, off))
+	if (text_find_word(given->value, off) >= 0)
 		given->entry = find_entry("no-", given->entry->name);
-	else if (*given->value && !is_among(given->value, on))
+	else if (*given->value && text_find_word(given->value, on) < 0)
 		return fail_usage(error, _("%s is yes or no, not '%s'"), given->entry->name,
 				  given->value);
 	return true;
@@ -113,10 +104,7 @@ static bool read_line(char *line, struct given *given, struct error *error)
 /* No shell has seen it. */
 static const char *keep_value(const struct given *given, struct arena *strings)
 {
-	const char *home = getenv("HOME");
-	auto_free char *value = home && text_after(given->value, "~/")
-					? xasprintf("%s%s", home, given->value + 1)
-					: xstrdup(given->value);
+	auto_free char *value = file_expand_home(given->value);
 
 	return arena_string(strings, value);
 }
@@ -139,7 +127,7 @@ bool config_read(const char *path, given_vec *options, struct arena *strings, st
 	if (file_read_at(fd, text, size, 0) > strlen(text))
 		return fail_usage(error, _("%s is in UTF-16 or is no text; save it as UTF-8"),
 				  path);
-	char *rest = text + (text_after(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0);
+	char *rest = text + text_mark_length(text);
 	const char *ending = strchr(text, '\n') ? "\n" : "\r";
 
 	for (int line = 1; rest; line++) {

@@ -1,10 +1,7 @@
 #include "cli/option_table.h"
 
 #include "base/i18n.h"
-#include "base/number.h"
-#include "cli/options.h"
-
-#include <limits.h>
+#include "base/mem.h"
 
 const struct option_entry option_table[] = {
 	{ .help = N_("What to sample") },
@@ -149,33 +146,4 @@ const struct option_entry *option_with_id(int id)
 		if (option_table[i].id == id)
 			return &option_table[i];
 	return NULL;
-}
-
-enum {
-	HELP_COLUMN = 28
-};
-
-void options_write_help(struct buffer *out)
-{
-	buffer_add(out,
-		   _("Usage: heattop [OPTIONS] [-- COMMAND [ARG...]]\n"
-		     "Shows which functions are hot, live. On the screen, ? lists the keys.\n"));
-	for (const struct option_entry *entry = option_table; entry < option_table + option_count;
-	     entry++) {
-		size_t start = out->length;
-
-		if (!entry->id)
-			buffer_printf(out, "\n%s\n", _(entry->help));
-		if (!entry->id || !entry->help)
-			continue;
-		if (entry->id <= UCHAR_MAX)
-			buffer_printf(out, "  -%c%s", entry->id, entry->name ? ", " : "");
-		if (entry->name)
-			buffer_printf(out, "%s--%s", entry->id <= UCHAR_MAX ? "" : "      ",
-				      entry->name);
-		if (entry->value)
-			buffer_printf(out, " %s", entry->value);
-		buffer_printf(out, "%*s%s\n", MAX(1, HELP_COLUMN - (int)(out->length - start)), "",
-			      _(entry->help));
-	}
 }

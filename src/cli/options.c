@@ -15,7 +15,6 @@
 #include <sys/stat.h>
 
 #define LEAST_INTERVAL (50 * MILLISECOND)
-#define LONGEST_TIME (366 * (24 * HOUR))
 
 /* One option that is being applied. */
 struct setting {
@@ -50,7 +49,7 @@ static bool read_time(const struct setting *setting, uint64_t least, uint64_t *t
 		return fail_usage(setting->error,
 				  _("%s takes a time such as 2, 0.5, 90s or 5m, not '%s'"),
 				  setting->name, setting->value);
-	return (*time >= least && *time <= LONGEST_TIME) ||
+	return (*time >= least && *time <= YEAR) ||
 	       fail_usage(setting->error, _("%s must be at least %g s and at most a year"),
 			  setting->name, to_seconds(least));
 }
@@ -229,8 +228,10 @@ static bool apply_value(struct options *options, const struct setting *setting)
 		return read_size(setting, 0, PATH_MAX, &engine->symbols.stripped_levels);
 	case 'k':
 		return read_file_name(setting, &engine->symbols.vmlinux);
-	default:
+	case OPTION_KALLSYMS:
 		return read_file_name(setting, &engine->symbols.kallsyms);
+	default:
+		abort(); /* an option in the table has no case here */
 	}
 }
 

@@ -15,6 +15,12 @@ enum activity {
 	ACTIVITY_VERSION,
 };
 
+static inline bool activity_is_a_run(enum activity activity)
+{
+	return activity == ACTIVITY_SCREEN || activity == ACTIVITY_FRAMES ||
+	       activity == ACTIVITY_REPORT;
+}
+
 enum choice {
 	CHOICE_DEFAULT,
 	CHOICE_YES,
@@ -57,4 +63,3 @@ bool options_settle(struct options *options, bool on_terminal, struct error *err
 void options_fit_run(struct options *options, const struct engine_status *status);
 
 void options_deinit(struct options *options);
-void options_write_help(struct buffer *out);

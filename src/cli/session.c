@@ -1,23 +1,13 @@
 #include "cli/session.h"
 
 #include "base/i18n.h"
+#include "base/signals.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/signalfd.h>
-
-static int catch_signals(const int *numbers, size_t count)
-{
-	sigset_t set;
-
-	sigemptyset(&set);
-	for (size_t i = 0; i < count; i++)
-		sigaddset(&set, numbers[i]);
-	sigprocmask(SIG_BLOCK, &set, NULL);
-	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
-}
 
 static bool prepare_command(struct session *session, struct error *error)
 {
@@ -28,8 +18,7 @@ static bool prepare_command(struct session *session, struct error *error)
 	if (!command_prepare(&session->command, options->command,
 			     options->activity == ACTIVITY_SCREEN ? OUTPUT_KEPT : output, error))
 		return false;
-	/* With another target, as in "-a -- sleep 5", the command only sets the length of the run.
-	 */
+	/* With another target, as in "-a -- sleep 5", the command only sets the run's length. */
 	if (scope->kind == SCOPE_DEFAULT && !scope->cgroup) {
 		scope->kind = SCOPE_PROCESSES;
 		scope->from_exec = true;
@@ -91,8 +80,8 @@ bool session_open(struct session *session, struct options *options, struct error
 	if (options->engine.input && !start_engine(session, error))
 		return false;
 	/* Under nohup, a hang-up stays ignored. */
-	session->stop_signals = catch_signals(stops, COUNT_OF(stops) - is_ignored(SIGHUP));
-	session->child_signals = catch_signals(&(int){ SIGCHLD }, 1);
+	session->stop_signals = signals_catch(stops, COUNT_OF(stops) - is_ignored(SIGHUP));
+	session->child_signals = signals_catch(&(int){ SIGCHLD }, 1);
 	if (session->stop_signals < 0 || session->child_signals < 0)
 		return fail(error, _("no file descriptor is left; raise the limit with ulimit -n"));
 	return (session->engine || start_engine(session, error)) &&

@@ -10,7 +10,6 @@
 #define TIME_GRAIN (50 * MILLISECOND)
 
 #define LIVE_WINDOW (10 * SECOND)
-#define WHOLE_RECORDING (366 * (24 * HOUR))
 
 static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 {
@@ -55,12 +54,12 @@ static bool check_agreement(const struct options *options, struct error *error)
 		return fail_usage(
 			error,
 			_("--every reports on every interval; leave out --from, --to and the baseline"));
-	if (options->query.listing.mode && options->format > FORMAT_JSON)
+	if (options->query.listing.mode && !format_has_rows(options->format))
 		return fail_usage(error, _("--annotate needs the text or json format"));
 	if (options->engine.symbols.stripped_levels && !options->engine.symbols.source_prefix)
 		return fail_usage(error, _("--prefix-strip needs --prefix"));
 	if ((options->query.baseline.to || options->engine.baseline) &&
-	    options->format > FORMAT_JSON)
+	    !format_has_rows(options->format))
 		return fail_usage(error,
 				  _("that format cannot hold a comparison; use text or json"));
 	if (options->every && !format_is_appendable(options->format) &&
@@ -145,7 +144,7 @@ static void settle_history(struct options *options)
 		return;
 	}
 	if (!options->window)
-		options->window = options->engine.input ? WHOLE_RECORDING : LIVE_WINDOW;
+		options->window = options->engine.input ? YEAR : LIVE_WINDOW;
 	options->delay = (options->delay + TIME_GRAIN / 2) / TIME_GRAIN * TIME_GRAIN;
 	options->window = options->zero
 				  ? options->delay
@@ -166,7 +165,7 @@ static void settle_stacks(struct options *options)
 
 	if (!options->stacks_given && (on_screen || options->call_graph || options->off_cpu ||
 				       options->children == CHOICE_YES ||
-				       options->format >= FORMAT_FOLDED || query->last_frames))
+				       !format_has_rows(options->format) || query->last_frames))
 		sampling->stacks = STACKS_AUTO;
 	if (sampling->stacks == STACKS_NONE)
 		return;
@@ -221,7 +220,7 @@ static void settle_machines_and_data(struct options *options)
 
 bool options_settle(struct options *options, bool on_terminal, struct error *error)
 {
-	if (options->activity >= ACTIVITY_CHECK)
+	if (!activity_is_a_run(options->activity))
 		return true;
 	options->activity = choose_activity(options, on_terminal);
 	if (options->output && !options->format_given)

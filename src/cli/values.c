@@ -102,15 +102,6 @@ bool parse_user(const char *user, struct scope *scope, struct error *error)
 	return narrow_scope(scope, SCOPE_USER, error);
 }
 
-/* The word's place in a list that ends with NULL, or -1. */
-static int find_word(const char *word, const char *const *words)
-{
-	for (int i = 0; words[i]; i++)
-		if (strcasecmp(word, words[i]) == 0)
-			return i;
-	return -1;
-}
-
 static bool parse_method_size(const char *text, struct options *options, struct error *error)
 {
 	struct engine_settings *engine = &options->engine;
@@ -153,7 +144,7 @@ bool parse_call_graph(const char *list, struct options *options, struct error *e
 	sampling->stack_copy = PERFS_STACK_COPY;
 	split_list(list, ",", &words);
 	vec_foreach(word, &words) {
-		int method = find_word(*word, methods);
+		int method = text_find_word(*word, methods);
 
 		if (method >= 0) {
 			sampling->stacks = (enum stack_method)method;
@@ -167,7 +158,7 @@ bool parse_call_graph(const char *list, struct options *options, struct error *e
 		} else if (strcasecmp(*word, "caller") == 0 || strcasecmp(*word, "callee") == 0) {
 			options->chain_order = strcasecmp(*word, "caller") == 0 ? CHAINS_OF_CALLEES
 										: CHAINS_OF_CALLERS;
-		} else if (find_word(*word, styles) < 0) {
+		} else if (text_find_word(*word, styles) < 0) {
 			return fail_usage(
 				error,
 				_("--call-graph does not know '%s'; choose auto, dwarf, fp or none"),
@@ -195,7 +186,7 @@ bool parse_fields(const char *list, struct options *options, struct error *error
 	vec_foreach(word, &words) {
 		struct nearest nearest = { *word };
 		enum sort_key key = sort_key_named(*word, &nearest);
-		int figure = find_word(*word, names);
+		int figure = text_find_word(*word, names);
 
 		for (size_t i = 0; names[i]; i++)
 			nearest_consider(&nearest, names[i]);
@@ -271,8 +262,7 @@ static bool read_names(const char *path, string_vec *names, struct error *error)
 		return fail(error, _("cannot read %s: %s"), path, strerror(errno));
 	if (text_after(text, "\xff\xfe") || text_after(text, "\xfe\xff"))
 		return fail(error, _("%s is in UTF-16; save it as UTF-8"), path);
-	split_list(text_after(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK) : text,
-		   "\r\n", names);
+	split_list(text + text_mark_length(text), "\r\n", names);
 	return true;
 }
 

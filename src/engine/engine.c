@@ -2,6 +2,7 @@
 
 #include "base/i18n.h"
 #include "base/number.h"
+#include "base/signals.h"
 
 #include <poll.h>
 #include <sys/eventfd.h>

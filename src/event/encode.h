@@ -24,3 +24,4 @@ static inline void encode_u64(struct buffer *out, uint64_t value)
 
 /* With its terminator, and zeros up to a multiple of 8 bytes. */
 void encode_padded(struct buffer *out, const char *text);
+size_t padded_size(const char *text);

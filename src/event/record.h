@@ -1,6 +1,7 @@
 /* The one form in which everything about a machine arrives, from the kernel or from /proc. */
 #pragma once
 
+#include "base/build_id.h"
 #include "base/procfs.h"
 
 enum record_type {
@@ -33,15 +34,6 @@ static inline bool mode_is_kernel(enum cpu_mode mode)
 {
 	return mode == MODE_KERNEL || mode == MODE_GUEST_KERNEL;
 }
-
-enum {
-	MAX_BUILD_ID = 20
-};
-
-struct build_id {
-	uint8_t size; /* 0 for none */
-	uint8_t bytes[MAX_BUILD_ID];
-};
 
 /* Which file was mapped: the kernel gives either the build id or the inode. */
 struct file_identity {
@@ -143,13 +135,3 @@ enum {
 
 /* Whether no file on any disk or in any memfd is behind the map. The vDSO is not anonymous. */
 bool mapping_is_anonymous(const struct mapping *map);
-
-/* Empty if it is too long. */
-struct build_id build_id_of(const void *bytes, size_t size);
-bool build_id_equal(const struct build_id *a, const struct build_id *b);
-
-/* In lower-case hexadecimal. */
-struct build_id_text {
-	char text[2 * MAX_BUILD_ID + 1];
-};
-struct build_id_text build_id_format(const struct build_id *id);

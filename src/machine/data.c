@@ -35,8 +35,7 @@ void data_apply_map(struct machine *machine, const struct thread *thread,
 	map_set_insert(&thread->process->data_maps, &map);
 }
 
-/* The code of the program or library that data may belong to: its file's, or else the next below.
- */
+/* The code that data may belong to: its own file's, or else the next below. */
 static const struct map *find_code(const struct process *process, const struct map *data)
 {
 	const struct map *best = NULL;

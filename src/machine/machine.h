@@ -63,8 +63,7 @@ void machine_deinit(struct machine *machine);
 /* Applies any record but a sample or a switch. */
 void machine_apply(struct machine *machine, const struct record *record);
 
-/* The guest that a process runs, made if need be; and the thread in it that one of the VMM's runs.
- */
+/* The guest that a process runs, made if need be; and its thread that one of the VMM's runs. */
 struct machine *machine_guest(struct machine *host, struct process *vmm);
 struct thread *machine_guest_thread(struct machine *guest, pid_t tid);
 

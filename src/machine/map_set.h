@@ -11,8 +11,7 @@ struct map {
 	struct dso *dso; /* NULL for anonymous memory */
 	/* For anonymous memory, the file that was there before; `offset` is then in that. */
 	struct dso *replaced;
-	/* For data: whether it has been told from a program's variables, and whether it holds
-	 * those. */
+	/* For data: whether a program's variables have been split from it, and if it is those. */
 	bool settled, variables;
 };
 

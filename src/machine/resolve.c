@@ -55,8 +55,7 @@ static bool find_moved_text(struct machine *machine, const struct thread *thread
 	return false;
 }
 
-/* Anonymous code where a file's was is that text moved to huge pages, or a JIT's after a dlclose.
- */
+/* Anonymous code in a file's place is its text moved to huge pages, or a JIT's after dlclose. */
 static const struct map *settle_replacement(struct machine *machine, const struct thread *thread,
 					    struct map map, uint64_t address)
 {

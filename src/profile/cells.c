@@ -35,8 +35,7 @@ void cells_combine(cell_vec *cells)
 	vec_shrink(cells);
 }
 
-/* A weight such that the heavier cells, and the lighter ones in runs of it, are at most `target`.
- */
+/* A weight such that the heavier cells, and the lighter in runs of it, are at most `target`. */
 static double find_threshold(const struct cell *cells, size_t count, size_t target)
 {
 	double threshold = 0;

@@ -2,6 +2,7 @@
 
 #include "base/i18n.h"
 #include "base/number.h"
+#include "symbol/dso_advice.h"
 #include "symbol/dso_jit.h"
 #include "symbol/dso_load.h"
 

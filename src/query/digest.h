@@ -29,8 +29,7 @@ struct digest {
 
 struct known_key {
 	struct bundle_key key;
-	/* Where it was last put, among portions and among bundles. What is there tells if it still
-	 * is. */
+	/* Its latest places in such lists. One holds only if the item there has this key. */
 	uint32_t portion, bundle;
 };
 

@@ -3,6 +3,7 @@
 #include "base/i18n.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "symbol/dso_advice.h"
 #include "symbol/dso_load.h"
 #include "symbol/dso_source.h"
 

@@ -250,12 +250,9 @@ static uint32_t list_inlined(struct namer *namer, uint32_t id)
 	return start;
 }
 
-const uint32_t *namer_inlined(struct namer *namer, uint32_t location)
+const uint32_t *namer_inlined(struct namer *namer, uint32_t id)
 {
-	if (!namer->locations.items[location].inlined) {
-		uint32_t start = list_inlined(namer, location);
-
-		namer->locations.items[location].inlined = start;
-	}
-	return namer->inlined.items + namer->locations.items[location].inlined;
+	if (!namer->locations.items[id].inlined)
+		namer->locations.items[id].inlined = list_inlined(namer, id);
+	return namer->inlined.items + namer->locations.items[id].inlined;
 }

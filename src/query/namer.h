@@ -46,14 +46,14 @@ void namer_deinit(struct namer *namer);
 void namer_begin(struct namer *namer);
 void namer_end(struct namer *namer);
 
+/* A location here is its id in the profile. */
 uint32_t namer_name_anew(struct namer *namer, uint32_t id);
 
-static inline uint32_t namer_function(struct namer *namer, uint32_t location)
+static inline uint32_t namer_function(struct namer *namer, uint32_t id)
 {
-	const struct named_location *named = &namer->locations.items[location];
+	const struct named_location *named = &namer->locations.items[id];
 
-	return named->function && !named->version ? named->function
-						  : namer_name_anew(namer, location);
+	return named->function && !named->version ? named->function : namer_name_anew(namer, id);
 }
 
 /* The same, but told apart by source line. */
@@ -81,7 +81,7 @@ static inline struct location namer_location(const struct namer *namer, uint32_t
 const struct function *namer_data(struct namer *namer, const struct context *context);
 
 /* The functions inlined there, the outermost first, then 0. Valid until the next call. */
-const uint32_t *namer_inlined(struct namer *namer, uint32_t location);
+const uint32_t *namer_inlined(struct namer *namer, uint32_t id);
 
 static inline const struct function *namer_at(const struct namer *namer, uint32_t function)
 {

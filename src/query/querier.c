@@ -3,6 +3,7 @@
 #include "query/advice.h"
 #include "query/rows.h"
 #include "query/traces.h"
+#include "symbol/dso_advice.h"
 #include "symbol/dso_load.h"
 
 void querier_init(struct querier *querier, const struct profile *profile, struct dso_set *dsos)

@@ -1,15 +1,8 @@
 #include "query/result.h"
 
-#include "base/i18n.h"
 #include "base/number.h"
-#include "base/text.h"
 
 #include <math.h>
-
-enum {
-	CONTAINER_ID_LENGTH = 64,
-	SHORT_ID_LENGTH = 12,
-};
 
 void result_destroy(struct result *result)
 {
@@ -101,43 +94,4 @@ struct change row_change(const struct result *result, const struct query *query,
 	struct ranking ranking = row_ranking(query, row);
 
 	return result_change(result, ranking.now, ranking.before);
-}
-
-const char *task_state_name(enum task_state state)
-{
-	static const char *const names[] = { N_("running"), N_("sleeping"), N_("preempted") };
-
-	return names[state];
-}
-
-struct machine_name machine_name(int32_t machine)
-{
-	struct machine_name name = { "host" };
-
-	if (machine)
-		snprintf(name.text, sizeof name.text, "guest/%d", machine);
-	return name;
-}
-
-static const char *last_container_id(const char *path)
-{
-	const char *found = NULL;
-
-	for (size_t length; *path; path += MAX(length, 1)) {
-		length = strspn(path, "0123456789abcdef");
-		if (length == CONTAINER_ID_LENGTH)
-			found = path;
-	}
-	return found;
-}
-
-void cgroup_short_name(const char *path, char *name, size_t size)
-{
-	auto_free char *copy = xstrdup(path);
-	const char *id = last_container_id(path), *unit = *path ? path : "[unknown]";
-
-	for (char *rest = copy, *part; (part = strsep(&rest, "/"));)
-		if (text_ends_with(part, ".service") || text_ends_with(part, ".scope"))
-			unit = part;
-	snprintf(name, size, "%.*s", id ? SHORT_ID_LENGTH : (int)strlen(unit), id ? id : unit);
 }

@@ -39,6 +39,11 @@ enum row_role {
 	ROW_CALLEE,
 };
 
+static inline bool row_role_is_neighbour(enum row_role role)
+{
+	return role == ROW_CALLER || role == ROW_FOCUS || role == ROW_CALLEE;
+}
+
 static inline bool query_ranks_by_self(const struct query *query, enum row_role role)
 {
 	return role == ROW_GROUP && query->order == ORDER_BY_SELF;
@@ -189,8 +194,7 @@ static inline void amount_add(struct amount *sum, const struct amount *amount)
 	sum->variance += amount->variance;
 }
 
-/* A line's own samples are a share of the listing's own; those beneath it, of the listing's total.
- */
+/* A line's own samples are a share of the listing's own; those beneath it, of its total. */
 double line_self_percent(const struct result *result, const struct line *line);
 double line_beneath_percent(const struct result *result, const struct line *line);
 
@@ -217,8 +221,7 @@ struct change {
 struct change result_change(const struct result *result, const struct amount *now,
 			    const struct amount *before);
 
-/* The figures that a row is ordered by: its own time in a list that is so ordered, else its total.
- */
+/* What a row is ordered by: its own time in a list that is so ordered, else its total. */
 struct ranking {
 	const struct amount *now, *before;
 };
@@ -226,16 +229,3 @@ struct ranking {
 struct ranking row_ranking(const struct query *query, const struct row *row);
 struct change row_change(const struct result *result, const struct query *query,
 			 const struct row *row);
-
-/* Untranslated. */
-const char *task_state_name(enum task_state state);
-
-/* "host" or "guest/PID". */
-struct machine_name {
-	char text[24];
-};
-
-struct machine_name machine_name(int32_t machine);
-
-/* A container's short id, a systemd unit, or else the path. */
-void cgroup_short_name(const char *path, char *name, size_t size);

@@ -108,7 +108,7 @@ static struct sort_keys keys_of(const struct query *query, const struct node *no
 	struct sort_keys keys = query->keys;
 
 	if (node->key.role != ROW_GROUP)
-		return (struct sort_keys){ { KEY_DSO, KEY_SYMBOL }, 2 };
+		return FUNCTION_KEYS;
 	if (query->shape == SHAPE_STACKS)
 		return (struct sort_keys){ { KEY_COMM }, 1 };
 	if (query->shape == SHAPE_HIERARCHY)

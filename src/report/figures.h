@@ -33,8 +33,7 @@ void figures_add(struct figures *figures, enum figure figure);
 struct figures figures_shown(const struct columns *columns, const struct result *result,
 			     const struct query *query);
 
-/* The width of the figure that is shown in that place: `least`, unless it needs more or one is
- * fixed. */
+/* The width of the figure in that place: `least`, unless it needs more or one is fixed. */
 int figure_width(const struct columns *columns, size_t place, const struct result *result,
 		 const struct query *query, int least);
 

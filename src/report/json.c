@@ -3,6 +3,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "report/task_names.h"
 
 #include <inttypes.h>
 

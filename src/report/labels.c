@@ -3,6 +3,8 @@
 #include "base/i18n.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "base/user.h"
+#include "report/task_names.h"
 
 #include <inttypes.h>
 #include <math.h>

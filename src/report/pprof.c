@@ -3,6 +3,7 @@
 
 #include "base/strpool.h"
 #include "base/text.h"
+#include "report/task_names.h"
 
 #include <zlib.h>
 

@@ -18,10 +18,16 @@ bool format_parse(const char *name, enum format *format, struct error *error);
 /* By the file name's ending; text for any other. */
 enum format format_for_file(const char *path);
 
+/* The others hold nothing but stacks: no sort keys, comparison or annotation. */
+static inline bool format_has_rows(enum format format)
+{
+	return format == FORMAT_TEXT || format == FORMAT_JSON;
+}
+
 /* Whether a file can hold several, one after the other. */
 static inline bool format_is_appendable(enum format format)
 {
-	return format <= FORMAT_FOLDED;
+	return format_has_rows(format) || format == FORMAT_FOLDED;
 }
 
 static inline bool format_is_for_machines(enum format format)

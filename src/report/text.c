@@ -144,7 +144,7 @@ static void write_row(const struct table *table, const struct row *row)
 		buffer_add(table->out, i && !nested ? "  " : " ");
 		write_key(table, i, buffer_text(&label));
 	}
-	if (row->role > ROW_FRAME)
+	if (row_role_is_neighbour(row->role))
 		buffer_printf(table->out, "  (%s)", _(roles[row->role]));
 	buffer_add(table->out, "\n");
 }
@@ -166,8 +166,7 @@ static void write_frame(struct buffer *out, const struct row *row)
 	buffer_add(out, "\n");
 }
 
-/* Writes what is below `parent`, up to `end`. Only a fork in the graph indents, or gives a share.
- */
+/* Writes what is below `parent`, up to `end`. Only a fork indents, or gives a share. */
 static void write_graph(const struct table *table, const struct row *parent, const struct row *end,
 			struct buffer *margin)
 {
@@ -251,7 +250,7 @@ void write_text(const struct report *report, struct buffer *out)
 	auto_buffer struct buffer margin = { 0 };
 
 	if (!shape_has_keys(report->query->shape))
-		table.columns = (struct sort_keys){ { KEY_DSO, KEY_SYMBOL }, 2 };
+		table.columns = FUNCTION_KEYS;
 	if (report->query->shape != SHAPE_HIERARCHY)
 		measure_columns(&table);
 	write_heading(report, out);

@@ -3,6 +3,7 @@
 #include "base/i18n.h"
 #include "base/number.h"
 #include "base/procfs.h"
+#include "base/user.h"
 #include "event/decode.h"
 
 #include <errno.h>

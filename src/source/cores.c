@@ -3,10 +3,9 @@
 #include "base/file.h"
 #include "base/hash.h"
 #include "base/parse.h"
+#include "source/pmu.h"
 
 #include <sys/stat.h>
-
-#define DEVICES "%s/bus/event_source/devices"
 
 enum {
 	PMU_TYPE_SHIFT = 32 /* in a generic event's config */
@@ -17,11 +16,11 @@ void cores_init(struct cores *cores, const struct host *host)
 	CLEANUP(string_vec_free) string_vec names = { 0 };
 
 	*cores = (struct cores){ 0 };
-	file_list(&names, DEVICES, host->sys);
+	file_list(&names, PMU_DIRECTORY, host->sys);
 	vec_foreach(name, &names) {
-		auto_free char *list = file_text(DEVICES "/%s/cpus", host->sys, *name);
+		auto_free char *list = file_text(PMU_DIRECTORY "/%s/cpus", host->sys, *name);
 		auto_free char *number =
-			list ? file_text(DEVICES "/%s/type", host->sys, *name) : NULL;
+			list ? file_text(PMU_DIRECTORY "/%s/type", host->sys, *name) : NULL;
 		uint64_t type;
 
 		if (!number || !parse_unsigned(number, &type))

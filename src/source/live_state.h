@@ -1,4 +1,4 @@
-/* What live.c shares with adapt.c. */
+/* What live.c shares with live_pump.c and live_adapt.c. */
 #pragma once
 
 #include "source/dither.h"

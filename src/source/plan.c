@@ -192,8 +192,7 @@ struct channel_plan plan_side_band(const struct planner *planner)
 	/* No build_id in the inode's place: files that differ only in their names share one. */
 	attr.cgroup = planner->access.cgroups;
 	attr.mmap_data = planner->settings->data;
-	/* On every CPU and in every cgroup: a task maps its code anywhere before it comes our way.
-	 */
+	/* On every CPU and in every cgroup: a task may map its code before it comes our way. */
 	return (struct channel_plan){
 		.attrs = { attr },
 		.count = 1,
@@ -228,8 +227,7 @@ static void add_event(const struct planner *planner, struct channel_plan *plan,
 	plan->attrs[plan->count++] = attr;
 }
 
-/* Waking costs more than all else, so rings last two seconds, or a fifth of one with stack copies.
- */
+/* Waking is costly, so rings last two seconds, or a fifth of one with stack copies. */
 static struct channel_plan plan_rings(const struct planner *planner, uint64_t rate,
 				      uint32_t stack_copy)
 {
@@ -256,8 +254,7 @@ struct channel_plan plan_samples(const struct planner *planner, uint32_t stack_c
 {
 	uint64_t rate = 0, period_field = 0;
 
-	/* Asked for its period, a software event ignores a fixed one and samples every occurrence.
-	 */
+	/* Asked for its period, a software event ignores a fixed one and samples every time. */
 	vec_foreach(event, &planner->events) {
 		rate += event->attr.freq ? event->attr.sample_freq : UNKNOWN_RATE;
 		if (event->attr.freq)

@@ -5,8 +5,6 @@
 #include "base/parse.h"
 #include "base/text.h"
 
-#define DEVICES "%s/bus/event_source/devices"
-
 static __u64 *config_field(struct perf_event_attr *attr, const char *name)
 {
 	if (text_equal(name, "config"))
@@ -55,7 +53,7 @@ static bool apply_term(const struct host *host, const char *pmu, char *term,
 		return true;
 	}
 	auto_free char *format =
-		pmu ? file_text(DEVICES "/%s/format/%s", host->sys, pmu, name) : NULL;
+		pmu ? file_text(PMU_DIRECTORY "/%s/format/%s", host->sys, pmu, name) : NULL;
 
 	if (!format)
 		return fail_usage(error, _("in event %s, the term '%s' is unknown"), event->name,
@@ -74,7 +72,8 @@ static void expand_terms(const struct host *host, const char *pmu, const char *t
 	split_list(terms, ",", &given);
 	vec_foreach(term, &given) {
 		auto_free char *meaning =
-			pmu ? file_text(DEVICES "/%s/events/%s", host->sys, pmu, *term) : NULL;
+			pmu ? file_text(PMU_DIRECTORY "/%s/events/%s", host->sys, pmu, *term)
+			    : NULL;
 
 		split_list(meaning ? meaning : *term, ",", expanded);
 	}
@@ -86,7 +85,7 @@ bool pmu_apply_terms(const struct host *host, const char *pmu, const char *terms
 	CLEANUP(string_vec_free) string_vec expanded = { 0 };
 
 	if (pmu) {
-		auto_free char *text = file_text(DEVICES "/%s/type", host->sys, pmu);
+		auto_free char *text = file_text(PMU_DIRECTORY "/%s/type", host->sys, pmu);
 		uint64_t type;
 
 		if (!text || !parse_unsigned(text, &type))
@@ -107,9 +106,10 @@ char *pmu_with_event(const struct host *host, const char *name)
 {
 	CLEANUP(string_vec_free) string_vec pmus = { 0 };
 
-	file_list(&pmus, DEVICES, host->sys);
+	file_list(&pmus, PMU_DIRECTORY, host->sys);
 	vec_foreach(pmu, &pmus) {
-		auto_free char *terms = file_text(DEVICES "/%s/events/%s", host->sys, *pmu, name);
+		auto_free char *terms =
+			file_text(PMU_DIRECTORY "/%s/events/%s", host->sys, *pmu, name);
 
 		if (terms)
 			return xstrdup(*pmu);
@@ -121,11 +121,11 @@ void pmu_event_names(const struct host *host, string_vec *names)
 {
 	CLEANUP(string_vec_free) string_vec pmus = { 0 };
 
-	file_list(&pmus, DEVICES, host->sys);
+	file_list(&pmus, PMU_DIRECTORY, host->sys);
 	vec_foreach(pmu, &pmus) {
 		CLEANUP(string_vec_free) string_vec events = { 0 };
 
-		file_list(&events, DEVICES "/%s/events", host->sys, *pmu);
+		file_list(&events, PMU_DIRECTORY "/%s/events", host->sys, *pmu);
 		vec_foreach(event, &events)
 			if (!strchr(*event, '.')) /* not its .unit or .scale */
 				vec_push(names, xasprintf("%s/%s/", *pmu, *event));

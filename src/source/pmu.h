@@ -3,6 +3,9 @@
 
 #include "source/event_spec.h"
 
+/* A printf format for the directory of PMUs, given the root of sysfs. */
+#define PMU_DIRECTORY "%s/bus/event_source/devices"
+
 /* Applies "event=0x3c,edge,period=1000". Without a PMU, only the terms that all share are known. */
 bool pmu_apply_terms(const struct host *host, const char *pmu, const char *terms,
 		     struct event_spec *event, struct error *error);

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "base/queue.h"
+#include "base/signals.h"
 
 #include <errno.h>
 #include <limits.h>

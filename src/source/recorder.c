@@ -27,6 +27,7 @@ struct recorder {
 	uint64_t sample_type, first_id;
 	bool waits;
 	size_t cpus;
+	struct utsname here;
 	uint64_t start_time, started_at, time, flushed_at;
 	struct buffer pending, event_names;
 	struct buffer kernel_id,
@@ -51,16 +52,13 @@ static bool write_at(struct recorder *recorder, const void *bytes, size_t size, 
 
 static void encode_string(struct buffer *out, const char *text)
 {
-	encode_u32(out, (uint32_t)roundup(strlen(text) + 1, 8));
+	encode_u32(out, (uint32_t)padded_size(text));
 	encode_padded(out, text);
 }
 
 static void encode_feature(const struct recorder *recorder, enum feature feature, bool is_last,
 			   struct buffer *out)
 {
-	struct utsname here = { 0 };
-
-	uname(&here);
 	switch (feature) {
 	case FEATURE_BUILD_ID:
 		buffer_append(out, buffer_text(&recorder->kernel_id), recorder->kernel_id.length);
@@ -68,16 +66,16 @@ static void encode_feature(const struct recorder *recorder, enum feature feature
 			      is_last ? recorder->file_ids.length : 0);
 		break;
 	case FEATURE_HOSTNAME:
-		encode_string(out, here.nodename);
+		encode_string(out, recorder->here.nodename);
 		break;
 	case FEATURE_RELEASE:
-		encode_string(out, here.release);
+		encode_string(out, recorder->here.release);
 		break;
 	case FEATURE_VERSION:
 		encode_string(out, PACKAGE_STRING);
 		break;
 	case FEATURE_ARCH:
-		encode_string(out, here.machine);
+		encode_string(out, recorder->here.machine);
 		break;
 	case FEATURE_CPUS:
 		encode_u32(out, (uint32_t)sysconf(_SC_NPROCESSORS_CONF));
@@ -234,6 +232,7 @@ struct recorder *recorder_open(const struct recorder_settings *settings, struct 
 		error_set(error, false, _("cannot write %s: %s"), settings->path, strerror(errno));
 		return NULL;
 	}
+	uname(&recorder.here);
 	recorder.started_at = clock_to_wall(settings->start_time);
 	write_events(&recorder, settings->events);
 	flush(&recorder, false);
@@ -247,20 +246,19 @@ static void list_build_id(struct recorder *recorder, const struct record *record
 	const struct build_id *id = &record->map.identity.build_id;
 	struct buffer *out = is_kernel ? &recorder->kernel_id : &recorder->file_ids;
 	struct perf_event_header header = {
-		0, BUILD_ID_HAS_SIZE | (is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER)
+		0,
+		BUILD_ID_HAS_SIZE | (is_kernel ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER),
+		(uint16_t)(sizeof header + sizeof(uint32_t) + BUILD_ID_ROOM + padded_size(path))
 	};
-	size_t start = out->length;
 
 	if (!id->size || u64map_get(&recorder->files_seen, hash_string(path)))
 		return;
 	u64map_set(&recorder->files_seen, hash_string(path), 1);
-	encode_u64(out, 0);          /* room for the header */
+	buffer_append(out, (const char *)&header, sizeof header);
 	encode_u32(out, UINT32_MAX); /* the host */
 	buffer_append(out, (const char *)id->bytes, MAX_BUILD_ID);
 	buffer_append(out, (const char[4]){ (char)id->size }, BUILD_ID_ROOM - MAX_BUILD_ID);
 	encode_padded(out, path);
-	header.size = (uint16_t)(out->length - start);
-	memcpy(out->bytes + start, &header, sizeof header);
 }
 
 void recorder_write(struct recorder *recorder, const struct record *record)

@@ -60,8 +60,7 @@ static bool refuse_magic(const char *path, const char *start, size_t size, struc
 	return fail(error, _("%s is no perf.data recording"), path);
 }
 
-/* The file form has its build ids at its end, so one that comes through a pipe is kept for a time.
- */
+/* The file form has its build ids at its end, so from a pipe it is copied first. */
 static bool spool(struct recording_file *file, const void *start, size_t size, struct error *error)
 {
 	auto_close int copy = file_open_scratch();

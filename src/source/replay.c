@@ -12,8 +12,6 @@
 #include <inttypes.h>
 #include <sys/utsname.h>
 
-#define LONGEST_RECORDING (366 * (24 * HOUR))
-
 enum {
 	RECORDS_A_PUMP = 4096,
 	MOST_HELD = 32 * MIB, /* to be put in order, if the file has no rounds or huge ones */
@@ -44,8 +42,7 @@ static void locate(struct catalogue *catalogue)
 {
 	struct origin *origin = &catalogue->origin;
 	uint64_t now = clock_read(CLOCK_REALTIME);
-	uint64_t length = MIN(subtract_or_zero(catalogue->last_time, catalogue->first_time),
-			      LONGEST_RECORDING);
+	uint64_t length = MIN(subtract_or_zero(catalogue->last_time, catalogue->first_time), YEAR);
 	struct utsname here;
 
 	if (!origin->ended_at)
@@ -140,7 +137,7 @@ static void pass(struct replay *replay, struct record *record)
 	if (counts && !replay->start)
 		replay->start = record->time;
 	record->time = replay->start ? subtract_or_zero(record->time, replay->start) : 0;
-	if (record->time > LONGEST_RECORDING) {
+	if (record->time > YEAR) {
 		replay->unreadable++;
 		return;
 	}
@@ -324,7 +321,7 @@ bool replay_pump(struct replay *replay, uint64_t until, struct record_sink sink)
 	replay->time = replay->stopped ? until : MAX(replay->time + 1, MILLISECOND);
 	if (catalogue->own_version && replay->state == STREAM_ENDED)
 		replay->time = CLAMP(subtract_or_zero(catalogue->last_time, replay->start),
-				     replay->time - 1, MIN(until, LONGEST_RECORDING));
+				     replay->time - 1, MIN(until, YEAR));
 	return false;
 }
 

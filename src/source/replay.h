@@ -18,8 +18,7 @@ const struct origin *replay_origin(const struct replay *replay);
 bool replay_has_stacks(const struct replay *replay);
 bool replay_has_waits(const struct replay *replay);
 
-/* Hands the sink a bounded number of records, none later than `until`. False once there are no
- * more. */
+/* Hands the sink a bounded number of records, none later than `until`. False at the end. */
 bool replay_pump(struct replay *replay, uint64_t until, struct record_sink sink);
 
 /* What to wait for before the next pump, or -1. */

@@ -108,11 +108,8 @@ static int try_everywhere(struct wanted *wanted)
 
 static void want_by_build_id(struct wanted *wanted)
 {
-	struct build_id_text id = build_id_format(&wanted->build_id);
-
 	if (wanted->build_id.size)
-		vec_push(&wanted->debug_paths,
-			 xasprintf("/.build-id/%.2s/%s.debug", id.text, id.text + 2));
+		vec_push(&wanted->debug_paths, build_id_path("", &wanted->build_id, ".debug"));
 }
 
 static char *directory_of(const char *path)

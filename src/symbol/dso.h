@@ -1,7 +1,7 @@
 /* Something that holds code: a file, the kernel, the vDSO, or what one process has generated. */
 #pragma once
 
-#include "base/as_user.h"
+#include "base/user.h"
 #include "base/worker.h"
 #include "source/origin.h"
 #include "symbol/cfi.h"

@@ -18,8 +18,7 @@ bool dso_jit_is_settled(uint64_t offset);
 /* The function at an offset, or NULL. */
 const struct jit_function *dso_jit_function(const struct dso *dso, uint64_t offset);
 
-/* All the bytes of the function at an offset: from the jitdump file, or the process if it still has
- * them. */
+/* The whole function at an offset: from the jitdump file, or the process if it still has it. */
 bool dso_jit_read_function(struct dso_set *set, struct dso *dso, uint64_t offset, void *bytes);
 
 /* Looks for names that have been announced since, and asks a JVM for them if that is allowed. */

@@ -5,6 +5,7 @@
 #include "base/safe_open.h"
 #include "base/text.h"
 #include "source/kernel_maps.h"
+#include "symbol/kcore.h"
 #include "symbol/recorded_file.h"
 #include "symbol/vmlinux.h"
 
@@ -50,8 +51,7 @@ struct dso *dso_set_add_module(struct dso_set *set, struct dso *image, const str
 		*dash = '_';
 	struct dso *module = add_part(set, image, name);
 
-	/* Reading kallsyms takes long, so a module that was there in time shares the image's
-	 * reading. */
+	/* Reading kallsyms takes long, so a module that is there in time shares the image's. */
 	if (image->state == DSO_UNOPENED)
 		module->kernel.names_in = image;
 	module->file.user.start = map->start;

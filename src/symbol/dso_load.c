@@ -10,8 +10,7 @@
 #include <fcntl.h>
 #include <poll.h>
 
-/* What every job here has. Its `run` reads of the DSO only what never changes: kind, origin and
- * path. */
+/* What every job here has. Its `run` reads only the DSO's kind, origin and path. */
 struct dso_job {
 	struct job job;
 	struct dso_set *set;

@@ -28,8 +28,3 @@ struct code_name dso_variable_at(const struct dso *dso, uint64_t address);
  * sets *pending and notes the offset for dso_load_places().
  */
 const struct source_place *dso_place_at(struct dso *dso, uint64_t offset, bool *pending);
-
-/* For people; free them. Where its names come from, and what would give the missing ones. */
-char *dso_describe_names(const struct dso_set *set, const struct dso *dso);
-char *dso_advise(const struct dso_set *set, const struct dso *dso);
-char *dso_advise_on_lines(const struct dso *dso);

@@ -4,6 +4,7 @@
 #include "base/i18n.h"
 #include "base/safe_open.h"
 #include "base/text.h"
+#include "base/user.h"
 #include "symbol/debuginfod.h"
 
 #include <errno.h>
@@ -107,8 +108,7 @@ static void take_text(struct job *base)
 	free(job);
 }
 
-/* Whoever could have chosen the path: the user who runs the code now, or did at first, or owns it.
- */
+/* Whoever could have chosen the path: the user who runs the code, first ran it, or owns it. */
 static struct user_id choose_reader(const struct dso_set *set, const struct dso *dso)
 {
 	struct task_status status;

@@ -54,6 +54,9 @@ bool elf_file_segment_of_type(const struct elf_file *file, uint32_t type, GElf_P
 Elf_Data *elf_file_data_at(const struct elf_file *file, uint64_t address, uint64_t size,
 			   Elf_Type type);
 
+/* The value of an entry in the dynamic segment, or 0. */
+uint64_t elf_dynamic_value(const struct elf_file *file, int64_t tag);
+
 struct build_id elf_file_build_id(const struct elf_file *file);
 
 /* Where the file's bytes go in memory. */

@@ -29,11 +29,10 @@ size_t jit_parse_map(struct jit_code *code, const struct jit_piece *piece)
 
 	for (char *end; (end = memchr(piece->bytes + done, '\n', piece->size - done));) {
 		*end = '\0';
-		const char *at = text_trim(piece->bytes + done),
-			   *after_mark = text_after(at, BYTE_ORDER_MARK);
+		const char *at = text_trim(piece->bytes + done);
 		uint64_t start, size;
 
-		at = after_mark ? after_mark : at;
+		at += text_mark_length(at);
 		done = (size_t)(end + 1 - piece->bytes);
 		uint64_t after = MAX(piece->after, done == piece->size ? piece->end_after : 0);
 

@@ -22,8 +22,7 @@ struct kallsyms_request {
 	const char *module;   /* only this one, in brackets */
 	bool of_another_boot; /* whose modules were elsewhere */
 	bool trampolines;     /* generated code that has a page to itself, too */
-	/* A file of another boot is moved to it, without the modules. An unknown address is filled
-	 * in. */
+	/* A file of another boot is moved to it, less the modules. An unknown one is filled in. */
 	struct anchor anchor;
 };
 

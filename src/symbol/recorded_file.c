@@ -6,13 +6,6 @@
 #include <errno.h>
 #include <sys/stat.h>
 
-static char *path_by_build_id(const char *directory, const struct build_id *id, const char *part)
-{
-	struct build_id_text hex = build_id_format(id);
-
-	return xasprintf("%s/.build-id/%.2s/%s%s", directory, hex.text, hex.text + 2, part);
-}
-
 char *perf_cache_path(const struct build_id *id, const char *part)
 {
 	const char *chosen = getenv("PERF_BUILDID_DIR"), *home = getenv("HOME");
@@ -20,7 +13,7 @@ char *perf_cache_path(const struct build_id *id, const char *part)
 				    : home ? xasprintf("%s/.debug", home)
 					   : NULL;
 
-	return directory && id->size ? path_by_build_id(directory, id, part) : NULL;
+	return directory && id->size ? build_id_path(directory, id, part) : NULL;
 }
 
 static int open_in_symfs(const struct symbol_options *options, const char *path)
@@ -42,7 +35,7 @@ static int open_by_build_id(const struct mapped_file *file, const struct symbol_
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		vec_push(&paths, perf_cache_path(id, parts[i]));
 	vec_foreach(directory, &options->debug_directories)
-		vec_push(&paths, path_by_build_id(*directory, id, ""));
+		vec_push(&paths, build_id_path(*directory, id, ""));
 	for (size_t next = 0; fd < 0 || !file_has_build_id(fd, id); next++) {
 		close_fd(&fd);
 		if (next == paths.count)

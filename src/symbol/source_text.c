@@ -21,7 +21,7 @@ int source_text_read(struct source_text *text, int fd)
 		return EFBIG;
 	char *bytes = text->bytes = xcalloc((size_t)status.st_size + 1, 1);
 	size_t size = file_read_at(fd, bytes, (size_t)status.st_size, 0);
-	size_t start = text_after(bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
+	size_t start = text_mark_length(bytes);
 
 	for (size_t at = start; start < size; at++) {
 		if (at < size && bytes[at] != '\n' && bytes[at] != '\r')

@@ -1,20 +1,5 @@
 #include "symbol/symbol_list.h"
 
-uint64_t elf_dynamic_value(const struct elf_file *file, int64_t tag)
-{
-	GElf_Phdr segment;
-	GElf_Dyn entry;
-
-	if (!elf_file_segment_of_type(file, PT_DYNAMIC, &segment) || segment.p_filesz > MIB)
-		return 0;
-	Elf_Data *entries = elf_file_data_at(file, segment.p_vaddr, segment.p_filesz, ELF_T_DYN);
-
-	for (int i = 0; entries && gelf_getdyn(entries, i, &entry) && entry.d_tag != DT_NULL; i++)
-		if (entry.d_tag == tag)
-			return entry.d_un.d_val;
-	return 0;
-}
-
 /* Nothing gives the table's size, but every linker ends it where one of these begins. */
 static bool open_through_segment(struct symbol_list *list, const struct elf_file *file)
 {

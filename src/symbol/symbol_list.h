@@ -14,6 +14,3 @@ bool symbol_list_open(struct symbol_list *list, const struct elf_file *file, uin
 
 /* Returns the symbol's name, or NULL past the end. */
 const char *symbol_list_get(const struct symbol_list *list, int index, GElf_Sym *symbol);
-
-/* The value of an entry in the dynamic segment, or 0. */
-uint64_t elf_dynamic_value(const struct elf_file *file, int64_t tag);

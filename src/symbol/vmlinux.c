@@ -1,12 +1,9 @@
 #include "symbol/vmlinux.h"
 
-#include "base/file.h"
 #include "base/safe_open.h"
 #include "base/text.h"
 #include "symbol/dwarf_info.h"
 #include "symbol/symbol_list.h"
-
-#include <errno.h>
 
 static void list_places(const struct symbol_options *options, const char *release,
 			const struct build_id *id, string_vec *paths)
@@ -20,16 +17,15 @@ static void list_places(const struct symbol_options *options, const char *releas
 		{ "/boot/vmlinux-", "" },
 	};
 	const char *roots[] = { options->symfs, "" };
-	struct build_id_text hex = build_id_format(id);
 
 	vec_foreach(directory, &options->debug_directories) {
-		vec_push(paths, xasprintf("%s/.build-id/%.2s/%s.debug", *directory, hex.text,
-					  hex.text + 2));
+		vec_push(paths, build_id_path(*directory, id, ".debug"));
 		vec_push(paths, xasprintf("%s/vmlinux", *directory));
 	}
 	for (size_t root = !options->symfs; root < COUNT_OF(roots); root++) {
-		vec_push(paths, xasprintf("%s/usr/lib/debug/.build-id/%.2s/%s.debug", roots[root],
-					  hex.text, hex.text + 2));
+		auto_free char *directory = xasprintf("%s/usr/lib/debug", roots[root]);
+
+		vec_push(paths, build_id_path(directory, id, ".debug"));
 		for (size_t i = 0; i < COUNT_OF(usual); i++)
 			vec_push(paths, xasprintf("%s%s%s%s", roots[root], usual[i][0], release,
 						  usual[i][1]));
@@ -98,24 +94,4 @@ struct vmlinux vmlinux_find(const struct symbol_options *options, const char *re
 		return found;
 	}
 	return (struct vmlinux){ .refused = options->vmlinux && anchor->address };
-}
-
-int kcore_read(const struct host *host, uint64_t address, void *bytes, size_t size)
-{
-	auto_free char *path = xasprintf("%s/kcore", host->proc);
-	auto_close int fd = open_regular(path);
-	CLEANUP(elf_file_close) struct elf_file file = { 0 };
-	struct elf_layout layout;
-	uint64_t offset;
-
-	if (fd < 0)
-		return errno;
-	if (!elf_file_open(&file, fd))
-		return ENOEXEC;
-	elf_layout_init(&layout, &file);
-	bool read = elf_layout_offset(&layout, address, &offset) &&
-		    file_read_at(fd, bytes, size, offset) == size;
-
-	vec_free(&layout.segments);
-	return read ? 0 : EFAULT;
 }

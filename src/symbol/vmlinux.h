@@ -1,4 +1,4 @@
-/* The kernel as an ELF file: its build's vmlinux, and the running one in /proc/kcore. */
+/* The kernel as an ELF file: its build's vmlinux. */
 #pragma once
 
 #include "base/host.h"
@@ -21,6 +21,3 @@ struct vmlinux {
 struct vmlinux vmlinux_find(const struct symbol_options *options, const char *release,
 			    const struct build_id *id, const struct anchor *anchor,
 			    struct symtab *symbols);
-
-/* Returns an errno. */
-int kcore_read(const struct host *host, uint64_t address, void *bytes, size_t size);

@@ -57,8 +57,7 @@ static bool rebase(struct rule_place *place, struct rule_place cfa)
 	       make_place(cfa.base, (Dwarf_Word)((int64_t)cfa.offset + place->offset), place);
 }
 
-/* A rule's CFA is the caller's stack pointer. A signal frame's row may have that stored elsewhere.
- */
+/* A rule's CFA is the caller's stack pointer. A signal frame's row may store that elsewhere. */
 static bool read_sp(Dwarf_Frame *row, const struct abi *abi, struct rule *rule)
 {
 	Dwarf_Op room[3], *ops;

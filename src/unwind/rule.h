@@ -38,13 +38,14 @@ struct rule {
 
 struct rule rule_from_row(Dwarf_Frame *row, const struct abi *abi);
 
-/* For a frame that has `size` bytes below its return address, and leaves the frame pointer alone.
- */
+/* For a frame with `size` bytes below its return address, that keeps the frame pointer. */
 struct rule rule_for_size(uint32_t size, const struct abi *abi);
 struct rule rule_for_phase(enum frame_phase phase, const struct abi *abi);
 struct rule rule_for_signal(const struct abi *abi);
 
-/* Applies a simple rule. At most the stack, frame and instruction pointers are known afterwards,
- * and the link register of an interrupted caller. */
+/*
+ * Applies a simple rule. At most the stack, frame and instruction pointers are known afterwards,
+ * and the link register of an interrupted caller.
+ */
 enum step rule_apply(const struct rule *rule, const struct abi *abi, const struct stack_copy *stack,
 		     struct registers *registers);

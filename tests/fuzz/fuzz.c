@@ -1,5 +1,4 @@
-/* libFuzzer targets for every parser and the unwinder. $FUZZ_TARGET picks one; tests/fuzz/run runs
- * all. */
+/* libFuzzer targets for every parser and the unwinder. $FUZZ_TARGET picks one. */
 #include "base/file.h"
 #include "base/number.h"
 #include "base/parse.h"
@@ -258,8 +257,7 @@ static void fuzz_source(struct cursor input)
 		text_clean(&clean, buffer_text(&line) + MIN(line.length, clean.length));
 }
 
-/* Registers and a stack over this program's own maps. Each 4 bytes make a word that may mean
- * something. */
+/* Registers and a stack over this program's own maps. Each 4 bytes make a plausible word. */
 static void fuzz_unwinder(struct cursor input)
 {
 	static const uint64_t stack_start = UINT64_C(0x7ffc00000000);

@@ -448,8 +448,7 @@ static void test_node(void **state)
 		"--no-turbo-inlining --interpreted-frames-native-stack",
 		"--no-opt --always-sparkplug"
 	};
-	/* Debian strips its libnode. A stack is cut in a builtin that has neither name nor frame.
-	 */
+	/* Debian strips its libnode. A stack is cut in a builtin without name or frame. */
 	bool has_nameless_builtins = strstr(attempt("ldd $(command -v node)").out, "libnode");
 	pid_t plain = start("node $PROGRAMS/spin.js");
 

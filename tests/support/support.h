@@ -65,8 +65,7 @@ bool has_program(const char *name);
 /* Compiles tests/programs/SOURCE.c into ./NAME. */
 void build(const char *source, const char *name, const char *flags);
 
-/* Execs a command and waits for its "ready" line. Its process group is killed when the test ends.
- */
+/* Execs a command and waits for its "ready" line. Its process group ends with the test. */
 PRINTF_LIKE(1) pid_t start(const char *pattern, ...);
 /* The same without waiting. */
 PRINTF_LIKE(1) pid_t launch(const char *pattern, ...);

@@ -2,6 +2,7 @@
 #include "tests/support/world.h"
 
 #include "report/report.h"
+#include "report/task_names.h"
 
 enum {
 	SAMPLES = 3000,

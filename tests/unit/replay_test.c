@@ -59,8 +59,7 @@ static void describe(void *text, const struct record *record)
 	buffer_add(text, " ");
 }
 
-/* The events, the samples as "event:ip@time(chain,ending,cgroup)", and the notices; or the error.
- */
+/* The events, the samples as "event:ip@time(chain,ending,cgroup)" and the notices; or why not. */
 static const char *replayed(const struct buffer *bytes, size_t size)
 {
 	CLEANUP(notices_deinit) struct notices notices = { 0 };

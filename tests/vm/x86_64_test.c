@@ -75,8 +75,7 @@ static void test_debians_default_refuses_an_ordinary_user(void **state)
 
 #define SECOND_CPU "/sys/devices/system/cpu/cpu1/online"
 
-/* Makes the change once the profiler runs, and waits for samples of the command on the second CPU.
- */
+/* Makes the change once the profiler runs, and waits for the command's samples on CPU 1. */
 static void await_second_cpu(const char *target, const char *change, const char *command)
 {
 	pid_t profiler = launch(

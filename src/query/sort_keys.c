@@ -1,9 +1,8 @@
-#include "query/query.h"
+#include "query/sort_keys.h"
 
 #include "base/i18n.h"
 #include "base/parse.h"
 
-#include <ctype.h>
 #include <strings.h>
 
 static const struct {
@@ -86,7 +85,7 @@ struct sort_keys sort_keys_default(bool waits)
 {
 	if (waits)
 		return (struct sort_keys){ { KEY_TID, KEY_STATE, KEY_DSO, KEY_SYMBOL }, 4 };
-	return (struct sort_keys){ { KEY_DSO, KEY_SYMBOL }, 2 };
+	return FUNCTION_KEYS;
 }
 
 bool sort_keys_tell_code(const struct sort_keys *keys)
@@ -106,12 +105,4 @@ bool sort_keys_tell_tasks(const struct sort_keys *keys)
 bool sort_keys_tell_data(const struct sort_keys *keys)
 {
 	return sort_keys_have(keys, KEY_DSO_DADDR) || sort_keys_have(keys, KEY_SYMBOL_DADDR);
-}
-
-bool text_matches(const char *name, const char *text)
-{
-	for (const char *letter = text; *letter; letter++)
-		if (isupper((unsigned char)*letter))
-			return strstr(name, text);
-	return strcasestr(name, text);
 }

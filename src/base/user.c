@@ -1,4 +1,4 @@
-#include "base/as_user.h"
+#include "base/user.h"
 
 #include <grp.h>
 #include <pwd.h>
@@ -57,4 +57,13 @@ void rights_regain(struct own_rights *own)
 		set_thread_groups(own->groups.count, own->groups.items);
 	}
 	vec_free(&own->groups);
+}
+
+char *user_name(uid_t uid)
+{
+	struct passwd entry, *found = NULL;
+	char strings[4096];
+
+	getpwuid_r(uid, &entry, strings, sizeof strings, &found);
+	return found ? xstrdup(found->pw_name) : xasprintf("%u", uid);
 }
