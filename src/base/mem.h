@@ -21,11 +21,9 @@ __attribute__((returns_nonnull)) char *xstrdup(const char *text);
 __attribute__((returns_nonnull)) char *xstrndup(const char *text, size_t length);
 __attribute__((returns_nonnull)) PRINTF_LIKE(1) char *xasprintf(const char *format, ...);
 
-static inline void prefetch(const void *bytes, size_t size)
-{
-	for (size_t at = 0; at < size; at += 64)
-		__builtin_prefetch((const char *)bytes + at);
-}
+enum {
+	CACHE_LINE = 64
+};
 
 /* Call it first. It keeps freed memory for the next batch, which saves page faults. */
 void tune_allocator(void);

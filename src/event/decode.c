@@ -88,7 +88,7 @@ static enum cpu_mode decode_mode(uint16_t misc)
 	}
 }
 
-static inline uint64_t optional_u64(struct cursor *in, uint64_t present)
+static uint64_t optional_u64(struct cursor *in, uint64_t present)
 {
 	return present ? cursor_u64(in) : 0;
 }
@@ -323,8 +323,9 @@ static bool decode_side_band(struct cursor *in, const struct record_layout *layo
 	}
 }
 
-bool record_decode(const struct record_layout *layout, const void *bytes, size_t size,
-		   struct record *record)
+/* Flattened, so that the cursor stays in registers. */
+__attribute__((flatten)) bool record_decode(const struct record_layout *layout, const void *bytes,
+					    size_t size, struct record *record)
 {
 	struct cursor in = cursor_over(bytes, size);
 	struct perf_event_header header;

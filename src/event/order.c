@@ -2,9 +2,10 @@
 
 #include "base/number.h"
 
+/* In words. Most programs use no more of a stack copy. */
 enum {
-	AHEAD = 128,
-	PREFETCHED = 3 * KIB, /* of a stack copy, most programs use no more */
+	AHEAD = 32,
+	MOST_PREFETCHED = 3 * KIB / sizeof(uint64_t),
 };
 
 static bool precedes(struct queued_run a, struct queued_run b)
@@ -80,9 +81,12 @@ static const struct perf_event_header *take_next(struct run *run)
 
 	run->next = word_after(run, run->next);
 	/* Records have left the cache by now. The next is most likely as long as this one. */
-	prefetch(run_entry_at(run, run->next),
-		 MIN(MIN(entry->header.size + AHEAD, PREFETCHED),
-		     (run->words.count - run->next) * sizeof(uint64_t)));
+	size_t from = run->next + AHEAD,
+	       to = from + MIN(run_entry_words(entry->header.size), MOST_PREFETCHED);
+
+	for (size_t word = from; word < MIN(to, run->words.count);
+	     word += CACHE_LINE / sizeof(uint64_t))
+		__builtin_prefetch(&run->words.items[word]);
 	return &entry->header;
 }
 

@@ -44,6 +44,8 @@ struct drain {
 
 static void keep_run(struct reader *reader, struct run *run)
 {
+	if (run->words.count < run->words.capacity / 2)
+		vec_shrink(&run->words);
 	reader->run_bytes += run_bytes(run);
 	vec_push(&reader->runs, run);
 }

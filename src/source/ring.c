@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+enum {
+	PREFETCHED = 512
+};
+
 void ring_drain(struct ring *ring, struct ring_scratch *scratch, ring_visitor *visit, void *context)
 {
 	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
@@ -25,10 +29,10 @@ void ring_drain(struct ring *ring, struct ring_scratch *scratch, ring_visitor *v
 			memcpy((char *)scratch->words + before_end, ring->data, size - before_end);
 			record = scratch->words;
 		}
-		if (size <
-		    head - tail) /* another CPU wrote it, and a stack copy puts the next far away */
-			prefetch(ring->data + ((tail + size) & (ring->size - 1)),
-				 MIN(512, ring->size - ((tail + size) & (ring->size - 1))));
+		/* Another CPU wrote them, and a stack copy puts the next one far away. */
+		for (size_t ahead = size > PREFETCHED ? 0 : PREFETCHED; ahead <= PREFETCHED;
+		     ahead += CACHE_LINE)
+			__builtin_prefetch(ring->data + ((tail + size + ahead) & (ring->size - 1)));
 		visit(context, record, size);
 		tail += size;
 		__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);

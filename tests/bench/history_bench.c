@@ -4,6 +4,7 @@
  */
 #include "tests/support/world.h"
 
+#include "base/ranges.h"
 #include "profile/budget.h"
 
 enum {
@@ -37,11 +38,6 @@ static void fill(struct world *world)
 	}
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 /* Each time as if just after a zoom, when the timeline has to be worked out too. */
 static double milliseconds_for(struct world *world, struct query query)
 {
@@ -55,7 +51,7 @@ static double milliseconds_for(struct world *world, struct query query)
 		result_destroy(world_query(world, query));
 		times[i] = clock_now() - start;
 	}
-	qsort(times, REPEATS, sizeof *times, compare_times);
+	qsort(times, REPEATS, sizeof *times, compare_starts);
 	uint64_t median = times[REPEATS / 2];
 
 	return (double)median / MILLISECOND;

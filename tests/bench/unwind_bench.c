@@ -5,6 +5,7 @@
 #include "source/synthesize.h"
 
 #include "arch/arch.h"
+#include "base/ranges.h"
 
 #define UNW_LOCAL_ONLY
 #include <libunwind.h>
@@ -40,11 +41,6 @@ static size_t by_unw_step(struct subject *subject)
 	return frames;
 }
 
-static int compare_times(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void report(const char *name, size_t (*unwind)(struct subject *), struct subject *subject,
 		   int rounds)
 {
@@ -58,7 +54,7 @@ static void report(const char *name, size_t (*unwind)(struct subject *), struct 
 			unwind(subject);
 		times[i] = clock_now() - start;
 	}
-	qsort(times, REPEATS, sizeof *times, compare_times);
+	qsort(times, REPEATS, sizeof *times, compare_starts);
 	uint64_t median = times[REPEATS / 2];
 	printf("%-44s%7.2f us for %zu frames\n", name, (double)median / rounds / MICROSECOND,
 	       frames);

@@ -4,8 +4,10 @@
 #include "event/decode.h"
 #include "event/encode.h"
 #include "event/order.h"
+#include "source/reader.h"
 #include "source/ring.h"
 
+#include <sys/eventfd.h>
 #include <sys/mman.h>
 
 #define HEADER(type, misc, words) \
@@ -258,6 +260,64 @@ static void test_samples_overtake_only_each_other_and_only_before_the_bound(void
 	assert_true(merge_rings(5050).overtaken > 100);
 }
 
+struct intake {
+	uint64_t with_stack, without_stack, lost, exits;
+};
+
+static void count_intake(void *context, const struct run *run,
+			 const struct perf_event_header *bytes)
+{
+	struct intake *intake = context;
+	struct record record;
+
+	assert_true(run_decode(run, bytes, &record));
+	intake->with_stack += record.type == RECORD_SAMPLE && record.sample.stack_size;
+	intake->without_stack += record.type == RECORD_SAMPLE && !record.sample.stack_size;
+	intake->lost += record.type == RECORD_LOST ? record.lost.count : 0;
+	intake->exits += record.type == RECORD_EXIT;
+}
+
+static void test_overload_sheds_stacks_then_samples_but_no_task_record(void **state)
+{
+	enum {
+		WORDS = 8192,
+		CHAIN = 1000,
+		COPY = 7000,
+		ROUNDS = 6000
+	};
+	/* An exit, and a sample that fills the rest of the ring. */
+	static uint64_t words[WORDS] = {
+		HEADER(PERF_RECORD_EXIT, 0, 5),
+		[5] = HEADER(PERF_RECORD_SAMPLE, 0, WORDS - 5),
+		[7] = CHAIN,
+		[8 + CHAIN] = sizeof(uint64_t) * COPY,
+		[9 + CHAIN + COPY] = sizeof(uint64_t) * COPY,
+	};
+	struct perf_event_mmap_page control = { 0 };
+	auto_close int silent = eventfd(0, 0);
+	struct cpu_ring ring = { 0, silent, { &control, (const char *)words, sizeof words } };
+	struct ring_set rings = { { &ring, 1 },
+				  .kind.layout = { PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN |
+						   PERF_SAMPLE_STACK_USER } };
+	CLEANUP(order_deinit) struct order order = { 0 };
+	struct reader *reader = reader_create();
+	struct intake intake = { 0 };
+
+	reader_add(reader, &rings);
+	for (int round = 0; round < ROUNDS; round++) {
+		control.data_head += sizeof words;
+		reader_collect(reader, &order);
+	}
+	reader_remove(reader, &rings);
+	reader_destroy(reader);
+	assert_between(order.bytes, 64 * MIB, 70 * MIB);
+	assert_true(order_release(&order, FOREVER, SIZE_MAX,
+				  (struct run_sink){ count_intake, &intake }));
+	assert_true(intake.with_stack > 100 && intake.without_stack > 100 && intake.lost > 100);
+	assert_int_equal(intake.with_stack + intake.without_stack + intake.lost, ROUNDS);
+	assert_int_equal(intake.exits, ROUNDS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -268,6 +328,7 @@ int main(void)
 		TEST(test_cut_or_damaged_records_are_never_read_past_their_end),
 		TEST(test_records_of_many_rings_come_in_order_and_none_too_early),
 		TEST(test_samples_overtake_only_each_other_and_only_before_the_bound),
+		TEST(test_overload_sheds_stacks_then_samples_but_no_task_record),
 	};
 
 	return RUN_TESTS(tests);
