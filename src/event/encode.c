@@ -8,12 +8,12 @@
 
 size_t padded_size(const char *text)
 {
-	return roundup(strnlen(text, PATH_MAX - 1) + 1, 8);
+	return roundup(MIN(strlen(text) + 1, PATH_MAX), 8);
 }
 
 void encode_padded(struct buffer *out, const char *text)
 {
-	size_t length = strnlen(text, PATH_MAX - 1);
+	size_t length = MIN(strlen(text), PATH_MAX - 1);
 
 	buffer_append(out, text, length);
 	buffer_append(out, (const char[8]){ 0 }, padded_size(text) - length);

@@ -11,7 +11,9 @@
 #define MARK "@PROFILE@"
 
 extern const char report_page[];
+/* Global, as link-time optimisation may put this and its users in different objects. */
 __asm__(".pushsection .rodata\n"
+	".globl report_page\n"
 	"report_page: .incbin \"" PAGE_PATH "\"\n"
 	".byte 0\n"
 	".popsection");

@@ -28,7 +28,7 @@ struct table {
 static void write_key(const struct table *table, size_t column, const char *text)
 {
 	int fixed = table->report->columns.widths[table->figures.count + column];
-	auto_free char *cut = xstrndup(text, fixed ? text_fit(text, fixed) : SIZE_MAX);
+	auto_free char *cut = xstrndup(text, fixed ? text_fit(text, fixed) : strlen(text));
 
 	text_pad(table->out, cut, fixed && table->widths[column] ? fixed : table->widths[column],
 		 false);
