@@ -144,6 +144,8 @@ static void describe_instructions(struct lister *lister, const struct disassembl
 			name_target(lister, &line, instruction->target);
 		vec_push(&lister->instructions, line);
 	}
+	if (!lister->instructions.count)
+		return;
 	vec_foreach(hit, &function->hits) {
 		struct line *line =
 			&lister->instructions.items[disassembly_find(code, hit->distance)];
@@ -318,9 +320,10 @@ static void list_function(struct listing_cache *cache, struct lister *lister)
 	}
 	const struct disassembly *code = disassemble(cache, lister);
 
-	if (!code || !code->instructions.count)
+	if (code)
+		describe_instructions(lister, code);
+	if (!lister->instructions.count)
 		return;
-	describe_instructions(lister, code);
 	if (lister->request->mode != LISTING_INSTRUCTIONS)
 		explain_source(lister);
 	if (lister->request->mode == LISTING_SOURCE && lister->has_lines)

@@ -44,36 +44,35 @@ uint64_t sieve_hash_filter(const struct query *query)
 			  filter->symbols);
 }
 
+static bool selects_code(const struct filter *filter)
+{
+	return filter->dso || filter->symbol || filter->srcline || filter->text ||
+	       (filter->dsos && filter->dsos->count) || (filter->symbols && filter->symbols->count);
+}
+
 bool sieve_begin(struct sieve *sieve, struct namer *namer, const struct query *query,
 		 enum sieve_depth depth)
 {
 	const struct profile *profile = namer->profile;
-	const struct filter *filter = &query->filter;
-	struct sieve fresh = {
-		.namer = namer,
-		.stacks = depth != SIEVE_LEAVES || query->event == WAIT_EVENT || query->last_frames,
-		.inlines = depth == SIEVE_INLINES && query->inlines,
-		.lines = filter->srcline || sort_keys_have(&query->keys, KEY_SRCLINE),
-		.selects_code = filter->dso || filter->symbol || filter->srcline || filter->text ||
-				(filter->dsos && filter->dsos->count) ||
-				(filter->symbols && filter->symbols->count),
-		.paths = INTERNER_OF(struct path),
-	};
-	const uint64_t grounds[] = { sieve_hash_filter(query),
-				     fresh.stacks,
-				     fresh.inlines,
-				     fresh.lines,
-				     profile->generation,
-				     namer->dsos->names_version };
 
-	fresh.signature = hash_bytes(grounds, sizeof grounds) | 1;
-	bool holds = sieve->signature == fresh.signature;
+	sieve->namer = namer;
+	sieve->query = query;
+	sieve->stacks = depth != SIEVE_LEAVES || query->event == WAIT_EVENT || query->last_frames;
+	sieve->inlines = depth == SIEVE_INLINES && query->inlines;
+	sieve->lines = query->filter.srcline || sort_keys_have(&query->keys, KEY_SRCLINE);
+	sieve->selects_code = selects_code(&query->filter);
+
+	const uint64_t grounds[] = { sieve_hash_filter(query), sieve->stacks,
+				     sieve->inlines,           sieve->lines,
+				     profile->generation,      namer->dsos->names_version };
+	uint64_t signature = hash_bytes(grounds, sizeof grounds) | 1;
+	bool holds = sieve->signature == signature;
 
 	if (!holds) {
 		sieve_deinit(sieve);
-		*sieve = fresh;
+		sieve->paths = INTERNER_OF(struct path);
+		sieve->signature = signature;
 	}
-	sieve->query = query;
 	vec_extend(&sieve->path_of_stack, sieve->stacks ? profile->stacks.limit : 1);
 	vec_extend(&sieve->path_of_leaf, profile->locations.limit);
 	vec_extend(&sieve->leaf_verdicts, profile->locations.limit);
