@@ -3,8 +3,8 @@ SUBDIRS = po
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) -DLOCALEDIR='"$(localedir)"' \
 	$(SYMBOLS_CFLAGS) $(UNWIND_CFLAGS) $(ZSTD_CFLAGS) $(TEST_CFLAGS) $(CURSES_CFLAGS)
-AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(HARDENING_CFLAGS)
-AM_LDFLAGS = $(HARDENING_LDFLAGS)
+AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(HARDENING_CFLAGS) $(LTO_CFLAGS)
+AM_LDFLAGS = $(HARDENING_LDFLAGS) $(WITHOUT_LTO)
 
 # A library for each layer, the highest first: each may use only those after it.
 noinst_LIBRARIES = \
@@ -14,6 +14,7 @@ LDADD = $(noinst_LIBRARIES) $(CURSES_LIBS) $(SYMBOLS_LIBS) $(UNWIND_LIBS) $(ZSTD
 
 bin_PROGRAMS = heattop
 heattop_SOURCES = src/main.c
+heattop_LDFLAGS = $(HARDENING_LDFLAGS)
 heattop_DEPENDENCIES = $(noinst_LIBRARIES)
 
 libcli_a_SOURCES = \

@@ -65,8 +65,8 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as er
 AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
-dnl HARDEN(VARIABLE, FLAGS) appends the flags if a program builds with them and no warning.
-AC_DEFUN([HARDEN], [
+dnl TRY_FLAGS(VARIABLE, FLAGS) appends the flags if a program builds with them and no warning.
+AC_DEFUN([TRY_FLAGS], [
 	saved_CFLAGS=$CFLAGS
 	CFLAGS="$CFLAGS $HARDENING_CFLAGS -Werror $2"
 	AC_MSG_CHECKING([whether $2 works])
@@ -75,17 +75,24 @@ AC_DEFUN([HARDEN], [
 	CFLAGS=$saved_CFLAGS])
 dnl A distribution may have chosen a level, and the sanitizers must see the plain calls.
 AS_CASE(["$CPPFLAGS $CFLAGS"], [*_FORTIFY_SOURCE* | *-fsanitize*], [],
-	[HARDEN([HARDENING_CFLAGS], [-D_FORTIFY_SOURCE=2])])
-HARDEN([HARDENING_CFLAGS], [-fstack-protector-strong])
-HARDEN([HARDENING_CFLAGS], [-fstack-clash-protection])
+	[TRY_FLAGS([HARDENING_CFLAGS], [-D_FORTIFY_SOURCE=2])])
+TRY_FLAGS([HARDENING_CFLAGS], [-fstack-protector-strong])
+TRY_FLAGS([HARDENING_CFLAGS], [-fstack-clash-protection])
 AS_CASE([$host_cpu],
-	[x86_64], [HARDEN([HARDENING_CFLAGS], [-fcf-protection])],
-	[aarch64], [HARDEN([HARDENING_CFLAGS], [-mbranch-protection=standard])])
-HARDEN([HARDENING_CFLAGS], [-fPIE])
-HARDEN([HARDENING_LDFLAGS], [-pie])
-HARDEN([HARDENING_LDFLAGS], [-Wl,-z,relro,-z,now,-z,noexecstack])
+	[x86_64], [TRY_FLAGS([HARDENING_CFLAGS], [-fcf-protection])],
+	[aarch64], [TRY_FLAGS([HARDENING_CFLAGS], [-mbranch-protection=standard])])
+TRY_FLAGS([HARDENING_CFLAGS], [-fPIE])
+TRY_FLAGS([HARDENING_LDFLAGS], [-pie])
+TRY_FLAGS([HARDENING_LDFLAGS], [-Wl,-z,relro,-z,now,-z,noexecstack])
 AC_SUBST([HARDENING_CFLAGS])
 AC_SUBST([HARDENING_LDFLAGS])
+
+dnl It saves over a tenth of heattop's CPU time. With fat objects, the tests can link without it.
+AC_ARG_ENABLE([lto], [AS_HELP_STRING([--disable-lto], [do not optimise at link time])])
+AS_CASE(["lto=$enable_lto $CFLAGS"], [lto=no* | *-flto* | *-fno-lto* | *-fsanitize*], [],
+	[TRY_FLAGS([LTO_CFLAGS], [-flto=auto -ffat-lto-objects])])
+AC_SUBST([LTO_CFLAGS])
+AC_SUBST([WITHOUT_LTO], ["${LTO_CFLAGS:+-fno-lto}"])
 
 AC_CONFIG_FILES([Makefile po/Makefile.in])
 AC_OUTPUT
