@@ -227,13 +227,13 @@ static void add_event(const struct planner *planner, struct channel_plan *plan,
 	plan->attrs[plan->count++] = attr;
 }
 
-/* Waking is costly, so rings last two seconds, or a fifth of one with stack copies. */
+/* Waking is costly, so rings last four seconds, or a fifth of one with stack copies. */
 static struct channel_plan plan_rings(const struct planner *planner, uint64_t rate,
 				      uint32_t stack_copy)
 {
 	bool stacks = planner->settings->stacks != STACKS_NONE;
 	size_t record_size = stacks ? 512 + stack_copy : 64;
-	size_t wanted = rate * record_size * (stack_copy >= KIB ? 1 : 10) / 5;
+	size_t wanted = rate * record_size * (stack_copy >= KIB ? 1 : 20) / 5;
 	size_t share = CLAMP(128 * MIB / planner->sampled_cpus.count, MIB,
 			     stack_copy >= KIB ? 8 * MIB : MIB);
 	size_t size =
