@@ -17,6 +17,12 @@ void run_destroy(struct run *run)
 	free(run);
 }
 
+void run_finish(struct run *run)
+{
+	if (run->words.count < run->words.capacity / 2)
+		vec_shrink(&run->words);
+}
+
 /* Returns where the record goes. */
 static char *extend(struct run *run, uint64_t time, size_t size)
 {

@@ -3,7 +3,7 @@
 
 #include "event/decode.h"
 
-/* A run that has this many bytes should be ended. */
+/* The room of a long run. Those of one size reuse each other's memory. */
 enum {
 	FULL_RUN = 128 * KIB
 };
@@ -40,6 +40,15 @@ static inline size_t run_bytes(const struct run *run)
 /* An empty one like `like`, with room for about that many bytes. */
 struct run *run_create(const struct run *like, size_t room);
 void run_destroy(struct run *run);
+
+/* Whether a record of that size fits without moving the others. */
+static inline bool run_has_room(const struct run *run, size_t record_size)
+{
+	return run->words.count + run_entry_words(record_size) <= run->words.capacity;
+}
+
+/* Gives back its room, if most of that was not needed. */
+void run_finish(struct run *run);
 
 void run_append(struct run *run, uint64_t time, const struct perf_event_header *bytes);
 

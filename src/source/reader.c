@@ -44,18 +44,16 @@ struct drain {
 
 static void keep_run(struct reader *reader, struct run *run)
 {
-	if (run->words.count < run->words.capacity / 2)
-		vec_shrink(&run->words);
+	run_finish(run);
 	reader->run_bytes += run_bytes(run);
 	vec_push(&reader->runs, run);
 }
 
-/* Runs of one size are never moved, and reuse each other's memory. */
 static struct run *run_with_room(struct drain *drain, size_t size)
 {
 	struct run *run = drain->run;
 
-	if (run && run->words.count + run_entry_words(size) <= run->words.capacity)
+	if (run && run_has_room(run, size))
 		return run;
 	if (run)
 		keep_run(drain->reader, run);

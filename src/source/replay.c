@@ -154,19 +154,21 @@ static void pass(struct replay *replay, struct record *record)
 
 static void end_run(struct replay *replay)
 {
-	if (replay->run)
-		order_add(&replay->order, replay->run);
+	if (!replay->run)
+		return;
+	run_finish(replay->run);
+	order_add(&replay->order, replay->run);
 	replay->run = NULL;
 }
 
 static void hold(struct replay *replay, const struct record *record,
 		 const struct perf_event_header *bytes)
 {
-	if (replay->run && (record->time < replay->run_time ||
-			    replay->run->words.count * sizeof(uint64_t) > FULL_RUN))
+	if (replay->run &&
+	    (record->time < replay->run_time || !run_has_room(replay->run, bytes->size)))
 		end_run(replay);
 	if (!replay->run)
-		replay->run = run_create(&(struct run){ 0 }, 0);
+		replay->run = run_create(&(struct run){ 0 }, FULL_RUN);
 	run_append_trimmed(replay->run, record, bytes);
 	replay->run_time = record->time;
 	replay->latest = MAX(replay->latest, record->time);
