@@ -58,7 +58,7 @@ static void test_stacks_survive_a_recording_and_perf_reads_them(void **state)
 	assert_matches(shell("perf script -i out.data -F ip,sym | awk '{ printf \"%%s;\", $2 }'"),
 		       ";leaf;(small_frame;){5}shallow;main;");
 	assert_matches(shell("perf report -i out.data --stdio --no-children -g none 2>&1"),
-		       "9[0-9]\\...% +stacks +stacks +\\[.] leaf");
+		       "(9[0-9]|100)\\...% +stacks +stacks +\\[.] leaf");
 	assert_matches(
 		shell("perf buildid-list -i out.data"),
 		format("%.40s .*/stacks", shell("readelf -n stacks | sed -n 's/.*Build ID: //p'")));
