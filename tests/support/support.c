@@ -184,6 +184,11 @@ bool has_program(const char *name)
 	return attempt("command -v %s", name).status == 0;
 }
 
+const char *system_library(const char *name)
+{
+	return shell("realpath $(gcc -print-file-name=%s) | tr -d '\\n'", name);
+}
+
 void build(const char *source, const char *name, const char *flags)
 {
 	shell("gcc -O2 -pthread -D_GNU_SOURCE \"$PROGRAMS/%s.c\" -o '%s' %s", source, name, flags);

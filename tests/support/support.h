@@ -61,6 +61,8 @@ PRINTF_LIKE(1) struct outcome attempt(const char *pattern, ...);
 /* It must succeed. Returns its output. */
 PRINTF_LIKE(1) const char *shell(const char *pattern, ...);
 bool has_program(const char *name);
+/* The real path of one that gcc links with. */
+const char *system_library(const char *name);
 
 /* Compiles tests/programs/SOURCE.c into ./NAME. */
 void build(const char *source, const char *name, const char *flags);

@@ -239,8 +239,8 @@ static void test_files_that_nothing_maps_keep_their_names_in_little_memory(void 
 	struct model *model = &world->model;
 	size_t bytes = 0;
 
-	shell("for n in $(seq %d); do mkdir $n; cp $(cc -print-file-name=libc.so.6) $n; done",
-	      FILES);
+	shell("mkdir {1..%d} && tee {1..%d}/libc.so.6 <%s >/dev/null", FILES, FILES,
+	      system_library("libc.so.6"));
 	model->start_time = world->time = clock_now();
 	model->unmapped_allowance = 1;
 	run_file(world, 1, format("%s/1/libc.so.6", scratch_path()));

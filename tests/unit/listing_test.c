@@ -43,7 +43,7 @@ static void compare_instruction(void *context, const struct instruction *instruc
 static void test_instruction_boundaries_of_libc_are_objdumps(void **state)
 {
 	need_disassembler();
-	const char *libc = shell("realpath $(gcc -print-file-name=libc.so.6) | tr -d '\\n'");
+	const char *libc = system_library("libc.so.6");
 	auto_close int fd = open_regular(libc);
 	CLEANUP(elf_file_close) struct elf_file file = { 0 };
 	struct elf_section text = { 0 };

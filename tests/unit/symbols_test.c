@@ -29,11 +29,6 @@ static const char *name_at(uint64_t address)
 	return elf_symbols_find(&symbols, address, &name) ? name : "nothing";
 }
 
-static const char *library(const char *name)
-{
-	return shell("realpath $(g++ -print-file-name=%s) | tr -d '\\n'", name);
-}
-
 static uint64_t address_in(const char *file, const char *name)
 {
 	return strtoull(shell("nm %s | awk '$3 ~ /^%s(@@|$)/'", file, name), NULL, 16);
@@ -49,10 +44,10 @@ static void test_every_function_of_libc_and_libstdcxx_is_as_nm_has_it(void **sta
 		char *rest = (char *)shell(
 			"nm -DS --defined-only %s | awk 'NF == 4 && $3 ~ /[TWi]/ { sub(/@.*/, \"\", $4); "
 			"all[$1 \" \" $2] = all[$1 \" \" $2] \" \" $4 } END { for (key in all) print key all[key] \" \" }'",
-			library(names[i]));
+			system_library(names[i]));
 		size_t checked = 0;
 
-		load(library(names[i]));
+		load(system_library(names[i]));
 		for (char *line; (line = strsep(&rest, "\n")) && *line; checked++) {
 			uint64_t start = strtoull(line, &line, 16),
 				 size = strtoull(line, &line, 16);
@@ -73,10 +68,10 @@ static void test_of_several_aliases_the_one_that_people_know(void **state)
 					     "nanosleep" };
 
 	skip_without("g++");
-	load(library("libc.so.6"));
+	load(system_library("libc.so.6"));
 	for (size_t i = 0; i < COUNT_OF(names); i++)
 		assert_string_equal(
-			name_at(address_in(format("-D %s", library("libc.so.6")), names[i])),
+			name_at(address_in(format("-D %s", system_library("libc.so.6")), names[i])),
 			names[i]);
 }
 
@@ -120,7 +115,8 @@ static void test_lines_and_inlined_functions_of_libc_are_as_addr2line_has_them(v
 {
 	skip_without("g++");
 	CLEANUP(debug_search_deinit)
-	struct debug_search search = { &(struct symbol_options){ 0 }, -1, library("libc.so.6") };
+	struct debug_search search = { &(struct symbol_options){ 0 }, -1,
+				       system_library("libc.so.6") };
 	auto_close int fd = open_regular(search.path);
 	CLEANUP(elf_file_close) struct elf_file file = { 0 };
 

@@ -1,6 +1,7 @@
 /* The compact rules against libunwind, and the unwinder against garbage. */
 #include "tests/support/world.h"
 
+#include "base/file.h"
 #include "base/safe_open.h"
 #include "unwind/general.h"
 #include "unwind/rule.h"
@@ -15,11 +16,6 @@
 		    "it needs gcc and a CPU with a register table")
 
 static uint64_t stack_words[32768];
-
-static const char *libc(void)
-{
-	return shell("realpath $(gcc -print-file-name=libc.so.6) | tr -d '\\n'");
-}
 
 /* Every word and register points into the stack, so that any rule finds something to read. */
 static struct registers make_state(void)
@@ -47,7 +43,7 @@ static void test_the_fast_path_agrees_with_libunwind_on_every_row_of_libc(void *
 	const struct stack_copy stack = { (const uint8_t *)stack_words, STACK_START,
 					  sizeof stack_words };
 	const struct registers start = make_state();
-	auto_close int fd = open_regular(libc());
+	auto_close int fd = open_regular(system_library("libc.so.6"));
 	CLEANUP(elf_file_close) struct elf_file file = { 0 };
 	struct general_unwinder *general = general_unwinder_create();
 	struct cfi *cfi = cfi_load(fd);
@@ -108,6 +104,15 @@ static void test_the_return_address_is_found_throughout_a_plt_stub(void **state)
 	general_unwinder_destroy(general);
 }
 
+/* An address in the code or in the stack, or any number. */
+static uint64_t garbage_word(uint64_t code, uint64_t size)
+{
+	uint64_t number = draw(UINT64_MAX), rest = number / 3;
+	const uint64_t choices[] = { code + rest % size, STACK_START + 8 * (rest % 256), number };
+
+	return choices[number % 3];
+}
+
 /* Samples of a process that has the file at 0x10000000. Returns how many frames they gave. */
 static size_t unwind_garbage(const char *path, uint64_t from, uint64_t size, int rounds)
 {
@@ -126,13 +131,8 @@ static size_t unwind_garbage(const char *path, uint64_t from, uint64_t size, int
 						    path,
 						    { .build_id = elf_file_build_id(&file) } } });
 	for (int round = 0; round < rounds; round++) {
-		for (size_t i = 0; i < 256; i++) {
-			const uint64_t choices[] = { code + draw(size), STACK_START + 8 * draw(256),
-						     draw(UINT64_MAX) };
-
-			stack_words[i] = registers[i % MAX_REGISTERS] =
-				choices[draw(COUNT_OF(choices))];
-		}
+		for (size_t i = 0; i < 256; i++)
+			stack_words[i] = registers[i % MAX_REGISTERS] = garbage_word(code, size);
 		registers[abi->sampled_at[abi->sp]] =
 			round % 9 ? STACK_START : UINT64_MAX - draw(64);
 		registers[abi->sampled_at[abi->pc]] = code + draw(size);
@@ -168,31 +168,31 @@ static struct elf_section section_of(const char *path, const char *name)
 static void test_garbage_registers_and_stacks_end_a_stack_at_once(void **state)
 {
 	need_registers();
-	GElf_Shdr text = section_of(libc(), ".text").header;
+	const char *libc = system_library("libc.so.6");
+	GElf_Shdr text = section_of(libc, ".text").header;
 
 	/* A random address follows a call a few times in a hundred. */
-	assert_between(unwind_garbage(libc(), text.sh_offset, text.sh_size, 20000), 20001, 21000);
+	assert_between(unwind_garbage(libc, text.sh_offset, text.sh_size, 20000), 20001, 21000);
 }
 
 static void test_garbage_call_frame_information_neither_crashes_nor_loops(void **state)
 {
 	need_registers();
-	build("stacks", "whole", "");
-	GElf_Shdr text = section_of("whole", ".text").header,
-		  frames = section_of("whole", ".eh_frame").header;
+	build("stacks", "stacks", "");
+	const char *path = format("%s/stacks", scratch_path());
+	GElf_Shdr text = section_of(path, ".text").header,
+		  frames = section_of(path, ".eh_frame").header;
+	auto_free uint8_t *whole = xmalloc(frames.sh_size), *damaged = xmalloc(frames.sh_size);
+	auto_close int fd = open(path, O_RDWR);
 
+	file_read_at(fd, whole, frames.sh_size, frames.sh_offset);
 	for (int round = 0; round < 200; round++) {
-		shell("cp whole damaged");
-		auto_close int fd = open("damaged", O_WRONLY);
-
+		memcpy(damaged, whole, frames.sh_size);
 		for (int i = 0; i < 20; i++)
-			assert_int_equal(pwrite(fd, &(uint8_t){ (uint8_t)draw(i % 2 ? 256 : 24) },
-						1,
-						(off_t)(frames.sh_offset + draw(frames.sh_size))),
-					 1);
-		assert_between(unwind_garbage(format("%s/damaged", scratch_path()), text.sh_offset,
-					      text.sh_size, 200),
-			       200, 400);
+			damaged[draw(frames.sh_size)] = (uint8_t)draw(i % 2 ? 256 : 24);
+		assert_int_equal(pwrite(fd, damaged, frames.sh_size, (off_t)frames.sh_offset),
+				 frames.sh_size);
+		assert_between(unwind_garbage(path, text.sh_offset, text.sh_size, 200), 200, 400);
 	}
 }
 
