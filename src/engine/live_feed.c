@@ -62,23 +62,24 @@ static bool is_calm(const struct engine *engine, uint64_t now)
 	       !model->recorder && live_is_calm(engine->live);
 }
 
-static void pump(struct engine *engine)
+/* Returns the time up to which all records have been taken. */
+static uint64_t pump(struct engine *engine, uint64_t until)
 {
 	engine->pumped_at = clock_now();
 	struct model *model = &engine->model;
 	struct live *live = engine->live;
 	/* Within a slice, the order of samples matters only to a recording. */
-	uint64_t time =
-		live_pump(live, engine->stop_at, model->recorder ? 0 : model_next_cut(model));
+	uint64_t time = live_pump(live, MIN(until, engine->stop_at),
+				  model->recorder ? 0 : model_next_cut(model));
 
 	if (live_targets_ended(live)) {
 		engine->status.targets_ended = true;
 		end_sampling(engine, model->last_activity);
-		return;
+		return FOREVER;
 	}
 	if (time >= engine->stop_at) {
 		end_sampling(engine, engine->stop_at);
-		return;
+		return FOREVER;
 	}
 	model_advance(model, time);
 	if (model->recorder)
@@ -100,6 +101,7 @@ static void pump(struct engine *engine)
 			? 0
 			: time_of_next_pump(engine, now,
 					    is_calm(engine, now) ? CALM_LOOK_EVERY : PUMP_EVERY);
+	return time;
 }
 
 static void pump_unless_calm(struct engine *engine)
@@ -110,14 +112,14 @@ static void pump_unless_calm(struct engine *engine)
 	    now < engine->pumped_at + CALM_PUMP_EVERY && is_calm(engine, now))
 		engine->next_pump = time_of_next_pump(engine, now, CALM_LOOK_EVERY);
 	else
-		pump(engine);
+		pump(engine, FOREVER);
 }
 
 static void stop(struct engine *engine)
 {
 	engine->stop_at = MIN(engine->stop_at, clock_now());
 	while (engine->live)
-		pump(engine);
+		pump(engine, FOREVER);
 }
 
 static int descriptor(const struct engine *engine)
@@ -147,8 +149,10 @@ static void learn_cgroups(void *live)
 
 void live_feed_catch_up(struct engine *engine)
 {
-	if (engine->live)
-		pump(engine);
+	uint64_t now = clock_now();
+
+	for (uint64_t reached = 0; engine->live && reached < now;)
+		reached = pump(engine, now);
 }
 
 bool live_feed_open(struct engine *engine, struct error *error)

@@ -206,8 +206,11 @@ static void test_starting_afresh_leaves_out_all_that_came_before(void **state)
 	need_screen();
 	pid_t pid = start_shares();
 
-	screen_open(120, 30, "$HEATTOP --window 60 -p %d", pid);
-	shows(" in [1-9]\\.[2-7] s| in [2-9] s", NULL);
+	/* After two quiet seconds, many batches of samples wait for the engine at most times. */
+	screen_open(120, 30, "$HEATTOP --window 60 -e cpu-clock -F 20000 --call-graph none -p %d",
+		    pid);
+	shows(" in ([3-9]|[1-6][0-9])(\\.[0-9])? s", NULL);
+	shell("sleep 0.5");
 	kill(pid, SIGSTOP);
 	await("grep -q stopped /proc/%d/status", pid);
 	press("z");
