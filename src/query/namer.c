@@ -147,7 +147,9 @@ static uint32_t name_data(struct namer *namer, const struct dso *dso, struct loc
 	*final = found.naming == NAME_FOUND;
 	if (*final)
 		demangle(&symbol, found.name);
-	return add_function(namer, function, dso->name, *final ? symbol.bytes : dso->name);
+	else
+		buffer_add(&symbol, function.loading ? "[loading]" : dso->name);
+	return add_function(namer, function, dso->name, symbol.bytes);
 }
 
 uint32_t namer_code(struct namer *namer, const struct dso *dso, uint64_t offset)

@@ -33,14 +33,24 @@ static struct amount measure(struct sieve *sieve, const struct slice *slice)
 	return sum;
 }
 
+/* Symbols can come late, from a JIT or a debug file, and then change what passed before. */
+static uint64_t hash_grounds(const struct namer *namer, const struct query *query)
+{
+	const struct filter *filter = &query->filter;
+	bool by_symbol = filter->symbol || filter->text || filter->srcline || filter->data_symbol ||
+			 (filter->symbols && filter->symbols->count);
+
+	return hash_mix(sieve_hash_filter(query), by_symbol ? namer->dsos->names_version : 0);
+}
+
 void timeline_fill(struct timeline_cache *cache, struct namer *namer, const struct query *query,
 		   struct result *result)
 {
-	uint64_t filter_hash = sieve_hash_filter(query);
+	uint64_t grounds = hash_grounds(namer, query);
 	struct interner kept = INTERNER_OF(struct known_slice);
 
 	sieve_begin(&cache->sieve, namer, query, SIEVE_LEAVES);
-	if (cache->filter_hash != filter_hash)
+	if (cache->grounds != grounds)
 		interner_clear(&cache->amounts);
 	for (size_t i = 0; i < profile_slice_count(namer->profile); i++) {
 		struct slice slice = profile_slice(namer->profile, i);
@@ -58,7 +68,7 @@ void timeline_fill(struct timeline_cache *cache, struct namer *namer, const stru
 	}
 	interner_clear(&cache->amounts);
 	cache->amounts = kept;
-	cache->filter_hash = filter_hash;
+	cache->grounds = grounds;
 	/* With stacks it may hold the paths of all time. */
 	if (namer->waiting || cache->sieve.stacks)
 		sieve_deinit(&cache->sieve);

@@ -1,11 +1,11 @@
-/* How much passes a filter in each slice. A closed slice is gone through once for each filter. */
+/* How much passes a filter in each slice. A closed slice is not gone through at each refresh. */
 #pragma once
 
 #include "query/sieve.h"
 
 struct timeline_cache {
 	struct sieve sieve;
-	uint64_t filter_hash;
+	uint64_t grounds;        /* a hash of what the amounts depend on */
 	struct interner amounts; /* by the slice's serial */
 };
 

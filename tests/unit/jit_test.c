@@ -1,5 +1,5 @@
 /* The files in which JITs announce their code. */
-#include "tests/support/support.h"
+#include "tests/support/world.h"
 
 #include "symbol/jit.h"
 #include "symbol/jit_formats.h"
@@ -91,6 +91,27 @@ static void test_the_last_line_is_dated_by_the_files_time(void **state)
 	jit_destroy(jit);
 }
 
+static void test_the_timeline_follows_names_that_come_late(void **state)
+{
+	struct world *world = world_create(usual_history());
+	struct query query = { .filter.symbol = "late", .timeline = true };
+
+	jit_destroy(make_process("0"));
+	world->model.start_time = world->time = clock_now();
+	world_map(world, 900, 900, 0x1000, 0x2000, "//anon");
+	for (size_t announced = 0; announced <= 1; announced++) {
+		world_take(world, (struct record){ RECORD_SAMPLE, .pid = 900, .tid = 900,
+						   .sample = { 0x1000, 1 } });
+		world_advance(world, world->time + SECOND);
+		auto_result struct result *result = world_query(world, query);
+
+		assert_int_equal(result->window.shown.samples, 2 * announced);
+		assert_int_equal(result->timeline.items[0].amount.samples, announced);
+		write_file(MAP, "1000 10 late\n");
+	}
+	world_destroy(world);
+}
+
 static void test_a_map_that_an_earlier_process_left_is_not_used(void **state)
 {
 	struct jit *jit = make_process("100");
@@ -171,6 +192,7 @@ int main(void)
 		TEST(test_an_address_has_the_name_that_it_had_at_the_time),
 		TEST(test_a_map_in_every_spelling_as_it_grows),
 		TEST(test_the_last_line_is_dated_by_the_files_time),
+		TEST(test_the_timeline_follows_names_that_come_late),
 		TEST(test_a_map_that_an_earlier_process_left_is_not_used),
 		TEST(test_a_link_a_fifo_or_a_giant_in_place_of_a_map_gives_nothing),
 		TEST(test_a_jitdump_cut_at_any_byte),

@@ -226,6 +226,25 @@ static void test_a_vmlinux_is_found_unasked(void **state)
 	world_destroy(world);
 }
 
+static void test_data_without_a_name_stops_loading_with_its_file(void **state)
+{
+	struct world *world = create(TEXT);
+	struct query query = { .window.to = FOREVER, .keys = { { KEY_SYMBOL_DADDR }, 1 } };
+
+	world->model.machine.tracks_data = true;
+	world_take(world, (struct record){ RECORD_SAMPLE, MODE_KERNEL, .pid = 10, .tid = 10,
+					   .sample = { UINT64_C(0xffffffff81000100), 1,
+						       .address = MODULE } });
+	world->time += SECOND;
+	model_advance(&world->model, world->time);
+	auto_result struct result *before = model_query(&world->model, &query);
+	auto_result struct result *after = world_query(world, query);
+
+	assert_true(before->incomplete);
+	assert_false(after->incomplete);
+	world_destroy(world);
+}
+
 static void test_rates_make_up_for_multiplexing(void **state)
 {
 	struct result result = { .event = { "instructions", .period = 1, .missed = 0.75 } };
@@ -245,6 +264,7 @@ int main(void)
 		TEST(test_hidden_addresses_leave_one_row_and_a_remedy),
 		TEST(test_a_vmlinux_is_checked_and_relocated),
 		TEST(test_a_vmlinux_is_found_unasked),
+		TEST(test_data_without_a_name_stops_loading_with_its_file),
 		TEST(test_rates_make_up_for_multiplexing),
 	};
 
