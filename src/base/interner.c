@@ -24,8 +24,10 @@ void interner_retain(struct interner *table, const uint8_t *keep)
 	vec_free(&table->spare_ids);
 	/* Low ids are reused first, which lets the limit fall. */
 	for (uint32_t id = table->limit - 1; id > 0; id--)
-		if (!keep[id])
+		if (!keep[id]) {
+			memset(interner_at(table, id), 0, table->entry_size);
 			vec_push(&table->spare_ids, id);
+		}
 }
 
 size_t interner_bytes(const struct interner *table)

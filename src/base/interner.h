@@ -72,7 +72,7 @@ static inline void *intern_entry(struct interner *table, const void *key, size_t
 	return interner_at(table, id);
 }
 
-/* Frees, for reuse, every id whose entry in `keep` is zero. */
+/* Frees, for reuse, every id whose entry in `keep` is zero. Its entry becomes zeros. */
 void interner_retain(struct interner *table, const uint8_t *keep);
 
 /* The memory that the present entries account for. */

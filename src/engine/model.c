@@ -10,6 +10,7 @@
 enum {
 	LEAST_DSO_BYTES = 64 * KIB, /* so that many empty ones are worth a collection too */
 	LEAST_UNMAPPED_ALLOWANCE = 32 * MIB,
+	MOST_THINNINGS = 16,
 };
 
 bool model_init(struct model *model, const struct model_settings *settings)
@@ -78,24 +79,23 @@ static void retire_dsos(struct model *model)
 	struct retirement retirement = { 0 };
 
 	retirement_begin(&retirement, &model->dsos, model->unmapped_allowance);
-	for (uint32_t id = 1; retirement.names.count && id < locations->limit; id++) {
+	for (uint32_t id = 1; retirement.remains.count && id < locations->limit; id++) {
 		const struct location *location = interner_at(locations, id);
 
 		if (!(location->dso & DATA_LOCATION))
-			retirement_keep_name(&retirement, &model->dsos, (uint32_t)location->dso,
-					     location->offset);
+			retirement_keep(&retirement, &model->dsos, (uint32_t)location->dso,
+					location->offset);
 	}
 	retirement_finish(&retirement, &model->dsos);
 }
 
-static void collect_garbage(struct model *model)
+static void sweep(struct model *model)
 {
 	CLEANUP(u64map_deinit) struct u64map needed = { 0 };
 	cell_vec in_use = { 0 };
 
-	waits_count_until(&model->waits, profile_now(&model->profile));
 	waits_list_in_use(&model->waits, &in_use);
-	profile_collect(&model->profile, &in_use, &needed);
+	profile_sweep(&model->profile, &in_use, &needed);
 	vec_free(&in_use);
 	machine_mark_dsos(&model->machine);
 	retire_dsos(model);
@@ -106,7 +106,24 @@ static void collect_garbage(struct model *model)
 			dso->marked = true;
 	}
 	dso_set_sweep(&model->dsos);
-	model->profile.bytes_a_dso = dso_set_retired_bytes(&model->dsos) / MAX(needed.count, 1);
+	model->profile.owners_bytes = dso_set_retired_bytes(&model->dsos);
+}
+
+static bool is_over_budget(const struct model *model)
+{
+	return profile_bytes(&model->profile) > model->profile.settings.budget;
+}
+
+static void collect_garbage(struct model *model)
+{
+	waits_count_until(&model->waits, profile_now(&model->profile));
+	bool was_over = is_over_budget(model);
+
+	sweep(model);
+	if (!was_over && !is_over_budget(model))
+		return;
+	for (int round = 0; round < MOST_THINNINGS && profile_thin(&model->profile); round++)
+		sweep(model);
 }
 
 /* What collecting could free without thinning. */
@@ -123,7 +140,7 @@ static struct weight weigh(const struct model *model)
 
 static bool has_garbage(struct model *model, uint64_t now)
 {
-	if (profile_bytes(&model->profile) > model->profile.settings.budget)
+	if (is_over_budget(model))
 		return true;
 	if (now < model->weighed_at + SECOND)
 		return false;

@@ -4,7 +4,6 @@
 
 enum {
 	FAVOUR = 8, /* how many times more cells a slice keeps that is recent or being looked at */
-	MAX_ROUNDS = 16,
 };
 
 struct marks {
@@ -16,8 +15,7 @@ size_t profile_bytes(const struct profile *profile)
 	return (profile->closed_cells + profile->reference.cells.count) * sizeof(struct cell) +
 	       profile->slices.count * sizeof(struct slice) + interner_bytes(&profile->open_cells) +
 	       interner_bytes(&profile->locations) + interner_bytes(&profile->stacks) +
-	       interner_bytes(&profile->contexts) + profile->strings.bytes +
-	       profile->dsos * profile->bytes_a_dso;
+	       interner_bytes(&profile->contexts) + profile->strings.bytes + profile->owners_bytes;
 }
 
 static void mark_cells(const struct profile *profile, const cell_vec *cells, struct marks *marks)
@@ -33,7 +31,7 @@ static void mark_cells(const struct profile *profile, const cell_vec *cells, str
 	}
 }
 
-static void sweep(struct profile *profile, const cell_vec *in_use, struct u64map *dsos)
+void profile_sweep(struct profile *profile, const cell_vec *in_use, struct u64map *dsos)
 {
 	auto_free uint8_t *locations = xcalloc(profile->locations.limit, 1);
 	auto_free uint8_t *stacks = xcalloc(profile->stacks.limit, 1);
@@ -57,14 +55,12 @@ static void sweep(struct profile *profile, const cell_vec *in_use, struct u64map
 			1;
 		locations[context->data] = 1;
 	}
-	u64map_deinit(dsos);
 	for (uint32_t id = 1; id < profile->locations.limit; id++)
 		if (locations[id])
 			u64map_set(dsos,
 				   ((const struct location *)interner_at(&profile->locations, id))
 					   ->dso,
 				   1);
-	profile->dsos = dsos->count;
 	interner_retain(&profile->locations, locations);
 	interner_retain(&profile->stacks, stacks);
 	interner_retain(&profile->contexts, contexts);
@@ -113,21 +109,17 @@ static void thin(struct profile *profile, size_t target)
 	}
 }
 
-void profile_collect(struct profile *profile, const cell_vec *in_use, struct u64map *dsos)
+bool profile_thin(struct profile *profile)
 {
-	size_t budget = profile->settings.budget;
-	bool over = profile_bytes(profile) > budget;
-
 	/* Going well below the budget makes this rare. */
-	size_t goal = budget / 4 * 3;
+	size_t goal = profile->settings.budget / 4 * 3;
 
-	sweep(profile, in_use, dsos);
-	for (int round = 0; over && round < MAX_ROUNDS && profile_bytes(profile) > goal; round++) {
-		if (interner_count(&profile->open_cells) > profile->closed_cells / 4)
-			profile_cut(profile);
-		double share = 0.95 * (double)goal / (double)profile_bytes(profile);
+	if (profile_bytes(profile) <= goal)
+		return false;
+	if (interner_count(&profile->open_cells) > profile->closed_cells / 4)
+		profile_cut(profile);
+	double share = 0.95 * (double)goal / (double)profile_bytes(profile);
 
-		thin(profile, (size_t)(share * (double)profile->closed_cells));
-		sweep(profile, in_use, dsos);
-	}
+	thin(profile, (size_t)(share * (double)profile->closed_cells));
+	return true;
 }

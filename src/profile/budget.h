@@ -7,7 +7,13 @@
 size_t profile_bytes(const struct profile *profile);
 
 /*
- * Frees the locations, stacks, contexts and strings that neither a slice nor `in_use` refers to,
- * after thinning the slices if the profile is over budget. Leaves in `dsos` those still needed.
+ * Frees the locations, stacks, contexts and strings that neither a slice nor `in_use` refers to.
+ * Adds to `dsos` those still needed.
  */
-void profile_collect(struct profile *profile, const cell_vec *in_use, struct u64map *dsos);
+void profile_sweep(struct profile *profile, const cell_vec *in_use, struct u64map *dsos);
+
+/*
+ * Thins the slices unless the profile is well below its budget, and says whether it did. A sweep
+ * must follow, and it may then take another round.
+ */
+bool profile_thin(struct profile *profile);

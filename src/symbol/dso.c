@@ -20,13 +20,26 @@ struct dso *dso_set_add(struct dso_set *set, enum dso_kind kind, const char *pat
 	return dso;
 }
 
+void dso_keep_places(struct dso *dso, const struct u64map *offsets)
+{
+	struct u64map kept = { 0 };
+
+	u64map_foreach(slot, &dso->places) {
+		if (slot->pointer == dso)
+			continue;
+		if (u64map_get(offsets, slot->key))
+			u64map_set_pointer(&kept, slot->key, slot->pointer);
+		else
+			source_place_destroy(slot->pointer);
+	}
+	u64map_deinit(&dso->places);
+	dso->places = kept;
+	vec_free(&dso->places_wanted);
+}
+
 static void destroy(struct dso *dso)
 {
-	u64map_foreach(slot, &dso->places)
-		if (slot->pointer != dso)
-			source_place_destroy(slot->pointer);
-	u64map_deinit(&dso->places);
-	vec_free(&dso->places_wanted);
+	dso_keep_places(dso, &(struct u64map){ 0 });
 	vec_foreach(file, &dso->sources)
 		source_file_destroy(*file);
 	vec_free(&dso->sources);

@@ -145,6 +145,9 @@ static inline bool dso_elf_address(const struct dso *dso, uint64_t offset, uint6
 	return dso->kind == DSO_KERNEL || elf_layout_address(&dso->layout, offset, address);
 }
 
+/* Forgets its source places but for those at `offsets`, and which are wanted. It has no jobs. */
+void dso_keep_places(struct dso *dso, const struct u64map *offsets);
+
 /* Frees the DSOs that are not marked, and clears the marks. */
 void dso_set_sweep(struct dso_set *set);
 

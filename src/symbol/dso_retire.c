@@ -3,6 +3,15 @@
 #include "base/number.h"
 #include "symbol/dso_names.h"
 
+enum {
+	PLACE_BYTES = 200 /* with its slot and its file's name */
+};
+
+struct remains {
+	struct symtab names;   /* a function once for each of its offsets */
+	struct u64map offsets; /* that have a source place */
+};
+
 static size_t symtab_bytes(const struct symtab *table)
 {
 	return table->symbols.capacity * sizeof(struct symbol) + table->names.capacity;
@@ -12,7 +21,7 @@ size_t dso_bytes(const struct dso *dso)
 {
 	return sizeof *dso + symtab_bytes(&dso->symbols.named) +
 	       symtab_bytes(&dso->symbols.guessed) + cfi_bytes(dso->cfi) + go_table_bytes(dso->go) +
-	       dwarf_info_bytes(dso->dwarf);
+	       dwarf_info_bytes(dso->dwarf) + dso->places.count * PLACE_BYTES;
 }
 
 static int compare_recency(const void *a, const void *b)
@@ -23,6 +32,11 @@ static int compare_recency(const void *a, const void *b)
 	return order ? order : COMPARE(y->id, x->id);
 }
 
+static void choose(struct retirement *retirement, const struct dso *dso)
+{
+	u64map_set_pointer(&retirement->remains, dso->id, xcalloc(1, sizeof(struct remains)));
+}
+
 void retirement_begin(struct retirement *retirement, const struct dso_set *set, size_t allowance)
 {
 	VEC(struct dso *) unmapped = { 0 };
@@ -31,9 +45,12 @@ void retirement_begin(struct retirement *retirement, const struct dso_set *set, 
 	u64map_foreach(slot, &set->by_id) {
 		struct dso *dso = slot->pointer;
 
+		if (dso->kind != DSO_FILE || dso->state != DSO_LOADED || dso->marked || dso->jobs)
+			continue;
 		/* One that is retired may have loaded its DWARF or a debug file since. */
-		if (dso->kind == DSO_FILE && dso->state == DSO_LOADED && !dso->marked &&
-		    !dso->jobs && dso_bytes(dso) != dso->retired_bytes)
+		if (dso_bytes(dso) == dso->retired_bytes)
+			choose(retirement, dso);
+		else
 			vec_push(&unmapped, dso);
 	}
 	vec_sort(&unmapped, compare_recency);
@@ -41,27 +58,36 @@ void retirement_begin(struct retirement *retirement, const struct dso_set *set, 
 		if (spared < allowance)
 			spared += dso_bytes(*dso);
 		else
-			u64map_set_pointer(&retirement->names, (*dso)->id,
-					   xcalloc(1, sizeof(struct symtab)));
+			choose(retirement, *dso);
 	}
 	vec_free(&unmapped);
 }
 
-void retirement_keep_name(struct retirement *retirement, const struct dso_set *set, uint32_t id,
-			  uint64_t offset)
+void retirement_keep(struct retirement *retirement, const struct dso_set *set, uint32_t id,
+		     uint64_t offset)
 {
-	struct symtab *kept = u64map_get_pointer(&retirement->names, id);
-	struct code_name found = kept ? dso_name_at(dso_set_find(set, id), offset)
-				      : (struct code_name){ NAME_UNKNOWN };
+	struct remains *kept = u64map_get_pointer(&retirement->remains, id);
+
+	if (!kept)
+		return;
+	struct dso *dso = dso_set_find(set, id);
+	struct code_name found = dso_name_at(dso, offset);
 
 	if (found.naming < NAME_UNKNOWN)
-		symtab_add(kept, found.start, found.size, found.name, strlen(found.name),
+		symtab_add(&kept->names, found.start, found.size, found.name, strlen(found.name),
 			   *found.name ? STANDING_LOCAL : STANDING_OBSOLETE);
+	/* DWARF is read again when it is wanted, but Go's table is not. */
+	if (dso->go && !dso->has_dwarf)
+		dso_place_at(dso, offset, &(bool){ false });
+	if (u64map_get(&dso->places, offset))
+		u64map_set(&kept->offsets, offset, 1);
 }
 
-/* `names` has a function once for each of its offsets. */
-static void retire(struct dso *dso, struct symtab *names)
+static void retire(struct dso *dso, struct remains *kept)
 {
+	struct symtab *names = &kept->names;
+
+	dso_keep_places(dso, &kept->offsets);
 	symtab_finish(names);
 	elf_symbols_deinit(&dso->symbols);
 	vec_foreach(symbol, &names->symbols)
@@ -81,12 +107,15 @@ static void retire(struct dso *dso, struct symtab *names)
 
 void retirement_finish(struct retirement *retirement, struct dso_set *set)
 {
-	u64map_foreach(slot, &retirement->names) {
-		retire(dso_set_find(set, (uint32_t)slot->key), slot->pointer);
-		symtab_deinit(slot->pointer);
-		free(slot->pointer);
+	u64map_foreach(slot, &retirement->remains) {
+		struct remains *kept = slot->pointer;
+
+		retire(dso_set_find(set, (uint32_t)slot->key), kept);
+		symtab_deinit(&kept->names);
+		u64map_deinit(&kept->offsets);
+		free(kept);
 	}
-	u64map_deinit(&retirement->names);
+	u64map_deinit(&retirement->remains);
 }
 
 size_t dso_set_retired_bytes(const struct dso_set *set)

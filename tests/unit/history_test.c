@@ -200,8 +200,8 @@ static void test_the_dead_are_freed_with_the_last_slice_that_needs_them(void **s
 	world_destroy(world);
 }
 
-/* Runs a file for one sample at each of many offsets. */
-static void run_file(struct world *world, pid_t pid, const char *path)
+/* Runs a file for a second, with one sample for every `step` bytes of it. */
+static void run_file(struct world *world, pid_t pid, const char *path, uint64_t step)
 {
 	struct stat status;
 
@@ -211,7 +211,7 @@ static void run_file(struct world *world, pid_t pid, const char *path)
 		   (struct record){
 			   RECORD_MAP, .pid = pid, .tid = pid, .synthetic = true,
 			   .map = { MIB, 1024 * MIB, 0, path, { status.st_dev, status.st_ino } } });
-	for (uint64_t offset = 0; offset < (uint64_t)status.st_size; offset += 20011)
+	for (uint64_t offset = 0; offset < (uint64_t)status.st_size; offset += step)
 		world_take(world, (struct record){ RECORD_SAMPLE, .pid = pid, .tid = pid,
 						   .sample = { MIB + offset, 1 } });
 	world_exit(world, pid, pid);
@@ -233,7 +233,8 @@ static const char *list_functions(struct world *world, uint64_t second)
 static void test_files_that_nothing_maps_keep_their_names_in_little_memory(void **state)
 {
 	enum {
-		FILES = 30
+		FILES = 30,
+		STEP = 20011
 	};
 	struct world *world = world_create(usual_history());
 	struct model *model = &world->model;
@@ -243,7 +244,7 @@ static void test_files_that_nothing_maps_keep_their_names_in_little_memory(void 
 	      system_library("libc.so.6"));
 	model->start_time = world->time = clock_now();
 	model->unmapped_allowance = 1;
-	run_file(world, 1, format("%s/1/libc.so.6", scratch_path()));
+	run_file(world, 1, format("%s/1/libc.so.6", scratch_path()), STEP);
 	const char *names = list_functions(world, 0);
 	size_t whole = dso_bytes(dso_set_find(&model->dsos, model->dsos.last_id));
 
@@ -251,13 +252,63 @@ static void test_files_that_nothing_maps_keep_their_names_in_little_memory(void 
 	/* The last is the first again. */
 	for (pid_t pid = 2; pid <= FILES + 1; pid++)
 		run_file(world, pid,
-			 format("%s/%d/libc.so.6", scratch_path(), (pid - 1) % FILES + 1));
+			 format("%s/%d/libc.so.6", scratch_path(), (pid - 1) % FILES + 1), STEP);
 	for (uint64_t second = 0; second <= FILES; second++)
 		assert_string_equal(list_functions(world, second), names);
 	u64map_foreach(slot, &model->dsos.by_id)
 		bytes += dso_bytes(slot->pointer);
 	assert_between(bytes, whole, 5 * whole);
 	assert_non_null(dso_set_find(&model->dsos, model->dsos.last_id)->cfi);
+	world_destroy(world);
+}
+
+static void test_names_that_were_thinned_away_make_room_for_samples(void **state)
+{
+	enum {
+		FILES = 40,
+		FUNCTIONS_A_FILE = 200
+	};
+	struct profile_settings history = usual_history();
+
+	history.budget = MIB;
+	history.fine_for = 2 * SECOND;
+	struct world *world = world_create(history);
+	struct model *model = &world->model;
+
+	/* Each file's names take a twentieth of the budget. */
+	shell("for n in {1..%d}; do printf '.type f%%0250d, @function; f%%0250d: .skip 64; .size f%%0250d, 64\\n' $n $n $n; done >long.s",
+	      FUNCTIONS_A_FILE);
+	shell("gcc -shared -nostdlib long.s -o long.so && tee {1..%d}.so <long.so >/dev/null",
+	      FILES);
+	model->start_time = world->time = clock_now();
+	model->unmapped_allowance = 1;
+	for (pid_t pid = 1; pid <= FILES; pid++)
+		run_file(world, pid, format("%s/%d.so", scratch_path(), pid), 64);
+	uint32_t generation = model->profile.generation;
+	auto_result struct result *last =
+		world_query(world, (struct query){ .window.from = (FILES - 1) * SECOND });
+
+	assert_int_equal(model->profile.generation, generation);
+	assert_between(profile_bytes(&model->profile), MIB / 2, MIB);
+	assert_between(last->rows.count, FUNCTIONS_A_FILE / 4, FUNCTIONS_A_FILE + 1);
+	world_destroy(world);
+}
+
+static void test_a_retired_go_program_keeps_its_lines(void **state)
+{
+	skip_without("go");
+	shell("export HOME=${HOME:-$PWD}; go build -ldflags='-s -w' -o 1 $PROGRAMS/spin.go && tee 2 3 4 <1 >/dev/null");
+	struct world *world = world_create(usual_history());
+
+	world->model.start_time = world->time = clock_now();
+	world->model.unmapped_allowance = 1;
+	for (pid_t pid = 1; pid <= 4; pid++)
+		run_file(world, pid, format("%s/%d", scratch_path(), pid), 4999);
+	auto_result struct result *result = world_query(
+		world, (struct query){ .window.to = SECOND, .keys = { { KEY_SRCLINE }, 1 } });
+
+	assert_null(dso_set_find(&world->model.dsos, world->model.dsos.last_id - 3)->go);
+	assert_between(result->rows.count, 50, 1000);
 	world_destroy(world);
 }
 
@@ -359,6 +410,8 @@ int main(void)
 		TEST(test_what_is_being_looked_at_does_not_age_away),
 		TEST(test_the_dead_are_freed_with_the_last_slice_that_needs_them),
 		TEST(test_files_that_nothing_maps_keep_their_names_in_little_memory),
+		TEST(test_names_that_were_thinned_away_make_room_for_samples),
+		TEST(test_a_retired_go_program_keeps_its_lines),
 		TEST(test_waits_are_weighed_by_time_and_split_between_slices),
 		TEST(test_with_few_stacks_the_total_is_exact_and_a_long_wait_gets_no_other_stack),
 		TEST(test_moving_through_time_and_finding_a_spike),
