@@ -16,7 +16,17 @@ static int compare_cells(const void *a, const void *b)
 	return x->leaf != y->leaf ? COMPARE(x->leaf, y->leaf) : memcmp(x, y, sizeof *x);
 }
 
-void cells_combine(cell_vec *cells)
+/* Shrinking in place would leave a hole a little too small for any new slice, again and again. */
+static void move_to_fit(cell_vec *cells)
+{
+	struct cell *old = cells->items;
+
+	cells->items = xcopy(old, cells->count * sizeof *old);
+	cells->capacity = cells->count;
+	free(old);
+}
+
+static void combine(cell_vec *cells)
 {
 	size_t kept = 0;
 
@@ -32,7 +42,12 @@ void cells_combine(cell_vec *cells)
 		}
 	}
 	cells->count = kept;
-	vec_shrink(cells);
+}
+
+void cells_combine(cell_vec *cells)
+{
+	combine(cells);
+	move_to_fit(cells);
 }
 
 /* A weight such that the heavier cells, and the lighter in runs of it, are at most `target`. */
@@ -91,7 +106,7 @@ static struct cell *thin_event(const struct cell *cells, size_t count, size_t ta
 
 void cells_thin(cell_vec *cells, size_t target, unsigned short random_state[3])
 {
-	cells_combine(cells);
+	combine(cells);
 	struct cell *out = cells->items;
 
 	for (size_t start = 0, end = 0; start < cells->count; start = end) {
@@ -103,5 +118,5 @@ void cells_thin(cell_vec *cells, size_t target, unsigned short random_state[3])
 		out = thin_event(cells->items + start, end - start, share, out, random_state);
 	}
 	cells->count = (size_t)(out - cells->items);
-	vec_shrink(cells);
+	move_to_fit(cells);
 }

@@ -5,6 +5,7 @@
 #include "symbol/dso_retire.h"
 #include "ui/period.h"
 
+#include <malloc.h>
 #include <sys/stat.h>
 
 enum {
@@ -68,6 +69,37 @@ static void check_shares(struct world *world, struct span span, const struct tru
 		assert_between(result_percent(threads, &row->self), expected - error,
 			       expected + error);
 	}
+}
+
+static size_t unused_heap(void)
+{
+#ifdef __GLIBC__
+	return mallinfo2().fordblks;
+#else
+	return 0;
+#endif
+}
+
+/* It comes first, before other tests leave holes of their own. */
+static void test_thinning_leaves_few_holes_in_the_heap(void **state)
+{
+	skip_unless(unused_heap(), "it needs glibc's own allocator");
+	struct profile_settings history = usual_history();
+	pid_t pid = 10;
+
+	tune_allocator();
+	history.budget = 4 * MIB;
+	struct world *world = world_create(history);
+
+	for (uint64_t now = SECOND; now <= 40 * MINUTE; now += SECOND) {
+		for (int i = 0; i < 80; i++, pid++) {
+			world_sample(world, &(struct made_sample){ pid, pid, 0, 0, 1000, 1 });
+			world_exit(world, pid, pid);
+		}
+		world_advance(world, now);
+	}
+	assert_between(unused_heap(), 0, history.budget / 2);
+	world_destroy(world);
 }
 
 static void test_a_day_stays_within_the_budget_and_keeps_its_totals_and_shares(void **state)
@@ -404,6 +436,7 @@ static void test_moving_through_time_and_finding_a_spike(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(test_thinning_leaves_few_holes_in_the_heap),
 		TEST(test_a_day_stays_within_the_budget_and_keeps_its_totals_and_shares),
 		TEST(test_thinning_is_unbiased_and_spares_heavy_cells),
 		TEST(test_a_quick_query_keeps_totals_and_is_exact_under_a_narrow_filter),
