@@ -72,7 +72,7 @@ void model_cut(struct model *model)
 	profile_cut(&model->profile);
 }
 
-/* Those that are mapped must be marked, and no others. */
+/* Those that are mapped or annotated must be marked, and no others. */
 static void retire_dsos(struct model *model)
 {
 	const struct interner *locations = &model->profile.locations;
@@ -98,13 +98,10 @@ static void sweep(struct model *model)
 	profile_sweep(&model->profile, &in_use, &needed);
 	vec_free(&in_use);
 	machine_mark_dsos(&model->machine);
+	listing_mark_dsos(&model->querier.listing, &model->dsos);
 	retire_dsos(model);
-	u64map_foreach(slot, &needed) {
-		struct dso *dso = dso_set_find(&model->dsos, (uint32_t)slot->key);
-
-		if (dso)
-			dso->marked = true;
-	}
+	u64map_foreach(slot, &needed)
+		dso_set_mark(&model->dsos, (uint32_t)slot->key);
 	dso_set_sweep(&model->dsos);
 	model->profile.owners_bytes = dso_set_retired_bytes(&model->dsos);
 }

@@ -353,6 +353,12 @@ void listing_cache_deinit(struct listing_cache *cache)
 	vec_free(&cache->functions);
 }
 
+void listing_mark_dsos(const struct listing_cache *cache, const struct dso_set *dsos)
+{
+	vec_foreach(code, &cache->functions)
+		dso_set_mark(dsos, (uint32_t)(*code)->extent.dso);
+}
+
 void listing_fill(struct listing_cache *cache, struct sieve *sieve, struct result *result)
 {
 	const struct lister blank = { sieve->namer, &sieve->query->listing, result };

@@ -10,5 +10,8 @@ struct listing_cache {
 
 void listing_cache_deinit(struct listing_cache *cache);
 
+/* Marks their DSOs, whose tables the next refresh will need again. */
+void listing_mark_dsos(const struct listing_cache *cache, const struct dso_set *dsos);
+
 /* The result's window must have been gathered. */
 void listing_fill(struct listing_cache *cache, struct sieve *sieve, struct result *result);

@@ -148,6 +148,14 @@ static inline bool dso_elf_address(const struct dso *dso, uint64_t offset, uint6
 /* Forgets its source places but for those at `offsets`, and which are wanted. It has no jobs. */
 void dso_keep_places(struct dso *dso, const struct u64map *offsets);
 
+static inline void dso_set_mark(const struct dso_set *set, uint32_t id)
+{
+	struct dso *dso = dso_set_find(set, id);
+
+	if (dso)
+		dso->marked = true;
+}
+
 /* Frees the DSOs that are not marked, and clears the marks. */
 void dso_set_sweep(struct dso_set *set);
 

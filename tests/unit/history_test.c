@@ -1,6 +1,7 @@
 /* Slices, thinning and waits, on a made-up clock. */
 #include "tests/support/world.h"
 
+#include "arch/arch.h"
 #include "profile/budget.h"
 #include "symbol/dso_retire.h"
 #include "ui/period.h"
@@ -344,6 +345,28 @@ static void test_a_retired_go_program_keeps_its_lines(void **state)
 	world_destroy(world);
 }
 
+static void test_a_file_is_not_retired_while_it_is_annotated(void **state)
+{
+	skip_unless(arch.disassemble, "it needs a disassembler");
+	build("shares", "1", "");
+	shell("tee 2 3 4 5 <1 >/dev/null");
+	struct world *world = world_create(usual_history());
+	struct dso_set *dsos = &world->model.dsos;
+
+	world->model.start_time = world->time = clock_now();
+	world->model.unmapped_allowance = 1;
+	run_file(world, 1, format("%s/1", scratch_path()), 8);
+	uint32_t annotated = dsos->last_id;
+
+	result_destroy(
+		world_query(world, (struct query){ .listing = { LISTING_INSTRUCTIONS, "half" } }));
+	for (pid_t pid = 2; pid <= 5; pid++)
+		run_file(world, pid, format("%s/%d", scratch_path(), pid), 8);
+	assert_int_equal(dso_set_find(dsos, annotated)->retired_bytes, 0);
+	assert_int_not_equal(dso_set_find(dsos, annotated + 1)->retired_bytes, 0);
+	world_destroy(world);
+}
+
 static void wait_in(struct world *world, unsigned function, uint64_t period, uint64_t length,
 		    bool preempted)
 {
@@ -445,6 +468,7 @@ int main(void)
 		TEST(test_files_that_nothing_maps_keep_their_names_in_little_memory),
 		TEST(test_names_that_were_thinned_away_make_room_for_samples),
 		TEST(test_a_retired_go_program_keeps_its_lines),
+		TEST(test_a_file_is_not_retired_while_it_is_annotated),
 		TEST(test_waits_are_weighed_by_time_and_split_between_slices),
 		TEST(test_with_few_stacks_the_total_is_exact_and_a_long_wait_gets_no_other_stack),
 		TEST(test_moving_through_time_and_finding_a_spike),
