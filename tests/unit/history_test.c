@@ -99,7 +99,7 @@ static void test_thinning_leaves_few_holes_in_the_heap(void **state)
 		}
 		world_advance(world, now);
 	}
-	assert_between(unused_heap(), 0, history.budget / 2);
+	assert_between(unused_heap(), 0, 2 * MIB);
 	world_destroy(world);
 }
 
@@ -322,8 +322,8 @@ static void test_names_that_were_thinned_away_make_room_for_samples(void **state
 		world_query(world, (struct query){ .window.from = (FILES - 1) * SECOND });
 
 	assert_int_equal(model->profile.generation, generation);
-	assert_between(profile_bytes(&model->profile), MIB / 2, MIB);
-	assert_between(last->rows.count, FUNCTIONS_A_FILE / 4, FUNCTIONS_A_FILE + 1);
+	assert_between(profile_bytes(&model->profile), 512 * KIB, MIB);
+	assert_between(last->rows.count, FUNCTIONS_A_FILE / 4.0, FUNCTIONS_A_FILE + 1);
 	world_destroy(world);
 }
 
