@@ -83,8 +83,8 @@ struct profile {
 	struct slice reference; /* of an earlier run, to compare with */
 	uint64_t next_cut;
 	struct span held[MAX_HELD]; /* being looked at: never merged, and the last to be thinned */
-	size_t owners_bytes; /* kept only for its locations' sake, so they count towards the budget
-			      */
+	/* What the owner keeps only to name the locations. It counts towards the budget. */
+	size_t owners_bytes;
 
 	uint64_t last_serial;
 	uint32_t generation; /* changes whenever ids may have been freed for reuse */

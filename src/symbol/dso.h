@@ -145,7 +145,7 @@ static inline bool dso_elf_address(const struct dso *dso, uint64_t offset, uint6
 	return dso->kind == DSO_KERNEL || elf_layout_address(&dso->layout, offset, address);
 }
 
-/* Forgets its source places but for those at `offsets`, and which are wanted. It has no jobs. */
+/* Keeps only the source places at `offsets`, and drops all requests. No job may be running. */
 void dso_keep_places(struct dso *dso, const struct u64map *offsets);
 
 static inline void dso_set_mark(const struct dso_set *set, uint32_t id)
