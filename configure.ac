@@ -65,6 +65,9 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as er
 AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
+AC_ARG_ENABLE([assertions], [AS_HELP_STRING([--enable-assertions], [check invariants while running])])
+AS_IF([test "x$enable_assertions" != xyes], [AC_DEFINE([NDEBUG], [1], [Assertions are left out.])])
+
 dnl TRY_FLAGS(VARIABLE, FLAGS) appends the flags if a program builds with them and no warning.
 AC_DEFUN([TRY_FLAGS], [
 	saved_CFLAGS=$CFLAGS

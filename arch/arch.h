@@ -1,6 +1,8 @@
 /* All that heattop knows about the CPU. configure links one definition of `arch`. */
 #pragma once
 
+#include "api/instruction.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -38,18 +40,6 @@ enum frame_phase {
 		       */
 	FRAME_LINKED,
 	FRAME_UNKNOWN, /* it uses the stack without linking a frame */
-};
-
-enum syntax {
-	SYNTAX_ATT,
-	SYNTAX_INTEL,
-};
-
-enum flow {
-	FLOW_ON,
-	FLOW_CALL,
-	FLOW_BRANCH, /* to its target, or on */
-	FLOW_JUMP,   /* a return too */
 };
 
 struct instruction {

@@ -1,8 +1,8 @@
 /* x86-64, and the 32-bit programs that it runs. */
 #include "arch/arch.h"
 
-#include "base/kallsyms_line.h"
 #include "base/vec.h"
+#include "os/kallsyms_line.h"
 
 #include <elf.h>
 #include <string.h>

@@ -19,8 +19,8 @@ _heattop() {
 		--every --from --to --baseline-from --baseline-to --record -i --input --baseline
 		--debug-dir --symfs --kallsyms -k --vmlinux --ignore-vmlinux --jvm-attach
 		--annotate --no-source --asm-raw -M --disassembler-style --prefix --prefix-strip
-		--guest --guestmount --guestkallsyms --guestmodules --check --no-config -h
-		--help -V --version"
+		--guest --guestmount --guestkallsyms --guestmodules --check --log --log-level
+		--no-config -h --help -V --version"
 
 	for ((at = 1; at < COMP_CWORD; at++)); do
 		[ "${COMP_WORDS[at]}" = -- ] || continue
@@ -36,6 +36,7 @@ _heattop() {
 		srcline cpu cgroup state machine dso_daddr symbol_daddr" ;;
 	--call-graph) _heattop_words "auto dwarf fp none" ;;
 	--format) _heattop_words "text json folded pprof html" ;;
+	--log-level) _heattop_words "error warning info debug" ;;
 	--percentage) _heattop_words "absolute relative" ;;
 	-M | --disassembler-style) _heattop_words "att intel" ;;
 	-e | --event) _heattop_words "$("$1" --list-events 2>/dev/null)" ;;
@@ -43,7 +44,7 @@ _heattop() {
 	-u | --uid) _heattop_words "$(compgen -u)" ;;
 	-o | --output | --record | -i | --input | --baseline | --debug-dir | --symfs | \
 		--kallsyms | -k | --vmlinux | --prefix | --guestmount | --guestkallsyms | \
-		--guestmodules) ;; # the shell offers files
+		--guestmodules | --log) ;; # the shell offers files
 	-t | --tid | -C | --cpu | -G | --cgroup | -F | --freq | -c | --count | -m | \
 		--mmap-pages | -r | --realtime | --max-stack | --ignore-callees | --comms | --dsos | \
 		--symbols | --percent-limit | -f | --count-filter | -E | --entries | -w | \

@@ -75,6 +75,8 @@ complete -c heattop -l guestmount -xa "(__fish_complete_directories)" -d "has ea
 complete -c heattop -l guestkallsyms -rF -d "a copy of the guest's /proc/kallsyms"
 complete -c heattop -l guestmodules -rF -d "a copy of the guest's /proc/modules"
 complete -c heattop -l check -d "what you can sample here, and how to get more"
+complete -c heattop -l log -rF -d "append what heattop does and why, for a bug report"
+complete -c heattop -l log-level -xa "error warning info debug" -d "how much the log holds"
 complete -c heattop -l no-config -d "ignore ~/.config/heattop/config"
 complete -c heattop -s h -l help -d "this text"
 complete -c heattop -s V -l version -d "the version, and the features that are built in"

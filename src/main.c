@@ -1,15 +1,19 @@
 #include "base/i18n.h"
 #include "base/text.h"
+#include "cli/diagnostics.h"
 #include "cli/given.h"
 #include "cli/help.h"
 #include "cli/reporting.h"
-#include "cli/survey.h"
+#include "os/isolation.h"
+#include "os/log_file.h"
+#include "os/workers.h"
 #include "report/output.h"
 #include "ui/ui.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
+#include <sys/utsname.h>
 
 enum {
 	EXIT_USAGE = 2
@@ -38,6 +42,7 @@ static int complain(const struct error *error)
 {
 	auto_buffer struct buffer message = { 0 };
 
+	log_error("%s", error->message);
 	text_clean(&message, error->message);
 	fprintf(stderr, "heattop: %s\n", buffer_text(&message));
 	return error->usage ? EXIT_USAGE : EXIT_FAILURE;
@@ -52,10 +57,10 @@ static int inform(const struct options *options)
 	if (options->activity == ACTIVITY_HELP)
 		help_write(&text);
 	else if (options->activity == ACTIVITY_VERSION)
-		survey_build(&text);
+		diagnose_build(&text);
 	else if (options->activity == ACTIVITY_CHECK)
-		status = survey_limits(options->engine.host, &text) ? EXIT_SUCCESS : EXIT_FAILURE;
-	else if (!survey_events(options->engine.host, &text, &error))
+		status = diagnose_limits(options->engine.host, &text) ? EXIT_SUCCESS : EXIT_FAILURE;
+	else if (!diagnose_events(options->engine.host, &text, &error))
 		return complain(&error);
 	int problem = output_to_descriptor(STDOUT_FILENO, &text, -1);
 
@@ -111,6 +116,24 @@ static int profile(struct options *options)
 	return done ? status : complain(&error);
 }
 
+static bool start_log(const struct options *options, char **arguments, struct error *error)
+{
+	auto_buffer struct buffer line = { 0 };
+	struct utsname system = { 0 };
+
+	if (!options->log || !log_file_open(options->log, options->log_level, error))
+		return !options->log;
+	uname(&system);
+	log_info(PACKAGE_STRING " on Linux %s %s, as user %u", system.release, system.machine,
+		 geteuid());
+	/* A command's own arguments may hold secrets. */
+	for (char **word = arguments; *word && (!options->command || word <= options->command);
+	     word++)
+		buffer_printf(&line, " %s", *word);
+	log_info("started as:%s", buffer_text(&line));
+	return true;
+}
+
 int main(int count, char **arguments)
 {
 	CLEANUP(options_deinit) struct options options;
@@ -122,7 +145,15 @@ int main(int count, char **arguments)
 	auto_free char *config = config_path();
 
 	if (!options_parse(&options, &real_host, config, count, arguments, &error) ||
-	    !options_settle(&options, ui_can_run(), &error))
+	    !options_resolve(&options, ui_can_run(), &error))
 		return complain(&error);
-	return activity_is_a_run(options.activity) ? profile(&options) : inform(&options);
+	int status = !start_log(&options, arguments, &error) ? complain(&error)
+		     : activity_is_a_run(options.activity)   ? profile(&options)
+							     : inform(&options);
+
+	log_info("exiting with status %d", status);
+	log_file_close();
+	if (workers_were_abandoned())
+		exit_despite_children(status);
+	return status;
 }

@@ -20,15 +20,15 @@ static void next_event(struct ui *ui, enum action action)
 	else if (ui->status.event_count < 2)
 		ui_say(ui, _("Only one event is sampled. -e takes several."));
 	else
-		ui->wishes.event = (ui->wishes.event + 1) % ui->status.event_count;
+		ui->base_query.event = (ui->base_query.event + 1) % ui->status.event_count;
 }
 
-static void toggle_wish(struct ui *ui, enum action action)
+static void toggle_setting(struct ui *ui, enum action action)
 {
-	struct filter *filter = &ui->wishes.filter;
+	struct filter *filter = &ui->base_query.filter;
 
 	if (action == ACTION_RELATIVE) {
-		ui->wishes.relative = !ui->wishes.relative;
+		ui->base_query.relative = !ui->base_query.relative;
 		return;
 	}
 	filter->hide_kernel = action == ACTION_HIDE_KERNEL && !filter->hide_kernel;
@@ -91,7 +91,7 @@ static action_handler *const handlers[ACTION_COUNT] = {
 	[ACTION_BASELINE] = toggle_baseline,
 	[ACTION_WAITS] = toggle_waits,
 	[ACTION_AFRESH] = start_afresh,
-	[ACTION_HIDE_KERNEL... ACTION_RELATIVE] = toggle_wish,
+	[ACTION_HIDE_KERNEL... ACTION_RELATIVE] = toggle_setting,
 	[ACTION_DETAILS] = show_details,
 	[ACTION_NOTICES] = show_notices,
 	[ACTION_SAVE] = save_view,

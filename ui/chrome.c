@@ -14,7 +14,7 @@ static const char *state_of_run(const struct ui *ui)
 		return ui->status.ended ? _("recording") : _("reading");
 	if (ui->status.ended)
 		return ui->status.scope == SCOPE_ALL ? _("ended") : _("exited");
-	return period_is_live(&ui->period) ? _("live") : _("frozen");
+	return time_window_is_live(&ui->window) ? _("live") : _("frozen");
 }
 
 static void draw_subject(const struct ui *ui, int y)
@@ -22,7 +22,7 @@ static void draw_subject(const struct ui *ui, int y)
 	struct pen pen = pen_for_line(&ui->theme, y);
 	auto_buffer struct buffer text = { 0 }, event = { 0 };
 	struct span span = ui->result->window.span;
-	bool live = period_is_live(&ui->period) && !ui->status.recording;
+	bool live = time_window_is_live(&ui->window) && !ui->status.recording;
 
 	pen_write(&pen, "heattop  ", A_BOLD);
 	if (ui->status.recording && !ui->status.ended && ui->status.progress >= 0) {
@@ -68,24 +68,24 @@ static void draw_summary(const struct ui *ui, int y)
 /* The function whose callers were shown narrows nothing once another view is in use. */
 static bool is_in_force(const struct ui *ui, const struct crumb *crumb)
 {
-	return crumb->label && (crumb->kind != CRUMB_PLACE || crumb == ui->trail.crumbs.items ||
-				crumb->place.view == trail_place(&ui->trail)->view);
+	return crumb->label && (crumb->kind != CRUMB_POSITION || crumb == ui->trail.crumbs.items ||
+				crumb->position.view == trail_position(&ui->trail)->view);
 }
 
 static void draw_trail(const struct ui *ui, int y)
 {
 	struct pen pen = pen_for_line(&ui->theme, y);
 	auto_buffer struct buffer text = { 0 }, fitted = { 0 };
-	const struct filter *filter = &ui->wishes.filter;
-	struct span baseline = ui->period.baseline;
+	const struct filter *filter = &ui->base_query.filter;
+	struct span baseline = ui->window.baseline;
 
 	buffer_printf(&text, "%s%s%s", filter->hide_kernel ? _("  no kernel") : "",
 		      filter->hide_user ? _("  no user") : "",
-		      ui->wishes.relative ? _("  relative") : "");
+		      ui->base_query.relative ? _("  relative") : "");
 	if (span_length(baseline))
 		buffer_printf(&text, _("  against %s-%s"), ui_clock(ui, baseline.from).text,
 			      ui_clock(ui, baseline.to).text);
-	if (!span_length(baseline) && ui->wishes.against_reference) {
+	if (!span_length(baseline) && ui->base_query.against_reference) {
 		buffer_add(&text, _("  against "));
 		text_clean(&text, text_base_name(ui->status.baseline));
 	}
@@ -123,7 +123,7 @@ static void draw_footer(const struct ui *ui, int y)
 	static const char *const in_listing[] = { N_("s source"), N_("Tab hot"), N_("Enter follow"),
 						  N_("/ search"), NULL };
 	const char *const *hints =
-		trail_place(&ui->trail)->view == VIEW_LISTING ? in_listing : usual;
+		trail_position(&ui->trail)->view == VIEW_LISTING ? in_listing : usual;
 	struct pen pen = pen_for_line(&ui->theme, y);
 
 	if (*ui->message) {
@@ -132,7 +132,7 @@ static void draw_footer(const struct ui *ui, int y)
 	}
 	pen_write_last(&pen, _(" ? help"), A_BOLD);
 	for (enum view_kind kind = 0; kind <= VIEW_FLAME; kind++) {
-		pen_printf(&pen, kind == trail_place(&ui->trail)->view ? A_REVERSE : A_NORMAL,
+		pen_printf(&pen, kind == trail_position(&ui->trail)->view ? A_REVERSE : A_NORMAL,
 			   "%d %s", kind + 1, view_title(kind));
 		pen.x += 2;
 	}

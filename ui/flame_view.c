@@ -17,7 +17,7 @@ enum {
 static const struct row *find_root(const struct ui *ui)
 {
 	vec_foreach(row, &ui->result->rows)
-		if (row->id == trail_place(&ui->trail)->flame_root && row->total.weight)
+		if (row->id == trail_position(&ui->trail)->flame_root && row->total.weight)
 			return row;
 	return NULL;
 }
@@ -67,7 +67,7 @@ static void arrange(struct ui *ui)
 	const struct block *cursor = widest_at(flame, 0, 0, COLS);
 
 	vec_foreach(block, &flame->blocks)
-		if (block->row->id == trail_place(&ui->trail)->cursor)
+		if (block->row->id == trail_position(&ui->trail)->cursor)
 			cursor = block;
 	flame->cursor = cursor ? (size_t)(cursor - flame->blocks.items) : 0;
 }
@@ -176,7 +176,7 @@ static void draw(struct ui *ui)
 static void select_block(struct ui *ui, const struct block *block)
 {
 	ui->flame.cursor = (size_t)(block - ui->flame.blocks.items);
-	trail_place(&ui->trail)->cursor = block->row->id;
+	trail_position(&ui->trail)->cursor = block->row->id;
 }
 
 static void move_vertically(struct ui *ui, int levels)
@@ -208,16 +208,16 @@ static void move_sideways(struct ui *ui, ptrdiff_t step)
 
 static void zoom(struct ui *ui, const struct row *row)
 {
-	struct place place = *trail_place(&ui->trail);
+	struct view_position position = *trail_position(&ui->trail);
 	auto_buffer struct buffer label = { 0 };
 
-	if (place.flame_root == row->id) {
+	if (position.flame_root == row->id) {
 		ui_say(ui, _("This frame fills the graph already. Esc zooms out."));
 		return;
 	}
-	place.flame_root = place.cursor = row->id;
+	position.flame_root = position.cursor = row->id;
 	text_clean(&label, row->symbol);
-	trail_go(&ui->trail, place, label.bytes);
+	trail_go(&ui->trail, position, label.bytes);
 	arrange(ui);
 }
 
@@ -251,7 +251,7 @@ static bool click(struct ui *ui, int line, int x)
 {
 	const struct block *block =
 		line ? widest_at(&ui->flame, ui->flame.top + line - 1, x, x + 1) : NULL;
-	bool again = block && block->row->id == trail_place(&ui->trail)->cursor;
+	bool again = block && block->row->id == trail_position(&ui->trail)->cursor;
 
 	if (block)
 		select_block(ui, block);

@@ -48,7 +48,7 @@ bool list_is_unfolded(const struct ui *ui, const struct row *row)
 static void arrange(struct ui *ui)
 {
 	struct list_state *list = &ui->list;
-	uint64_t cursor = trail_place(&ui->trail)->cursor;
+	uint64_t cursor = trail_position(&ui->trail)->cursor;
 	uint32_t hidden_below = UINT32_MAX;
 	int found = -1;
 
@@ -73,7 +73,7 @@ static const struct row *row_at_cursor(const struct ui *ui)
 
 static void follow_cursor(struct ui *ui)
 {
-	trail_place(&ui->trail)->cursor = row_at_cursor(ui) ? row_at_cursor(ui)->id : 0;
+	trail_position(&ui->trail)->cursor = row_at_cursor(ui) ? row_at_cursor(ui)->id : 0;
 }
 
 static void set_unfolded(struct list_state *list, const struct row *row, bool unfolded)
@@ -150,7 +150,7 @@ static bool act(struct ui *ui, enum action action)
 static bool click(struct ui *ui, int line, int x)
 {
 	int index = ui->list.top + line - 1;
-	bool again = index == ui->list.cursor && trail_place(&ui->trail)->cursor;
+	bool again = index == ui->list.cursor && trail_position(&ui->trail)->cursor;
 
 	if (line < 1 || index >= (int)ui->list.visible.count)
 		return false;

@@ -46,7 +46,7 @@ static int next_by_heat(const struct ui *ui, int from, bool cooler)
 static void select_line(struct ui *ui, int index)
 {
 	ui->listing.cursor = index;
-	trail_place(&ui->trail)->cursor = line_at(ui, index)->id;
+	trail_position(&ui->trail)->cursor = line_at(ui, index)->id;
 }
 
 /* Puts the line in the middle, unless it is in view. */
@@ -76,7 +76,7 @@ static void describe_function(struct ui *ui)
 
 static void arrange(struct ui *ui)
 {
-	uint64_t cursor = trail_place(&ui->trail)->cursor;
+	uint64_t cursor = trail_position(&ui->trail)->cursor;
 	int found = -1;
 
 	ui->listing.row = (struct row){ 0 };
@@ -105,14 +105,14 @@ static const struct row *row_at_cursor(const struct ui *ui)
 static void follow(struct ui *ui)
 {
 	const struct line *line = line_at(ui, ui->listing.cursor);
-	struct place place = *trail_place(&ui->trail);
+	struct view_position position = *trail_position(&ui->trail);
 	auto_buffer struct buffer label = { 0 };
 
 	if (line->jumps_to) {
-		place.cursor = line_at(ui, (int)line->jumps_to)->id;
+		position.cursor = line_at(ui, (int)line->jumps_to)->id;
 		buffer_printf(&label, "%" PRIx64, line_at(ui, (int)line->jumps_to)->address);
 	} else if (line->target.dso) {
-		place = (struct place){ .view = VIEW_LISTING, .code = line->target };
+		position = (struct view_position){ .view = VIEW_LISTING, .code = line->target };
 		text_clean(&label, line->target_name);
 	} else {
 		ui_say(ui, "%s",
@@ -122,7 +122,7 @@ static void follow(struct ui *ui)
 		return;
 	}
 	select_line(ui, ui->listing.cursor);
-	trail_go(&ui->trail, place, label.bytes);
+	trail_go(&ui->trail, position, label.bytes);
 	ui->stale = true;
 }
 

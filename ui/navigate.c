@@ -14,12 +14,13 @@ static bool require_stacks(struct ui *ui)
 	return ui->status.stacks;
 }
 
-static struct place place_of_view(const struct ui *ui, enum view_kind view)
+static struct view_position position_of_view(const struct ui *ui, enum view_kind view)
 {
-	return (struct place){ .view = view,
-			       .hierarchy = view == VIEW_THREADS ||
-					    (view == VIEW_FUNCTIONS &&
-					     ui->settings->query.shape == SHAPE_HIERARCHY) };
+	return (struct view_position){
+		.view = view,
+		.hierarchy = view == VIEW_THREADS || (view == VIEW_FUNCTIONS &&
+						      ui->settings->query.shape == SHAPE_HIERARCHY)
+	};
 }
 
 void switch_view(struct ui *ui, enum action action)
@@ -28,12 +29,12 @@ void switch_view(struct ui *ui, enum action action)
 
 	if (!view_is_list(view) && !require_stacks(ui))
 		return;
-	if (view == VIEW_TREE && trail_place(&ui->trail)->view == VIEW_TREE) {
+	if (view == VIEW_TREE && trail_position(&ui->trail)->view == VIEW_TREE) {
 		invert_tree(ui, action);
 		return;
 	}
 	ui->list.all = FOLDING_AUTOMATIC;
-	trail_go(&ui->trail, place_of_view(ui, view), NULL);
+	trail_go(&ui->trail, position_of_view(ui, view), NULL);
 }
 
 void go_back(struct ui *ui, enum action action)
@@ -44,14 +45,14 @@ void go_back(struct ui *ui, enum action action)
 
 void invert_tree(struct ui *ui, enum action action)
 {
-	struct place *place = trail_place(&ui->trail);
+	struct view_position *position = trail_position(&ui->trail);
 
-	if (place->view != VIEW_TREE && place->view != VIEW_FLAME) {
+	if (position->view != VIEW_TREE && position->view != VIEW_FLAME) {
 		ui_say(ui, _("Only the tree (4) and the flame graph (5) can be turned."));
 		return;
 	}
-	place->bottom_up = !place->bottom_up;
-	place->cursor = place->flame_root = 0;
+	position->bottom_up = !position->bottom_up;
+	position->cursor = position->flame_root = 0;
 }
 
 void show_callers(struct ui *ui, enum action action)
@@ -68,9 +69,9 @@ void show_callers(struct ui *ui, enum action action)
 	} else {
 		text_clean(&label, row->symbol);
 		trail_go(&ui->trail,
-			 (struct place){ .view = VIEW_CALLERS,
-					 .focus_dso = row->dso,
-					 .focus_symbol = row->symbol },
+			 (struct view_position){ .view = VIEW_CALLERS,
+						 .focus_dso = row->dso,
+						 .focus_symbol = row->symbol },
 			 label.bytes);
 	}
 }
@@ -88,7 +89,8 @@ void annotate(struct ui *ui, enum action action)
 		ui_say(ui, _("This row is no code."));
 	} else {
 		text_clean(&label, row->symbol);
-		trail_go(&ui->trail, (struct place){ .view = VIEW_LISTING, .code = row->location },
+		trail_go(&ui->trail,
+			 (struct view_position){ .view = VIEW_LISTING, .code = row->location },
 			 label.bytes);
 	}
 }
@@ -112,10 +114,11 @@ void go_down(struct ui *ui, enum action action)
 	}
 	for (size_t i = 0; i < row->keys.count; i++)
 		zoomed |= trail_zoom(&ui->trail, row, row->keys.keys[i]);
-	struct place next = place_of_view(ui, below[row->keys.keys[row->keys.count - 1]]);
+	struct view_position next =
+		position_of_view(ui, below[row->keys.keys[row->keys.count - 1]]);
 
 	if (zoomed)
-		*trail_place(&ui->trail) = next;
+		*trail_position(&ui->trail) = next;
 	else
 		trail_go(&ui->trail, next, NULL);
 }
@@ -139,6 +142,7 @@ static struct result *find_sharers(struct ui *ui, const struct row *row, enum so
 {
 	struct query query = {
 		.window = ui->query.window,
+		.measure = ui->query.measure,
 		.event = ui->query.event,
 		.filter = ui->query.filter,
 		.keys = { { key }, 1 },
@@ -196,7 +200,7 @@ void zoom_to_code(struct ui *ui, enum action action)
 		else if (!trail_zoom_to_kernel(&ui->trail))
 			ui_say(ui, _("That zoom is in force already. Esc leaves the last one."));
 		else
-			trail_place(&ui->trail)->cursor = 0;
+			trail_position(&ui->trail)->cursor = 0;
 		return;
 	}
 	const struct row *row = require_row(ui);
@@ -212,9 +216,9 @@ static void apply_text(struct ui *ui, enum verdict verdict)
 	auto_free char *typed = xstrdup(
 		verdict == VERDICT_CANCELLED ? ui->dialog.before : buffer_text(&ui->dialog.input));
 	const char *text = text_trim(typed);
-	bool has_keys = view_is_list(trail_place(&ui->trail)->view);
+	bool has_keys = view_is_list(trail_position(&ui->trail)->view);
 
-	if (trail_place(&ui->trail)->view == VIEW_FLAME) {
+	if (trail_position(&ui->trail)->view == VIEW_FLAME) {
 		buffer_truncate(&ui->flame.highlight, 0);
 		buffer_add(&ui->flame.highlight, text);
 	} else if (!text_equal(text, trail_text(&ui->trail))) {
@@ -225,7 +229,7 @@ static void apply_text(struct ui *ui, enum verdict verdict)
 
 void edit_filter(struct ui *ui, enum action action)
 {
-	bool highlights = trail_place(&ui->trail)->view == VIEW_FLAME;
+	bool highlights = trail_position(&ui->trail)->view == VIEW_FLAME;
 	const char *text = highlights ? buffer_text(&ui->flame.highlight) : trail_text(&ui->trail);
 
 	ui->dialog = (struct dialog){ DIALOG_PROMPT, highlights ? _("Highlight: ") : _("Filter: "),

@@ -5,7 +5,7 @@
 
 static bool require_list(struct ui *ui)
 {
-	bool is_list = view_is_list(trail_place(&ui->trail)->view);
+	bool is_list = view_is_list(trail_position(&ui->trail)->view);
 
 	if (!is_list)
 		ui_say(ui, _("Only the lists (1, 2 and 3) are sorted by keys."));
@@ -42,14 +42,14 @@ static void list_keys(struct dialog *dialog, const struct sort_keys *keys)
 /* Enter alone toggles one key; after Space it only closes. */
 static void toggle_key(struct ui *ui, enum verdict verdict)
 {
-	struct place place = *trail_place(&ui->trail);
+	struct view_position position = *trail_position(&ui->trail);
 
 	if (verdict == VERDICT_CANCELLED || (verdict == VERDICT_ACCEPTED && ui->dialog.touched))
 		return;
-	place.keys = toggled(&ui->query.keys, (enum sort_key)ui->dialog.cursor);
-	place.cursor = 0;
-	trail_go(&ui->trail, place, NULL);
-	list_keys(&ui->dialog, &place.keys);
+	position.keys = toggled(&ui->query.keys, (enum sort_key)ui->dialog.cursor);
+	position.cursor = 0;
+	trail_go(&ui->trail, position, NULL);
+	list_keys(&ui->dialog, &position.keys);
 	ui->dialog.touched = true;
 }
 
@@ -64,18 +64,18 @@ void choose_sort_keys(struct ui *ui, enum action action)
 
 void toggle_hierarchy(struct ui *ui, enum action action)
 {
-	struct place *place = trail_place(&ui->trail);
+	struct view_position *position = trail_position(&ui->trail);
 
 	if (require_list(ui))
-		place->hierarchy = !place->hierarchy;
+		position->hierarchy = !position->hierarchy;
 }
 
 void toggle_order(struct ui *ui, enum action action)
 {
-	if (!ui->wishes.totals)
+	if (!ui->base_query.totals)
 		ui_say(ui,
 		       _("There is no Total column: it needs stacks, and --no-children hides it."));
 	else if (require_list(ui))
-		ui->wishes.order =
-			ui->wishes.order == ORDER_BY_SELF ? ORDER_BY_TOTAL : ORDER_BY_SELF;
+		ui->base_query.order =
+			ui->base_query.order == ORDER_BY_SELF ? ORDER_BY_TOTAL : ORDER_BY_SELF;
 }

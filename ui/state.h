@@ -3,7 +3,7 @@
 
 #include "base/number.h"
 #include "ui/dialog.h"
-#include "ui/period.h"
+#include "ui/time_window.h"
 #include "ui/trail.h"
 #include "ui/ui.h"
 
@@ -57,11 +57,11 @@ struct ui {
 	struct theme theme;
 	struct engine_status status;
 
-	struct query wishes;    /* the command line's query, as the keys have changed it */
-	unsigned running_event; /* to return to from the waits */
+	struct query base_query; /* the command line's query, as the keys have changed it */
+
 	uint64_t waits_since;
 	struct trail trail;
-	struct period period;
+	struct time_window window;
 
 	struct query query;    /* the last that was asked */
 	struct result *result; /* and its answer; never NULL */
@@ -84,13 +84,13 @@ PRINTF_LIKE(2) void ui_say(struct ui *ui, const char *format, ...);
 
 static inline bool ui_shows_waits(const struct ui *ui)
 {
-	return ui->wishes.event == WAIT_EVENT;
+	return query_is_of_waits(&ui->base_query);
 }
 
 /* The live window starts no earlier. */
 static inline uint64_t ui_floor(const struct ui *ui)
 {
-	return ui_shows_waits(ui) ? MAX(ui->period.floor, ui->waits_since) : ui->period.floor;
+	return ui_shows_waits(ui) ? MAX(ui->window.floor, ui->waits_since) : ui->window.floor;
 }
 
 /* "14:02:31" for a time of the run. */

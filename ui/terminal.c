@@ -1,8 +1,8 @@
 #include "ui/terminal.h"
 
 #include "base/i18n.h"
-#include "base/signals.h"
 #include "base/text.h"
+#include "os/signals.h"
 #include "ui/ui.h"
 
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* Colours and glyphs, with what stands in for them under NO_COLOR and in an ASCII locale. */
 #pragma once
 
-#include "query/result.h"
+#include "api/result.h"
 
 #include <curses.h>
 

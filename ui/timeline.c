@@ -14,7 +14,7 @@ static void choose_scale(struct ui *ui, int x, int columns)
 {
 	static const uint64_t steps[] = { 1,   2,   5,   10,   20,   30,    60,
 					  120, 300, 600, 1800, 3600, 21600, 86400 };
-	struct span window = ui->result->window.span, baseline = ui->period.baseline;
+	struct span window = ui->result->window.span, baseline = ui->window.baseline;
 	uint64_t present =
 		MAX(ui->status.ended ? ui->status.now : ui->status.closed_until, window.to);
 	uint64_t earliest = subtract_or_zero(window.from, span_length(window));
@@ -47,7 +47,7 @@ static double measure_columns(const struct ui *ui, double *heights)
 
 	vec_foreach(point, &ui->result->timeline) {
 		double height = result_rate(ui->result, &point->amount, point->span);
-		bool is_sliver = span_length(point->span) < ui->period.tick / 2 &&
+		bool is_sliver = span_length(point->span) < ui->window.tick / 2 &&
 				 ui->result->timeline.count > 1;
 
 		if (point->span.to <= scale->start || is_sliver)
@@ -89,7 +89,7 @@ void timeline_draw(struct ui *ui, int y)
 			pen_write(&pen, "[", A_BOLD);
 		pen_write(&pen, theme_bar(&ui->theme, heights[column], tallest),
 			  (inside ? theme_warning(&ui->theme) : A_NORMAL) |
-				  (covers(scale, ui->period.baseline, column) ? A_UNDERLINE : 0));
+				  (covers(scale, ui->window.baseline, column) ? A_UNDERLINE : 0));
 		if (inside && !covers(scale, window, column + 1))
 			pen_write(&pen, "]", A_BOLD);
 	}
@@ -117,7 +117,7 @@ void timeline_press(struct ui *ui, int x)
 void timeline_release(struct ui *ui, int x)
 {
 	int from = ui->scale.pressed_at;
-	uint64_t length = ui->period.length, step = ui->scale.per_column;
+	uint64_t length = ui->window.length, step = ui->scale.per_column;
 	struct span span = { time_at(ui, MIN(from, x)), time_at(ui, MAX(from, x)) + step };
 
 	if (from < 0)
@@ -128,6 +128,6 @@ void timeline_release(struct ui *ui, int x)
 	}
 	span.to = MIN(span.to, ui->status.closed_until);
 	ui->scale.pressed_at = -1;
-	period_choose(&ui->period, ui->result, span);
+	time_window_choose(&ui->window, ui->result, span);
 	ui->stale = true;
 }

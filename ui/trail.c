@@ -4,10 +4,10 @@
 #include "base/text.h"
 #include "report/labels.h"
 
-void trail_init(struct trail *trail, struct place first)
+void trail_init(struct trail *trail, struct view_position first)
 {
 	*trail = (struct trail){ 0 };
-	vec_push(&trail->crumbs, { .label = _("all"), .place = first });
+	vec_push(&trail->crumbs, { .label = _("all"), .position = first });
 }
 
 void trail_deinit(struct trail *trail)
@@ -21,13 +21,13 @@ static const char *keep(struct trail *trail, const char *text)
 	return text ? arena_string(&trail->strings, text) : NULL;
 }
 
-void trail_go(struct trail *trail, struct place place, const char *label)
+void trail_go(struct trail *trail, struct view_position position, const char *label)
 {
 	if (!label && !vec_last(&trail->crumbs).label)
 		trail->crumbs.count--;
-	place.focus_dso = keep(trail, place.focus_dso);
-	place.focus_symbol = keep(trail, place.focus_symbol);
-	vec_push(&trail->crumbs, { .label = keep(trail, label), .place = place });
+	position.focus_dso = keep(trail, position.focus_dso);
+	position.focus_symbol = keep(trail, position.focus_symbol);
+	vec_push(&trail->crumbs, { .label = keep(trail, label), .position = position });
 }
 
 /* A zoom is named once, as "thread redis (7)" or "libc.so.6". */
@@ -48,7 +48,7 @@ static const char *zoom_label(struct trail *trail, const struct row *row, enum s
 
 bool trail_zoom(struct trail *trail, const struct row *row, enum sort_key key)
 {
-	struct crumb crumb = { CRUMB_ZOOM, zoom_label(trail, row, key), *trail_place(trail), key,
+	struct crumb crumb = { CRUMB_ZOOM, zoom_label(trail, row, key), *trail_position(trail), key,
 			       *row };
 
 	vec_foreach(old, &trail->crumbs)
@@ -79,7 +79,7 @@ bool trail_zoom_to_kernel(struct trail *trail)
 {
 	if (find_crumb(trail, CRUMB_KERNEL))
 		return false;
-	vec_push(&trail->crumbs, { CRUMB_KERNEL, _("kernel"), *trail_place(trail) });
+	vec_push(&trail->crumbs, { CRUMB_KERNEL, _("kernel"), *trail_position(trail) });
 	return true;
 }
 
@@ -87,8 +87,8 @@ void trail_set_text(struct trail *trail, const char *text, bool in_code, bool in
 {
 	auto_buffer struct buffer label = { 0 };
 	const struct crumb *old = find_crumb(trail, CRUMB_TEXT);
-	struct crumb crumb = { CRUMB_TEXT, .place = *trail_place(trail), .text_in_code = in_code,
-			       .text_in_tasks = in_tasks };
+	struct crumb crumb = { CRUMB_TEXT, .position = *trail_position(trail),
+			       .text_in_code = in_code, .text_in_tasks = in_tasks };
 
 	if (old)
 		vec_remove(&trail->crumbs, (size_t)(old - trail->crumbs.items), 1);
@@ -98,7 +98,7 @@ void trail_set_text(struct trail *trail, const char *text, bool in_code, bool in
 	text_clean(&label, text);
 	crumb.label = keep(trail, label.bytes);
 	crumb.text = keep(trail, text);
-	crumb.place.cursor = 0;
+	crumb.position.cursor = 0;
 	vec_push(&trail->crumbs, crumb);
 }
 

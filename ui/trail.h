@@ -1,7 +1,7 @@
 /* The views, zooms and filters that the user has entered, in order. Esc leaves the last. */
 #pragma once
 
-#include "query/result.h"
+#include "api/result.h"
 
 enum view_kind {
 	VIEW_FUNCTIONS,
@@ -19,7 +19,7 @@ static inline bool view_is_list(enum view_kind view)
 }
 
 /* Its strings are the trail's. */
-struct place {
+struct view_position {
 	enum view_kind view;
 	struct sort_keys keys; /* empty for the view's own */
 	bool hierarchy, bottom_up;
@@ -30,7 +30,7 @@ struct place {
 };
 
 enum crumb_kind {
-	CRUMB_PLACE, /* it changes only the place */
+	CRUMB_POSITION, /* it changes only the position */
 	CRUMB_ZOOM,
 	CRUMB_KERNEL,
 	CRUMB_TEXT,
@@ -39,7 +39,7 @@ enum crumb_kind {
 struct crumb {
 	enum crumb_kind kind;
 	const char *label; /* clean; NULL if it is not shown */
-	struct place place;
+	struct view_position position;
 	enum sort_key key; /* a zoom is to the value that `row` has for it */
 	struct row row;
 	const char *text;
@@ -51,16 +51,16 @@ struct trail {
 	struct arena strings;
 };
 
-void trail_init(struct trail *trail, struct place first);
+void trail_init(struct trail *trail, struct view_position first);
 void trail_deinit(struct trail *trail);
 
-static inline struct place *trail_place(const struct trail *trail)
+static inline struct view_position *trail_position(const struct trail *trail)
 {
-	return &vec_last(&trail->crumbs).place;
+	return &vec_last(&trail->crumbs).position;
 }
 
-/* Goes to a place. Without a label, it takes the place of a last crumb that had none. */
-void trail_go(struct trail *trail, struct place place, const char *label);
+/* Goes to a position. Without a label, it takes the place of a last crumb that had none. */
+void trail_go(struct trail *trail, struct view_position position, const char *label);
 
 /* Returns false, and adds nothing, if that zoom is in force already. */
 bool trail_zoom(struct trail *trail, const struct row *row, enum sort_key key);

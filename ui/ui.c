@@ -32,7 +32,7 @@ void ui_say(struct ui *ui, const char *format, ...)
 
 struct clock_text ui_clock(const struct ui *ui, uint64_t time)
 {
-	time_t seconds = (time_t)((ui->status.started_at + time) / SECOND);
+	time_t seconds = (time_t)((wall_clock_at(&ui->status.clock, time)) / SECOND);
 	struct clock_text clock;
 
 	strftime(clock.text, sizeof clock.text, "%T", localtime_r(&seconds, &(struct tm){ 0 }));
@@ -42,8 +42,8 @@ struct clock_text ui_clock(const struct ui *ui, uint64_t time)
 void ui_refresh(struct ui *ui)
 {
 	uint64_t floor = ui_floor(ui);
-	const struct span held[MAX_HELD] = { ui->period.pinned,
-					     ui->period.baseline,
+	const struct span held[MAX_HELD] = { ui->window.pinned,
+					     ui->window.baseline,
 					     { floor, floor } };
 
 	if (ui->stale)
@@ -200,8 +200,8 @@ bool ui_run(struct engine *engine, const struct ui_settings *settings, struct er
 	struct ui ui = {
 		.engine = engine,
 		.settings = settings,
-		.wishes = settings->query,
-		.period = { .length = settings->window, .tick = settings->tick },
+		.base_query = settings->query,
+		.window = { .length = settings->window, .tick = settings->tick },
 		.scale.pressed_at = -1,
 		.listing.mode = settings->no_source ? LISTING_INSTRUCTIONS : LISTING_MIXED,
 	};
@@ -209,18 +209,17 @@ bool ui_run(struct engine *engine, const struct ui_settings *settings, struct er
 	if ((ui_shows_waits(&ui) && !engine_watch_waits(engine, true, error)) ||
 	    !terminal_open(&terminal, error))
 		return false;
-	if (settings->query.event < WAIT_EVENT)
-		ui.running_event = settings->query.event;
+
 	theme_init(&ui.theme);
 	trail_init(&ui.trail,
-		   (struct place){ .hierarchy = settings->query.shape == SHAPE_HIERARCHY });
+		   (struct view_position){ .hierarchy = settings->query.shape == SHAPE_HIERARCHY });
 	if (settings->query.listing.mode) {
 		auto_buffer struct buffer label = { 0 };
 
 		text_clean(&label, settings->query.listing.symbol);
 		trail_go(&ui.trail,
-			 (struct place){ .view = VIEW_LISTING,
-					 .focus_symbol = settings->query.listing.symbol },
+			 (struct view_position){ .view = VIEW_LISTING,
+						 .focus_symbol = settings->query.listing.symbol },
 			 label.bytes);
 	}
 	run(&ui, &terminal);

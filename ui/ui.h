@@ -1,7 +1,7 @@
 /* The screen. */
 #pragma once
 
-#include "engine/engine.h"
+#include "api/engine.h"
 #include "report/figures.h"
 
 struct ui_settings {

@@ -1,8 +1,8 @@
 #include "cli/command.h"
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "base/i18n.h"
+#include "os/file.h"
 
 #include <errno.h>
 #include <fcntl.h>

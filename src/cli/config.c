@@ -1,10 +1,10 @@
 /* The config file: a long option on each line, as "name = value" or just "name". */
 #include "cli/given.h"
 
-#include "base/file.h"
 #include "base/i18n.h"
-#include "base/safe_open.h"
 #include "base/text.h"
+#include "os/file.h"
+#include "os/safe_open.h"
 
 #include <ctype.h>
 #include <errno.h>

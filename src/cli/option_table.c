@@ -104,6 +104,9 @@ const struct option_entry option_table[] = {
 
 	{ .help = N_("Help") },
 	{ OPTION_CHECK, "check", NULL, N_("what you can sample here, and how to get more") },
+	{ OPTION_LOG, "log", "FILE", N_("append what heattop does and why, for a bug report") },
+	{ OPTION_LOG_LEVEL, "log-level", "LEVEL",
+	  N_("error, warning, info or debug (the default)") },
 	{ OPTION_NO_CONFIG, "no-config", NULL, N_("ignore ~/.config/heattop/config") },
 	{ 'h', "help", NULL, N_("this text") },
 	{ 'V', "version", NULL, N_("the version, and the features that are built in") },

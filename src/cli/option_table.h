@@ -54,6 +54,8 @@ enum {
 	OPTION_GUESTKALLSYMS,
 	OPTION_GUESTMODULES,
 	OPTION_CHECK,
+	OPTION_LOG,
+	OPTION_LOG_LEVEL,
 };
 
 /* One with an id of 0 is a heading. */

@@ -77,6 +77,17 @@ static bool read_percent(const struct setting *setting, double *share)
 			  setting->name, setting->value);
 }
 
+static bool read_log_level(const struct setting *setting, enum log_level *level)
+{
+	int found = text_find_word(setting->value, log_level_names);
+
+	if (found >= 0)
+		*level = (enum log_level)found;
+	return found >= 0 || fail_usage(setting->error,
+					_("--log-level is error, warning, info or debug, not '%s'"),
+					setting->value);
+}
+
 static bool read_debug_directories(const struct setting *setting, string_vec *directories)
 {
 	char *directory = parse_directory(setting->value, setting->error);
@@ -182,6 +193,11 @@ static bool apply_value(struct options *options, const struct setting *setting)
 	case 'o':
 		options->output = value;
 		return *value || fail_usage(error, _("the file name after -o is empty"));
+	case OPTION_LOG:
+		options->log = value;
+		return *value || fail_usage(error, _("the file name after --log is empty"));
+	case OPTION_LOG_LEVEL:
+		return read_log_level(setting, &options->log_level);
 	case OPTION_DEBUG_DIR:
 		return read_debug_directories(setting, &engine->symbols.debug_directories);
 	case OPTION_SYMFS:
@@ -358,6 +374,7 @@ bool options_parse(struct options *options, const struct host *host, const char 
 			    .max_depth = DEFAULT_STACK_DEPTH },
 		.query = { .window.to = FOREVER, .inlines = true, .least_chain_percent = 0.5 },
 		.delay = SECOND,
+		.log_level = LOG_DEBUG,
 	};
 	if (!command_line_read(count, arguments, &givens, &options->command, error) ||
 	    !apply_config(options, config, &givens, error))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/log.h"
 #include "engine/engine.h"
 #include "report/report.h"
 
@@ -34,7 +35,8 @@ struct options {
 	char **command;     /* or NULL */
 
 	enum format format;
-	const char *output;
+	const char *output, *log;
+	enum log_level log_level;
 	uint64_t delay, window, every;
 	struct columns columns;
 	bool off_cpu, no_source;
@@ -43,7 +45,7 @@ struct options {
 	struct arena strings; /* from the config file */
 	string_vec comms, dsos, symbols;
 
-	/* What was typed, from which options_settle() works out the rest. */
+	/* What was typed, from which options_resolve() works out the rest. */
 	bool stdio, format_given, stacks_given, call_graph, zero;
 	enum choice children;
 	enum chains chain_order;
@@ -58,7 +60,7 @@ bool options_parse(struct options *options, const struct host *host, const char 
 		   char **arguments, struct error *error);
 
 /* Checks that the options agree, and fills in what follows from them. */
-bool options_settle(struct options *options, bool on_terminal, struct error *error);
+bool options_resolve(struct options *options, bool on_terminal, struct error *error);
 /* Fits the query to the events and stacks that the run turns out to have. */
 void options_fit_run(struct options *options, const struct engine_status *status);
 

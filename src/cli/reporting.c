@@ -75,7 +75,8 @@ static bool deliver(struct reporter *reporter, const struct buffer *document, st
 		return !problem || reporter->reader_has_gone ||
 		       fail(error, _("cannot write the report: %s"), strerror(problem));
 	}
-	expand_path(options, (time_t)((reporter->status.started_at + span.from) / SECOND), path);
+	expand_path(options, (time_t)((wall_clock_at(&reporter->status.clock, span.from)) / SECOND),
+		    path);
 	/* Intervals that get the same name share the file. */
 	enum write_mode mode =
 		text_equal(path, reporter->last_path) && format_is_appendable(options->format)

@@ -1,7 +1,7 @@
 #include "cli/session.h"
 
 #include "base/i18n.h"
-#include "base/signals.h"
+#include "os/signals.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -56,15 +56,8 @@ static bool start_engine(struct session *session, struct error *error)
 
 bool session_finish_recording(struct session *session, struct error *error)
 {
-	const char *path = session->options->engine.record;
-	struct engine_status status;
-
-	if (!path)
-		return true;
-	engine_stop(session->engine);
-	engine_status(session->engine, &status);
-	return !status.recording_problem || fail(error, _("the recording %s ends early: %s"), path,
-						 strerror(status.recording_problem));
+	return engine_finish_recording(session->engine, session->interrupted ? SECOND : 5 * SECOND,
+				       error);
 }
 
 bool session_open(struct session *session, struct options *options, struct error *error)

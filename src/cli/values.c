@@ -1,10 +1,10 @@
 #include "cli/values.h"
 
-#include "base/file.h"
 #include "base/i18n.h"
 #include "base/number.h"
 #include "base/parse.h"
 #include "base/text.h"
+#include "os/file.h"
 #include "unwind/unwind.h"
 
 #include <errno.h>

@@ -2,7 +2,7 @@
 
 #include "base/i18n.h"
 #include "base/number.h"
-#include "base/signals.h"
+#include "os/signals.h"
 
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -308,4 +308,13 @@ void engine_allow_jvm_attach(struct engine *engine)
 	TAKE_TURN(engine);
 
 	engine->model.dsos.jvm_attach = true;
+}
+
+bool engine_finish_recording(struct engine *engine, uint64_t patience, struct error *error)
+{
+	if (engine->settings->record)
+		engine_stop(engine);
+	return !engine->recording_problem ||
+	       fail(error, _("the recording %s ends early: %s"), engine->settings->record,
+		    strerror(engine->recording_problem));
 }

@@ -3,8 +3,8 @@
 
 #include "engine/engine.h"
 #include "engine/model.h"
-#include "source/live.h"
-#include "source/replay.h"
+#include "perfdata/replay.h"
+#include "sampling/live.h"
 
 struct engine;
 
@@ -33,6 +33,7 @@ struct engine {
 		next_turn; /* held while waiting for the lock, so that neither side starves */
 	int wake, news;    /* eventfds: for the engine's thread, and for its user */
 	bool has_news;
+	int recording_problem;
 	pthread_t thread;
 	bool running, quitting;
 };

@@ -4,9 +4,9 @@
 #include "base/number.h"
 #include "engine/recording.h"
 #include "machine/data.h"
-#include "source/kernel_maps.h"
+#include "sampling/proc/kernel_maps.h"
 
-#define LEARN_AT_MOST_EVERY (250 * MILLISECOND)
+#define LOOK_UP_AT_MOST_EVERY (250 * MILLISECOND)
 
 static uint64_t run_time(const struct model *model, uint64_t time)
 {
@@ -17,7 +17,7 @@ static void close_slices(struct model *model, uint64_t time)
 {
 	struct profile *profile = &model->profile;
 
-	hopper_flush(&model->hopper);
+	sample_batch_flush(&model->batch);
 	profile_bridge_gap(profile, time);
 	while (profile->next_cut <= time) {
 		waits_count_until(&model->waits, profile->next_cut);
@@ -40,20 +40,21 @@ static inline struct thread *known_thread(struct model *model, const struct reco
 					  bool needs_maps)
 {
 	struct machine *machine = &model->machine;
-	const struct learner *learner = &model->learner;
+	const struct proc_lookup *lookup = &model->lookup;
 
 	struct thread *thread = machine_thread(machine, record->pid, record->tid);
 	struct process *process = thread->process;
 
 	if (needs_maps && process->known_in != machine->era && process->pid > 0 &&
-	    learner->process &&
-	    (!process->learned_at || record->time > process->learned_at + LEARN_AT_MOST_EVERY)) {
+	    lookup->process &&
+	    (!process->looked_up_at ||
+	     record->time > process->looked_up_at + LOOK_UP_AT_MOST_EVERY)) {
 		process->known_in = machine->era;
-		process->learned_at = record->time;
-		learner->process(learner->context, process->pid);
+		process->looked_up_at = record->time;
+		lookup->process(lookup->context, process->pid);
 	}
-	if (!thread->named && thread->tid > 0 && learner->thread)
-		learner->thread(learner->context, process->pid, thread->tid);
+	if (!thread->named && thread->tid > 0 && lookup->thread)
+		lookup->thread(lookup->context, process->pid, thread->tid);
 	thread->named = true;
 	return thread;
 }
@@ -63,11 +64,11 @@ static const char *cgroup_path(struct model *model, uint64_t id)
 	const struct u64map *cgroups = &model->machine.cgroups;
 	uint64_t now = model->start_time + profile_now(&model->profile);
 
-	if (id && !u64map_get(cgroups, id) && model->learner.cgroups &&
-	    (!model->cgroups_learned_at ||
-	     now > model->cgroups_learned_at + 4 * LEARN_AT_MOST_EVERY)) {
-		model->cgroups_learned_at = now;
-		model->learner.cgroups(model->learner.context);
+	if (id && !u64map_get(cgroups, id) && model->lookup.cgroups &&
+	    (!model->cgroups_looked_up_at ||
+	     now > model->cgroups_looked_up_at + 4 * LOOK_UP_AT_MOST_EVERY)) {
+		model->cgroups_looked_up_at = now;
+		model->lookup.cgroups(model->lookup.context);
 	}
 	return u64map_get_pointer(cgroups, id);
 }
@@ -129,7 +130,7 @@ static uint32_t callers_of(struct model *model, const struct stack *stack)
 	for (const struct code *frame = &stack->frames[stack->count - 1]; frame > stack->frames;
 	     frame--)
 		callers[count++] = (struct location){ frame->offset, frame->dso->id };
-	return hopper_stack(&model->hopper, callers, count);
+	return sample_batch_stack(&model->batch, callers, count);
 }
 
 static struct machine *guest_of(struct model *model, struct process *vmm)
@@ -188,10 +189,10 @@ static void take_sample(struct model *model, const struct record *record)
 		cgroup_path(model, thread->cgroup);
 		recording_add_sample(model->recorder, record, stack);
 	}
-	if (sample->event != WAIT_EVENT) {
+	if (!sample->begins_wait) {
 		key.context = context_of(model, thread, given);
-		hopper_add(&model->hopper, key, (struct location){ leaf.offset, leaf.dso->id },
-			   MAX(sample->period, 1));
+		sample_batch_add(&model->batch, key, (struct location){ leaf.offset, leaf.dso->id },
+				 MAX(sample->period, 1));
 	} else if (!thread->exited && thread->tid > 0) {
 		key.leaf = profile_location(&model->profile, leaf.dso->id, leaf.offset);
 		waits_note_stack(&model->waits, thread->serial, key, sample->period);

@@ -20,11 +20,11 @@ static void measure_multiplexing(struct engine *engine)
 
 static void note_recording_problem(struct engine *engine, int problem)
 {
-	if (problem && !engine->status.recording_problem)
+	if (problem && !engine->recording_problem)
 		notices_set(&engine->model.notices, "recording",
 			    N_("The recording %s ends after %.1f s: %s."), engine->settings->record,
 			    to_seconds(profile_now(&engine->model.profile)), strerror(problem));
-	engine->status.recording_problem = problem;
+	engine->recording_problem = problem;
 }
 
 static void end_sampling(struct engine *engine, uint64_t time)
@@ -39,7 +39,7 @@ static void end_sampling(struct engine *engine, uint64_t time)
 			engine, recorder_close(model->recorder,
 					       model->start_time + profile_now(&model->profile)));
 	model->recorder = NULL;
-	model->learner = (struct learner){ 0 };
+	model->lookup = (struct proc_lookup){ 0 };
 	live_close(engine->live);
 	engine->live = NULL;
 }
@@ -132,19 +132,19 @@ static uint64_t next_pump(const struct engine *engine)
 	return engine->next_pump;
 }
 
-static void learn_process(void *live, pid_t pid)
+static void look_up_process(void *live, pid_t pid)
 {
-	live_learn_process(live, pid);
+	live_look_up_process(live, pid);
 }
 
-static void learn_thread(void *live, pid_t pid, pid_t tid)
+static void look_up_thread(void *live, pid_t pid, pid_t tid)
 {
-	live_learn_thread(live, pid, tid);
+	live_look_up_thread(live, pid, tid);
 }
 
-static void learn_cgroups(void *live)
+static void look_up_cgroups(void *live)
 {
-	live_learn_cgroups(live);
+	live_look_up_cgroups(live);
 }
 
 void live_feed_catch_up(struct engine *engine)
@@ -194,8 +194,8 @@ bool live_feed_start(struct engine *engine, struct error *error)
 	model->start_time = start;
 	if (settings->record && !start_recording(engine, error))
 		return false;
-	model->learner =
-		(struct learner){ learn_process, learn_thread, learn_cgroups, engine->live };
+	model->lookup = (struct proc_lookup){ look_up_process, look_up_thread, look_up_cgroups,
+					      engine->live };
 	model->dsos.follows_ksymbols = live_follows_ksymbols(engine->live);
 	live_describe_kernel(engine->live);
 	if (settings->record)
@@ -203,9 +203,16 @@ bool live_feed_start(struct engine *engine, struct error *error)
 	engine->feed = &feed;
 	engine->stop_at = settings->duration ? start + settings->duration : FOREVER;
 	engine->next_news = settings->news_every ? start + settings->news_every : FOREVER;
-	status->started_at = clock_to_wall(start);
+	wall_clock_observe(&status->clock, 0, clock_to_wall(start));
 	status->watching_waits = settings->sampling.waits_only;
 	status->scope = live_scope(engine->live);
+	if (status->scope == SCOPE_USER) {
+		auto_free char *user = user_name(settings->sampling.scope.kind == SCOPE_USER
+							 ? settings->sampling.scope.uid
+							 : getuid());
+
+		snprintf(status->user, sizeof status->user, "%s", user);
+	}
 	status->cpus = live_cpu_count(engine->live);
 	gethostname(status->hostname, sizeof status->hostname - 1);
 	return true;

@@ -1,8 +1,8 @@
 #include "engine/model.h"
 
 #include "base/number.h"
+#include "dso/dso_retire.h"
 #include "profile/budget.h"
-#include "symbol/dso_retire.h"
 
 #define LINGER_AFTER_EXIT (500 * MILLISECOND)
 #define COLLECT_AT_MOST_EVERY (10 * SECOND)
@@ -15,13 +15,11 @@ enum {
 
 bool model_init(struct model *model, const struct model_settings *settings)
 {
-	*model = (struct model){ .hopper.profile = &model->profile,
+	*model = (struct model){ .batch.profile = &model->profile,
 				 .waits.profile = &model->profile };
 	bool ready = dso_set_init(&model->dsos, settings->host, settings->symbols, &model->notices,
 				  settings->load_aside);
 
-	model->events[WAIT_EVENT] =
-		(struct event_info){ .name = "off-cpu", .in_nanoseconds = true };
 	machine_init(&model->machine, &model->dsos);
 	model->machine.tracks_data = settings->data;
 	model->unmapped_allowance = MAX(settings->history.budget / 2, LEAST_UNMAPPED_ALLOWANCE);
@@ -56,7 +54,7 @@ void model_deinit(struct model *model)
 	if (model->unwinder)
 		unwinder_destroy(model->unwinder);
 	vec_free(&model->callers);
-	hopper_deinit(&model->hopper);
+	sample_batch_deinit(&model->batch);
 	waits_deinit(&model->waits);
 	querier_deinit(&model->querier);
 	profile_deinit(&model->profile);
@@ -67,7 +65,7 @@ void model_deinit(struct model *model)
 
 void model_cut(struct model *model)
 {
-	hopper_flush(&model->hopper);
+	sample_batch_flush(&model->batch);
 	waits_count_until(&model->waits, profile_now(&model->profile));
 	profile_cut(&model->profile);
 }
@@ -155,7 +153,7 @@ bool model_tend(struct model *model)
 	uint64_t now = profile_now(&model->profile);
 	bool names_came = dso_set_collect(&model->dsos);
 
-	hopper_flush(&model->hopper);
+	sample_batch_flush(&model->batch);
 	machine_reap(&model->machine, subtract_or_zero(model->start_time + now, LINGER_AFTER_EXIT));
 	if (has_garbage(model, now)) {
 		collect_garbage(model);
@@ -168,8 +166,11 @@ bool model_tend(struct model *model)
 
 struct result *model_query(struct model *model, const struct query *query)
 {
-	hopper_flush(&model->hopper);
-	if (query->event == WAIT_EVENT)
+	static const struct event_info waits = { .name = "off-cpu", .in_nanoseconds = true };
+
+	sample_batch_flush(&model->batch);
+	if (query_is_of_waits(query))
 		waits_count_until(&model->waits, profile_now(&model->profile));
-	return querier_answer(&model->querier, query, &model->events[query->event]);
+	return querier_answer(&model->querier, query,
+			      query_is_of_waits(query) ? &waits : &model->events[query->event]);
 }

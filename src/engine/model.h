@@ -3,12 +3,12 @@
 
 #include "engine/stack_sizer.h"
 #include "engine/waits.h"
-#include "profile/hopper.h"
+#include "perfdata/recorder.h"
+#include "profile/sample_batch.h"
 #include "query/querier.h"
-#include "source/recorder.h"
 
 /* Asks the source of records to describe something now. Any of them may be NULL. */
-struct learner {
+struct proc_lookup {
 	void (*process)(void *context, pid_t pid);
 	void (*thread)(void *context, pid_t pid, pid_t tid);
 	void (*cgroups)(void *context);
@@ -32,14 +32,14 @@ struct model {
 	struct unwinder *unwinder; /* NULL without stacks */
 	struct stack_sizer sizer;
 	struct profile profile;
-	struct hopper hopper;
+	struct sample_batch batch;
 	struct waits waits;
 	struct querier querier;
-	struct learner learner;
+	struct proc_lookup lookup;
 	struct recorder *recorder; /* borrowed; or NULL */
-	struct event_info events[MAX_EVENTS + 1];
+	struct event_info events[MAX_EVENTS];
 	uint64_t start_time; /* the record time that is 0 in the profile */
-	uint64_t last_activity, cgroups_learned_at;
+	uint64_t last_activity, cgroups_looked_up_at;
 	size_t unmapped_allowance; /* bytes, for the tables of files that only the history needs */
 	uint64_t weighed_at, collected_at;
 	struct weight {

@@ -1,6 +1,6 @@
 #include "engine/recording.h"
 
-#include "symbol/dso_file.h"
+#include "dso/dso_file.h"
 
 void recording_add(struct recorder *recorder, struct machine *machine, const struct record *record)
 {

@@ -1,7 +1,7 @@
 /* What the model has taken, on its way into a recording. */
 #pragma once
 
-#include "source/recorder.h"
+#include "perfdata/recorder.h"
 #include "unwind/unwind.h"
 
 /* Any record but a sample, once the machine has it. A map gets its file's build id. */

@@ -84,7 +84,7 @@ void replay_feed_start(struct engine *engine)
 	engine->feed = &feed;
 	engine->stop_at = engine->settings->duration ? engine->settings->duration : FOREVER;
 	status->recording = engine->settings->input;
-	status->started_at = engine->origin.started_at;
+	wall_clock_observe(&status->clock, 0, engine->origin.started_at);
 	status->scope = SCOPE_ALL;
 	status->cpus = engine->origin.cpus;
 	memcpy(status->hostname, engine->origin.hostname, sizeof status->hostname);
@@ -138,13 +138,13 @@ static bool are_comparable(const struct event_spec *before, const struct event_i
 
 bool baseline_match(struct engine *engine, const event_spec_vec *events, struct error *error)
 {
-	cell_vec *cells = &engine->model.profile.reference.cells;
-	uint8_t place_of[MAX_EVENTS + 1];
+	cell_vec *cells = &engine->model.profile.reference.cells[MEASURE_SAMPLES];
+	uint8_t place_of[MAX_EVENTS];
 	bool has_first = !engine->status.event_count;
 	size_t kept = 0;
 
 	memset(place_of, UINT8_MAX, sizeof place_of);
-	place_of[WAIT_EVENT] = WAIT_EVENT;
+
 	for (size_t now = 0; now < engine->status.event_count; now++) {
 		for (size_t before = 0; before < events->count; before++) {
 			if (place_of[before] == UINT8_MAX &&

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "source/settings.h"
+#include "sampling/settings.h"
 
 #define OBSERVATION (20 * SECOND)
 

@@ -1,7 +1,7 @@
 #include "engine/waits.h"
 
 #include "base/number.h"
-#include "event/record.h"
+#include "record/record.h"
 
 /* When few switches have a stack, those of short waits stand in for the short waits without. */
 #define SHORT_WAIT MILLISECOND
@@ -14,7 +14,7 @@ struct wait {
 	uint64_t unattributed; /* short waits without a stack */
 };
 
-static struct wait *wait_of(struct waits *waits, uint32_t thread)
+static struct wait *wait_of(struct waits *waits, uint64_t thread)
 {
 	struct wait *wait = u64map_get_pointer(&waits->threads, thread);
 
@@ -30,7 +30,7 @@ void waits_deinit(struct waits *waits)
 	u64map_deinit(&waits->threads);
 }
 
-void waits_note_stack(struct waits *waits, uint32_t thread, struct cell_key stack, uint64_t period)
+void waits_note_stack(struct waits *waits, uint64_t thread, struct cell_key stack, uint64_t period)
 {
 	wait_of(waits, thread)->stack = stack;
 	waits->period = period;
@@ -44,7 +44,7 @@ static void append_label(struct profile *profile, struct cell_key *key, enum lab
 	key->leaf = profile_location(profile, 0, label);
 }
 
-void waits_switch_out(struct waits *waits, uint32_t thread, struct wait_start start)
+void waits_switch_out(struct waits *waits, uint64_t thread, struct wait_start start)
 {
 	struct wait *wait = wait_of(waits, thread);
 
@@ -52,7 +52,6 @@ void waits_switch_out(struct waits *waits, uint32_t thread, struct wait_start st
 	wait->stack = (struct cell_key){ 0 };
 	wait->key.context = start.context;
 	wait->key.cpu = start.cpu;
-	wait->key.event = WAIT_EVENT;
 	wait->has_stack = wait->key.leaf;
 	wait->preempted = start.preempted;
 	wait->since = start.time;
@@ -70,7 +69,8 @@ void waits_switch_out(struct waits *waits, uint32_t thread, struct wait_start st
 static void count(struct waits *waits, struct wait *wait, uint64_t time, uint64_t extra)
 {
 	if (time > wait->since)
-		profile_add(waits->profile, &wait->key, !wait->counted, time - wait->since + extra);
+		profile_add(waits->profile, MEASURE_WAITS, &wait->key, !wait->counted,
+			    time - wait->since + extra);
 	wait->counted |= time > wait->since;
 	wait->since = MAX(wait->since, time);
 }
@@ -85,15 +85,14 @@ static void count_unattributed(struct waits *waits, struct wait *wait)
 
 	context.state = TASK_SLEEPING;
 	struct cell_key key = { .context = profile_context(waits->profile, &context),
-				.cpu = wait->key.cpu,
-				.event = WAIT_EVENT };
+				.cpu = wait->key.cpu };
 
 	append_label(waits->profile, &key, LABEL_NOT_SAMPLED);
-	profile_add(waits->profile, &key, 0, wait->unattributed);
+	profile_add(waits->profile, MEASURE_WAITS, &key, 0, wait->unattributed);
 	wait->unattributed = 0;
 }
 
-void waits_switch_in(struct waits *waits, uint32_t thread, uint64_t time)
+void waits_switch_in(struct waits *waits, uint64_t thread, uint64_t time)
 {
 	struct wait *wait = u64map_get_pointer(&waits->threads, thread);
 
@@ -106,7 +105,7 @@ void waits_switch_in(struct waits *waits, uint32_t thread, uint64_t time)
 	wait->off = false;
 	if (is_short && !wait->has_stack) {
 		wait->unattributed += length;
-		profile_add(waits->profile, &wait->key, 1, 0);
+		profile_add(waits->profile, MEASURE_WAITS, &wait->key, 1, 0);
 		return;
 	}
 	uint64_t share = is_short ? MIN(wait->unattributed, (waits->period - 1) * length) : 0;
@@ -115,7 +114,7 @@ void waits_switch_in(struct waits *waits, uint32_t thread, uint64_t time)
 	count(waits, wait, time, share);
 }
 
-void waits_forget_thread(struct waits *waits, uint32_t thread)
+void waits_forget_thread(struct waits *waits, uint64_t thread)
 {
 	struct wait *wait = u64map_get_pointer(&waits->threads, thread);
 

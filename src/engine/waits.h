@@ -14,7 +14,7 @@ struct waits {
 void waits_deinit(struct waits *waits);
 
 /* The stack at which a thread is about to switch out. Its context is ignored. */
-void waits_note_stack(struct waits *waits, uint32_t thread, struct cell_key stack, uint64_t period);
+void waits_note_stack(struct waits *waits, uint64_t thread, struct cell_key stack, uint64_t period);
 
 struct wait_start {
 	uint64_t time;
@@ -24,9 +24,9 @@ struct wait_start {
 	bool before_watching; /* it was found asleep */
 };
 
-void waits_switch_out(struct waits *waits, uint32_t thread, struct wait_start start);
-void waits_switch_in(struct waits *waits, uint32_t thread, uint64_t time);
-void waits_forget_thread(struct waits *waits, uint32_t thread);
+void waits_switch_out(struct waits *waits, uint64_t thread, struct wait_start start);
+void waits_switch_in(struct waits *waits, uint64_t thread, uint64_t time);
+void waits_forget_thread(struct waits *waits, uint64_t thread);
 
 /* Counts the waits that are still going on, up to `time`. */
 void waits_count_until(struct waits *waits, uint64_t time);

@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "symbol/dso_file.h"
+#include "dso/dso_file.h"
 
 enum {
 	STACK_ROOM =
@@ -69,13 +69,15 @@ static struct map image_around(const struct map *code)
 
 		if (segment->p_flags & PF_X && code->offset + LARGEST_PAGE > segment->p_offset &&
 		    code->offset < segment->p_offset + segment->p_filesz)
-			return (struct map){ low + bias,       high + bias,     low,
-					     .dso = code->dso, .settled = true, .variables = true };
+			return (struct map){
+				low + bias,       high + bias,        low,
+				.dso = code->dso, .classified = true, .variables = true
+			};
 	}
 	return (struct map){ 0 };
 }
 
-static void settle(struct machine *machine, const struct thread *thread, struct map data)
+static void classify(struct machine *machine, const struct thread *thread, struct map data)
 {
 	struct process *process = thread->process;
 	const struct map *code = find_code(process, &data);
@@ -85,7 +87,7 @@ static void settle(struct machine *machine, const struct thread *thread, struct 
 	    data.start == procfs_heap_start(machine->dsos->host,
 					    dso_set_live_id(machine->dsos, thread->tid)))
 		data.dso = dso_set_for_name(machine->dsos, "[heap]");
-	data.settled = true;
+	data.classified = true;
 	map_set_insert(&process->data_maps, &data);
 	if (!code)
 		return;
@@ -105,8 +107,8 @@ struct code resolve_data(struct machine *machine, const struct thread *thread, u
 {
 	const struct map *map = map_set_find(thread->process->data_maps, address);
 
-	if (map && !map->settled) {
-		settle(machine, thread, *map);
+	if (map && !map->classified) {
+		classify(machine, thread, *map);
 		map = map_set_find(thread->process->data_maps, address);
 	}
 	if (map)

@@ -1,7 +1,7 @@
 #include "machine/kernel.h"
 
 #include "base/text.h"
-#include "symbol/dso_kernel.h"
+#include "dso/dso_kernel.h"
 
 static void mark_unloaded(struct map_set *maps, uint64_t start)
 {

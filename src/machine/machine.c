@@ -1,9 +1,9 @@
 #include "machine/machine.h"
 
 #include "base/text.h"
+#include "dso/dso_kernel.h"
 #include "machine/data.h"
 #include "machine/kernel.h"
-#include "symbol/dso_kernel.h"
 
 enum {
 	MAX_CGROUPS = 65536

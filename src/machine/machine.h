@@ -1,11 +1,11 @@
 /* A machine's processes, threads and maps, as of the last record that was applied to it. */
 #pragma once
 
+#include "dso/dso.h"
 #include "machine/map_set.h"
-#include "symbol/dso.h"
 
 struct process {
-	uint32_t serial; /* unlike its pid, never reused */
+	uint64_t serial; /* unlike its pid, never reused */
 	pid_t pid, ancestors[3];
 	char name[COMM_SIZE];
 	uint32_t renames; /* of any of its threads */
@@ -13,7 +13,7 @@ struct process {
 	struct map_set *maps;      /* the executable ones */
 	struct map_set *data_maps; /* all, if the machine tracks data */
 	uint32_t known_in;         /* the machine's era in which all of its maps were last known */
-	uint64_t learned_at;
+	uint64_t looked_up_at;
 	enum runtime runtime;
 	struct dso *jit;
 	char *jitdump_path;
@@ -21,7 +21,7 @@ struct process {
 };
 
 struct thread {
-	uint32_t serial;
+	uint64_t serial;
 	pid_t tid;
 	struct process *process;
 	char comm[COMM_SIZE];
@@ -38,7 +38,7 @@ struct thread {
 struct exited_thread {
 	uint64_t time;
 	pid_t tid;
-	uint32_t serial;
+	uint64_t serial;
 };
 
 struct machine {
@@ -52,7 +52,7 @@ struct machine {
 	struct u64map cgroups;                  /* id → path */
 	VEC(struct exited_thread) exited; /* samples can follow an exit, so these stay a moment */
 	uint64_t generated_code_at;       /* when any was last sampled */
-	uint32_t last_serial;             /* the host's serves all */
+	uint64_t last_serial;             /* the host's serves all */
 	uint32_t era; /* a new one begins whenever map or task records are lost */
 };
 

@@ -12,7 +12,7 @@ struct map {
 	/* For anonymous memory, the file that was there before; `offset` is then in that. */
 	struct dso *replaced;
 	/* For data: whether a program's variables have been split from it, and if it is those. */
-	bool settled, variables;
+	bool classified, variables;
 };
 
 struct map_set;

@@ -1,9 +1,9 @@
 #include "machine/resolve.h"
 
 #include "base/number.h"
-#include "symbol/dso_file.h"
-#include "symbol/dso_jit.h"
-#include "symbol/dso_kernel.h"
+#include "dso/dso_file.h"
+#include "dso/dso_jit.h"
+#include "dso/dso_kernel.h"
 
 enum {
 	COMPARED_BYTES = 1024
@@ -56,8 +56,8 @@ static bool find_moved_text(struct machine *machine, const struct thread *thread
 }
 
 /* Anonymous code in a file's place is its text moved to huge pages, or a JIT's after dlclose. */
-static const struct map *settle_replacement(struct machine *machine, const struct thread *thread,
-					    struct map map, uint64_t address)
+static const struct map *identify_replacement(struct machine *machine, const struct thread *thread,
+					      struct map map, uint64_t address)
 {
 	use(machine, thread, &map, map.replaced);
 	if (find_moved_text(machine, thread, &map, address))
@@ -91,7 +91,7 @@ struct code resolve_user(struct machine *machine, const struct thread *thread, u
 	const struct map *map = map_set_find(thread->process->maps, address);
 
 	if (map && map->replaced)
-		map = settle_replacement(machine, thread, *map, address);
+		map = identify_replacement(machine, thread, *map, address);
 	if (!map)
 		return (struct code){ machine->dsos->unknown, 0 };
 	if (map->dso)

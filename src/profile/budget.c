@@ -12,8 +12,11 @@ struct marks {
 
 size_t profile_bytes(const struct profile *profile)
 {
-	return (profile->closed_cells + profile->reference.cells.count) * sizeof(struct cell) +
-	       profile->slices.count * sizeof(struct slice) + interner_bytes(&profile->open_cells) +
+	return (profile->closed_cells + slice_cell_count(&profile->reference)) *
+		       sizeof(struct cell) +
+	       profile->slices.count * sizeof(struct slice) +
+	       interner_bytes(&profile->open_cells[MEASURE_SAMPLES]) +
+	       interner_bytes(&profile->open_cells[MEASURE_WAITS]) +
 	       interner_bytes(&profile->locations) + interner_bytes(&profile->stacks) +
 	       interner_bytes(&profile->contexts) + profile->strings.bytes + profile->owners_bytes;
 }
@@ -31,6 +34,13 @@ static void mark_cells(const struct profile *profile, const cell_vec *cells, str
 	}
 }
 
+static void mark_slice(const struct profile *profile, const struct slice *slice,
+		       struct marks *marks)
+{
+	for (enum measure measure = 0; measure < MEASURES; measure++)
+		mark_cells(profile, &slice->cells[measure], marks);
+}
+
 void profile_sweep(struct profile *profile, const cell_vec *in_use, struct u64map *dsos)
 {
 	auto_free uint8_t *locations = xcalloc(profile->locations.limit, 1);
@@ -40,11 +50,11 @@ void profile_sweep(struct profile *profile, const cell_vec *in_use, struct u64ma
 	struct marks marks = { locations, stacks, contexts, strings };
 
 	mark_cells(profile, in_use, &marks);
-	mark_cells(profile, &profile->reference.cells, &marks);
+	mark_slice(profile, &profile->reference, &marks);
 	for (size_t i = 0; i < profile_slice_count(profile); i++) {
 		struct slice slice = profile_slice(profile, i);
 
-		mark_cells(profile, &slice.cells, &marks);
+		mark_slice(profile, &slice, &marks);
 	}
 	for (uint32_t id = 1; id < profile->contexts.limit; id++) {
 		const struct context *context = interner_at(&profile->contexts, id);
@@ -87,7 +97,7 @@ static size_t find_level(const struct profile *profile, size_t target)
 		size_t level = high - (high - low) / 2, kept = 0;
 
 		vec_foreach(slice, &profile->slices)
-			kept += MIN(slice->cells.count, allowance(profile, slice, level));
+			kept += MIN(slice_cell_count(slice), allowance(profile, slice, level));
 		if (kept <= target)
 			low = level;
 		else
@@ -102,10 +112,13 @@ static void thin(struct profile *profile, size_t target)
 
 	profile->closed_cells = 0;
 	vec_foreach(slice, &profile->slices) {
-		if (slice->cells.count > allowance(profile, slice, level))
-			cells_thin(&slice->cells, allowance(profile, slice, level),
-				   profile->random_state);
-		profile->closed_cells += slice->cells.count;
+		size_t count = slice_cell_count(slice), allowed = allowance(profile, slice, level);
+
+		for (cell_vec *cells = slice->cells; cells < slice->cells + MEASURES; cells++)
+			if (count > allowed && cells->count)
+				cells_thin(cells, MAX(1, allowed * cells->count / count),
+					   profile->random_state);
+		profile->closed_cells += slice_cell_count(slice);
 	}
 }
 
@@ -116,7 +129,9 @@ bool profile_thin(struct profile *profile)
 
 	if (profile_bytes(profile) <= goal)
 		return false;
-	if (interner_count(&profile->open_cells) > profile->closed_cells / 4)
+	struct slice open = profile_slice(profile, profile->slices.count);
+
+	if (slice_cell_count(&open) > profile->closed_cells / 4)
 		profile_cut(profile);
 	double share = 0.95 * (double)goal / (double)profile_bytes(profile);
 

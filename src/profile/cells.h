@@ -8,7 +8,7 @@
 struct cell_key {
 	uint32_t context, callers, leaf; /* ids in the profile's tables */
 	uint16_t cpu;
-	uint8_t event;
+	uint8_t event;         /* 0 for a wait */
 	uint8_t ending : 7;    /* of the stack; the profile only keeps it */
 	uint8_t resampled : 1; /* it stands for others that were thinned away */
 };

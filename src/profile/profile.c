@@ -20,22 +20,35 @@ void profile_init(struct profile *profile, const struct profile_settings *settin
 		.locations = INTERNER_OF(struct location),
 		.stacks = INTERNER_OF(struct stack_node),
 		.contexts = INTERNER_OF(struct context),
-		.open_cells = INTERNER_OF(struct cell),
+		.open_cells = { INTERNER_OF(struct cell), INTERNER_OF(struct cell) },
 		.generation = 1,
 		.random_state = { 0x6865, 0x6174, 0x746f },
 	};
 	profile->next_cut = cut_after(profile, 0);
 }
 
+static void free_cells(struct slice *slice)
+{
+	for (enum measure measure = 0; measure < MEASURES; measure++)
+		vec_free(&slice->cells[measure]);
+}
+
+static void combine_cells(struct slice *slice)
+{
+	for (enum measure measure = 0; measure < MEASURES; measure++)
+		cells_combine(&slice->cells[measure]);
+}
+
 void profile_deinit(struct profile *profile)
 {
 	profile_forget(profile, FOREVER);
 	vec_free(&profile->slices);
-	vec_free(&profile->reference.cells);
+	free_cells(&profile->reference);
 	interner_clear(&profile->locations);
 	interner_clear(&profile->stacks);
 	interner_clear(&profile->contexts);
-	interner_clear(&profile->open_cells);
+	for (enum measure measure = 0; measure < MEASURES; measure++)
+		interner_clear(&profile->open_cells[measure]);
 	strpool_deinit(&profile->strings);
 }
 
@@ -45,8 +58,12 @@ struct slice profile_slice(const struct profile *profile, size_t index)
 		return profile->slices.items[index];
 	struct slice open = profile->open;
 
-	open.cells.count = interner_count(&profile->open_cells);
-	open.cells.items = open.cells.count ? interner_at(&profile->open_cells, 1) : NULL;
+	for (enum measure measure = 0; measure < MEASURES; measure++) {
+		const struct interner *cells = &profile->open_cells[measure];
+
+		open.cells[measure].count = interner_count(cells);
+		open.cells[measure].items = interner_count(cells) ? interner_at(cells, 1) : NULL;
+	}
 	return open;
 }
 
@@ -95,9 +112,10 @@ static bool belong_together(const struct profile *profile, const struct slice *f
 
 static void absorb(struct slice *first, struct slice *next)
 {
-	vec_foreach(cell, &next->cells)
-		vec_push(&first->cells, *cell);
-	vec_free(&next->cells);
+	for (enum measure measure = 0; measure < MEASURES; measure++)
+		vec_foreach(cell, &next->cells[measure])
+			vec_push(&first->cells[measure], *cell);
+	free_cells(next);
 	first->span.to = next->span.to;
 	first->lost += next->lost;
 	first->throttled += next->throttled;
@@ -117,10 +135,10 @@ static void age_slices(struct profile *profile)
 		     next++)
 			absorb(&slice, &slices[next]);
 		if (next > at + 1) {
-			cells_combine(&slice.cells);
+			combine_cells(&slice);
 			slice.serial = ++profile->last_serial;
 		}
-		profile->closed_cells += slice.cells.count;
+		profile->closed_cells += slice_cell_count(&slice);
 		slices[kept++] = slice;
 	}
 	profile->slices.count = kept;
@@ -133,10 +151,14 @@ void profile_cut(struct profile *profile)
 	if (!span_length(slice.span))
 		return;
 	slice.serial = ++profile->last_serial;
-	slice.cells.items = xcopy(slice.cells.items, slice.cells.count * sizeof(struct cell));
-	slice.cells.capacity = slice.cells.count;
+	for (enum measure measure = 0; measure < MEASURES; measure++) {
+		cell_vec *cells = &slice.cells[measure];
+
+		cells->items = xcopy(cells->items, cells->count * sizeof *cells->items);
+		cells->capacity = cells->count;
+		interner_reset(&profile->open_cells[measure]);
+	}
 	vec_push(&profile->slices, slice);
-	interner_reset(&profile->open_cells);
 	profile->open = (struct slice){ .span = { slice.span.to, slice.span.to } };
 	age_slices(profile);
 }
@@ -157,8 +179,8 @@ void profile_forget(struct profile *profile, uint64_t time)
 
 	for (; count < profile->slices.count && profile->slices.items[count].span.to <= time;
 	     count++) {
-		profile->closed_cells -= profile->slices.items[count].cells.count;
-		vec_free(&profile->slices.items[count].cells);
+		profile->closed_cells -= slice_cell_count(&profile->slices.items[count]);
+		free_cells(&profile->slices.items[count]);
 	}
 	vec_remove(&profile->slices, 0, count);
 }
@@ -168,7 +190,7 @@ void profile_set_aside(struct profile *profile, const struct profile_settings *s
 	profile_cut(profile);
 	vec_foreach(slice, &profile->slices)
 		absorb(&profile->reference, slice);
-	cells_combine(&profile->reference.cells);
+	combine_cells(&profile->reference);
 	profile->slices.count = profile->closed_cells = 0;
 	profile->open = (struct slice){ 0 };
 	profile->settings = *settings;

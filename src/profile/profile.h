@@ -1,19 +1,11 @@
 /* All the samples of a run, in slices of time. Times here count from the start of the run. */
 #pragma once
 
+#include "api/types.h"
 #include "base/clock.h"
 #include "base/interner.h"
 #include "base/strpool.h"
 #include "profile/cells.h"
-
-struct span {
-	uint64_t from, to;
-};
-
-static inline uint64_t span_length(struct span span)
-{
-	return span.to > span.from ? span.to - span.from : 0;
-}
 
 /* A frame that is no code: the `offset` of a location whose `dso` is 0. */
 enum label {
@@ -24,28 +16,17 @@ enum label {
 	LABEL_NOT_SAMPLED,
 };
 
-struct location {
-	uint64_t offset;
-	uint64_t dso;
-};
-
 /* Added to a DSO's id, it makes a location one of data. */
-#define DATA_LOCATION (UINT64_C(1) << 32)
+#define DATA_LOCATION (UINT64_C(1) << 63)
 
 /* A stack is its innermost node. 0 is the empty one. */
 struct stack_node {
 	uint32_t parent, location;
 };
 
-enum task_state {
-	TASK_RUNNING,
-	TASK_SLEEPING,
-	TASK_PREEMPTED,
-};
-
 /* Who a sample is of. Serials rather than ids tell tasks apart, because ids are reused. */
 struct context {
-	uint32_t thread, process;
+	uint64_t thread, process;
 	int32_t tid, pid;
 	uint32_t comm, process_name, cgroup; /* in `strings` */
 	uint32_t state;
@@ -56,13 +37,17 @@ struct context {
 struct slice {
 	struct span span;
 	uint64_t serial; /* changes when it is merged */
-	cell_vec cells;
+	cell_vec cells[MEASURES];
 	uint64_t lost, throttled;
 };
 
+static inline size_t slice_cell_count(const struct slice *slice)
+{
+	return slice->cells[MEASURE_SAMPLES].count + slice->cells[MEASURE_WAITS].count;
+}
+
 enum {
-	MAX_MARKS = 4,
-	MAX_HELD = 3,
+	MAX_MARKS = 4
 };
 
 struct profile_settings {
@@ -79,7 +64,7 @@ struct profile {
 	VEC(struct slice) slices; /* closed, in order and without gaps */
 	size_t closed_cells;
 	struct slice open; /* it ends at the present; its cells are in `open_cells` */
-	struct interner open_cells;
+	struct interner open_cells[MEASURES];
 	struct slice reference; /* of an earlier run, to compare with */
 	uint64_t next_cut;
 	struct span held[MAX_HELD]; /* being looked at: never merged, and the last to be thinned */
@@ -112,10 +97,10 @@ static inline uint32_t profile_context(struct profile *profile, const struct con
 }
 
 /* Adds to the open slice. */
-static inline void profile_add(struct profile *profile, const struct cell_key *key, uint64_t count,
-			       uint64_t weight)
+static inline void profile_add(struct profile *profile, enum measure measure,
+			       const struct cell_key *key, uint64_t count, uint64_t weight)
 {
-	struct cell *cell = intern_entry(&profile->open_cells, key, sizeof *key);
+	struct cell *cell = intern_entry(&profile->open_cells[measure], key, sizeof *key);
 
 	cell->count += count;
 	cell->weight += weight;

@@ -2,9 +2,9 @@
 
 #include "base/i18n.h"
 #include "base/number.h"
-#include "symbol/dso_advice.h"
-#include "symbol/dso_jit.h"
-#include "symbol/dso_load.h"
+#include "dso/dso_advice.h"
+#include "dso/dso_jit.h"
+#include "dso/dso_load.h"
 
 /* Shares of the window, in percent. */
 #define WORTH_FETCHING 1.0
@@ -15,44 +15,44 @@ struct nameless {
 	double self, in_stacks; /* weights; a stack counts in the latter for each of its frames */
 };
 
-static struct nameless *nameless_entry(const struct sieve *sieve, struct interner *table,
+static struct nameless *nameless_entry(const struct filter_cache *cache, struct interner *table,
 				       uint32_t function)
 {
-	uint64_t dso = namer_at(sieve->namer, function)->key.nameless_in;
+	uint64_t dso = namer_at(cache->namer, function)->key.nameless_in;
 
 	return dso ? intern_entry(table, &dso, sizeof dso) : NULL;
 }
 
-static void weigh_nameless(const struct sieve *sieve, const bundle_vec *bundles,
+static void weigh_nameless(const struct filter_cache *cache, const window_entry_vec *entries,
 			   struct interner *table)
 {
-	auto_free double *below = xcalloc(sieve->paths.limit, sizeof *below);
-	struct nameless *entry;
+	auto_free double *below = xcalloc(cache->paths.limit, sizeof *below);
+	struct nameless *nameless;
 
-	vec_foreach(bundle, bundles) {
-		below[bundle->key.path] += (double)bundle->now.weight;
-		if ((entry = nameless_entry(sieve, table,
-					    sieve_path(sieve, bundle->key.path)->self)))
-			entry->self += (double)bundle->now.weight;
+	vec_foreach(entry, entries) {
+		below[entry->key.path] += (double)entry->now.weight;
+		if ((nameless = nameless_entry(cache, table,
+					       filter_cache_path(cache, entry->key.path)->self)))
+			nameless->self += (double)entry->now.weight;
 	}
-	for (uint32_t id = sieve->paths.limit - 1; id; id--) {
-		struct path_key path = sieve_path(sieve, id)->key;
+	for (uint32_t id = cache->paths.limit - 1; id; id--) {
+		struct path_key path = filter_cache_path(cache, id)->key;
 
 		below[path.parent] += below[id];
-		if (below[id] > 0 && (entry = nameless_entry(sieve, table, path.function)))
-			entry->in_stacks += below[id];
+		if (below[id] > 0 && (nameless = nameless_entry(cache, table, path.function)))
+			nameless->in_stacks += below[id];
 	}
 }
 
-static void advise_on_names(const struct sieve *sieve, const bundle_vec *bundles,
+static void advise_on_names(const struct filter_cache *cache, const window_entry_vec *entries,
 			    struct result *result)
 {
 	CLEANUP(interner_clear) struct interner table = INTERNER_OF(struct nameless);
-	struct dso_set *dsos = sieve->namer->dsos;
+	struct dso_set *dsos = cache->namer->dsos;
 	double whole = (double)result->window.shown.weight;
 	uint64_t version = dsos->names_version;
 
-	weigh_nameless(sieve, bundles, &table);
+	weigh_nameless(cache, entries, &table);
 	interner_foreach(const struct nameless, entry, &table) {
 		struct dso *dso = dso_set_find(dsos, (uint32_t)entry->dso);
 
@@ -101,11 +101,12 @@ static void advise_on_stacks(struct result *result)
 	}
 }
 
-void advise(const struct sieve *sieve, const bundle_vec *bundles, struct result *result)
+void advise(const struct filter_cache *cache, const window_entry_vec *entries,
+	    struct result *result)
 {
 	const struct summary *window = &result->window;
 
-	advise_on_names(sieve, bundles, result);
+	advise_on_names(cache, entries, result);
 	advise_on_stacks(result);
 	if (window->lost)
 		vec_push(

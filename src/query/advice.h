@@ -1,6 +1,7 @@
 #pragma once
 
-#include "query/gather.h"
+#include "query/aggregate.h"
 
 /* Goes after the names that a result lacks most, and adds notices on what limits it. */
-void advise(const struct sieve *sieve, const bundle_vec *bundles, struct result *result);
+void advise(const struct filter_cache *cache, const window_entry_vec *entries,
+	    struct result *result);

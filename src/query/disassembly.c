@@ -2,7 +2,7 @@
 
 #include "base/i18n.h"
 #include "base/ranges.h"
-#include "symbol/dso_file.h"
+#include "dso/dso_file.h"
 
 enum {
 	LONGEST_LOOP = 2048, /* instructions */

@@ -3,7 +3,7 @@
 
 #include "arch/arch.h"
 #include "base/arena.h"
-#include "symbol/dso_names.h"
+#include "dso/dso_names.h"
 
 #define MAX_ANNOTATED (MIB)
 

@@ -1,7 +1,7 @@
 #include "query/hits.h"
 
 #include "base/number.h"
-#include "query/gather.h"
+#include "query/aggregate.h"
 
 /* What is remembered of a location, or of a stack. */
 enum {
@@ -132,25 +132,25 @@ static int compare_heat(const void *a, const void *b)
 	return order ? order : memcmp(&x->extent, &y->extent, sizeof x->extent);
 }
 
-void hits_find(struct hits *hits, struct sieve *sieve, struct span window)
+void hits_find(struct hits *hits, struct filter_cache *cache, struct span window)
 {
-	const struct profile *profile = sieve->namer->profile;
+	const struct profile *profile = cache->namer->profile;
 	auto_free uint32_t *site_of_location = xcalloc(profile->locations.limit, sizeof(uint32_t));
 	auto_free uint32_t *nearest_of_stack = xcalloc(profile->stacks.limit, sizeof(uint32_t));
-	struct search search = { hits, sieve->namer, .site_of_location = site_of_location,
+	struct search search = { hits, cache->namer, .site_of_location = site_of_location,
 				 .nearest_of_stack = nearest_of_stack };
 
 	*hits = (struct hits){ 0 };
-	if (!choose_name(&search, &sieve->query->listing))
+	if (!choose_name(&search, &cache->query->listing))
 		return;
 	for (size_t i = 0; i < profile_slice_count(profile); i++) {
 		struct slice slice = profile_slice(profile, i);
 
 		if (!slice_is_within(&slice, window))
 			continue;
-		vec_foreach(cell, &slice.cells)
-			if (cell->key.event == sieve->query->event &&
-			    sieve_admits_task(sieve, &cell->key))
+		vec_foreach(cell, &slice.cells[cache->query->measure])
+			if (query_counts_cell(cache->query, cell) &&
+			    filter_cache_admits_task(cache, &cell->key))
 				count_cell(&search, cell);
 	}
 	vec_foreach(site, &search.sites)

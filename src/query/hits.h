@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/disassembly.h"
-#include "query/sieve.h"
+#include "query/filter_cache.h"
 
 struct hit {
 	uint64_t distance;
@@ -23,5 +23,5 @@ struct hits {
 };
 
 /* The code at the request's location is among them even without samples. */
-void hits_find(struct hits *hits, struct sieve *sieve, struct span window);
+void hits_find(struct hits *hits, struct filter_cache *cache, struct span window);
 void hits_deinit(struct hits *hits);

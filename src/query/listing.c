@@ -3,9 +3,9 @@
 #include "base/i18n.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "symbol/dso_advice.h"
-#include "symbol/dso_load.h"
-#include "symbol/dso_source.h"
+#include "dso/dso_advice.h"
+#include "dso/dso_load.h"
+#include "dso/dso_source.h"
 
 #include <inttypes.h>
 
@@ -73,7 +73,7 @@ static bool same_line(const struct line *a, const struct line *b)
 static void add_place(struct lister *lister, struct line *line, const struct line *previous)
 {
 	bool pending;
-	const struct source_place *place =
+	const struct source_position *place =
 		namer_place(lister->namer, lister->dso, line->location.offset, &pending);
 	auto_buffer struct buffer chain = { 0 };
 
@@ -359,12 +359,12 @@ void listing_mark_dsos(const struct listing_cache *cache, const struct dso_set *
 		dso_set_mark(dsos, (uint32_t)(*code)->extent.dso);
 }
 
-void listing_fill(struct listing_cache *cache, struct sieve *sieve, struct result *result)
+void listing_fill(struct listing_cache *cache, struct filter_cache *filter, struct result *result)
 {
-	const struct lister blank = { sieve->namer, &sieve->query->listing, result };
+	const struct lister blank = { filter->namer, &filter->query->listing, result };
 	CLEANUP(hits_deinit) struct hits hits;
 
-	hits_find(&hits, sieve, result->window.span);
+	hits_find(&hits, filter, result->window.span);
 	result->listing.self = hits.self;
 	result->listing.total = hits.total;
 	for (size_t i = 0; i < MIN(hits.functions.count, MOST_FUNCTIONS); i++) {
@@ -372,7 +372,7 @@ void listing_fill(struct listing_cache *cache, struct sieve *sieve, struct resul
 
 		lister.function = &hits.functions.items[i];
 		lister.dso =
-			dso_set_find(sieve->namer->dsos, (uint32_t)lister.function->extent.dso);
+			dso_set_find(filter->namer->dsos, (uint32_t)lister.function->extent.dso);
 		lister.id =
 			hash_bytes(&lister.function->extent, sizeof lister.function->extent) | 1;
 		list_function(cache, &lister);
@@ -384,7 +384,7 @@ void listing_fill(struct listing_cache *cache, struct sieve *sieve, struct resul
 					 hits.functions.count));
 	/* They may be far from the hot line, where the screen opens. */
 	vec_foreach(line, &result->listing.lines)
-		if (line->kind == LINE_REMARK && sieve->query->quick)
+		if (line->kind == LINE_REMARK && filter->query->quick)
 			vec_push(&result->notices, xstrdup(line->text));
 	if (!hits.functions.count && blank.request->symbol)
 		remark(&blank,

@@ -13,5 +13,5 @@ void listing_cache_deinit(struct listing_cache *cache);
 /* Marks their DSOs, whose tables the next refresh will need again. */
 void listing_mark_dsos(const struct listing_cache *cache, const struct dso_set *dsos);
 
-/* The result's window must have been gathered. */
-void listing_fill(struct listing_cache *cache, struct sieve *sieve, struct result *result);
+/* The result's window must have been aggregated. */
+void listing_fill(struct listing_cache *cache, struct filter_cache *filter, struct result *result);

@@ -2,8 +2,8 @@
 
 #include "arch/arch.h"
 #include "base/text.h"
-#include "symbol/demangle.h"
-#include "symbol/dso_load.h"
+#include "dso/dso_load.h"
+#include "elf/demangle.h"
 
 #include <inttypes.h>
 
@@ -192,10 +192,10 @@ const struct function *namer_data(struct namer *namer, const struct context *con
 							    UNKNOWN_NAME, UNKNOWN_NAME));
 }
 
-const struct source_place *namer_place(struct namer *namer, struct dso *dso, uint64_t offset,
-				       bool *pending)
+const struct source_position *namer_place(struct namer *namer, struct dso *dso, uint64_t offset,
+					  bool *pending)
 {
-	const struct source_place *place = dso_place_at(dso, offset, pending);
+	const struct source_position *place = dso_place_at(dso, offset, pending);
 
 	if (*pending) {
 		namer->waiting = true;
@@ -212,8 +212,8 @@ uint32_t namer_line(struct namer *namer, uint32_t id)
 	if (namer->locations.items[id].line)
 		return namer->locations.items[id].line;
 	function.location = namer_location(namer, id);
-	const struct source_place *place = namer_place(namer, dso_at(namer, function.location),
-						       function.location.offset, &pending);
+	const struct source_position *place = namer_place(namer, dso_at(namer, function.location),
+							  function.location.offset, &pending);
 	auto_free char *line = place && place->file ? xasprintf("%s:%d", place->file, place->line)
 						    : xstrdup(pending ? "[loading]" : UNKNOWN_NAME);
 
@@ -236,7 +236,7 @@ static uint32_t list_inlined(struct namer *namer, uint32_t id)
 	if (!namer_wants_dwarf(namer, dso))
 		return NO_INLINES;
 	function.location = namer_location(namer, id);
-	const struct source_place *place =
+	const struct source_position *place =
 		namer_place(namer, dso, function.location.offset, &pending);
 	uint32_t start = (uint32_t)namer->inlined.count;
 

@@ -1,8 +1,9 @@
 /* Gives the profile's locations their names, when they are first asked for, and remembers them. */
 #pragma once
 
-#include "query/result.h"
-#include "symbol/dso_names.h"
+#include "api/result.h"
+#include "dso/dso_names.h"
+#include "profile/profile.h"
 
 struct function_key {
 	uint32_t dso_name, symbol; /* in the namer's strings */
@@ -63,8 +64,8 @@ uint32_t namer_line(struct namer *namer, uint32_t id);
 uint32_t namer_code(struct namer *namer, const struct dso *dso, uint64_t offset);
 
 /* NULL if there is none, or it has yet to be looked up, which *pending tells. */
-const struct source_place *namer_place(struct namer *namer, struct dso *dso, uint64_t offset,
-				       bool *pending);
+const struct source_position *namer_place(struct namer *namer, struct dso *dso, uint64_t offset,
+					  bool *pending);
 
 /* The kernel's DWARF takes hundreds of MiB, so without -k only annotation and srcline load it. */
 static inline bool namer_wants_dwarf(const struct namer *namer, const struct dso *dso)

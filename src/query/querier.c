@@ -1,10 +1,10 @@
 #include "query/querier.h"
 
+#include "dso/dso_advice.h"
+#include "dso/dso_load.h"
 #include "query/advice.h"
 #include "query/rows.h"
 #include "query/traces.h"
-#include "symbol/dso_advice.h"
-#include "symbol/dso_load.h"
 
 void querier_init(struct querier *querier, const struct profile *profile, struct dso_set *dsos)
 {
@@ -15,7 +15,7 @@ void querier_init(struct querier *querier, const struct profile *profile, struct
 void querier_deinit(struct querier *querier)
 {
 	namer_deinit(&querier->namer);
-	digester_deinit(&querier->digester);
+	totals_cache_deinit(&querier->totals_cache);
 	timeline_cache_deinit(&querier->timeline);
 	listing_cache_deinit(&querier->listing);
 }
@@ -23,20 +23,20 @@ void querier_deinit(struct querier *querier)
 static void find_rows(struct querier *querier, const struct query *query, struct result *result)
 {
 	CLEANUP(interner_clear) struct interner nodes = INTERNER_OF(struct node);
-	struct sieve *sieve = &querier->digester.sieve;
-	bundle_vec bundles = { 0 };
+	struct filter_cache *cache = &querier->totals_cache.cache;
+	window_entry_vec entries = { 0 };
 
-	digester_begin(&querier->digester, &querier->namer, query);
-	gather(&querier->digester, &bundles, result);
-	tally(sieve, &bundles, result, &nodes);
-	rows_from_nodes(sieve, &nodes, result);
-	advise(sieve, &bundles, result);
+	totals_cache_begin(&querier->totals_cache, &querier->namer, query);
+	aggregate(&querier->totals_cache, &entries, result);
+	build_tree(cache, &entries, result, &nodes);
+	rows_from_nodes(cache, &nodes, result);
+	advise(cache, &entries, result);
 	if (query->traces)
-		traces_fill(sieve, result);
+		traces_fill(cache, result);
 	if (query->listing.mode)
-		listing_fill(&querier->listing, sieve, result);
-	vec_free(&bundles);
-	digester_end(&querier->digester);
+		listing_fill(&querier->listing, cache, result);
+	vec_free(&entries);
+	totals_cache_end(&querier->totals_cache);
 }
 
 struct result *querier_answer(struct querier *querier, const struct query *query,
@@ -66,7 +66,8 @@ void querier_details(struct querier *querier, struct location location, struct d
 	*details = (struct details){ 0 };
 	if (!dso)
 		return;
-	const struct source_place *place = dso_place_at(dso, location.offset, &details->incomplete);
+	const struct source_position *place =
+		dso_place_at(dso, location.offset, &details->incomplete);
 
 	dso_load_places(dsos, dso);
 	details->path = xstrdup(dso->file.path);
@@ -77,13 +78,4 @@ void querier_details(struct querier *querier, struct location location, struct d
 		details->source = xasprintf("%s:%d", place->file, place->line);
 	if (dso_name_at(dso, location.offset).naming != NAME_FOUND)
 		details->advice = dso_advise(dsos, dso);
-}
-
-void details_deinit(struct details *details)
-{
-	free(details->path);
-	free(details->build_id);
-	free(details->names_from);
-	free(details->source);
-	free(details->advice);
 }

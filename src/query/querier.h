@@ -1,13 +1,13 @@
 /* Answers queries about one profile. */
 #pragma once
 
-#include "query/digest.h"
 #include "query/listing.h"
+#include "query/slice_totals.h"
 #include "query/timeline.h"
 
 struct querier {
 	struct namer namer;
-	struct digester digester;
+	struct totals_cache totals_cache;
 	struct timeline_cache timeline;
 	struct listing_cache listing;
 };
@@ -19,11 +19,4 @@ void querier_deinit(struct querier *querier);
 struct result *querier_answer(struct querier *querier, const struct query *query,
 			      const struct event_info *event);
 
-/* Where a row's code and its names come from. Each is NULL if unknown. */
-struct details {
-	char *path, *build_id, *names_from, *source, *advice;
-	bool incomplete;
-};
-
 void querier_details(struct querier *querier, struct location location, struct details *details);
-void details_deinit(struct details *details);

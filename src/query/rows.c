@@ -14,7 +14,7 @@ struct candidate {
 };
 
 struct writer {
-	const struct sieve *sieve;
+	const struct filter_cache *cache;
 	const struct interner *nodes;
 	struct result *result;
 	VEC(struct candidate) candidates;
@@ -40,8 +40,8 @@ static int compare_candidates(const void *a, const void *b)
 
 static void consider(struct writer *writer, uint32_t id)
 {
-	const struct query *query = writer->sieve->query;
-	const struct namer *namer = writer->sieve->namer;
+	const struct query *query = writer->cache->query;
+	const struct namer *namer = writer->cache->namer;
 	const struct node *node = interner_at(writer->nodes, id);
 	bool in_list = query->shape == SHAPE_LIST && node->key.role == ROW_GROUP;
 	bool by_self = query_ranks_by_self(query, node->key.role);
@@ -79,7 +79,7 @@ static const char *copy(struct writer *writer, const char **copies, const struct
 
 static void label_task(struct writer *writer, uint32_t id, struct row *row)
 {
-	const struct profile *profile = writer->sieve->namer->profile;
+	const struct profile *profile = writer->cache->namer->profile;
 	const struct context *context =
 		id ? interner_at(&profile->contexts, id) : &(struct context){ 0 };
 
@@ -96,7 +96,7 @@ static void label_task(struct writer *writer, uint32_t id, struct row *row)
 	row->data_dso = row->data_symbol = "";
 	if (!sort_keys_tell_data(&row->keys))
 		return;
-	struct namer *namer = writer->sieve->namer;
+	struct namer *namer = writer->cache->namer;
 	struct function_key data = namer_data(namer, context)->key;
 
 	row->data_dso = copy(writer, writer->names, &namer->strings, data.dso_name);
@@ -118,7 +118,7 @@ static struct sort_keys keys_of(const struct query *query, const struct node *no
 
 static void write_row(struct writer *writer, uint32_t id, uint32_t depth)
 {
-	const struct namer *namer = writer->sieve->namer;
+	const struct namer *namer = writer->cache->namer;
 	const struct node *node = interner_at(writer->nodes, id);
 	const struct function *function = namer_at(namer, node->function);
 	struct row row = {
@@ -126,7 +126,7 @@ static void write_row(struct writer *writer, uint32_t id, uint32_t depth)
 		.depth = depth,
 		.has_children = writer->first_child[id],
 		.role = node->key.role,
-		.keys = keys_of(writer->sieve->query, node, depth),
+		.keys = keys_of(writer->cache->query, node, depth),
 		.self = node->self,
 		.total = node->total,
 		.self_before = node->self_before,
@@ -149,7 +149,7 @@ static void write_row(struct writer *writer, uint32_t id, uint32_t depth)
 static void write_rows(struct writer *writer)
 {
 	VEC(size_t) trail = { 0 };
-	size_t most = writer->sieve->query->most_rows;
+	size_t most = writer->cache->query->most_rows;
 
 	vec_push(&trail, 0);
 	while (trail.count) {
@@ -174,14 +174,15 @@ static void write_rows(struct writer *writer)
 	vec_free(&trail);
 }
 
-void rows_from_nodes(const struct sieve *sieve, const struct interner *nodes, struct result *result)
+void rows_from_nodes(const struct filter_cache *cache, const struct interner *nodes,
+		     struct result *result)
 {
 	auto_free size_t *first_child = xcalloc(nodes->limit, sizeof *first_child);
 	auto_free const char **names =
-		xcalloc(strpool_limit(&sieve->namer->strings), sizeof(char *));
+		xcalloc(strpool_limit(&cache->namer->strings), sizeof(char *));
 	auto_free const char **task_names =
-		xcalloc(strpool_limit(&sieve->namer->profile->strings), sizeof(char *));
-	struct writer writer = { sieve,          nodes,
+		xcalloc(strpool_limit(&cache->namer->profile->strings), sizeof(char *));
+	struct writer writer = { cache,          nodes,
 				 result,         .first_child = first_child,
 				 .names = names, .task_names = task_names };
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "query/tally.h"
+#include "query/tree.h"
 
 /* Orders and prunes the counted nodes, and copies them into the result as rows. */
-void rows_from_nodes(const struct sieve *sieve, const struct interner *nodes,
+void rows_from_nodes(const struct filter_cache *cache, const struct interner *nodes,
 		     struct result *result);

@@ -13,19 +13,19 @@ void timeline_cache_init(struct timeline_cache *cache)
 void timeline_cache_deinit(struct timeline_cache *cache)
 {
 	interner_clear(&cache->amounts);
-	sieve_deinit(&cache->sieve);
+	filter_cache_deinit(&cache->cache);
 }
 
-static struct amount measure(struct sieve *sieve, const struct slice *slice)
+static struct amount measure(struct filter_cache *cache, const struct slice *slice)
 {
 	struct amount sum = { 0 };
 
-	vec_foreach(cell, &slice->cells) {
-		if (cell->key.event != sieve->query->event ||
-		    sieve_glance(sieve, &cell->key) != PASSAGE_BY_SELF)
+	vec_foreach(cell, &slice->cells[cache->query->measure]) {
+		if (!query_counts_cell(cache->query, cell) ||
+		    filter_cache_best_match(cache, &cell->key) != MATCH_BY_SELF)
 			continue;
-		if (cell->key.event != WAIT_EVENT ||
-		    sieve_cell(sieve, &cell->key).passage == PASSAGE_BY_SELF) {
+		if (!query_is_of_waits(cache->query) ||
+		    filter_cache_match(cache, &cell->key).match == MATCH_BY_SELF) {
 			sum.samples += cell->count;
 			sum.weight += cell->weight;
 		}
@@ -40,7 +40,7 @@ static uint64_t hash_grounds(const struct namer *namer, const struct query *quer
 	bool by_symbol = filter->symbol || filter->text || filter->srcline || filter->data_symbol ||
 			 (filter->symbols && filter->symbols->count);
 
-	return hash_mix(sieve_hash_filter(query), by_symbol ? namer->dsos->names_version : 0);
+	return hash_mix(filter_hash(query), by_symbol ? namer->dsos->names_version : 0);
 }
 
 void timeline_fill(struct timeline_cache *cache, struct namer *namer, const struct query *query,
@@ -49,7 +49,7 @@ void timeline_fill(struct timeline_cache *cache, struct namer *namer, const stru
 	uint64_t grounds = hash_grounds(namer, query);
 	struct interner kept = INTERNER_OF(struct known_slice);
 
-	sieve_begin(&cache->sieve, namer, query, SIEVE_LEAVES);
+	filter_cache_begin(&cache->cache, namer, query, PATH_OF_LEAVES);
 	if (cache->grounds != grounds)
 		interner_clear(&cache->amounts);
 	for (size_t i = 0; i < profile_slice_count(namer->profile); i++) {
@@ -57,7 +57,7 @@ void timeline_fill(struct timeline_cache *cache, struct namer *namer, const stru
 		uint32_t id = interner_find(&cache->amounts, &slice.serial, sizeof slice.serial);
 		struct amount amount =
 			id ? ((struct known_slice *)interner_at(&cache->amounts, id))->amount
-			   : measure(&cache->sieve, &slice);
+			   : measure(&cache->cache, &slice);
 
 		if (slice.serial && (id || !namer->waiting))
 			((struct known_slice *)intern_entry(&kept, &slice.serial,
@@ -70,6 +70,6 @@ void timeline_fill(struct timeline_cache *cache, struct namer *namer, const stru
 	cache->amounts = kept;
 	cache->grounds = grounds;
 	/* With stacks it may hold the paths of all time. */
-	if (namer->waiting || cache->sieve.stacks)
-		sieve_deinit(&cache->sieve);
+	if (namer->waiting || cache->cache.stacks)
+		filter_cache_deinit(&cache->cache);
 }

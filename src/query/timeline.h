@@ -1,10 +1,10 @@
 /* How much passes a filter in each slice. A closed slice is not gone through at each refresh. */
 #pragma once
 
-#include "query/sieve.h"
+#include "query/filter_cache.h"
 
 struct timeline_cache {
-	struct sieve sieve;
+	struct filter_cache cache;
 	uint64_t grounds;        /* a hash of what the amounts depend on */
 	struct interner amounts; /* by the slice's serial */
 };

@@ -1,10 +1,10 @@
 #include "query/traces.h"
 
-#include "query/gather.h"
-#include "symbol/dso_names.h"
+#include "dso/dso_names.h"
+#include "query/aggregate.h"
 
 struct tracer {
-	struct sieve *sieve;
+	struct filter_cache *cache;
 	struct result *result;
 	struct u64map mapping_of_dso,
 		copies;             /* the former's are an index plus one; the latter go by hash */
@@ -47,7 +47,7 @@ static uint64_t offset_in(const struct dso *dso, uint64_t offset)
 	return start ? offset - start : 0;
 }
 
-static void add_frames(struct tracer *tracer, const struct source_place *place,
+static void add_frames(struct tracer *tracer, const struct source_position *place,
 		       const char *function)
 {
 	struct traces *traces = &tracer->result->traces;
@@ -67,7 +67,7 @@ static void add_frames(struct tracer *tracer, const struct source_place *place,
 
 static uint32_t site_of(struct tracer *tracer, uint32_t id)
 {
-	struct namer *namer = tracer->sieve->namer;
+	struct namer *namer = tracer->cache->namer;
 	struct traces *traces = &tracer->result->traces;
 
 	if (tracer->site_of_location[id])
@@ -75,7 +75,7 @@ static uint32_t site_of(struct tracer *tracer, uint32_t id)
 	struct location location = namer_location(namer, id);
 	struct dso *dso = dso_set_find(namer->dsos, (uint32_t)location.dso);
 	uint32_t symbol = namer_at(namer, namer_function(namer, id))->key.symbol;
-	bool wants_lines = dso && tracer->sieve->query->inlines && namer_wants_dwarf(namer, dso);
+	bool wants_lines = dso && tracer->cache->query->inlines && namer_wants_dwarf(namer, dso);
 	struct trace_site site = { .first_frame = traces->frames.count };
 
 	if (dso) {
@@ -93,7 +93,7 @@ static uint32_t site_of(struct tracer *tracer, uint32_t id)
 
 static void add_trace(struct tracer *tracer, const struct cell *cell)
 {
-	const struct profile *profile = tracer->sieve->namer->profile;
+	const struct profile *profile = tracer->cache->namer->profile;
 	const struct context *context = interner_at(&profile->contexts, cell->key.context);
 	struct traces *traces = &tracer->result->traces;
 	struct trace trace = {
@@ -119,11 +119,11 @@ static void add_trace(struct tracer *tracer, const struct cell *cell)
 	vec_push(&traces->all, trace);
 }
 
-void traces_fill(struct sieve *sieve, struct result *result)
+void traces_fill(struct filter_cache *cache, struct result *result)
 {
-	const struct profile *profile = sieve->namer->profile;
+	const struct profile *profile = cache->namer->profile;
 	auto_free uint32_t *site_of_location = xcalloc(profile->locations.limit, sizeof(uint32_t));
-	struct tracer tracer = { sieve, result, .site_of_location = site_of_location };
+	struct tracer tracer = { cache, result, .site_of_location = site_of_location };
 	cell_vec cells = { 0 };
 
 	for (size_t i = 0; i < profile_slice_count(profile); i++) {
@@ -131,9 +131,9 @@ void traces_fill(struct sieve *sieve, struct result *result)
 
 		if (!slice_is_within(&slice, result->window.span))
 			continue;
-		vec_foreach(cell, &slice.cells)
-			if (cell->key.event == sieve->query->event &&
-			    sieve_cell(sieve, &cell->key).passage >= PASSAGE_BY_CALLER)
+		vec_foreach(cell, &slice.cells[cache->query->measure])
+			if (query_counts_cell(cache->query, cell) &&
+			    filter_cache_match(cache, &cell->key).match >= MATCH_BY_CALLER)
 				vec_push(&cells,
 					 { { cell->key.context, cell->key.callers, cell->key.leaf },
 					   cell->count,

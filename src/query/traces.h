@@ -1,7 +1,7 @@
 /* Every stack of the window that passes the filter, with its addresses, lines and task. */
 #pragma once
 
-#include "query/sieve.h"
+#include "query/filter_cache.h"
 
-/* The result's window must have been gathered. */
-void traces_fill(struct sieve *sieve, struct result *result);
+/* The result's window must have been aggregated. */
+void traces_fill(struct filter_cache *cache, struct result *result);

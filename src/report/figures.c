@@ -54,7 +54,7 @@ const char *figure_title(enum figure figure, const struct result *result, const 
 		[FIGURE_SAMPLES] = N_("Samples"), [FIGURE_PERIOD] = N_("Period"),
 	};
 
-	return figure == FIGURE_RATE ? label_rate_title(result, query->event == WAIT_EVENT)
+	return figure == FIGURE_RATE ? label_rate_title(result, query_is_of_waits(query))
 				     : _(titles[figure]);
 }
 

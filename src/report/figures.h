@@ -1,8 +1,8 @@
 /* The columns of numbers that lead a row, on the screen and in text. */
 #pragma once
 
+#include "api/result.h"
 #include "base/buffer.h"
-#include "query/result.h"
 
 enum figure {
 	FIGURE_CHANGE,

@@ -28,7 +28,7 @@ void write_folded(const struct report *report, struct buffer *out)
 	VEC(size_t) lengths = { 0 }; /* of the line above each depth */
 
 	vec_foreach(row, &report->result->rows) {
-		uint64_t weight = report->query->event == WAIT_EVENT
+		uint64_t weight = query_is_of_waits(report->query)
 					  ? (row->self.weight + MICROSECOND / 2) / MICROSECOND
 					  : row->self.samples;
 

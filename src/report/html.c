@@ -48,7 +48,7 @@ static void add_words(const struct report *report, struct buffer *out)
 	auto_buffer struct buffer title = { 0 }, summary = { 0 };
 
 	label_run(&title, report->scope, report->status, report->result);
-	label_summary(&summary, report->result, report->query->event == WAIT_EVENT);
+	label_summary(&summary, report->result, query_is_of_waits(report->query));
 	const char *const words[] = { title.bytes,  summary.bytes,      _("Search"),
 				      _("matches"), _("all"),           _("Self"),
 				      _("Total"),   _("Shared object"), _("Symbol") };
@@ -83,6 +83,6 @@ void write_html(const struct report *report, struct buffer *out)
 	buffer_add(out, "],\n");
 	add_words(report, out);
 	add_list(out, "names", (const char *const *)names.strings.items, names.strings.count);
-	buffer_printf(out, "\"waits\": %s}%s",
-		      report->query->event == WAIT_EVENT ? "true" : "false", mark + strlen(MARK));
+	buffer_printf(out, "\"waits\": %s}%s", query_is_of_waits(report->query) ? "true" : "false",
+		      mark + strlen(MARK));
 }

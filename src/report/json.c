@@ -183,8 +183,8 @@ static void add_events(struct buffer *out, const struct report *report)
 	const uint64_t *taken = report->result->window.taken;
 
 	literal_member(out, "events", "[");
-	if (report->query->event == WAIT_EVENT)
-		add_event(out, report->result->event.name, taken[WAIT_EVENT]);
+	if (query_is_of_waits(report->query))
+		add_event(out, report->result->event.name, report->result->window.waits_taken);
 	for (size_t i = 0; i < report->status->event_count; i++)
 		add_event(out, report->status->events[i].name, taken[i]);
 	buffer_add(out, "]");
@@ -264,8 +264,8 @@ void write_json(const struct report *report, struct buffer *out)
 	buffer_add(out, "{\"schema\": 1");
 	text_member(out, "event", result->event.name);
 	add_summary(out, &result->window);
-	real_member(out, "time", to_seconds(report->status->started_at + result->window.span.from),
-		    3);
+	real_member(out, "time",
+		    to_seconds(wall_clock_at(&report->status->clock, result->window.span.from)), 3);
 	flag_member(out, "user_only", result->event.user_only);
 	if (event_is_multiplexed(&result->event))
 		real_member(out, "counted", 100 * (1 - result->event.missed), 1);

@@ -3,7 +3,6 @@
 #include "base/i18n.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "base/user.h"
 #include "report/task_names.h"
 
 #include <inttypes.h>
@@ -134,10 +133,9 @@ void label_subject(struct buffer *out, const struct scope *scope,
 	} else if (scope->ids.count) {
 		label_targets(out, scope, status);
 	} else if (status->scope == SCOPE_USER) {
-		auto_free char *user = user_name(scope->kind == SCOPE_USER ? scope->uid : getuid());
 
 		buffer_add(out, _("processes of "));
-		text_clean(out, user);
+		text_clean(out, status->user);
 	} else {
 		buffer_printf(out, ngettext("%zu CPU", "%zu CPUs", status->cpus), status->cpus);
 	}
@@ -165,7 +163,7 @@ void label_event(struct buffer *out, const struct event_info *event, bool stacks
 void label_run(struct buffer *out, const struct scope *scope, const struct engine_status *status,
 	       const struct result *result)
 {
-	time_t start = (time_t)((status->started_at + result->window.span.from) / SECOND);
+	time_t start = (time_t)((wall_clock_at(&status->clock, result->window.span.from)) / SECOND);
 	char date[32];
 
 	strftime(date, sizeof date, "%F %T", localtime_r(&start, &(struct tm){ 0 }));

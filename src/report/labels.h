@@ -1,8 +1,8 @@
 /* The words for a result, which the screen and the text report share. All are safe to print. */
 #pragma once
 
+#include "api/engine.h"
 #include "base/buffer.h"
-#include "engine/engine.h"
 
 /* A row's value for one key, such as "[k] vfs_read" or "io_thd_1 (4125)". */
 void label_key(struct buffer *out, const struct row *row, enum sort_key key);

@@ -1,6 +1,7 @@
 /* pprof's profile.proto, gzipped. */
 #include "report/report.h"
 
+#include "base/interner.h"
 #include "base/strpool.h"
 #include "base/text.h"
 #include "report/task_names.h"
@@ -115,9 +116,9 @@ static void add_types(struct writer *writer)
 {
 	const struct result *result = writer->report->result;
 	bool is_time = result_counts_cores(result);
-	const char *name = writer->report->query->event == WAIT_EVENT ? "off_cpu"
-			   : is_time                                  ? "cpu"
-								      : result->event.name;
+	const char *name = query_is_of_waits(writer->report->query) ? "off_cpu"
+			   : is_time                                ? "cpu"
+								    : result->event.name;
 	const char *unit = is_time ? "nanoseconds" : "count";
 
 	add_type(writer, PROFILE_SAMPLE_TYPE, "samples", "count");
@@ -255,7 +256,7 @@ void write_pprof(const struct report *report, struct buffer *out)
 	for (size_t i = 0; i < traces->sites.count; i++)
 		add_location(&writer, i + 1, &traces->sites.items[i]);
 	add_number(&writer.profile, PROFILE_TIME,
-		   report->status->started_at + result->window.span.from);
+		   wall_clock_at(&report->status->clock, result->window.span.from));
 	add_number(&writer.profile, PROFILE_DURATION, span_length(result->window.span));
 	vec_foreach(notice, &result->notices)
 		add_number(&writer.profile, PROFILE_COMMENT, string_id(&writer, *notice));

@@ -1,8 +1,8 @@
 /* A result as a document. */
 #pragma once
 
+#include "api/engine.h"
 #include "base/buffer.h"
-#include "engine/engine.h"
 #include "report/figures.h"
 
 enum format {

@@ -1,7 +1,7 @@
 /* What a task's state, machine and cgroup are called, in every format. */
 #pragma once
 
-#include "query/result.h"
+#include "api/result.h"
 
 /* Untranslated. */
 const char *task_state_name(enum task_state state);

@@ -41,7 +41,7 @@ static void write_heading(const struct report *report, struct buffer *out)
 	buffer_add(out, "# ");
 	label_run(out, report->scope, report->status, result);
 	buffer_add(out, "\n# ");
-	label_summary(out, result, report->query->event == WAIT_EVENT);
+	label_summary(out, result, query_is_of_waits(report->query));
 	buffer_add(out, "\n");
 	if (result->compared && !span_length(report->query->baseline)) {
 		auto_buffer struct buffer name = { 0 };

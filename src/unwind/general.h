@@ -1,7 +1,7 @@
 /* The general path: one step by libunwind, which follows every register and any expression. */
 #pragma once
 
-#include "symbol/cfi.h"
+#include "elf/cfi.h"
 #include "unwind/frame.h"
 
 struct general_unwinder;

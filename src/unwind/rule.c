@@ -2,21 +2,21 @@
 
 #include <dwarf.h>
 
-static bool make_place(enum rule_base base, Dwarf_Word offset, struct rule_place *place)
+static bool make_slot(enum rule_base base, Dwarf_Word offset, struct rule_slot *slot)
 {
-	*place = (struct rule_place){ (int32_t)offset, base };
-	return place->offset == (int64_t)offset;
+	*slot = (struct rule_slot){ (int32_t)offset, base };
+	return slot->offset == (int64_t)offset;
 }
 
 /* "The stack or frame pointer plus a constant", in either of its spellings. */
-static bool read_sum(const Dwarf_Op *op, const struct abi *abi, struct rule_place *place)
+static bool read_sum(const Dwarf_Op *op, const struct abi *abi, struct rule_slot *slot)
 {
 	bool spelt_out = op->atom == DW_OP_bregx;
 	Dwarf_Word number = spelt_out ? op->number : (Dwarf_Word)op->atom - DW_OP_breg0;
 
 	return (number == abi->sp || number == abi->fp) &&
-	       make_place(number == abi->sp ? BASE_SP : BASE_FP,
-			  spelt_out ? op->number2 : op->number, place);
+	       make_slot(number == abi->sp ? BASE_SP : BASE_FP,
+			 spelt_out ? op->number2 : op->number, slot);
 }
 
 static bool read_cfa(Dwarf_Frame *row, const struct abi *abi, struct rule *rule)
@@ -31,7 +31,7 @@ static bool read_cfa(Dwarf_Frame *row, const struct abi *abi, struct rule *rule)
 }
 
 static bool read_register(Dwarf_Frame *row, int number, const struct abi *abi,
-			  struct rule_place *place)
+			  struct rule_slot *slot)
 {
 	Dwarf_Op room[3], *ops;
 	size_t count;
@@ -39,29 +39,29 @@ static bool read_register(Dwarf_Frame *row, int number, const struct abi *abi,
 	if (dwarf_frame_register(row, number, room, &ops, &count) != 0)
 		return false;
 	if (!count)
-		return make_place(ops ? BASE_LOST : BASE_SAME, 0, place);
+		return make_slot(ops ? BASE_LOST : BASE_SAME, 0, slot);
 	if (ops[0].atom == DW_OP_call_frame_cfa) {
 		if (count == 1)
-			return make_place(BASE_CFA, 0, place);
+			return make_slot(BASE_CFA, 0, slot);
 		if (count == 2 && ops[1].atom == DW_OP_plus_uconst)
-			return make_place(BASE_CFA, ops[1].number, place);
+			return make_slot(BASE_CFA, ops[1].number, slot);
 		ops++;
 		count--;
 	}
-	return count == 1 && read_sum(ops, abi, place);
+	return count == 1 && read_sum(ops, abi, slot);
 }
 
-static bool rebase(struct rule_place *place, struct rule_place cfa)
+static bool rebase(struct rule_slot *slot, struct rule_slot cfa)
 {
-	return place->base != BASE_CFA ||
-	       make_place(cfa.base, (Dwarf_Word)((int64_t)cfa.offset + place->offset), place);
+	return slot->base != BASE_CFA ||
+	       make_slot(cfa.base, (Dwarf_Word)((int64_t)cfa.offset + slot->offset), slot);
 }
 
 /* A rule's CFA is the caller's stack pointer. A signal frame's row may store that elsewhere. */
 static bool read_sp(Dwarf_Frame *row, const struct abi *abi, struct rule *rule)
 {
 	Dwarf_Op room[3], *ops;
-	struct rule_place stored, cfa = rule->cfa;
+	struct rule_slot stored, cfa = rule->cfa;
 	size_t count;
 
 	if (dwarf_frame_register(row, abi->sp, room, &ops, &count) != 0)
@@ -138,9 +138,9 @@ struct rule rule_for_phase(enum frame_phase phase, const struct abi *abi)
 		rule.kind = RULE_NONE;
 	if (phase == FRAME_LINKED) {
 		rule.linked = true;
-		rule.cfa = (struct rule_place){ 2 * abi->word_size, BASE_FP };
-		rule.return_address = (struct rule_place){ -abi->word_size, BASE_CFA };
-		rule.fp = (struct rule_place){ -rule.cfa.offset, BASE_CFA };
+		rule.cfa = (struct rule_slot){ 2 * abi->word_size, BASE_FP };
+		rule.return_address = (struct rule_slot){ -abi->word_size, BASE_CFA };
+		rule.fp = (struct rule_slot){ -rule.cfa.offset, BASE_CFA };
 	}
 	return rule;
 }
@@ -157,9 +157,9 @@ struct rule rule_for_signal(const struct abi *abi)
 	};
 }
 
-static uint64_t address_of(struct rule_place place, const uint64_t *bases)
+static uint64_t address_of(struct rule_slot slot, const uint64_t *bases)
 {
-	return bases[place.base] + (uint64_t)(int64_t)place.offset;
+	return bases[slot.base] + (uint64_t)(int64_t)slot.offset;
 }
 
 static enum step find_cfa(const struct rule *rule, const struct abi *abi,

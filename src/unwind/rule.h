@@ -1,7 +1,7 @@
 /* How to get from a frame to its caller, in the compact form that nearly all code needs. */
 #pragma once
 
-#include "symbol/cfi.h"
+#include "elf/cfi.h"
 #include "unwind/frame.h"
 
 enum rule_kind {
@@ -20,14 +20,14 @@ enum rule_base {
 	BASE_FP,
 };
 
-struct rule_place {
+struct rule_slot {
 	int32_t offset;
 	uint8_t base;
 };
 
 struct rule {
-	/* The CFA is at its place, or is stored there. The others are stored at theirs. */
-	struct rule_place cfa, return_address, fp;
+	/* The CFA is at its slot, or is stored there. The others are stored at theirs. */
+	struct rule_slot cfa, return_address, fp;
 	uint8_t kind;
 	bool cfa_stored;
 	bool interrupts; /* the caller was interrupted, and made no call */

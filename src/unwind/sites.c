@@ -2,10 +2,10 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "symbol/dso_file.h"
-#include "symbol/dso_jit.h"
-#include "symbol/dso_load.h"
-#include "symbol/dso_names.h"
+#include "dso/dso_file.h"
+#include "dso/dso_jit.h"
+#include "dso/dso_load.h"
+#include "dso/dso_names.h"
 
 enum {
 	MAX_SITES = 256 * 1024,

@@ -1,8 +1,8 @@
 /* From a sample's registers, stack copy and kernel chain to frames. A frame is never invented. */
 #pragma once
 
+#include "api/stack_end.h"
 #include "machine/resolve.h"
-#include "unwind/stack_end.h"
 
 enum {
 	MAX_STACK_DEPTH = 4096,

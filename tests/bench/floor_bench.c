@@ -1,6 +1,6 @@
 /* Usage: floor_bench PID HZ. The least that any profiler costs: it only empties the ring. */
-#include "base/host.h"
-#include "source/ring_set.h"
+#include "os/host.h"
+#include "sampling/rings/ring_set.h"
 
 #include <poll.h>
 #include <sys/mman.h>

@@ -47,7 +47,7 @@ static double milliseconds_for(struct world *world, struct query query)
 		uint64_t start = clock_now();
 
 		timeline_cache_deinit(&world->model.querier.timeline);
-		digester_deinit(&world->model.querier.digester);
+		totals_cache_deinit(&world->model.querier.totals_cache);
 		result_destroy(world_query(world, query));
 		times[i] = clock_now() - start;
 	}

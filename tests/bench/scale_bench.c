@@ -1,8 +1,8 @@
 /* The engine on a generated stream: 256 CPUs, 100,000 threads, and a process of 60,000 maps. */
 #include "tests/support/world.h"
 
-#include "event/encode.h"
-#include "event/order.h"
+#include "record/encode.h"
+#include "record/order.h"
 
 enum {
 	CPUS = 256,
@@ -10,7 +10,7 @@ enum {
 	THREADS_A_PROCESS = 100,
 	MAPS = 60000,
 	ROUNDS = 100, /* of a tenth of a second each */
-	SAMPLES_A_RUN = 100,
+	SAMPLES_A_BATCH = 100,
 	DEPTH = 20,
 	PATHS = 2000,
 	FIRST_TID = 1000,
@@ -58,12 +58,12 @@ static void fill_ring(struct buffer *ring, const struct load *load, uint32_t cpu
 	uint64_t chain[DEPTH + 1] = { PERF_CONTEXT_USER };
 
 	buffer_truncate(ring, 0);
-	for (uint64_t i = 0; i < SAMPLES_A_RUN; i++) {
+	for (uint64_t i = 0; i < SAMPLES_A_BATCH; i++) {
 		/* A tenth of the time goes to the process with the many maps. */
 		uint64_t thread = draw(draw(10) ? load->threads : THREADS_A_PROCESS),
 			 path = draw(1 + draw(PATHS));
 
-		if (i % (load->scattered ? 10 : SAMPLES_A_RUN) == 0) {
+		if (i % (load->scattered ? 10 : SAMPLES_A_BATCH) == 0) {
 			record.tid = FIRST_TID + (pid_t)thread;
 			record.pid = record.tid - (pid_t)(thread % THREADS_A_PROCESS);
 		}
@@ -81,24 +81,26 @@ static void fill_ring(struct buffer *ring, const struct load *load, uint32_t cpu
 
 static void drain_ring(const struct buffer *ring, const struct load *load, struct order *order)
 {
-	struct run kind = { { ENCODED_FIELDS | (load->stacks ? PERF_SAMPLE_CALLCHAIN : 0) },
-			    .loose = true };
-	struct run *run = run_create(&kind, ring->length / 4 * 5);
+	struct record_batch kind = {
+		{ ENCODED_FIELDS | (load->stacks ? PERF_SAMPLE_CALLCHAIN : 0) }, .loose = true
+	};
+	struct record_batch *batch = batch_create(&kind, ring->length / 4 * 5);
 
 	for (size_t at = 0; at < ring->length;) {
 		const struct perf_event_header *bytes = (const void *)(ring->bytes + at);
 
-		run_append(run, record_peek_time(&kind.layout, bytes, bytes->size), bytes);
+		batch_append(batch, record_peek_time(&kind.layout, bytes, bytes->size), bytes);
 		at += bytes->size;
 	}
-	order_add(order, run);
+	order_add(order, batch);
 }
 
-static void take(void *model, const struct run *run, const struct perf_event_header *bytes)
+static void take(void *model, const struct record_batch *batch,
+		 const struct perf_event_header *bytes)
 {
 	struct record record;
 
-	if (run_decode(run, bytes, &record))
+	if (batch_decode(batch, bytes, &record))
 		model_take(model, &record);
 }
 
@@ -109,7 +111,7 @@ static void measure(const char *title, struct load load)
 	struct world *world = world_create(usual_history());
 	CLEANUP(order_deinit) struct order order = { 0 };
 	uint64_t begin = clock_read(CLOCK_THREAD_CPUTIME_ID), spent = 0;
-	size_t samples = load.cpus * ROUNDS * SAMPLES_A_RUN;
+	size_t samples = load.cpus * ROUNDS * SAMPLES_A_BATCH;
 
 	populate(world, &load);
 	uint64_t setting_up = clock_read(CLOCK_THREAD_CPUTIME_ID) - begin;
@@ -123,7 +125,7 @@ static void measure(const char *title, struct load load)
 		for (bool done = false; !done; model_tend(&world->model)) {
 			order.loose_until = model_next_cut(&world->model);
 			done = order_release(&order, FOREVER, 4096,
-					     (struct run_sink){ take, &world->model });
+					     (struct batch_sink){ take, &world->model });
 		}
 		spent += clock_read(CLOCK_THREAD_CPUTIME_ID) - begin;
 	}

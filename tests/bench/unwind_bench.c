@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "engine/model.h"
-#include "source/synthesize.h"
+#include "sampling/proc/synthesize.h"
 
 #include "arch/arch.h"
 #include "base/ranges.h"

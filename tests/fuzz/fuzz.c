@@ -1,20 +1,20 @@
 /* libFuzzer targets for every parser and the unwinder. $FUZZ_TARGET picks one. */
-#include "base/file.h"
 #include "base/number.h"
 #include "base/parse.h"
-#include "base/safe_open.h"
 #include "base/text.h"
 #include "cli/options.h"
+#include "debuginfo/source_text.h"
+#include "dso/dso_file.h"
+#include "dso/dso_names.h"
 #include "engine/model.h"
-#include "event/decode.h"
-#include "event/order.h"
-#include "source/kernel_maps.h"
-#include "source/replay.h"
-#include "source/synthesize.h"
-#include "symbol/dso_file.h"
-#include "symbol/dso_names.h"
-#include "symbol/jit_formats.h"
-#include "symbol/source_text.h"
+#include "os/file.h"
+#include "os/safe_open.h"
+#include "perfdata/replay.h"
+#include "record/decode.h"
+#include "record/order.h"
+#include "runtime/jit_formats.h"
+#include "sampling/proc/kernel_maps.h"
+#include "sampling/proc/synthesize.h"
 
 #include <fcntl.h>
 
@@ -220,7 +220,7 @@ static void parse_options(int count, char **arguments, const char *config)
 	struct error error;
 
 	if (options_parse(&options, &host, config, count, arguments, &error))
-		options_settle(&options, true, &error);
+		options_resolve(&options, true, &error);
 }
 
 static void fuzz_options(struct cursor input)

@@ -1,9 +1,9 @@
 /* Live samples, checked one by one against the process itself and against libunwind. */
 #include "tests/support/reports.h"
 
-#include "base/file.h"
 #include "engine/model.h"
-#include "source/live.h"
+#include "os/file.h"
+#include "sampling/live.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -54,7 +54,7 @@ static void sample_mode(struct run *run, const char *mode)
 			      (struct record_sink){ take, run }, &error);
 	assert_non_null(run->live);
 	run->model.start_time = live_start_time(run->live);
-	live_learn_process(run->live, pid);
+	live_look_up_process(run->live, pid);
 	for (run->checked = 0; run->checked < 400 && clock_now() < deadline; poll(NULL, 0, 10)) {
 		live_pump(run->live, FOREVER, 0);
 		model_tend(&run->model);

@@ -1,6 +1,6 @@
 #include "tests/support/reports.h"
 
-#include "source/access.h"
+#include "sampling/events/access.h"
 
 static json_t *latest;
 static bool rows_shown; /* the top ones of the latest, for the log of a test that fails */

@@ -1,6 +1,6 @@
 #include "tests/support/support.h"
 
-#include "base/file.h"
+#include "os/file.h"
 
 #include <fcntl.h>
 #include <ftw.h>

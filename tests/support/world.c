@@ -85,16 +85,17 @@ void world_sample(struct world *world, const struct made_sample *made)
 
 	for (size_t i = 0; i < made->depth; i++)
 		chain[i + 1] = address_of(made->functions[i]) + 0x10;
-	world_take(world, (struct record){
-				  RECORD_SAMPLE,
-				  MODE_KERNEL,
-				  .pid = made->pid,
-				  .tid = made->tid,
-				  .cpu = made->cpu,
-				  .sample = { chain[1], made->period, .chain = chain,
-					      .chain_length = (uint32_t)made->depth + 1,
-					      .event = made->event },
-			  });
+	world_take(world,
+		   (struct record){
+			   RECORD_SAMPLE,
+			   MODE_KERNEL,
+			   .pid = made->pid,
+			   .tid = made->tid,
+			   .cpu = made->cpu,
+			   .sample = { chain[1], made->period, .chain = chain,
+				       .chain_length = (uint32_t)made->depth + 1,
+				       .event = made->event, .begins_wait = made->begins_wait },
+		   });
 }
 
 void world_advance(struct world *world, uint64_t time)

@@ -53,6 +53,7 @@ struct made_sample {
 	uint64_t period;
 	size_t depth;
 	unsigned functions[32]; /* the leaf first */
+	bool begins_wait;
 };
 
 void world_sample(struct world *world, const struct made_sample *made);

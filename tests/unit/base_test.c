@@ -1,11 +1,11 @@
 #include "tests/support/support.h"
 
-#include "base/file.h"
 #include "base/interner.h"
 #include "base/parse.h"
-#include "base/safe_open.h"
 #include "base/strpool.h"
 #include "base/u64map.h"
+#include "os/file.h"
+#include "os/safe_open.h"
 #include "ui/shorten.h"
 
 #include <locale.h>

@@ -1,7 +1,7 @@
 /* Naming and opening events, on made-up machines. */
 #include "tests/support/support.h"
 
-#include "source/plan.h"
+#include "sampling/plan.h"
 
 #include <errno.h>
 #include <fcntl.h>

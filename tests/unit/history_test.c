@@ -2,9 +2,9 @@
 #include "tests/support/world.h"
 
 #include "arch/arch.h"
+#include "dso/dso_retire.h"
 #include "profile/budget.h"
-#include "symbol/dso_retire.h"
-#include "ui/period.h"
+#include "ui/time_window.h"
 
 #include <malloc.h>
 #include <sys/stat.h>
@@ -371,8 +371,9 @@ static void wait_in(struct world *world, unsigned function, uint64_t period, uin
 		    bool preempted)
 {
 	if (period)
-		world_sample(world, &(struct made_sample){
-					    10, 10, 0, WAIT_EVENT, period, 1, { function } });
+		world_sample(world,
+			     &(struct made_sample){
+				     10, 10, 0, 0, period, 1, { function }, .begins_wait = true });
 	world_switch(world, 10, true, preempted);
 	world->time += length;
 	world_switch(world, 10, false, false);
@@ -381,7 +382,8 @@ static void wait_in(struct world *world, unsigned function, uint64_t period, uin
 static uint64_t waited_in(struct world *world, const char *symbol, struct span window)
 {
 	auto_result struct result *result = world_query(
-		world, (struct query){ .event = WAIT_EVENT, .window = window, .totals = true });
+		world,
+		(struct query){ .measure = MEASURE_WAITS, .window = window, .totals = true });
 	const struct row *row = find_row(result, symbol, 0);
 
 	return row ? row->total.weight : 0;
@@ -393,7 +395,8 @@ static void test_waits_are_weighed_by_time_and_split_between_slices(void **state
 
 	wait_in(world, 1, 1, 2500 * MILLISECOND, false);
 	wait_in(world, 2, 1, 100 * MILLISECOND, true);
-	world_sample(world, &(struct made_sample){ 10, 10, 0, WAIT_EVENT, 1, 1, { 3 } });
+	world_sample(world,
+		     &(struct made_sample){ 10, 10, 0, 0, 1, 1, { 3 }, .begins_wait = true });
 	world_switch(world, 10, true, false);
 	world_advance(world, 4250 * MILLISECOND);
 	assert_int_equal(waited_in(world, "f1", (struct span){ 0 }), 2500 * MILLISECOND);
@@ -430,7 +433,7 @@ test_with_few_stacks_the_total_is_exact_and_a_long_wait_gets_no_other_stack(void
 static void test_moving_through_time_and_finding_a_spike(void **state)
 {
 	struct world *world = world_create(usual_history());
-	struct period period = { .length = 10 * SECOND, .tick = SECOND };
+	struct time_window window = { .length = 10 * SECOND, .tick = SECOND };
 	const struct engine_status status = { .now = 100 * SECOND + 1,
 					      .closed_until = 100 * SECOND };
 
@@ -443,16 +446,16 @@ static void test_moving_through_time_and_finding_a_spike(void **state)
 	}
 	world_advance(world, status.now);
 	auto_result struct result *result =
-		world_query(world, (struct query){ .window = period_window(&period, &status),
+		world_query(world, (struct query){ .window = time_window_span(&window, &status),
 						   .timeline = true });
 
-	assert_false(period_move(&period, result, false));
-	assert_true(period_move(&period, result, true));
-	assert_true(period.pinned.from == 85 * SECOND && period.pinned.to == 95 * SECOND);
-	assert_true(period_find_spike(&period, result));
-	assert_true(period.pinned.from == 40 * SECOND && period.pinned.to == 42 * SECOND);
-	assert_true(period_resize(&period, result, true));
-	assert_true(period.pinned.from == 39 * SECOND && period.pinned.to == 44 * SECOND);
+	assert_false(time_window_move(&window, result, false));
+	assert_true(time_window_move(&window, result, true));
+	assert_true(window.pinned.from == 85 * SECOND && window.pinned.to == 95 * SECOND);
+	assert_true(time_window_find_spike(&window, result));
+	assert_true(window.pinned.from == 40 * SECOND && window.pinned.to == 42 * SECOND);
+	assert_true(time_window_resize(&window, result, true));
+	assert_true(window.pinned.from == 39 * SECOND && window.pinned.to == 44 * SECOND);
 	world_destroy(world);
 }
 

@@ -1,8 +1,8 @@
 /* The files in which JITs announce their code. */
 #include "tests/support/world.h"
 
-#include "symbol/jit.h"
-#include "symbol/jit_formats.h"
+#include "runtime/jit.h"
+#include "runtime/jit_formats.h"
 
 #define MAP "proc/900/root/tmp/perf-7.map"
 

@@ -2,8 +2,8 @@
 #include "tests/support/world.h"
 
 #include "arch/arch.h"
-#include "source/kernel_maps.h"
-#include "symbol/dso_file.h"
+#include "dso/dso_file.h"
+#include "sampling/proc/kernel_maps.h"
 
 #include <inttypes.h>
 
@@ -58,7 +58,7 @@ static void test_a_module_that_takes_the_place_of_another(void **state)
 	write_file("proc/kallsyms", TEXT "ffffffffc0000000 t second\t[new]\n");
 	write_file("proc/modules", "new 8192 0 - Live 0xffffffffc0000000\n");
 	module_watch_update(&watch, &world->host, world_sink(world));
-	assert_true(watch.unsettled);
+	assert_true(watch.must_recheck);
 	sample(world, MODULE + 8); /* of either */
 	module_watch_update(&watch, &world->host, world_sink(world));
 	sample(world, MODULE + 8);

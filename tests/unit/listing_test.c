@@ -2,9 +2,9 @@
 #include "tests/support/support.h"
 
 #include "arch/arch.h"
-#include "base/safe_open.h"
-#include "symbol/elf_file.h"
-#include "symbol/source_text.h"
+#include "debuginfo/source_text.h"
+#include "elf/elf_file.h"
+#include "os/safe_open.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 /* Processes, threads and maps, from built records and from a made-up /proc. */
 #include "tests/support/world.h"
 
-#include "source/scanner.h"
-#include "source/targets.h"
+#include "sampling/proc/scanner.h"
+#include "sampling/targets/targets.h"
 
 enum {
 	PAGES = 600
@@ -182,7 +182,7 @@ static void test_the_maps_of_all_threads_are_found_for_one_process(void **state)
 	struct scanner scanner = { &world->host, .pending = &(struct order){ .bytes = 0 } };
 
 	make_processes();
-	scanner_learn(&scanner, 10, world_sink(world));
+	scanner_look_up(&scanner, 10, world_sink(world));
 	expect_process(world);
 	assert_string_equal(file_at(world, 30, 0x1000), "no thread");
 	world_destroy(world);
@@ -215,12 +215,12 @@ static void test_what_a_pending_record_will_change_is_withheld(void **state)
 
 	make_processes();
 	order_add(&pending,
-		  run_of_record(&(struct record){ RECORD_MAP, .pid = 10, .tid = 12,
-						  .map = { 0x22000, 0x23000, 0, "/lib/by12" } }));
-	order_add(&pending, run_of_record(&(struct record){ RECORD_COMM, .pid = 30, .tid = 30,
-							    .comm = { "other", true } }));
-	scanner_learn(&scanner, 10, world_sink(world));
-	scanner_learn(&scanner, 30, world_sink(world));
+		  batch_of_record(&(struct record){ RECORD_MAP, .pid = 10, .tid = 12,
+						    .map = { 0x22000, 0x23000, 0, "/lib/by12" } }));
+	order_add(&pending, batch_of_record(&(struct record){ RECORD_COMM, .pid = 30, .tid = 30,
+							      .comm = { "other", true } }));
+	scanner_look_up(&scanner, 10, world_sink(world));
+	scanner_look_up(&scanner, 30, world_sink(world));
 	assert_string_equal(file_at(world, 11, 0x1000), "app");
 	assert_string_equal(file_at(world, 11, 0x22000), "no map");
 	assert_string_equal(file_at(world, 30, 0x1000), "no thread");
@@ -256,7 +256,7 @@ static void test_a_process_is_read_again_only_after_map_records_were_lost(void *
 	const struct made_sample sample = { 10, 10, .period = 1, .depth = 1 };
 	int scans = 0;
 
-	world->model.learner = (struct learner){ .process = count_call, .context = &scans };
+	world->model.lookup = (struct proc_lookup){ .process = count_call, .context = &scans };
 	for (int second = 1; second <= 4; second++) {
 		world_advance(world, (uint64_t)second * SECOND);
 		world_take(world,

@@ -21,7 +21,7 @@ static const char *parse(const char *line, bool on_terminal)
 		arguments[count++] = (char *)format("%s", *word);
 	arguments[count] = NULL;
 	if (options_parse(&options, &host, "config", count, arguments, &error) &&
-	    options_settle(&options, on_terminal, &error))
+	    options_resolve(&options, on_terminal, &error))
 		return "";
 	return format("%d %s", error.usage ? 2 : 1, error.message);
 }

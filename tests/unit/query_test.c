@@ -286,8 +286,8 @@ static const char *written(struct world *world, enum format format, struct query
 	report_fit_query(format, &query);
 	auto_result struct result *result = world_query(world, query);
 
-	report_write(&(struct report){ format, &(struct scope){ 0 }, &(struct engine_status){ 0 },
-				       &query, result },
+	report_write(&(struct report){ format, &(struct scope){ 0 },
+				       &(struct engine_status){ .now = 0 }, &query, result },
 		     &out);
 	return keep(buffer_take(&out));
 }
@@ -320,7 +320,8 @@ static const char *table_of(struct query query, struct columns columns)
 	auto_result struct result *result = world_query(world, query);
 
 	report_write(&(struct report){ FORMAT_TEXT, &(struct scope){ 0 },
-				       &(struct engine_status){ 0 }, &query, result, columns },
+				       &(struct engine_status){ .now = 0 }, &query, result,
+				       columns },
 		     &text);
 	world_destroy(world);
 	return strstr(keep(buffer_take(&text)), "#\n") + 2;

@@ -1,9 +1,9 @@
 /* Recordings that are put together here, word by word. */
 #include "tests/support/support.h"
 
-#include "event/encode.h"
-#include "source/perf_data.h"
-#include "source/replay.h"
+#include "perfdata/perf_data.h"
+#include "perfdata/replay.h"
+#include "record/encode.h"
 
 #include <inttypes.h>
 #ifdef HAVE_ZSTD

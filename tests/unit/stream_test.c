@@ -1,11 +1,11 @@
 /* From bytes in a ring to records in order. */
 #include "tests/support/support.h"
 
-#include "event/decode.h"
-#include "event/encode.h"
-#include "event/order.h"
-#include "source/reader.h"
-#include "source/ring.h"
+#include "record/decode.h"
+#include "record/encode.h"
+#include "record/order.h"
+#include "sampling/rings/reader.h"
+#include "sampling/rings/ring.h"
 
 #include <sys/eventfd.h>
 #include <sys/mman.h>
@@ -135,18 +135,19 @@ static void test_a_trimmed_stack_copy_decodes_as_the_whole_one_did(void **state)
 	for (size_t i = ROOM_AT; i < COUNT_OF(words); i++)
 		words[i] = i == ROOM_AT ? ROOM : draw(UINT64_MAX);
 	for (uint64_t used = 0; used <= ROOM; used++) {
-		struct run *run = run_create(&(struct run){ with_stacks }, 0);
+		struct record_batch *batch = batch_create(&(struct record_batch){ with_stacks }, 0);
 
 		words[COUNT_OF(words) - 2] = used;
 		assert_true(record_decode(&with_stacks, words, sizeof words, &whole));
-		run_append_trimmed(run, &whole, (const void *)words);
-		assert_true(run_entry_at(run, 0)->header.size <= sizeof words - ROOM + used + 8);
-		assert_true(run_decode(run, &run_entry_at(run, 0)->header, &trimmed));
+		batch_append_trimmed(batch, &whole, (const void *)words);
+		assert_true(batch_entry_at(batch, 0)->header.size <=
+			    sizeof words - ROOM + used + 8);
+		assert_true(batch_decode(batch, &batch_entry_at(batch, 0)->header, &trimmed));
 		assert_int_equal(trimmed.sample.stack_size, used);
 		assert_int_equal(trimmed.sample.stack_filled, used == ROOM);
 		assert_int_equal(trimmed.sample.cgroup, whole.sample.cgroup);
 		assert_memory_equal(trimmed.sample.stack, whole.sample.stack, used);
-		run_destroy(run);
+		batch_destroy(batch);
 	}
 }
 
@@ -156,7 +157,7 @@ static void test_cut_or_damaged_records_are_never_read_past_their_end(void **sta
 	char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1,
 			   0),
 	     *guard = pages + page;
-	struct run *run = run_create(&(struct run){ with_stacks }, 0);
+	struct record_batch *batch = batch_create(&(struct record_batch){ with_stacks }, 0);
 	struct record record;
 	size_t decoded = 0;
 
@@ -174,11 +175,11 @@ static void test_cut_or_damaged_records_are_never_read_past_their_end(void **sta
 			continue;
 		assert_int_equal(record_peek_time(&with_stacks, words, sizeof sample_words),
 				 record.time);
-		run_append_trimmed(run, &record, (const void *)words);
+		batch_append_trimmed(batch, &record, (const void *)words);
 		decoded++;
 	}
 	assert_between(decoded, 1000, 19000);
-	run_destroy(run);
+	batch_destroy(batch);
 	munmap(pages, 2 * page);
 }
 
@@ -192,41 +193,41 @@ struct arrivals {
 	uint64_t latest, latest_strict, latest_of_ring[RINGS], count, overtaken;
 };
 
-static void expect_order(void *context, const struct run *run,
+static void expect_order(void *context, const struct record_batch *batch,
 			 const struct perf_event_header *bytes)
 {
 	struct arrivals *arrivals = context;
 	struct record record;
 
-	assert_true(run_decode(run, bytes, &record));
-	bool may_be_late = run->loose && arrivals->latest < arrivals->loose_until;
+	assert_true(batch_decode(batch, bytes, &record));
+	bool may_be_late = batch->loose && arrivals->latest < arrivals->loose_until;
 
 	assert_true(record.time >= (may_be_late ? arrivals->latest_strict : arrivals->latest));
 	assert_true(record.time >= arrivals->latest_of_ring[record.cpu]);
 	arrivals->overtaken += record.time < arrivals->latest;
 	arrivals->latest = MAX(arrivals->latest, record.time);
 	arrivals->latest_of_ring[record.cpu] = record.time;
-	if (!run->loose)
+	if (!batch->loose)
 		arrivals->latest_strict = record.time;
 	arrivals->count++;
 }
 
 /* Returns how many records it has written, from the ring's clock to just past `now`. */
-static uint64_t add_run(struct order *order, uint32_t ring, uint64_t *clock, uint64_t now)
+static uint64_t add_batch(struct order *order, uint32_t ring, uint64_t *clock, uint64_t now)
 {
-	struct run *run =
-		run_create(&(struct run){ { ENCODED_FIELDS }, .loose = ring < LOOSE_RINGS }, 0);
+	struct record_batch *batch = batch_create(
+		&(struct record_batch){ { ENCODED_FIELDS }, .loose = ring < LOOSE_RINGS }, 0);
 	uint64_t count = 0;
 
 	for (; !count || *clock <= now; count++) {
 		auto_buffer struct buffer bytes = { 0 };
 
-		*clock += draw(run->loose ? 10 : 90);
+		*clock += draw(batch->loose ? 10 : 90);
 		record_encode(&bytes, ENCODED_FIELDS,
 			      &(struct record){ RECORD_SAMPLE, .time = *clock, .cpu = ring });
-		run_append(run, *clock, (const void *)bytes.bytes);
+		batch_append(batch, *clock, (const void *)bytes.bytes);
 	}
-	order_add(order, run);
+	order_add(order, batch);
 	return count;
 }
 
@@ -234,12 +235,12 @@ static struct arrivals merge_rings(uint64_t loose_until)
 {
 	CLEANUP(order_deinit) struct order order = { .loose_until = loose_until };
 	struct arrivals arrivals = { loose_until };
-	struct run_sink sink = { expect_order, &arrivals };
+	struct batch_sink sink = { expect_order, &arrivals };
 	uint64_t clocks[RINGS] = { 0 }, written = 0;
 
 	for (uint64_t now = 100; now < 10000; now += 100) {
 		for (uint32_t ring = 0; ring < RINGS; ring++)
-			written += add_run(&order, ring, &clocks[ring], now);
+			written += add_batch(&order, ring, &clocks[ring], now);
 		while (!order_release(&order, now, 1 + draw(9), sink))
 			;
 		assert_true(arrivals.latest <= now);
@@ -264,13 +265,13 @@ struct intake {
 	uint64_t with_stack, without_stack, lost, exits;
 };
 
-static void count_intake(void *context, const struct run *run,
+static void count_intake(void *context, const struct record_batch *batch,
 			 const struct perf_event_header *bytes)
 {
 	struct intake *intake = context;
 	struct record record;
 
-	assert_true(run_decode(run, bytes, &record));
+	assert_true(batch_decode(batch, bytes, &record));
 	intake->with_stack += record.type == RECORD_SAMPLE && record.sample.stack_size;
 	intake->without_stack += record.type == RECORD_SAMPLE && !record.sample.stack_size;
 	intake->lost += record.type == RECORD_LOST ? record.lost.count : 0;
@@ -312,7 +313,7 @@ static void test_overload_sheds_stacks_then_samples_but_no_task_record(void **st
 	reader_destroy(reader);
 	assert_between(order.bytes, 64 * MIB, 70 * MIB);
 	assert_true(order_release(&order, FOREVER, SIZE_MAX,
-				  (struct run_sink){ count_intake, &intake }));
+				  (struct batch_sink){ count_intake, &intake }));
 	assert_true(intake.with_stack > 100 && intake.without_stack > 100 && intake.lost > 100);
 	assert_int_equal(intake.with_stack + intake.without_stack + intake.lost, ROUNDS);
 	assert_int_equal(intake.exits, ROUNDS);

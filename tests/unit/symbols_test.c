@@ -1,11 +1,11 @@
 /* Names from files, held against binutils. */
 #include "tests/support/support.h"
 
-#include "base/file.h"
-#include "base/safe_open.h"
-#include "symbol/debug_file.h"
-#include "symbol/demangle.h"
-#include "symbol/dso.h"
+#include "debuginfo/debug_file.h"
+#include "dso/dso.h"
+#include "elf/demangle.h"
+#include "os/file.h"
+#include "os/safe_open.h"
 
 #include <fcntl.h>
 #include <inttypes.h>
@@ -98,13 +98,13 @@ static void compare_with_addr2line(const char *path, int fd)
 		path, addresses.bytes);
 
 	for (char *line; (line = strsep(&rest, "\n")) && *line; checked++) {
-		struct source_place *place = xcalloc(1, sizeof *place);
+		struct source_position *place = xcalloc(1, sizeof *place);
 
 		dwarf_info_look_up(info, strtoull(line, &line, 16), place);
 		assert_int_equal(place->line, strtol(line, &line, 10));
 		assert_int_equal(place->inlined.count + 1, strtoul(line, &line, 10));
 		inlined += place->inlined.count > 0;
-		source_place_destroy(place);
+		source_position_destroy(place);
 	}
 	assert_int_equal(checked, 400);
 	assert_between(inlined, 10, 400);

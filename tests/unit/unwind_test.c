@@ -1,8 +1,8 @@
 /* The compact rules against libunwind, and the unwinder against garbage. */
 #include "tests/support/world.h"
 
-#include "base/file.h"
-#include "base/safe_open.h"
+#include "os/file.h"
+#include "os/safe_open.h"
 #include "unwind/general.h"
 #include "unwind/rule.h"
 

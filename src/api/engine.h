@@ -1,0 +1,36 @@
+/*
+ * What the screen and the reports may ask of the engine, which samples and keeps the profile. The
+ * handle is opaque and the answers are plain data. Any thread may call these functions.
+ */
+#pragma once
+
+#include "api/status.h"
+
+struct engine;
+
+/* These return at once, whatever the engine is doing. */
+
+/* Readable at each refresh, when names have come, and at the end; until the next status. */
+int engine_fd(const struct engine *engine);
+void engine_status(struct engine *engine, struct engine_status *status);
+
+/* Has sampling stop at the present. The status says `ended` once it has. Queries still work. */
+void engine_stop(struct engine *engine);
+
+/* Keeps these spans at their present resolution, until the next call. */
+void engine_hold(struct engine *engine, const struct span spans[MAX_HELD]);
+/* Lets the history before that time go. */
+void engine_forget(struct engine *engine, uint64_t before);
+
+void engine_allow_jvm_attach(struct engine *engine);
+
+/* These take as long as their work does, so the screen calls them from a thread of its own. */
+
+/* Never NULL. */
+struct result *engine_query(struct engine *engine, const struct query *query);
+void engine_details(struct engine *engine, struct location location, struct details *details);
+
+/* Takes the records up to now, begins a new slice, and returns the time. */
+uint64_t engine_cut(struct engine *engine);
+
+bool engine_watch_waits(struct engine *engine, bool watch, struct error *error);

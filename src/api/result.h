@@ -1,0 +1,240 @@
+/* The answer to a query. It owns its strings, which are as the programs gave them: not yet safe. */
+#pragma once
+
+#include "api/query.h"
+#include "api/stack_end.h"
+#include "base/arena.h"
+
+enum {
+	TREND_LENGTH = 10
+};
+
+struct event_info {
+	char name[128];
+	uint64_t frequency, period; /* one of them, or neither for waits */
+	bool user_only;
+	bool in_nanoseconds; /* its weights */
+	bool measures_time;
+	double missed; /* the part of the time for which it had no counter; rates make up for it */
+};
+
+struct amount {
+	uint64_t samples, weight;
+	double variance; /* of the weight, as an estimate */
+};
+
+enum code_kind {
+	CODE_USER,
+	CODE_KERNEL,
+	CODE_JIT,
+	CODE_LABEL, /* no code, but a word about the stack */
+};
+
+enum row_role {
+	ROW_GROUP, /* of a list, or one level of a hierarchy */
+	ROW_FRAME, /* of a tree or a chain */
+	ROW_CALLER,
+	ROW_FOCUS,
+	ROW_CALLEE,
+};
+
+static inline bool row_role_is_neighbour(enum row_role role)
+{
+	return role == ROW_CALLER || role == ROW_FOCUS || role == ROW_CALLEE;
+}
+
+static inline bool query_ranks_by_self(const struct query *query, enum row_role role)
+{
+	return role == ROW_GROUP && query->order == ORDER_BY_SELF;
+}
+
+/* Rows come in depth-first order. Only the fields that `keys` names mean anything. */
+struct row {
+	uint64_t id; /* the same in every answer */
+	uint32_t depth;
+	bool has_children;
+	enum row_role role;
+	struct sort_keys keys; /* the last is its own level's */
+	struct amount self, total;
+	struct amount self_before, total_before; /* in the baseline */
+	float trend[TREND_LENGTH];               /* weight a second */
+
+	const char *dso, *symbol;
+	const char *srcline; /* "path:line" */
+	enum code_kind kind;
+	bool inlined;
+	struct location location; /* of one of its samples */
+
+	const char *comm, *process_name, *cgroup;
+	const char *data_dso, *data_symbol;
+	int32_t tid, pid, machine;
+	uint64_t thread, process;
+	uint32_t cpu;
+	enum task_state state;
+};
+
+enum line_kind {
+	LINE_FUNCTION,
+	LINE_SOURCE,
+	LINE_INSTRUCTION,
+	LINE_REMARK, /* why something is missing */
+};
+
+/* Of a listing. Only an instruction has all of its fields. */
+struct line {
+	uint64_t id; /* the same in every answer */
+	enum line_kind kind;
+	const char
+		*text; /* a function's is its name; a source line's is NULL if it cannot be read */
+	struct amount self, beneath; /* the latter in what it called, or what interrupted it */
+	struct location location;
+
+	const char *file; /* a function's is its DSO; NULL if unknown */
+	int number;
+	const char *inlined; /* "outer > inner", or NULL */
+	const char *source;  /* an instruction's line, or NULL */
+
+	uint64_t address;
+	const char *bytes; /* in hexadecimal */
+	enum flow flow;
+	unsigned loops; /* that it is inside */
+	bool is_target;
+	size_t jumps_to;         /* the index of a line, or 0 */
+	struct location target;  /* in another function */
+	const char *target_name; /* or NULL */
+};
+
+struct listing {
+	VEC(struct line) lines;
+	struct amount self, total; /* of all of its functions */
+};
+
+/* In these, an unknown string is "". */
+struct trace_mapping {
+	const char *path, *build_id;
+};
+
+struct trace_frame {
+	const char *function, *file;
+	int line;
+};
+
+struct trace_site {
+	size_t mapping; /* its index plus one; 0 for a label */
+	uint64_t offset;
+	size_t first_frame, frame_count; /* the inlined ones first, from the innermost */
+};
+
+struct trace {
+	struct amount amount;
+	size_t first_step, depth; /* from the leaf */
+	const char *process_name, *comm, *cgroup;
+	int32_t pid, tid;
+	enum task_state state;
+};
+
+struct traces {
+	VEC(struct trace_mapping) mappings;
+	VEC(struct trace_frame) frames;
+	VEC(struct trace_site) sites;
+	VEC(uint32_t) steps; /* places in `sites` */
+	VEC(struct trace) all;
+};
+
+struct timeline_point {
+	struct span span;
+	struct amount amount;
+};
+
+/* Of one span of time. */
+struct summary {
+	struct span span;    /* as it was rounded */
+	struct amount all;   /* all but idle time */
+	struct amount shown; /* what passes the filter */
+	struct amount idle;
+	uint64_t kernel_weight, guest_weight; /* of `shown`; the former is the host's */
+	struct amount matched;                /* the samples that have any frame that passes */
+	uint64_t base_weight;                 /* what shares are of */
+	uint64_t endings[STACK_ENDS];         /* samples, of `shown` */
+	uint64_t taken[MAX_EVENTS];           /* samples of every event, before any filter */
+	uint64_t waits_taken;                 /* likewise, if the query is of waits */
+	uint64_t lost, throttled;
+	bool thinned, estimated; /* when it was stored; for this query */
+};
+
+struct result {
+	struct event_info event;
+	struct summary window, baseline;
+	bool compared;
+	bool incomplete; /* names are on their way */
+	VEC(struct row) rows;
+	struct listing listing;
+	struct traces traces;
+	VEC(struct timeline_point) timeline;
+	string_vec notices;
+	struct arena strings;
+};
+
+/* Where a row's code and its names come from. Each is NULL if unknown. */
+struct details {
+	char *path, *build_id, *names_from, *source, *advice;
+	bool incomplete;
+};
+
+void details_deinit(struct details *details);
+
+void result_destroy(struct result *result);
+
+static inline void cleanup_result(struct result **result)
+{
+	result_destroy(*result);
+}
+#define auto_result CLEANUP(cleanup_result)
+
+static inline bool event_is_multiplexed(const struct event_info *event)
+{
+	return event->missed >= 0.02;
+}
+
+static inline void amount_add(struct amount *sum, const struct amount *amount)
+{
+	sum->samples += amount->samples;
+	sum->weight += amount->weight;
+	sum->variance += amount->variance;
+}
+
+/* A line's own samples are a share of the listing's own; those beneath it, of its total. */
+double line_self_percent(const struct result *result, const struct line *line);
+double line_beneath_percent(const struct result *result, const struct line *line);
+
+/* Of the window's base. */
+double result_percent(const struct result *result, const struct amount *amount);
+
+static inline bool summary_is_approximate(const struct summary *summary)
+{
+	return summary->thinned || summary->estimated;
+}
+
+/* The largest standard error that a share of the summary has, in points. */
+double summary_standard_error(const struct summary *summary);
+
+/* Whether rates are CPUs kept busy (or threads kept waiting), rather than events a second. */
+bool result_counts_cores(const struct result *result);
+double result_rate(const struct result *result, const struct amount *amount, struct span span);
+
+struct change {
+	double rate;      /* the window's less the baseline's */
+	bool significant; /* beyond three standard errors */
+};
+
+struct change result_change(const struct result *result, const struct amount *now,
+			    const struct amount *before);
+
+/* What a row is ordered by: its own time in a list that is so ordered, else its total. */
+struct ranking {
+	const struct amount *now, *before;
+};
+
+struct ranking row_ranking(const struct query *query, const struct row *row);
+struct change row_change(const struct result *result, const struct query *query,
+			 const struct row *row);

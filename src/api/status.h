@@ -1,0 +1,26 @@
+/* How the run is going. Its times count from the start of the run. */
+#pragma once
+
+#include "api/result.h"
+#include "api/scope.h"
+#include "base/wall_clock.h"
+
+struct engine_status {
+	struct wall_clock clock; /* the time of day at any time of the run */
+	uint64_t now, closed_until;
+	bool ended, targets_ended;
+	bool loading;     /* names are on their way, from files that answer or from a server */
+	bool downloading; /* all of them are coming from a server or a JVM */
+	const char *recording, *baseline; /* what is replayed, and compared with; or NULL */
+	int progress;                     /* of a replay, in percent; -1 for a pipe */
+	char hostname[65];
+	bool stacks, watching_waits;
+	enum scope_kind scope;
+	size_t cpus;
+	char user[64]; /* whose processes are sampled, for SCOPE_USER */
+	/* Of the first process or thread that the scope names: */
+	char name[32];
+	size_t threads;
+	struct event_info events[MAX_EVENTS];
+	size_t event_count;
+};

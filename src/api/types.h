@@ -1,0 +1,40 @@
+/* The small types that queries, results and the profile have in common. */
+#pragma once
+
+#include <stdint.h>
+
+/* A stretch of time, in nanoseconds from the start of the run. */
+struct span {
+	uint64_t from, to;
+};
+
+static inline uint64_t span_length(struct span span)
+{
+	return span.to > span.from ? span.to - span.from : 0;
+}
+
+/* What is counted. The profile has a separate table for each. */
+enum measure {
+	MEASURE_SAMPLES, /* of an event, taken while a thread runs */
+	MEASURE_WAITS,   /* the time that threads spend off the CPU */
+	MEASURES
+};
+
+enum {
+	MAX_EVENTS = 64,
+	MAX_HELD = 3, /* spans that the screen may ask to keep at their present resolution */
+};
+
+/* A place in code or data. It stays true when the process's maps have changed. */
+struct location {
+	uint64_t offset;
+	uint64_t dso; /* its id, or 0 for none */
+};
+
+enum task_state {
+	TASK_RUNNING,
+	TASK_SLEEPING,
+	TASK_PREEMPTED,
+};
+
+#define UNKNOWN_NAME "[unknown]"

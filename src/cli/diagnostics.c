@@ -1,0 +1,150 @@
+#include "cli/diagnostics.h"
+
+#include "arch/arch.h"
+#include "base/i18n.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "debuginfo/debuginfod.h"
+#include "kernel/kallsyms.h"
+#include "os/file.h"
+#include "sampling/events/access.h"
+
+#include <inttypes.h>
+#include <linux/capability.h>
+#include <sys/resource.h>
+
+enum {
+	SUBJECT_WIDTH = 28,
+	ENOUGH_LOCKED_MEMORY = 8 * MIB,
+};
+
+static void add_line(struct buffer *out, const char *subject, bool allowed, const char *remedy)
+{
+	text_pad(out, subject, SUBJECT_WIDTH - 1, false);
+	buffer_printf(out, " %s", allowed ? _("yes") : _("no"));
+	if (!allowed)
+		buffer_printf(out, ": %s", remedy);
+	buffer_add(out, "\n");
+}
+
+static bool opens(const struct host *host, const struct access *access, const char *name)
+{
+	event_spec_vec events = { 0 };
+	struct error ignored;
+	bool works = event_list_parse(host, name, &events, &ignored) &&
+		     access_fit_event(host, access, events.items, &ignored);
+
+	vec_free(&events);
+	return works;
+}
+
+static bool kernel_has_names(const struct host *host)
+{
+	CLEANUP(symtab_deinit) struct symtab names = { 0 };
+	auto_fclose FILE *file = file_open("%s/kallsyms", host->proc);
+
+	return kallsyms_read(&names, file, &(struct kallsyms_request){ 0 }) == KALLSYMS_READ;
+}
+
+static bool has_capability(const struct host *host, unsigned capability)
+{
+	struct task_status self;
+
+	return procfs_status(host, getpid(), &self) && self.capabilities >> capability & 1;
+}
+
+static bool can_lock_enough(const struct host *host)
+{
+	struct rlimit limit;
+
+	return has_capability(host, CAP_IPC_LOCK) ||
+	       (getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && limit.rlim_cur >= ENOUGH_LOCKED_MEMORY);
+}
+
+bool diagnose_limits(const struct host *host, struct buffer *out)
+{
+	CLEANUP(string_vec_free) string_vec events = { 0 }, tracepoints = { 0 };
+	struct access access;
+	struct error error;
+	bool can_sample = access_probe(host, &access, &error);
+
+	add_line(out, _("Your own processes"), can_sample, error.message);
+	if (!can_sample)
+		return false;
+	event_names(host, &events, &tracepoints);
+	add_line(out, _("Time in the kernel"), access.kernel,
+		 "sudo sysctl kernel.perf_event_paranoid=1");
+	add_line(out, _("Stacks of waits"), access.kernel,
+		 "sudo sysctl kernel.perf_event_paranoid=1");
+	add_line(out, _("All CPUs and cgroups"), access.all_cpus,
+		 "sudo sysctl kernel.perf_event_paranoid=0");
+	add_line(out, _("Other users' files"), has_capability(host, CAP_SYS_PTRACE),
+		 "sudo heattop");
+	add_line(out, _("Deleted libraries"), has_capability(host, CAP_SYS_ADMIN), "sudo heattop");
+	add_line(out, _("The kernel's names"), kernel_has_names(host),
+		 "sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1");
+	add_line(out, _("Tracepoints"), tracepoints.count && access.kernel, "sudo heattop");
+	add_line(out, _("Hardware counters"), opens(host, &access, "cycles"),
+		 _("this machine has none, so cpu-clock is used"));
+	add_line(out, _("Buffers for deep stacks"), can_lock_enough(host), "ulimit -l 8192");
+	add_line(out, _("Debug files from servers"), debuginfod_is_configured(),
+		 _("set DEBUGINFOD_URLS to your distribution's server"));
+	raise_descriptor_limit();
+	buffer_printf(
+		out,
+		_("\nAt most %" PRIu64
+		  " samples a second (sysctl kernel.perf_event_max_sample_rate),\nand %" PRIu64
+		  " file descriptors (ulimit -n).\n"),
+		access.max_frequency, descriptor_limit());
+	return true;
+}
+
+bool diagnose_events(const struct host *host, struct buffer *out, struct error *error)
+{
+	CLEANUP(string_vec_free) string_vec events = { 0 }, tracepoints = { 0 };
+	struct access access;
+
+	if (!access_probe(host, &access, error))
+		return false;
+	event_names(host, &events, &tracepoints);
+	vec_foreach(event, &events)
+		if (opens(host, &access, *event))
+			buffer_printf(out, "%s\n", *event);
+	/* Closing a tracepoint takes the kernel tens of milliseconds, so they are not tried. */
+	if (access.kernel)
+		vec_foreach(tracepoint, &tracepoints)
+			buffer_printf(out, "%s\n", *tracepoint);
+	return true;
+}
+
+void diagnose_build(struct buffer *out)
+{
+	static const char *const libraries[] = {
+#ifdef HAVE_DISASSEMBLER
+		"+disassembler",
+#else
+		"-disassembler",
+#endif
+#ifdef HAVE_DEBUGINFOD
+		"+debuginfod",
+#else
+		"-debuginfod",
+#endif
+#ifdef HAVE_ZSTD
+		"+zstd",
+#else
+		"-zstd",
+#endif
+#ifdef ENABLE_NLS
+		"+translations",
+#else
+		"-translations",
+#endif
+	};
+
+	buffer_printf(out, PACKAGE_STRING "\n%s %cunwinding", arch.name ? arch.name : "generic",
+		      arch.native ? '+' : '-');
+	for (size_t i = 0; i < COUNT_OF(libraries); i++)
+		buffer_printf(out, " %s", libraries[i]);
+	buffer_add(out, "\n");
+}

@@ -1,0 +1,15 @@
+/* What can be sampled on this machine by this user. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "os/host.h"
+
+/* For --check. Returns whether anything can be. */
+bool diagnose_limits(const struct host *host, struct buffer *out);
+
+/* For --version. */
+void diagnose_build(struct buffer *out);
+
+/* For --list-events. */
+bool diagnose_events(const struct host *host, struct buffer *out, struct error *error);

@@ -1,0 +1,273 @@
+/* What follows from the options, taken together. */
+#include "base/i18n.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "cli/options.h"
+
+#include <sys/stat.h>
+
+/* The screen's times are multiples of this, so that its slices stay few. */
+#define TIME_GRAIN (50 * MILLISECOND)
+
+#define LIVE_WINDOW (10 * SECOND)
+
+static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
+{
+	return b ? greatest_common_divisor(b, a % b) : a;
+}
+
+static bool has_range(const struct query *query)
+{
+	return query->window.from || query->window.to != FOREVER || query->baseline.to;
+}
+
+static enum activity choose_activity(const struct options *options, bool on_terminal)
+{
+	if (options->format_given || options->output || options->every ||
+	    has_range(&options->query))
+		return ACTIVITY_REPORT;
+	if (on_terminal && !options->stdio)
+		return ACTIVITY_SCREEN;
+	return options->engine.duration || options->engine.input ? ACTIVITY_REPORT
+								 : ACTIVITY_FRAMES;
+}
+
+static bool check_agreement(const struct options *options, struct error *error)
+{
+	const struct sampling_settings *sampling = &options->engine.sampling;
+
+	if (sampling->frequency && sampling->period)
+		return fail_usage(
+			error, _("-F and -c both say how often to sample; give only one of them"));
+	if (options->query.filter.hide_kernel && options->query.filter.hide_user)
+		return fail_usage(error,
+				  _("-K and -U together hide everything; give only one of them"));
+	if (options->off_cpu && sampling->scope.cpus.count)
+		return fail_usage(
+			error,
+			_("--off-cpu cannot be limited with -C, as a thread may wake on any CPU"));
+	if (options->off_cpu && sampling->events.count && options->activity != ACTIVITY_SCREEN)
+		return fail_usage(
+			error,
+			_("a report is of waits or of events; give only one of --off-cpu and -e"));
+	if (options->every && has_range(&options->query))
+		return fail_usage(
+			error,
+			_("--every reports on every interval; leave out --from, --to and the baseline"));
+	if (options->query.listing.mode && !format_has_rows(options->format))
+		return fail_usage(error, _("--annotate needs the text or json format"));
+	if (options->engine.symbols.stripped_levels && !options->engine.symbols.source_prefix)
+		return fail_usage(error, _("--prefix-strip needs --prefix"));
+	if ((options->query.baseline.to || options->engine.baseline) &&
+	    !format_has_rows(options->format))
+		return fail_usage(error,
+				  _("that format cannot hold a comparison; use text or json"));
+	if (options->every && !format_is_appendable(options->format) &&
+	    !(options->output && strchr(options->output, '%')))
+		return fail_usage(
+			error,
+			_("in that format each interval needs a file of its own; give -o a pattern, such as %s"),
+			"heattop-%s.pb.gz");
+	if (options->format == FORMAT_PPROF && !options->output && isatty(STDOUT_FILENO))
+		return fail_usage(error, _("the pprof format is not text; name a file with -o"));
+	return true;
+}
+
+static bool are_one_file(const char *a, const char *b)
+{
+	struct stat x, y;
+
+	return a && b &&
+	       (text_equal(a, b) || (stat(a, &x) == 0 && stat(b, &y) == 0 && S_ISREG(x.st_mode) &&
+				     x.st_dev == y.st_dev && x.st_ino == y.st_ino));
+}
+
+static bool check_recordings(const struct options *options, struct error *error)
+{
+	const struct engine_settings *engine = &options->engine;
+	const struct sampling_settings *sampling = &engine->sampling;
+
+	if (are_one_file(options->output, engine->input) ||
+	    are_one_file(options->output, engine->record) ||
+	    are_one_file(options->output, engine->baseline))
+		return fail_usage(
+			error, _("the report would replace the recording %s; give -o another name"),
+			options->output);
+	const char *others[] = { options->output, engine->input, engine->record, engine->baseline };
+
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		if (are_one_file(options->log, others[i]))
+			return fail_usage(
+				error,
+				_("the log would be written into %s; give --log another name"),
+				others[i]);
+	if (engine->baseline && options->query.baseline.to)
+		return fail_usage(
+			error,
+			_("--baseline and a baseline range both say what to compare with; give only one of them"));
+	if (engine->input &&
+	    (options->command || engine->record || sampling->events.count || sampling->frequency ||
+	     sampling->period || sampling->scope.cgroup || sampling->scope.kind == SCOPE_USER))
+		return fail_usage(
+			error,
+			_("-i replays what was sampled; leave out -e, -F, -c, -u, -G, --record and the command"));
+	return true;
+}
+
+static bool resolve_ranges(struct options *options, struct error *error)
+{
+	struct span *window = &options->query.window, *baseline = &options->query.baseline;
+	uint64_t *duration = &options->engine.duration;
+
+	/* Where only one end is given, the two parts meet. */
+	if (baseline->to == FOREVER && window->from > baseline->from)
+		baseline->to = window->from;
+	if (baseline->to && baseline->to < window->to && !window->from)
+		window->from = baseline->to;
+	if (window->from >= window->to || (baseline->to && baseline->from >= baseline->to))
+		return fail_usage(error,
+				  _("a range must end after it begins; check --from and --to"));
+	if (*duration && MAX(window->from, baseline->from) >= *duration)
+		return fail_usage(error, _("the range begins after --duration has ended the run"));
+	if (!*duration && MAX(window->to, baseline->to) != FOREVER)
+		*duration = MAX(window->to, baseline->to);
+	return true;
+}
+
+static void resolve_history(struct options *options)
+{
+	struct profile_settings *history = &options->engine.history;
+	const struct query *query = &options->query;
+
+	if (options->activity == ACTIVITY_REPORT) {
+		*history = (struct profile_settings){
+			.budget = history->budget,
+			.tick = options->every ? options->every : FOREVER,
+			.fine_for = FOREVER,
+			.marks = { query->window.from, query->window.to, query->baseline.from,
+				   query->baseline.to },
+		};
+		options->engine.news_every = options->every;
+		options->engine.paced = options->every;
+		return;
+	}
+	if (!options->window)
+		options->window = options->engine.input ? YEAR : LIVE_WINDOW;
+	options->delay = (options->delay + TIME_GRAIN / 2) / TIME_GRAIN * TIME_GRAIN;
+	options->window = options->zero
+				  ? options->delay
+				  : (options->window + TIME_GRAIN / 2) / TIME_GRAIN * TIME_GRAIN;
+	history->tick = greatest_common_divisor(
+		greatest_common_divisor(options->delay, options->window), SECOND);
+	history->fine_for =
+		MIN(options->window + options->delay, history->tick == SECOND ? HOUR : 5 * MINUTE) +
+		SECOND;
+	options->engine.news_every = options->delay;
+}
+
+static void resolve_stacks(struct options *options)
+{
+	struct sampling_settings *sampling = &options->engine.sampling;
+	struct query *query = &options->query;
+	bool on_screen = options->activity == ACTIVITY_SCREEN;
+
+	if (!options->stacks_given && (on_screen || options->call_graph || options->off_cpu ||
+				       options->children == CHOICE_YES ||
+				       !format_has_rows(options->format) || query->last_frames))
+		sampling->stacks = STACKS_AUTO;
+	if (sampling->stacks == STACKS_NONE)
+		return;
+	query->totals = options->children != CHOICE_NO;
+	if (query->totals && (options->call_graph || options->children == CHOICE_YES))
+		query->order = ORDER_BY_TOTAL;
+	if (on_screen || !(options->call_graph || options->stacks_given || options->off_cpu))
+		return;
+	query->chains = query->order == ORDER_BY_TOTAL ? CHAINS_OF_CALLEES : CHAINS_OF_CALLERS;
+	if (options->chain_order)
+		query->chains = options->chain_order;
+}
+
+static void resolve_filter(struct options *options)
+{
+	struct filter *filter = &options->query.filter;
+
+	vec_foreach(dso, &options->dsos)
+		memmove(*dso, text_base_name(*dso), strlen(text_base_name(*dso)) + 1);
+	vec_foreach(comm, &options->comms)
+		(*comm)[MIN(strlen(*comm), COMM_SIZE - 1)] = '\0'; /* as the kernel cuts it */
+	filter->comms = &options->comms;
+	filter->dsos = &options->dsos;
+	filter->symbols = &options->symbols;
+}
+
+static void resolve_columns(struct options *options)
+{
+	struct query *query = &options->query;
+
+	for (size_t i = 0; i < query->keys.count; i++)
+		sort_keys_add(&options->field_keys, query->keys.keys[i]);
+	query->keys = options->field_keys;
+	if (query->listing.mode && options->no_source)
+		query->listing.mode = LISTING_INSTRUCTIONS;
+}
+
+static void resolve_machines_and_data(struct options *options)
+{
+	struct sampling_settings *sampling = &options->engine.sampling;
+	const struct guest_files *guests = &options->engine.symbols.guests;
+	struct sort_keys *keys = &options->query.keys;
+
+	sampling->guests |= guests->mount || guests->kallsyms || guests->modules;
+	sampling->data |= sort_keys_tell_data(keys);
+	options->engine.symbols.variables = sampling->data;
+	if (sampling->data && !keys->count && !options->off_cpu)
+		*keys = (struct sort_keys){
+			{ KEY_DSO_DADDR, KEY_SYMBOL_DADDR, KEY_DSO, KEY_SYMBOL }, 4
+		};
+}
+
+bool options_resolve(struct options *options, bool on_terminal, struct error *error)
+{
+	if (!activity_is_a_run(options->activity))
+		return true;
+	options->activity = choose_activity(options, on_terminal);
+	if (options->output && !options->format_given)
+		options->format = format_for_file(options->output);
+	if (options->output && text_equal(options->output, "-"))
+		options->output = NULL;
+	if (!check_agreement(options, error) || !check_recordings(options, error) ||
+	    !resolve_ranges(options, error))
+		return false;
+	resolve_history(options);
+	resolve_stacks(options);
+	resolve_filter(options);
+	resolve_columns(options);
+	options->engine.untranslated =
+		options->activity != ACTIVITY_SCREEN && format_is_for_machines(options->format);
+	resolve_machines_and_data(options);
+	if (options->off_cpu)
+		options->query.measure = MEASURE_WAITS;
+	options->engine.record_waits = options->off_cpu;
+	options->engine.sampling.waits_only =
+		options->off_cpu && options->activity != ACTIVITY_SCREEN;
+	return true;
+}
+
+void options_fit_run(struct options *options, const struct engine_status *status)
+{
+	struct query *query = &options->query;
+
+	if (!options->off_cpu && options->first_event < status->event_count)
+		query->event = (unsigned)options->first_event;
+
+	if (!status->event_count && !options->off_cpu) {
+		options->off_cpu = true;
+		query->measure = MEASURE_WAITS;
+		resolve_stacks(options);
+	}
+	if (!status->stacks) {
+		query->totals = false;
+		query->chains = CHAINS_NONE;
+		query->order = ORDER_BY_SELF;
+	}
+}

@@ -1,0 +1,19 @@
+/* Debug files from the servers in DEBUGINFOD_URLS. */
+#pragma once
+
+#include "record/record.h"
+
+#include <stdatomic.h>
+
+struct download {
+	const atomic_bool *cancelled;
+	atomic_long received, expected; /* bytes, for another thread to watch */
+};
+
+bool debuginfod_is_configured(void);
+
+/*
+ * Fetches that source file of the build or, for NULL, its debug file. It blocks, and returns the
+ * path in the cache. Free it. Or NULL, with errno set.
+ */
+char *debuginfod_fetch(const struct build_id *id, const char *source, struct download *download);

@@ -1,0 +1,34 @@
+/* Source lines and inlined functions, from DWARF. */
+#pragma once
+
+#include "elf/elf_file.h"
+
+#define MAX_DWARF_SIZE (2048 * MIB)
+
+struct inlined_call {
+	char *function; /* demangled */
+	char *file;     /* of the call; or NULL */
+	int line;
+};
+
+struct source_position {
+	VEC(struct inlined_call) inlined; /* the outermost first */
+	char *file;                       /* or NULL */
+	int line;
+};
+
+void source_position_destroy(struct source_position *place);
+
+struct dwarf_info;
+
+bool dwarf_info_present(const struct elf_file *file);
+
+/*
+ * Reads all that it will need, so that the descriptors can be closed. `shared` is of the dwz file
+ * that the DWARF refers to, or -1. NULL if the DWARF is damaged, too large or lacks that file.
+ */
+struct dwarf_info *dwarf_info_load(int fd, int shared);
+void dwarf_info_destroy(struct dwarf_info *info);
+size_t dwarf_info_bytes(const struct dwarf_info *info);
+
+void dwarf_info_look_up(struct dwarf_info *info, uint64_t address, struct source_position *place);

@@ -1,0 +1,62 @@
+#include "elf/demangle.h"
+
+#include "base/text.h"
+
+#include <setjmp.h>
+
+#define HAVE_DECL_BASENAME 1 /* or libiberty declares its own */
+#include <libiberty/demangle.h>
+
+/* A short name can expand without bound, and a long one recurses deeply. */
+enum {
+	MAX_MANGLED = 4 * KIB,
+	MAX_DEMANGLED = 64 * KIB,
+};
+
+struct output {
+	struct buffer *text;
+	size_t start;
+	jmp_buf too_long;
+};
+
+typedef int demangler(const char *mangled, int options, demangle_callbackref emit, void *context);
+
+static void emit(const char *piece, size_t length, void *context)
+{
+	struct output *output = context;
+
+	if (output->text->length - output->start > MAX_DEMANGLED)
+		longjmp(output->too_long,
+			1); /* the callback demanglers keep their state on the stack */
+	buffer_append(output->text, piece, length);
+}
+
+static bool attempt(demangler *run, int options, const char *mangled, struct buffer *out)
+{
+	struct output output = { .text = out, .start = out->length };
+
+	if (!setjmp(output.too_long))
+		if (run(mangled, options, emit, &output))
+			return true;
+	buffer_truncate(out, output.start);
+	return false;
+}
+
+void demangle(struct buffer *out, const char *name)
+{
+	size_t length = strcspn(name, "@");
+
+	if ((text_after(name, "_Z") || text_after(name, "_R")) && length <= MAX_MANGLED) {
+		auto_free char *mangled = xstrndup(name, length);
+		char *lto_suffix = strstr(mangled, ".llvm.");
+
+		if (lto_suffix)
+			*lto_suffix = '\0';
+		/* Rust first: its older names are valid C++ ones too. */
+		if (attempt(rust_demangle_callback, 0, mangled, out) ||
+		    attempt(cplus_demangle_v3_callback, DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, mangled,
+			    out))
+			name += length;
+	}
+	buffer_add(out, name);
+}

@@ -1,0 +1,260 @@
+#include "elf/elf_file.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "os/file.h"
+
+#include <endian.h>
+
+#define HOST_BYTE_ORDER (BYTE_ORDER == LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB)
+
+enum {
+	MAX_SEGMENTS = 1024,
+	MAX_NOTES_SIZE = 64 * KIB,
+};
+
+/* libelf allocates for every section at once, and an extended count can claim billions. */
+static bool is_plausible(const void *start, size_t size)
+{
+	union {
+		Elf32_Ehdr narrow;
+		Elf64_Ehdr wide;
+	} header;
+
+	if (size < sizeof header)
+		return false;
+	memcpy(&header, start, sizeof header);
+	if (memcmp(start, ELFMAG, SELFMAG) != 0 || header.wide.e_ident[EI_DATA] != HOST_BYTE_ORDER)
+		return false;
+	if (header.wide.e_ident[EI_CLASS] == ELFCLASS32)
+		return (header.narrow.e_shnum || !header.narrow.e_shoff) &&
+		       header.narrow.e_phnum <= MAX_SEGMENTS;
+	return (header.wide.e_shnum || !header.wide.e_shoff) && header.wide.e_phnum <= MAX_SEGMENTS;
+}
+
+static bool adopt(struct elf_file *file, Elf *elf)
+{
+	file->elf = elf;
+	if (elf && gelf_getehdr(elf, &file->header))
+		return true;
+	elf_file_close(file);
+	return false;
+}
+
+__attribute__((constructor)) static void prepare_libelf(void)
+{
+	elf_version(EV_CURRENT);
+}
+
+bool elf_file_open(struct elf_file *file, int fd)
+{
+	Elf64_Ehdr start;
+	size_t size = file_read_at(fd, &start, sizeof start, 0);
+
+	return adopt(file, is_plausible(&start, size) ? elf_begin(fd, ELF_C_READ, NULL) : NULL);
+}
+
+bool elf_file_open_memory(struct elf_file *file, char *bytes, size_t size)
+{
+	return adopt(file, is_plausible(bytes, size) ? elf_memory(bytes, size) : NULL);
+}
+
+void elf_file_close(struct elf_file *file)
+{
+	elf_end(file->elf);
+	file->elf = NULL;
+}
+
+static bool describe(const struct elf_file *file, Elf_Scn *handle, struct elf_section *section)
+{
+	struct elf_section names = { elf_getscn(file->elf, file->header.e_shstrndx) };
+
+	section->handle = handle;
+	section->name = NULL;
+	if (!handle || !gelf_getshdr(handle, &section->header))
+		return false;
+	if (names.handle && gelf_getshdr(names.handle, &names.header) &&
+	    elf_section_size(&names) <= 16 * MIB)
+		section->name =
+			elf_strptr(file->elf, file->header.e_shstrndx, section->header.sh_name);
+	if (!section->name)
+		section->name = "";
+	return true;
+}
+
+bool elf_file_next_section(const struct elf_file *file, struct elf_section *section)
+{
+	return describe(file, elf_nextscn(file->elf, section->handle), section);
+}
+
+bool elf_file_section(const struct elf_file *file, const char *name, struct elf_section *section)
+{
+	for (section->handle = NULL; elf_file_next_section(file, section);)
+		if (section->header.sh_type != SHT_NOBITS && text_equal(section->name, name))
+			return true;
+	return false;
+}
+
+bool elf_file_section_of_type(const struct elf_file *file, uint32_t type,
+			      struct elf_section *section)
+{
+	for (section->handle = NULL; elf_file_next_section(file, section);)
+		if (section->header.sh_type == type)
+			return true;
+	return false;
+}
+
+bool elf_file_section_at(const struct elf_file *file, size_t index, struct elf_section *section)
+{
+	return describe(file, elf_getscn(file->elf, index), section) &&
+	       section->header.sh_type != SHT_NOBITS;
+}
+
+uint64_t elf_section_size(const struct elf_section *section)
+{
+	GElf_Chdr compression;
+
+	if (section->header.sh_size <= MAX_SECTION_SIZE &&
+	    section->header.sh_flags & SHF_COMPRESSED &&
+	    gelf_getchdr(section->handle, &compression))
+		return compression.ch_size;
+	return section->header.sh_size;
+}
+
+Elf_Data *elf_section_data(const struct elf_section *section)
+{
+	GElf_Shdr now;
+
+	if (elf_section_size(section) > MAX_SECTION_SIZE || !gelf_getshdr(section->handle, &now) ||
+	    (now.sh_flags & SHF_COMPRESSED && elf_compress(section->handle, 0, 0) < 0))
+		return NULL;
+	Elf_Data *data = elf_getdata(section->handle, NULL);
+
+	return data && data->d_buf ? data : NULL;
+}
+
+struct cursor elf_section_bytes(const struct elf_section *section)
+{
+	const Elf_Data *data = elf_section_data(section);
+
+	return data ? cursor_over(data->d_buf, data->d_size) : cursor_over(NULL, 0);
+}
+
+static bool next_segment(const struct elf_file *file, uint32_t type, int *index, GElf_Phdr *segment)
+{
+	while (*index < file->header.e_phnum)
+		if (gelf_getphdr(file->elf, (*index)++, segment) && segment->p_type == type)
+			return true;
+	return false;
+}
+
+bool elf_file_segment_of_type(const struct elf_file *file, uint32_t type, GElf_Phdr *segment)
+{
+	return next_segment(file, type, &(int){ 0 }, segment);
+}
+
+Elf_Data *elf_file_data_at(const struct elf_file *file, uint64_t address, uint64_t size,
+			   Elf_Type type)
+{
+	GElf_Phdr segment;
+
+	for (int index = 0; next_segment(file, PT_LOAD, &index, &segment);) {
+		uint64_t into = address - segment.p_vaddr;
+
+		if (into >= segment.p_filesz)
+			continue;
+		size = MIN(size, segment.p_filesz - into);
+		if (size > MAX_SECTION_SIZE)
+			return NULL;
+		return elf_getdata_rawchunk(file->elf, (int64_t)(segment.p_offset + into), size,
+					    type);
+	}
+	return NULL;
+}
+
+static bool find_build_id(Elf_Data *notes, struct build_id *id)
+{
+	size_t name, content;
+	GElf_Nhdr note;
+
+	for (size_t at = 0; notes && (at = gelf_getnote(notes, at, &note, &name, &content));) {
+		const char *bytes = notes->d_buf;
+
+		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
+		    memcmp(bytes + name, "GNU", sizeof "GNU") == 0 &&
+		    note.n_descsz <= MAX_BUILD_ID) {
+			*id = build_id_of(bytes + content, note.n_descsz);
+			return true;
+		}
+	}
+	return false;
+}
+
+struct build_id elf_file_build_id(const struct elf_file *file)
+{
+	struct elf_section section = { 0 };
+	struct build_id id = { 0 };
+	GElf_Phdr segment;
+
+	/* Sections first: a debug file's segments point at nothing. */
+	while (elf_file_next_section(file, &section))
+		if (section.header.sh_type == SHT_NOTE &&
+		    elf_section_size(&section) <= MAX_NOTES_SIZE &&
+		    find_build_id(elf_section_data(&section), &id))
+			return id;
+	for (int index = 0; next_segment(file, PT_NOTE, &index, &segment);)
+		if (find_build_id(elf_getdata_rawchunk(file->elf, (int64_t)segment.p_offset,
+						       MIN(segment.p_filesz, MAX_NOTES_SIZE),
+						       ELF_T_NHDR),
+				  &id))
+			break;
+	return id;
+}
+
+void elf_layout_init(struct elf_layout *layout, const struct elf_file *file)
+{
+	GElf_Phdr segment;
+
+	*layout = (struct elf_layout){ .entry = file->header.e_entry,
+				       .machine = file->header.e_machine,
+				       .word_size = elf_file_word_size(file) };
+	for (int index = 0; next_segment(file, PT_LOAD, &index, &segment);)
+		vec_push(&layout->segments, segment);
+}
+
+bool elf_layout_address(const struct elf_layout *layout, uint64_t offset, uint64_t *address)
+{
+	vec_foreach(segment, &layout->segments) {
+		if (offset - segment->p_offset < segment->p_filesz) {
+			*address = offset - segment->p_offset + segment->p_vaddr;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool elf_layout_offset(const struct elf_layout *layout, uint64_t address, uint64_t *offset)
+{
+	vec_foreach(segment, &layout->segments) {
+		if (address - segment->p_vaddr < segment->p_filesz) {
+			*offset = address - segment->p_vaddr + segment->p_offset;
+			return true;
+		}
+	}
+	return false;
+}
+
+uint64_t elf_dynamic_value(const struct elf_file *file, int64_t tag)
+{
+	GElf_Phdr segment;
+	GElf_Dyn entry;
+
+	if (!elf_file_segment_of_type(file, PT_DYNAMIC, &segment) || segment.p_filesz > MIB)
+		return 0;
+	Elf_Data *entries = elf_file_data_at(file, segment.p_vaddr, segment.p_filesz, ELF_T_DYN);
+
+	for (int i = 0; entries && gelf_getdyn(entries, i, &entry) && entry.d_tag != DT_NULL; i++)
+		if (entry.d_tag == tag)
+			return entry.d_un.d_val;
+	return 0;
+}

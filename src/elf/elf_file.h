@@ -1,0 +1,73 @@
+/*
+ * An ELF file that someone else made. It is read rather than mapped, so that it can be truncated
+ * under us without a signal, and holds no mount once its descriptor is closed.
+ */
+#pragma once
+
+#include "base/cursor.h"
+#include "record/record.h"
+
+#include <gelf.h>
+
+#define MAX_SECTION_SIZE (1024 * MIB)
+
+struct elf_file {
+	Elf *elf;
+	GElf_Ehdr header;
+};
+
+/* Both borrow their input. A file that failed to open needs no closing, but may have it. */
+bool elf_file_open(struct elf_file *file, int fd);
+bool elf_file_open_memory(struct elf_file *file, char *bytes, size_t size);
+void elf_file_close(struct elf_file *file);
+
+static inline uint8_t elf_file_word_size(const struct elf_file *file)
+{
+	return file->header.e_ident[EI_CLASS] == ELFCLASS32 ? 4 : 8;
+}
+
+struct elf_section {
+	Elf_Scn *handle;
+	GElf_Shdr header;
+	const char *name;
+};
+
+/* Steps to the next section; start from all zeros. */
+bool elf_file_next_section(const struct elf_file *file, struct elf_section *section);
+
+/* These find only sections that have contents in the file. */
+bool elf_file_section(const struct elf_file *file, const char *name, struct elf_section *section);
+bool elf_file_section_of_type(const struct elf_file *file, uint32_t type,
+			      struct elf_section *section);
+bool elf_file_section_at(const struct elf_file *file, size_t index, struct elf_section *section);
+
+/* The size once decompressed. */
+uint64_t elf_section_size(const struct elf_section *section);
+
+/* Decompressed, and valid until the file is closed. NULL if it is damaged or past the limit. */
+Elf_Data *elf_section_data(const struct elf_section *section);
+struct cursor elf_section_bytes(const struct elf_section *section);
+
+bool elf_file_segment_of_type(const struct elf_file *file, uint32_t type, GElf_Phdr *segment);
+
+/* Up to `size` bytes that are loaded at `address`, as items of `type`; or NULL. */
+Elf_Data *elf_file_data_at(const struct elf_file *file, uint64_t address, uint64_t size,
+			   Elf_Type type);
+
+/* The value of an entry in the dynamic segment, or 0. */
+uint64_t elf_dynamic_value(const struct elf_file *file, int64_t tag);
+
+struct build_id elf_file_build_id(const struct elf_file *file);
+
+/* Where the file's bytes go in memory. */
+struct elf_layout {
+	VEC(GElf_Phdr) segments;
+	uint64_t entry;
+	uint16_t machine;
+	uint8_t word_size;
+};
+
+void elf_layout_init(struct elf_layout *layout, const struct elf_file *file);
+bool elf_layout_address(const struct elf_layout *layout, uint64_t offset, uint64_t *address);
+
+bool elf_layout_offset(const struct elf_layout *layout, uint64_t address, uint64_t *offset);

@@ -1,0 +1,160 @@
+#include "os/procfs.h"
+
+#include "base/clock.h"
+#include "base/parse.h"
+#include "base/text.h"
+#include "os/file.h"
+#include "os/safe_open.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+enum {
+	LAST = 64
+};
+
+/* The number at `index` on the line that starts with `label`, else the last one there, else 0. */
+static uint64_t field(const char *text, const char *label, int index, int base)
+{
+	const char *at = strstr(text, label);
+	uint64_t value = 0;
+	char *end;
+
+	if (!at)
+		return 0;
+	for (at += strlen(label); index-- >= 0 && *at == '\t'; at = end)
+		value = strtoull(at, &end, base);
+	return value;
+}
+
+bool procfs_status(const struct host *host, pid_t tid, struct task_status *status)
+{
+	auto_free char *text = file_text("%s/%d/status", host->proc, tid);
+	const char *state = text ? strstr(text, "\nState:\t") : NULL;
+
+	if (!state)
+		return false;
+	*status = (struct task_status){
+		.pid = (pid_t)field(text, "\nTgid:", 0, 10),
+		.parent = (pid_t)field(text, "\nPPid:", 0, 10),
+		.inner_pid = (pid_t)field(text, "\nNStgid:", LAST, 10),
+		.uid = (uid_t)field(text, "\nUid:", 0, 10),
+		.effective_uid = (uid_t)field(text, "\nUid:", 1, 10),
+		.effective_gid = (gid_t)field(text, "\nGid:", 1, 10),
+		.state = state[strlen("\nState:\t")],
+		.threads = (int)field(text, "\nThreads:", 0, 10),
+		.voluntary_switches = field(text, "\nvoluntary_ctxt_switches:", 0, 10),
+		.caught_signals = field(text, "\nSigCgt:", 0, 16),
+		.capabilities = field(text, "\nCapEff:", 0, 16),
+		.seccomp = field(text, "\nSeccomp:", 0, 10) != 0,
+	};
+	if (!status->inner_pid)
+		status->inner_pid = status->pid;
+	return true;
+}
+
+bool procfs_comm(const struct host *host, pid_t tid, char comm[COMM_SIZE])
+{
+	auto_free char *text = file_text("%s/%d/comm", host->proc, tid);
+
+	snprintf(comm, COMM_SIZE, "%s", text ? text : "");
+	return text;
+}
+
+bool procfs_process_lives(const struct host *host, pid_t pid)
+{
+	struct task_status status;
+
+	/* A leader that has exited is a zombie for as long as other threads run. */
+	return procfs_status(host, pid, &status) &&
+	       ((status.state != 'Z' && status.state != 'X') || status.threads > 1);
+}
+
+/* By its number in proc(5). */
+static bool stat_field(const struct host *host, pid_t tid, int wanted, uint64_t *value)
+{
+	auto_free char *text = file_text("%s/%d/stat", host->proc, tid);
+	/* The name before it may hold anything. */
+	const char *at = text ? strrchr(text, ')') : NULL;
+
+	for (int number = 2; at && number < wanted; number++)
+		at = strchr(at + 1, ' ');
+	*value = at ? strtoull(at, NULL, 10) : 0;
+	return at;
+}
+
+uint64_t procfs_start_time(const struct host *host, pid_t tid)
+{
+	uint64_t ticks;
+
+	if (!stat_field(host, tid, 22, &ticks))
+		return 0;
+	return clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME) +
+	       ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
+uint64_t procfs_heap_start(const struct host *host, pid_t tid)
+{
+	uint64_t address;
+
+	stat_field(host, tid, 47, &address);
+	return address;
+}
+
+bool procfs_is_nested(const struct host *host)
+{
+	const ino_t first_namespace = 0xeffffffc; /* fixed by the kernel */
+	auto_free char *path = xasprintf("%s/self/ns/pid", host->proc);
+	struct stat status;
+
+	return stat(path, &status) == 0 && status.st_ino != first_namespace;
+}
+
+int procfs_open_root(const struct host *host, pid_t tid)
+{
+	auto_free char *path = xasprintf("%s/%d/root", host->proc, tid);
+
+	return open_root(path);
+}
+
+size_t procfs_read_memory(const struct host *host, pid_t tid, uint64_t address, void *bytes,
+			  size_t size)
+{
+	auto_free char *path = xasprintf("%s/%d/mem", host->proc, tid);
+	auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	return fd >= 0 ? file_read_at(fd, bytes, size, address) : 0;
+}
+
+static bool hex_then(const char **at, uint64_t *value, char separator)
+{
+	return scan_hex(at, value) && *(*at)++ == separator;
+}
+
+bool procfs_parse_maps_line(char *line, struct maps_line *map)
+{
+	const char *at = line;
+	uint64_t major, minor;
+	char *path;
+
+	if (!hex_then(&at, &map->start, '-') || !hex_then(&at, &map->end, ' ') ||
+	    strnlen(at, 5) < 5)
+		return false;
+	map->readable = at[0] == 'r';
+	map->executable = at[2] == 'x';
+	at += 5;
+	if (!hex_then(&at, &map->offset, ' ') || !hex_then(&at, &major, ':') ||
+	    !hex_then(&at, &minor, ' '))
+		return false;
+	map->device = makedev(major, minor);
+	map->inode = strtoull(at, &path, 10);
+	path += strspn(path, " ");
+	path[strcspn(path, "\n")] = '\0';
+	for (char *escape; (escape = strstr(path, "\\012"));) {
+		*escape = '\n';
+		memmove(escape + 1, escape + 4, strlen(escape + 4) + 1);
+	}
+	map->path = path;
+	return map->start < map->end;
+}

@@ -1,0 +1,53 @@
+/* What /proc says about one task. Every call fails quietly for a task that has gone. */
+#pragma once
+
+#include "os/host.h"
+
+#include <stdint.h>
+
+enum {
+	COMM_SIZE = 16
+};
+
+struct task_status {
+	pid_t pid, parent;
+	pid_t inner_pid; /* of its process, in its own pid namespace */
+	uid_t uid, effective_uid;
+	gid_t effective_gid;
+	char state; /* R, S, D, Z, ... */
+	int threads;
+	uint64_t voluntary_switches; /* how often it has gone to sleep */
+	uint64_t caught_signals;     /* bit 0 is signal 1 */
+	uint64_t capabilities;
+	bool seccomp;
+};
+
+bool procfs_status(const struct host *host, pid_t tid, struct task_status *status);
+bool procfs_comm(const struct host *host, pid_t tid, char comm[COMM_SIZE]);
+
+/* Whether any thread of the process is alive. */
+bool procfs_process_lives(const struct host *host, pid_t pid);
+
+/* When the task started, in nanoseconds since the epoch, or 0. */
+uint64_t procfs_start_time(const struct host *host, pid_t tid);
+
+uint64_t procfs_heap_start(const struct host *host, pid_t tid);
+
+/* Whether there can be tasks that have no id in our pid namespace. */
+bool procfs_is_nested(const struct host *host);
+
+/* The task's root directory, as from open_root(). */
+int procfs_open_root(const struct host *host, pid_t tid);
+
+/* Returns how many bytes could be read. It does not stop the task. */
+size_t procfs_read_memory(const struct host *host, pid_t tid, uint64_t address, void *bytes,
+			  size_t size);
+
+struct maps_line {
+	uint64_t start, end, offset, device, inode;
+	bool readable, executable;
+	const char *path; /* within the line; "" for anonymous memory */
+};
+
+/* Parses, and changes, one line of a maps file. */
+bool procfs_parse_maps_line(char *line, struct maps_line *map);

@@ -1,0 +1,33 @@
+#include "os/signals.h"
+
+#include "base/mem.h"
+
+#include <sys/signalfd.h>
+
+int signals_catch(const int *numbers, size_t count)
+{
+	sigset_t set;
+
+	sigemptyset(&set);
+	for (size_t i = 0; i < count; i++)
+		sigaddset(&set, numbers[i]);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	return signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK);
+}
+
+bool thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+{
+	static const int crashes[] = { SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT };
+	sigset_t blocked, old;
+
+	sigfillset(&blocked);
+	for (size_t i = 0; i < COUNT_OF(crashes); i++)
+		sigdelset(&blocked, crashes[i]);
+	pthread_sigmask(SIG_SETMASK, &blocked, &old);
+	bool started = pthread_create(thread, NULL, run, argument) == 0;
+
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	if (started)
+		pthread_setname_np(*thread, name);
+	return started;
+}

@@ -1,0 +1,495 @@
+#include "os/workers.h"
+
+#include "base/clock.h"
+#include "base/log.h"
+#include "base/number.h"
+#include "os/isolation.h"
+#include "os/procfs.h"
+#include "os/signals.h"
+
+#include <assert.h>
+#include <errno.h>
+#include <stdatomic.h>
+#include <sys/eventfd.h>
+
+#define CHECK_EVERY (100 * MILLISECOND)
+#define CHECK_AWAITED_EVERY (10 * MILLISECOND)
+#define CHILD_LINGERS_FOR (1500 * MILLISECOND)
+#define TIME_TO_END (200 * MILLISECOND)
+/* A rationed pool's owner may wait this long for blocked jobs, and earns a fifth of all time. */
+#define FULL_RATION (2 * SECOND)
+
+enum {
+	MAX_WORKERS = 16,
+	MAX_JOBS = 256,
+	RATION_SHARE = 5,
+};
+
+struct worker {
+	struct workers *pool;
+	pthread_t thread;
+	pid_t task;      /* the thread or the child that runs the job */
+	struct job *job; /* or NULL */
+	/* What the checks have seen of that job: */
+	uint64_t checked_at, switches, asleep_for;
+	bool asleep, stalled;
+};
+
+struct workers {
+	struct workers_settings settings;
+	int fd;
+	atomic_bool cancelled;
+
+	pthread_mutex_t mutex; /* over all that follows, and the pool's own part of each job */
+	pthread_cond_t has_work, has_result;
+	VEC(struct job *) queued, done;
+	bool signalled; /* `fd` is readable */
+	struct worker members[MAX_WORKERS];
+	size_t count, idle; /* members, and those of them without a job */
+	uint64_t ration, rationed_at;
+};
+
+static atomic_bool abandoned;
+
+static void unlock(struct workers **pool)
+{
+	pthread_mutex_unlock(&(*pool)->mutex);
+}
+
+/* The pool is this thread's until the end of the block. */
+#define LOCK(pool)                                                        \
+	__attribute__((cleanup(unlock), unused)) struct workers *locked = \
+		(pthread_mutex_lock(&(pool)->mutex), pool)
+
+#define for_each_worker(worker, pool)                                                             \
+	for (struct worker *worker = (pool)->members; (worker) < (pool)->members + (pool)->count; \
+	     (worker)++)
+
+/* Returns false once the deadline has passed. */
+static bool wait_until(struct workers *pool, pthread_cond_t *condition, uint64_t deadline)
+{
+	struct timespec time = { (time_t)(deadline / SECOND), (long)(deadline % SECOND) };
+
+	if (deadline == FOREVER)
+		return pthread_cond_wait(condition, &pool->mutex) == 0;
+	return pthread_cond_timedwait(condition, &pool->mutex, &time) != ETIMEDOUT;
+}
+
+static struct worker *user_of(struct workers *pool, uint64_t resource)
+{
+	for_each_worker(worker, pool)
+		if (resource && worker->job && worker->job->resource == resource)
+			return worker;
+	return NULL;
+}
+
+/* How many workers have a job that has not stalled. */
+static size_t count_active(struct workers *pool)
+{
+	size_t active = 0;
+
+	for_each_worker(worker, pool)
+		active += worker->job && !worker->stalled;
+	return active;
+}
+
+/* The place in the queue of the first job that may begin, or the queue's length. */
+static size_t find_ready(struct workers *pool)
+{
+	size_t at = count_active(pool) < pool->settings.concurrency ? 0 : pool->queued.count;
+
+	while (at < pool->queued.count && user_of(pool, pool->queued.items[at]->resource))
+		at++;
+	return at;
+}
+
+/* Whether a job is ready by the deadline. False too once the pool is cancelled. */
+static bool await_work(struct workers *pool, uint64_t deadline)
+{
+	while (!pool->cancelled && find_ready(pool) == pool->queued.count)
+		if (!wait_until(pool, &pool->has_work, deadline))
+			break;
+	return !pool->cancelled && find_ready(pool) < pool->queued.count;
+}
+
+static void hand_back(struct workers *pool, struct job *job)
+{
+	job->has_run = true;
+	if (job->awaited)
+		return;
+	if (!pool->signalled)
+		pool->signalled = eventfd_write(pool->fd, 1) == 0;
+	vec_push(&pool->done, job);
+}
+
+static void run_next(struct worker *worker, pid_t task)
+{
+	struct workers *pool = worker->pool;
+	size_t at = find_ready(pool);
+	struct job *job = pool->queued.items[at];
+
+	vec_remove(&pool->queued, at, 1);
+	worker->task = task;
+	worker->job = job;
+	worker->checked_at = clock_now();
+	worker->switches = worker->asleep_for = 0;
+	worker->asleep = worker->stalled = false;
+	pool->idle--;
+	pthread_mutex_unlock(&pool->mutex);
+	job->run(job);
+	isolation_renew();
+	pthread_mutex_lock(&pool->mutex);
+	if (worker->stalled)
+		log_info("%s answers again", job->subject ? job->subject : "a job");
+	worker->job = NULL;
+	pool->idle++;
+	hand_back(pool, job);
+	/* Whoever is woken should find the mutex free. */
+	pthread_mutex_unlock(&pool->mutex);
+	pthread_cond_broadcast(&pool->has_result);
+	pthread_mutex_lock(&pool->mutex);
+}
+
+/* A child ends when it has nothing to do, so that a calm heattop is a single process. */
+static void run_jobs(void *argument)
+{
+	struct worker *worker = argument;
+	struct workers *pool = worker->pool;
+	pid_t task = gettid();
+	LOCK(pool);
+
+	while (await_work(pool,
+			  pool->settings.isolated ? clock_now() + CHILD_LINGERS_FOR : FOREVER))
+		run_next(worker, task);
+}
+
+static bool await_more_jobs(struct workers *pool)
+{
+	LOCK(pool);
+
+	return await_work(pool, FOREVER);
+}
+
+static void *work(void *argument)
+{
+	struct worker *worker = argument;
+
+	while (await_more_jobs(worker->pool)) {
+		if (worker->pool->settings.isolated)
+			run_isolated(run_jobs, worker);
+		else
+			run_jobs(worker);
+	}
+	return NULL;
+}
+
+/* Returns whether a worker should be woken. */
+static bool provide_worker(struct workers *pool)
+{
+	struct worker *added = &pool->members[pool->count];
+
+	if (pool->cancelled || find_ready(pool) == pool->queued.count)
+		return false;
+	if (!pool->idle && pool->count < MAX_WORKERS && pool->settings.name) {
+		added->pool = pool;
+		if (thread_start(&added->thread, pool->settings.name, work, added)) {
+			pool->count++;
+			pool->idle++;
+		}
+	}
+	return true;
+}
+
+/* For a pool that has no threads, by its settings or because none could be made. */
+static void run_here(struct workers *pool)
+{
+	while (pool->queued.count && (!pool->count || pool->cancelled)) {
+		struct job *job = pool->queued.items[0];
+
+		vec_remove(&pool->queued, 0, 1);
+		pthread_mutex_unlock(&pool->mutex);
+		if (!pool->cancelled)
+			job->run(job);
+		pthread_mutex_lock(&pool->mutex);
+		hand_back(pool, job);
+	}
+}
+
+/* A check counts for no more than CHECK_EVERY, as we may have been stopped since the last. */
+static void check(struct workers *pool, struct worker *worker, uint64_t now)
+{
+	struct task_status status = { 0 };
+	bool was_stalled = worker->stalled;
+
+	procfs_status(&real_host, worker->task, &status);
+	worker->asleep = status.state != 'R';
+	if (worker->asleep && status.voluntary_switches == worker->switches)
+		worker->asleep_for += MIN(now - worker->checked_at, CHECK_EVERY);
+	else
+		worker->asleep_for = 0;
+	worker->switches = status.voluntary_switches;
+	worker->checked_at = now;
+	worker->stalled = worker->asleep_for >= pool->settings.patience;
+	if (worker->stalled && !was_stalled)
+		log_warning("%s does not answer",
+			    worker->job->subject ? worker->job->subject : "a job");
+}
+
+/* Checks the jobs that have gone that long without. Returns whether one has stalled or recovered.
+ */
+static bool check_all(struct workers *pool, uint64_t interval)
+{
+	uint64_t now = clock_now();
+	bool changed = false;
+
+	for_each_worker(worker, pool) {
+		bool was_stalled = worker->stalled;
+
+		if (worker->job && pool->settings.patience != FOREVER &&
+		    now >= worker->checked_at + interval)
+			check(pool, worker, now);
+		changed |= worker->stalled != was_stalled;
+	}
+	if (provide_worker(pool))
+		pthread_cond_signal(&pool->has_work);
+	return changed;
+}
+
+struct workers *workers_create(struct workers_settings settings)
+{
+	int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	pthread_condattr_t monotonic;
+
+	if (fd < 0)
+		return NULL;
+	struct workers *workers = xcalloc(1, sizeof *workers);
+
+	assert(settings.concurrency && settings.patience);
+	workers->settings = settings;
+	workers->fd = fd;
+	pthread_mutex_init(&workers->mutex, NULL);
+	pthread_condattr_init(&monotonic);
+	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+	pthread_cond_init(&workers->has_work, &monotonic);
+	pthread_cond_init(&workers->has_result, &monotonic);
+	return workers;
+}
+
+void workers_cancel(struct workers *workers)
+{
+	LOCK(workers);
+
+	workers->cancelled = true;
+	pthread_cond_broadcast(&workers->has_work);
+}
+
+const _Atomic bool *workers_cancelled(const struct workers *workers)
+{
+	return &workers->cancelled;
+}
+
+static bool await_idle(struct workers *pool)
+{
+	uint64_t deadline = clock_now() + TIME_TO_END;
+	LOCK(pool);
+
+	while (count_active(pool) && wait_until(pool, &pool->has_result, deadline))
+		;
+	return pool->idle == pool->count;
+}
+
+bool workers_destroy(struct workers *workers)
+{
+	if (!workers)
+		return true;
+	workers_cancel(workers);
+	if (!await_idle(workers)) {
+		log_info("a job of %s is left behind", workers->settings.name);
+		abandoned = true;
+		return false;
+	}
+	for_each_worker(worker, workers)
+		pthread_join(worker->thread, NULL);
+	while (workers_collect(workers))
+		;
+	vec_free(&workers->queued);
+	vec_free(&workers->done);
+	pthread_cond_destroy(&workers->has_work);
+	pthread_cond_destroy(&workers->has_result);
+	pthread_mutex_destroy(&workers->mutex);
+	close(workers->fd);
+	free(workers);
+	return true;
+}
+
+bool workers_were_abandoned(void)
+{
+	return abandoned;
+}
+
+static bool all_have_stalled(struct workers *pool)
+{
+	return pool->count == MAX_WORKERS && !pool->idle && !count_active(pool);
+}
+
+bool workers_accept(struct workers *workers, uint64_t resource)
+{
+	LOCK(workers);
+	const struct worker *user = user_of(workers, resource);
+
+	return workers->queued.count + workers->done.count < MAX_JOBS &&
+	       !all_have_stalled(workers) && !(user && (user->stalled || user->job->overdue));
+}
+
+static bool enqueue(struct workers *pool, struct job *job, bool awaited)
+{
+	LOCK(pool);
+
+	job->has_run = job->overdue = false;
+	job->awaited = awaited;
+	vec_push(&pool->queued, job);
+	return provide_worker(pool);
+}
+
+void workers_submit(struct workers *workers, struct job *job)
+{
+	if (enqueue(workers, job, false))
+		pthread_cond_signal(&workers->has_work);
+}
+
+/* The worker that runs the job, or that holds its resource; or NULL. */
+static const struct worker *worker_for(struct workers *pool, const struct job *job)
+{
+	for_each_worker(worker, pool)
+		if (worker->job == job)
+			return worker;
+	return user_of(pool, job->resource);
+}
+
+/* Takes one check's time from the ration, and returns whether there was that much. */
+static bool use_ration(struct workers *pool)
+{
+	uint64_t now = clock_now();
+
+	pool->ration = MIN(pool->ration + (now - pool->rationed_at) / RATION_SHARE, FULL_RATION);
+	pool->rationed_at = now;
+	if (pool->ration < CHECK_AWAITED_EVERY)
+		return false;
+	pool->ration -= CHECK_AWAITED_EVERY;
+	return true;
+}
+
+static bool is_worth_waiting_for(struct workers *pool, const struct job *job)
+{
+	check_all(pool, CHECK_AWAITED_EVERY / 2);
+	const struct worker *worker = worker_for(pool, job);
+
+	if (!worker)
+		return !all_have_stalled(pool);
+	return !worker->stalled &&
+	       (!worker->asleep || !pool->settings.rationed || use_ration(pool));
+}
+
+static bool await_job(struct workers *pool, struct job *job, uint64_t deadline)
+{
+	LOCK(pool);
+
+	for (size_t at = pool->done.count; at-- > 0;)
+		if (pool->done.items[at] == job)
+			vec_remove(&pool->done, at, 1);
+	job->awaited = true;
+	run_here(pool);
+	for (uint64_t due = clock_now() + CHECK_AWAITED_EVERY; !job->has_run;) {
+		if (wait_until(pool, &pool->has_result, due) || job->has_run)
+			continue;
+		if (clock_now() >= deadline || !is_worth_waiting_for(pool, job))
+			break;
+		due = clock_now() + CHECK_AWAITED_EVERY;
+	}
+	job->awaited = false;
+	job->overdue = !job->has_run;
+	return job->has_run;
+}
+
+bool workers_await(struct workers *workers, struct job *job, uint64_t limit)
+{
+	turn_end(workers->settings.lock);
+	bool has_run = await_job(workers, job, limit == FOREVER ? FOREVER : clock_now() + limit);
+
+	turn_begin(workers->settings.lock);
+	return has_run;
+}
+
+bool workers_call(struct workers *workers, struct job *job)
+{
+	if (enqueue(workers, job, true))
+		pthread_cond_signal(&workers->has_work);
+	return workers_await(workers, job, FOREVER);
+}
+
+int workers_fd(const struct workers *workers)
+{
+	return workers->fd;
+}
+
+uint64_t workers_next_check(struct workers *workers)
+{
+	LOCK(workers);
+
+	if (workers->queued.count && !workers->count)
+		return 0;
+	if (workers->settings.patience == FOREVER ||
+	    (workers->idle == workers->count && !workers->queued.count))
+		return FOREVER;
+	return clock_now() + CHECK_EVERY;
+}
+
+/* The oldest job that has run, or NULL. */
+static struct job *take_done(struct workers *pool)
+{
+	LOCK(pool);
+	eventfd_t ignored;
+
+	run_here(pool);
+	struct job *job = pool->done.count ? pool->done.items[0] : NULL;
+
+	if (job)
+		vec_remove(&pool->done, 0, 1);
+	if (!pool->done.count && pool->signalled)
+		pool->signalled = eventfd_read(pool->fd, &ignored) != 0;
+	return job;
+}
+
+static bool look_for_stalls(struct workers *pool)
+{
+	LOCK(pool);
+
+	return check_all(pool, CHECK_EVERY / 2);
+}
+
+bool workers_collect(struct workers *workers)
+{
+	bool changed = look_for_stalls(workers);
+
+	for (struct job *job; (job = take_done(workers)); changed = true)
+		job->finish(job);
+	return changed;
+}
+
+bool workers_are_busy(struct workers *workers)
+{
+	LOCK(workers);
+
+	return workers->done.count || count_active(workers) ||
+	       (find_ready(workers) < workers->queued.count && !all_have_stalled(workers));
+}
+
+void workers_list_stalled(struct workers *workers, string_vec *subjects)
+{
+	LOCK(workers);
+
+	for_each_worker(worker, workers)
+		if (worker->job && worker->stalled && worker->job->subject &&
+		    !string_vec_contains(subjects, worker->job->subject))
+			vec_push(subjects, xstrdup(worker->job->subject));
+}

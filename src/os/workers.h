@@ -1,0 +1,85 @@
+/*
+ * A pool of threads for jobs that are slow, or that may block for good. The owner submits a job, a
+ * worker runs it, and the owner finishes it. Threads are made as they are needed.
+ *
+ * A job has stalled once it has slept in one system call for the pool's patience. Nobody waits for
+ * it from then on, and another thread takes over the other jobs. If it ever returns, it is finished
+ * like any other.
+ */
+#pragma once
+
+#include "base/vec.h"
+#include "os/turn_lock.h"
+
+#include <stdint.h>
+
+/* The first member of a job's own struct, which must be on the heap. */
+struct job {
+	/* On a worker, so it may touch only what the job owns and what never changes. */
+	void (*run)(struct job *job);
+	/* On the owner's thread, even if the pool ended before the job could run. It frees the job.
+	 */
+	void (*finish)(struct job *job);
+	const char *subject; /* the path that it works on, for a notice; it lasts as the job does */
+	/* What could hang, such as a file system; or 0. The jobs of one run singly and in order. */
+	uint64_t resource;
+
+	/* The pool's own: */
+	bool has_run, awaited, overdue;
+};
+
+struct workers_settings {
+	const char *name;   /* of the threads; NULL to run jobs only while they are waited for or
+			       collected */
+	size_t concurrency; /* how many jobs may run at once, those that have stalled aside */
+	uint64_t patience;  /* FOREVER if its jobs never count as stalled */
+	bool isolated;      /* its jobs touch files, so they run in a child process */
+	bool rationed;      /* waiting for blocked jobs may take only a fifth of the owner's time */
+	struct turn_lock *lock; /* the owner's, which it gives up while it waits; or NULL */
+};
+
+struct workers;
+
+/* NULL for lack of descriptors. */
+struct workers *workers_create(struct workers_settings settings);
+
+/* Makes jobs that have not begun do nothing, and sets the flag that long ones can watch. */
+void workers_cancel(struct workers *workers);
+const _Atomic bool *workers_cancelled(const struct workers *workers);
+
+/*
+ * Cancels, waits a moment for the jobs that are running, and finishes all. If one is still running,
+ * the pool is abandoned instead and this returns false. NULL is allowed.
+ */
+bool workers_destroy(struct workers *workers);
+
+/* After that has happened anywhere, free nothing that a job may use, and end with
+ * exit_despite_children(). */
+bool workers_were_abandoned(void);
+
+/* False if the pool has too many jobs, or if a job for that resource is overdue or has stalled. */
+bool workers_accept(struct workers *workers, uint64_t resource);
+
+void workers_submit(struct workers *workers, struct job *job);
+
+/*
+ * Waits for a submitted job, for `limit` at most, unless it stalls. On true, it has run and is the
+ * caller's again, unfinished. On false it is overdue, and workers_collect() will finish it.
+ */
+bool workers_await(struct workers *workers, struct job *job, uint64_t limit);
+
+/* Submits and awaits, without a limit. */
+bool workers_call(struct workers *workers, struct job *job);
+
+/* Call workers_collect() when the descriptor is readable, and by that time at the latest. */
+int workers_fd(const struct workers *workers);
+uint64_t workers_next_check(struct workers *workers);
+
+/* Finishes the jobs that have run, and looks for stalls. Returns whether anything has changed. */
+bool workers_collect(struct workers *workers);
+
+/* Whether any job is yet to be finished, other than those that have stalled or wait behind one. */
+bool workers_are_busy(struct workers *workers);
+
+/* Appends the subjects of the jobs that have stalled. */
+void workers_list_stalled(struct workers *workers, string_vec *subjects);

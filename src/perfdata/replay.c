@@ -1,0 +1,347 @@
+#include "perfdata/replay.h"
+
+#include "arch/arch.h"
+#include "base/clock.h"
+#include "base/i18n.h"
+#include "base/number.h"
+#include "base/text.h"
+#include "perfdata/perf_data.h"
+#include "perfdata/recording_file.h"
+#include "record/order.h"
+
+#include <inttypes.h>
+#include <sys/utsname.h>
+
+enum {
+	RECORDS_A_PUMP = 4096,
+	MOST_HELD = 32 * MIB, /* to be put in order, if the file has no rounds or huge ones */
+};
+
+struct replay {
+	const char *path;
+	const struct scope *scope;
+	struct notices *notices;
+	struct recording_file file;
+	event_spec_vec events;
+	bool is_native; /* its registers are of our kind of CPU */
+
+	struct record_batch *batch; /* being filled */
+	uint64_t batch_time;        /* of its last record */
+	struct order order;
+	uint64_t latest, end_of_last_round, complete_until;
+	enum stream_state state;
+	uint64_t unreadable;
+
+	struct record_sink sink;
+	uint64_t start, time,
+		until; /* the first is a time of the file, or 0 until a sample comes */
+	bool stopped;
+};
+
+static void locate(struct catalogue *catalogue)
+{
+	struct origin *origin = &catalogue->origin;
+	uint64_t now = clock_read(CLOCK_REALTIME);
+	uint64_t length = MIN(subtract_or_zero(catalogue->last_time, catalogue->first_time), YEAR);
+	struct utsname here;
+
+	if (!origin->ended_at)
+		origin->ended_at = now;
+	if (catalogue->wall_time && catalogue->first_time)
+		origin->ended_at = catalogue->wall_time - catalogue->time_then +
+				   catalogue->first_time + length;
+	origin->started_at = subtract_or_zero(origin->ended_at, length);
+	origin->is_here = uname(&here) == 0 && text_equal(here.nodename, origin->hostname) &&
+			  text_equal(here.release, origin->release);
+	origin->is_of_this_boot =
+		origin->is_here && origin->started_at + clock_read(CLOCK_BOOTTIME) > now;
+}
+
+struct replay *replay_open(const char *path, const struct scope *scope, struct notices *notices,
+			   struct error *error)
+{
+	struct replay *replay = xcalloc(1, sizeof *replay);
+	struct catalogue *catalogue = &replay->file.catalogue;
+
+	replay->path = text_equal(path, "-") ? "stdin" : path;
+	replay->scope = scope;
+	replay->notices = notices;
+	if (!recording_file_open(&replay->file, path, error)) {
+		replay_close(replay);
+		return NULL;
+	}
+	size_t left_out = catalogue_place_events(catalogue, &replay->events);
+
+	if (left_out)
+		notices_set(notices, "events",
+			    N_("Only the first %d events of the recording are shown, of %zu."),
+			    MAX_EVENTS, MAX_EVENTS + left_out);
+	locate(catalogue);
+	replay->is_native = arch.native && (!*catalogue->origin.arch ||
+					    text_equal(catalogue->origin.arch, arch.name));
+	if (catalogue->own_version)
+		replay->start = catalogue->first_time;
+	return replay;
+}
+
+void replay_close(struct replay *replay)
+{
+	if (!replay)
+		return;
+	if (replay->batch)
+		batch_destroy(replay->batch);
+	order_deinit(&replay->order);
+	recording_file_close(&replay->file);
+	vec_free(&replay->events);
+	free(replay);
+}
+
+const event_spec_vec *replay_events(const struct replay *replay)
+{
+	return &replay->events;
+}
+
+const struct origin *replay_origin(const struct replay *replay)
+{
+	return &replay->file.catalogue.origin;
+}
+
+bool replay_has_stacks(const struct replay *replay)
+{
+	vec_foreach(event, &replay->file.catalogue.events)
+		if (event->layout.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER))
+			return true;
+	return false;
+}
+
+bool replay_has_waits(const struct replay *replay)
+{
+	vec_foreach(event, &replay->file.catalogue.events)
+		if (event->spec.attr.context_switch)
+			return true;
+	return false;
+}
+
+static bool is_in_scope(const struct scope *scope, const struct record *record)
+{
+	return (!scope->ids.count ||
+		int_vec_contains(&scope->ids,
+				 scope->kind == SCOPE_THREADS ? record->tid : record->pid)) &&
+	       (!scope->cpus.count || int_vec_contains(&scope->cpus, (int)record->cpu));
+}
+
+static void pass(struct replay *replay, struct record *record)
+{
+	bool counts = record->type == RECORD_SAMPLE || record->type == RECORD_SWITCH;
+
+	if (counts && !replay->start)
+		replay->start = record->time;
+	record->time = replay->start ? subtract_or_zero(record->time, replay->start) : 0;
+	if (record->time > YEAR) {
+		replay->unreadable++;
+		return;
+	}
+	replay->stopped |= record->time >= replay->until;
+	if (replay->stopped || (counts && !is_in_scope(replay->scope, record)))
+		return;
+	/* Only samples make a recording longer. */
+	if (counts)
+		replay->time = MAX(replay->time, record->time);
+	else if (!replay->file.catalogue.own_version)
+		record->time = MIN(record->time, replay->time);
+	sink_take(replay->sink, record);
+}
+
+static void end_batch(struct replay *replay)
+{
+	if (!replay->batch)
+		return;
+	batch_finish(replay->batch);
+	order_add(&replay->order, replay->batch);
+	replay->batch = NULL;
+}
+
+static void hold(struct replay *replay, const struct record *record,
+		 const struct perf_event_header *bytes)
+{
+	if (replay->batch &&
+	    (record->time < replay->batch_time || !batch_has_room(replay->batch, bytes->size)))
+		end_batch(replay);
+	if (!replay->batch)
+		replay->batch = batch_create(&(struct record_batch){ 0 }, FULL_BATCH);
+	batch_append_trimmed(replay->batch, record, bytes);
+	replay->batch_time = record->time;
+	replay->latest = MAX(replay->latest, record->time);
+}
+
+/* Picks ours out of those that were recorded. */
+static void arrange_registers(const struct replay *replay, uint64_t mask, struct sample *sample,
+			      uint64_t registers[MAX_REGISTERS])
+{
+	uint32_t count = 0;
+
+	if (!replay->is_native || (mask & arch.sampled_registers) != arch.sampled_registers)
+		mask = 0;
+	for (size_t at = 0; mask; mask &= mask - 1, at++)
+		if (mask & -mask & arch.sampled_registers)
+			registers[count++] = sample->registers[at];
+	sample->registers = count ? registers : NULL;
+	sample->register_count = count;
+}
+
+/* Returns the event that wrote it, or NULL if it is damaged or of no use. */
+static const struct recorded_event *
+decode(struct replay *replay, const struct perf_event_header *bytes, struct record *record)
+{
+	const struct recorded_event *event =
+		catalogue_event_of(&replay->file.catalogue, bytes, bytes->size);
+
+	if (!event || !record_decode(&event->layout, bytes, bytes->size, record)) {
+		replay->unreadable += bytes->type == PERF_RECORD_SAMPLE;
+		return NULL;
+	}
+	if (record->time == UINT64_MAX)
+		record->time = 0;
+	/* What perf makes of /proc has no time, and its forks must not copy any maps. */
+	if (record->type == RECORD_FORK && !record->time && !event->layout.no_trailer &&
+	    event->layout.sample_type & PERF_SAMPLE_TIME)
+		return NULL;
+	return record->type == RECORD_SAMPLE && event->place == NO_EVENT ? NULL : event;
+}
+
+static void complete_and_pass(struct replay *replay, const struct recorded_event *event,
+			      struct record record)
+{
+	uint64_t registers[MAX_REGISTERS];
+
+	if (record.type == RECORD_MAP)
+		catalogue_identify(&replay->file.catalogue, &record);
+	if (record.type == RECORD_SAMPLE) {
+		record.sample.event = event->place;
+		record.sample.begins_wait = event->of_waits;
+		if (!(event->layout.sample_type & PERF_SAMPLE_PERIOD))
+			record.sample.period =
+				event->spec.attr.freq ? 1 : event->spec.attr.sample_period;
+		if (record.sample.registers)
+			arrange_registers(replay, event->layout.sampled_registers, &record.sample,
+					  registers);
+	}
+	pass(replay, &record);
+}
+
+static void pass_held(void *replay, const struct record_batch *batch,
+		      const struct perf_event_header *bytes)
+{
+	struct record record;
+	const struct recorded_event *event = decode(replay, bytes, &record);
+
+	if (event)
+		complete_and_pass(replay, event, record);
+}
+
+static void take_kernel_record(struct replay *replay, const struct perf_event_header *bytes)
+{
+	struct record record;
+	const struct recorded_event *event = decode(replay, bytes, &record);
+
+	if (event && record.time && !replay->file.catalogue.own_version)
+		hold(replay, &record, bytes);
+	else if (event)
+		complete_and_pass(replay, event, record);
+}
+
+static void take(struct replay *replay, const struct perf_event_header *record)
+{
+	if (record->type < TOOL_ATTR) {
+		take_kernel_record(replay, record);
+	} else if (record->type == TOOL_END_OF_ROUND) {
+		/* Every ring has been read twice since then. */
+		end_batch(replay);
+		replay->complete_until = replay->end_of_last_round;
+		replay->end_of_last_round = replay->latest;
+	} else {
+		recording_file_note(&replay->file, record);
+	}
+}
+
+static void explain_end(const struct replay *replay)
+{
+	const struct record_stream *stream = &replay->file.stream;
+	const char *path = replay->path;
+
+	if (replay->state == STREAM_NEEDS_ZSTD)
+		notices_set(replay->notices, path,
+			    N_("%s is compressed, and this heattop was built without libzstd."),
+			    path);
+	else if (replay->state == STREAM_DAMAGED)
+		notices_set(replay->notices, path,
+			    N_("%s is damaged. What comes before the damage is shown."), path);
+	else if (replay->state == STREAM_CUT || replay->file.unfinished)
+		notices_set(
+			replay->notices, path,
+			N_("%s is cut off. What it holds is shown, but it may lack build ids and so names."),
+			path);
+	else if (replay->unreadable)
+		notices_set(replay->notices, path,
+			    N_("%s has damaged records, which are left out: %" PRIu64 "."), path,
+			    replay->unreadable);
+	else if (stream->has_hardware_trace)
+		notices_set(
+			replay->notices, path,
+			N_("%s has a hardware trace, which is not shown. perf inject --itrace turns it into samples."),
+			path);
+}
+
+bool replay_pump(struct replay *replay, uint64_t until, struct record_sink sink)
+{
+	struct batch_sink in_order = { pass_held, replay };
+	const struct perf_event_header *record = replay->file.first;
+
+	replay->sink = sink;
+	replay->until = until;
+	replay->file.first = NULL;
+	if (record)
+		take(replay, record);
+	for (size_t count = 0; count < RECORDS_A_PUMP && replay->state <= STREAM_WAITING; count++) {
+		if (!order_release(&replay->order,
+				   replay->order.bytes > MOST_HELD ? FOREVER
+								   : replay->complete_until,
+				   1, in_order))
+			continue;
+		replay->state = record_stream_next(&replay->file.stream, &record);
+		if (replay->state != STREAM_RECORD)
+			break;
+		take(replay, record);
+	}
+	if (replay->state <= STREAM_WAITING && !replay->stopped)
+		return true;
+	end_batch(replay);
+	if (!order_release(&replay->order, FOREVER, RECORDS_A_PUMP, in_order))
+		return true;
+	explain_end(replay);
+	const struct catalogue *catalogue = &replay->file.catalogue;
+
+	/* A recording of a single instant must still have a length. */
+	replay->time = replay->stopped ? until : MAX(replay->time + 1, MILLISECOND);
+	if (catalogue->own_version && replay->state == STREAM_ENDED)
+		replay->time = CLAMP(subtract_or_zero(catalogue->last_time, replay->start),
+				     replay->time - 1, MIN(until, YEAR));
+	return false;
+}
+
+int replay_fd(const struct replay *replay)
+{
+	return replay->state == STREAM_WAITING && !replay->stopped ? replay->file.fd : -1;
+}
+
+uint64_t replay_time(const struct replay *replay)
+{
+	return replay->time;
+}
+
+int replay_progress(const struct replay *replay)
+{
+	return replay->file.data_size ? (int)MIN(100, percent((double)replay->file.stream.done,
+							      (double)replay->file.data_size))
+				      : -1;
+}

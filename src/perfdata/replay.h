@@ -1,0 +1,31 @@
+/* A recording as one stream of records, in order. Their times count from its start. */
+#pragma once
+
+#include "api/notices.h"
+#include "perfdata/origin.h"
+#include "record/record.h"
+#include "sampling/settings.h"
+
+struct replay;
+
+/* Only the scope's ids and CPUs apply. All but `error` must outlive it. NULL on failure. */
+struct replay *replay_open(const char *path, const struct scope *scope, struct notices *notices,
+			   struct error *error);
+void replay_close(struct replay *replay);
+
+const event_spec_vec *replay_events(const struct replay *replay);
+const struct origin *replay_origin(const struct replay *replay);
+bool replay_has_stacks(const struct replay *replay);
+bool replay_has_waits(const struct replay *replay);
+
+/* Hands the sink a bounded number of records, none later than `until`. False at the end. */
+bool replay_pump(struct replay *replay, uint64_t until, struct record_sink sink);
+
+/* What to wait for before the next pump, or -1. */
+int replay_fd(const struct replay *replay);
+
+/* The time that has been reached, and at the end the recording's length. */
+uint64_t replay_time(const struct replay *replay);
+
+/* From 0 to 100, or -1 for a pipe. */
+int replay_progress(const struct replay *replay);

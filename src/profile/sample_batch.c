@@ -1,0 +1,77 @@
+#include "profile/sample_batch.h"
+
+enum {
+	KNOWN_CALLS = 16384
+};
+
+struct known_call {
+	uint64_t offset, dso;
+	uint32_t parent, stack;
+};
+
+/* A call's place goes by all the frames that lead to it, so it is known before their ids are. */
+static struct known_call *place_of(const struct sample_batch *batch, uint64_t *path,
+				   struct location frame)
+{
+	*path = hash_mix(*path, frame.offset + (frame.dso << 40) + 1);
+	return &batch->calls[*path % KNOWN_CALLS];
+}
+
+uint32_t sample_batch_stack(struct sample_batch *batch, const struct location *frames, size_t count)
+{
+	struct profile *profile = batch->profile;
+	uint32_t stack = 0;
+	uint64_t path = 0;
+
+	if (batch->generation != profile->generation) {
+		free(batch->calls);
+		batch->calls = xcalloc(KNOWN_CALLS, sizeof *batch->calls);
+		batch->generation = profile->generation;
+	}
+	for (size_t i = 0; i < count; i++)
+		__builtin_prefetch(place_of(batch, &path, frames[i]));
+	path = 0;
+	for (const struct location *frame = frames; frame < frames + count; frame++) {
+		struct known_call *call = place_of(batch, &path, *frame);
+
+		if (!call->stack || call->parent != stack || call->offset != frame->offset ||
+		    call->dso != frame->dso)
+			*call = (struct known_call){
+				frame->offset, frame->dso, stack,
+				profile_stack(profile, stack,
+					      profile_location(profile, frame->dso, frame->offset))
+			};
+		stack = call->stack;
+	}
+	return stack;
+}
+
+void sample_batch_flush(struct sample_batch *batch)
+{
+	struct profile *profile = batch->profile;
+	struct waiting_sample *samples = batch->samples;
+	size_t count = batch->count;
+
+	for (size_t i = 0; i < count; i++)
+		interner_prefetch_slot(&profile->locations, &samples[i].leaf, sizeof samples->leaf);
+	for (size_t i = 0; i < count; i++)
+		interner_prefetch_entry(&profile->locations, &samples[i].leaf,
+					sizeof samples->leaf);
+	for (size_t i = 0; i < count; i++)
+		samples[i].key.leaf =
+			profile_location(profile, samples[i].leaf.dso, samples[i].leaf.offset);
+	for (size_t i = 0; i < count; i++)
+		interner_prefetch_slot(&profile->open_cells[MEASURE_SAMPLES], &samples[i].key,
+				       sizeof samples->key);
+	for (size_t i = 0; i < count; i++)
+		interner_prefetch_entry(&profile->open_cells[MEASURE_SAMPLES], &samples[i].key,
+					sizeof samples->key);
+	for (size_t i = 0; i < count; i++)
+		profile_add(profile, MEASURE_SAMPLES, &samples[i].key, 1, samples[i].weight);
+	batch->count = 0;
+}
+
+void sample_batch_deinit(struct sample_batch *batch)
+{
+	free(batch->calls);
+}

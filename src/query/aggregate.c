@@ -1,0 +1,153 @@
+#include "query/aggregate.h"
+
+#include "base/number.h"
+
+/* What a quick query can go through in some tens of milliseconds. */
+enum {
+	MOST_EXACT_CELLS = 25000,
+	SUBSAMPLE_SIZE = 8000,
+};
+
+struct pass {
+	struct totals_cache *totals_cache;
+	const struct profile *profile;
+	const struct query *query;
+	window_entry_vec *entries;
+	struct summary *summary;
+	bool of_baseline;
+	/* What one unit of weight in the present slice adds to each part of a trend. */
+	float trend_factors[TREND_LENGTH];
+	size_t trend_from, trend_to;
+};
+
+static struct span round_to_slices(const struct profile *profile, struct span span, size_t *cells)
+{
+	struct span rounded = { FOREVER, 0 };
+
+	for (size_t i = 0; i < profile_slice_count(profile); i++) {
+		struct slice slice = profile_slice(profile, i);
+
+		if (!slice_is_within(&slice, span))
+			continue;
+		rounded = (struct span){ MIN(rounded.from, slice.span.from), slice.span.to };
+		*cells += slice_cell_count(&slice);
+	}
+	return rounded.from == FOREVER ? (struct span){ span.from, span.from } : rounded;
+}
+
+static void spread_over_trend(struct pass *pass, struct span slice)
+{
+	struct span window = pass->summary->span;
+	double part = (double)span_length(window) / TREND_LENGTH;
+
+	pass->trend_from = TREND_LENGTH;
+	pass->trend_to = 0;
+	for (size_t i = 0; i < TREND_LENGTH && pass->query->trends && !pass->of_baseline; i++) {
+		double from = (double)window.from + (double)i * part;
+		double overlap = MIN(from + part, (double)slice.to) - MAX(from, (double)slice.from);
+
+		if (overlap < 1)
+			continue;
+		pass->trend_factors[i] =
+			(float)(overlap / (double)span_length(slice) * SECOND / part);
+		pass->trend_from = MIN(pass->trend_from, i);
+		pass->trend_to = i + 1;
+	}
+}
+
+static struct window_entry *window_entry_for(struct pass *pass, uint32_t key_id)
+{
+	struct known_key *known = interner_at(&pass->totals_cache->keys, key_id);
+	window_entry_vec *entries = pass->entries;
+
+	if (known->in_window >= entries->count ||
+	    entries->items[known->in_window].key_id != key_id) {
+		known->in_window = (uint32_t)entries->count;
+		vec_push(entries, { known->key, key_id });
+	}
+	return &entries->items[known->in_window];
+}
+
+static void add_summary(struct summary *sum, const struct summary *part)
+{
+	amount_add(&sum->all, &part->all);
+	amount_add(&sum->shown, &part->shown);
+	amount_add(&sum->idle, &part->idle);
+	amount_add(&sum->matched, &part->matched);
+	sum->kernel_weight += part->kernel_weight;
+	sum->guest_weight += part->guest_weight;
+	for (size_t i = 0; i < COUNT_OF(sum->endings); i++)
+		sum->endings[i] += part->endings[i];
+	for (size_t i = 0; i < COUNT_OF(sum->taken); i++)
+		sum->taken[i] += part->taken[i];
+	sum->waits_taken += part->waits_taken;
+	sum->thinned |= part->thinned;
+	sum->estimated |= part->estimated;
+}
+
+static void aggregate_slice(struct pass *pass, const struct slice *slice, size_t subsample_size)
+{
+	const struct slice_totals *totals =
+		totals_cache_get(pass->totals_cache, slice, subsample_size);
+
+	pass->summary->lost += slice->lost;
+	pass->summary->throttled += slice->throttled;
+	add_summary(pass->summary, &totals->summary);
+	vec_foreach(part, &totals->entries) {
+		struct window_entry *entry = window_entry_for(pass, part->key);
+
+		amount_add(pass->of_baseline ? &entry->before : &entry->now, &part->amount);
+		for (size_t i = pass->trend_from; i < pass->trend_to; i++)
+			entry->trend[i] += pass->trend_factors[i] * (float)part->amount.weight;
+	}
+}
+
+static void aggregate_span(struct pass *pass, struct span span)
+{
+	size_t cells = 0;
+
+	pass->summary->span = round_to_slices(pass->profile, span, &cells);
+	uint64_t length = span_length(pass->summary->span);
+	bool subsamples = pass->query->quick && cells > MOST_EXACT_CELLS && length;
+
+	for (size_t i = 0; i < profile_slice_count(pass->profile); i++) {
+		struct slice slice = profile_slice(pass->profile, i);
+
+		if (!slice_is_within(&slice, span))
+			continue;
+		spread_over_trend(pass, slice.span);
+		aggregate_slice(pass, &slice,
+				subsamples ? 1 + SUBSAMPLE_SIZE * span_length(slice.span) / length
+					   : 0);
+	}
+}
+
+static void choose_base(const struct query *query, struct summary *summary)
+{
+	summary->base_weight = query->relative ? summary->matched.weight : summary->all.weight;
+}
+
+void aggregate(struct totals_cache *totals_cache, window_entry_vec *entries, struct result *result)
+{
+	const struct query *query = totals_cache->cache.query;
+	struct pass pass = { totals_cache,
+			     totals_cache->cache.namer->profile,
+			     query,
+			     entries,
+			     &result->baseline,
+			     .of_baseline = true };
+
+	/* The baseline first: a row is labelled by the last of its entries. */
+	result->compared = span_length(query->baseline) || query->against_reference;
+	if (span_length(query->baseline)) {
+		aggregate_span(&pass, query->baseline);
+	} else if (query->against_reference) {
+		result->baseline.span = pass.profile->reference.span;
+		aggregate_slice(&pass, &pass.profile->reference, 0);
+	}
+	pass.summary = &result->window;
+	pass.of_baseline = false;
+	aggregate_span(&pass, query->window);
+	choose_base(query, &result->baseline);
+	choose_base(query, &result->window);
+}

@@ -1,0 +1,24 @@
+/* Adds up the cells of a span of time into entries, each of which a query treats as one sample. */
+#pragma once
+
+#include "query/slice_totals.h"
+
+struct window_entry {
+	struct entry_key key;
+	uint32_t key_id;
+	struct amount now, before;
+	float trend[TREND_LENGTH];
+};
+
+typedef VEC(struct window_entry) window_entry_vec;
+
+/* A slice belongs to the span that holds its middle. */
+static inline bool slice_is_within(const struct slice *slice, struct span span)
+{
+	uint64_t middle = slice->span.from + span_length(slice->span) / 2;
+
+	return middle >= span.from && middle < span.to;
+}
+
+/* Fills `entries`, and the summaries of `result`. */
+void aggregate(struct totals_cache *totals_cache, window_entry_vec *entries, struct result *result);

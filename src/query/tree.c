@@ -1,0 +1,426 @@
+#include "query/tree.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+struct known_row {
+	uint64_t task; /* the context and CPU that it holds for */
+	uint32_t node;
+};
+
+struct tree_builder {
+	struct filter_cache *cache;
+	const struct query *query;
+	struct interner *nodes;
+	const struct window_entry *entry;
+	VEC(uint32_t) frames; /* the entry's functions, the leaf first */
+	size_t self_at;       /* the first of them that is not inlined */
+	VEC(struct known_row) row_of_function;
+	uint32_t *node_of_path; /* of a top-down tree */
+};
+
+static struct node *node_at(const struct tree_builder *builder, uint32_t id)
+{
+	return interner_at(builder->nodes, id);
+}
+
+static const struct function *function_at(const struct tree_builder *builder, uint32_t id)
+{
+	return namer_at(builder->cache->namer, id);
+}
+
+struct ranking node_ranking(const struct node *node, const struct query *query)
+{
+	if (query_ranks_by_self(query, node->key.role))
+		return (struct ranking){ &node->self, &node->self_before };
+	return (struct ranking){ &node->total, &node->total_before };
+}
+
+static double share_of(const struct query *query, const struct summary *summary,
+		       const struct amount *amount)
+{
+	return percent(
+		(double)amount->weight,
+		(double)(query->least_of_shown ? summary->matched.weight : summary->base_weight));
+}
+
+bool node_is_large_enough(const struct node *node, const struct query *query,
+			  const struct result *result)
+{
+	double least = query->chains && node->key.role == ROW_FRAME ? query->least_chain_percent
+								    : query->least_percent;
+	struct ranking ranking = node_ranking(node, query);
+
+	if (node->key.role == ROW_GROUP &&
+	    MAX(ranking.now->samples, ranking.before->samples) < query->least_samples)
+		return false;
+	return share_of(query, &result->window, ranking.now) >= least ||
+	       (result->compared && share_of(query, &result->baseline, ranking.before) >= least);
+}
+
+/* What tells a node from its siblings: in this query, and as a hash that holds in every query. */
+struct identity {
+	uint64_t value, hash;
+};
+
+static struct identity identify_code(const struct namer *namer, const struct function *function,
+				     enum sort_key by)
+{
+	struct function_key key = function->key;
+	uint32_t text = by == KEY_SRCLINE ? key.srcline : key.dso_name;
+
+	if (by != KEY_SYMBOL && by != KEY_SYMBOL_DADDR)
+		return (struct identity){ text, hash_string(namer_text(namer, text)) };
+	return (struct identity){ (uint64_t)key.symbol << 32 | key.dso_name << 1 | key.inlined,
+				  function->hash };
+}
+
+static struct identity identify_task(const struct tree_builder *builder, enum sort_key key)
+{
+	const struct profile *profile = builder->cache->namer->profile;
+	const struct context *context =
+		interner_at(&profile->contexts, builder->entry->key.context);
+	const uint64_t values[KEY_COUNT] = {
+		[KEY_COMM] = context->comm,
+		[KEY_TID] = context->thread,
+		[KEY_TGID] = context->process,
+		[KEY_CPU] = builder->entry->key.cpu,
+		[KEY_CGROUP] = context->cgroup,
+		[KEY_STATE] = context->state,
+		[KEY_MACHINE] = (uint32_t)context->machine,
+	};
+	bool is_text = key == KEY_COMM || key == KEY_CGROUP;
+
+	if (key == KEY_DSO_DADDR || key == KEY_SYMBOL_DADDR)
+		return identify_code(builder->cache->namer,
+				     namer_data(builder->cache->namer, context), key);
+	return (struct identity){ values[key], is_text ? hash_string(strpool_text(&profile->strings,
+										  values[key]))
+						       : values[key] };
+}
+
+static struct identity identify(const struct tree_builder *builder, enum sort_key key, uint32_t id)
+{
+	if (!sort_key_is_of_code(key))
+		return identify_task(builder, key);
+	return identify_code(builder->cache->namer, function_at(builder, id), key);
+}
+
+static uint32_t child(struct tree_builder *builder, uint32_t parent, enum row_role role,
+		      enum sort_key sort_key, uint32_t function)
+{
+	struct identity identity = identify(builder, sort_key, function);
+	struct node_key key = { identity.value, parent, role, sort_key };
+	uint32_t id = intern(builder->nodes, &key, sizeof key);
+	struct node *node = node_at(builder, id);
+
+	if (!node->id)
+		node->id = hash_mix(hash_mix(parent ? node_at(builder, parent)->id : 0,
+					     role << 8 | sort_key),
+				    identity.hash) |
+			   1;
+	node->function = function;
+	node->context = builder->entry->key.context;
+	node->cpu = builder->entry->key.cpu;
+	return id;
+}
+
+static void add_trend(float *sum, const float *trend)
+{
+	for (size_t i = 0; i < TREND_LENGTH; i++)
+		sum[i] += trend[i];
+}
+
+/* A trend follows the figure that its row is ordered by. */
+static void count_self(struct tree_builder *builder, uint32_t id)
+{
+	struct node *node = node_at(builder, id);
+
+	amount_add(&node->self, &builder->entry->now);
+	amount_add(&node->self_before, &builder->entry->before);
+	if (query_ranks_by_self(builder->query, node->key.role))
+		add_trend(node->trend, builder->entry->trend);
+}
+
+/* Returns false if the entry had been counted there already. */
+static bool count_total(struct tree_builder *builder, uint32_t id)
+{
+	struct node *node = node_at(builder, id);
+
+	if (node->counted == builder->entry)
+		return false;
+	node->counted = builder->entry;
+	amount_add(&node->total, &builder->entry->now);
+	amount_add(&node->total_before, &builder->entry->before);
+	if (!query_ranks_by_self(builder->query, node->key.role))
+		add_trend(node->trend, builder->entry->trend);
+	return true;
+}
+
+static void list_frames(struct tree_builder *builder)
+{
+	builder->frames.count = 0;
+	for (uint32_t id = builder->entry->key.path; id;
+	     id = filter_cache_path(builder->cache, id)->key.parent)
+		vec_push(&builder->frames, filter_cache_path(builder->cache, id)->key.function);
+	for (builder->self_at = 0;
+	     function_at(builder, builder->frames.items[builder->self_at])->key.inlined;)
+		builder->self_at++;
+}
+
+static uint32_t self_of(const struct tree_builder *builder)
+{
+	return filter_cache_path(builder->cache, builder->entry->key.path)->self;
+}
+
+static uint32_t row_for(struct tree_builder *builder, uint32_t function)
+{
+	uint64_t task = (uint64_t)builder->entry->key.context << 32 | builder->entry->key.cpu;
+
+	vec_extend(&builder->row_of_function, (size_t)function + 1);
+	struct known_row *known = &builder->row_of_function.items[function];
+
+	if (!known->node || known->task != task) {
+		*known = (struct known_row){ task, 0 };
+		for (size_t i = 0; i < builder->query->keys.count; i++)
+			known->node = child(builder, known->node, ROW_GROUP,
+					    builder->query->keys.keys[i], function);
+	}
+	return known->node;
+}
+
+/* Whether a frame that is not the sample's own counts towards a row of a list. */
+static bool counts_in_total(struct tree_builder *builder, uint32_t id)
+{
+	const struct function *function = function_at(builder, id);
+
+	return builder->query->totals && !function->key.inlined &&
+	       function->key.kind != CODE_LABEL &&
+	       filter_cache_passes(builder->cache, id, builder->entry->key.task_has_text);
+}
+
+static void count_row_total(struct tree_builder *builder, uint32_t function)
+{
+	for (uint32_t id = row_for(builder, function); id && count_total(builder, id);)
+		id = node_at(builder, id)->key.parent;
+}
+
+static void build_list(struct tree_builder *builder)
+{
+	if (builder->entry->key.by_self) {
+		for (uint32_t id = row_for(builder, self_of(builder)); id;
+		     id = node_at(builder, id)->key.parent)
+			count_self(builder, id);
+		count_row_total(builder, self_of(builder));
+	}
+	if (!builder->query->totals || !sort_keys_tell_code(&builder->query->keys))
+		return;
+	for (uint32_t id = builder->entry->key.path; id;
+	     id = filter_cache_path(builder->cache, id)->key.parent)
+		if (counts_in_total(builder, filter_cache_path(builder->cache, id)->key.function))
+			count_row_total(builder,
+					filter_cache_path(builder->cache, id)->key.function);
+}
+
+/* Hangs the frames from `first` to `last`, in either direction, below `parent`. */
+static uint32_t add_chain(struct tree_builder *builder, uint32_t parent, size_t first, size_t last)
+{
+	for (size_t at = first;; at += first < last ? 1 : (size_t)-1) {
+		parent = child(builder, parent, ROW_FRAME, KEY_SYMBOL, builder->frames.items[at]);
+		count_total(builder, parent);
+		if (at == last)
+			return parent;
+	}
+}
+
+static void build_chains(struct tree_builder *builder)
+{
+	list_frames(builder);
+	size_t outermost = builder->frames.count - 1;
+
+	for (size_t at = 0; at <= outermost; at++) {
+		uint32_t function = builder->frames.items[at];
+		bool is_self = function == self_of(builder) && builder->entry->key.by_self;
+
+		if (!is_self && !(counts_in_total(builder, function) &&
+				  sort_keys_tell_code(&builder->query->keys)))
+			continue;
+		uint32_t row = row_for(builder, function);
+
+		if (!node_at(builder, row)->gets_chains ||
+		    node_at(builder, row)->counted == builder->entry)
+			continue;
+		node_at(builder, row)->counted = builder->entry;
+		if (builder->query->chains == CHAINS_OF_CALLEES) {
+			add_chain(builder, row, is_self ? outermost : at, 0);
+			continue;
+		}
+		/* A row that names the function need not have it again as its first caller. */
+		size_t first = at + sort_keys_have(&builder->query->keys, KEY_SYMBOL);
+
+		if (first <= outermost)
+			add_chain(builder, row, first, outermost);
+	}
+}
+
+static uint32_t node_for_path(struct tree_builder *builder, uint32_t id)
+{
+	if (id && !builder->node_of_path[id]) {
+		struct path_key key = filter_cache_path(builder->cache, id)->key;
+
+		builder->node_of_path[id] = child(builder, node_for_path(builder, key.parent),
+						  ROW_FRAME, KEY_SYMBOL, key.function);
+	}
+	return builder->node_of_path[id];
+}
+
+static void build_top_down(struct tree_builder *builder)
+{
+	uint32_t leaf = node_for_path(builder, builder->entry->key.path);
+
+	count_self(builder, leaf);
+	count_total(builder, leaf);
+}
+
+static void add_totals_upwards(struct tree_builder *builder)
+{
+	for (uint32_t id = builder->nodes->limit - 1; id; id--) {
+		const struct node *node = node_at(builder, id);
+
+		if (!node->key.parent)
+			continue;
+		struct node *parent = node_at(builder, node->key.parent);
+
+		amount_add(&parent->total, &node->total);
+		amount_add(&parent->total_before, &node->total_before);
+		add_trend(parent->trend, node->trend);
+	}
+}
+
+/* An entry on its way from its leaf to its root. */
+struct climber {
+	const struct window_entry *entry;
+	uint32_t path, node;
+};
+
+/* A level at a time, as this tree fans out widely and most branches are too thin to follow. */
+static void build_bottom_up(struct tree_builder *builder, const window_entry_vec *entries,
+			    const struct result *result)
+{
+	VEC(struct climber) climbers = { 0 };
+
+	vec_foreach(entry, entries)
+		vec_push(&climbers, { entry, entry->key.path });
+	while (climbers.count) {
+		size_t kept = 0;
+
+		vec_foreach(climber, &climbers) {
+			struct path_key frame =
+				filter_cache_path(builder->cache, climber->path)->key;
+			bool is_leaf = !climber->node;
+
+			builder->entry = climber->entry;
+			climber->node = child(builder, climber->node, ROW_FRAME, KEY_SYMBOL,
+					      frame.function);
+			climber->path = frame.parent;
+			count_total(builder, climber->node);
+			if (is_leaf)
+				count_self(builder, climber->node);
+		}
+		vec_foreach(climber, &climbers)
+			if (climber->path && node_is_large_enough(node_at(builder, climber->node),
+								  builder->query, result))
+				climbers.items[kept++] = *climber;
+		climbers.count = kept;
+	}
+	vec_free(&climbers);
+}
+
+static void build_stacks(struct tree_builder *builder)
+{
+	uint32_t comm = child(builder, 0, ROW_GROUP, KEY_COMM, self_of(builder));
+
+	list_frames(builder);
+	count_total(builder, comm);
+	count_self(builder, add_chain(builder, comm, builder->frames.count - 1, 0));
+}
+
+static void count_neighbour(struct tree_builder *builder, enum row_role role, size_t at)
+{
+	uint32_t id = child(builder, 0, role, KEY_SYMBOL, builder->frames.items[at]);
+
+	count_total(builder, id);
+	if (role != ROW_CALLER && (!at || (role == ROW_FOCUS && at == builder->self_at)))
+		count_self(builder, id);
+}
+
+static void build_neighbours(struct tree_builder *builder)
+{
+	const struct namer *namer = builder->cache->namer;
+
+	list_frames(builder);
+	for (size_t at = 0; at < builder->frames.count; at++) {
+		const struct function *function = function_at(builder, builder->frames.items[at]);
+
+		if (!text_equal(namer_text(namer, function->key.symbol),
+				builder->query->focus_symbol) ||
+		    !text_equal(namer_text(namer, function->key.dso_name),
+				builder->query->focus_dso))
+			continue;
+		count_neighbour(builder, ROW_FOCUS, at);
+		if (at + 1 < builder->frames.count)
+			count_neighbour(builder, ROW_CALLER, at + 1);
+		if (at)
+			count_neighbour(builder, ROW_CALLEE, at - 1);
+	}
+}
+
+static void for_each_entry(struct tree_builder *builder, const window_entry_vec *entries,
+			   void (*count)(struct tree_builder *))
+{
+	vec_foreach(entry, entries) {
+		builder->entry = entry;
+		count(builder);
+	}
+}
+
+static void choose_rows_for_chains(struct tree_builder *builder, const struct result *result)
+{
+	const struct query *query = builder->query;
+
+	interner_foreach(struct node, node, builder->nodes) {
+		node->counted = NULL;
+		node->gets_chains = query->unfolded ? u64map_get(query->unfolded, node->id) != 0
+						    : result_percent(result, &node->total) >=
+							      query->least_chain_percent;
+	}
+}
+
+void build_tree(struct filter_cache *cache, const window_entry_vec *entries,
+		const struct result *result, struct interner *nodes)
+{
+	static void (*const counters[])(struct tree_builder *) = {
+		[SHAPE_LIST] = build_list,
+		[SHAPE_HIERARCHY] = build_list,
+		[SHAPE_TOP_DOWN] = build_top_down,
+		[SHAPE_STACKS] = build_stacks,
+		[SHAPE_NEIGHBOURS] = build_neighbours,
+	};
+	auto_free uint32_t *node_of_path = xcalloc(cache->paths.limit, sizeof *node_of_path);
+	struct tree_builder builder = {
+		.cache = cache, .query = cache->query, .nodes = nodes, .node_of_path = node_of_path
+	};
+
+	if (builder.query->shape == SHAPE_BOTTOM_UP)
+		build_bottom_up(&builder, entries, result);
+	else
+		for_each_entry(&builder, entries, counters[builder.query->shape]);
+	if (builder.query->shape == SHAPE_TOP_DOWN)
+		add_totals_upwards(&builder);
+	if (builder.query->chains) {
+		choose_rows_for_chains(&builder, result);
+		for_each_entry(&builder, entries, build_chains);
+	}
+	vec_free(&builder.frames);
+	vec_free(&builder.row_of_function);
+}

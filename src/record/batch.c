@@ -1,0 +1,88 @@
+#include "record/batch.h"
+
+#include "base/number.h"
+#include "record/encode.h"
+
+struct record_batch *batch_create(const struct record_batch *like, size_t room)
+{
+	struct record_batch batch = { like->layout, like->side_band, like->loose };
+
+	vec_reserve(&batch.words, room / sizeof(uint64_t));
+	return xcopy(&batch, sizeof batch);
+}
+
+void batch_destroy(struct record_batch *batch)
+{
+	vec_free(&batch->words);
+	free(batch);
+}
+
+void batch_finish(struct record_batch *batch)
+{
+	if (batch->words.count < batch->words.capacity / 2)
+		vec_shrink(&batch->words);
+}
+
+/* Returns where the record goes. */
+static char *extend(struct record_batch *batch, uint64_t time, size_t size)
+{
+	size_t start = batch->words.count;
+
+	batch->words.count += batch_entry_words(size);
+	vec_reserve(&batch->words, batch->words.count);
+	batch->words.items[start] = time;
+	return (char *)&batch->words.items[start + 1];
+}
+
+void batch_append(struct record_batch *batch, uint64_t time, const struct perf_event_header *bytes)
+{
+	memcpy(extend(batch, time, bytes->size), bytes, bytes->size);
+}
+
+/* A stack copy is its room, that many bytes, and how many of them are used. */
+void batch_append_trimmed(struct record_batch *batch, const struct record *record,
+			  const struct perf_event_header *bytes)
+{
+	const struct sample *sample = &record->sample;
+
+	if (record->type != RECORD_SAMPLE || !sample->stack || sample->stack_filled) {
+		batch_append(batch, record->time, bytes);
+		return;
+	}
+	size_t before = (size_t)(sample->stack - (const uint8_t *)bytes);
+	uint64_t used = sample->stack_size, old_room;
+
+	memcpy(&old_room, sample->stack - sizeof old_room, sizeof old_room);
+	/* Some room stays unused, or the copy would seem to have been too small. */
+	uint64_t room = MIN(old_room, roundup(used + 1, sizeof(uint64_t)));
+	size_t after = bytes->size - before - old_room;
+	char *copy = extend(batch, record->time, before + room + after);
+
+	memcpy(copy, bytes, before + room);
+	memcpy(copy + before + room, sample->stack + old_room, after);
+	memcpy(copy + before - sizeof room, &room, sizeof room);
+	memcpy(copy + before + room, &used, sizeof used);
+	((struct perf_event_header *)copy)->size = (uint16_t)(before + room + after);
+}
+
+struct record_batch *batch_of_record(const struct record *record)
+{
+	struct record_batch like = { { ENCODED_FIELDS },
+				     record->type == RECORD_LOST && record->lost.side_band };
+	auto_buffer struct buffer bytes = { 0 };
+	struct record_batch *batch = batch_create(&like, 0);
+
+	record_encode(&bytes, ENCODED_FIELDS, record);
+	batch_append(batch, record->time, (const struct perf_event_header *)bytes.bytes);
+	return batch;
+}
+
+bool batch_decode(const struct record_batch *batch, const struct perf_event_header *bytes,
+		  struct record *record)
+{
+	if (!record_decode(&batch->layout, bytes, bytes->size, record))
+		return false;
+	if (record->type == RECORD_LOST)
+		record->lost.side_band = batch->side_band;
+	return true;
+}

@@ -1,0 +1,43 @@
+/* From the kernel's bytes to records. */
+#pragma once
+
+#include "record/record.h"
+
+#include <linux/perf_event.h>
+
+/* The parts of an event's attributes that shape its records.  */
+struct record_layout {
+	uint64_t sample_type;
+	uint64_t sampled_registers;
+	bool build_ids;  /* asked for: some kernels set their flag when only another profiler did */
+	bool no_trailer; /* sample_id_all is off */
+	bool has_own_marks; /* heattop wrote them */
+	uint64_t read_format, branch_type, interrupt_registers;
+};
+
+/* Newer than some kernels' headers. */
+enum {
+	FORMAT_LOST = 1 << 4
+};
+
+/* Bits of a header's `misc` that the kernel leaves alone, and perf ignores. */
+enum {
+	MISC_ENDING_SHIFT = 3,
+	MISC_ENDING_MASK = 7 << MISC_ENDING_SHIFT,
+	MISC_SYNTHETIC = 1 << 6,
+};
+
+struct record_layout record_layout_of(const struct perf_event_attr *attr);
+
+/* The id of the event that wrote a record, or 0. All events of a stream have it in one place. */
+uint64_t record_peek_id(const struct record_layout *layout, const void *bytes, size_t size);
+
+/* When a record of a layout with times and trailers was written, or 0. */
+uint64_t record_peek_time(const struct record_layout *layout, const void *bytes, size_t size);
+
+/*
+ * Decodes the `size` bytes of one record, which must be aligned to 8 and which `record` then
+ * points into. Returns false for one that is damaged or of no use to us.
+ */
+bool record_decode(const struct record_layout *layout, const void *bytes, size_t size,
+		   struct record *record);

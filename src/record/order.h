@@ -1,0 +1,42 @@
+/* Merges the records of many rings into one stream, by time. */
+#pragma once
+
+#include "record/batch.h"
+
+struct queued_batch {
+	uint64_t time; /* of its next record */
+	struct record_batch *batch;
+};
+
+typedef VEC(struct queued_batch) batch_heap;
+
+/* All zeros is an empty one. */
+struct order {
+	batch_heap strict, loose;
+	/*
+	 * Before this time, the records of loose batches may overtake each other, though no others.
+	 * One CPU's samples then come together, and find what they need in the caches.
+	 */
+	uint64_t loose_until;
+	uint64_t batches_added;
+	size_t bytes; /* of the batches that it holds */
+};
+
+struct batch_sink {
+	void (*take)(void *context, const struct record_batch *batch,
+		     const struct perf_event_header *bytes);
+	void *context;
+};
+
+/* Takes the batch, which must not be empty. */
+void order_add(struct order *order, struct record_batch *batch);
+
+/*
+ * Hands over up to `limit` records that are no later than `until`, and says whether that was all
+ * of them. The sink may add batches, and peek.
+ */
+bool order_release(struct order *order, uint64_t until, size_t limit, struct batch_sink sink);
+
+/* Shows the sink every record that the strict batches still hold, in no particular order. */
+void order_peek(const struct order *order, struct batch_sink sink);
+void order_deinit(struct order *order);

@@ -1,0 +1,132 @@
+/* The one form in which everything about a machine arrives, from the kernel or from /proc. */
+#pragma once
+
+#include "api/types.h"
+#include "base/build_id.h"
+#include "os/procfs.h"
+
+enum record_type {
+	RECORD_SAMPLE,
+	RECORD_MAP,
+	RECORD_COMM,
+	RECORD_FORK,
+	RECORD_EXIT,
+	RECORD_SWITCH,
+	RECORD_CGROUP,
+	RECORD_LOST,
+	RECORD_THROTTLE,
+	RECORD_KSYMBOL,
+};
+
+enum cpu_mode {
+	MODE_USER,
+	MODE_KERNEL,
+	MODE_GUEST_USER,
+	MODE_GUEST_KERNEL,
+	MODE_OTHER,
+};
+
+static inline bool mode_is_guest(enum cpu_mode mode)
+{
+	return mode == MODE_GUEST_USER || mode == MODE_GUEST_KERNEL;
+}
+
+static inline bool mode_is_kernel(enum cpu_mode mode)
+{
+	return mode == MODE_KERNEL || mode == MODE_GUEST_KERNEL;
+}
+
+/* Which file was mapped: the kernel gives either the build id or the inode. */
+struct file_identity {
+	uint64_t device, inode;
+	uint32_t generation; /* 0 if unknown */
+	struct build_id build_id;
+};
+
+struct sample {
+	uint64_t ip, period, cgroup;
+	uint64_t address;          /* of the data that was touched, or 0 */
+	const uint64_t *chain;     /* the kernel's call chain, with its PERF_CONTEXT markers */
+	const uint64_t *registers; /* of user space; NULL for a kernel thread */
+	const uint8_t *stack;      /* user memory from the stack pointer up */
+	uint32_t chain_length, register_count, stack_size;
+	uint8_t event;       /* its place in the list of events */
+	bool begins_wait;    /* it is of no event, but was taken as its thread left the CPU */
+	uint8_t ending;      /* if heattop has made the chain, how the stack ended; else 0 */
+	bool compat;         /* the registers are a 32-bit program's */
+	bool only_sp_and_pc; /* the other registers are unknown */
+	bool stack_filled;   /* there was more than the copy had room for */
+};
+
+/*
+ * In a kernel mode it is one of these, by its path:
+ *   KERNEL_MAP_NAME, then a symbol  the kernel itself; `offset` is that symbol's address
+ *   "[name]", or a .ko file         a module
+ *   UNKNOWN_NAME                    where a module was
+ *   any other                       an alias of the kernel's text at the address `offset`
+ */
+struct mapping {
+	uint64_t start, end, offset;
+	const char *path;
+	struct file_identity identity;
+	bool data; /* it is not executable */
+};
+
+/* What it points to belongs to whoever hands it over, and lasts only for the call. */
+struct record {
+	enum record_type type;
+	enum cpu_mode mode;
+	uint64_t time;
+	uint64_t id; /* the kernel's id of the event that wrote it */
+	pid_t pid,
+		tid; /* -1 for a task that is being reaped; 0 for idle, or outside our namespace */
+	uint32_t cpu;
+	bool synthetic; /* it describes what /proc shows rather than a change */
+	union {
+		struct sample sample;
+		struct mapping map;
+		struct {
+			char name[COMM_SIZE];
+			bool exec;
+			bool follows_maps; /* a synthetic one, after all of its process's maps */
+			pid_t parent;      /* of such a one; 0 if unknown */
+		} comm;
+		struct {
+			pid_t pid, tid;
+		} parent; /* of a fork */
+		struct {
+			bool out, preempted;
+		} context_switch;
+		struct {
+			uint64_t id;
+			const char *path;
+		} cgroup;
+		struct {
+			uint64_t count;
+			bool side_band; /* map and task records rather than samples */
+		} lost;
+		struct {
+			uint64_t start;
+			uint32_t size;
+			bool is_bpf, removed;
+			const char *name;
+		} ksymbol; /* code that the kernel generated */
+	};
+};
+
+struct record_sink {
+	void (*take)(void *context, const struct record *record);
+	void *context;
+};
+
+static inline void sink_take(struct record_sink sink, const struct record *record)
+{
+	sink.take(sink.context, record);
+}
+
+#define KERNEL_MAP_NAME "[kernel.kallsyms]"
+#define GUEST_KERNEL_MAP_NAME "[guest.kernel.kallsyms]"
+#define ANONYMOUS_MAP_NAME "//anon"
+
+/* Whether no file on any disk or in any memfd is behind the map. The vDSO is not anonymous. */
+bool mapping_is_anonymous(const struct mapping *map);

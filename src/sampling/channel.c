@@ -1,0 +1,172 @@
+#include "sampling/channel.h"
+
+#include "base/clock.h"
+#include "sampling/events/access.h"
+
+#include <errno.h>
+
+/* A fork copies its parent's events a little before it writes its record. */
+#define FORK_DURATION (100 * MILLISECOND)
+
+static int attach_tasks(struct event_set *set, const struct targets *targets, bool all_threads,
+			pid_t *failed)
+{
+	CLEANUP(int_vec_free) int_vec pids = { 0 };
+
+	if (targets->threads.count && !all_threads) {
+		u64map_foreach(slot, &targets->threads) {
+			*failed = (pid_t)slot->key;
+			int problem = event_set_open_thread(set, *failed);
+
+			if (problem && problem != ESRCH)
+				return problem;
+		}
+		return 0;
+	}
+	targets_list(targets, &pids);
+	vec_foreach(pid, &pids) {
+		int problem = event_set_open_process(set, *pid, failed);
+
+		/* Some of a user's processes are protected, and nobody asked for them by name. */
+		if (problem && !(problem == EACCES && targets->kind == SCOPE_USER))
+			return problem;
+	}
+	return 0;
+}
+
+/* Closes `set`, and its rings unless `other` uses them too. */
+static void discard(struct event_set *set, const struct event_set *other, struct reader *reader)
+{
+	struct ring_set *rings = set->rings;
+
+	event_set_deinit(set);
+	if (rings && rings != other->rings) {
+		reader_remove(reader, rings);
+		ring_set_destroy(rings);
+	}
+}
+
+/* New rings of the planned size if they can be had; else the present ones. */
+static struct ring_set *choose_rings(const struct channel *channel, const struct attachment *to,
+				     const struct channel_plan *plan, struct error *error)
+{
+	struct ring_set *present =
+		ring_set_covers(channel->current.rings, plan->cpus) ? channel->current.rings : NULL;
+
+	if (present && present->size == plan->ring_size)
+		return present;
+	size_t least = present ? 2 * present->size : plan->least_ring_size;
+	struct ring_set *rings =
+		ring_set_create(to->host, plan->cpus, plan->ring_size, least, error);
+
+	if (!rings)
+		return present && present->size >= plan->least_ring_size ? present : NULL;
+	rings->kind =
+		(struct record_batch){ record_layout_of(plan->attrs), plan->side_band,
+				       .loose = !plan->side_band && !plan->attrs->context_switch };
+	reader_add(to->reader, rings);
+	return rings;
+}
+
+bool channel_open(struct channel *channel, const struct attachment *to,
+		  const struct channel_plan *plan, struct error *error)
+{
+	struct event_set set = { .host = to->host,
+				 .cores = to->cores,
+				 .rings = choose_rings(channel, to, plan, error),
+				 .per_cpu = plan->per_cpu };
+	pid_t failed = 0;
+
+	if (!set.rings)
+		return false;
+	for (size_t i = 0; i < plan->count; i++) {
+		vec_push(&set.attrs, plan->attrs[i]);
+		vec_last(&set.attrs).inherit =
+			!set.per_cpu && (to->targets->inherit || plan->side_band);
+	}
+	int problem = set.per_cpu ? event_set_open_cpus(&set, plan->cgroup)
+				  : attach_tasks(&set, to->targets, plan->side_band, &failed);
+
+	if (problem) {
+		discard(&set, &channel->current, to->reader);
+		return access_explain(to->host, problem, failed, error);
+	}
+	if (set.per_cpu) {
+		event_set_enable(&channel->current, false);
+		event_set_enable(&set, true);
+	}
+	channel->retiring = channel->current;
+	channel->current = set;
+	channel->changed_at = clock_now();
+	return true;
+}
+
+void channel_close(struct channel *channel, const struct attachment *to)
+{
+	discard(&channel->retiring, &channel->current, to->reader);
+	discard(&channel->current, &channel->retiring, to->reader);
+	u64map_deinit(&channel->newest_id);
+}
+
+void channel_add_process(struct channel *channel, pid_t pid)
+{
+	pid_t failed;
+
+	if (channel_is_open(channel))
+		event_set_open_process(&channel->current, pid, &failed);
+}
+
+void channel_note_fork(struct channel *channel, const struct record *fork)
+{
+	/* It was born before its parent had the current events, and we knew nothing of it then. */
+	if (channel->current.per_cpu || !channel_is_open(channel) ||
+	    fork->time > channel->changed_at)
+		return;
+	size_t before = channel->current.open.count;
+
+	channel_add_process(channel, fork->pid);
+	if (channel->current.open.count > before && channel_is_changing(channel))
+		channel->changed_at = clock_now();
+}
+
+static uint64_t stream_key(pid_t tid, uint32_t cpu, uint64_t event)
+{
+	return (uint64_t)(uint32_t)tid << 32 | (uint64_t)cpu << 8 | event;
+}
+
+void channel_note_exit(struct channel *channel, pid_t tid)
+{
+	if (!channel->newest_id.count)
+		return;
+	vec_foreach(ring, &channel->current.rings->rings)
+		for (size_t event = 1; event <= channel->current.attrs.count; event++)
+			u64map_remove(&channel->newest_id,
+				      stream_key(tid, (uint32_t)ring->cpu, event));
+}
+
+void channel_finish_change(struct channel *channel, const struct attachment *to, uint64_t time)
+{
+	if (channel_is_changing(channel) && time > channel->changed_at + FORK_DURATION)
+		discard(&channel->retiring, &channel->current, to->reader);
+}
+
+int channel_claim(struct channel *channel, const struct attachment *to, const struct record *record)
+{
+	const struct event_set *set = &channel->current;
+	uint64_t event = u64map_get(&set->event_of_id, record->id);
+
+	if (!event) {
+		set = &channel->retiring;
+		event = u64map_get(&set->event_of_id, record->id);
+	}
+	if (!event || set->per_cpu)
+		return event && targets_include(to->targets, record) ? (int)event - 1 : -1;
+	/* A thread can have an event twice, inherited and its own or old and new. The later wins.
+	 */
+	uint64_t key = stream_key(record->tid, record->cpu, event);
+	uint64_t newest = u64map_get(&channel->newest_id, key);
+
+	if (record->id > newest)
+		u64map_set(&channel->newest_id, key, record->id);
+	return record->id < newest ? -1 : (int)event - 1;
+}

@@ -1,0 +1,64 @@
+/*
+ * A set of events with its rings, attached to the targets. An event's attributes are fixed once
+ * it is open, so a channel changes them by opening a second set and retiring the first.
+ */
+#pragma once
+
+#include "sampling/events/event_set.h"
+#include "sampling/rings/reader.h"
+#include "sampling/targets/targets.h"
+
+/* What all channels share. */
+struct attachment {
+	const struct host *host;
+	const struct cores *cores;
+	struct reader *reader;
+	struct targets *targets;
+};
+
+struct channel_plan {
+	struct perf_event_attr attrs[MAX_EVENTS];
+	size_t count;
+	const int_vec *cpus;
+	bool per_cpu; /* on CPUs, picking out the targets afterwards, rather than on their threads
+		       */
+	int cgroup;   /* a descriptor, or -1 */
+	size_t ring_size, least_ring_size;
+	bool side_band; /* it must then see every thread of a target, sampled or not */
+};
+
+/* All zeros is a closed one. */
+struct channel {
+	struct event_set current, retiring;
+	uint64_t changed_at;
+	struct u64map newest_id; /* by thread, CPU and event */
+};
+
+/* Opens the channel, or changes an open one. A failure leaves it as it was. */
+bool channel_open(struct channel *channel, const struct attachment *to,
+		  const struct channel_plan *plan, struct error *error);
+void channel_close(struct channel *channel, const struct attachment *to);
+
+static inline bool channel_is_open(const struct channel *channel)
+{
+	return channel->current.rings;
+}
+
+static inline bool channel_is_changing(const struct channel *channel)
+{
+	return channel->retiring.rings;
+}
+
+/* Attaches to one more process, if it lets us. */
+void channel_add_process(struct channel *channel, pid_t pid);
+
+/* Each fork of a new target, and each exit, must be told. */
+void channel_note_fork(struct channel *channel, const struct record *fork);
+void channel_note_exit(struct channel *channel, pid_t tid);
+
+/* Completes a change once all records up to `time` have been seen. */
+void channel_finish_change(struct channel *channel, const struct attachment *to, uint64_t time);
+
+/* The place of the event that wrote a record; -1 if it is not ours, or is a duplicate. */
+int channel_claim(struct channel *channel, const struct attachment *to,
+		  const struct record *record);

@@ -1,0 +1,22 @@
+/*
+ * A clock event fires at exactly even steps, and so can fall in step with a program's loop and see
+ * only one part of it. This varies the period of each busy one a little, some times a second.
+ */
+#pragma once
+
+#include "sampling/events/event_set.h"
+
+/* All zeros is a new one. */
+struct dither {
+	struct u64map samples; /* by event id, since `since` */
+	uint64_t since;
+	double deviation; /* of the period, as a part of it */
+};
+
+static inline void dither_count(struct dither *dither, uint64_t id)
+{
+	u64map_increment(&dither->samples, id);
+}
+
+void dither_apply(struct dither *dither, const struct event_set *set, uint64_t time);
+void dither_deinit(struct dither *dither);

@@ -1,0 +1,287 @@
+#include "sampling/live.h"
+
+#include "base/clock.h"
+#include "base/i18n.h"
+#include "base/number.h"
+#include "os/file.h"
+#include "os/user.h"
+#include "sampling/bpf/programs.h"
+#include "sampling/live_state.h"
+#include "sampling/targets/cgroups.h"
+
+#include <errno.h>
+
+enum {
+	FIRST_STACK_COPY = 16 * KIB,
+	/* Beside a frame-pointer chain: enough for the frames that it skips. */
+	LEAF_STACK_COPY = 512,
+	SPARE_DESCRIPTORS = 64,
+};
+
+bool live_open_channel(struct live *live, enum channel_name name, struct channel_plan plan,
+		       struct error *error)
+{
+	bool awaits_exec = live->planner.settings->scope.from_exec && !live->start_time;
+
+	plan.per_cpu = live->per_cpu[name];
+	for (size_t i = 0; i < plan.count; i++)
+		plan.attrs[i].enable_on_exec = awaits_exec && !plan.per_cpu;
+	if (name == SAMPLES)
+		live->losses_reported = 0;
+	return channel_open(&live->channels[name], &live->attachment, &plan, error);
+}
+
+static void close_channels(struct live *live)
+{
+	for (size_t i = 0; i < CHANNELS; i++)
+		channel_close(&live->channels[i], &live->attachment);
+}
+
+static bool open_channels(struct live *live, struct error *error)
+{
+	const struct planner *planner = &live->planner;
+
+	if (!live_open_channel(live, SIDE_BAND, plan_side_band(planner), error))
+		return false;
+	/* Without it, generated kernel code only lacks its names. */
+	live->per_cpu[KERNEL_CODE] = true;
+	if (planner->access.ksymbols)
+		live_open_channel(live, KERNEL_CODE, plan_kernel_code(planner), error);
+	if (planner->settings->waits_only)
+		return live_watch_waits(live, true, error);
+	return live_open_channel(live, SAMPLES, plan_samples(planner, live->stack_copy), error);
+}
+
+/* With room for a second set of events, which a change needs for a moment. */
+static bool descriptors_suffice(const struct live *live)
+{
+	CLEANUP(int_vec_free) int_vec pids = { 0 }, tids = { 0 };
+	size_t events = 1 + 2 * MAX(live->planner.events.count, 1);
+
+	targets_list(&live->targets, &pids);
+	vec_foreach(pid, &pids)
+		file_list_numbers(&tids, "%s/%d/task", live->attachment.host->proc, *pid);
+	return tids.count * live->planner.online_cpus.count * events + SPARE_DESCRIPTORS <
+	       descriptor_limit();
+}
+
+static bool choose_attachment(struct live *live, struct error *error)
+{
+	const struct host *host = live->attachment.host;
+	struct scope scope = live->planner.settings->scope;
+	bool privileged = live->planner.access.all_cpus;
+
+	if (scope.kind == SCOPE_DEFAULT && (privileged || scope.cgroup || scope.cpus.count)) {
+		scope.kind = SCOPE_ALL;
+	} else if (scope.kind == SCOPE_DEFAULT) {
+		scope.kind = SCOPE_USER;
+		scope.uid = getuid();
+		notices_set(
+			live->notices, "own-only",
+			N_("Only your own processes are sampled. For the whole machine, run heattop with sudo, or: sudo sysctl kernel.perf_event_paranoid=0"));
+	}
+	if (!privileged && (scope.kind == SCOPE_ALL || scope.cgroup))
+		return access_explain(host, EACCES, 0, error);
+	if (!privileged && scope.kind == SCOPE_USER && scope.uid != getuid()) {
+		auto_free char *user = user_name(scope.uid);
+
+		return fail(error, _("the processes of %s are not yours; run heattop with sudo"),
+			    user);
+	}
+	if (!targets_init(&live->targets, host, &scope, error))
+		return false;
+	if (scope.kind == SCOPE_USER)
+		targets_discover(&live->targets, &live->scanner.waiting);
+	else if (!scope.from_exec)
+		targets_list(&live->targets, &live->scanner.waiting);
+	bool per_cpu = privileged && (scope.kind == SCOPE_ALL || scope.kind == SCOPE_USER ||
+				      scope.cgroup || !descriptors_suffice(live));
+
+	for (size_t i = 0; i < CHANNELS; i++)
+		live->per_cpu[i] = per_cpu;
+	return true;
+}
+
+static uint32_t first_stack_copy(const struct sampling_settings *settings)
+{
+	switch (settings->stacks) {
+	case STACKS_FRAME_POINTER:
+		return LEAF_STACK_COPY;
+	case STACKS_DWARF:
+		return settings->stack_copy;
+	case STACKS_AUTO:
+		return FIRST_STACK_COPY;
+	default:
+		return 0;
+	}
+}
+
+static bool start(struct live *live, struct error *error)
+{
+	size_t asked = live->planner.settings->ring_size;
+
+	live->attachment.reader = live->scanner.reader = reader_create();
+	if (!live->attachment.reader)
+		return access_explain(live->attachment.host, errno, 0, error);
+	if (!choose_attachment(live, error) || !open_channels(live, error))
+		return false;
+	const struct ring_set *rings = live->channels[SAMPLES].current.rings;
+
+	if (rings && rings->size < asked)
+		notices_set(
+			live->notices, "ring",
+			N_("The sample buffers have %zu KiB each, less than -m asks for. To allow more locked memory: ulimit -l"),
+			rings->size / KIB);
+	live->start_time = live->complete_until = live->discovered_at = clock_now();
+	return true;
+}
+
+struct live *live_open(const struct host *host, const struct sampling_settings *settings,
+		       struct notices *notices, struct record_sink sink, struct error *error)
+{
+	struct live *live = xmalloc(sizeof *live);
+
+	*live = (struct live){
+		.attachment = { .host = host,
+				.cores = &live->planner.cores,
+				.targets = &live->targets },
+		.scanner = { .host = host, .pending = &live->order, .data = settings->data },
+		.device_changes_fd = -1,
+		.cores_signature = cores_signature(host),
+		.sink = sink,
+		.notices = notices,
+		.stack_copy = first_stack_copy(settings),
+		.most_stack_copy = MAX_STACK_COPY,
+	};
+	raise_descriptor_limit();
+	live->device_changes = host_device_changes(host, &live->device_changes_fd);
+	if (planner_init(&live->planner, host, settings, notices, error) && start(live, error))
+		return live;
+	live_close(live);
+	return NULL;
+}
+
+void live_close(struct live *live)
+{
+	if (!live)
+		return;
+	close_channels(live);
+	reader_destroy(live->attachment.reader);
+	scanner_deinit(&live->scanner);
+	order_deinit(&live->order);
+	dither_deinit(&live->dither);
+	module_watch_deinit(&live->modules);
+	close_fd(&live->device_changes_fd);
+	targets_deinit(&live->targets);
+	planner_deinit(&live->planner);
+	free(live);
+}
+
+const event_spec_vec *live_events(const struct live *live)
+{
+	return &live->planner.events;
+}
+
+enum scope_kind live_scope(const struct live *live)
+{
+	return live->targets.kind;
+}
+
+size_t live_cpu_count(const struct live *live)
+{
+	return live->planner.sampled_cpus.count;
+}
+
+uint64_t live_start_time(const struct live *live)
+{
+	return live->start_time;
+}
+
+bool live_follows_ksymbols(const struct live *live)
+{
+	return channel_is_open(&live->channels[KERNEL_CODE]);
+}
+
+double live_running(const struct live *live, size_t event)
+{
+	const struct event_set *set = &live->channels[SAMPLES].current;
+	const struct perf_event_attr *attr = &live->planner.events.items[event].attr;
+	bool on_some_cpus = live->planner.settings->scope.cpus.count ||
+			    cores_confine(&live->planner.cores, attr);
+
+	/* A task's time on the other CPUs would look like time without a counter. */
+	if (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT ||
+	    (!set->per_cpu && on_some_cpus))
+		return 1;
+	return event_set_running(set, event);
+}
+
+void live_describe_kernel(struct live *live)
+{
+	if (!live->planner.access.kernel)
+		return;
+	synthesize_kernel(live->attachment.host, live->sink);
+	module_watch_update(&live->modules, live->attachment.host, live->sink);
+	if (live_follows_ksymbols(live))
+		synthesize_bpf_programs(live->sink);
+}
+
+void live_finish_scan(struct live *live)
+{
+	while (scanner_is_busy(&live->scanner))
+		scanner_continue(&live->scanner, live->sink);
+}
+
+bool live_has_cgroups(const struct live *live)
+{
+	return live->planner.access.cgroups;
+}
+
+int live_fd(const struct live *live)
+{
+	return reader_fd(live->attachment.reader);
+}
+
+bool live_targets_ended(const struct live *live)
+{
+	return targets_ended(&live->targets);
+}
+
+void live_look_up_process(struct live *live, pid_t pid)
+{
+	scanner_look_up(&live->scanner, pid, live->sink);
+}
+
+void live_look_up_thread(struct live *live, pid_t pid, pid_t tid)
+{
+	synthesize_thread(live->attachment.host, pid, tid, live->sink);
+}
+
+void live_look_up_cgroups(struct live *live)
+{
+	synthesize_cgroups(live->attachment.host, live->sink);
+}
+
+uint32_t live_stack_copy(const struct live *live)
+{
+	return live->stack_copy;
+}
+
+bool live_watch_waits(struct live *live, bool watch, struct error *error)
+{
+	if (!watch)
+		channel_close(&live->channels[WAITS], &live->attachment);
+	if (!watch || channel_is_open(&live->channels[WAITS]))
+		return true;
+	if (!live_open_channel(live, WAITS, plan_waits(&live->planner, live->stack_copy, 1), error))
+		return false;
+	live->switches.period = 1;
+	live->switches.count = 0;
+	live->switches.counted_since = clock_now();
+	live->switches.sleepers_due = live->start_time || !live->planner.settings->scope.from_exec;
+	if (!live->planner.access.kernel)
+		notices_set(
+			live->notices, "wait-stacks",
+			N_("Waits are shown by thread only, because their stacks are taken in the kernel. Run heattop with sudo, or: sudo sysctl kernel.perf_event_paranoid=1"));
+	return true;
+}

@@ -1,0 +1,67 @@
+/* The running kernel as one stream of records, in order and only of the targets. */
+#pragma once
+
+#include "api/notices.h"
+#include "record/record.h"
+#include "sampling/settings.h"
+
+struct live;
+
+/* Starts sampling. The settings and notices must outlive it. NULL on failure. */
+struct live *live_open(const struct host *host, const struct sampling_settings *settings,
+		       struct notices *notices, struct record_sink sink, struct error *error);
+void live_close(struct live *live);
+
+/* The events as they were opened, each with its rate. */
+const event_spec_vec *live_events(const struct live *live);
+
+/* The scope that is sampled, which is never SCOPE_DEFAULT. */
+enum scope_kind live_scope(const struct live *live);
+size_t live_cpu_count(const struct live *live);
+uint64_t live_start_time(const struct live *live);
+
+/* Whether the sink hears of all code that the kernel generates and frees. */
+bool live_follows_ksymbols(const struct live *live);
+
+/* As event_set_running(); 1 where there is no telling. */
+double live_running(const struct live *live, size_t event);
+
+/* Hands the sink the kernel's maps. To be called once, before the first live_pump(). */
+void live_describe_kernel(struct live *live);
+
+/* Scans at once all that it would scan in the background. */
+void live_finish_scan(struct live *live);
+
+/* Whether samples have their cgroup. */
+bool live_has_cgroups(const struct live *live);
+
+/* Readable when live_pump() should be called ahead of time. */
+int live_fd(const struct live *live);
+
+/*
+ * Hands the sink a bounded number of records, none later than `until`. Returns the time up to
+ * which all have been handed over. Before `loose_until`, samples may overtake each other.
+ */
+uint64_t live_pump(struct live *live, uint64_t until, uint64_t loose_until);
+
+/* For the end of a run: the kernel reports a loss only with the next record that fits. */
+void live_report_last_losses(struct live *live);
+
+/* Whether live_pump() has more to do at once. */
+bool live_is_busy(const struct live *live);
+/* Whether only samples have come for a while, so that the next pump can wait. It is cheap. */
+bool live_is_calm(const struct live *live);
+
+bool live_targets_ended(const struct live *live);
+
+/* These hand the sink what /proc and /sys say, at once. The sink itself may call them. */
+void live_look_up_process(struct live *live, pid_t pid);
+void live_look_up_thread(struct live *live, pid_t pid, pid_t tid);
+void live_look_up_cgroups(struct live *live);
+
+/* How much of the stack a sample copies, and a request to change that, which may be put off. */
+uint32_t live_stack_copy(const struct live *live);
+void live_set_stack_copy(struct live *live, uint32_t size);
+
+/* Starts or stops reporting context switches. */
+bool live_watch_waits(struct live *live, bool watch, struct error *error);

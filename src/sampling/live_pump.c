@@ -1,0 +1,177 @@
+/* Hands the sink the records that are the targets', once their time has come. */
+#include "sampling/live_state.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+#include "sampling/proc/sleepers.h"
+#include "sampling/targets/cgroups.h"
+
+#define CALM_AFTER (200 * MILLISECOND)
+
+enum {
+	RECORDS_A_PUMP = 4096
+};
+
+/* Which event a sample or a switch counts for. */
+static struct claim claim(struct live *live, const struct record *record)
+{
+	if (record->id == live->last_claim.id && record->tid == live->last_claim.tid)
+		return live->last_claim.claim;
+	struct claim found = { channel_claim(&live->channels[SAMPLES], &live->attachment, record) };
+
+	if (found.event < 0)
+		found = (struct claim){
+			channel_claim(&live->channels[WAITS], &live->attachment, record), true
+		};
+	live->last_claim.id = record->id;
+	live->last_claim.tid = record->tid;
+	return live->last_claim.claim = found;
+}
+
+static void pass_sample(struct live *live, struct record *record)
+{
+	struct claim claimed = claim(live, record);
+
+	if (claimed.event < 0 || record->time < live->start_time)
+		return;
+	if (record->type == RECORD_SWITCH) {
+		live->switches.count += record->context_switch.out;
+	} else {
+		record->sample.event = (uint8_t)claimed.event;
+		record->sample.begins_wait = claimed.of_waits;
+		dither_count(&live->dither, record->id);
+		if (claimed.of_waits)
+			record->sample.period = live->switches.period;
+		else if (!record->sample.period)
+			record->sample.period =
+				live->planner.events.items[claimed.event].attr.sample_period;
+	}
+	sink_take(live->sink, record);
+}
+
+static void pass_change(struct live *live, const struct record *record)
+{
+	bool new_target = targets_observe(&live->targets, record);
+
+	live->changed_at = record->time;
+	live->last_claim.id = UINT64_MAX;
+	if (record->type == RECORD_LOST && !record->lost.side_band)
+		live->losses_reported += record->lost.count;
+	live->turnover.births += record->type == RECORD_FORK;
+	live->turnover.deaths += record->type == RECORD_EXIT;
+
+	for (size_t i = SAMPLES; i < CHANNELS; i++) {
+		if (new_target)
+			channel_note_fork(&live->channels[i], record);
+		if (record->type == RECORD_EXIT)
+			channel_note_exit(&live->channels[i], record->tid);
+	}
+	sink_take(live->sink, record);
+}
+
+static void pass(void *live, const struct record_batch *batch,
+		 const struct perf_event_header *bytes)
+{
+	struct record record;
+
+	if (!batch_decode(batch, bytes, &record))
+		return;
+	if (record.type == RECORD_SAMPLE || record.type == RECORD_SWITCH)
+		pass_sample(live, &record);
+	else
+		pass_change(live, &record);
+}
+
+static void pass_sleeper(void *context, const struct record *record)
+{
+	struct live *live = context;
+
+	if (targets_include(&live->targets, record))
+		sink_take(live->sink, record);
+}
+
+static void report_sleepers(struct live *live)
+{
+	CLEANUP(int_vec_free) int_vec pids = { 0 };
+	const struct scope *scope = &live->planner.settings->scope;
+	/* The memory of every process on the machine is not ours to read. */
+	bool with_stacks = live->stack_copy && live->targets.kind != SCOPE_ALL &&
+			   live->targets.kind != SCOPE_USER;
+
+	live->switches.sleepers_due = false;
+	if (scope->cgroup)
+		cgroup_list_processes(live->planner.cgroup, &pids);
+	else if (!scope->cpus.count)
+		targets_list(&live->targets, &pids);
+	vec_foreach(pid, &pids)
+		synthesize_sleepers(live->attachment.host, *pid, live->complete_until, with_stacks,
+				    (struct record_sink){ pass_sleeper, live });
+}
+
+static void notice_devices(struct live *live)
+{
+	uint64_t changes = host_device_changes(live->attachment.host, &live->device_changes_fd);
+
+	if (changes == live->device_changes && !live->modules.must_recheck)
+		return;
+	live->device_changes = changes;
+	live->cpus_unchecked = true;
+	if (live->planner.access.kernel)
+		module_watch_update(&live->modules, live->attachment.host, live->sink);
+}
+
+uint64_t live_pump(struct live *live, uint64_t until, uint64_t loose_until)
+{
+	struct batch_sink sink = { pass, live };
+
+	if (live->switches.sleepers_due)
+		report_sleepers(live);
+	uint64_t collected = reader_collect(live->attachment.reader, &live->order);
+
+	if (!live->behind)
+		notice_devices(live);
+	until = MIN(until, collected);
+	/* Which of an old and a new event a sample counts for goes by their order. */
+	live->order.loose_until = channel_is_changing(&live->channels[SAMPLES]) ? 0 : loose_until;
+	live->last_claim.id = UINT64_MAX;
+	live->behind = !order_release(&live->order, until, RECORDS_A_PUMP, sink);
+	if (live->behind)
+		return live->complete_until;
+	live->complete_until = MAX(live->complete_until, until);
+	for (size_t i = 0; i < CHANNELS; i++)
+		channel_finish_change(&live->channels[i], &live->attachment, until);
+	targets_prune(&live->targets, until);
+	live_adapt(live);
+	scanner_continue(&live->scanner, live->sink);
+	return live->complete_until;
+}
+
+void live_report_last_losses(struct live *live)
+{
+	uint64_t count = subtract_or_zero(event_set_lost(&live->channels[SAMPLES].current),
+					  live->losses_reported);
+
+	sink_take(live->sink,
+		  &(struct record){ RECORD_LOST, .synthetic = true, .lost.count = count });
+}
+
+bool live_is_busy(const struct live *live)
+{
+	return live->behind || scanner_is_busy(&live->scanner);
+}
+
+bool live_is_calm(const struct live *live)
+{
+	const struct ring_set *side_band = live->channels[SIDE_BAND].current.rings;
+
+	for (size_t i = 0; i < CHANNELS; i++)
+		if (channel_is_changing(&live->channels[i]))
+			return false;
+	vec_foreach(each, &side_band->rings)
+		if (ring_pending(&each->ring))
+			return false;
+	return !live_is_busy(live) && !live->modules.must_recheck &&
+	       !live->targets.doubtful.count && !channel_is_open(&live->channels[WAITS]) &&
+	       live->complete_until > live->changed_at + CALM_AFTER &&
+	       !reader_holds_changes(live->attachment.reader);
+}

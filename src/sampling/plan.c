@@ -1,0 +1,290 @@
+#include "sampling/plan.h"
+
+#include "arch/arch.h"
+#include "base/i18n.h"
+#include "base/number.h"
+#include "sampling/targets/cgroups.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+#define ORIGIN_FIELDS \
+	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU)
+
+enum {
+	TOTAL_RATE = 32000,  /* the default's bound on samples a second, over all CPUs */
+	UNKNOWN_RATE = 4000, /* assumed of an event with a fixed period */
+};
+
+/* Primes, so that sampling does not fall in step with a timer. */
+static uint64_t default_frequency(size_t cpus)
+{
+	static const uint64_t choices[] = { 997, 499, 251, 127 };
+
+	for (size_t i = 0; i < COUNT_OF(choices); i++)
+		if (choices[i] * cpus <= TOTAL_RATE)
+			return choices[i];
+	return 61;
+}
+
+static void choose_rate(const struct planner *planner, struct perf_event_attr *attr,
+			struct notices *notices)
+{
+	const struct sampling_settings *settings = planner->settings;
+	uint64_t most = planner->access.max_frequency;
+	bool occasional = attr->type == PERF_TYPE_TRACEPOINT || attr->type == PERF_TYPE_BREAKPOINT;
+
+	if (!attr->sample_period) {
+		attr->freq = !settings->period && (settings->frequency || !occasional);
+		if (!attr->freq)
+			attr->sample_period = MAX(settings->period, 1);
+		else if (settings->frequency)
+			attr->sample_freq = settings->frequency;
+		else
+			attr->sample_freq = default_frequency(planner->sampled_cpus.count);
+	}
+	if (!attr->freq || attr->sample_freq <= most)
+		return;
+	if (attr->sample_freq != FREQUENCY_MAX)
+		notices_set(
+			notices, "frequency",
+			N_("Sampling at %" PRIu64
+			   " Hz, the most that the kernel allows. To raise it: sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64),
+			most, (uint64_t)attr->sample_freq);
+	attr->sample_freq = most;
+}
+
+/* Not precise: a precise address would not match the stack pointer that comes with it. */
+static bool choose_default_event(struct planner *planner, const struct host *host,
+				 struct error *error)
+{
+	static const struct event_spec choices[] = {
+		{ "cycles", { .type = PERF_TYPE_HARDWARE, .config = PERF_COUNT_HW_CPU_CYCLES } },
+		{ "cpu-clock",
+		  .attr = { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK } },
+	};
+
+	/* The one event that has addresses on any machine. */
+	static const struct event_spec faults = {
+		"page-faults", { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS }
+	};
+
+	for (size_t i = 0; i < COUNT_OF(choices); i++) {
+		struct event_spec event = planner->settings->data ? faults : choices[i];
+
+		event.guests_given = planner->settings->guests;
+
+		if (access_fit_event(host, &planner->access, &event, error)) {
+			vec_push(&planner->events, event);
+			return true;
+		}
+	}
+	return false;
+}
+
+static bool choose_events(struct planner *planner, const struct host *host, struct notices *notices,
+			  struct error *error)
+{
+	if (planner->settings->waits_only)
+		return true;
+	vec_foreach(event, &planner->settings->events) {
+		vec_push(&planner->events, *event);
+		vec_last(&planner->events).guests_given |= planner->settings->guests;
+		if (!access_fit_event(host, &planner->access, &vec_last(&planner->events), error))
+			return false;
+	}
+	if (!planner->events.count && !choose_default_event(planner, host, error))
+		return false;
+	vec_foreach(event, &planner->events) {
+		choose_rate(planner, &event->attr, notices);
+		if (planner->settings->data && event_measures_time(&event->attr))
+			notices_set(
+				notices, "no-data",
+				N_("%s has no data addresses. Use page-faults, a mem: breakpoint, or the CPU's memory events."),
+				event->name);
+		if (cores_confine(&planner->cores, &event->attr))
+			notices_set(
+				notices, event->name,
+				N_("%s counts on only one kind of this CPU's cores. For the others, add an event of their PMU."),
+				event->name);
+		if (event->attr.exclude_kernel && !event->levels_given)
+			notices_set(
+				notices, "user-only",
+				N_("Time in the kernel is not sampled. To include it, run heattop with sudo, or: sudo sysctl kernel.perf_event_paranoid=1"));
+	}
+	return true;
+}
+
+bool planner_follow_cpus(struct planner *planner, const struct host *host)
+{
+	const int_vec *asked = &planner->settings->scope.cpus;
+	int_vec online = { 0 }, sampled = { 0 };
+
+	host_online_cpus(host, &online);
+	vec_foreach(cpu, &online)
+		if (!asked->count || int_vec_contains(asked, *cpu))
+			vec_push(&sampled, *cpu);
+	vec_free(&planner->online_cpus);
+	planner->online_cpus = online;
+	if (!sampled.count)
+		return false;
+	vec_free(&planner->sampled_cpus);
+	planner->sampled_cpus = sampled;
+	return true;
+}
+
+static bool choose_cpus(struct planner *planner, const struct host *host, struct error *error)
+{
+	planner_follow_cpus(planner, host);
+	vec_foreach(cpu, &planner->settings->scope.cpus)
+		if (!int_vec_contains(&planner->online_cpus, *cpu))
+			return fail_usage(
+				error,
+				_("CPU %d is offline or does not exist; lscpu lists those that are online"),
+				*cpu);
+	return true;
+}
+
+bool planner_init(struct planner *planner, const struct host *host,
+		  const struct sampling_settings *settings, struct notices *notices,
+		  struct error *error)
+{
+	const char *cgroup = settings->scope.cgroup;
+
+	*planner = (struct planner){ .settings = settings, .cgroup = -1 };
+	cores_init(&planner->cores, host);
+	return choose_cpus(planner, host, error) && access_probe(host, &planner->access, error) &&
+	       choose_events(planner, host, notices, error) &&
+	       (!cgroup || (planner->cgroup = cgroup_open(host, cgroup, error)) >= 0);
+}
+
+void planner_deinit(struct planner *planner)
+{
+	vec_free(&planner->events);
+	vec_free(&planner->online_cpus);
+	vec_free(&planner->sampled_cpus);
+	cores_deinit(&planner->cores);
+	close_fd(&planner->cgroup);
+}
+
+struct channel_plan plan_kernel_code(const struct planner *planner)
+{
+	struct perf_event_attr attr = silent_event();
+
+	attr.sample_type = ORIGIN_FIELDS;
+	attr.sample_id_all = attr.ksymbol = 1;
+	return (struct channel_plan){
+		.attrs = { attr },
+		.count = 1,
+		.cpus = &planner->online_cpus,
+		.cgroup = -1,
+		.ring_size = 16 * KIB,
+		.side_band = true,
+	};
+}
+
+struct channel_plan plan_side_band(const struct planner *planner)
+{
+	struct perf_event_attr attr = silent_event();
+
+	attr.sample_type = ORIGIN_FIELDS;
+	attr.sample_id_all = attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
+	/* No build_id in the inode's place: files that differ only in their names share one. */
+	attr.cgroup = planner->access.cgroups;
+	attr.mmap_data = planner->settings->data;
+	/* On every CPU and in every cgroup: a task may map its code before it comes our way. */
+	return (struct channel_plan){
+		.attrs = { attr },
+		.count = 1,
+		.cpus = &planner->online_cpus,
+		.cgroup = -1,
+		.ring_size = planner->access.all_cpus ? 256 * KIB : 64 * KIB,
+		.side_band = true,
+	};
+}
+
+static void add_event(const struct planner *planner, struct channel_plan *plan,
+		      struct perf_event_attr attr, uint32_t stack_copy)
+{
+	enum stack_method stacks = planner->settings->stacks;
+
+	attr.size = sizeof attr;
+	attr.use_clockid = attr.sample_id_all = 1;
+	attr.clockid = CLOCK_MONOTONIC;
+	attr.sample_type |= ORIGIN_FIELDS | PERF_SAMPLE_IP;
+	if (planner->access.cgroups)
+		attr.sample_type |= PERF_SAMPLE_CGROUP;
+	if (stacks != STACKS_NONE) {
+		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+		attr.exclude_callchain_kernel = attr.exclude_kernel;
+	}
+	if (stacks != STACKS_NONE && arch.sampled_registers) {
+		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+		attr.sample_regs_user = arch.sampled_registers;
+		attr.sample_stack_user = stack_copy;
+		attr.exclude_callchain_user = stacks != STACKS_FRAME_POINTER;
+	}
+	plan->attrs[plan->count++] = attr;
+}
+
+/* Waking is costly, so rings last four seconds, or a fifth of one with stack copies. */
+static struct channel_plan plan_rings(const struct planner *planner, uint64_t rate,
+				      uint32_t stack_copy)
+{
+	bool stacks = planner->settings->stacks != STACKS_NONE;
+	size_t record_size = stacks ? 512 + stack_copy : 64;
+	size_t wanted = rate * record_size * (stack_copy >= KIB ? 1 : 20) / 5;
+	size_t share = CLAMP(128 * MIB / planner->sampled_cpus.count, MIB,
+			     stack_copy >= KIB ? 8 * MIB : MIB);
+	size_t size =
+		round_up_to_power_of_two(CLAMP(wanted, MAX(64 * KIB, 8 * record_size), share));
+	size_t least = round_up_to_power_of_two(2 * record_size);
+
+	if (planner->settings->ring_size)
+		size = MAX(planner->settings->ring_size, least);
+	return (struct channel_plan){
+		.cpus = &planner->sampled_cpus,
+		.cgroup = planner->cgroup,
+		.ring_size = size,
+		.least_ring_size = least,
+	};
+}
+
+struct channel_plan plan_samples(const struct planner *planner, uint32_t stack_copy)
+{
+	uint64_t rate = 0, period_field = 0;
+
+	/* Asked for its period, a software event ignores a fixed one and samples every time. */
+	vec_foreach(event, &planner->events) {
+		rate += event->attr.freq ? event->attr.sample_freq : UNKNOWN_RATE;
+		if (event->attr.freq)
+			period_field = PERF_SAMPLE_PERIOD;
+	}
+	struct channel_plan plan = plan_rings(planner, rate, stack_copy);
+
+	vec_foreach(event, &planner->events) {
+		struct perf_event_attr attr = event->attr;
+
+		attr.sample_type = period_field | (planner->settings->data ? PERF_SAMPLE_ADDR : 0);
+		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+				   (planner->access.lost_counts ? FORMAT_LOST : 0);
+		add_event(planner, &plan, attr, stack_copy);
+	}
+	return plan;
+}
+
+struct channel_plan plan_waits(const struct planner *planner, uint32_t stack_copy, uint64_t period)
+{
+	struct perf_event_attr attr = silent_event();
+	struct channel_plan plan = plan_rings(planner, UNKNOWN_RATE, stack_copy);
+
+	attr.context_switch = 1;
+	if (planner->access.kernel) {
+		attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+		attr.exclude_kernel = 0;
+		attr.exclude_idle = 1;
+		attr.sample_period = period;
+	}
+	add_event(planner, &plan, attr, stack_copy);
+	return plan;
+}

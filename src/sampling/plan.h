@@ -1,0 +1,35 @@
+/* From settings to the attributes and ring sizes of each channel. */
+#pragma once
+
+#include "api/notices.h"
+#include "sampling/channel.h"
+#include "sampling/events/access.h"
+#include "sampling/events/cores.h"
+
+struct planner {
+	const struct sampling_settings *settings;
+	struct access access;
+	event_spec_vec events; /* as they open here, each with its rate */
+	int_vec online_cpus, sampled_cpus;
+	struct cores cores;
+	int cgroup;
+};
+
+/* Checks the settings against the machine. Deinitialise either way. */
+bool planner_init(struct planner *planner, const struct host *host,
+		  const struct sampling_settings *settings, struct notices *notices,
+		  struct error *error);
+void planner_deinit(struct planner *planner);
+
+/* Takes in which CPUs are online now. Returns false if none of those that were asked for is. */
+bool planner_follow_cpus(struct planner *planner, const struct host *host);
+
+/* The code that the kernel generates, which is reported on whichever CPU that happens. */
+struct channel_plan plan_kernel_code(const struct planner *planner);
+
+/* Forks, exits, names and maps. They have rings of their own, which samples cannot crowd. */
+struct channel_plan plan_side_band(const struct planner *planner);
+struct channel_plan plan_samples(const struct planner *planner, uint32_t stack_copy);
+
+/* Every context switch, and the stack of one in `period` if we may sample the kernel. */
+struct channel_plan plan_waits(const struct planner *planner, uint32_t stack_copy, uint64_t period);

@@ -1,0 +1,40 @@
+#include "sampling/rings/ring.h"
+
+#include "base/mem.h"
+#include "base/number.h"
+
+#include <string.h>
+
+enum {
+	PREFETCHED = 512
+};
+
+void ring_drain(struct ring *ring, struct ring_scratch *scratch, ring_visitor *visit, void *context)
+{
+	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	uint64_t tail = ring->control->data_tail;
+
+	while (tail != head) {
+		size_t at = tail & (ring->size - 1), before_end = ring->size - at;
+		const void *record = ring->data + at;
+		size_t size = ((const struct perf_event_header *)record)->size;
+
+		if (!size || size % sizeof(uint64_t) || size > head - tail || size > ring->size) {
+			/* There is no finding the next record. */
+			__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+			return;
+		}
+		if (size > before_end) {
+			memcpy(scratch->words, record, before_end);
+			memcpy((char *)scratch->words + before_end, ring->data, size - before_end);
+			record = scratch->words;
+		}
+		/* Another CPU wrote them, and a stack copy puts the next one far away. */
+		for (size_t ahead = size > PREFETCHED ? 0 : PREFETCHED; ahead <= PREFETCHED;
+		     ahead += CACHE_LINE)
+			__builtin_prefetch(ring->data + ((tail + size + ahead) & (ring->size - 1)));
+		visit(context, record, size);
+		tail += size;
+		__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
+	}
+}

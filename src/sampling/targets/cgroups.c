@@ -1,0 +1,132 @@
+#include "sampling/targets/cgroups.h"
+
+#include "base/i18n.h"
+#include "base/parse.h"
+#include "base/text.h"
+#include "os/file.h"
+
+#include <fcntl.h>
+#include <fts.h>
+#include <limits.h>
+#include <sys/stat.h>
+
+enum {
+	SHORT_CONTAINER_ID = 12
+};
+
+static char *find_hierarchy(const struct host *host)
+{
+	char *version_1 = host_find_mount(host, "cgroup", "perf_event");
+
+	return version_1 ? version_1 : host_find_mount(host, "cgroup2", NULL);
+}
+
+/* The paths in the records start below `top`. */
+static void walk_cgroups(char *top, struct record_sink sink)
+{
+	char *roots[] = { top, NULL };
+	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+	struct stat status;
+
+	if (!walk)
+		return;
+	for (const FTSENT *entry; (entry = fts_read(walk));) {
+		if (entry->fts_info != FTS_D || stat(entry->fts_path, &status) != 0)
+			continue;
+		const char *path = entry->fts_level ? entry->fts_path + strlen(top) : "/";
+
+		sink_take(sink, &(struct record){ .type = RECORD_CGROUP,
+						  .synthetic = true,
+						  .cgroup = { status.st_ino, path } });
+	}
+	fts_close(walk);
+}
+
+void synthesize_cgroups(const struct host *host, struct record_sink sink)
+{
+	auto_free char *mount = find_hierarchy(host);
+
+	if (mount)
+		walk_cgroups(mount, sink);
+}
+
+struct members {
+	char *top;
+	int_vec *pids;
+};
+
+static void add_members(void *context, const struct record *record)
+{
+	const struct members *members = context;
+	auto_free char *list = file_text("%s%s/cgroup.procs", members->top, record->cgroup.path);
+
+	if (list)
+		parse_ranges(list, INT_MAX, members->pids);
+}
+
+void cgroup_list_processes(int cgroup, int_vec *pids)
+{
+	auto_free char *top = xasprintf("/proc/self/fd/%d", cgroup);
+
+	walk_cgroups(top, (struct record_sink){ add_members, &(struct members){ top, pids } });
+}
+
+struct search {
+	const char *name;
+	string_vec paths;
+};
+
+static void match_cgroup(void *context, const struct record *record)
+{
+	struct search *search = context;
+	const char *last = text_base_name(record->cgroup.path),
+		   *rest = text_after(last, search->name);
+	size_t digits = strspn(search->name, "0123456789abcdef");
+	bool is_id = digits >= SHORT_CONTAINER_ID && !search->name[digits];
+
+	if (is_id ? strstr(last, search->name) != NULL
+		  : rest && (!*rest || text_equal(rest, ".service")))
+		vec_push(&search->paths, xstrdup(record->cgroup.path));
+}
+
+static int open_below(const char *mount, const char *path)
+{
+	auto_free char *whole = xasprintf("%s/%s", mount, path);
+
+	return open(whole, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+}
+
+int cgroup_open(const struct host *host, const char *name, struct error *error)
+{
+	auto_free char *mount = find_hierarchy(host), *usual = xasprintf("%s/fs/cgroup", host->sys);
+	struct search search = { .name = name };
+
+	if (!mount) {
+		error_set(
+			error, false,
+			_("no cgroup hierarchy with perf events is mounted; mount cgroup2, or use -p"));
+		return -1;
+	}
+	const char *prefixes[] = { mount, usual, "0::", "" }; /* "0::" as in /proc/PID/cgroup */
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+		const char *path = text_after(name, prefixes[i]);
+		int fd = path ? open_below(mount, path) : -1;
+
+		if (fd >= 0)
+			return fd;
+	}
+	synthesize_cgroups(host, (struct record_sink){ match_cgroup, &search });
+	int fd = search.paths.count == 1 ? open_below(mount, search.paths.items[0]) : -1;
+
+	if (search.paths.count > 1)
+		error_set(error, false, _("%s could be the cgroup %s or %s; give the whole path"),
+			  name, search.paths.items[0], search.paths.items[1]);
+	else if (fd < 0)
+		error_set(
+			error, false,
+			_("there is no cgroup %s below %s; /proc/PID/cgroup names that of a process"),
+			name, mount);
+	string_vec_free(&search.paths);
+	return fd;
+}

@@ -1,0 +1,40 @@
+/* The tasks that a scope covers, as they come and go. */
+#pragma once
+
+#include "base/u64map.h"
+#include "record/record.h"
+#include "sampling/settings.h"
+
+struct targets {
+	const struct host *host;
+	enum scope_kind kind;
+	uid_t uid;
+	bool inherit;
+	struct u64map processes; /* pid → struct target */
+	struct u64map threads;   /* tid → pid: if there are any, only these are sampled */
+	size_t threads_exited;
+	int_vec doubtful; /* processes that may have ended */
+};
+
+/* Fails if a process or thread that the scope names does not exist. Deinitialise either way. */
+bool targets_init(struct targets *targets, const struct host *host, const struct scope *scope,
+		  struct error *error);
+void targets_deinit(struct targets *targets);
+
+/* Takes note of a fork, exec, exit or loss. Returns whether a new process is a target. */
+bool targets_observe(struct targets *targets, const struct record *record);
+
+/* Whether a sample, of an event that sees every task, is of a target. */
+bool targets_include(struct targets *targets, const struct record *record);
+
+/* Forgets the processes that had ended by `time`, up to which all records have been seen. */
+void targets_prune(struct targets *targets, uint64_t time);
+
+/* For a user's processes: appends those that were not known yet. */
+void targets_discover(struct targets *targets, int_vec *pids);
+
+/* Appends the processes that are covered, even if only for some of their threads. */
+void targets_list(const struct targets *targets, int_vec *pids);
+
+/* Whether nothing is left, and nothing can come. */
+bool targets_ended(const struct targets *targets);
