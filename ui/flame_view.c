@@ -79,7 +79,8 @@ static const struct row *row_at_cursor(const struct ui *ui)
 
 static bool is_highlighted(const struct ui *ui, const struct row *row)
 {
-	return ui->flame.highlight.length && text_matches(row->symbol, ui->flame.highlight.bytes);
+	return ui->flame.highlight.length &&
+	       text_matches(row->facts.symbol, ui->flame.highlight.bytes);
 }
 
 /* A sample counts once, however many of its frames match. */
@@ -123,7 +124,7 @@ static void draw_caption(const struct ui *ui)
 	label_key(&text, row, KEY_DSO);
 	pen_printf(&pen, A_NORMAL, "%s  ", text.bytes);
 	buffer_truncate(&text, 0);
-	text_clean(&text, row->symbol);
+	text_clean(&text, row->facts.symbol);
 	shorten_symbol(&fitted, text.bytes, pen_room(&pen), ui->theme.ellipsis);
 	pen_write(&pen, buffer_text(&fitted), A_BOLD);
 }
@@ -145,7 +146,7 @@ static void draw_block(const struct ui *ui, const struct block *block)
 	struct pen pen = pen_for_line(&ui->theme, ui->body.top + 1 + block->level - ui->flame.top);
 	auto_buffer struct buffer name = { 0 }, fitted = { 0 };
 
-	text_clean(&name, block->row->symbol);
+	text_clean(&name, block->row->facts.symbol);
 	buffer_add(&fitted, "|");
 	if (block->width > 2)
 		shorten_symbol(&fitted, name.bytes, block->width - 1, ui->theme.ellipsis);
@@ -216,7 +217,7 @@ static void zoom(struct ui *ui, const struct row *row)
 		return;
 	}
 	position.flame_root = position.cursor = row->id;
-	text_clean(&label, row->symbol);
+	text_clean(&label, row->facts.symbol);
 	trail_go(&ui->trail, position, label.bytes);
 	arrange(ui);
 }

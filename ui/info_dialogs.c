@@ -63,7 +63,7 @@ void show_details(struct ui *ui, enum action action)
 
 		label_key(&label, row, key);
 		add_fact(&ui->dialog, sort_key_title(key),
-			 key == KEY_CGROUP ? row->cgroup : buffer_text(&label));
+			 key == KEY_CGROUP ? row->facts.cgroup : buffer_text(&label));
 	}
 	add_share(ui, _("Self"), &row->self);
 	if (ui->query.totals)

@@ -17,7 +17,7 @@ static bool unfolds_into_callers(const struct ui *ui, const struct row *row)
 static bool is_lone_leader(const struct ui *ui, const struct row *row)
 {
 	return ui->query.shape == SHAPE_HIERARCHY && row->keys.keys[row->depth] == KEY_TGID &&
-	       row[1].keys.keys[row->depth + 1] == KEY_TID && row[1].tid == row->pid &&
+	       row[1].keys.keys[row->depth + 1] == KEY_TID && row[1].facts.tid == row->facts.pid &&
 	       row[1].self.weight == row->self.weight && !row[1].has_children;
 }
 

@@ -65,12 +65,13 @@ static void describe_function(struct ui *ui)
 
 	while (line > line_at(ui, 0) && line->kind != LINE_FUNCTION)
 		line--;
-	ui->listing.row = (struct row){ .keys = FUNCTION_KEYS,
-					.self = line->self,
-					.total = line->self,
-					.dso = line->file,
-					.symbol = line->kind == LINE_FUNCTION ? line->text : NULL,
-					.location = line->location };
+	ui->listing.row =
+		(struct row){ .keys = FUNCTION_KEYS,
+			      .self = line->self,
+			      .total = line->self,
+			      .facts.dso = line->file,
+			      .facts.symbol = line->kind == LINE_FUNCTION ? line->text : NULL,
+			      .location = line->location };
 	amount_add(&ui->listing.row.total, &line->beneath);
 }
 
@@ -99,7 +100,7 @@ static void arrange(struct ui *ui)
 
 static const struct row *row_at_cursor(const struct ui *ui)
 {
-	return ui->listing.row.symbol ? &ui->listing.row : NULL;
+	return ui->listing.row.facts.symbol ? &ui->listing.row : NULL;
 }
 
 static void follow(struct ui *ui)

@@ -67,11 +67,11 @@ void show_callers(struct ui *ui, enum action action)
 	} else if (row->role == ROW_FOCUS) {
 		ui_say(ui, _("Move up to a caller or down to a callee, and press Enter."));
 	} else {
-		text_clean(&label, row->symbol);
+		text_clean(&label, row->facts.symbol);
 		trail_go(&ui->trail,
 			 (struct view_position){ .view = VIEW_CALLERS,
-						 .focus_dso = row->dso,
-						 .focus_symbol = row->symbol },
+						 .focus_dso = row->facts.dso,
+						 .focus_symbol = row->facts.symbol },
 			 label.bytes);
 	}
 }
@@ -85,10 +85,10 @@ void annotate(struct ui *ui, enum action action)
 		return;
 	if (!sort_keys_have(&row->keys, KEY_SYMBOL) && !sort_keys_have(&row->keys, KEY_SRCLINE)) {
 		ui_say(ui, _("This row is no function. Press 1 for the functions."));
-	} else if (row->kind == CODE_LABEL) {
+	} else if (row->facts.kind == CODE_LABEL) {
 		ui_say(ui, _("This row is no code."));
 	} else {
-		text_clean(&label, row->symbol);
+		text_clean(&label, row->facts.symbol);
 		trail_go(&ui->trail,
 			 (struct view_position){ .view = VIEW_LISTING, .code = row->location },
 			 label.bytes);
@@ -152,8 +152,11 @@ static struct result *find_sharers(struct ui *ui, const struct row *row, enum so
 	};
 
 	/* An inlined function is in no list, but the one that holds it is of the same DSO. */
-	for (size_t i = 0; i < row->keys.count; i++)
-		filter_to_row(&query.filter, row, row->inlined ? KEY_DSO : row->keys.keys[i]);
+	for (size_t i = 0; i < row->keys.count; i++) {
+		enum sort_key own = row->facts.inlined ? KEY_DSO : row->keys.keys[i];
+
+		filter_require(&query.filter, own, key_descriptor(own)->value(&row->facts));
+	}
 	if (sort_keys_tell_code(&row->keys)) {
 		sort_keys_add(&query.keys, KEY_DSO);
 		query.filter.text = query.filter.text_in_code ? NULL : query.filter.text;

@@ -36,7 +36,7 @@ static void list_keys(struct dialog *dialog, const struct sort_keys *keys)
 	for (enum sort_key key = 0; key < KEY_COUNT; key++)
 		vec_push(&dialog->lines,
 			 xasprintf("[%c] %-14s%s", sort_keys_have(keys, key) ? 'x' : ' ',
-				   sort_key_name(key), sort_key_title(key)));
+				   key_descriptor(key)->name, sort_key_title(key)));
 }
 
 /* Enter alone toggles one key; after Space it only closes. */

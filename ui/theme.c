@@ -127,12 +127,13 @@ attr_t theme_flame(const struct theme *theme, const struct row *row)
 		[CODE_KERNEL] = PAIR_KERNEL, [CODE_JIT] = PAIR_JIT, [CODE_LABEL] = PAIR_NEUTRAL
 	};
 
-	if (row->inlined)
+	if (row->facts.inlined)
 		return either(theme, PAIR_INLINED, A_NORMAL);
-	if (row->kind == CODE_USER)
-		return either(theme, hash_string(row->symbol) & 1 ? PAIR_USER : PAIR_USER_OTHER,
+	if (row->facts.kind == CODE_USER)
+		return either(theme,
+			      hash_string(row->facts.symbol) & 1 ? PAIR_USER : PAIR_USER_OTHER,
 			      A_NORMAL);
-	return either(theme, pairs[row->kind], A_NORMAL);
+	return either(theme, pairs[row->facts.kind], A_NORMAL);
 }
 
 attr_t theme_flame_change(const struct theme *theme, struct change change)

@@ -33,37 +33,26 @@ void trail_go(struct trail *trail, struct view_position position, const char *la
 /* A zoom is named once, as "thread redis (7)" or "libc.so.6". */
 static const char *zoom_label(struct trail *trail, const struct row *row, enum sort_key key)
 {
-	static const char *const words[KEY_COUNT] = {
-		[KEY_COMM] = N_("command "),      [KEY_TID] = N_("thread "),
-		[KEY_TGID] = N_("process "),      [KEY_CPU] = N_("CPU "),
-		[KEY_CGROUP] = N_("cgroup "),     [KEY_DSO_DADDR] = N_("data in "),
-		[KEY_SYMBOL_DADDR] = N_("data "),
-	};
+	const char *word = key_descriptor(key)->zoom_word;
 	auto_buffer struct buffer label = { 0 };
 
-	buffer_add(&label, words[key] ? _(words[key]) : "");
+	buffer_add(&label, word ? _(word) : "");
 	label_key(&label, row, key);
 	return arena_string(&trail->strings, buffer_text(&label));
 }
 
 bool trail_zoom(struct trail *trail, const struct row *row, enum sort_key key)
 {
-	struct crumb crumb = { CRUMB_ZOOM, zoom_label(trail, row, key), *trail_position(trail), key,
-			       *row };
+	struct key_value value = key_descriptor(key)->value(&row->facts);
 
 	vec_foreach(old, &trail->crumbs)
-		if (old->kind == CRUMB_ZOOM && old->key == key &&
-		    text_equal(old->label, crumb.label))
+		if (old->kind == CRUMB_ZOOM && old->zoom.key == key &&
+		    key_value_equal(old->zoom.value, value))
 			return false;
-	crumb.row.comm = keep(trail, row->comm);
-	crumb.row.cgroup = keep(trail, row->cgroup);
-	crumb.row.dso = keep(trail, row->dso);
-	crumb.row.symbol = keep(trail, row->symbol);
-	crumb.row.srcline = keep(trail, row->srcline);
-	crumb.row.data_dso = keep(trail, row->data_dso);
-	crumb.row.data_symbol = keep(trail, row->data_symbol);
-	crumb.row.process_name = keep(trail, row->process_name);
-	vec_push(&trail->crumbs, crumb);
+	vec_push(&trail->crumbs, { CRUMB_ZOOM,
+				   zoom_label(trail, row, key),
+				   *trail_position(trail),
+				   { key, key_value_copy(value, &trail->strings) } });
 	return true;
 }
 
@@ -117,56 +106,12 @@ bool trail_back(struct trail *trail)
 	return true;
 }
 
-void filter_to_row(struct filter *filter, const struct row *row, enum sort_key key)
-{
-	switch (key) {
-	case KEY_COMM:
-		filter->comm = row->comm;
-		break;
-	case KEY_TID:
-		filter->thread = row->thread;
-		break;
-	case KEY_TGID:
-		filter->process = row->process;
-		break;
-	case KEY_SYMBOL:
-		filter->symbol = row->symbol;
-		__attribute__((fallthrough));
-	case KEY_DSO:
-		filter->dso = row->dso;
-		break;
-	case KEY_CPU:
-		filter->has_cpu = true;
-		filter->cpu = row->cpu;
-		break;
-	case KEY_CGROUP:
-		filter->cgroup = row->cgroup;
-		break;
-	case KEY_SRCLINE:
-		filter->srcline = row->srcline;
-		break;
-	case KEY_MACHINE:
-		filter->has_machine = true;
-		filter->machine = row->machine;
-		break;
-	case KEY_SYMBOL_DADDR:
-		filter->data_symbol = row->data_symbol;
-		__attribute__((fallthrough));
-	case KEY_DSO_DADDR:
-		filter->data_dso = row->data_dso;
-		break;
-	default:
-		filter->state = row->state;
-		break;
-	}
-}
-
 void trail_apply(const struct trail *trail, struct filter *filter)
 {
 	vec_foreach(crumb, &trail->crumbs) {
 		filter->kernel_only |= crumb->kind == CRUMB_KERNEL;
 		if (crumb->kind == CRUMB_ZOOM)
-			filter_to_row(filter, &crumb->row, crumb->key);
+			filter_require(filter, crumb->zoom.key, crumb->zoom.value);
 		if (crumb->kind == CRUMB_TEXT) {
 			filter->text = crumb->text;
 			filter->text_in_code = crumb->text_in_code;

@@ -40,8 +40,7 @@ struct crumb {
 	enum crumb_kind kind;
 	const char *label; /* clean; NULL if it is not shown */
 	struct view_position position;
-	enum sort_key key; /* a zoom is to the value that `row` has for it */
-	struct row row;
+	struct filter_term zoom;
 	const char *text;
 	bool text_in_code, text_in_tasks;
 };
@@ -75,6 +74,3 @@ bool trail_back(struct trail *trail);
 
 /* Narrows a filter by all the crumbs. */
 void trail_apply(const struct trail *trail, struct filter *filter);
-
-/* Narrows a filter to the value that a row has for a key. It then points into the row's strings. */
-void filter_to_row(struct filter *filter, const struct row *row, enum sort_key key);

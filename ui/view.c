@@ -34,7 +34,7 @@ static struct sort_keys keys_for(const struct ui *ui, const struct view_position
 	if (position->view != VIEW_THREADS)
 		return ui->base_query.keys.count ? ui->base_query.keys
 						 : sort_keys_default(ui_shows_waits(ui));
-	if (!filter->process)
+	if (!filter_restricts(filter, KEY_TGID))
 		sort_keys_add(&keys, KEY_TGID);
 	sort_keys_add(&keys, KEY_TID);
 	if (ui_shows_waits(ui))

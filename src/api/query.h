@@ -1,38 +1,17 @@
-/* A question about the profile. The screen and the reports ask the same ones. */
+/*
+ * A question about the profile: which samples to count, over what time, and how to arrange them as
+ * rows. The screen and the reports ask the same questions, and get a result (result.h).
+ */
 #pragma once
 
+#include "api/filter.h"
 #include "api/instruction.h"
-#include "api/sort_keys.h"
 #include "api/types.h"
 #include "base/clock.h"
 #include "base/u64map.h"
 #include "base/vec.h"
 
 #include <regex.h>
-
-/*
- * All zeros lets everything through but idle time. What it says of tasks selects samples. What it
- * says of code selects frames: a list counts those that pass, and a tree the stacks that have one.
- */
-struct filter {
-	uint64_t thread, process; /* serials */
-	const char *comm, *cgroup;
-	const string_vec *comms;
-	bool has_cpu, has_machine;
-	uint32_t cpu;
-	int32_t machine;
-	const char *data_dso, *data_symbol;
-	enum task_state state; /* TASK_RUNNING for any */
-
-	const char *dso, *symbol, *srcline;
-	const string_vec *dsos, *symbols;
-	bool kernel_only;
-
-	const char *text; /* part of a name; in lower case, it matches either case */
-	bool text_in_code, text_in_tasks;
-
-	bool hide_kernel, hide_user, show_idle;
-};
 
 enum shape {
 	SHAPE_LIST,      /* a row for each combination of the keys */
@@ -43,7 +22,7 @@ enum shape {
 	SHAPE_NEIGHBOURS, /* the callers of `focus`, itself, and its callees */
 };
 
-/* Whether its rows are told apart by the sort keys, rather than being frames. */
+/* Whether a shape's rows are told apart by the sort keys, rather than being frames. */
 static inline bool shape_has_keys(enum shape shape)
 {
 	return shape == SHAPE_LIST || shape == SHAPE_HIERARCHY;
@@ -68,7 +47,7 @@ enum listing_mode {
 	LISTING_INSTRUCTIONS,
 };
 
-/* The functions of one name, with their instructions. Only the filter's tasks apply to it. */
+/* Asks for the instructions of all functions of one name. Filters on code do not apply to it. */
 struct listing_request {
 	enum listing_mode mode;
 	const char *symbol; /* in any DSO; or NULL, for the name of the code at `location` */
@@ -80,8 +59,7 @@ struct query {
 	enum shape shape;
 	struct span window;     /* it is rounded to whole slices */
 	struct span baseline;   /* to compare with; empty for none */
-	bool against_reference; /* compare with the profile's reference, unless there is a baseline
-				 */
+	bool against_reference; /* without a baseline, compare with the earlier recording */
 	enum measure measure;
 	unsigned event; /* whose samples are counted; waits ignore it */
 	struct filter filter;
@@ -105,10 +83,19 @@ struct query {
 	struct listing_request listing;
 	bool trends, timeline, traces;
 	bool untranslated; /* its notices are for a machine format */
-	bool quick;        /* a window with very many cells may be estimated from a draw of them */
+	bool quick;        /* a very large window may be estimated from a subsample */
 };
 
 static inline bool query_is_of_waits(const struct query *query)
 {
 	return query->measure == MEASURE_WAITS;
 }
+
+/*
+ * Returns a copy that owns its strings and its set of unfolded rows, for use on another thread.
+ * It shares `last_frames` and the filter's lists, which must last as long as the run does.
+ */
+struct query *query_copy(const struct query *query);
+
+/* Frees such a copy. NULL is allowed. */
+void query_destroy(struct query *copy);

@@ -1,4 +1,7 @@
-/* The answer to a query. It owns its strings, which are as the programs gave them: not yet safe. */
+/*
+ * The answer to a query, as plain data that stays valid whatever the engine does next. It owns its
+ * strings. They are as the sampled programs gave them, so they must be cleaned for display.
+ */
 #pragma once
 
 #include "api/query.h"
@@ -23,13 +26,6 @@ struct amount {
 	double variance; /* of the weight, as an estimate */
 };
 
-enum code_kind {
-	CODE_USER,
-	CODE_KERNEL,
-	CODE_JIT,
-	CODE_LABEL, /* no code, but a word about the stack */
-};
-
 enum row_role {
 	ROW_GROUP, /* of a list, or one level of a hierarchy */
 	ROW_FRAME, /* of a tree or a chain */
@@ -48,7 +44,7 @@ static inline bool query_ranks_by_self(const struct query *query, enum row_role 
 	return role == ROW_GROUP && query->order == ORDER_BY_SELF;
 }
 
-/* Rows come in depth-first order. Only the fields that `keys` names mean anything. */
+/* Rows come in depth-first order. Only the facts that `keys` read mean anything. */
 struct row {
 	uint64_t id; /* the same in every answer */
 	uint32_t depth;
@@ -59,18 +55,8 @@ struct row {
 	struct amount self_before, total_before; /* in the baseline */
 	float trend[TREND_LENGTH];               /* weight a second */
 
-	const char *dso, *symbol;
-	const char *srcline; /* "path:line" */
-	enum code_kind kind;
-	bool inlined;
+	struct facts facts;
 	struct location location; /* of one of its samples */
-
-	const char *comm, *process_name, *cgroup;
-	const char *data_dso, *data_symbol;
-	int32_t tid, pid, machine;
-	uint64_t thread, process;
-	uint32_t cpu;
-	enum task_state state;
 };
 
 enum line_kind {
@@ -80,12 +66,11 @@ enum line_kind {
 	LINE_REMARK, /* why something is missing */
 };
 
-/* Of a listing. Only an instruction has all of its fields. */
+/* A line of a listing. Only an instruction uses all of the fields. */
 struct line {
 	uint64_t id; /* the same in every answer */
 	enum line_kind kind;
-	const char
-		*text; /* a function's is its name; a source line's is NULL if it cannot be read */
+	const char *text;            /* a function's name; NULL for source that cannot be read */
 	struct amount self, beneath; /* the latter in what it called, or what interrupted it */
 	struct location location;
 
@@ -109,7 +94,7 @@ struct listing {
 	struct amount self, total; /* of all of its functions */
 };
 
-/* In these, an unknown string is "". */
+/* Traces are whole stacks with addresses, for pprof. In them, an unknown string is "". */
 struct trace_mapping {
 	const char *path, *build_id;
 };
@@ -137,7 +122,7 @@ struct traces {
 	VEC(struct trace_mapping) mappings;
 	VEC(struct trace_frame) frames;
 	VEC(struct trace_site) sites;
-	VEC(uint32_t) steps; /* places in `sites` */
+	VEC(uint32_t) steps; /* indexes into `sites` */
 	VEC(struct trace) all;
 };
 
@@ -146,7 +131,7 @@ struct timeline_point {
 	struct amount amount;
 };
 
-/* Of one span of time. */
+/* The totals of one span of time. */
 struct summary {
 	struct span span;    /* as it was rounded */
 	struct amount all;   /* all but idle time */
@@ -159,7 +144,7 @@ struct summary {
 	uint64_t taken[MAX_EVENTS];           /* samples of every event, before any filter */
 	uint64_t waits_taken;                 /* likewise, if the query is of waits */
 	uint64_t lost, throttled;
-	bool thinned, estimated; /* when it was stored; for this query */
+	bool thinned, estimated; /* subsampled in the history; subsampled for this query */
 };
 
 struct result {
@@ -207,7 +192,7 @@ static inline void amount_add(struct amount *sum, const struct amount *amount)
 double line_self_percent(const struct result *result, const struct line *line);
 double line_beneath_percent(const struct result *result, const struct line *line);
 
-/* Of the window's base. */
+/* Returns an amount as a percentage of the window's base weight. */
 double result_percent(const struct result *result, const struct amount *amount);
 
 static inline bool summary_is_approximate(const struct summary *summary)

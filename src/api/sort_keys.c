@@ -5,31 +5,9 @@
 
 #include <strings.h>
 
-static const struct {
-	const char *name, *alias, *title;
-} known_keys[KEY_COUNT] = {
-	[KEY_COMM] = { "comm", "command", N_("Command") },
-	[KEY_TID] = { "tid", "pid", N_("Thread") },
-	[KEY_TGID] = { "tgid", "process", N_("Process") },
-	[KEY_DSO] = { "dso", "dso", N_("Shared object") },
-	[KEY_SYMBOL] = { "symbol", "sym", N_("Symbol") },
-	[KEY_CPU] = { "cpu", "cpu", N_("CPU") },
-	[KEY_CGROUP] = { "cgroup", "cgroup", N_("Cgroup") },
-	[KEY_STATE] = { "state", "state", N_("State") },
-	[KEY_MACHINE] = { "machine", "guest", N_("Machine") },
-	[KEY_DSO_DADDR] = { "dso_daddr", "dso_daddr", N_("Data object") },
-	[KEY_SYMBOL_DADDR] = { "symbol_daddr", "sym_daddr", N_("Data symbol") },
-	[KEY_SRCLINE] = { "srcline", "line", N_("Source line") },
-};
-
-const char *sort_key_name(enum sort_key key)
-{
-	return known_keys[key].name;
-}
-
 const char *sort_key_title(enum sort_key key)
 {
-	return _(known_keys[key].title);
+	return _(key_descriptor(key)->title);
 }
 
 bool sort_keys_have(const struct sort_keys *keys, enum sort_key key)
@@ -48,15 +26,29 @@ void sort_keys_add(struct sort_keys *keys, enum sort_key key)
 
 enum sort_key sort_key_named(const char *name, struct nearest *nearest)
 {
-	enum sort_key key = 0;
+	for (enum sort_key key = 0; key < KEY_COUNT; key++) {
+		const struct key_descriptor *descriptor = key_descriptor(key);
 
-	for (; key < KEY_COUNT && strcasecmp(name, known_keys[key].name) != 0 &&
-	       strcasecmp(name, known_keys[key].alias) != 0;
-	     key++) {
-		nearest_consider(nearest, known_keys[key].name);
-		nearest_consider(nearest, known_keys[key].alias);
+		if (strcasecmp(name, descriptor->name) == 0 ||
+		    strcasecmp(name, descriptor->alias) == 0)
+			return key;
+		nearest_consider(nearest, descriptor->name);
+		nearest_consider(nearest, descriptor->alias);
 	}
-	return key;
+	return KEY_COUNT;
+}
+
+static bool refuse_key(const char *name, const char *suggestion, struct error *error)
+{
+	auto_buffer struct buffer others = { 0 };
+
+	if (*suggestion)
+		return fail_usage(error, _("unknown sort key '%s'; did you mean %s?"), name,
+				  suggestion);
+	for (enum sort_key key = 0; key < KEY_COUNT - 1; key++)
+		buffer_printf(&others, "%s%s", key ? ", " : "", key_descriptor(key)->name);
+	return fail_usage(error, _("unknown sort key '%s'; choose from %s and %s"), name,
+			  others.bytes, key_descriptor(KEY_COUNT - 1)->name);
 }
 
 bool sort_keys_parse(const char *list, struct sort_keys *keys, struct error *error)
@@ -68,14 +60,8 @@ bool sort_keys_parse(const char *list, struct sort_keys *keys, struct error *err
 		struct nearest nearest = { *name };
 		enum sort_key key = sort_key_named(*name, &nearest);
 
-		if (key == KEY_COUNT && *nearest.best)
-			return fail_usage(error, _("unknown sort key '%s'; did you mean %s?"),
-					  *name, nearest.best);
 		if (key == KEY_COUNT)
-			return fail_usage(
-				error,
-				_("unknown sort key '%s'; choose from comm, tid, tgid, dso, symbol, srcline, cpu, cgroup, state, machine, dso_daddr and symbol_daddr"),
-				*name);
+			return refuse_key(*name, nearest.best, error);
 		sort_keys_add(keys, key);
 	}
 	return names.count || fail_usage(error, _("the list of sort keys is empty"));
@@ -88,21 +74,11 @@ struct sort_keys sort_keys_default(bool waits)
 	return FUNCTION_KEYS;
 }
 
-bool sort_keys_tell_code(const struct sort_keys *keys)
+unsigned sort_keys_groups(const struct sort_keys *keys)
 {
-	return sort_keys_have(keys, KEY_DSO) || sort_keys_have(keys, KEY_SYMBOL) ||
-	       sort_keys_have(keys, KEY_SRCLINE);
-}
+	unsigned groups = 0;
 
-bool sort_keys_tell_tasks(const struct sort_keys *keys)
-{
 	for (size_t i = 0; i < keys->count; i++)
-		if (!sort_key_is_of_code(keys->keys[i]))
-			return true;
-	return false;
-}
-
-bool sort_keys_tell_data(const struct sort_keys *keys)
-{
-	return sort_keys_have(keys, KEY_DSO_DADDR) || sort_keys_have(keys, KEY_SYMBOL_DADDR);
+		groups |= key_descriptor(keys->keys[i])->group;
+	return groups;
 }

@@ -195,9 +195,9 @@ static void resolve_filter(struct options *options)
 		memmove(*dso, text_base_name(*dso), strlen(text_base_name(*dso)) + 1);
 	vec_foreach(comm, &options->comms)
 		(*comm)[MIN(strlen(*comm), COMM_SIZE - 1)] = '\0'; /* as the kernel cuts it */
-	filter->comms = &options->comms;
-	filter->dsos = &options->dsos;
-	filter->symbols = &options->symbols;
+	filter->allowed[KEY_COMM] = &options->comms;
+	filter->allowed[KEY_DSO] = &options->dsos;
+	filter->allowed[KEY_SYMBOL] = &options->symbols;
 }
 
 static void resolve_columns(struct options *options)

@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 
-/* What a quick query can go through in some tens of milliseconds. */
+/* These limits keep a quick query within some tens of milliseconds. */
 enum {
 	MOST_EXACT_CELLS = 25000,
 	SUBSAMPLE_SIZE = 8000,
@@ -93,12 +93,12 @@ static void aggregate_slice(struct pass *pass, const struct slice *slice, size_t
 	pass->summary->lost += slice->lost;
 	pass->summary->throttled += slice->throttled;
 	add_summary(pass->summary, &totals->summary);
-	vec_foreach(part, &totals->entries) {
-		struct window_entry *entry = window_entry_for(pass, part->key);
+	vec_foreach(in_slice, &totals->entries) {
+		struct window_entry *entry = window_entry_for(pass, in_slice->key);
 
-		amount_add(pass->of_baseline ? &entry->before : &entry->now, &part->amount);
+		amount_add(pass->of_baseline ? &entry->before : &entry->now, &in_slice->amount);
 		for (size_t i = pass->trend_from; i < pass->trend_to; i++)
-			entry->trend[i] += pass->trend_factors[i] * (float)part->amount.weight;
+			entry->trend[i] += pass->trend_factors[i] * (float)in_slice->amount.weight;
 	}
 }
 
@@ -129,15 +129,15 @@ static void choose_base(const struct query *query, struct summary *summary)
 
 void aggregate(struct totals_cache *totals_cache, window_entry_vec *entries, struct result *result)
 {
-	const struct query *query = totals_cache->cache.query;
+	const struct query *query = totals_cache->filter.query;
 	struct pass pass = { totals_cache,
-			     totals_cache->cache.namer->profile,
+			     totals_cache->filter.namer->profile,
 			     query,
 			     entries,
 			     &result->baseline,
 			     .of_baseline = true };
 
-	/* The baseline first: a row is labelled by the last of its entries. */
+	/* The baseline goes first, because a row takes its labels from the last of its entries. */
 	result->compared = span_length(query->baseline) || query->against_reference;
 	if (span_length(query->baseline)) {
 		aggregate_span(&pass, query->baseline);

@@ -1,4 +1,7 @@
-/* Adds up the cells of a span of time into entries, each of which a query treats as one sample. */
+/*
+ * The first step of a query: adding up the slices of the window and of the baseline. It yields
+ * entries, each of which the later steps treat as one weighted sample.
+ */
 #pragma once
 
 #include "query/slice_totals.h"

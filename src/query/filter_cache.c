@@ -1,54 +1,18 @@
 #include "query/filter_cache.h"
 
-#include "base/text.h"
+#include "query/describe.h"
 
-static uint64_t hash_names(uint64_t hash, const string_vec *names)
+#include <assert.h>
+
+uint64_t query_selection_hash(const struct query *query)
 {
-	for (size_t i = 0; names && i < names->count; i++)
-		hash = hash_mix(hash, hash_string(names->items[i]));
-	return hash_mix(hash, 1);
-}
+	struct sort_keys searched = filter_searched_keys(&query->filter, &query->keys);
+	const uint64_t parts[] = { filter_hash(&query->filter),
+				   hash_bytes(searched.keys,
+					      searched.count * sizeof *searched.keys),
+				   query->measure, query->event, (uintptr_t)query->last_frames };
 
-uint64_t filter_hash(const struct query *query)
-{
-	const struct filter *filter = &query->filter;
-	const char *texts[] = {
-		filter->comm, filter->cgroup,   filter->dso,         filter->symbol,
-		filter->text, filter->data_dso, filter->data_symbol, filter->srcline
-	};
-	const uint64_t numbers[] = { query->measure,
-				     query->event,
-				     filter->thread,
-				     filter->process,
-				     filter->has_cpu,
-				     filter->cpu,
-				     filter->state,
-				     filter->kernel_only,
-				     filter->text_in_code,
-				     filter->text_in_tasks,
-				     filter->hide_kernel,
-				     filter->hide_user,
-				     filter->show_idle,
-				     filter->has_machine,
-				     (uint32_t)filter->machine,
-				     (uintptr_t)query->last_frames };
-	uint64_t hash = hash_bytes(numbers, sizeof numbers);
-
-	for (size_t i = 0; i < COUNT_OF(texts); i++)
-		hash = hash_mix(hash, texts[i] ? hash_string(texts[i]) + 1 : 0);
-	/* Text is looked for in these columns only where they are shown. */
-	if (filter->text)
-		hash = hash_mix(hash, sort_keys_tell_data(&query->keys) |
-					      sort_keys_have(&query->keys, KEY_CGROUP) << 1 |
-					      sort_keys_have(&query->keys, KEY_SRCLINE) << 2);
-	return hash_names(hash_names(hash_names(hash, filter->comms), filter->dsos),
-			  filter->symbols);
-}
-
-static bool selects_code(const struct filter *filter)
-{
-	return filter->dso || filter->symbol || filter->srcline || filter->text ||
-	       (filter->dsos && filter->dsos->count) || (filter->symbols && filter->symbols->count);
+	return hash_bytes(parts, sizeof parts);
 }
 
 bool filter_cache_begin(struct filter_cache *cache, struct namer *namer, const struct query *query,
@@ -60,13 +24,17 @@ bool filter_cache_begin(struct filter_cache *cache, struct namer *namer, const s
 	cache->query = query;
 	cache->stacks = depth != PATH_OF_LEAVES || query_is_of_waits(query) || query->last_frames;
 	cache->inlines = depth == PATH_OF_INLINES && query->inlines;
-	cache->lines = query->filter.srcline || sort_keys_have(&query->keys, KEY_SRCLINE);
-	cache->selects_code = selects_code(&query->filter);
+	cache->searched = filter_searched_keys(&query->filter, &query->keys);
+	cache->tested = filter_groups(&query->filter) | sort_keys_groups(&cache->searched);
+	cache->lines = (cache->tested | sort_keys_groups(&query->keys)) & FACTS_OF_LINE;
 
-	const uint64_t grounds[] = { filter_hash(query),  cache->stacks,
-				     cache->inlines,      cache->lines,
-				     profile->generation, namer->dsos->names_version };
-	uint64_t signature = hash_bytes(grounds, sizeof grounds) | 1;
+	const uint64_t inputs[] = { query_selection_hash(query),
+				    cache->stacks,
+				    cache->inlines,
+				    cache->lines,
+				    profile->generation,
+				    namer->dsos->names_version };
+	uint64_t signature = hash_bytes(inputs, sizeof inputs) | 1;
 	bool holds = cache->signature == signature;
 
 	if (!holds) {
@@ -76,8 +44,8 @@ bool filter_cache_begin(struct filter_cache *cache, struct namer *namer, const s
 	}
 	vec_extend(&cache->path_of_stack, cache->stacks ? profile->stacks.limit : 1);
 	vec_extend(&cache->path_of_leaf, profile->locations.limit);
-	vec_extend(&cache->leaf_verdicts, profile->locations.limit);
-	vec_extend(&cache->context_verdicts, profile->contexts.limit);
+	vec_extend(&cache->leaf_flags, profile->locations.limit);
+	vec_extend(&cache->context_flags, profile->contexts.limit);
 	return holds;
 }
 
@@ -86,75 +54,43 @@ void filter_cache_deinit(struct filter_cache *cache)
 	interner_clear(&cache->paths);
 	vec_free(&cache->path_of_stack);
 	vec_free(&cache->path_of_leaf);
-	vec_free(&cache->context_verdicts);
-	vec_free(&cache->leaf_verdicts);
-	vec_free(&cache->function_verdicts);
+	vec_free(&cache->context_flags);
+	vec_free(&cache->leaf_flags);
+	vec_free(&cache->function_flags);
+	vec_free(&cache->cpu_flags);
 	cache->signature = 0;
 }
 
-static bool is_allowed(const char *name, const char *one, const string_vec *some)
-{
-	if (one && !text_equal(name, one))
-		return false;
-	return !some || !some->count || string_vec_contains(some, name);
-}
-
-static bool data_passes(const struct filter_cache *cache, const struct context *context)
+/* Returns the flags that say whether those groups of the facts pass and have the filter's text. */
+static uint8_t test_facts(const struct filter_cache *cache, unsigned groups,
+			  const struct facts *facts)
 {
 	const struct filter *filter = &cache->query->filter;
 
-	if (!filter->data_dso)
-		return true;
-	struct function_key data = namer_data(cache->namer, context)->key;
-
-	return is_allowed(namer_text(cache->namer, data.dso_name), filter->data_dso, NULL) &&
-	       is_allowed(namer_text(cache->namer, data.symbol), filter->data_symbol, NULL);
+	return (filter_admits(filter, groups, facts, cache->query->measure) ? TEST_PASSES : 0) |
+	       (filter_finds_text(filter, &cache->searched, groups, facts) ? TEST_HAS_TEXT : 0);
 }
 
-static bool data_has_text(const struct filter_cache *cache, const struct context *context)
+static uint8_t test_context(const struct filter_cache *cache, uint32_t id)
 {
-	if (!sort_keys_tell_data(&cache->query->keys))
-		return false;
-	struct function_key data = namer_data(cache->namer, context)->key;
+	struct facts facts = { 0 };
 
-	return text_matches(namer_text(cache->namer, data.dso_name), cache->query->filter.text) ||
-	       text_matches(namer_text(cache->namer, data.symbol), cache->query->filter.text);
+	describe_context(cache->namer, id, cache->tested & FACTS_OF_DATA, &facts);
+	return TEST_DONE |
+	       (cache->tested & FACTS_OF_CONTEXT ? test_facts(cache, FACTS_OF_CONTEXT, &facts)
+						 : TEST_PASSES) |
+	       (facts.tid || cache->query->filter.show_idle ? 0 : TEST_IDLE) |
+	       (facts.machine ? TEST_GUEST : 0);
 }
 
-static bool task_has_text(const struct filter_cache *cache, const struct context *context)
+bool filter_cache_test_cpu(struct filter_cache *cache, uint32_t cpu)
 {
-	const struct strpool *strings = &cache->namer->profile->strings;
-	const struct filter *filter = &cache->query->filter;
-	char ids[32];
+	vec_extend(&cache->cpu_flags, (size_t)cpu + 1);
+	uint8_t *flags = &cache->cpu_flags.items[cpu];
 
-	if (!filter->text || !filter->text_in_tasks)
-		return false;
-	snprintf(ids, sizeof ids, "%d %d", context->pid, context->tid);
-	return text_matches(strpool_text(strings, context->comm), filter->text) ||
-	       text_matches(strpool_text(strings, context->process_name), filter->text) ||
-	       strstr(ids, filter->text) || data_has_text(cache, context) ||
-	       (sort_keys_have(&cache->query->keys, KEY_CGROUP) &&
-		text_matches(strpool_text(strings, context->cgroup), filter->text));
-}
-
-static uint8_t judge_context(const struct filter_cache *cache, const struct context *context)
-{
-	const struct strpool *strings = &cache->namer->profile->strings;
-	const struct filter *filter = &cache->query->filter;
-	bool passes =
-		(!filter->thread || filter->thread == context->thread) &&
-		(!filter->process || filter->process == context->process) &&
-		(!filter->has_machine || filter->machine == context->machine) &&
-		data_passes(cache, context) &&
-		(!filter->state || filter->state == context->state ||
-		 !query_is_of_waits(cache->query)) &&
-		is_allowed(strpool_text(strings, context->comm), filter->comm, filter->comms) &&
-		is_allowed(strpool_text(strings, context->cgroup), filter->cgroup, NULL);
-
-	return VERDICT_MADE | (passes ? VERDICT_PASSES : 0) |
-	       (task_has_text(cache, context) ? VERDICT_HAS_TEXT : 0) |
-	       (context->tid || filter->show_idle ? 0 : VERDICT_IDLE) |
-	       (context->machine ? VERDICT_GUEST : 0);
+	if (!*flags)
+		*flags = TEST_DONE | test_facts(cache, FACTS_OF_CPU, &(struct facts){ .cpu = cpu });
+	return *flags & TEST_PASSES;
 }
 
 static bool is_hidden(const struct filter *filter, const struct function *function)
@@ -164,62 +100,57 @@ static bool is_hidden(const struct filter *filter, const struct function *functi
 		       : filter->hide_user && function->key.kind != CODE_LABEL;
 }
 
-static uint8_t judge_names(const struct filter_cache *cache, const struct function *function)
+static uint8_t test_names(const struct filter_cache *cache, uint32_t id)
 {
-	const struct filter *filter = &cache->query->filter;
-	const char *dso = namer_text(cache->namer, function->key.dso_name);
-	const char *symbol = namer_text(cache->namer, function->key.symbol);
-	const char *srcline = namer_text(cache->namer, function->key.srcline);
-	bool passes = is_allowed(dso, filter->dso, filter->dsos) &&
-		      is_allowed(symbol, filter->symbol, filter->symbols) &&
-		      is_allowed(srcline, filter->srcline, NULL);
-	bool has_text = !filter->text ||
-			(filter->text_in_code &&
-			 (text_matches(symbol, filter->text) || text_matches(dso, filter->text) ||
-			  text_matches(text_base_name(srcline), filter->text)));
+	uint8_t without_text = cache->query->filter.text ? 0 : TEST_HAS_TEXT;
+	struct facts facts = { 0 };
 
-	return (passes ? VERDICT_PASSES : 0) | (has_text ? VERDICT_HAS_TEXT : 0);
+	if (!(cache->tested & FACTS_OF_CODE))
+		return TEST_PASSES | without_text;
+	describe_function(cache->namer, id, &facts);
+	return test_facts(cache, FACTS_OF_CODE, &facts) | without_text;
 }
 
-static uint8_t judge_function(struct filter_cache *cache, uint32_t id)
+static uint8_t test_function(struct filter_cache *cache, uint32_t id)
 {
 	const struct filter *filter = &cache->query->filter;
 
-	vec_extend(&cache->function_verdicts, (size_t)id + 1);
-	uint8_t *verdict = &cache->function_verdicts.items[id];
+	vec_extend(&cache->function_flags, (size_t)id + 1);
+	uint8_t *flags = &cache->function_flags.items[id];
 
-	if (*verdict)
-		return *verdict;
+	if (*flags)
+		return *flags;
 	const struct function *function = namer_at(cache->namer, id);
 	bool is_kernel = function->key.kind == CODE_KERNEL;
 
-	*verdict = VERDICT_MADE | (cache->selects_code ? judge_names(cache, function)
-						       : VERDICT_PASSES | VERDICT_HAS_TEXT);
-	*verdict |= (is_kernel ? VERDICT_KERNEL : 0) |
-		    (is_hidden(filter, function) ? VERDICT_HIDDEN : 0);
-	if ((filter->kernel_only && !is_kernel) || *verdict & VERDICT_HIDDEN)
-		*verdict &= ~VERDICT_PASSES;
+	*flags = TEST_DONE | test_names(cache, id);
+	*flags |= (is_kernel ? TEST_KERNEL : 0) | (is_hidden(filter, function) ? TEST_HIDDEN : 0);
+	if ((filter->kernel_only && !is_kernel) || *flags & TEST_HIDDEN)
+		*flags &= ~TEST_PASSES;
 	if (cache->query->last_frames &&
 	    regexec(cache->query->last_frames, namer_text(cache->namer, function->key.symbol), 0,
 		    NULL, 0) == 0)
-		*verdict |= VERDICT_LAST_FRAME;
-	/* The idle task also handles interrupts, which is work; so only its function tells. */
+		*flags |= TEST_LAST_FRAME;
+	/* The idle task also handles interrupts, which is real work, so the function decides. */
 	if (function->idle || (is_kernel && function->unknown))
-		*verdict |= VERDICT_IDLE;
-	return *verdict;
+		*flags |= TEST_IDLE;
+	return *flags;
 }
 
-static bool verdict_passes(uint8_t verdict, bool task_has_text)
+static bool flags_pass(uint8_t flags, bool task_has_text)
 {
-	return verdict & VERDICT_PASSES && (verdict & VERDICT_HAS_TEXT || task_has_text);
+	return flags & TEST_PASSES && (flags & TEST_HAS_TEXT || task_has_text);
 }
 
 bool filter_cache_passes(struct filter_cache *cache, uint32_t function, bool task_has_text)
 {
-	return verdict_passes(judge_function(cache, function), task_has_text);
+	return flags_pass(test_function(cache, function), task_has_text);
 }
 
-/* A wait always ends in the scheduler, which says nothing. It counts for the last user function. */
+/*
+ * Returns the function that gets the Self time of a stack that ends in `id`. An inlined function's
+ * goes to its host. A wait always ends in the scheduler, so it goes to the last user function.
+ */
 static uint32_t own_function(const struct filter_cache *cache, const struct path *parent,
 			     uint32_t id)
 {
@@ -248,12 +179,13 @@ static uint32_t add_path(struct filter_cache *cache, uint32_t parent_id, uint32_
 
 	if (parent && parent->is_last)
 		return parent_id;
-	path.is_last = judge_function(cache, function) & VERDICT_LAST_FRAME;
+	path.is_last = test_function(cache, function) & TEST_LAST_FRAME;
 	path.self = own_function(cache, parent, function);
-	path.self_verdict = judge_function(cache, path.self);
+	path.self_flags = test_function(cache, path.self);
 	path.has_match =
 		(parent && parent->has_match) || filter_cache_passes(cache, function, false);
 	id = interner_add(&cache->paths, &path.key, sizeof path.key);
+	assert(id > parent_id);
 	*(struct path *)interner_at(&cache->paths, id) = path;
 	return id;
 }
@@ -294,16 +226,13 @@ static uint32_t path_of_cell(struct filter_cache *cache, const struct cell_key *
 	return cache->path_of_leaf.items[cell->leaf];
 }
 
-void filter_cache_judge(struct filter_cache *cache, const struct cell_key *cell)
+void filter_cache_test_cell(struct filter_cache *cache, const struct cell_key *cell)
 {
-	struct namer *namer = cache->namer;
-
-	if (!cache->context_verdicts.items[cell->context])
-		cache->context_verdicts.items[cell->context] =
-			judge_context(cache, interner_at(&namer->profile->contexts, cell->context));
-	if (!cache->leaf_verdicts.items[cell->leaf])
-		cache->leaf_verdicts.items[cell->leaf] =
-			judge_function(cache, function_at(cache, cell->leaf));
+	if (!cache->context_flags.items[cell->context])
+		cache->context_flags.items[cell->context] = test_context(cache, cell->context);
+	if (!cache->leaf_flags.items[cell->leaf])
+		cache->leaf_flags.items[cell->leaf] =
+			test_function(cache, function_at(cache, cell->leaf));
 }
 
 static bool any_frame_passes(struct filter_cache *cache, uint32_t id, bool task_has_text)
@@ -317,11 +246,9 @@ static bool any_frame_passes(struct filter_cache *cache, uint32_t id, bool task_
 
 bool filter_cache_admits_task(struct filter_cache *cache, const struct cell_key *cell)
 {
-	const struct filter *filter = &cache->query->filter;
-
-	filter_cache_judge(cache, cell);
-	return cache->context_verdicts.items[cell->context] & VERDICT_PASSES &&
-	       (!filter->has_cpu || filter->cpu == cell->cpu);
+	filter_cache_test_cell(cache, cell);
+	return cache->context_flags.items[cell->context] & TEST_PASSES &&
+	       filter_cache_admits_cpu(cache, cell->cpu);
 }
 
 struct cell_match filter_cache_match(struct filter_cache *cache, const struct cell_key *cell)
@@ -332,14 +259,14 @@ struct cell_match filter_cache_match(struct filter_cache *cache, const struct ce
 		return (struct cell_match){ at_most };
 
 	uint32_t path = path_of_cell(cache, cell);
-	uint8_t task = cache->context_verdicts.items[cell->context],
-		self = filter_cache_path(cache, path)->self_verdict;
-	struct cell_match matched = { MATCH_NONE, path, task & VERDICT_HAS_TEXT,
-				      task & VERDICT_GUEST, self & VERDICT_KERNEL };
+	uint8_t task = cache->context_flags.items[cell->context],
+		self = filter_cache_path(cache, path)->self_flags;
+	struct cell_match outcome = { MATCH_NONE, path, task & TEST_HAS_TEXT, task & TEST_GUEST,
+				      self & TEST_KERNEL };
 
-	if (verdict_passes(self, matched.task_has_text))
-		matched.match = MATCH_BY_SELF;
-	else if (!(self & VERDICT_HIDDEN) && any_frame_passes(cache, path, matched.task_has_text))
-		matched.match = MATCH_BY_CALLER;
-	return matched;
+	if (flags_pass(self, outcome.task_has_text))
+		outcome.match = MATCH_BY_SELF;
+	else if (!(self & TEST_HIDDEN) && any_frame_passes(cache, path, outcome.task_has_text))
+		outcome.match = MATCH_BY_CALLER;
+	return outcome;
 }

@@ -1,4 +1,9 @@
-/* Applies one query's filter to cells, and turns their stacks into paths of named functions. */
+/*
+ * Applies a query's filter to cells, and turns their stacks into paths of named functions. A
+ * profile has far more cells than contexts, functions or stacks, so each of those is tested only
+ * once. The outcomes are kept from query to query, for as long as the filter and the names stay the
+ * same.
+ */
 #pragma once
 
 #include "query/namer.h"
@@ -11,22 +16,24 @@ struct path_key {
 struct path {
 	struct path_key key;
 	uint32_t self; /* the function that a sample ending here counts for */
-	uint8_t self_verdict;
+	uint8_t self_flags;
 	bool is_last;   /* what it calls counts as its own */
 	bool has_match; /* it or an ancestor passes the filter */
 };
 
-/* All zeros is one that knows nothing yet. */
+/* All zeros is an empty cache. */
 struct filter_cache {
 	struct namer *namer;
 	const struct query *query;
-	bool stacks; /* or a path is only its leaf */
+	bool stacks; /* if not, a path is only its leaf */
 	bool inlines, lines;
-	bool selects_code;  /* by its names */
-	uint64_t signature; /* of all that what follows depends on */
+	struct sort_keys searched; /* for the filter's text */
+	unsigned tested;           /* the groups of facts that the filter reads */
+
+	uint64_t signature; /* a hash of everything that the tables below depend on */
 	struct interner paths;
 	VEC(uint32_t) path_of_stack, path_of_leaf;
-	VEC(uint8_t) context_verdicts, leaf_verdicts, function_verdicts;
+	VEC(uint8_t) context_flags, leaf_flags, function_flags, cpu_flags;
 };
 
 enum match {
@@ -40,7 +47,7 @@ enum match {
 struct cell_match {
 	enum match match;
 	uint32_t path;
-	bool task_has_text; /* which then stands for every one of its frames */
+	bool task_has_text; /* if so, all of its frames count as having the text */
 	bool of_guest, in_kernel;
 };
 
@@ -51,48 +58,52 @@ enum path_depth {
 };
 
 /*
- * Readies it for a query. If that filters as the previous one did and no name has changed, paths
- * and verdicts are kept, and this returns true. Deinitialise it after a query that waited for a
- * name.
+ * Prepares the cache for a query, and returns whether its contents are still valid. Deinitialise it
+ * after a query that met a name which was still loading.
  */
 bool filter_cache_begin(struct filter_cache *cache, struct namer *namer, const struct query *query,
 			enum path_depth depth);
 void filter_cache_deinit(struct filter_cache *cache);
 
-/* Equal for queries that let the same cells through. */
-uint64_t filter_hash(const struct query *query);
+/* The hash is equal for queries that let the same cells through. */
+uint64_t query_selection_hash(const struct query *query);
 
-/* What is remembered of a context, a function or a leaf. */
+/* The flags that are cached for a context, a function, a leaf or a CPU. */
 enum {
-	VERDICT_MADE = 1,
-	VERDICT_PASSES = 2, /* all but the text */
-	VERDICT_HAS_TEXT = 4,
-	VERDICT_IDLE = 8, /* the idle task, or one of its functions */
-	VERDICT_GUEST = 16,
-	VERDICT_LAST_FRAME = 32,
-	VERDICT_KERNEL = 64,
-	VERDICT_HIDDEN = 128,
+	TEST_DONE = 1,
+	TEST_PASSES = 2, /* it meets every condition but the text */
+	TEST_HAS_TEXT = 4,
+	TEST_IDLE = 8, /* the idle task, or one of its functions */
+	TEST_GUEST = 16,
+	TEST_LAST_FRAME = 32,
+	TEST_KERNEL = 64,
+	TEST_HIDDEN = 128,
 };
 
-void filter_cache_judge(struct filter_cache *cache, const struct cell_key *cell);
+/* These two are the slow paths of the inline functions below. */
+void filter_cache_test_cell(struct filter_cache *cache, const struct cell_key *cell);
+bool filter_cache_test_cpu(struct filter_cache *cache, uint32_t cpu);
 
-/* The most that a cell's match can be, going by its task and its leaf alone. */
+static inline bool filter_cache_admits_cpu(struct filter_cache *cache, uint32_t cpu)
+{
+	return !(cache->tested & FACTS_OF_CPU) || filter_cache_test_cpu(cache, cpu);
+}
+
+/* Returns an upper bound on a cell's match, from its task and its leaf, without its stack. */
 static inline enum match filter_cache_best_match(struct filter_cache *cache,
 						 const struct cell_key *cell)
 {
-	const struct filter *filter = &cache->query->filter;
 
-	if (!cache->context_verdicts.items[cell->context] ||
-	    !cache->leaf_verdicts.items[cell->leaf])
-		filter_cache_judge(cache, cell);
-	unsigned task = cache->context_verdicts.items[cell->context],
-		 leaf = cache->leaf_verdicts.items[cell->leaf];
+	if (!cache->context_flags.items[cell->context] || !cache->leaf_flags.items[cell->leaf])
+		filter_cache_test_cell(cache, cell);
+	unsigned task = cache->context_flags.items[cell->context],
+		 leaf = cache->leaf_flags.items[cell->leaf];
 
-	if (task & leaf & VERDICT_IDLE)
+	if (task & leaf & TEST_IDLE)
 		return MATCH_IDLE;
-	if (!(task & VERDICT_PASSES) || (filter->has_cpu && filter->cpu != cell->cpu))
+	if (!(task & TEST_PASSES) || !filter_cache_admits_cpu(cache, cell->cpu))
 		return MATCH_NONE;
-	if ((leaf & VERDICT_PASSES && (task | leaf) & VERDICT_HAS_TEXT) ||
+	if ((leaf & TEST_PASSES && (task | leaf) & TEST_HAS_TEXT) ||
 	    query_is_of_waits(cache->query))
 		return MATCH_BY_SELF;
 	return cache->stacks ? MATCH_BY_CALLER : MATCH_NONE;
@@ -119,7 +130,7 @@ static inline struct amount cell_amount(const struct cell *cell)
 {
 	double weight = (double)cell->weight;
 
-	/* A cell that was drawn to stand for others is one observation, whatever its count. */
+	/* A cell that was subsampled to stand for others is one observation, whatever its count. */
 	return (struct amount){
 		cell->count, cell->weight,
 		weight * weight / (cell->key.resampled || !cell->count ? 1 : (double)cell->count)

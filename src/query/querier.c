@@ -23,7 +23,7 @@ void querier_deinit(struct querier *querier)
 static void find_rows(struct querier *querier, const struct query *query, struct result *result)
 {
 	CLEANUP(interner_clear) struct interner nodes = INTERNER_OF(struct node);
-	struct filter_cache *cache = &querier->totals_cache.cache;
+	struct filter_cache *cache = &querier->totals_cache.filter;
 	window_entry_vec entries = { 0 };
 
 	totals_cache_begin(&querier->totals_cache, &querier->namer, query);

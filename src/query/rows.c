@@ -1,12 +1,13 @@
 #include "query/rows.h"
 
 #include "base/number.h"
+#include "query/describe.h"
 
 #include <math.h>
 
 /* A node that will be a row, with what orders it. */
 struct candidate {
-	uint32_t parent, node; /* the former is 0 for a top row */
+	uint32_t parent, node; /* `parent` is 0 for a top-level row */
 	uint32_t section;
 	double first, second;
 	const char *name;
@@ -18,8 +19,8 @@ struct writer {
 	const struct interner *nodes;
 	struct result *result;
 	VEC(struct candidate) candidates;
-	size_t *first_child;              /* by node: its place in `candidates`, plus one */
-	const char **names, **task_names; /* copies, by string id */
+	size_t *first_child;  /* by node: its index in `candidates`, plus one */
+	struct u64map copies; /* from a string's address to its copy in the result */
 };
 
 static int compare_candidates(const void *a, const void *b)
@@ -54,7 +55,7 @@ static void consider(struct writer *writer, uint32_t id)
 		.parent = in_list ? 0 : node->key.parent,
 		.node = id,
 		.section = node->key.role,
-		.name = namer_text(namer, namer_at(namer, node->function)->key.symbol),
+		.name = namer_text(namer, namer_at(namer, node->sample.function)->key.symbol),
 		.id = node->id,
 	};
 
@@ -69,38 +70,33 @@ static void consider(struct writer *writer, uint32_t id)
 	vec_push(&writer->candidates, candidate);
 }
 
-static const char *copy(struct writer *writer, const char **copies, const struct strpool *pool,
-			uint32_t id)
+/* Rows share most of their strings, so each is copied only once. */
+static const char *copy_string(struct writer *writer, const char *text)
 {
-	if (!copies[id])
-		copies[id] = arena_string(&writer->result->strings, strpool_text(pool, id));
-	return copies[id];
+	if (!*text)
+		return "";
+	char *copy = u64map_get_pointer(&writer->copies, (uintptr_t)text);
+
+	if (!copy) {
+		copy = arena_string(&writer->result->strings, text);
+		u64map_set_pointer(&writer->copies, (uintptr_t)text, copy);
+	}
+	return copy;
 }
 
-static void label_task(struct writer *writer, uint32_t id, struct row *row)
+static void describe_row(struct writer *writer, struct sample_ids sample, struct row *row)
 {
-	const struct profile *profile = writer->cache->namer->profile;
-	const struct context *context =
-		id ? interner_at(&profile->contexts, id) : &(struct context){ 0 };
+	struct facts *facts = &row->facts;
+	const char **strings[] = { &facts->comm,     &facts->process_name, &facts->cgroup,
+				   &facts->data_dso, &facts->data_symbol,  &facts->dso,
+				   &facts->symbol,   &facts->srcline };
 
-	row->comm = copy(writer, writer->task_names, &profile->strings, context->comm);
-	row->process_name =
-		copy(writer, writer->task_names, &profile->strings, context->process_name);
-	row->cgroup = copy(writer, writer->task_names, &profile->strings, context->cgroup);
-	row->tid = context->tid;
-	row->pid = context->pid;
-	row->thread = context->thread;
-	row->process = context->process;
-	row->state = context->state;
-	row->machine = context->machine;
-	row->data_dso = row->data_symbol = "";
-	if (!sort_keys_tell_data(&row->keys))
-		return;
-	struct namer *namer = writer->cache->namer;
-	struct function_key data = namer_data(namer, context)->key;
-
-	row->data_dso = copy(writer, writer->names, &namer->strings, data.dso_name);
-	row->data_symbol = copy(writer, writer->names, &namer->strings, data.symbol);
+	describe_context(writer->cache->namer, sample.context, sort_keys_tell_data(&row->keys),
+			 facts);
+	describe_function(writer->cache->namer, sample.function, facts);
+	facts->cpu = sample.cpu;
+	for (size_t i = 0; i < COUNT_OF(strings); i++)
+		*strings[i] = copy_string(writer, *strings[i]);
 }
 
 static struct sort_keys keys_of(const struct query *query, const struct node *node, uint32_t depth)
@@ -120,7 +116,7 @@ static void write_row(struct writer *writer, uint32_t id, uint32_t depth)
 {
 	const struct namer *namer = writer->cache->namer;
 	const struct node *node = interner_at(writer->nodes, id);
-	const struct function *function = namer_at(namer, node->function);
+
 	struct row row = {
 		.id = node->id,
 		.depth = depth,
@@ -131,60 +127,48 @@ static void write_row(struct writer *writer, uint32_t id, uint32_t depth)
 		.total = node->total,
 		.self_before = node->self_before,
 		.total_before = node->total_before,
-		.dso = copy(writer, writer->names, &namer->strings, function->key.dso_name),
-		.symbol = copy(writer, writer->names, &namer->strings, function->key.symbol),
-		.srcline = copy(writer, writer->names, &namer->strings, function->key.srcline),
-		.kind = function->key.kind,
-		.inlined = function->key.inlined,
-		.location = function->location,
-		.cpu = node->cpu,
+		.location = namer_at(namer, node->sample.function)->location,
 	};
 
 	memcpy(row.trend, node->trend, sizeof row.trend);
-	label_task(writer, node->context, &row);
+	describe_row(writer, node->sample, &row);
 	vec_push(&writer->result->rows, row);
 }
 
-/* Without recursion: with its inlined frames, a stack can be tens of thousands deep. */
+/* This avoids recursion, since a stack with inlined frames can be tens of thousands deep. */
 static void write_rows(struct writer *writer)
 {
-	VEC(size_t) trail = { 0 };
+	VEC(size_t) next = { 0 }; /* for each depth, the index of the next candidate */
 	size_t most = writer->cache->query->most_rows;
 
-	vec_push(&trail, 0);
-	while (trail.count) {
-		size_t at = vec_last(&trail)++;
+	vec_push(&next, 0);
+	while (next.count) {
+		size_t at = vec_last(&next)++;
 		uint32_t parent =
-			trail.count > 1
-				? writer->candidates.items[trail.items[trail.count - 2] - 1].node
+			next.count > 1
+				? writer->candidates.items[next.items[next.count - 2] - 1].node
 				: 0;
 
 		if (at == writer->candidates.count ||
 		    writer->candidates.items[at].parent != parent ||
 		    (!parent && most && at == most)) {
-			trail.count--;
+			next.count--;
 			continue;
 		}
 		uint32_t node = writer->candidates.items[at].node;
 
-		write_row(writer, node, (uint32_t)trail.count - 1);
+		write_row(writer, node, (uint32_t)next.count - 1);
 		if (writer->first_child[node])
-			vec_push(&trail, writer->first_child[node] - 1);
+			vec_push(&next, writer->first_child[node] - 1);
 	}
-	vec_free(&trail);
+	vec_free(&next);
 }
 
 void rows_from_nodes(const struct filter_cache *cache, const struct interner *nodes,
 		     struct result *result)
 {
 	auto_free size_t *first_child = xcalloc(nodes->limit, sizeof *first_child);
-	auto_free const char **names =
-		xcalloc(strpool_limit(&cache->namer->strings), sizeof(char *));
-	auto_free const char **task_names =
-		xcalloc(strpool_limit(&cache->namer->profile->strings), sizeof(char *));
-	struct writer writer = { cache,          nodes,
-				 result,         .first_child = first_child,
-				 .names = names, .task_names = task_names };
+	struct writer writer = { cache, nodes, result, .first_child = first_child };
 
 	for (uint32_t id = 1; id < nodes->limit; id++)
 		consider(&writer, id);
@@ -193,4 +177,5 @@ void rows_from_nodes(const struct filter_cache *cache, const struct interner *no
 		first_child[writer.candidates.items[at - 1].parent] = at;
 	write_rows(&writer);
 	vec_free(&writer.candidates);
+	u64map_deinit(&writer.copies);
 }

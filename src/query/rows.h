@@ -1,3 +1,4 @@
+/* The last step of a query: turning the tree into rows that refer to nothing in the profile. */
 #pragma once
 
 #include "query/tree.h"

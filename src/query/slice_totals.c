@@ -26,17 +26,17 @@ static void forget_totals(struct totals_cache *totals_cache, bool keep_used)
 	}
 	u64map_deinit(&totals_cache->kept);
 	totals_cache->kept = kept;
-	vec_free(&totals_cache->passing.entries);
+	vec_free(&totals_cache->uncached.entries);
 }
 
 void totals_cache_deinit(struct totals_cache *totals_cache)
 {
 	forget_totals(totals_cache, false);
 	interner_clear(&totals_cache->keys);
-	filter_cache_deinit(&totals_cache->cache);
+	filter_cache_deinit(&totals_cache->filter);
 }
 
-/* A list is of real functions, and need not wait for DWARF. */
+/* A list shows no inlined functions, so it need not wait for DWARF. */
 static enum path_depth depth_for(const struct query *query)
 {
 	if (!shape_has_keys(query->shape) || query->chains)
@@ -52,9 +52,9 @@ void totals_cache_begin(struct totals_cache *totals_cache, struct namer *namer,
 	bool has_keys = shape_has_keys(query->shape);
 	bool by_task =
 		query->shape == SHAPE_STACKS || (has_keys && sort_keys_tell_tasks(&query->keys));
-	bool by_cpu = has_keys && sort_keys_have(&query->keys, KEY_CPU);
+	bool by_cpu = has_keys && sort_keys_groups(&query->keys) & FACTS_OF_CPU;
 
-	if (filter_cache_begin(&totals_cache->cache, namer, query, depth_for(query)) &&
+	if (filter_cache_begin(&totals_cache->filter, namer, query, depth_for(query)) &&
 	    by_task == totals_cache->by_task && by_cpu == totals_cache->by_cpu)
 		return;
 	forget_totals(totals_cache, false);
@@ -67,12 +67,12 @@ void totals_cache_begin(struct totals_cache *totals_cache, struct namer *namer,
 
 void totals_cache_end(struct totals_cache *totals_cache)
 {
-	const struct filter_cache *cache = &totals_cache->cache;
+	const struct filter_cache *cache = &totals_cache->filter;
 	size_t size = interner_count(&totals_cache->keys) + interner_count(&cache->paths);
 
 	if (!totals_cache->first_size)
 		totals_cache->first_size = size;
-	/* The tables also hold what has left the window, so they are begun anew now and then. */
+	/* The tables keep what has left the window, so they are rebuilt once they have tripled. */
 	if (!cache->query->quick || cache->namer->waiting ||
 	    size > 3 * totals_cache->first_size + SMALL_TABLES)
 		totals_cache_deinit(totals_cache);
@@ -82,14 +82,14 @@ void totals_cache_end(struct totals_cache *totals_cache)
 
 static struct amount *slice_entry_for(struct totals_cache *totals_cache,
 				      struct slice_totals *totals, const struct cell_key *cell,
-				      struct cell_match matched)
+				      struct cell_match outcome)
 {
 	struct entry_key key = {
-		.path = matched.path,
+		.path = outcome.path,
 		.context = totals_cache->by_task ? cell->context : 0,
 		.cpu = totals_cache->by_cpu ? cell->cpu : 0,
-		.by_self = matched.match == MATCH_BY_SELF,
-		.task_has_text = matched.task_has_text,
+		.by_self = outcome.match == MATCH_BY_SELF,
+		.task_has_text = outcome.task_has_text,
 	};
 	uint32_t id = intern(&totals_cache->keys, &key, sizeof key);
 	struct known_key *known = interner_at(&totals_cache->keys, id);
@@ -106,21 +106,21 @@ static void add_cell(void *context, const struct cell_key *cell, const struct am
 {
 	const struct destination *into = context;
 	struct summary *summary = &into->totals->summary;
-	struct cell_match matched = filter_cache_match(&into->totals_cache->cache, cell);
+	struct cell_match outcome = filter_cache_match(&into->totals_cache->filter, cell);
 
-	amount_add(matched.match == MATCH_IDLE ? &summary->idle : &summary->all, amount);
-	if (matched.match < MATCH_BY_CALLER)
+	amount_add(outcome.match == MATCH_IDLE ? &summary->idle : &summary->all, amount);
+	if (outcome.match < MATCH_BY_CALLER)
 		return;
 	summary->thinned |= cell->resampled;
 	amount_add(&summary->matched, amount);
-	amount_add(slice_entry_for(into->totals_cache, into->totals, cell, matched), amount);
-	if (matched.match != MATCH_BY_SELF)
+	amount_add(slice_entry_for(into->totals_cache, into->totals, cell, outcome), amount);
+	if (outcome.match != MATCH_BY_SELF)
 		return;
 	amount_add(&summary->shown, amount);
 	summary->endings[cell->ending] += amount->samples;
-	if (matched.of_guest)
+	if (outcome.of_guest)
 		summary->guest_weight += amount->weight;
-	else if (matched.in_kernel)
+	else if (outcome.in_kernel)
 		summary->kernel_weight += amount->weight;
 }
 
@@ -137,10 +137,10 @@ static void count_taken(struct summary *summary, const struct slice *slice,
 static void fill(struct totals_cache *totals_cache, struct slice_totals *totals,
 		 const struct slice *slice, size_t subsample_size)
 {
-	const struct query *query = totals_cache->cache.query;
+	const struct query *query = totals_cache->filter.query;
 	struct destination into = { totals_cache, totals };
 	CLEANUP(subsampler_deinit)
-	struct subsampler subsampler = { &totals_cache->cache, &totals->summary, add_cell, &into };
+	struct subsampler subsampler = { &totals_cache->filter, &totals->summary, add_cell, &into };
 
 	*totals = (struct slice_totals){ .entries = totals->entries,
 					 .serial = slice->serial,
@@ -162,9 +162,9 @@ static void fill(struct totals_cache *totals_cache, struct slice_totals *totals,
 const struct slice_totals *totals_cache_get(struct totals_cache *totals_cache,
 					    const struct slice *slice, size_t subsample_size)
 {
-	if (!slice->serial || !totals_cache->cache.query->quick) {
-		fill(totals_cache, &totals_cache->passing, slice, subsample_size);
-		return &totals_cache->passing;
+	if (!slice->serial || !totals_cache->filter.query->quick) {
+		fill(totals_cache, &totals_cache->uncached, slice, subsample_size);
+		return &totals_cache->uncached;
 	}
 	struct slice_totals *totals = u64map_get_pointer(&totals_cache->kept, slice->serial);
 

@@ -1,12 +1,13 @@
 /*
- * What one slice comes to under a filter. A live window moves on by a slice at a time, so the
- * totals of closed slices are kept from one query to the next.
+ * The totals of one slice under a filter: its cells, merged as far as the query cannot tell them
+ * apart. A live window advances a slice at a time, so the totals of closed slices are cached from
+ * one query to the next.
  */
 #pragma once
 
 #include "query/subsample.h"
 
-/* Cells that a query cannot tell apart have the same one. */
+/* Cells that a query cannot tell apart have the same key. */
 struct entry_key {
 	uint32_t path;
 	uint32_t context; /* 0 if the query does not tell tasks apart */
@@ -15,7 +16,7 @@ struct entry_key {
 };
 
 struct slice_entry {
-	uint32_t key; /* in the totals_cache's `keys` */
+	uint32_t key; /* an id in the cache's `keys` */
 	struct amount amount;
 };
 
@@ -29,27 +30,26 @@ struct slice_totals {
 
 struct known_key {
 	struct entry_key key;
-	/* Its latest places in such lists. One holds only if the item there has this key. */
+	/* Where the key was last put in each list of entries. Check the entry there before use. */
 	uint32_t in_slice, in_window;
 };
 
-/* All zeros is a new one. */
+/* All zeros is an empty cache. */
 struct totals_cache {
-	struct filter_cache cache;
+	struct filter_cache filter;
 	bool by_task, by_cpu;
 	struct interner keys;
-	struct u64map kept; /* serial → totals */
-	struct slice_totals passing;
-	size_t first_size; /* of its tables, after the query that began them */
+	struct u64map kept;           /* from a slice's serial to its totals */
+	struct slice_totals uncached; /* of a slice that is not worth keeping */
+	size_t first_size;            /* of its tables, after the query that began them */
 };
 
-/* Each query lies between these. */
+/* Call these before and after each query. */
 void totals_cache_begin(struct totals_cache *totals_cache, struct namer *namer,
 			const struct query *query);
 void totals_cache_end(struct totals_cache *totals_cache);
 
-/* Of about `subsample_size` cells, as by subsample(), or for 0 of all. It is valid until the next
- * call. */
+/* A `subsample_size` of 0 counts every cell. The totals are valid until the next call. */
 const struct slice_totals *totals_cache_get(struct totals_cache *totals_cache,
 					    const struct slice *slice, size_t subsample_size);
 

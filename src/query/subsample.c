@@ -12,8 +12,8 @@ static void take_all(const struct subsampler *subsampler, const struct cell *cel
 	}
 }
 
-/* What steps `from` to `to` of `steps` get of a whole. All of them add up to it exactly. */
-static uint64_t part(uint64_t whole, size_t from, size_t to, size_t steps)
+/* Returns the share of `whole` for the steps `from` to `to`. The shares add up to it exactly. */
+static uint64_t share_of_steps(uint64_t whole, size_t from, size_t to, size_t steps)
 {
 	return whole / steps * (to - from) + whole % steps * to / steps -
 	       whole % steps * from / steps;
@@ -34,8 +34,8 @@ static void take_some(const struct subsampler *subsampler, const struct slice *s
 			continue;
 		size_t reached = MIN(steps, (passed - first - 1) / step + 1);
 		struct amount amount = {
-			part(whole.samples, taken, reached, steps),
-			part(whole.weight, taken, reached, steps),
+			share_of_steps(whole.samples, taken, reached, steps),
+			share_of_steps(whole.weight, taken, reached, steps),
 			(double)step * (double)step + cell_amount(cell).variance,
 		};
 

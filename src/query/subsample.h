@@ -1,6 +1,6 @@
 /*
- * Stands a few cells of a slice in for all of them, drawn at even steps of weight. The cells that
- * pass the filter are drawn apart from the others, so a narrow zoom loses nothing, and totals hold.
+ * Estimates a slice from a few of its cells, by systematic sampling at even steps of weight. Each
+ * kind of match is sampled separately, so a narrow filter loses nothing and the totals stay exact.
  */
 #pragma once
 
@@ -8,10 +8,10 @@
 
 struct subsampler {
 	struct filter_cache *cache;
-	struct summary *summary; /* gets what does not pass */
+	struct summary *summary; /* receives the amounts that do not pass the filter */
 	void (*take)(void *context, const struct cell_key *cell, const struct amount *amount);
 	void *context;
-	VEC(uint32_t) members[MATCH_KINDS]; /* scratch: places in the slice */
+	VEC(uint32_t) members[MATCH_KINDS]; /* scratch: indexes of cells */
 };
 
 /* Takes about `count` cells of each match. The same slice always gives the same ones. */

@@ -13,7 +13,7 @@ void timeline_cache_init(struct timeline_cache *cache)
 void timeline_cache_deinit(struct timeline_cache *cache)
 {
 	interner_clear(&cache->amounts);
-	filter_cache_deinit(&cache->cache);
+	filter_cache_deinit(&cache->filter);
 }
 
 static struct amount measure(struct filter_cache *cache, const struct slice *slice)
@@ -34,30 +34,32 @@ static struct amount measure(struct filter_cache *cache, const struct slice *sli
 }
 
 /* Symbols can come late, from a JIT or a debug file, and then change what passed before. */
-static uint64_t hash_grounds(const struct namer *namer, const struct query *query)
+static uint64_t signature_of(const struct filter_cache *filter)
 {
-	const struct filter *filter = &query->filter;
-	bool by_symbol = filter->symbol || filter->text || filter->srcline || filter->data_symbol ||
-			 (filter->symbols && filter->symbols->count);
+	bool by_name = filter->tested & (FACTS_OF_CODE | FACTS_OF_DATA);
+	const struct namer *namer = filter->namer;
 
-	return hash_mix(filter_hash(query), by_symbol ? namer->dsos->names_version : 0);
+	return hash_mix(query_selection_hash(filter->query),
+			by_name ? namer->dsos->names_version : 0);
 }
 
 void timeline_fill(struct timeline_cache *cache, struct namer *namer, const struct query *query,
 		   struct result *result)
 {
-	uint64_t grounds = hash_grounds(namer, query);
+
 	struct interner kept = INTERNER_OF(struct known_slice);
 
-	filter_cache_begin(&cache->cache, namer, query, PATH_OF_LEAVES);
-	if (cache->grounds != grounds)
+	filter_cache_begin(&cache->filter, namer, query, PATH_OF_LEAVES);
+	uint64_t signature = signature_of(&cache->filter);
+
+	if (cache->signature != signature)
 		interner_clear(&cache->amounts);
 	for (size_t i = 0; i < profile_slice_count(namer->profile); i++) {
 		struct slice slice = profile_slice(namer->profile, i);
 		uint32_t id = interner_find(&cache->amounts, &slice.serial, sizeof slice.serial);
 		struct amount amount =
 			id ? ((struct known_slice *)interner_at(&cache->amounts, id))->amount
-			   : measure(&cache->cache, &slice);
+			   : measure(&cache->filter, &slice);
 
 		if (slice.serial && (id || !namer->waiting))
 			((struct known_slice *)intern_entry(&kept, &slice.serial,
@@ -68,8 +70,8 @@ void timeline_fill(struct timeline_cache *cache, struct namer *namer, const stru
 	}
 	interner_clear(&cache->amounts);
 	cache->amounts = kept;
-	cache->grounds = grounds;
-	/* With stacks it may hold the paths of all time. */
-	if (namer->waiting || cache->cache.stacks)
-		filter_cache_deinit(&cache->cache);
+	cache->signature = signature;
+	/* With stacks, the filter cache would hold every path of the whole history. */
+	if (namer->waiting || cache->filter.stacks)
+		filter_cache_deinit(&cache->filter);
 }

@@ -1,11 +1,14 @@
-/* How much passes a filter in each slice. A closed slice is not gone through at each refresh. */
+/*
+ * The timeline is the amount that passes the filter in each slice of the history. A closed slice
+ * never changes, so its amount is cached until the filter or the names do.
+ */
 #pragma once
 
 #include "query/filter_cache.h"
 
 struct timeline_cache {
-	struct filter_cache cache;
-	uint64_t grounds;        /* a hash of what the amounts depend on */
+	struct filter_cache filter;
+	uint64_t signature;      /* a hash of what the amounts depend on */
 	struct interner amounts; /* by the slice's serial */
 };
 

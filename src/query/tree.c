@@ -2,9 +2,12 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "query/value_table.h"
+
+#include <assert.h>
 
 struct known_row {
-	uint64_t task; /* the context and CPU that it holds for */
+	uint64_t task; /* the context and CPU for which `node` is valid */
 	uint32_t node;
 };
 
@@ -12,6 +15,8 @@ struct tree_builder {
 	struct filter_cache *cache;
 	const struct query *query;
 	struct interner *nodes;
+	struct value_table values;
+	bool by_code; /* the sort keys tell code apart */
 	const struct window_entry *entry;
 	VEC(uint32_t) frames; /* the entry's functions, the leaf first */
 	size_t self_at;       /* the first of them that is not inlined */
@@ -58,70 +63,24 @@ bool node_is_large_enough(const struct node *node, const struct query *query,
 	       (result->compared && share_of(query, &result->baseline, ranking.before) >= least);
 }
 
-/* What tells a node from its siblings: in this query, and as a hash that holds in every query. */
-struct identity {
-	uint64_t value, hash;
-};
-
-static struct identity identify_code(const struct namer *namer, const struct function *function,
-				     enum sort_key by)
-{
-	struct function_key key = function->key;
-	uint32_t text = by == KEY_SRCLINE ? key.srcline : key.dso_name;
-
-	if (by != KEY_SYMBOL && by != KEY_SYMBOL_DADDR)
-		return (struct identity){ text, hash_string(namer_text(namer, text)) };
-	return (struct identity){ (uint64_t)key.symbol << 32 | key.dso_name << 1 | key.inlined,
-				  function->hash };
-}
-
-static struct identity identify_task(const struct tree_builder *builder, enum sort_key key)
-{
-	const struct profile *profile = builder->cache->namer->profile;
-	const struct context *context =
-		interner_at(&profile->contexts, builder->entry->key.context);
-	const uint64_t values[KEY_COUNT] = {
-		[KEY_COMM] = context->comm,
-		[KEY_TID] = context->thread,
-		[KEY_TGID] = context->process,
-		[KEY_CPU] = builder->entry->key.cpu,
-		[KEY_CGROUP] = context->cgroup,
-		[KEY_STATE] = context->state,
-		[KEY_MACHINE] = (uint32_t)context->machine,
-	};
-	bool is_text = key == KEY_COMM || key == KEY_CGROUP;
-
-	if (key == KEY_DSO_DADDR || key == KEY_SYMBOL_DADDR)
-		return identify_code(builder->cache->namer,
-				     namer_data(builder->cache->namer, context), key);
-	return (struct identity){ values[key], is_text ? hash_string(strpool_text(&profile->strings,
-										  values[key]))
-						       : values[key] };
-}
-
-static struct identity identify(const struct tree_builder *builder, enum sort_key key, uint32_t id)
-{
-	if (!sort_key_is_of_code(key))
-		return identify_task(builder, key);
-	return identify_code(builder->cache->namer, function_at(builder, id), key);
-}
-
+/* Finds or adds the node below `parent` that the present entry has for that key. */
 static uint32_t child(struct tree_builder *builder, uint32_t parent, enum row_role role,
 		      enum sort_key sort_key, uint32_t function)
 {
-	struct identity identity = identify(builder, sort_key, function);
-	struct node_key key = { identity.value, parent, role, sort_key };
+	struct sample_ids sample = { function, builder->entry->key.context,
+				     builder->entry->key.cpu };
+	uint32_t value = value_table_id(&builder->values, sort_key, sample);
+	struct node_key key = { value, parent, role, sort_key };
 	uint32_t id = intern(builder->nodes, &key, sizeof key);
 	struct node *node = node_at(builder, id);
 
+	assert(id > parent);
 	if (!node->id)
 		node->id = hash_mix(hash_mix(parent ? node_at(builder, parent)->id : 0,
 					     role << 8 | sort_key),
-				    identity.hash) |
+				    value_table_hash(&builder->values, value)) |
 			   1;
-	node->function = function;
-	node->context = builder->entry->key.context;
-	node->cpu = builder->entry->key.cpu;
+	node->sample = sample;
 	return id;
 }
 
@@ -159,6 +118,7 @@ static bool count_total(struct tree_builder *builder, uint32_t id)
 
 static void list_frames(struct tree_builder *builder)
 {
+	assert(builder->entry->key.path);
 	builder->frames.count = 0;
 	for (uint32_t id = builder->entry->key.path; id;
 	     id = filter_cache_path(builder->cache, id)->key.parent)
@@ -213,7 +173,7 @@ static void build_list(struct tree_builder *builder)
 			count_self(builder, id);
 		count_row_total(builder, self_of(builder));
 	}
-	if (!builder->query->totals || !sort_keys_tell_code(&builder->query->keys))
+	if (!builder->query->totals || !builder->by_code)
 		return;
 	for (uint32_t id = builder->entry->key.path; id;
 	     id = filter_cache_path(builder->cache, id)->key.parent)
@@ -222,7 +182,7 @@ static void build_list(struct tree_builder *builder)
 					filter_cache_path(builder->cache, id)->key.function);
 }
 
-/* Hangs the frames from `first` to `last`, in either direction, below `parent`. */
+/* Adds the frames from `first` to `last`, in either direction, below `parent`. */
 static uint32_t add_chain(struct tree_builder *builder, uint32_t parent, size_t first, size_t last)
 {
 	for (size_t at = first;; at += first < last ? 1 : (size_t)-1) {
@@ -242,8 +202,7 @@ static void build_chains(struct tree_builder *builder)
 		uint32_t function = builder->frames.items[at];
 		bool is_self = function == self_of(builder) && builder->entry->key.by_self;
 
-		if (!is_self && !(counts_in_total(builder, function) &&
-				  sort_keys_tell_code(&builder->query->keys)))
+		if (!is_self && !(counts_in_total(builder, function) && builder->by_code))
 			continue;
 		uint32_t row = row_for(builder, function);
 
@@ -297,43 +256,42 @@ static void add_totals_upwards(struct tree_builder *builder)
 	}
 }
 
-/* An entry on its way from its leaf to its root. */
-struct climber {
+/* How far an entry's stack has been followed from its leaf towards its root. */
+struct stack_walk {
 	const struct window_entry *entry;
 	uint32_t path, node;
 };
 
-/* A level at a time, as this tree fans out widely and most branches are too thin to follow. */
+/* This tree fans out widely, so it is built a level at a time and small branches are dropped. */
 static void build_bottom_up(struct tree_builder *builder, const window_entry_vec *entries,
 			    const struct result *result)
 {
-	VEC(struct climber) climbers = { 0 };
+	VEC(struct stack_walk) walks = { 0 };
 
 	vec_foreach(entry, entries)
-		vec_push(&climbers, { entry, entry->key.path });
-	while (climbers.count) {
+		vec_push(&walks, { entry, entry->key.path });
+	while (walks.count) {
 		size_t kept = 0;
 
-		vec_foreach(climber, &climbers) {
-			struct path_key frame =
-				filter_cache_path(builder->cache, climber->path)->key;
-			bool is_leaf = !climber->node;
+		vec_foreach(walk, &walks) {
+			struct path_key frame = filter_cache_path(builder->cache, walk->path)->key;
+			bool is_leaf = !walk->node;
 
-			builder->entry = climber->entry;
-			climber->node = child(builder, climber->node, ROW_FRAME, KEY_SYMBOL,
-					      frame.function);
-			climber->path = frame.parent;
-			count_total(builder, climber->node);
+			builder->entry = walk->entry;
+			walk->node =
+				child(builder, walk->node, ROW_FRAME, KEY_SYMBOL, frame.function);
+			walk->path = frame.parent;
+			count_total(builder, walk->node);
 			if (is_leaf)
-				count_self(builder, climber->node);
+				count_self(builder, walk->node);
 		}
-		vec_foreach(climber, &climbers)
-			if (climber->path && node_is_large_enough(node_at(builder, climber->node),
-								  builder->query, result))
-				climbers.items[kept++] = *climber;
-		climbers.count = kept;
+		vec_foreach(walk, &walks)
+			if (walk->path && node_is_large_enough(node_at(builder, walk->node),
+							       builder->query, result))
+				walks.items[kept++] = *walk;
+		walks.count = kept;
 	}
-	vec_free(&climbers);
+	vec_free(&walks);
 }
 
 static void build_stacks(struct tree_builder *builder)
@@ -408,7 +366,12 @@ void build_tree(struct filter_cache *cache, const window_entry_vec *entries,
 	};
 	auto_free uint32_t *node_of_path = xcalloc(cache->paths.limit, sizeof *node_of_path);
 	struct tree_builder builder = {
-		.cache = cache, .query = cache->query, .nodes = nodes, .node_of_path = node_of_path
+		.cache = cache,
+		.query = cache->query,
+		.nodes = nodes,
+		.values.namer = cache->namer,
+		.by_code = sort_keys_tell_code(&cache->query->keys),
+		.node_of_path = node_of_path,
 	};
 
 	if (builder.query->shape == SHAPE_BOTTOM_UP)
@@ -421,6 +384,7 @@ void build_tree(struct filter_cache *cache, const window_entry_vec *entries,
 		choose_rows_for_chains(&builder, result);
 		for_each_entry(&builder, entries, build_chains);
 	}
+	value_table_deinit(&builder.values);
 	vec_free(&builder.frames);
 	vec_free(&builder.row_of_function);
 }

@@ -1,10 +1,14 @@
-/* Counts entries into a tree of the shape that a query asks for. */
+/*
+ * Groups a window's entries into a tree of the shape that the query asks for. Every shape is a
+ * tree here: a list has one level for each sort key, and a call tree one for each frame.
+ */
 #pragma once
 
 #include "query/aggregate.h"
+#include "query/value_table.h"
 
 struct node_key {
-	uint64_t value;
+	uint32_t value; /* its id in the value table */
 	uint32_t parent;
 	uint16_t role, sort_key;
 };
@@ -12,8 +16,8 @@ struct node_key {
 struct node {
 	struct node_key key;
 	uint64_t id;                        /* of its row */
-	uint32_t function, context, cpu;    /* of the latest entry that reached it */
-	const struct window_entry *counted; /* the last, so that recursion counts once */
+	struct sample_ids sample;           /* of the latest entry that reached it */
+	const struct window_entry *counted; /* the last entry, so recursion counts once */
 	bool gets_chains;
 	struct amount self, total, self_before, total_before;
 	float trend[TREND_LENGTH];
@@ -21,13 +25,10 @@ struct node {
 
 struct ranking node_ranking(const struct node *node, const struct query *query);
 
-/* Whether it reaches the query's limit, in the window or in the baseline. */
+/* Whether a node reaches the query's limit, in the window or in the baseline. */
 bool node_is_large_enough(const struct node *node, const struct query *query,
 			  const struct result *result);
 
-/*
- * Fills `nodes`, whose parents have lower ids than their children. A list has a level for each
- * key, like a hierarchy; its rows are those of the last.
- */
+/* Fills `nodes`. A parent's id is lower than its children's. A list's rows are the last level. */
 void build_tree(struct filter_cache *cache, const window_entry_vec *entries,
 		const struct result *result, struct interner *nodes);

@@ -15,11 +15,11 @@ static void add_frame(struct buffer *line, const struct row *row)
 	buffer_add(line, is_frame ? ";" : "");
 	size_t start = line->length;
 
-	text_clean_utf8(line, is_frame ? row->symbol : row->comm);
+	text_clean_utf8(line, is_frame ? row->facts.symbol : row->facts.comm);
 	for (char *separator = line->bytes + start; (separator = strchr(separator, ';'));)
 		*separator = ':';
 	if (is_frame)
-		buffer_add(line, row->inlined ? "_[i]" : suffixes[row->kind]);
+		buffer_add(line, row->facts.inlined ? "_[i]" : suffixes[row->facts.kind]);
 }
 
 void write_folded(const struct report *report, struct buffer *out)

@@ -74,9 +74,10 @@ void write_html(const struct report *report, struct buffer *out)
 		buffer_printf(out,
 			      "%s[%" PRIu32 ",%" PRIu32 ",%" PRIu32 ",%" PRIu32 ",%" PRIu64
 			      ",%" PRIu64 "]",
-			      separator, row->depth, strpool_intern(&names, row->symbol),
-			      strpool_intern(&names, row->dso),
-			      strpool_intern(&names, row->inlined ? "inlined" : kinds[row->kind]),
+			      separator, row->depth, strpool_intern(&names, row->facts.symbol),
+			      strpool_intern(&names, row->facts.dso),
+			      strpool_intern(&names, row->facts.inlined ? "inlined"
+									: kinds[row->facts.kind]),
 			      row->self.weight, row->total.weight);
 		separator = ",\n";
 	}

@@ -3,7 +3,6 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "report/task_names.h"
 
 #include <inttypes.h>
 
@@ -88,48 +87,23 @@ static void add_figures(struct buffer *out, const struct report *report,
 	count_member(out, "period", self->weight);
 }
 
+/* The members of the task's keys come first, and then those of the code's. */
 static void add_keys(struct buffer *out, const struct row *row)
 {
-	const struct sort_keys *keys = &row->keys;
-	bool has_thread = sort_keys_have(keys, KEY_TID),
-	     has_process = sort_keys_have(keys, KEY_TGID);
-	char cgroup[256];
+	CLEANUP(key_members_free) key_member_vec members = { 0 };
 
-	if (has_thread || has_process || sort_keys_have(keys, KEY_COMM))
-		text_member(out, "comm",
-			    has_thread || sort_keys_have(keys, KEY_COMM) ? row->comm
-									 : row->process_name);
-	if (has_thread || has_process)
-		whole_member(out, "pid", row->pid);
-	if (has_thread)
-		whole_member(out, "tid", row->tid);
-	if (has_process)
-		whole_member(out, "tgid", row->pid);
-	if (sort_keys_have(keys, KEY_CPU))
-		whole_member(out, "cpu", row->cpu);
-	if (sort_keys_have(keys, KEY_CGROUP)) {
-		cgroup_short_name(row->cgroup, cgroup, sizeof cgroup);
-		text_member(out, "cgroup", cgroup);
-		text_member(out, "cgroup_path", row->cgroup);
+	for (int of_code = false; of_code <= true; of_code++)
+		for (enum sort_key key = 0; key < KEY_COUNT; key++)
+			if (sort_key_is_of_code(key) == of_code && sort_keys_have(&row->keys, key))
+				key_descriptor(key)->members(&members, &row->facts);
+	vec_foreach(member, &members) {
+		if (member->text)
+			text_member(out, member->name, member->text);
+		else
+			whole_member(out, member->name, member->number);
 	}
-	if (sort_keys_have(keys, KEY_STATE))
-		text_member(out, "state", task_state_name(row->state));
-	if (sort_keys_have(keys, KEY_MACHINE))
-		text_member(out, "machine", machine_name(row->machine).text);
-	if (sort_keys_have(keys, KEY_DSO_DADDR))
-		text_member(out, "dso_daddr", row->data_dso);
-	if (sort_keys_have(keys, KEY_SYMBOL_DADDR))
-		text_member(out, "symbol_daddr", row->data_symbol);
-	if (sort_keys_have(keys, KEY_DSO))
-		text_member(out, "dso", row->dso);
-	if (sort_keys_have(keys, KEY_SYMBOL))
-		text_member(out, "symbol", row->symbol);
-	if (sort_keys_have(keys, KEY_SRCLINE)) {
-		text_member(out, "srcline", text_base_name(row->srcline));
-		text_member(out, "srcline_path", row->srcline);
-	}
-	if (sort_keys_tell_code(keys))
-		flag_member(out, "kernel", row->kind == CODE_KERNEL);
+	if (sort_keys_tell_code(&row->keys))
+		flag_member(out, "kernel", row->facts.kind == CODE_KERNEL);
 }
 
 static void add_row(struct buffer *out, const struct report *report, const struct row *row)

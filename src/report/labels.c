@@ -1,68 +1,18 @@
 #include "report/labels.h"
 
+#include "api/task_names.h"
 #include "base/i18n.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "report/task_names.h"
 
 #include <inttypes.h>
 #include <math.h>
 
 #define QUIET_CORES 0.03
 
-static void label_task(struct buffer *out, const char *name, int id)
-{
-	text_clean(out, name);
-	buffer_printf(out, " (%d)", id);
-}
-
 void label_key(struct buffer *out, const struct row *row, enum sort_key key)
 {
-	static const char *const marks[] = {
-		[CODE_USER] = "[.] ", [CODE_KERNEL] = "[k] ", [CODE_JIT] = "[j] ", [CODE_LABEL] = ""
-	};
-	char cgroup[256];
-
-	switch (key) {
-	case KEY_COMM:
-		text_clean(out, row->comm);
-		break;
-	case KEY_TID:
-		label_task(out, row->comm, row->tid);
-		break;
-	case KEY_TGID:
-		label_task(out, row->process_name, row->pid);
-		break;
-	case KEY_DSO:
-		text_clean(out, row->dso);
-		break;
-	case KEY_SYMBOL:
-		buffer_add(out, row->inlined ? "[i] " : marks[row->kind]);
-		text_clean(out, row->symbol);
-		break;
-	case KEY_CPU:
-		buffer_printf(out, "%u", row->cpu);
-		break;
-	case KEY_CGROUP:
-		cgroup_short_name(row->cgroup, cgroup, sizeof cgroup);
-		text_clean(out, cgroup);
-		break;
-	case KEY_SRCLINE:
-		text_clean(out, text_base_name(row->srcline));
-		break;
-	case KEY_MACHINE:
-		buffer_add(out, machine_name(row->machine).text);
-		break;
-	case KEY_DSO_DADDR:
-		text_clean(out, row->data_dso);
-		break;
-	case KEY_SYMBOL_DADDR:
-		text_clean(out, row->data_symbol);
-		break;
-	default:
-		buffer_add(out, _(task_state_name(row->state)));
-		break;
-	}
+	key_descriptor(key)->label(out, &row->facts);
 }
 
 void label_line(struct buffer *out, const struct line *line)

@@ -1,10 +1,10 @@
 /* pprof's profile.proto, gzipped. */
 #include "report/report.h"
 
+#include "api/task_names.h"
 #include "base/interner.h"
 #include "base/strpool.h"
 #include "base/text.h"
-#include "report/task_names.h"
 
 #include <zlib.h>
 

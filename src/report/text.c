@@ -161,8 +161,8 @@ static const struct row *skip_subtree(const struct row *row, const struct row *e
 
 static void write_frame(struct buffer *out, const struct row *row)
 {
-	text_clean(out, row->symbol);
-	buffer_add(out, row->inlined ? _(" (inlined)") : "");
+	text_clean(out, row->facts.symbol);
+	buffer_add(out, row->facts.inlined ? _(" (inlined)") : "");
 	buffer_add(out, "\n");
 }
 

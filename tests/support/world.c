@@ -118,7 +118,7 @@ struct result *world_query(struct world *world, struct query query)
 const struct row *find_row(const struct result *result, const char *symbol, uint32_t depth)
 {
 	vec_foreach(row, &result->rows)
-		if (row->depth == depth && text_equal(row->symbol, symbol))
+		if (row->depth == depth && text_equal(row->facts.symbol, symbol))
 			return row;
 	return NULL;
 }

@@ -64,8 +64,8 @@ static void check_shares(struct world *world, struct span span, const struct tru
 			       expected + error);
 	}
 	vec_foreach(row, &threads->rows) {
-		double expected =
-			percent((double)truth->by_thread[row->tid - 10], (double)truth->weight);
+		double expected = percent((double)truth->by_thread[row->facts.tid - 10],
+					  (double)truth->weight);
 
 		assert_between(result_percent(threads, &row->self), expected - error,
 			       expected + error);
@@ -174,7 +174,7 @@ static void test_a_quick_query_keeps_totals_and_is_exact_under_a_narrow_filter(v
 	assert_between(error, 0.5, 3);
 	assert_between(result_percent(quick, &find_row(quick, "f0", 0)->total), expected - error,
 		       expected + error);
-	query.filter.symbol = "f77";
+	filter_require(&query.filter, KEY_SYMBOL, (struct key_value){ "f77", "[module]" });
 	auto_result struct result *narrow = world_query(world, query);
 
 	query.quick = false;
@@ -203,7 +203,7 @@ static void test_what_is_being_looked_at_does_not_age_away(void **state)
 
 	assert_memory_equal(&result->window.span, &held, sizeof held);
 	assert_int_equal(result->rows.count, 1);
-	assert_string_equal(result->rows.items[0].symbol, "f1");
+	assert_string_equal(result->rows.items[0].facts.symbol, "f1");
 	world_destroy(world);
 }
 
@@ -226,7 +226,7 @@ static void test_the_dead_are_freed_with_the_last_slice_that_needs_them(void **s
 
 	assert_int_equal(result->rows.count, 20);
 	vec_foreach(row, &result->rows)
-		assert_string_equal(row->comm, row->dso);
+		assert_string_equal(row->facts.comm, row->facts.dso);
 	assert_between(model->machine.threads.count, 0, 2);
 	assert_between(model->dsos.by_id.count, 20, 100);
 	assert_between(model->profile.strings.index.count, 20, 100);
@@ -259,7 +259,7 @@ static const char *list_functions(struct world *world, uint64_t second)
 	struct buffer names = { 0 };
 
 	vec_foreach(row, &result->rows)
-		buffer_printf(&names, "%s %d\n", row->symbol, (int)row->self.samples);
+		buffer_printf(&names, "%s %d\n", row->facts.symbol, (int)row->self.samples);
 	return keep(buffer_take(&names));
 }
 

@@ -94,7 +94,8 @@ static void test_the_last_line_is_dated_by_the_files_time(void **state)
 static void test_the_timeline_follows_names_that_come_late(void **state)
 {
 	struct world *world = world_create(usual_history());
-	struct query query = { .filter.symbol = "late", .timeline = true };
+	struct query query = { .filter = { { { KEY_SYMBOL, { "late", "[jit]" } } }, 1 },
+			       .timeline = true };
 
 	jit_destroy(make_process("0"));
 	world->model.start_time = world->time = clock_now();

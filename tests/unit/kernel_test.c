@@ -39,8 +39,10 @@ static const char *finish(struct world *world)
 	struct buffer text = { 0 };
 
 	vec_foreach(row, &result->rows)
-		buffer_printf(&text, "%s%s%s %s %" PRIu64 "\n", row->machine ? row->comm : "",
-			      row->machine ? " " : "", row->dso, row->symbol, row->self.samples);
+		buffer_printf(&text, "%s%s%s %s %" PRIu64 "\n",
+			      row->facts.machine ? row->facts.comm : "",
+			      row->facts.machine ? " " : "", row->facts.dso, row->facts.symbol,
+			      row->self.samples);
 	vec_foreach(notice, &result->notices)
 		buffer_printf(&text, "! %s\n", *notice);
 	world_destroy(world);
@@ -149,7 +151,7 @@ static void test_each_guest_has_its_own_names_and_never_the_hosts(void **state)
 	sample_in(world, MODE_KERNEL, 7, UINT64_C(0xffffffff81000100));
 
 	auto_result struct result *zoomed = world_query(
-		world, (struct query){ .filter = { .has_machine = true, .machine = 7 } });
+		world, (struct query){ .filter = { { { KEY_MACHINE, { .number = 7 } } }, 1 } });
 	auto_result struct result *whole = world_query(world, (struct query){ 0 });
 	const char *rows = finish(world);
 

@@ -1,8 +1,8 @@
 /* Queries against a plain list of the samples. */
 #include "tests/support/world.h"
 
+#include "api/task_names.h"
 #include "report/report.h"
-#include "report/task_names.h"
 
 enum {
 	SAMPLES = 3000,
@@ -67,31 +67,43 @@ static bool is_named(unsigned function, const char *symbol)
 	return strtoul(symbol + 1, NULL, 10) == function;
 }
 
+/* Whether the filter has no term for the key, or one with this value. */
+static bool term_allows(const struct filter *filter, enum sort_key key, const char *text,
+			uint64_t number)
+{
+	for (const struct filter_term *term = filter->terms;
+	     term < filter->terms + filter->term_count; term++)
+		if (term->key == key)
+			return text ? text_equal(term->value.text, text)
+				    : term->value.number == number;
+	return true;
+}
+
 static bool task_passes(const struct query *query, size_t index)
 {
 	const struct made_sample *sample = &samples[index];
 
 	return sample->event == query->event && time_of(index) >= query->window.from &&
 	       time_of(index) < query->window.to &&
-	       (!query->filter.comm || text_equal(query->filter.comm, comm_of(sample->tid))) &&
-	       (!query->filter.has_cpu || query->filter.cpu == sample->cpu);
+	       term_allows(&query->filter, KEY_COMM, comm_of(sample->tid), 0) &&
+	       term_allows(&query->filter, KEY_CPU, NULL, sample->cpu);
 }
 
 static bool frame_passes(const struct filter *filter, unsigned function)
 {
-	return (!filter->dso || text_equal(filter->dso, dso_of(function))) &&
+	return term_allows(filter, KEY_DSO, dso_of(function), 0) &&
 	       (!filter->text || function == 1 || function >= 10);
 }
 
 static bool belongs_to(const struct row *row, const struct made_sample *sample, unsigned function)
 {
 	const bool agrees[KEY_COUNT] = {
-		[KEY_COMM] = text_equal(row->comm, comm_of(sample->tid)),
-		[KEY_TID] = row->tid == sample->tid,
-		[KEY_TGID] = row->pid == sample->pid,
-		[KEY_DSO] = text_equal(row->dso, dso_of(function)),
-		[KEY_SYMBOL] = is_named(function, row->symbol),
-		[KEY_CPU] = row->cpu == sample->cpu,
+		[KEY_COMM] = text_equal(row->facts.comm, comm_of(sample->tid)),
+		[KEY_TID] = row->facts.tid == sample->tid,
+		[KEY_TGID] = row->facts.pid == sample->pid,
+		[KEY_DSO] = text_equal(row->facts.dso, dso_of(function)),
+		[KEY_SYMBOL] = is_named(function, row->facts.symbol),
+		[KEY_CPU] = row->facts.cpu == sample->cpu,
 	};
 
 	for (size_t i = 0; i < row->keys.count; i++)
@@ -129,15 +141,17 @@ static struct query random_query(void)
 		.shape = draw(2) ? SHAPE_LIST : SHAPE_HIERARCHY,
 		.window = { from * SECOND, (from + 1 + draw(RUN_SECONDS - from)) * SECOND },
 		.event = (unsigned)draw(2),
-		.filter = { .comm = draw(3) ? NULL : "odd",
-			    .has_cpu = !draw(3),
-			    .dso = draw(3) ? NULL : "[module]",
-			    .text = draw(3) ? NULL : "f1",
-			    .text_in_code = true },
+		.filter = { .text = draw(3) ? NULL : "f1", .text_in_code = true },
 		.totals = true,
 		.timeline = true,
 	};
 
+	if (!draw(3))
+		filter_require(&query.filter, KEY_COMM, (struct key_value){ "odd" });
+	if (!draw(3))
+		filter_require(&query.filter, KEY_CPU, (struct key_value){ .number = draw(3) });
+	if (!draw(3))
+		filter_require(&query.filter, KEY_DSO, (struct key_value){ "[module]" });
 	for (uint64_t keys = 1 + draw(3); keys; keys--)
 		sort_keys_add(&query.keys, (enum sort_key)draw(KEY_CPU + 1));
 	return query;
@@ -250,7 +264,7 @@ static void test_trees_agree_with_a_plain_list(void **state)
 		auto_result struct result *result = world_query(world, query);
 
 		vec_foreach(row, &result->rows) {
-			path[row->depth] = row->symbol;
+			path[row->depth] = row->facts.symbol;
 			assert_int_equal(row->total.weight,
 					 weight_of_path(&query, path, row->depth + 1));
 			in_roots += row->depth ? 0 : row->total.weight;
@@ -408,12 +422,77 @@ static void test_cgroups_go_by_their_container_or_unit(void **state)
 		{ "/batch/job7", "/batch/job7" },
 		{ "", "[unknown]" },
 	};
-	char name[64];
 
-	for (size_t i = 0; i < COUNT_OF(cases); i++) {
-		cgroup_short_name(cases[i][0], name, sizeof name);
-		assert_string_equal(name, cases[i][1]);
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_string_equal(cgroup_name(cases[i][0]).text, cases[i][1]);
+}
+
+/* This holds for any key, so it covers those that are added later too. */
+static void test_a_filter_on_a_rows_value_selects_exactly_that_row(void **state)
+{
+	struct world *world = make_run();
+
+	for (enum sort_key key = 0; key < KEY_COUNT; key++) {
+		struct query query = { .keys = { { key }, 1 } };
+		auto_result struct result *all = world_query(world, query);
+
+		assert_int_not_equal(all->rows.count, 0);
+		vec_foreach(row, &all->rows) {
+			filter_require(&query.filter, key, key_descriptor(key)->value(&row->facts));
+			auto_result struct result *one = world_query(world, query);
+
+			assert_int_equal(one->rows.count, 1);
+			assert_int_equal(one->rows.items->id, row->id);
+			assert_int_equal(one->window.shown.weight, row->self.weight);
+		}
 	}
+	world_destroy(world);
+}
+
+static void test_every_key_has_its_own_names_and_is_offered(void **state)
+{
+	struct error error;
+
+	assert_false(sort_keys_parse("qqqqqqqqqq", &(struct sort_keys){ 0 }, &error));
+	for (enum sort_key key = 0; key < KEY_COUNT; key++) {
+		const struct key_descriptor *descriptor = key_descriptor(key);
+
+		assert_int_equal(sort_key_named(descriptor->name, &(struct nearest){ "" }), key);
+		assert_int_equal(sort_key_named(descriptor->alias, &(struct nearest){ "" }), key);
+		assert_matches(error.message,
+			       format("choose from.* %s(,| and|$)", descriptor->name));
+	}
+}
+
+static void test_json_gives_a_member_once_and_in_a_fixed_order(void **state)
+{
+	struct world *world = make_small_run();
+
+	assert_matches(
+		written(world, FORMAT_JSON,
+			(struct query){ .keys = { { KEY_DSO, KEY_CPU, KEY_TGID, KEY_TID }, 4 } }),
+		"[0-9], \"comm\": \"a;b\", \"pid\": 10, \"tid\": 10, \"tgid\": 10, \"cpu\": 0, \"dso\": [^,]*, \"symbol\": \"f1\", \"kernel\": true}");
+	world_destroy(world);
+}
+
+static void test_a_copy_of_a_query_outlives_what_the_original_points_to(void **state)
+{
+	char name[] = "name";
+	struct u64map unfolded = { 0 };
+	struct query query = { .filter.text = name, .focus_symbol = name, .unfolded = &unfolded };
+
+	filter_require(&query.filter, KEY_SYMBOL, (struct key_value){ name, name });
+	u64map_set(&unfolded, 7, 1);
+	struct query *copy = query_copy(&query);
+
+	*name = '\0';
+	u64map_deinit(&unfolded);
+	assert_string_equal(copy->filter.text, "name");
+	assert_string_equal(copy->focus_symbol, "name");
+	assert_true(
+		key_value_equal(copy->filter.terms[0].value, (struct key_value){ "name", "name" }));
+	assert_true(u64map_get(copy->unfolded, 7));
+	query_destroy(copy);
 }
 
 int main(void)
@@ -425,6 +504,10 @@ int main(void)
 		TEST(test_neighbours_count_a_recursive_call_once),
 		TEST(test_columns_and_callees_as_perfs_users_choose_them),
 		TEST(test_each_format),
+		TEST(test_a_filter_on_a_rows_value_selects_exactly_that_row),
+		TEST(test_every_key_has_its_own_names_and_is_offered),
+		TEST(test_json_gives_a_member_once_and_in_a_fixed_order),
+		TEST(test_a_copy_of_a_query_outlives_what_the_original_points_to),
 		TEST(test_a_comparison_has_new_and_vanished_rows_and_knows_noise),
 		TEST(test_cgroups_go_by_their_container_or_unit),
 	};

@@ -1,4 +1,4 @@
-#include "report/task_names.h"
+#include "api/task_names.h"
 
 #include "base/i18n.h"
 #include "base/number.h"
@@ -9,6 +9,12 @@ enum {
 	SHORT_ID_LENGTH = 12,
 };
 
+void label_task(struct buffer *out, const char *name, int id)
+{
+	text_clean(out, name);
+	buffer_printf(out, " (%d)", id);
+}
+
 const char *task_state_name(enum task_state state)
 {
 	static const char *const names[] = { N_("running"), N_("sleeping"), N_("preempted") };
@@ -16,9 +22,9 @@ const char *task_state_name(enum task_state state)
 	return names[state];
 }
 
-struct machine_name machine_name(int32_t machine)
+struct short_name machine_name(int32_t machine)
 {
-	struct machine_name name = { "host" };
+	struct short_name name = { "host" };
 
 	if (machine)
 		snprintf(name.text, sizeof name.text, "guest/%d", machine);
@@ -37,13 +43,16 @@ static const char *last_container_id(const char *path)
 	return found;
 }
 
-void cgroup_short_name(const char *path, char *name, size_t size)
+struct short_name cgroup_name(const char *path)
 {
+	struct short_name name;
 	auto_free char *copy = xstrdup(path);
 	const char *id = last_container_id(path), *unit = *path ? path : "[unknown]";
 
 	for (char *rest = copy, *part; (part = strsep(&rest, "/"));)
 		if (text_ends_with(part, ".service") || text_ends_with(part, ".scope"))
 			unit = part;
-	snprintf(name, size, "%.*s", id ? SHORT_ID_LENGTH : (int)strlen(unit), id ? id : unit);
+	snprintf(name.text, sizeof name.text, "%.*s", id ? SHORT_ID_LENGTH : (int)strlen(unit),
+		 id ? id : unit);
+	return name;
 }

@@ -1,0 +1,313 @@
+#include "api/key_descriptors.h"
+
+#include "api/task_names.h"
+#include "base/i18n.h"
+#include "base/text.h"
+
+/*
+ * A key that is left out of the switch does not compile. Nor does a descriptor that lacks a member,
+ * because KEY() takes exactly one argument for each.
+ */
+#pragma GCC diagnostic error "-Wswitch"
+#pragma GCC diagnostic error "-Woverride-init"
+#define KEY(a, b, c, d, e, f, g, h, i, j, k)    \
+	{                                       \
+		a, b, c, d, e, f, g, h, i, j, k \
+	}
+
+static struct key_value comm_value(const struct facts *facts)
+{
+	return (struct key_value){ .text = facts->comm };
+}
+
+static void comm_label(struct buffer *out, const struct facts *facts)
+{
+	text_clean(out, facts->comm);
+}
+
+static void comm_members(key_member_vec *members, const struct facts *facts)
+{
+	key_members_add_text(members, "comm", facts->comm);
+}
+
+static const struct key_descriptor comm_key =
+	KEY(.name = "comm", .alias = "command", .title = N_("Command"),
+	    .help = N_("the thread's name"), .zoom_word = N_("command "), .group = FACTS_OF_TASK,
+	    .flags = KEY_ALWAYS_SEARCHED, .next_level = KEY_SYMBOL, .value = comm_value,
+	    .label = comm_label, .members = comm_members);
+
+static struct key_value tid_value(const struct facts *facts)
+{
+	return (struct key_value){ .number = facts->thread };
+}
+
+static void tid_label(struct buffer *out, const struct facts *facts)
+{
+	label_task(out, facts->comm, facts->tid);
+}
+
+static void tid_members(key_member_vec *members, const struct facts *facts)
+{
+	key_members_add_text(members, "comm", facts->comm);
+	key_members_add_number(members, "pid", facts->pid);
+	key_members_add_number(members, "tid", facts->tid);
+}
+
+static const struct key_descriptor tid_key =
+	KEY(.name = "tid", .alias = "pid", .title = N_("Thread"),
+	    .help = N_("each thread by itself"), .zoom_word = N_("thread "), .group = FACTS_OF_TASK,
+	    .flags = KEY_ALWAYS_SEARCHED, .next_level = KEY_DSO, .value = tid_value,
+	    .label = tid_label, .members = tid_members);
+
+static struct key_value tgid_value(const struct facts *facts)
+{
+	return (struct key_value){ .number = facts->process };
+}
+
+static void tgid_label(struct buffer *out, const struct facts *facts)
+{
+	label_task(out, facts->process_name, facts->pid);
+}
+
+static void tgid_members(key_member_vec *members, const struct facts *facts)
+{
+	key_members_add_text(members, "comm", facts->process_name);
+	key_members_add_number(members, "pid", facts->pid);
+	key_members_add_number(members, "tgid", facts->pid);
+}
+
+static const struct key_descriptor tgid_key =
+	KEY(.name = "tgid", .alias = "process", .title = N_("Process"),
+	    .help = N_("each process, with all its threads"), .zoom_word = N_("process "),
+	    .group = FACTS_OF_TASK, .flags = KEY_ALWAYS_SEARCHED, .next_level = KEY_TID,
+	    .value = tgid_value, .label = tgid_label, .members = tgid_members);
+
+static struct key_value dso_value(const struct facts *facts)
+{
+	return (struct key_value){ .text = facts->dso };
+}
+
+static void dso_label(struct buffer *out, const struct facts *facts)
+{
+	text_clean(out, facts->dso);
+}
+
+static void dso_members(key_member_vec *members, const struct facts *facts)
+{
+	key_members_add_text(members, "dso", facts->dso);
+}
+
+static const struct key_descriptor dso_key =
+	KEY(.name = "dso", .alias = "dso", .title = N_("Shared object"),
+	    .help = N_("the program, library or module"), .zoom_word = NULL,
+	    .group = FACTS_OF_FUNCTION, .flags = KEY_ALWAYS_SEARCHED, .next_level = KEY_SYMBOL,
+	    .value = dso_value, .label = dso_label, .members = dso_members);
+
+static struct key_value symbol_value(const struct facts *facts)
+{
+	return (struct key_value){ facts->symbol, facts->dso, facts->inlined };
+}
+
+static void symbol_label(struct buffer *out, const struct facts *facts)
+{
+	static const char *const marks[] = {
+		[CODE_USER] = "[.] ", [CODE_KERNEL] = "[k] ", [CODE_JIT] = "[j] ", [CODE_LABEL] = ""
+	};
+
+	buffer_add(out, facts->inlined ? "[i] " : marks[facts->kind]);
+	text_clean(out, facts->symbol);
+}
+
+static void symbol_members(key_member_vec *members, const struct facts *facts)
+{
+	key_members_add_text(members, "symbol", facts->symbol);
+}
+
+static const struct key_descriptor symbol_key =
+	KEY(.name = "symbol", .alias = "sym", .title = N_("Symbol"), .help = N_("the function"),
+	    .zoom_word = NULL, .group = FACTS_OF_FUNCTION, .flags = KEY_ALWAYS_SEARCHED,
+	    .next_level = KEY_TID, .value = symbol_value, .label = symbol_label,
+	    .members = symbol_members);
+
+static struct key_value cpu_value(const struct facts *facts)
+{
+	return (struct key_value){ .number = facts->cpu };
+}
+
+static void cpu_label(struct buffer *out, const struct facts *facts)
+{
+	buffer_printf(out, "%u", facts->cpu);
+}
+
+static void cpu_members(key_member_vec *members, const struct facts *facts)
+{
+	key_members_add_number(members, "cpu", facts->cpu);
+}
+
+static const struct key_descriptor cpu_key =
+	KEY(.name = "cpu", .alias = "cpu", .title = N_("CPU"), .help = N_("the CPU that ran it"),
+	    .zoom_word = N_("CPU "), .group = FACTS_OF_CPU, .flags = KEY_PLAIN,
+	    .next_level = KEY_SYMBOL, .value = cpu_value, .label = cpu_label,
+	    .members = cpu_members);
+
+static struct key_value cgroup_value(const struct facts *facts)
+{
+	return (struct key_value){ .text = facts->cgroup };
+}
+
+static void cgroup_label(struct buffer *out, const struct facts *facts)
+{
+	text_clean(out, cgroup_name(facts->cgroup).text);
+}
+
+static void cgroup_members(key_member_vec *members, const struct facts *facts)
+{
+	key_members_add_text(members, "cgroup", cgroup_name(facts->cgroup).text);
+	key_members_add_text(members, "cgroup_path", facts->cgroup);
+}
+
+static const struct key_descriptor cgroup_key =
+	KEY(.name = "cgroup", .alias = "cgroup", .title = N_("Cgroup"),
+	    .help = N_("the container or systemd unit"), .zoom_word = N_("cgroup "),
+	    .group = FACTS_OF_TASK, .flags = KEY_PLAIN, .next_level = KEY_TID,
+	    .value = cgroup_value, .label = cgroup_label, .members = cgroup_members);
+
+static struct key_value state_value(const struct facts *facts)
+{
+	return (struct key_value){ .number = facts->state };
+}
+
+static void state_label(struct buffer *out, const struct facts *facts)
+{
+	buffer_add(out, _(task_state_name(facts->state)));
+}
+
+static void state_members(key_member_vec *members, const struct facts *facts)
+{
+	key_members_add_text(members, "state", task_state_name(facts->state));
+}
+
+static const struct key_descriptor state_key =
+	KEY(.name = "state", .alias = "state", .title = N_("State"),
+	    .help = N_("for waits: sleeping or preempted"), .zoom_word = NULL,
+	    .group = FACTS_OF_TASK, .flags = KEY_FILTERS_ONLY_WAITS, .next_level = KEY_SYMBOL,
+	    .value = state_value, .label = state_label, .members = state_members);
+
+static struct key_value machine_value(const struct facts *facts)
+{
+	return (struct key_value){ .number = (uint32_t)facts->machine };
+}
+
+static void machine_label(struct buffer *out, const struct facts *facts)
+{
+	buffer_add(out, machine_name(facts->machine).text);
+}
+
+static void machine_members(key_member_vec *members, const struct facts *facts)
+{
+	key_members_add_text(members, "machine", machine_name(facts->machine).text);
+}
+
+static const struct key_descriptor machine_key =
+	KEY(.name = "machine", .alias = "guest", .title = N_("Machine"),
+	    .help = N_("the host or a KVM guest"), .zoom_word = NULL, .group = FACTS_OF_TASK,
+	    .flags = KEY_PLAIN, .next_level = KEY_SYMBOL, .value = machine_value,
+	    .label = machine_label, .members = machine_members);
+
+static struct key_value dso_daddr_value(const struct facts *facts)
+{
+	return (struct key_value){ .text = facts->data_dso };
+}
+
+static void dso_daddr_label(struct buffer *out, const struct facts *facts)
+{
+	text_clean(out, facts->data_dso);
+}
+
+static void dso_daddr_members(key_member_vec *members, const struct facts *facts)
+{
+	key_members_add_text(members, "dso_daddr", facts->data_dso);
+}
+
+static const struct key_descriptor dso_daddr_key =
+	KEY(.name = "dso_daddr", .alias = "dso_daddr", .title = N_("Data object"),
+	    .help = N_("the mapping that was accessed"), .zoom_word = N_("data in "),
+	    .group = FACTS_OF_DATA, .flags = KEY_PLAIN, .next_level = KEY_SYMBOL,
+	    .value = dso_daddr_value, .label = dso_daddr_label, .members = dso_daddr_members);
+
+static struct key_value symbol_daddr_value(const struct facts *facts)
+{
+	return (struct key_value){ facts->data_symbol, facts->data_dso };
+}
+
+static void symbol_daddr_label(struct buffer *out, const struct facts *facts)
+{
+	text_clean(out, facts->data_symbol);
+}
+
+static void symbol_daddr_members(key_member_vec *members, const struct facts *facts)
+{
+	key_members_add_text(members, "symbol_daddr", facts->data_symbol);
+}
+
+static const struct key_descriptor symbol_daddr_key =
+	KEY(.name = "symbol_daddr", .alias = "sym_daddr", .title = N_("Data symbol"),
+	    .help = N_("the variable that was accessed"), .zoom_word = N_("data "),
+	    .group = FACTS_OF_DATA, .flags = KEY_PLAIN, .next_level = KEY_SYMBOL,
+	    .value = symbol_daddr_value, .label = symbol_daddr_label,
+	    .members = symbol_daddr_members);
+
+static struct key_value srcline_value(const struct facts *facts)
+{
+	return (struct key_value){ text_base_name(facts->srcline), facts->srcline };
+}
+
+static void srcline_label(struct buffer *out, const struct facts *facts)
+{
+	text_clean(out, text_base_name(facts->srcline));
+}
+
+static void srcline_members(key_member_vec *members, const struct facts *facts)
+{
+	key_members_add_text(members, "srcline", text_base_name(facts->srcline));
+	key_members_add_text(members, "srcline_path", facts->srcline);
+}
+
+static const struct key_descriptor srcline_key =
+	KEY(.name = "srcline", .alias = "line", .title = N_("Source line"),
+	    .help = N_("the source file and line"), .zoom_word = NULL, .group = FACTS_OF_LINE,
+	    .flags = KEY_PLAIN, .next_level = KEY_SYMBOL, .value = srcline_value,
+	    .label = srcline_label, .members = srcline_members);
+
+const struct key_descriptor *key_descriptor(enum sort_key key)
+{
+	switch (key) {
+	case KEY_COMM:
+		return &comm_key;
+	case KEY_TID:
+		return &tid_key;
+	case KEY_TGID:
+		return &tgid_key;
+	case KEY_DSO:
+		return &dso_key;
+	case KEY_SYMBOL:
+		return &symbol_key;
+	case KEY_CPU:
+		return &cpu_key;
+	case KEY_CGROUP:
+		return &cgroup_key;
+	case KEY_STATE:
+		return &state_key;
+	case KEY_MACHINE:
+		return &machine_key;
+	case KEY_DSO_DADDR:
+		return &dso_daddr_key;
+	case KEY_SYMBOL_DADDR:
+		return &symbol_daddr_key;
+	case KEY_SRCLINE:
+		return &srcline_key;
+	case KEY_COUNT:
+		break;
+	}
+	abort();
+}
