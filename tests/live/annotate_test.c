@@ -1,12 +1,10 @@
 /* Listings of real programs. */
 #include "tests/support/screen.h"
 
-#include "arch/arch.h"
-
-#define need_annotation()                                                                 \
-	do {                                                                              \
-		need_x86_64();                                                            \
-		skip_unless(arch.disassemble, "heattop is built without a disassembler"); \
+#define need_annotation()                     \
+	do {                                  \
+		need_x86_64();                \
+		need_built_in_disassembler(); \
 	} while (0)
 
 #define HOT_LINE "work.h:[0-9]+ in spin +value = value \\* value \\+ 7;"

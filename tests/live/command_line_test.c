@@ -32,14 +32,15 @@ static void test_errors_give_the_cause_and_the_remedy(void **state)
 static void test_an_ordinary_user_is_told_what_stops_them(void **state)
 {
 	need_nobody();
-	skip_unless(matches(shell(AS_NOBODY "./heattop --check"),
-			    "Time in the kernel +no: sudo sysctl"),
-		    "everyone may sample the kernel");
+	need_containers();
+	skip_unless(!nobody_may_sample(SAMPLING_KERNEL), "everyone may sample the kernel");
+	assert_matches(shell(AS_NOBODY "./heattop --check"), "Time in the kernel +no: sudo sysctl");
 	pid_t pid = start_tasks("deadlock");
 
 	expect_error(format(AS_NOBODY "./heattop -p %d", pid), 1,
 		     format("process %d \\(tasks\\) belongs to root; run heattop with sudo", pid));
-	expect_error(AS_NOBODY "./heattop -a", 1, "perf_event_paranoid is 2.*sudo");
+	expect_error("unshare -pf --mount-proc " AS_NOBODY "./heattop -a", 1,
+		     "perf_event_paranoid is 2.*sudo");
 	expect_error(AS_NOBODY "./heattop -e cpu-clock:k -- true", 1,
 		     "cpu-clock:k needs privilege");
 	pid = start(AS_NOBODY "./tasks crowd");

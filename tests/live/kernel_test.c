@@ -1,12 +1,18 @@
 /* BPF programs and data addresses, on this machine's kernel. */
 #include "tests/support/screen.h"
 
-#define need_bpf()                                                                                                                                                                                                                \
-	skip_unless(                                                                                                                                                                                                              \
-		geteuid() == 0 &&                                                                                                                                                                                                 \
-			attempt("./kernel bpf_once && [ \"$(cat /proc/sys/net/core/bpf_jit_enable || echo 1)\" != 0 ] && grep -q ' bpf_int_jit_compile$' /proc/kallsyms && grep -q ' bpf_jit_binary_pack_alloc$' /proc/kallsyms") \
-					.status == 0,                                                                                                                                                                             \
-		"it needs root, and a kernel that compiles BPF")
+/* ./kernel must be built. */
+static bool kernel_compiles_bpf(void)
+{
+	return attempt("./kernel bpf_once && ! grep -qsx 0 /proc/sys/net/core/bpf_jit_enable && "
+		       "grep -q ' bpf_int_jit_compile$' /proc/kallsyms && "
+		       "grep -q ' bpf_jit_binary_pack_alloc$' /proc/kallsyms")
+		       .status == 0;
+}
+
+#define need_bpf()                                           \
+	skip_unless(geteuid() == 0 && kernel_compiles_bpf(), \
+		    "it needs root, and a kernel that compiles BPF")
 
 static void test_a_bpf_program_that_was_loaded_before(void **state)
 {
@@ -72,12 +78,11 @@ static void test_data_that_is_mapped_later(void **state)
 static void test_the_variable_behind_a_breakpoint(void **state)
 {
 	need_x86_64();
+	need_breakpoints();
 	build("kernel", "kernel", "-no-pie");
 	pid_t pid = start("./kernel faults");
 	const char *event = format("-e mem:0x%.16s:w", shell("nm kernel | grep zeroed_table"));
 
-	skip_unless(attempt("$HEATTOP --duration 0.01 %s -p %d", event, pid).status == 0,
-		    "this machine has no breakpoint registers");
 	assert_between(share(report("%s --sort symbol_daddr -p %d", event, pid),
 			     "symbol_daddr=zeroed_table;"),
 		       100, 100);

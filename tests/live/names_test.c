@@ -10,9 +10,6 @@
 #define STEADY_JAVA \
 	"java -Xbatch -XX:-TieredCompilation -XX:-UseOnStackReplacement -XX:-Inline -XX:-UsePerfData "
 
-#define need_containers() \
-	skip_unless(geteuid() == 0 && may_sample() && may_unshare(), "it needs root and namespaces")
-
 /* A file and its impostor differ only in their names, and so may have the same build id. */
 static const char *const identities[] = { "", NO_BUILD_ID };
 
@@ -468,6 +465,26 @@ static void test_node(void **state)
 	}
 }
 
+static void test_a_program_is_not_taken_for_node_by_its_name(void **state)
+{
+	need_x86_64();
+	build("loaders", "node_exporter", "");
+	const char *notices = notices_of(report("-p %d", start("./node_exporter unannounced")));
+
+	assert_matches(notices, "Generated code in node_exporter .* has no names");
+	assert_lacks(notices, "--perf-basic-prof");
+}
+
+static void test_node_is_known_under_another_name(void **state)
+{
+	need_x86_64();
+	skip_without("node");
+	shell("cp \"$(node -p process.execPath)\" server");
+	assert_matches(
+		notices_of(report("--duration 2 -p %d", start("./server $PROGRAMS/spin.js"))),
+		"--perf-basic-prof");
+}
+
 static void test_java_is_asked_only_when_that_is_allowed(void **state)
 {
 	need_x86_64();
@@ -540,6 +557,8 @@ int main(void)
 		TEST(test_generated_code_that_nobody_announced),
 		TEST(test_jitdump),
 		TEST(test_node),
+		TEST(test_a_program_is_not_taken_for_node_by_its_name),
+		TEST(test_node_is_known_under_another_name),
 		TEST(test_java_is_asked_only_when_that_is_allowed),
 		TEST(test_python_with_its_trampolines),
 	};

@@ -69,10 +69,9 @@ static void test_perf_names_the_kernel_in_our_recording(void **state)
 {
 	need_perf();
 	need_root();
+	need_kernel_addresses();
 	report("--record out.data -p %d", launch("dd if=/dev/urandom of=/dev/null"));
-
-	skip_unless(!matches(notices_of(replay("-i out.data")), "no names"),
-		    "the kernel hides its addresses");
+	assert_lacks(notices_of(replay("-i out.data")), "no names");
 	json_t *top = json_array_get(json_object_get(replay("-U -i out.data"), "rows"), 0);
 	assert_between(strtod(shell("perf script -i out.data -F ip,sym | grep -cw %s",
 				    json_string_value(json_object_get(top, "symbol"))),
@@ -124,6 +123,7 @@ static void test_samples_of_each_function_are_perf_reports(void **state)
 static void test_shares_of_each_instruction_are_perf_annotates(void **state)
 {
 	need_perf();
+	need_built_in_disassembler();
 	build("shares", "shares", "-no-pie");
 	shell(PERF_RECORD "-N -o in.data ./shares 3000");
 	json_t *function = json_array_get(
@@ -132,8 +132,7 @@ static void test_shares_of_each_instruction_are_perf_annotates(void **state)
 	auto_buffer struct buffer ours = { 0 };
 	size_t index;
 
-	skip_unless(json_array_size(json_object_get(function, "instructions")),
-		    "heattop is built without a disassembler");
+	assert_between(json_array_size(json_object_get(function, "instructions")), 1, 100);
 	json_array_foreach(json_object_get(function, "instructions"), index, line)
 	{
 		buffer_printf(&ours, "%.2f %s:\n", number_in(line, "self"),

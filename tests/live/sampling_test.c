@@ -75,25 +75,50 @@ static void test_a_32_bit_program(void **state)
 
 static void test_all_cpus(void **state)
 {
-	need_root();
-	start_shares("");
+	need_containers();
+	make_pid_namespace();
+	build("shares", "shares", "");
+	start("$INSIDE ./shares");
 	assert_shares(report("-a --comms shares"));
+}
+
+/* Of all CPUs together, since the boot. */
+static double idle_seconds(void)
+{
+	return strtod(shell("cut -d ' ' -f 2 /proc/uptime"), NULL);
+}
+
+/* Samples all CPUs for a second. NULL unless the kernel says that they were mostly idle in it. */
+static json_t *report_if_idle(const char *options)
+{
+	double cpus = (double)sysconf(_SC_NPROCESSORS_ONLN);
+	uint64_t begin = clock_now();
+	double idle_before = idle_seconds();
+	json_t *json = report("-a %s", options);
+	double idle = idle_seconds() - idle_before;
+
+	return to_seconds(clock_now() - begin) - idle / cpus < 0.6 ? json : NULL;
 }
 
 static void test_idle_time_is_hidden_unless_asked_for(void **state)
 {
-	need_root();
-	json_t *json = report("-a --idle");
+	need_containers();
+	need_kernel_addresses();
+	make_pid_namespace();
+	json_t *json = report_if_idle("--idle");
 
+	skip_unless(json, "the machine is too busy to be idle");
 	assert_between(number_in(json, "idle"), 0, 0);
-	skip_unless(share(json, "comm=swapper;") > 20, "the machine is too busy to be idle");
-	assert_between(number_in(report("-a"), "idle"), 1, 1e9);
+	/* In a pid namespace, the idle task is one of those outside. */
+	assert_between(share(json, "comm=.outside.;.*symbol=[a-z_]*(idle|halt)"), 5, 100);
+	json = report_if_idle("");
+	skip_unless(json, "the machine is too busy to be idle");
+	assert_between(number_in(json, "idle"), 1, 1e9);
 }
 
 static void test_tasks_outside_the_pid_namespace_are_not_taken_for_idle(void **state)
 {
-	need_root();
-	skip_unless(may_unshare(), "it needs namespaces");
+	need_containers();
 	start_tasks("in_kernel");
 	assert_between(
 		share(parse_report(shell(
@@ -104,9 +129,10 @@ static void test_tasks_outside_the_pid_namespace_are_not_taken_for_idle(void **s
 
 static void test_a_list_of_cpus(void **state)
 {
-	need_root();
+	need_containers();
+	make_pid_namespace();
 	build("shares", "shares", "");
-	start("taskset -c 0 ./shares");
+	start("$INSIDE taskset -c 0 ./shares");
 	json_t *json = report("-C 0 --sort cpu,symbol --comms shares");
 
 	assert_shares(json);
@@ -227,8 +253,10 @@ static void test_processes_that_end_within_one_period(void **state)
 
 static void test_a_users_processes_including_later_ones(void **state)
 {
-	need_nobody();
-	start_tasks("two_threads");
+	need_containers();
+	make_pid_namespace();
+	build("tasks", "tasks", "-ldl");
+	start("$INSIDE ./tasks two_threads");
 	build("shares", "shares", "");
 	json_t *json = report(
 		"--duration 60 -u 54321 -- setpriv --reuid=54321 --regid=54321 --clear-groups ./shares 6000");
@@ -262,8 +290,7 @@ static void test_a_cgroup(void **state)
 static void test_the_kernel_by_name(void **state)
 {
 	need_root();
-	skip_unless(matches(shell("$HEATTOP --check"), "kernel's names +yes"),
-		    "the kernel hides its addresses");
+	need_kernel_addresses();
 	assert_between(share(report("-p %d", start_tasks("in_kernel")),
 			     "dso=.kernel.kallsyms.;symbol=[a-z_]"),
 		       80, 100);
@@ -287,16 +314,17 @@ static void test_an_ordinary_user_without_locked_memory(void **state)
 static void test_an_ordinary_user_gets_their_own_processes_by_default(void **state)
 {
 	need_nobody();
-	skip_unless(matches(shell(AS_NOBODY "./heattop --check"), "All CPUs.* no"),
-		    "everyone may sample all CPUs");
+	need_containers();
+	skip_unless(!nobody_may_sample(SAMPLING_ALL_CPUS), "everyone may sample all CPUs");
+	make_pid_namespace();
 	build("shares", "shares", "");
-	pid_t profiler =
-		launch(AS_NOBODY "./heattop --comms shares --format json --every 1 >reports");
+	pid_t profiler = launch("$INSIDE " AS_NOBODY
+				"./heattop --comms shares --format json --every 1 >reports");
 
 	await("test -s reports");
-	start(AS_NOBODY "./shares");
+	start("$INSIDE " AS_NOBODY "./shares");
 	await("test $(grep -c half reports) -ge 2");
-	kill(profiler, SIGTERM);
+	kill(-profiler, SIGTERM);
 	json_t *json = parse_report(shell("grep half reports | sed -n 2p"));
 
 	assert_shares(json);
@@ -323,8 +351,8 @@ static void test_several_events_and_a_fixed_period(void **state)
 static void test_a_tracepoint(void **state)
 {
 	need_root();
-	skip_unless(matches(shell("$HEATTOP --list-events"), "^sched:sched_switch$"),
-		    "there are no tracepoints");
+	skip_unless(has_tracepoint("sched/sched_switch"), "there are no tracepoints");
+	assert_matches(shell("$HEATTOP --list-events"), "^sched:sched_switch$");
 	assert_between(share(report("-e sched:sched_switch -p %d", start_tasks("touch_pages")),
 			     "comm=tasks;"),
 		       100, 100);
@@ -332,13 +360,11 @@ static void test_a_tracepoint(void **state)
 
 static void test_a_breakpoint(void **state)
 {
-	need_sampling();
+	need_breakpoints();
 	pid_t pid = start_tasks("touch_pages");
 	const char *event =
 		format("mem:0x%s:w:u", shell("nm tasks | awk '$3 == \"watched\" { printf $1 }'"));
 
-	skip_unless(attempt("$HEATTOP --duration 0.1 -e %s -p %d", event, pid).status == 0,
-		    "the CPU has no breakpoints");
 	assert_between(share(report("-e %s -p %d", event, pid), "symbol=touch_pages;"), 100, 100);
 }
 

@@ -95,8 +95,7 @@ static void test_being_preempted_is_told_from_sleeping(void **state)
 static void test_without_privilege_waits_are_by_thread(void **state)
 {
 	need_nobody();
-	skip_unless(matches(shell(AS_NOBODY "./heattop --check"), "Stacks of waits +no"),
-		    "everyone may sample the kernel");
+	skip_unless(!nobody_may_sample(SAMPLING_KERNEL), "everyone may sample the kernel");
 	build("tasks", "tasks", "-ldl");
 	json_t *json =
 		parse_report(shell(AS_NOBODY "./heattop --off-cpu --duration 1 --format json -p %d",
@@ -106,16 +105,36 @@ static void test_without_privilege_waits_are_by_thread(void **state)
 	assert_matches(notices_of(json), "by thread only");
 }
 
+static double switches_of(pid_t pid)
+{
+	return strtod(
+		shell("awk '/ctxt_switches/ { sum += $2 } END { print sum }' /proc/%d/status", pid),
+		NULL);
+}
+
+static double switches_per_second(pid_t pid)
+{
+	uint64_t begin = clock_now();
+	double before = switches_of(pid);
+
+	shell("sleep 0.3");
+	double switches = switches_of(pid) - before;
+
+	return switches / to_seconds(clock_now() - begin);
+}
+
 static void test_a_program_that_switches_very_often_has_few_stacks_taken(void **state)
 {
 	need_root();
-	pid_t pid = start_tasks("ping_pong");
+	build("tasks", "tasks", "-ldl");
+	pid_t pid = start("taskset -c 0 ./tasks ping_pong");
 
 	await("pgrep -P %d", pid);
+	skip_unless(switches_per_second(pid) > 20000,
+		    "the program does not switch often enough here");
 	json_t *json = report("--off-cpu --duration 3 --from 2 -p %d,%d", pid, child_of(pid));
 
-	skip_unless(number_in(json, "samples") > 10000,
-		    "the program does not switch often enough here");
+	assert_between(number_in(json, "samples"), 5000, 1e8);
 	assert_matches(notices_of(json), "only one wait in [0-9]+ had its stack");
 	assert_between(share(json, "symbol=(read|write);"), 15, 100);
 }

@@ -1,36 +1,8 @@
+/* Runs heattop for a report, and weighs the rows and stacks in it. */
 #include "tests/support/reports.h"
-
-#include "sampling/events/access.h"
 
 static json_t *latest;
 static bool rows_shown; /* the top ones of the latest, for the log of a test that fails */
-
-bool may_sample(void)
-{
-	struct access access;
-	struct error error;
-
-	return access_probe(&real_host, &access, &error);
-}
-
-bool may_sample_all(void)
-{
-	struct access access;
-	struct error error;
-
-	return access_probe(&real_host, &access, &error) && access.all_cpus;
-}
-
-bool may_unshare(void)
-{
-	return attempt("unshare -mpf mount -t tmpfs none .").status == 0;
-}
-
-bool prepare_for_nobody(void)
-{
-	return geteuid() == 0 &&
-	       attempt("cp \"$HEATTOP\" heattop && " AS_NOBODY "./heattop --check").status == 0;
-}
 
 json_t *parse_report(const char *text)
 {
@@ -52,7 +24,7 @@ static const char *run(const char *options, const char *pattern, va_list list)
 		abort();
 	bool has_event = strstr(arguments, "-e ") || strstr(arguments, "--off-cpu");
 
-	return shell("\"$HEATTOP\" --duration 1 %s %s %s %s", options,
+	return shell("$INSIDE \"$HEATTOP\" --duration 1 %s %s %s %s", options,
 		     has_event ? "" : "-e cpu-clock",
 		     strstr(arguments, "--sort") ? "" : "--sort comm,dso,symbol", arguments);
 }

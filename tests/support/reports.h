@@ -1,27 +1,9 @@
 /* Runs heattop and reads what it reports. */
 #pragma once
 
-#include "tests/support/support.h"
+#include "tests/support/needs.h"
 
 #include <jansson.h>
-
-#define AS_NOBODY "setpriv --reuid=65534 --regid=65534 --clear-groups "
-
-bool may_sample(void);
-bool may_sample_all(void);
-bool may_unshare(void);
-
-/* Whether we can become nobody and sample as that user, with ./heattop. */
-bool prepare_for_nobody(void);
-
-#define need_sampling() skip_unless(may_sample(), "this user may not sample")
-#define need_x86_64()                                                     \
-	skip_unless(may_sample() && matches(shell("uname -m"), "x86_64"), \
-		    "it needs sampling on x86-64")
-#define need_root() skip_unless(geteuid() == 0 && may_sample_all(), "it needs root")
-#define need_nobody()                     \
-	skip_unless(prepare_for_nobody(), \
-		    "it needs root, and ordinary users to be allowed to sample")
 
 /* The latest report stays valid until the next. */
 json_t *parse_report(const char *text);

@@ -1,3 +1,4 @@
+/* The scratch directory, and the processes and strings that last as long as one test. */
 #include "tests/support/support.h"
 
 #include "os/file.h"
@@ -35,6 +36,7 @@ int scratch_enter(void **state)
 	setenv("DEBUGINFOD_URLS", "", 1);
 	setenv("LC_ALL", "C.UTF-8", 1);
 	unsetenv("LANGUAGE");
+	unsetenv("INSIDE");
 	setenv("XDG_CONFIG_HOME", "/nonexistent", 1);
 	umask(022);
 	return mkdtemp(test.path) && chmod(test.path, 0755) == 0 && chdir(test.path) == 0 ? 0 : -1;
@@ -47,8 +49,10 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 
 int scratch_leave(void **state)
 {
-	vec_foreach(group, &test.groups) {
+	/* One may be unable to exit until another has. */
+	vec_foreach(group, &test.groups)
 		kill(-*group, SIGKILL);
+	vec_foreach(group, &test.groups) {
 		waitpid(*group, NULL, 0);
 		unlink(format("/tmp/perf-%d.map", *group));
 		unlink(format("/tmp/.java_pid%d", *group));
@@ -145,6 +149,20 @@ int await_exit(pid_t pid)
 	return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
+int await_exit_within(pid_t pid, uint64_t limit)
+{
+	uint64_t deadline = clock_now() + limit;
+	siginfo_t ended = { 0 };
+
+	while (waitid(P_PID, (id_t)pid, &ended, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+	       !ended.si_pid) {
+		if (clock_now() > deadline)
+			give_up("process %d has not ended after %.0f s", pid, to_seconds(limit));
+		poll(NULL, 0, 10);
+	}
+	return await_exit(pid);
+}
+
 static const char *contents(FILE *file)
 {
 	size_t size = (size_t)lseek(fileno(file), 0, SEEK_END);
@@ -214,9 +232,20 @@ pid_t start(const char *pattern, ...)
 	return pid;
 }
 
+/* pgrep would read each command line, which waits for that process's mmap lock. */
 pid_t child_of(pid_t pid)
 {
-	return (pid_t)strtol(shell("pgrep -P %d", pid), NULL, 10);
+	const char *child =
+		shell("grep -lsx 'PPid:.%d' /proc/[0-9]*/status | cut -d / -f 3 | grep .", pid);
+
+	return (pid_t)strtol(child, NULL, 10);
+}
+
+void make_pid_namespace(void)
+{
+	pid_t maker = start("unshare -pf --mount-proc sh -c 'echo ready; sleep 600; exit'");
+
+	setenv("INSIDE", format("nsenter -t %d -p -m -w", child_of(maker)), 1);
 }
 
 void await(const char *pattern, ...)

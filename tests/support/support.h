@@ -72,7 +72,16 @@ PRINTF_LIKE(1) pid_t start(const char *pattern, ...);
 /* The same without waiting. */
 PRINTF_LIKE(1) pid_t launch(const char *pattern, ...);
 int await_exit(pid_t pid);
+/* The same, but the test fails once that many nanoseconds have passed. */
+int await_exit_within(pid_t pid, uint64_t limit);
 pid_t child_of(pid_t pid);
+
+/*
+ * Makes a pid namespace that ends with the test, so that sampling all CPUs or a whole user looks
+ * into no process but the test's own. A command that begins with $INSIDE runs there, as a child of
+ * the process that is started. So do report() and folded() from then on.
+ */
+void make_pid_namespace(void);
 
 /* Repeats a shell command until it succeeds, for half a minute at most. */
 PRINTF_LIKE(1) void await(const char *pattern, ...);

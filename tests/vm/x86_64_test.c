@@ -79,19 +79,20 @@ static void test_debians_default_refuses_an_ordinary_user(void **state)
 static void await_second_cpu(const char *target, const char *change, const char *command)
 {
 	pid_t profiler = launch(
-		"$HEATTOP -e cpu-clock --format json --every 0.5 --sort cpu,symbol %s >reports",
+		"$INSIDE $HEATTOP -e cpu-clock --format json --every 0.5 --sort cpu,symbol %s >reports",
 		target);
 
 	await("test -s reports");
 	shell("%s", change);
-	launch("%s", command);
+	launch("$INSIDE %s", command);
 	await("grep -q '\"cpu\": 1, \"symbol\": \"half\"' reports");
-	shell("kill %d", profiler);
+	shell("kill %d", getenv("INSIDE") ? child_of(profiler) : profiler);
 	assert_int_equal(await_exit(profiler), 0);
 }
 
 static void test_a_cpu_that_goes_and_comes_back(void **state)
 {
+	make_pid_namespace();
 	await_second_cpu("-a", "echo 0 >" SECOND_CPU " && echo 1 >" SECOND_CPU,
 			 "taskset 2 /programs/shares");
 }
