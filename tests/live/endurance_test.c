@@ -1,4 +1,4 @@
-/* A profiler that is stopped, starved or overloaded. */
+/* A profiler that is stopped, starved or overloaded, or whose target changes without end. */
 #include "tests/support/screen.h"
 
 #include <pty.h>
@@ -123,6 +123,85 @@ static void test_keys_answer_under_more_than_it_can_take(void **state)
 	shows("status=0", NULL);
 }
 
+/* AddressSanitizer would keep freed memory from being used again. */
+static pid_t launch_with_small_history(pid_t target)
+{
+	pid_t profiler = launch(
+		"env ASAN_OPTIONS=quarantine_size_mb=1:$ASAN_OPTIONS $HEATTOP -e cpu-clock:u --history 4M -E 20 --format json --every 0.5 -p %d >reports",
+		target);
+
+	await("test -s reports");
+	return profiler;
+}
+
+static long changes_so_far(void)
+{
+	return strtol(shell("tail -n 1 output-0"), NULL, 10);
+}
+
+/* Waits while tests/programs/churn.c makes that many more, and returns the least memory meanwhile.
+ */
+static double least_mebibytes_during(long changes, pid_t profiler)
+{
+	long end = changes_so_far() + changes;
+	double least = 1e9;
+
+	for (long done = 0; done < end; done = changes_so_far()) {
+		double now =
+			strtod(shell("awk '/^VmRSS/ { print $2 / 1024 }' /proc/%d/status | grep .",
+				     profiler),
+			       NULL);
+
+		least = MIN(least, now);
+		await("sleep 0.1; [ \"$(tail -n 1 output-0)\" -gt %ld ]", done);
+	}
+	return least;
+}
+
+/* Tables may fill and be pruned in turns, so it compares the low points of two stretches. */
+static void assert_memory_is_level(pid_t profiler)
+{
+	least_mebibytes_during(150000, profiler);
+	double early = least_mebibytes_during(100000, profiler);
+
+	least_mebibytes_during(300000, profiler);
+	double late = least_mebibytes_during(100000, profiler);
+
+	print_message("    %.1f MiB, then %.1f MiB\n", early, late);
+	assert_between(late, 1, early + 12);
+}
+
+/* The mean of the last few reports. */
+static double recent_share(const char *pattern)
+{
+	const int reports = 4;
+	double sum = 0;
+
+	shell("head -n -1 reports | tail -n %d >recent", reports);
+	for (int i = 1; i <= reports; i++)
+		sum += share(parse_report(shell("sed -n %dp recent", i)), pattern);
+	return sum / reports;
+}
+
+static void test_code_that_is_mapped_and_unmapped_without_end(void **state)
+{
+	need_sampling();
+	build("churn", "churn", "-fPIE -pie");
+	assert_memory_is_level(launch_with_small_history(start("./churn maps")));
+	assert_between(recent_share("dso=churn;symbol=travelling_work;"), 50, 100);
+}
+
+static void test_functions_that_are_compiled_again_and_again(void **state)
+{
+	need_sampling();
+	build("churn", "churn", "-fPIE -pie");
+	assert_memory_is_level(launch_with_small_history(start("./churn recompile")));
+	write_file("settle", "");
+	await("[ $(grep -c 'function 7, version last' reports) -gt 5 ]");
+	assert_between(recent_share("symbol=function 7, version last,"), 70, 100);
+	assert_lacks(shell("cat reports"), "function ([0-689]|[0-9]{2,}),");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -131,6 +210,8 @@ int main(void)
 		TEST(test_a_stopped_terminal_stops_only_the_screen),
 		TEST(test_any_limit_on_descriptors_gives_a_report_or_its_cause),
 		TEST(test_keys_answer_under_more_than_it_can_take),
+		TEST(test_code_that_is_mapped_and_unmapped_without_end),
+		TEST(test_functions_that_are_compiled_again_and_again),
 	};
 
 	return RUN_TESTS(tests);
