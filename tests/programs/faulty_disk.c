@@ -97,6 +97,8 @@ static struct fuse_attr attributes_of(int fd)
 				   .blocks = status.st_blocks,
 				   .mtime = status.st_mtime,
 				   .ctime = status.st_ctime,
+				   .mtimensec = status.st_mtim.tv_nsec,
+				   .ctimensec = status.st_ctim.tv_nsec,
 				   .mode = status.st_mode,
 				   .nlink = status.st_nlink,
 				   .uid = status.st_uid,
