@@ -1,9 +1,12 @@
+/* Parses the options, and then prints information or runs a session. See cli/options.h. */
 #include "base/i18n.h"
 #include "base/text.h"
+#include "cli/config.h"
 #include "cli/diagnostics.h"
-#include "cli/given.h"
 #include "cli/help.h"
+#include "cli/parse_options.h"
 #include "cli/reporting.h"
+#include "cli/resolve_options.h"
 #include "os/isolation.h"
 #include "os/log_file.h"
 #include "os/workers.h"
@@ -19,7 +22,7 @@ enum {
 	EXIT_USAGE = 2
 };
 
-/* Or the first files that we open would be taken for them. */
+/* If stdin, stdout or stderr were closed, the first files that we open would take their place. */
 static void fill_standard_descriptors(void)
 {
 	for (int fd = 0; fd <= STDERR_FILENO; fd++)
@@ -27,7 +30,7 @@ static void fill_standard_descriptors(void)
 			exit(EXIT_FAILURE);
 }
 
-/* Not LC_NUMERIC: numbers are read and written the same everywhere. */
+/* LC_NUMERIC is left alone: numbers are read and written the same everywhere. */
 static void set_language(void)
 {
 	const char *catalogues = secure_getenv("HEATTOP_LOCALEDIR");
@@ -38,17 +41,23 @@ static void set_language(void)
 	textdomain(PACKAGE);
 }
 
-static int complain(const struct error *error)
+/* Prints the error, through the session if there is one, and returns the exit status for it. */
+static int report_error(struct session *session, const struct error *error)
 {
-	auto_buffer struct buffer message = { 0 };
+	auto_buffer struct buffer line = { 0 };
 
 	log_error("%s", error->message);
-	text_clean(&message, error->message);
-	fprintf(stderr, "heattop: %s\n", buffer_text(&message));
+	buffer_add(&line, "heattop: ");
+	text_clean(&line, error->message);
+	buffer_add(&line, "\n");
+	if (session)
+		session_print_error(session, &line);
+	else
+		fputs(line.bytes, stderr);
 	return error->usage ? EXIT_USAGE : EXIT_FAILURE;
 }
 
-static int inform(const struct options *options)
+static int print_information(const struct options *options)
 {
 	auto_buffer struct buffer text = { 0 };
 	struct error error;
@@ -61,18 +70,23 @@ static int inform(const struct options *options)
 	else if (options->activity == ACTIVITY_CHECK)
 		status = diagnose_limits(options->engine.host, &text) ? EXIT_SUCCESS : EXIT_FAILURE;
 	else if (!diagnose_events(options->engine.host, &text, &error))
-		return complain(&error);
-	int problem = output_to_descriptor(STDOUT_FILENO, &text, -1);
+		return report_error(NULL, &error);
+	int problem = output_to_descriptor(STDOUT_FILENO, &(struct document){ text });
 
 	if (!problem || problem == EPIPE)
 		return status;
-	error_set(&error, false, _("cannot write the report: %s"), strerror(problem));
-	return complain(&error);
+	output_fail(NULL, problem, &error);
+	return report_error(NULL, &error);
 }
 
-static bool attend(void *session)
+static bool take_signals(void *session)
 {
-	return session_attend(session);
+	return session_take_signals(session);
+}
+
+static void begin_quitting(void *session)
+{
+	session_begin_quitting(session);
 }
 
 static bool show_screen(struct session *session, struct error *error)
@@ -87,15 +101,20 @@ static bool show_screen(struct session *session, struct error *error)
 		.no_source = options->no_source,
 		.duration = options->engine.duration,
 		.signals = { session->stop_signals, session->child_signals },
-		.attend = attend,
+		.take_signals = take_signals,
+		.begin_quitting = begin_quitting,
 		.context = session,
 	};
 	struct engine_status status;
+	auto_buffer struct buffer warnings = { 0 };
+	bool shown = ui_run(session->engine, &settings, &warnings, error);
 
-	if (!ui_run(session->engine, &settings, error))
+	session_end_quitting(session);
+	session_print_error(session, &warnings);
+	if (!shown)
 		return false;
 	engine_status(session->engine, &status);
-	/* What was timed is not lost with the screen. */
+	/* A timed run ends with a report, so that its result does not vanish with the screen. */
 	return !settings.duration || status.now < settings.duration ||
 	       reporting_run(session, error);
 }
@@ -106,14 +125,17 @@ static int profile(struct options *options)
 	struct error error;
 
 	if (!reporting_check(options, &error))
-		return complain(&error);
+		return report_error(NULL, &error);
 	bool done = session_open(&session, options, &error) &&
 		    (options->activity == ACTIVITY_SCREEN ? show_screen(&session, &error)
 							  : reporting_run(&session, &error)) &&
 		    session_finish_recording(&session, &error);
-	int status = session_close(&session);
+	int status = session_end(&session);
 
-	return done ? status : complain(&error);
+	if (!done)
+		status = report_error(&session, &error);
+	session_close(&session);
+	return status;
 }
 
 static bool start_log(const struct options *options, char **arguments, struct error *error)
@@ -146,10 +168,10 @@ int main(int count, char **arguments)
 
 	if (!options_parse(&options, &real_host, config, count, arguments, &error) ||
 	    !options_resolve(&options, ui_can_run(), &error))
-		return complain(&error);
-	int status = !start_log(&options, arguments, &error) ? complain(&error)
+		return report_error(NULL, &error);
+	int status = !start_log(&options, arguments, &error) ? report_error(NULL, &error)
 		     : activity_is_a_run(options.activity)   ? profile(&options)
-							     : inform(&options);
+							     : print_information(&options);
 
 	log_info("exiting with status %d", status);
 	log_file_close();

@@ -1,21 +1,18 @@
 #include "ui/actions.h"
 
 #include "base/i18n.h"
+#include "ui/info_dialogs.h"
+#include "ui/navigate.h"
+#include "ui/save.h"
 #include "ui/terminal.h"
+#include "ui/time_actions.h"
 #include "ui/view.h"
 
-const struct row *require_row(struct ui *ui)
-{
-	const struct row *row = view_in_use(ui)->row(ui);
-
-	if (!row)
-		ui_say(ui, _("There is no row to act on."));
-	return row;
-}
+#include <assert.h>
 
 static void next_event(struct ui *ui, enum action action)
 {
-	if (ui_shows_waits(ui))
+	if (ui_wants_waits(ui))
 		ui_say(ui, _("Press w to go back to the events."));
 	else if (ui->status.event_count < 2)
 		ui_say(ui, _("Only one event is sampled. -e takes several."));
@@ -35,9 +32,9 @@ static void toggle_setting(struct ui *ui, enum action action)
 	filter->hide_user = action == ACTION_HIDE_USER && !filter->hide_user;
 }
 
-static void attach_if_agreed(struct ui *ui, enum verdict verdict)
+static void attach_if_agreed(struct ui *ui, enum dialog_event event)
 {
-	if (verdict == VERDICT_ACCEPTED && ui->dialog.cursor == 1)
+	if (event == DIALOG_ACCEPTED && ui->dialog.cursor == 1)
 		engine_allow_jvm_attach(ui->engine);
 }
 
@@ -52,9 +49,15 @@ static void offer_jvm_attach(struct ui *ui, enum action action)
 		 xstrdup(_("Yes: send each a SIGQUIT and a command, as jcmd does")));
 }
 
-static void explain_listing_key(struct ui *ui, enum action action)
+/* The views that these keys are for take them before they get here. */
+static void explain(struct ui *ui, enum action action)
 {
-	ui_say(ui, _("That key is for an annotation, which a opens."));
+	if (action == ACTION_INVERT)
+		ui_say(ui, _("Only the tree (4) and the flame graph (5) can be turned."));
+	else if (action == ACTION_PREVIOUS_HOT || action == ACTION_NEXT_MATCH)
+		ui_say(ui, _("That key is for an annotation, which a opens."));
+	else
+		ui_say(ui, _("Only the lists (1, 2 and 3) are sorted by keys."));
 }
 
 static void control(struct ui *ui, enum action action)
@@ -67,45 +70,62 @@ static void control(struct ui *ui, enum action action)
 		clearok(curscr, true);
 }
 
-static action_handler *const handlers[ACTION_COUNT] = {
-	[ACTION_LEFT] = go_back,
-	[ACTION_BACK] = go_back,
-	[ACTION_RIGHT] = go_down,
-	[ACTION_ENTER] = go_down,
-	[ACTION_VIEW_FUNCTIONS... ACTION_VIEW_FLAME] = switch_view,
-	[ACTION_CALLERS] = show_callers,
-	[ACTION_ANNOTATE] = annotate,
-	[ACTION_PREVIOUS_HOT... ACTION_NEXT_MATCH] = explain_listing_key,
-	[ACTION_INVERT] = invert_tree,
-	[ACTION_SORT] = choose_sort_keys,
-	[ACTION_HIERARCHY] = toggle_hierarchy,
-	[ACTION_ORDER] = toggle_order,
-	[ACTION_NEXT_EVENT] = next_event,
-	[ACTION_ZOOM_THREAD... ACTION_ZOOM_CGROUP] = zoom_to_task,
-	[ACTION_ZOOM_DSO... ACTION_ZOOM_KERNEL] = zoom_to_code,
-	[ACTION_FILTER] = edit_filter,
-	[ACTION_FREEZE] = freeze,
-	[ACTION_EARLIER... ACTION_WIDER] = move_in_time,
-	[ACTION_LIVE] = go_live,
-	[ACTION_SPIKE] = find_spike,
-	[ACTION_BASELINE] = toggle_baseline,
-	[ACTION_WAITS] = toggle_waits,
-	[ACTION_AFRESH] = start_afresh,
-	[ACTION_HIDE_KERNEL... ACTION_RELATIVE] = toggle_setting,
-	[ACTION_DETAILS] = show_details,
-	[ACTION_NOTICES] = show_notices,
-	[ACTION_SAVE] = save_view,
-	[ACTION_JVM] = offer_jvm_attach,
-	[ACTION_HELP] = show_help,
-	[ACTION_REDRAW... ACTION_QUIT] = control,
+enum effect {
+	CHANGES_NOTHING,
+	CHANGES_QUERY,
+	OPENS_DIALOG, /* whose handler sets ui->stale if need be */
 };
+
+static const struct {
+	action_handler *handle;
+	enum effect effect;
+} actions[ACTION_COUNT] = {
+	[ACTION_LEFT] = { go_back, CHANGES_QUERY },
+	[ACTION_BACK] = { go_back, CHANGES_QUERY },
+	[ACTION_RIGHT] = { go_down, CHANGES_QUERY },
+	[ACTION_ENTER] = { go_down, CHANGES_QUERY },
+	[ACTION_PREVIOUS_HOT... ACTION_INVERT] = { explain, CHANGES_NOTHING },
+	[ACTION_SORT] = { explain, OPENS_DIALOG },
+	[ACTION_HIERARCHY... ACTION_ORDER] = { explain, CHANGES_NOTHING },
+	[ACTION_NEXT_EVENT] = { next_event, CHANGES_QUERY },
+	[ACTION_ZOOM_THREAD... ACTION_ZOOM_CGROUP] = { zoom_to_task, OPENS_DIALOG },
+	[ACTION_ZOOM_DSO... ACTION_ZOOM_KERNEL] = { zoom_to_code, CHANGES_QUERY },
+	[ACTION_FILTER] = { edit_filter, OPENS_DIALOG },
+	[ACTION_FREEZE] = { freeze, CHANGES_QUERY },
+	[ACTION_EARLIER... ACTION_WIDER] = { move_in_time, CHANGES_QUERY },
+	[ACTION_LIVE] = { go_live, CHANGES_QUERY },
+	[ACTION_SPIKE] = { find_spike, CHANGES_QUERY },
+	[ACTION_BASELINE] = { toggle_baseline, CHANGES_QUERY },
+	[ACTION_WAITS] = { toggle_waits, CHANGES_QUERY },
+	[ACTION_AFRESH] = { start_afresh, CHANGES_QUERY },
+	[ACTION_HIDE_KERNEL... ACTION_RELATIVE] = { toggle_setting, CHANGES_QUERY },
+	[ACTION_DETAILS] = { show_details, OPENS_DIALOG },
+	[ACTION_NOTICES] = { show_notices, OPENS_DIALOG },
+	[ACTION_SAVE] = { save_view, OPENS_DIALOG },
+	[ACTION_JVM] = { offer_jvm_attach, OPENS_DIALOG },
+	[ACTION_HELP] = { show_help, OPENS_DIALOG },
+	[ACTION_REDRAW... ACTION_QUIT] = { control, CHANGES_NOTHING },
+};
+
+bool action_may_open_dialog(enum action action)
+{
+	return actions[action].effect == OPENS_DIALOG;
+}
 
 void perform(struct ui *ui, enum action action)
 {
+	const struct view *view = ui->view;
+
 	if (action == ACTION_NONE) {
 		ui_say(ui, _("That key does nothing here. ? lists the keys."));
-	} else if (!view_in_use(ui)->act(ui, action) && handlers[action]) {
-		handlers[action](ui, action);
-		ui->stale = true;
+		return;
 	}
+	if (actions[action].handle != control) {
+		assert(view == trail_position(&ui->trail)->view && !ui->dialog.kind);
+		if ((view->act && view->act(ui, action)) || view->display->act(ui, action))
+			return;
+	}
+	if (actions[action].handle)
+		actions[action].handle(ui, action);
+	ui->stale |= actions[action].effect == CHANGES_QUERY;
 }

@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "ui/pen.h"
+#include "ui/scrolling.h"
 #include "ui/shorten.h"
 
 #include <limits.h>
@@ -14,39 +15,36 @@ enum {
 	DELETE = 0x7f,
 };
 
+void dialog_open_prompt(struct dialog *dialog, const char *title, const char *input,
+			void (*handle)(struct ui *ui, enum dialog_event event))
+{
+	*dialog = (struct dialog){ DIALOG_PROMPT, title, .handle = handle,
+				   .original_input = xstrdup(input) };
+	buffer_add(&dialog->input, input);
+}
+
+char *dialog_input(const struct dialog *dialog, enum dialog_event event)
+{
+	auto_free char *typed = xstrdup(event == DIALOG_CANCELLED ? dialog->original_input
+								  : buffer_text(&dialog->input));
+
+	return xstrdup(text_trim(typed));
+}
+
 void dialog_close(struct dialog *dialog)
 {
 	string_vec_free(&dialog->lines);
 	buffer_deinit(&dialog->input);
 	result_destroy(dialog->choices);
-	free(dialog->before);
+	free(dialog->original_input);
 	*dialog = (struct dialog){ 0 };
 }
 
-bool move_cursor(enum action action, int *cursor, int count, int page)
-{
-	const int steps[] = {
-		[ACTION_UP] = -1,          [ACTION_DOWN] = 1,       [ACTION_PAGE_UP] = -page,
-		[ACTION_PAGE_DOWN] = page, [ACTION_FIRST] = -count, [ACTION_LAST] = count,
-	};
-
-	if (action < ACTION_UP || action > ACTION_LAST)
-		return false;
-	*cursor = CLAMP(*cursor + steps[action], 0, count - 1);
-	return true;
-}
-
-int scroll_to_cursor(int top, int cursor, int count, int page)
-{
-	top = CLAMP(top, cursor - page + 1, cursor);
-	return CLAMP(top, 0, count - page);
-}
-
-static void conclude(struct dialog *dialog, struct ui *ui, enum verdict verdict)
+static void notify(struct dialog *dialog, struct ui *ui, enum dialog_event event)
 {
 	if (dialog->handle)
-		dialog->handle(ui, verdict);
-	if (verdict != VERDICT_CHANGED)
+		dialog->handle(ui, event);
+	if (event != DIALOG_CHANGED)
 		dialog_close(dialog);
 }
 
@@ -74,16 +72,16 @@ void dialog_take_key(struct dialog *dialog, struct ui *ui, int key)
 	int page = MAX(1, LINES - 8);
 
 	if (action == ACTION_ENTER || (action == ACTION_RIGHT && dialog->kind == DIALOG_MENU)) {
-		conclude(dialog, ui, VERDICT_ACCEPTED);
+		notify(dialog, ui, DIALOG_ACCEPTED);
 	} else if (dialog->kind == DIALOG_PROMPT && key != ESCAPE) {
 		edit(&dialog->input, key);
-		conclude(dialog, ui, VERDICT_CHANGED);
+		notify(dialog, ui, DIALOG_CHANGED);
 	} else if (dialog->kind == DIALOG_MENU && key == ' ') {
-		conclude(dialog, ui, VERDICT_CHANGED);
+		notify(dialog, ui, DIALOG_CHANGED);
 	} else if (dialog->kind == DIALOG_MENU
 			   ? !move_cursor(action, &dialog->cursor, (int)dialog->lines.count, page)
 			   : !move_cursor(action, &dialog->top, INT_MAX / 2, page)) {
-		conclude(dialog, ui, VERDICT_CANCELLED);
+		notify(dialog, ui, DIALOG_CANCELLED);
 	}
 }
 
@@ -94,11 +92,11 @@ void dialog_click(struct dialog *dialog, struct ui *ui, int line)
 
 	if (on_item)
 		dialog->cursor = item;
-	conclude(dialog, ui,
-		 on_item || dialog->kind == DIALOG_PROMPT ? VERDICT_ACCEPTED : VERDICT_CANCELLED);
+	notify(dialog, ui,
+	       on_item || dialog->kind == DIALOG_PROMPT ? DIALOG_ACCEPTED : DIALOG_CANCELLED);
 }
 
-/* Breaks at spaces where it can, and never drops anything. */
+/* Breaks a line at spaces where that is possible, and otherwise within a word. */
 static void wrap(const char *line, int columns, string_vec *wrapped)
 {
 	for (const char *indent = "";; indent = "    ") {

@@ -1,4 +1,7 @@
-/* What takes the keys for a moment: a text to read, a list to pick from, or a line to type. */
+/*
+ * A dialog takes all keys while it is open. It is a text to read, a menu to choose from, or a
+ * prompt to type at. To open one, assign ui->dialog while it is closed.
+ */
 #pragma once
 
 #include "base/buffer.h"
@@ -14,28 +17,35 @@ enum dialog_kind {
 	DIALOG_PROMPT,
 };
 
-enum verdict {
-	VERDICT_CHANGED, /* a prompt's text; or Space in a menu */
-	VERDICT_ACCEPTED,
-	VERDICT_CANCELLED,
+enum dialog_event {
+	DIALOG_CHANGED, /* a prompt's text; or Space in a menu */
+	DIALOG_ACCEPTED,
+	DIALOG_CANCELLED,
 };
 
-/* It closes after the handler has heard any verdict but the first. */
+/* A dialog closes after its handler has been given any event but DIALOG_CHANGED. */
 struct dialog {
 	enum dialog_kind kind;
 	const char *title;
 	string_vec lines; /* clean */
 	int cursor, top;
 	struct buffer input;
-	void (*handle)(struct ui *ui, enum verdict verdict);
-	/* For the handler: */
+	void (*handle)(struct ui *ui, enum dialog_event event);
+	void (*update)(struct ui *ui); /* is called after each refresh; may be NULL */
+
+	/* The handlers' own, which are freed when the dialog closes: */
 	struct result *choices;
-	char *before;
+	char *original_input;
 	bool touched;
-	/* For details: the code that more is to be asked about, and the lines that stay. */
-	struct location about;
+	struct location location;
 	size_t fixed_lines;
 };
+
+void dialog_open_prompt(struct dialog *dialog, const char *title, const char *input,
+			void (*handle)(struct ui *ui, enum dialog_event event));
+
+/* Returns a prompt's text, trimmed, or what it began with if it was cancelled. Free it. */
+char *dialog_input(const struct dialog *dialog, enum dialog_event event);
 
 void dialog_close(struct dialog *dialog);
 void dialog_take_key(struct dialog *dialog, struct ui *ui, int key);
@@ -45,9 +55,3 @@ void dialog_draw(struct dialog *dialog, const struct theme *theme, int top, int 
 
 /* `line` counts from the `top` that it was drawn at. */
 void dialog_click(struct dialog *dialog, struct ui *ui, int line);
-
-/* Where an action moves a cursor among `count` lines; false if it is no move. */
-bool move_cursor(enum action action, int *cursor, int count, int page);
-
-/* The first line to show so that the cursor is in view. */
-int scroll_to_cursor(int top, int cursor, int count, int page);

@@ -1,13 +1,10 @@
-/* Details, notices and help; and saving what is shown. */
-#include "ui/actions.h"
+#include "ui/info_dialogs.h"
 
 #include "base/i18n.h"
-#include "base/number.h"
 #include "base/text.h"
-#include "os/file.h"
 #include "report/labels.h"
-#include "report/output.h"
-#include "report/report.h"
+#include "ui/requests.h"
+#include "ui/view_list.h"
 
 #include <inttypes.h>
 
@@ -32,45 +29,61 @@ static void add_share(struct ui *ui, const char *name, const struct amount *amou
 	add_fact(&ui->dialog, name, share);
 }
 
-void details_fill(struct ui *ui)
+static void take_details(struct ui *ui, struct answer *answer)
 {
 	struct dialog *dialog = &ui->dialog;
-	CLEANUP(details_deinit) struct details details = { 0 };
+	const struct details *details = &answer->details;
 
-	engine_details(ui->engine, dialog->about, &details);
+	/* The dialog may have been closed since it asked. */
+	if (dialog->location.dso != answer->location.dso ||
+	    dialog->location.offset != answer->location.offset)
+		return;
 	while (dialog->lines.count > dialog->fixed_lines)
 		free(dialog->lines.items[--dialog->lines.count]);
-	add_fact(dialog, _("Path"), details.path);
-	add_fact(dialog, _("Build id"), details.build_id);
-	add_fact(dialog, _("Names from"), details.names_from);
+	add_fact(dialog, _("Path"), details->path);
+	add_fact(dialog, _("Build id"), details->build_id);
+	add_fact(dialog, _("Names from"), details->names_from);
 	add_fact(dialog, _("A sample at"),
-		 details.incomplete ? _("still loading") : details.source);
-	add_fact(dialog, _("For names"), details.advice);
-	if (!details.incomplete)
-		dialog->about = (struct location){ 0 };
+		 details->incomplete ? _("still loading") : details->source);
+	add_fact(dialog, _("For names"), details->advice);
+	if (!details->incomplete)
+		dialog->update = NULL;
+}
+
+static void ask_for_details(struct ui *ui)
+{
+	request_details(ui, ui->dialog.location, take_details);
+}
+
+/* Shows the label, or the whole value where the label abbreviates it. */
+static void add_key(struct dialog *dialog, const struct row *row, enum sort_key key)
+{
+	auto_buffer struct buffer label = { 0 };
+	const char *whole = key_descriptor(key)->value(&row->facts).text;
+
+	label_key(&label, row, key);
+	add_fact(dialog, sort_key_title(key),
+		 whole && !strstr(buffer_text(&label), whole) ? whole : buffer_text(&label));
 }
 
 void show_details(struct ui *ui, enum action action)
 {
-	const struct row *row = require_row(ui);
+	const struct row *row = view_require_row(ui);
 
 	if (!row)
 		return;
 	ui->dialog = (struct dialog){ DIALOG_TEXT, _("Details") };
-	for (size_t i = 0; i < row->keys.count; i++) {
-		auto_buffer struct buffer label = { 0 };
-		enum sort_key key = row->keys.keys[i];
-
-		label_key(&label, row, key);
-		add_fact(&ui->dialog, sort_key_title(key),
-			 key == KEY_CGROUP ? row->facts.cgroup : buffer_text(&label));
-	}
+	for (size_t i = 0; i < row->keys.count; i++)
+		add_key(&ui->dialog, row, row->keys.keys[i]);
 	add_share(ui, _("Self"), &row->self);
 	if (ui->query.totals)
 		add_share(ui, _("Total"), &row->total);
 	ui->dialog.fixed_lines = ui->dialog.lines.count;
-	if (sort_keys_tell_code(&row->keys))
-		ui->dialog.about = row->location;
+	if (sort_keys_tell_code(&row->keys) && row->location.dso) {
+		ui->dialog.location = row->location;
+		ui->dialog.update = ask_for_details;
+		ask_for_details(ui);
+	}
 }
 
 void show_notices(struct ui *ui, enum action action)
@@ -92,45 +105,5 @@ void show_notices(struct ui *ui, enum action action)
 void show_help(struct ui *ui, enum action action)
 {
 	ui->dialog = (struct dialog){ DIALOG_TEXT, _("Keys") };
-	keys_describe(&ui->dialog.lines);
-}
-
-static void save(struct ui *ui, enum verdict verdict)
-{
-	auto_free char *typed = xstrdup(buffer_text(&ui->dialog.input));
-	auto_buffer struct buffer document = { 0 };
-	const char *name = text_trim(typed);
-	struct query query = ui->query;
-	struct error error;
-
-	if (verdict != VERDICT_ACCEPTED || !*name)
-		return;
-	auto_free char *path = file_expand_home(name);
-	enum format format = format_for_file(path);
-
-	report_fit_query(format, &query);
-	auto_result struct result *result = engine_query(ui->engine, &query);
-
-	report_write(&(struct report){ format, ui->settings->scope, &ui->status, &query, result,
-				       ui->settings->columns },
-		     &document);
-	if (!output_to_file(path, WRITE_NEW, &document, &error))
-		ui_say(ui, "%s", error.message);
-	else if (result->incomplete)
-		ui_say(ui, _("Saved %s. Some names were still loading."), path);
-	else
-		ui_say(ui, _("Saved %s."), path);
-}
-
-void save_view(struct ui *ui, enum action action)
-{
-	time_t now = time(NULL);
-	char name[64];
-
-	strftime(name, sizeof name, "heattop-%Y%m%d-%H%M%S.txt",
-		 localtime_r(&now, &(struct tm){ 0 }));
-	ui->dialog = (struct dialog){ DIALOG_PROMPT,
-				      _("Save as (.txt, .json, .folded, .pb.gz or .html): "),
-				      .handle = save };
-	buffer_add(&ui->dialog.input, name);
+	keys_describe(&ui->dialog.lines, views_describe);
 }

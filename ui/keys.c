@@ -5,7 +5,7 @@
 
 #include <curses.h>
 
-/* An entry without a name goes unmentioned; one without keys is a heading. */
+/* An entry without a name is left out of the help. One without an action is a heading there. */
 static const struct binding {
 	enum action action;
 	int keys[3];
@@ -29,13 +29,7 @@ static const struct binding {
 	  N_("back: leave the latest view, zoom or filter") },
 	{ ACTION_LEFT, { -KEY_LEFT } },
 	{ .help = N_("Views") },
-	{ ACTION_VIEW_FUNCTIONS, { '1' }, "1", N_("functions") },
-	{ ACTION_VIEW_THREADS, { '2' }, "2", N_("processes and threads") },
-	{ ACTION_VIEW_DSOS, { '3' }, "3", N_("shared objects (DSOs)") },
-	{ ACTION_VIEW_TREE, { '4' }, "4", N_("call tree") },
-	{ ACTION_VIEW_FLAME, { '5' }, "5", N_("flame graph") },
-	{ ACTION_CALLERS, { 'c' }, "c", N_("the function's callers and callees") },
-	{ ACTION_ANNOTATE, { 'a' }, "a", N_("annotate: its instructions and source lines") },
+	{ ACTION_OPEN_VIEW },
 	{ ACTION_INVERT, { 'r' }, "r", N_("turn the tree or flame graph top-down or bottom-up") },
 	{ ACTION_SORT, { 's' }, "s", N_("choose the sort keys") },
 	{ ACTION_HIERARCHY, { 'H' }, "H", N_("nest the sort keys, or not") },
@@ -101,17 +95,17 @@ enum action action_for_key(int key)
 	return ACTION_NONE;
 }
 
-static char *describe(const struct binding *binding)
+char *key_help_line(const char *keys, const char *help)
 {
 	struct buffer line = { 0 };
 
 	buffer_add(&line, "  ");
-	text_pad(&line, _(binding->name), 15, false);
-	buffer_printf(&line, " %s", _(binding->help));
+	text_pad(&line, keys, 15, false);
+	buffer_printf(&line, " %s", _(help));
 	return buffer_take(&line);
 }
 
-void keys_describe(string_vec *lines)
+void keys_describe(string_vec *lines, void (*describe_views)(string_vec *lines))
 {
 	for (const struct binding *binding = bindings; binding < bindings + COUNT_OF(bindings);
 	     binding++) {
@@ -119,7 +113,9 @@ void keys_describe(string_vec *lines)
 			vec_push(lines, xstrdup(""));
 		if (!binding->action)
 			vec_push(lines, xstrdup(_(binding->help)));
+		else if (binding->action == ACTION_OPEN_VIEW)
+			describe_views(lines);
 		else if (binding->name)
-			vec_push(lines, describe(binding));
+			vec_push(lines, key_help_line(_(binding->name), binding->help));
 	}
 }

@@ -1,4 +1,4 @@
-/* Keys and what they do, in one table that also makes the help. */
+/* Maps keys to actions, by one table from which the help is made too. */
 #pragma once
 
 #include "base/vec.h"
@@ -15,13 +15,7 @@ enum action {
 	ACTION_RIGHT,
 	ACTION_ENTER,
 	ACTION_BACK,
-	ACTION_VIEW_FUNCTIONS, /* these five are in the order of enum view_kind */
-	ACTION_VIEW_THREADS,
-	ACTION_VIEW_DSOS,
-	ACTION_VIEW_TREE,
-	ACTION_VIEW_FLAME,
-	ACTION_CALLERS,
-	ACTION_ANNOTATE,
+	ACTION_OPEN_VIEW, /* each view has its own key for this */
 	ACTION_PREVIOUS_HOT,
 	ACTION_NEXT_MATCH,
 	ACTION_INVERT,
@@ -70,4 +64,8 @@ enum action {
 /* A key is a character, or the negative of one of ncurses' KEY_ codes. */
 enum action action_for_key(int key);
 
-void keys_describe(string_vec *lines);
+/* Appends the help. `describe_views` is called for the lines about the views' own keys. */
+void keys_describe(string_vec *lines, void (*describe_views)(string_vec *lines));
+
+/* Returns one line of the help, translating its text. Free it. */
+char *key_help_line(const char *keys, const char *help);

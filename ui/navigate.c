@@ -1,41 +1,11 @@
-/* Going from view to view, zooming and filtering. */
-#include "ui/actions.h"
+#include "ui/navigate.h"
 
 #include "base/i18n.h"
 #include "base/text.h"
 #include "report/labels.h"
-#include "ui/view.h"
-
-static bool require_stacks(struct ui *ui)
-{
-	if (!ui->status.stacks)
-		ui_say(ui,
-		       _("This needs stacks, and the run takes none. Start it without --call-graph none."));
-	return ui->status.stacks;
-}
-
-static struct view_position position_of_view(const struct ui *ui, enum view_kind view)
-{
-	return (struct view_position){
-		.view = view,
-		.hierarchy = view == VIEW_THREADS || (view == VIEW_FUNCTIONS &&
-						      ui->settings->query.shape == SHAPE_HIERARCHY)
-	};
-}
-
-void switch_view(struct ui *ui, enum action action)
-{
-	enum view_kind view = (enum view_kind)(action - ACTION_VIEW_FUNCTIONS);
-
-	if (!view_is_list(view) && !require_stacks(ui))
-		return;
-	if (view == VIEW_TREE && trail_position(&ui->trail)->view == VIEW_TREE) {
-		invert_tree(ui, action);
-		return;
-	}
-	ui->list.all = FOLDING_AUTOMATIC;
-	trail_go(&ui->trail, position_of_view(ui, view), NULL);
-}
+#include "ui/requests.h"
+#include "ui/view_list.h"
+#include "ui/views/callers.h"
 
 void go_back(struct ui *ui, enum action action)
 {
@@ -43,102 +13,46 @@ void go_back(struct ui *ui, enum action action)
 		ui_say(ui, _("This is the top. q quits."));
 }
 
-void invert_tree(struct ui *ui, enum action action)
-{
-	struct view_position *position = trail_position(&ui->trail);
-
-	if (position->view != VIEW_TREE && position->view != VIEW_FLAME) {
-		ui_say(ui, _("Only the tree (4) and the flame graph (5) can be turned."));
-		return;
-	}
-	position->bottom_up = !position->bottom_up;
-	position->cursor = position->flame_root = 0;
-}
-
-void show_callers(struct ui *ui, enum action action)
-{
-	const struct row *row = require_row(ui);
-	auto_buffer struct buffer label = { 0 };
-
-	if (!row || !require_stacks(ui))
-		return;
-	if (!sort_keys_have(&row->keys, KEY_SYMBOL)) {
-		ui_say(ui, _("This row is no function. Press 1 for the functions."));
-	} else if (row->role == ROW_FOCUS) {
-		ui_say(ui, _("Move up to a caller or down to a callee, and press Enter."));
-	} else {
-		text_clean(&label, row->facts.symbol);
-		trail_go(&ui->trail,
-			 (struct view_position){ .view = VIEW_CALLERS,
-						 .focus_dso = row->facts.dso,
-						 .focus_symbol = row->facts.symbol },
-			 label.bytes);
-	}
-}
-
-void annotate(struct ui *ui, enum action action)
-{
-	const struct row *row = require_row(ui);
-	auto_buffer struct buffer label = { 0 };
-
-	if (!row)
-		return;
-	if (!sort_keys_have(&row->keys, KEY_SYMBOL) && !sort_keys_have(&row->keys, KEY_SRCLINE)) {
-		ui_say(ui, _("This row is no function. Press 1 for the functions."));
-	} else if (row->facts.kind == CODE_LABEL) {
-		ui_say(ui, _("This row is no code."));
-	} else {
-		text_clean(&label, row->facts.symbol);
-		trail_go(&ui->trail,
-			 (struct view_position){ .view = VIEW_LISTING, .code = row->location },
-			 label.bytes);
-	}
-}
-
 void go_down(struct ui *ui, enum action action)
 {
-	static const enum view_kind below[KEY_COUNT] = {
-		[KEY_TGID] = VIEW_THREADS,
-		[KEY_CGROUP] = VIEW_THREADS,
-		[KEY_TID] = VIEW_DSOS,
-		[KEY_SYMBOL] = VIEW_THREADS,
-	};
-	const struct row *row = require_row(ui);
+
+	const struct row *row = view_require_row(ui);
 	bool zoomed = false;
 
 	if (!row)
 		return;
 	if (sort_keys_have(&row->keys, KEY_SYMBOL) && ui->status.stacks) {
-		show_callers(ui, action);
+		view_open(ui, &callers_view);
 		return;
 	}
 	for (size_t i = 0; i < row->keys.count; i++)
 		zoomed |= trail_zoom(&ui->trail, row, row->keys.keys[i]);
-	struct view_position next =
-		position_of_view(ui, below[row->keys.keys[row->keys.count - 1]]);
+	const struct view *next =
+		view_for_level(key_descriptor(row->keys.keys[row->keys.count - 1])->next_level);
 
+	view_open(ui, next);
 	if (zoomed)
-		*trail_position(&ui->trail) = next;
-	else
-		trail_go(&ui->trail, next, NULL);
+		trail_merge_last(&ui->trail);
 }
 
 static void zoom(struct ui *ui, const struct row *row, enum sort_key key)
 {
-	if (!trail_zoom(&ui->trail, row, key))
+	if (trail_zoom(&ui->trail, row, key))
+		ui->stale = true;
+	else
 		ui_say(ui, _("That zoom is in force already. Esc leaves the last one."));
 }
 
-static void zoom_to_choice(struct ui *ui, enum verdict verdict)
+static void zoom_to_choice(struct ui *ui, enum dialog_event event)
 {
 	const struct row *row = &ui->dialog.choices->rows.items[ui->dialog.cursor];
 
-	if (verdict == VERDICT_ACCEPTED)
+	if (event == DIALOG_ACCEPTED)
 		zoom(ui, row, row->keys.keys[0]);
 }
 
-/* The threads, processes, machines or cgroups that share a row's samples, and their shares. */
-static struct result *find_sharers(struct ui *ui, const struct row *row, enum sort_key key)
+/* Returns the query for the threads, processes, machines or cgroups that share a row's samples. */
+static struct query query_for_owners(const struct ui *ui, const struct row *row, enum sort_key key)
 {
 	struct query query = {
 		.window = ui->query.window,
@@ -151,7 +65,7 @@ static struct result *find_sharers(struct ui *ui, const struct row *row, enum so
 		.order = ORDER_BY_TOTAL,
 	};
 
-	/* An inlined function is in no list, but the one that holds it is of the same DSO. */
+	/* Lists have no inlined functions, so the DSO stands in for one. */
 	for (size_t i = 0; i < row->keys.count; i++) {
 		enum sort_key own = row->facts.inlined ? KEY_DSO : row->keys.keys[i];
 
@@ -161,7 +75,34 @@ static struct result *find_sharers(struct ui *ui, const struct row *row, enum so
 		sort_keys_add(&query.keys, KEY_DSO);
 		query.filter.text = query.filter.text_in_code ? NULL : query.filter.text;
 	}
-	return engine_query(ui->engine, &query);
+	return query;
+}
+
+/* Zooms to the row's one owner, or offers a choice of several. */
+static void take_owners(struct ui *ui, struct answer *answer)
+{
+	struct result *owners = answer->result;
+	enum sort_key key = answer->query->keys.keys[0];
+
+	ui->expects_dialog = false;
+	if (!owners->rows.count) {
+		ui_say(ui, _("This row has no samples in the window."));
+		return;
+	}
+	if (owners->rows.count == 1) {
+		zoom(ui, owners->rows.items, key);
+		return;
+	}
+	ui->dialog = (struct dialog){ DIALOG_MENU, _("Several share this row. Zoom to:"),
+				      .handle = zoom_to_choice, .choices = owners };
+	answer->result = NULL;
+	vec_foreach(owner, &owners->rows) {
+		struct buffer line = { 0 };
+
+		buffer_printf(&line, "%5.1f%%  ", result_percent(owners, &owner->total));
+		label_key(&line, owner, key);
+		vec_push(&ui->dialog.lines, buffer_take(&line));
+	}
 }
 
 void zoom_to_task(struct ui *ui, enum action action)
@@ -170,29 +111,14 @@ void zoom_to_task(struct ui *ui, enum action action)
 			    : action == ACTION_ZOOM_PROCESS ? KEY_TGID
 			    : action == ACTION_ZOOM_MACHINE ? KEY_MACHINE
 							    : KEY_CGROUP;
-	const struct row *row = require_row(ui);
+	const struct row *row = view_require_row(ui);
 
 	if (!row)
 		return;
-	struct result *sharers = find_sharers(ui, row, key);
+	struct query query = query_for_owners(ui, row, key);
 
-	if (sharers->rows.count < 2) {
-		if (sharers->rows.count)
-			zoom(ui, sharers->rows.items, key);
-		else
-			ui_say(ui, _("This row has no samples in the window."));
-		result_destroy(sharers);
-		return;
-	}
-	ui->dialog = (struct dialog){ DIALOG_MENU, _("Several share this row. Zoom to:"),
-				      .handle = zoom_to_choice, .choices = sharers };
-	vec_foreach(sharer, &sharers->rows) {
-		struct buffer line = { 0 };
-
-		buffer_printf(&line, "%5.1f%%  ", result_percent(sharers, &sharer->total));
-		label_key(&line, sharer, key);
-		vec_push(&ui->dialog.lines, buffer_take(&line));
-	}
+	request_query(ui, &query, BEFORE_NEXT_KEY, take_owners, NULL);
+	ui->expects_dialog = true;
 }
 
 void zoom_to_code(struct ui *ui, enum action action)
@@ -206,7 +132,7 @@ void zoom_to_code(struct ui *ui, enum action action)
 			trail_position(&ui->trail)->cursor = 0;
 		return;
 	}
-	const struct row *row = require_row(ui);
+	const struct row *row = view_require_row(ui);
 
 	if (row && sort_keys_tell_code(&row->keys))
 		zoom(ui, row, KEY_DSO);
@@ -214,28 +140,19 @@ void zoom_to_code(struct ui *ui, enum action action)
 		ui_say(ui, _("This row is of no one DSO. Press 3 for the DSOs."));
 }
 
-static void apply_text(struct ui *ui, enum verdict verdict)
+static void apply_filter(struct ui *ui, enum dialog_event event)
 {
-	auto_free char *typed = xstrdup(
-		verdict == VERDICT_CANCELLED ? ui->dialog.before : buffer_text(&ui->dialog.input));
-	const char *text = text_trim(typed);
-	bool has_keys = view_is_list(trail_position(&ui->trail)->view);
+	auto_free char *text = dialog_input(&ui->dialog, event);
+	bool has_keys = shape_has_keys(ui->query.shape);
 
-	if (trail_position(&ui->trail)->view == VIEW_FLAME) {
-		buffer_truncate(&ui->flame.highlight, 0);
-		buffer_add(&ui->flame.highlight, text);
-	} else if (!text_equal(text, trail_text(&ui->trail))) {
-		trail_set_text(&ui->trail, text, !has_keys || sort_keys_tell_code(&ui->query.keys),
-			       has_keys && sort_keys_tell_tasks(&ui->query.keys));
-	}
+	if (text_equal(text, trail_text(&ui->trail)))
+		return;
+	trail_set_text(&ui->trail, text, !has_keys || sort_keys_tell_code(&ui->query.keys),
+		       has_keys && sort_keys_tell_tasks(&ui->query.keys));
+	ui->stale = true;
 }
 
 void edit_filter(struct ui *ui, enum action action)
 {
-	bool highlights = trail_position(&ui->trail)->view == VIEW_FLAME;
-	const char *text = highlights ? buffer_text(&ui->flame.highlight) : trail_text(&ui->trail);
-
-	ui->dialog = (struct dialog){ DIALOG_PROMPT, highlights ? _("Highlight: ") : _("Filter: "),
-				      .handle = apply_text, .before = xstrdup(text) };
-	buffer_add(&ui->dialog.input, text);
+	dialog_open_prompt(&ui->dialog, _("Filter: "), trail_text(&ui->trail), apply_filter);
 }

@@ -12,7 +12,7 @@ struct pen pen_for_line(const struct theme *theme, int y)
 	return (struct pen){ .theme = theme, .y = y, .end = y >= 0 && y < LINES ? COLS : 0 };
 }
 
-/* Cells cost ncurses far less than a string does. Returns false unless all of it is ASCII. */
+/* Cells cost ncurses far less than a string does. Returns false unless the text is all ASCII. */
 static bool write_cells(struct pen *pen, const char *text, attr_t attributes)
 {
 	chtype cells[256];

@@ -1,3 +1,4 @@
+/* Fits text into a number of columns, marking what is left out with an ellipsis. */
 #pragma once
 
 #include "base/buffer.h"
@@ -6,5 +7,5 @@
 void shorten_end(struct buffer *out, const char *text, int columns, const char *ellipsis);
 void shorten_start(struct buffer *out, const char *text, int columns, const char *ellipsis);
 
-/* The same for a function. Its arguments and then its scopes go before its own name does. */
+/* Shortens a function's name by dropping its arguments first, and then its scopes. */
 void shorten_symbol(struct buffer *out, const char *symbol, int columns, const char *ellipsis);

@@ -1,47 +1,15 @@
-/* What the parts of the screen share. */
+/* The state that the parts of the screen share. Only the main thread touches it. */
 #pragma once
 
 #include "base/number.h"
 #include "ui/dialog.h"
+#include "ui/settings.h"
 #include "ui/time_window.h"
 #include "ui/trail.h"
-#include "ui/ui.h"
 
 /* A band of lines across the screen. */
 struct area {
 	int top, height;
-};
-
-enum folding {
-	FOLDING_AUTOMATIC,
-	FOLDING_OPEN,
-	FOLDING_CLOSED,
-};
-
-struct list_state {
-	VEC(const struct row *) visible;
-	int cursor, top;
-	enum folding all;
-	struct u64map unfolded, folded; /* by row id: what the user chose */
-};
-
-struct block {
-	const struct row *row;
-	int x, width, level;
-};
-
-struct flame_state {
-	VEC(struct block) blocks;
-	size_t cursor;
-	int top;
-	struct buffer highlight;
-};
-
-struct listing_state {
-	enum listing_mode mode;
-	int cursor, top;
-	struct row row; /* the function at the cursor */
-	struct buffer search;
 };
 
 /* Where the timeline was drawn, for the mouse. */
@@ -51,50 +19,75 @@ struct timeline_scale {
 	int pressed_at; /* the column, or -1 */
 };
 
+/* When the next refresh is due. refresh.c owns it. */
+struct refresh_schedule {
+	bool running;        /* a query is on its way */
+	bool has_news;       /* the engine's descriptor has been seen readable */
+	uint64_t not_before; /* except for a key */
+	uint64_t poll_at;    /* without news; FOREVER unless the window is still filling */
+};
+
 struct ui {
 	struct engine *engine;
 	const struct ui_settings *settings;
 	struct theme theme;
-	struct engine_status status;
 
+	/* What the user has asked for. */
 	struct query base_query; /* the command line's query, as the keys have changed it */
-
-	uint64_t waits_since;
 	struct trail trail;
 	struct time_window window;
+	uint64_t waits_since; /* when watching waits began; or 0 */
+	bool stale;           /* one of these has changed, so a new query is needed */
 
-	struct query query;    /* the last that was asked */
-	struct result *result; /* and its answer; never NULL */
-	bool stale, quitting;
+	/* What is shown. These four belong together, and lag behind while a query runs. */
+	const struct view *view;
+	struct engine_status status;
+	struct query query;
+	struct result *result; /* never NULL */
 
-	struct area body;
+	struct u64map display_states; /* from a struct display's address to its private state */
+	struct area body;             /* the lines that the view has */
 	struct timeline_scale scale;
-	struct list_state list;
-	struct flame_state flame;
-	struct listing_state listing;
 	struct dialog dialog;
-	char message[512]; /* until the next key */
+	char message[512]; /* on the last line, until the next key */
+
+	/* Work in the background. */
+	struct refresh_schedule refresh;
+	struct workers *engine_pool, *disk_pool;
+	unsigned awaited_requests; /* that a key has made, and that the next keys wait for */
+	bool expects_dialog;       /* the answer to one of them may open a dialog */
+	string_vec saving;         /* the paths that are being saved to */
+
+	struct buffer *parting_warnings; /* once the screen has closed, what it would have said */
+
+	bool shows_working, needs_drawing, quitting;
 };
 
-/* Asks the engine again, and lays the answer out. */
-void ui_refresh(struct ui *ui);
+typedef void action_handler(struct ui *ui, enum action action);
 
 /* Says something on the last line, such as why a key could not act. */
 PRINTF_LIKE(2) void ui_say(struct ui *ui, const char *format, ...);
 
-static inline bool ui_shows_waits(const struct ui *ui)
+/* Whether the screen has yet to show what the last key has led to. */
+static inline bool ui_is_catching_up(const struct ui *ui)
+{
+	return ui->stale || ui->awaited_requests;
+}
+
+static inline bool ui_wants_waits(const struct ui *ui)
 {
 	return query_is_of_waits(&ui->base_query);
 }
 
-/* The live window starts no earlier. */
+/* Returns the earliest time at which the live window may start. */
 static inline uint64_t ui_floor(const struct ui *ui)
 {
-	return ui_shows_waits(ui) ? MAX(ui->window.floor, ui->waits_since) : ui->window.floor;
+	return ui_wants_waits(ui) ? MAX(ui->window.floor, ui->waits_since) : ui->window.floor;
 }
 
-/* "14:02:31" for a time of the run. */
 struct clock_text {
 	char text[16];
 };
+
+/* Returns the time of day for a time of the run, as in "14:02:31". */
 struct clock_text ui_clock(const struct ui *ui, uint64_t time);

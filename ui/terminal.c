@@ -1,11 +1,11 @@
 #include "ui/terminal.h"
 
 #include "base/i18n.h"
-#include "base/text.h"
 #include "os/signals.h"
-#include "ui/ui.h"
 
+#include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
 #include <termios.h>
@@ -22,19 +22,14 @@ static const int fatal_signals[] = {
 	SIGQUIT, SIGSEGV, SIGSYS, SIGTRAP, SIGUSR1, SIGUSR2, SIGVTALRM, SIGXCPU,
 };
 
-/* A signal handler can reach nothing else. */
+/* This is global because signal handlers and terminal_rescue() need it. */
 static struct {
-	struct termios modes;
+	struct termios modes; /* as they were before the screen opened */
+	struct termios raw_modes, interruptible_modes;
+	_Atomic bool is_open;
 	char leave[128];
 	struct sigaction actions[COUNT_OF(fatal_signals)];
 } saved;
-
-bool ui_can_run(void)
-{
-	const char *type = getenv("TERM");
-
-	return isatty(STDOUT_FILENO) && type && *type && !text_equal(type, "dumb");
-}
 
 static void restore_signals(void)
 {
@@ -42,10 +37,22 @@ static void restore_signals(void)
 		sigaction(fatal_signals[i], &saved.actions[i], NULL);
 }
 
+void terminal_rescue(void)
+{
+	struct pollfd output = { STDOUT_FILENO, POLLOUT };
+
+	if (!saved.is_open)
+		return;
+	tcsetattr(STDOUT_FILENO, TCSANOW, &saved.modes);
+	if (poll(&output, 1, 0) > 0) {
+		__attribute__((unused)) ssize_t written =
+			write(STDOUT_FILENO, saved.leave, strlen(saved.leave));
+	}
+}
+
 static void die_cleanly(int number)
 {
-	if (write(STDOUT_FILENO, saved.leave, strlen(saved.leave)) >= 0)
-		tcsetattr(STDOUT_FILENO, TCSANOW, &saved.modes);
+	terminal_rescue();
 	restore_signals();
 	raise(number);
 }
@@ -75,6 +82,43 @@ static void follow_size(void)
 	if (ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row && size.ws_col)
 		resize_term(size.ws_row, size.ws_col);
 	clearok(curscr, true);
+	wnoutrefresh(stdscr); /* or reading a key would write the screen */
+}
+
+static void learn_raw_modes(void)
+{
+	struct termios *modes = &saved.interruptible_modes;
+
+	tcgetattr(STDOUT_FILENO, &saved.raw_modes);
+	*modes = saved.raw_modes;
+	modes->c_lflag |= ISIG | NOFLSH;
+	modes->c_cc[VINTR] = CTRL('c');
+	modes->c_cc[VQUIT] = modes->c_cc[VSUSP] = _POSIX_VDISABLE;
+}
+
+static void make_interruptible(bool interruptible)
+{
+	tcsetattr(STDOUT_FILENO, TCSANOW,
+		  interruptible ? &saved.interruptible_modes : &saved.raw_modes);
+}
+
+bool terminal_update(struct terminal *terminal)
+{
+	wnoutrefresh(stdscr);
+	make_interruptible(true);
+	/* One of these keys may be a Ctrl-C that came too early to be a signal. */
+	bool has_keys = poll(&(struct pollfd){ fileno(terminal->input), POLLIN }, 1, 0) > 0;
+
+	if (!has_keys)
+		doupdate();
+	make_interruptible(false);
+	return !has_keys;
+}
+
+static void leave(void)
+{
+	make_interruptible(true);
+	endwin();
 }
 
 bool terminal_open(struct terminal *terminal, struct error *error)
@@ -94,12 +138,12 @@ bool terminal_open(struct terminal *terminal, struct error *error)
 		return fail(error,
 			    _("this terminal's type is unknown here; set TERM, or use --stdio"));
 	guard_against_signals();
-	/* Until it has been left once, ncurses writes after every move of the cursor. */
+	saved.is_open = true;
+	/* Until endwin() has been called once, ncurses writes after every move of the cursor. */
 	refresh();
 	endwin();
 	refresh();
 	typeahead(-1);
-	raw();
 	noecho();
 	nonl();
 	keypad(stdscr, true);
@@ -108,6 +152,10 @@ bool terminal_open(struct terminal *terminal, struct error *error)
 	curs_set(0);
 	mousemask(BUTTON1_PRESSED | BUTTON1_RELEASED | BUTTON4_PRESSED | BUTTON5_PRESSED, NULL);
 	mouseinterval(0);
+	/* All of that is written while Ctrl-C is still a signal. */
+	refresh();
+	raw();
+	learn_raw_modes();
 	follow_size();
 	return true;
 }
@@ -115,7 +163,8 @@ bool terminal_open(struct terminal *terminal, struct error *error)
 void terminal_close(struct terminal *terminal)
 {
 	if (terminal->screen) {
-		endwin();
+		leave();
+		saved.is_open = false;
 		delscreen(terminal->screen);
 		restore_signals();
 	}
@@ -128,7 +177,7 @@ void terminal_suspend(bool whole_job)
 {
 	sigset_t stop;
 
-	endwin();
+	leave();
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGTSTP);
 	signal(SIGTSTP, SIG_DFL);
@@ -139,7 +188,7 @@ void terminal_suspend(bool whole_job)
 	follow_size();
 }
 
-void terminal_attend(struct terminal *terminal)
+void terminal_take_signals(struct terminal *terminal)
 {
 	struct signalfd_siginfo signal;
 

@@ -19,7 +19,7 @@ enum pair {
 	PAIR_COUNT
 };
 
-/* Of 8 colours and of 256. The first three are text on a light or a dark background. */
+/* For terminals of 8 and of 256 colours. The first three colour text, and the rest backgrounds. */
 static const struct {
 	short few, many;
 } colours[PAIR_COUNT] = {

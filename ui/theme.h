@@ -1,4 +1,4 @@
-/* Colours and glyphs, with what stands in for them under NO_COLOR and in an ASCII locale. */
+/* Colours and glyphs, with their fallbacks under NO_COLOR and in an ASCII locale. */
 #pragma once
 
 #include "api/result.h"
@@ -23,10 +23,10 @@ attr_t theme_change(const struct theme *theme, struct change change);
 attr_t theme_warning(const struct theme *theme);
 attr_t theme_source(const struct theme *theme);
 
-/* The bar for a part of the tallest. Anything above zero shows. */
+/* Returns the bar for a value, relative to the tallest. Any value above zero is visible. */
 const char *theme_bar(const struct theme *theme, double value, double tallest);
 
-/* Blocks of the flame graph. */
+/* These style the blocks of the flame graph. */
 attr_t theme_flame(const struct theme *theme, const struct row *row);
 attr_t theme_flame_change(const struct theme *theme, struct change change);
 attr_t theme_flame_match(const struct theme *theme);

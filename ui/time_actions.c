@@ -1,22 +1,33 @@
-/* Moving through time, comparing, and turning to the waits. */
-#include "ui/actions.h"
+#include "ui/time_actions.h"
 
 #include "base/i18n.h"
+#include "ui/requests.h"
 
-/* The window as it is shown, with no slice in it that could still grow. */
-static struct span fixed_window(struct ui *ui)
+/*
+ * Calls `use` with the end of the window that is shown. If its last slice could still grow, the
+ * engine is first asked to close it.
+ */
+static void with_fixed_end(struct ui *ui, answer_handler *use)
 {
-	struct span span = ui->result->window.span;
+	uint64_t end = ui->result->window.span.to;
 
-	if (span.to > ui->status.closed_until)
-		span.to = engine_cut(ui->engine);
-	return span;
+	if (end > ui->status.closed_until)
+		request_cut(ui, use);
+	else
+		use(ui, &(struct answer){ .time = end });
+}
+
+static void pin_window(struct ui *ui, struct answer *cut)
+{
+	ui->window.pinned = (struct span){ ui->result->window.span.from, cut->time };
 }
 
 void freeze(struct ui *ui, enum action action)
 {
-	ui->window.pinned =
-		time_window_is_live(&ui->window) ? fixed_window(ui) : (struct span){ 0 };
+	if (time_window_is_live(&ui->window))
+		with_fixed_end(ui, pin_window);
+	else
+		ui->window.pinned = (struct span){ 0 };
 }
 
 void go_live(struct ui *ui, enum action action)
@@ -50,6 +61,12 @@ void find_spike(struct ui *ui, enum action action)
 		       _("No time stands out. A zoom or a filter can show one function's spikes."));
 }
 
+static void set_baseline(struct ui *ui, struct answer *cut)
+{
+	ui->window.baseline = (struct span){ ui->result->window.span.from, cut->time };
+	ui_say(ui, _("This window is the baseline; others now show their change. b ends that."));
+}
+
 void toggle_baseline(struct ui *ui, enum action action)
 {
 	if (span_length(ui->window.baseline) || ui->base_query.against_reference) {
@@ -57,8 +74,13 @@ void toggle_baseline(struct ui *ui, enum action action)
 		ui->base_query.against_reference = false;
 		return;
 	}
-	ui->window.baseline = fixed_window(ui);
-	ui_say(ui, _("This window is the baseline; others now show their change. b ends that."));
+	with_fixed_end(ui, set_baseline);
+}
+
+static void set_floor(struct ui *ui, struct answer *cut)
+{
+	ui->window.floor = cut->time;
+	ui->window.pinned = (struct span){ 0 };
 }
 
 void start_afresh(struct ui *ui, enum action action)
@@ -67,15 +89,32 @@ void start_afresh(struct ui *ui, enum action action)
 		ui_say(ui, _("Sampling has ended, so nothing new would come."));
 		return;
 	}
-	ui->window.floor = engine_cut(ui->engine);
-	ui->window.pinned = (struct span){ 0 };
+	request_cut(ui, set_floor);
+}
+
+static void switch_measure(struct ui *ui)
+{
+	ui->base_query.measure = ui_wants_waits(ui) ? MEASURE_SAMPLES : MEASURE_WAITS;
+	trail_position(&ui->trail)->cursor = 0;
+}
+
+static void switch_measure_if_watched(struct ui *ui, struct answer *answer)
+{
+	if (answer->failed) {
+		ui_say(ui, _("Cannot show waits: %s."), answer->error.message);
+		return;
+	}
+	switch_measure(ui);
+	if (ui_wants_waits(ui)) {
+		/* Earlier times have no waits. */
+		ui->waits_since = MAX(ui->waits_since, answer->time);
+		ui->window.pinned = ui->window.baseline = (struct span){ 0 };
+	}
 }
 
 void toggle_waits(struct ui *ui, enum action action)
 {
 	bool always_watched = query_is_of_waits(&ui->settings->query);
-	bool to_waits = !ui_shows_waits(ui);
-	struct error error;
 
 	if (!ui->status.event_count) {
 		ui_say(ui, _("The recording has only waits."));
@@ -85,17 +124,9 @@ void toggle_waits(struct ui *ui, enum action action)
 		ui_say(ui, _("Waits cannot be limited with -C, as a thread may wake on any CPU."));
 		return;
 	}
-	/* Watching slows every switch of the target, so it lasts only while it is shown. */
-	if (!always_watched && !(ui->status.ended && ui->waits_since)) {
-		if (to_waits && !ui->status.ended && !ui->status.recording)
-			ui->waits_since = engine_cut(ui->engine);
-		if (!engine_watch_waits(ui->engine, to_waits, &error)) {
-			ui_say(ui, _("Cannot show waits: %s."), error.message);
-			return;
-		}
-		if (to_waits) /* earlier times have no waits */
-			ui->window.pinned = ui->window.baseline = (struct span){ 0 };
-	}
-	ui->base_query.measure = to_waits ? MEASURE_WAITS : MEASURE_SAMPLES;
-	trail_position(&ui->trail)->cursor = 0;
+	/* Watching slows every context switch of the target, so it lasts only while it is shown. */
+	if (always_watched || (ui->status.ended && ui->waits_since))
+		switch_measure(ui);
+	else
+		request_watch_waits(ui, !ui_wants_waits(ui), switch_measure_if_watched);
 }

@@ -16,7 +16,7 @@ struct span time_window_span(const struct time_window *window, const struct engi
 	return (struct span){ MAX(window->floor, subtract_or_zero(end, window->length)), end };
 }
 
-/* The nearest edge of a slice at or before `time`, and at or after it. */
+/* These two return the nearest boundary between slices, on either side of `time` or at it. */
 static uint64_t edge_before(const struct result *result, uint64_t time)
 {
 	uint64_t edge = result->timeline.items[0].span.from;
@@ -79,7 +79,7 @@ bool time_window_resize(struct time_window *window, const struct result *result,
 	if (!length)
 		return false;
 	window->length = length;
-	/* Around its middle, which is what was being looked at. */
+	/* A pinned window keeps its middle, which is what the user was looking at. */
 	if (!time_window_is_live(window) && result->timeline.count) {
 		uint64_t middle = window->pinned.from + span_length(window->pinned) / 2;
 
@@ -122,7 +122,7 @@ bool time_window_find_spike(struct time_window *window, const struct result *res
 {
 	const struct timeline_point *first = NULL;
 
-	/* A sliver of a slice is too noisy to be the peak. */
+	/* A slice that is shorter than a tick is too noisy to be the peak. */
 	vec_foreach(point, &result->timeline)
 		if (span_length(point->span) >= window->tick &&
 		    (!first || height(result, point) > height(result, first)))

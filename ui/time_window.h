@@ -1,4 +1,7 @@
-/* Which stretch of time the screen shows. Moves go by the slices of the last result's timeline. */
+/*
+ * The stretch of time that the screen shows. It is either live, and follows the present, or pinned.
+ * Its ends snap to the slices of the last result's timeline.
+ */
 #pragma once
 
 #include "api/engine.h"

@@ -1,7 +1,5 @@
-/* The line of bars under the header: use over time, under the present zoom. */
-#include "ui/chrome.h"
+#include "ui/timeline.h"
 
-#include "base/number.h"
 #include "ui/pen.h"
 
 enum {
@@ -9,7 +7,7 @@ enum {
 	LEAST_WIDTH_WITH_CLOCKS = 40,
 };
 
-/* A second a column, or as many as it takes to have the window and the baseline in view. */
+/* A column is one second, or as many as it takes to keep the window and the baseline in view. */
 static void choose_scale(struct ui *ui, int x, int columns)
 {
 	static const uint64_t steps[] = { 1,   2,   5,   10,   20,   30,    60,
@@ -47,10 +45,10 @@ static double measure_columns(const struct ui *ui, double *heights)
 
 	vec_foreach(point, &ui->result->timeline) {
 		double height = result_rate(ui->result, &point->amount, point->span);
-		bool is_sliver = span_length(point->span) < ui->window.tick / 2 &&
+		bool too_short = span_length(point->span) < ui->window.tick / 2 &&
 				 ui->result->timeline.count > 1;
 
-		if (point->span.to <= scale->start || is_sliver)
+		if (point->span.to <= scale->start || too_short)
 			continue;
 		for (int column = column_of(scale, point->span.from);
 		     column <= column_of(scale, point->span.to - 1); column++)

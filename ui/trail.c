@@ -4,6 +4,8 @@
 #include "base/text.h"
 #include "report/labels.h"
 
+#include <assert.h>
+
 void trail_init(struct trail *trail, struct view_position first)
 {
 	*trail = (struct trail){ 0 };
@@ -16,21 +18,22 @@ void trail_deinit(struct trail *trail)
 	arena_deinit(&trail->strings);
 }
 
-static const char *keep(struct trail *trail, const char *text)
+static const char *copy_string(struct trail *trail, const char *text)
 {
 	return text ? arena_string(&trail->strings, text) : NULL;
 }
 
 void trail_go(struct trail *trail, struct view_position position, const char *label)
 {
+	assert(position.view && trail->crumbs.items[0].label);
 	if (!label && !vec_last(&trail->crumbs).label)
 		trail->crumbs.count--;
-	position.focus_dso = keep(trail, position.focus_dso);
-	position.focus_symbol = keep(trail, position.focus_symbol);
-	vec_push(&trail->crumbs, { .label = keep(trail, label), .position = position });
+	position.focus_dso = copy_string(trail, position.focus_dso);
+	position.focus_symbol = copy_string(trail, position.focus_symbol);
+	vec_push(&trail->crumbs, { .label = copy_string(trail, label), .position = position });
 }
 
-/* A zoom is named once, as "thread redis (7)" or "libc.so.6". */
+/* Returns a label such as "thread redis (7)" or "libc.so.6". */
 static const char *zoom_label(struct trail *trail, const struct row *row, enum sort_key key)
 {
 	const char *word = key_descriptor(key)->zoom_word;
@@ -85,8 +88,8 @@ void trail_set_text(struct trail *trail, const char *text, bool in_code, bool in
 		return;
 	buffer_add(&label, "/");
 	text_clean(&label, text);
-	crumb.label = keep(trail, label.bytes);
-	crumb.text = keep(trail, text);
+	crumb.label = copy_string(trail, label.bytes);
+	crumb.text = copy_string(trail, text);
 	crumb.position.cursor = 0;
 	vec_push(&trail->crumbs, crumb);
 }
@@ -96,6 +99,14 @@ const char *trail_text(const struct trail *trail)
 	const struct crumb *crumb = find_crumb(trail, CRUMB_TEXT);
 
 	return crumb ? crumb->text : "";
+}
+
+void trail_merge_last(struct trail *trail)
+{
+	struct view_position position = *trail_position(trail);
+
+	if (!vec_last(&trail->crumbs).label && trail_back(trail))
+		*trail_position(trail) = position;
 }
 
 bool trail_back(struct trail *trail)

@@ -1,31 +1,21 @@
-/* The views, zooms and filters that the user has entered, in order. Esc leaves the last. */
+/*
+ * The trail is the stack of views, zooms and filters that the user has entered, shown as
+ * breadcrumbs above the view. Each crumb remembers its position, so Esc returns to it exactly.
+ */
 #pragma once
 
 #include "api/result.h"
 
-enum view_kind {
-	VIEW_FUNCTIONS,
-	VIEW_THREADS,
-	VIEW_DSOS,
-	VIEW_TREE,
-	VIEW_FLAME,
-	VIEW_CALLERS,
-	VIEW_LISTING,
-};
+struct view;
 
-static inline bool view_is_list(enum view_kind view)
-{
-	return view == VIEW_FUNCTIONS || view == VIEW_THREADS || view == VIEW_DSOS;
-}
-
-/* Its strings are the trail's. */
+/* Where the user is: a view, and its settings there. The trail owns the strings. */
 struct view_position {
-	enum view_kind view;
+	const struct view *view;
 	struct sort_keys keys; /* empty for the view's own */
 	bool hierarchy, bottom_up;
 	const char *focus_dso, *focus_symbol;
-	struct location code; /* of a listing, unless it goes by `focus_symbol` */
-	uint64_t flame_root;  /* a row's id, or 0 */
+	struct location code; /* to annotate, unless `focus_symbol` names it */
+	uint64_t root;        /* the id of the row that fills the view, or 0 */
 	uint64_t cursor;      /* a row's id, or 0 to stay at the top */
 };
 
@@ -58,18 +48,21 @@ static inline struct view_position *trail_position(const struct trail *trail)
 	return &vec_last(&trail->crumbs).position;
 }
 
-/* Goes to a position. Without a label, it takes the place of a last crumb that had none. */
+/* Goes to a position. A crumb without a label replaces the last one if that has none either. */
 void trail_go(struct trail *trail, struct view_position position, const char *label);
 
 /* Returns false, and adds nothing, if that zoom is in force already. */
 bool trail_zoom(struct trail *trail, const struct row *row, enum sort_key key);
 bool trail_zoom_to_kernel(struct trail *trail);
 
+/* If the last crumb has no label, drops it and gives its position to the one before it. */
+void trail_merge_last(struct trail *trail);
+
 /* Replaces the filter text; "" removes it. */
 void trail_set_text(struct trail *trail, const char *text, bool in_code, bool in_tasks);
 const char *trail_text(const struct trail *trail);
 
-/* Returns false at the start. */
+/* Leaves the last crumb. Returns false if only the first is left. */
 bool trail_back(struct trail *trail);
 
 /* Narrows a filter by all the crumbs. */

@@ -1,201 +1,169 @@
 #include "ui/ui.h"
 
+#include "base/i18n.h"
+#include "base/log.h"
 #include "base/text.h"
-#include "ui/actions.h"
-#include "ui/chrome.h"
+#include "os/workers.h"
+#include "ui/input.h"
+#include "ui/layout.h"
+#include "ui/refresh.h"
+#include "ui/save.h"
 #include "ui/terminal.h"
-#include "ui/view.h"
+#include "ui/view_list.h"
+#include "ui/views/annotation.h"
 
 #include <poll.h>
-#include <stdarg.h>
 
-/* While a window is just beginning to fill, the screen does not wait for the refresh. */
-#define EAGER_FOR SECOND
-#define EAGER_EVERY_MS 40
-#define FILLING_EVERY_MS 250
+/* If a query takes longer than this, the last result is drawn with a note that work goes on. */
+#define WORKING_AFTER_KEY (25 * MILLISECOND)
+#define WORKING_AFTER_REFRESH (500 * MILLISECOND)
 
 enum {
-	WHEEL_LINES = 3
+	SOURCE_KEYS,
+	SOURCE_TERMINAL_SIGNALS,
+	SOURCE_NEWS,
+	SOURCE_ANSWERS,
+	SOURCE_SAVES,
+	SOURCE_STOP_SIGNALS,
+	SOURCE_CHILD_SIGNALS,
+	SOURCES
 };
 
-void ui_say(struct ui *ui, const char *format, ...)
-{
-	auto_buffer struct buffer clean = { 0 };
-	va_list arguments;
+struct loop {
+	struct terminal *terminal;
+	input_queue keys;
+	uint64_t working_at; /* when to show that work goes on; FOREVER while there is none */
+};
 
-	va_start(arguments, format);
-	vsnprintf(ui->message, sizeof ui->message, format, arguments);
-	va_end(arguments);
-	text_clean(&clean, ui->message);
-	snprintf(ui->message, sizeof ui->message, "%s", buffer_text(&clean));
+bool ui_can_run(void)
+{
+	const char *type = getenv("TERM");
+
+	return isatty(STDOUT_FILENO) && type && *type && !text_equal(type, "dumb");
 }
 
-struct clock_text ui_clock(const struct ui *ui, uint64_t time)
+void ui_rescue_terminal(void)
 {
-	time_t seconds = (time_t)((wall_clock_at(&ui->status.clock, time)) / SECOND);
-	struct clock_text clock;
-
-	strftime(clock.text, sizeof clock.text, "%T", localtime_r(&seconds, &(struct tm){ 0 }));
-	return clock;
+	terminal_rescue();
 }
 
-void ui_refresh(struct ui *ui)
+/* A quick answer to a key is drawn as one frame. Returns when to call this again. */
+static uint64_t draw_if_needed(struct ui *ui, struct loop *loop)
 {
-	uint64_t floor = ui_floor(ui);
-	const struct span held[MAX_HELD] = { ui->window.pinned,
-					     ui->window.baseline,
-					     { floor, floor } };
+	uint64_t now = clock_now();
+	bool catching_up = ui_is_catching_up(ui);
 
-	if (ui->stale)
-		engine_hold(ui->engine, held);
-	engine_status(ui->engine, &ui->status);
-	result_destroy(ui->result);
-	ui->query = view_query(ui);
-	ui->result = engine_query(ui->engine, &ui->query);
-	ui->stale = false;
-	view_in_use(ui)->arrange(ui);
-	if (ui->dialog.about.dso)
-		details_fill(ui);
-}
+	if (catching_up || ui->refresh.running)
+		loop->working_at =
+			MIN(loop->working_at,
+			    now + (catching_up ? WORKING_AFTER_KEY : WORKING_AFTER_REFRESH));
+	else
+		loop->working_at = FOREVER;
+	bool working = now >= loop->working_at;
 
-static void draw(struct ui *ui)
-{
-	erase();
-	chrome_draw(ui);
-	if (!ui->dialog.kind || ui->dialog.kind == DIALOG_PROMPT)
-		view_in_use(ui)->draw(ui);
-	if (ui->dialog.kind)
-		dialog_draw(&ui->dialog, &ui->theme, ui->body.top, LINES - 1);
-	refresh();
-}
-
-static void take_key(struct ui *ui, int key)
-{
-	bool is_control = key == CONTROL('c') || key == CONTROL('z') || key == CONTROL('l');
-
-	ui->message[0] = '\0';
-	if (ui->dialog.kind && !is_control) {
-		dialog_take_key(&ui->dialog, ui, key);
-		ui->stale = true;
-	} else {
-		perform(ui, action_for_key(key));
+	ui->needs_drawing |= working != ui->shows_working;
+	ui->shows_working = working;
+	if (ui->needs_drawing && (working || !catching_up)) {
+		layout_draw(ui);
+		ui->needs_drawing = !terminal_update(loop->terminal);
 	}
+	return working ? FOREVER : loop->working_at;
 }
 
-static void take_click(struct ui *ui, int x, int y)
+static void wait_and_dispatch(struct ui *ui, struct loop *loop, uint64_t deadline)
 {
-	int line = y - ui->body.top;
+	const struct ui_settings *settings = ui->settings;
+	struct pollfd sources[SOURCES] = {
+		[SOURCE_KEYS] = { fileno(loop->terminal->input), POLLIN },
+		[SOURCE_TERMINAL_SIGNALS] = { loop->terminal->signals, POLLIN },
+		/* This stays readable until the next refresh reads the status. */
+		[SOURCE_NEWS] = { ui->refresh.has_news ? -1 : engine_fd(ui->engine), POLLIN },
+		[SOURCE_ANSWERS] = { workers_fd(ui->engine_pool), POLLIN },
+		[SOURCE_SAVES] = { workers_fd(ui->disk_pool), POLLIN },
+		[SOURCE_STOP_SIGNALS] = { settings->signals[0], POLLIN },
+		[SOURCE_CHILD_SIGNALS] = { settings->signals[1], POLLIN },
+	};
+	/* A pool that could start no thread runs its jobs when it is collected. */
+	uint64_t collect_at =
+		MIN(workers_next_check(ui->engine_pool), workers_next_check(ui->disk_pool));
 
-	if (ui->dialog.kind) {
-		dialog_click(&ui->dialog, ui, line);
-		ui->stale = true;
-	} else if (y == ui->scale.y) {
-		timeline_press(ui, x);
-	} else if (line >= 0 && line < ui->body.height) {
-		if (view_in_use(ui)->click(ui, line, x))
-			perform(ui, ACTION_ENTER);
-	} else if (y == LINES - 1 && footer_action_at(ui, x)) {
-		perform(ui, footer_action_at(ui, x));
+	poll(sources, SOURCES, clock_timeout(MIN(deadline, collect_at)));
+	ui->refresh.has_news |= sources[SOURCE_NEWS].revents != 0;
+	if (sources[SOURCE_ANSWERS].revents || collect_at != FOREVER)
+		workers_collect(ui->engine_pool);
+	/* Working through queued keys is one stretch of work, however short each query is. */
+	if (!ui->refresh.running && !ui_is_catching_up(ui) && !loop->keys.count)
+		loop->working_at = FOREVER;
+	if (sources[SOURCE_SAVES].revents || collect_at != FOREVER)
+		workers_collect(ui->disk_pool);
+	input_resume(ui, &loop->keys);
+	if (sources[SOURCE_KEYS].revents & (POLLHUP | POLLERR | POLLNVAL)) {
+		log_info("the terminal has hung up");
+		ui->quitting = true;
+	} else if (sources[SOURCE_KEYS].revents) {
+		input_read(ui, &loop->keys);
 	}
-}
-
-static void take_mouse_event(struct ui *ui, const MEVENT *event)
-{
-	bool scrolls = event->bstate & (BUTTON4_PRESSED | BUTTON5_PRESSED);
-
-	if (event->bstate & BUTTON1_PRESSED)
-		take_click(ui, event->x, event->y);
-	if (event->bstate & BUTTON1_RELEASED)
-		timeline_release(ui, event->x);
-	for (int line = 0; scrolls && line < WHEEL_LINES; line++)
-		take_key(ui, event->bstate & BUTTON4_PRESSED ? -KEY_UP : -KEY_DOWN);
-}
-
-/* Events that come together give one key code, and ncurses hands them out newest first. */
-static void take_mouse(struct ui *ui)
-{
-	MEVENT events[8];
-	size_t count = 0;
-
-	while (count < COUNT_OF(events) && getmouse(&events[count]) == OK)
-		count++;
-	while (count) {
-		take_mouse_event(ui, &events[--count]);
-		if (ui->stale)
-			ui_refresh(ui);
+	if (sources[SOURCE_TERMINAL_SIGNALS].revents) {
+		terminal_take_signals(loop->terminal);
+		ui->needs_drawing = true;
+		if (!ui_is_catching_up(ui))
+			ui->view->display->arrange(ui);
 	}
-}
-
-/* Each key acts on what the one before it has led to, however fast they come. */
-static void take_input(struct ui *ui)
-{
-	wint_t code;
-
-	for (int kind; !ui->quitting && (kind = get_wch(&code)) != ERR;) {
-		if (kind == KEY_CODE_YES && code == KEY_MOUSE)
-			take_mouse(ui);
-		else if (kind != KEY_CODE_YES || code != KEY_RESIZE)
-			take_key(ui, kind == KEY_CODE_YES ? -(int)code : (int)code);
-		if (ui->stale && !ui->quitting)
-			ui_refresh(ui);
-	}
-}
-
-static int time_to_wait(const struct ui *ui)
-{
-	bool is_filling =
-		ui->query.window.to > ui->status.closed_until || !span_length(ui->query.window);
-
-	if (ui->status.ended || !is_filling)
-		return -1;
-	return ui->status.now < EAGER_FOR && !ui->result->rows.count ? EAGER_EVERY_MS
-								     : FILLING_EVERY_MS;
+	if (sources[SOURCE_STOP_SIGNALS].revents || sources[SOURCE_CHILD_SIGNALS].revents)
+		ui->quitting |= settings->take_signals(settings->context);
 }
 
 static void run(struct ui *ui, struct terminal *terminal)
 {
 	const struct ui_settings *settings = ui->settings;
+	struct loop loop = { terminal, .working_at = FOREVER };
 
-	ui_refresh(ui);
+	log_info("the screen is open, with %d columns and %d lines", COLS, LINES);
 	while (!ui->quitting && !(settings->duration && ui->status.now >= settings->duration)) {
-		struct pollfd sources[] = {
-			{ fileno(terminal->input), POLLIN }, { terminal->signals, POLLIN },
-			{ engine_fd(ui->engine), POLLIN },   { settings->signals[0], POLLIN },
-			{ settings->signals[1], POLLIN },
-		};
+		uint64_t refresh_at = refresh_tend(ui);
+		uint64_t draw_at = draw_if_needed(ui, &loop);
 
-		draw(ui);
-		int ready = poll(sources, COUNT_OF(sources), time_to_wait(ui));
-
-		if (sources[0].revents & (POLLHUP | POLLERR | POLLNVAL))
-			return;
-		if (sources[0].revents)
-			take_input(ui);
-		if (sources[1].revents)
-			terminal_attend(terminal);
-		if (sources[3].revents || sources[4].revents)
-			ui->quitting |= settings->attend(settings->context);
-		if (!ready || sources[1].revents || sources[2].revents)
-			ui_refresh(ui);
+		wait_and_dispatch(ui, &loop, MIN(draw_at, refresh_at));
 	}
+	log_info("the screen closes");
+	if (ui->quitting)
+		settings->begin_quitting(settings->context);
+	vec_free(&loop.keys);
 }
 
+static void open_first_view(struct ui *ui)
+{
+	const struct query *query = &ui->settings->query;
+
+	trail_init(&ui->trail, (struct view_position){ views[0], .hierarchy = query->shape ==
+									      SHAPE_HIERARCHY });
+	if (query->listing.mode)
+		view_go_to_function(ui,
+				    (struct view_position){ &annotation_view,
+							    .focus_symbol = query->listing.symbol },
+				    query->listing.symbol);
+	engine_status(ui->engine, &ui->status);
+	refresh_init(ui);
+}
+
+/* The pools go first, because finishing their jobs touches the rest. A stuck job needs none of it.
+ */
 static void release(struct ui *ui)
 {
+	if (ui->engine_pool)
+		workers_cancel(ui->engine_pool);
+	workers_destroy(ui->disk_pool);
+	workers_destroy(ui->engine_pool);
 	dialog_close(&ui->dialog);
+	display_release_states(ui);
 	trail_deinit(&ui->trail);
 	result_destroy(ui->result);
-	vec_free(&ui->list.visible);
-	u64map_deinit(&ui->list.folded);
-	u64map_deinit(&ui->list.unfolded);
-	vec_free(&ui->flame.blocks);
-	buffer_deinit(&ui->flame.highlight);
-	buffer_deinit(&ui->listing.search);
+	string_vec_free(&ui->saving);
 }
 
-bool ui_run(struct engine *engine, const struct ui_settings *settings, struct error *error)
+bool ui_run(struct engine *engine, const struct ui_settings *settings, struct buffer *warnings,
+	    struct error *error)
 {
-	CLEANUP(terminal_close) struct terminal terminal = { .signals = -1 };
 	CLEANUP(release)
 	struct ui ui = {
 		.engine = engine,
@@ -203,25 +171,24 @@ bool ui_run(struct engine *engine, const struct ui_settings *settings, struct er
 		.base_query = settings->query,
 		.window = { .length = settings->window, .tick = settings->tick },
 		.scale.pressed_at = -1,
-		.listing.mode = settings->no_source ? LISTING_INSTRUCTIONS : LISTING_MIXED,
+		.engine_pool =
+			workers_create((struct workers_settings){ "heattop-screen", 1, FOREVER }),
+		.disk_pool = save_create_pool(),
 	};
+	struct terminal terminal;
 
-	if ((ui_shows_waits(&ui) && !engine_watch_waits(engine, true, error)) ||
-	    !terminal_open(&terminal, error))
+	if (!ui.engine_pool || !ui.disk_pool)
+		return fail(error, _("no file descriptor is left; raise the limit with ulimit -n"));
+	if (ui_wants_waits(&ui) && !engine_watch_waits(engine, true, error))
 		return false;
+	bool opened = terminal_open(&terminal, error);
 
-	theme_init(&ui.theme);
-	trail_init(&ui.trail,
-		   (struct view_position){ .hierarchy = settings->query.shape == SHAPE_HIERARCHY });
-	if (settings->query.listing.mode) {
-		auto_buffer struct buffer label = { 0 };
-
-		text_clean(&label, settings->query.listing.symbol);
-		trail_go(&ui.trail,
-			 (struct view_position){ .view = VIEW_LISTING,
-						 .focus_symbol = settings->query.listing.symbol },
-			 label.bytes);
+	if (opened) {
+		theme_init(&ui.theme);
+		open_first_view(&ui);
+		run(&ui, &terminal);
 	}
-	run(&ui, &terminal);
-	return true;
+	terminal_close(&terminal);
+	save_finish(&ui, warnings);
+	return opened;
 }

@@ -1,97 +1,85 @@
 #include "ui/view.h"
 
 #include "base/i18n.h"
-#include "base/number.h"
+#include "base/text.h"
 
-/* Thinner branches than this would not get a column of the widest terminal. */
-#define LEAST_BRANCH_PERCENT 0.02
+const char *const row_hints[] = { N_("t thread"), N_("d DSO"),    N_("c callers"), N_("a annotate"),
+				  N_("/ filter"), N_("[ ] time"), N_("w waits"),   NULL };
 
-const struct view *view_in_use(const struct ui *ui)
+struct stored_state {
+	const struct display *display;
+	void *state;
+};
+
+void *display_state(struct ui *ui, const struct display *display)
 {
-	enum view_kind kind = trail_position(&ui->trail)->view;
+	struct stored_state *stored = u64map_get_pointer(&ui->display_states, (uintptr_t)display);
 
-	return kind == VIEW_FLAME ? &flame_view : kind == VIEW_LISTING ? &listing_view : &list_view;
+	if (!stored) {
+		stored = xcopy(&(struct stored_state){ display, xcalloc(1, display->state_size) },
+			       sizeof *stored);
+		u64map_set_pointer(&ui->display_states, (uintptr_t)display, stored);
+	}
+	return stored->state;
 }
 
-const char *view_title(enum view_kind kind)
+void display_release_states(struct ui *ui)
 {
-	static const char *const titles[] = { N_("Functions"), N_("Threads"), N_("DSOs"),
-					      N_("Tree"),      N_("Flame"),   N_("Callers"),
-					      N_("Annotation") };
+	u64map_foreach(slot, &ui->display_states) {
+		struct stored_state *stored = slot->pointer;
 
-	return _(titles[kind]);
+		stored->display->release(stored->state);
+		free(stored->state);
+		free(stored);
+	}
+	u64map_deinit(&ui->display_states);
 }
 
-static struct sort_keys keys_for(const struct ui *ui, const struct view_position *position,
-				 const struct filter *filter)
+void view_open(struct ui *ui, const struct view *view)
 {
-	struct sort_keys keys = { 0 };
-
-	if (position->keys.count)
-		return position->keys;
-	if (position->view == VIEW_DSOS)
-		return (struct sort_keys){ { KEY_DSO }, 1 };
-	if (position->view != VIEW_THREADS)
-		return ui->base_query.keys.count ? ui->base_query.keys
-						 : sort_keys_default(ui_shows_waits(ui));
-	if (!filter_restricts(filter, KEY_TGID))
-		sort_keys_add(&keys, KEY_TGID);
-	sort_keys_add(&keys, KEY_TID);
-	if (ui_shows_waits(ui))
-		sort_keys_add(&keys, KEY_STATE);
-	return keys;
-}
-
-static void shape_list(const struct ui *ui, const struct view_position *position,
-		       struct query *query)
-{
-	const struct list_state *list = &ui->list;
-
-	query->shape = position->hierarchy ? SHAPE_HIERARCHY : SHAPE_LIST;
-	if (position->hierarchy || !ui->status.stacks ||
-	    (list->all != FOLDING_OPEN && !list->unfolded.count))
+	if (view->needs_stacks && !ui->status.stacks) {
+		ui_say(ui,
+		       _("This needs stacks, and the run takes none. Start it without --call-graph none."));
 		return;
-	query->chains = CHAINS_OF_CALLERS;
-	query->unfolded = list->all == FOLDING_OPEN ? NULL : &list->unfolded;
-	query->least_chain_percent = list->all == FOLDING_OPEN ? 0.5 : 0;
+	}
+	view->open(ui, view);
+	ui->stale = true;
 }
 
-struct query view_query(const struct ui *ui)
+struct query view_query(struct ui *ui, const struct engine_status *status)
 {
 	const struct view_position *position = trail_position(&ui->trail);
 	struct query query = ui->base_query;
 	struct time_window window = ui->window;
 
 	window.floor = ui_floor(ui);
-	query.window = time_window_span(&window, &ui->status);
+	query.window = time_window_span(&window, status);
+	/* The open slice grows before the query runs, and must then still lie within the window. */
+	if (time_window_is_live(&window) && !status->ended)
+		query.window.to = roundup(query.window.to, window.tick);
 	query.baseline = window.baseline;
 	query.timeline = query.trends = query.quick = true;
-	trail_apply(&ui->trail, &query.filter);
-	query.keys = keys_for(ui, position, &query.filter);
 	query.listing.mode = LISTING_NONE;
-	if (position->view == VIEW_LISTING) {
-		query.listing = (struct listing_request){ ui->listing.mode, position->focus_symbol,
-							  position->code, query.listing.syntax };
-		query.shape = SHAPE_LIST;
-		query.keys = FUNCTION_KEYS;
-		query.totals = false;
-		return query;
-	}
-	if (view_is_list(position->view)) {
-		shape_list(ui, position, &query);
-		return query;
-	}
-	query.totals = true;
-	query.most_rows = 0;
-	query.order = position->view == VIEW_FLAME ? ORDER_BY_NAME : ORDER_BY_TOTAL;
-	query.shape = position->bottom_up ? SHAPE_BOTTOM_UP : SHAPE_TOP_DOWN;
-	if (position->view == VIEW_CALLERS) {
-		query.shape = SHAPE_NEIGHBOURS;
-		query.focus_dso = position->focus_dso;
-		query.focus_symbol = position->focus_symbol;
-	} else {
-		query.least_percent = MAX(query.least_percent, LEAST_BRANCH_PERCENT);
-		query.least_of_shown = true;
-	}
+	if (!query.keys.count)
+		query.keys = sort_keys_default(query_is_of_waits(&query));
+	trail_apply(&ui->trail, &query.filter);
+	position->view->shape_query(ui, position, &query);
 	return query;
+}
+
+const struct row *view_require_row(struct ui *ui)
+{
+	const struct row *row = ui->view->display->row(ui);
+
+	if (!row)
+		ui_say(ui, _("There is no row to act on."));
+	return row;
+}
+
+void view_go_to_function(struct ui *ui, struct view_position position, const char *symbol)
+{
+	auto_buffer struct buffer label = { 0 };
+
+	text_clean(&label, symbol);
+	trail_go(&ui->trail, position, buffer_text(&label));
 }

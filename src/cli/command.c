@@ -1,18 +1,15 @@
 #include "cli/command.h"
 
-#include "base/clock.h"
 #include "base/i18n.h"
+#include "base/log.h"
 #include "os/file.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-
-#define TIME_TO_END (2 * SECOND)
 
 static void redirect(const struct command *command, enum command_output output)
 {
@@ -27,8 +24,10 @@ static void redirect(const struct command *command, enum command_output output)
 	dup2(command->kept_output, STDERR_FILENO);
 }
 
-__attribute__((noreturn)) static void become(const struct command *command, char **arguments,
-					     enum command_output output, int gate, int failure)
+__attribute__((noreturn)) static void exec_when_released(const struct command *command,
+							 char **arguments,
+							 enum command_output output, int gate,
+							 int failure)
 {
 	char go;
 
@@ -49,7 +48,8 @@ bool command_prepare(struct command *command, char **arguments, enum command_out
 {
 	int gate[2] = { -1, -1 }, failure[2] = { -1, -1 };
 
-	/* In its own group all that it starts can be ended, but it cannot read the terminal. */
+	/* A group of its own lets us end all that it starts, but keeps it from reading the
+	 * terminal. */
 	*command = (struct command){
 		.name = arguments[0],
 		.own_group = output == OUTPUT_KEPT || !isatty(STDIN_FILENO),
@@ -61,7 +61,7 @@ bool command_prepare(struct command *command, char **arguments, enum command_out
 
 	if (pid == 0) {
 		close(gate[1]);
-		become(command, arguments, output, gate[0], failure[1]);
+		exec_when_released(command, arguments, output, gate[0], failure[1]);
 	}
 	close_fd(&gate[0]);
 	close_fd(&failure[1]);
@@ -91,39 +91,45 @@ bool command_poll(struct command *command)
 		return false;
 	command->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 	command->pid = 0;
+	log_info("the command has ended with status %d", command->status);
 	return true;
 }
 
-static void terminate(struct command *command)
+void command_terminate(const struct command *command)
 {
 	pid_t target = command->own_group && command->started ? -command->pid : command->pid;
-	uint64_t deadline = clock_now() + TIME_TO_END;
 
+	if (!target)
+		return;
+	log_info("sending the command SIGTERM");
 	kill(target, SIGTERM);
 	kill(target, SIGCONT);
-	while (!command_poll(command) && clock_now() < deadline)
-		poll(NULL, 0, 2);
-	command->status = 0;
 }
 
-void command_finish(struct command *command)
+bool command_read_output(struct command *command, struct buffer *out)
 {
-	char block[16 * KIB];
-	size_t size;
+	char block[64 * KIB];
 
+	if (!command->name)
+		return false;
+	/* Processes that the command left running may write on, so the end is fixed once. */
+	if (!command->output_read)
+		command->output_end = lseek(command->kept_output, 0, SEEK_END);
+	size_t size = command->output_read < command->output_end
+			      ? file_read_at(command->kept_output, block, sizeof block,
+					     (uint64_t)command->output_read)
+			      : 0;
+
+	buffer_append(out, block, size);
+	command->output_read += (off_t)size;
+	return size;
+}
+
+void command_close(struct command *command)
+{
 	if (!command->name)
 		return;
 	close_fd(&command->gate);
 	close_fd(&command->failure);
-	if (command->pid)
-		terminate(command);
-	/* What it left running may write on. */
-	off_t end = lseek(command->kept_output, 0, SEEK_END);
-
-	for (off_t at = 0; at < end && (size = file_read_at(command->kept_output, block,
-							    sizeof block, (uint64_t)at));
-	     at += (off_t)size)
-		fwrite(block, 1, size, stdout);
-	fflush(stdout);
 	close_fd(&command->kept_output);
 }

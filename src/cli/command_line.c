@@ -1,5 +1,4 @@
-/* From arguments to given options. */
-#include "cli/given.h"
+#include "cli/command_line.h"
 
 #include "base/buffer.h"
 #include "base/i18n.h"
@@ -91,7 +90,7 @@ static bool refuse(int id, const char *word, struct error *error)
 	return refuse_option_name(name, error);
 }
 
-/* As the shell splits -p 1, 2 and -p $(pidof x). */
+/* The shell splits "-p 1, 2" and "-p $(pidof x)" into several words, which are one list. */
 static bool continues_list(int previous, const char *word)
 {
 	return (previous == 'p' || previous == 't' || previous == 'C') &&

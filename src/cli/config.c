@@ -1,8 +1,8 @@
-/* The config file: a long option on each line, as "name = value" or just "name". */
-#include "cli/given.h"
+#include "cli/config.h"
 
 #include "base/i18n.h"
 #include "base/text.h"
+#include "cli/command_line.h"
 #include "os/file.h"
 #include "os/safe_open.h"
 
@@ -40,7 +40,7 @@ static const struct option_entry *find_entry(const char *prefix, const char *nam
 	return NULL;
 }
 
-/* Without its quotes, or else its comment. NULL if a quote is left open. */
+/* Strips a value's quotes or its trailing comment. Returns NULL if a quote is left open. */
 static char *unquote(char *value)
 {
 	char *end = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : value;
@@ -70,7 +70,7 @@ static bool read_switch(struct given *given, struct error *error)
 	return true;
 }
 
-/* It leaves no entry for a line that sets nothing. */
+/* A line that sets nothing leaves `given->entry` NULL. */
 static bool read_line(char *line, struct given *given, struct error *error)
 {
 	static const int actions[] = {
@@ -101,7 +101,7 @@ static bool read_line(char *line, struct given *given, struct error *error)
 	return *given->value || fail_usage(error, _("%s needs a value; see heattop --help"), name);
 }
 
-/* No shell has seen it. */
+/* No shell has expanded the value, so "~/" is expanded here. */
 static const char *keep_value(const struct given *given, struct arena *strings)
 {
 	auto_free char *value = file_expand_home(given->value);
@@ -113,7 +113,7 @@ bool config_read(const char *path, given_vec *options, struct arena *strings, st
 {
 	auto_close int fd = open_regular(path);
 
-	/* Another user's home, as under sudo -u, is no fault of the file's. */
+	/* An unreachable home directory, as under sudo -u, counts as having no config file. */
 	if (fd < 0)
 		return errno == ENOENT || errno == ENOTDIR || access(path, F_OK) != 0 ||
 		       fail(error, _("cannot read %s: %s"), path, strerror(errno));

@@ -1,4 +1,4 @@
-/* Every option once: the parser and the help are both made from this table. */
+/* The table of all options, from which the parser and the help text are both made. */
 #pragma once
 
 #include <stdbool.h>
@@ -58,7 +58,7 @@ enum {
 	OPTION_LOG_LEVEL,
 };
 
-/* One with an id of 0 is a heading. */
+/* An entry with an id of 0 is a heading in the help. */
 struct option_entry {
 	int id;
 	const char *name;
@@ -79,5 +79,5 @@ extern const size_t option_count;
 extern const struct perf_option perf_options[];
 extern const size_t perf_option_count;
 
-/* The first with that id, or NULL. */
+/* Returns the first entry with that id, or NULL. */
 const struct option_entry *option_with_id(int id);

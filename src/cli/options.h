@@ -1,4 +1,11 @@
-/* The command line. */
+/*
+ * The cli folder turns a command line into a run. command_line.h and config.h read options as they
+ * were given, by the table in option_table.h; parse_options.h applies them to the struct below; and
+ * resolve_options.h checks them against each other and derives the rest. main() then opens a
+ * session (session.h), which owns the engine, the sampled command and the signals, and runs either
+ * the screen or reporting.h in it. Output goes through writer.h so that it cannot block the main
+ * thread, and watchdog.h ends the process if that thread is stuck anyway when it should stop.
+ */
 #pragma once
 
 #include "base/arena.h"
@@ -52,16 +59,6 @@ struct options {
 	struct sort_keys field_keys;
 };
 
-/*
- * The config file, which may be NULL, gives what the arguments leave open. The options must not
- * move afterwards. Deinitialise them even after a failure.
- */
-bool options_parse(struct options *options, const struct host *host, const char *config, int count,
-		   char **arguments, struct error *error);
-
-/* Checks that the options agree, and fills in what follows from them. */
-bool options_resolve(struct options *options, bool on_terminal, struct error *error);
-/* Fits the query to the events and stacks that the run turns out to have. */
-void options_fit_run(struct options *options, const struct engine_status *status);
-
+/* Sets the defaults. The options point into themselves later, so they must not move. */
+void options_init(struct options *options, const struct host *host);
 void options_deinit(struct options *options);

@@ -3,11 +3,17 @@
 #include "base/i18n.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "cli/path_checks.h"
 #include "report/labels.h"
-#include "report/output.h"
 
 #include <errno.h>
 #include <limits.h>
+
+/* After a stop signal, names from a server or a JVM are waited for only this long. */
+#define DOWNLOAD_PATIENCE SECOND
+
+/* This much of --every's output may wait for a slow disk before the next report does. */
+#define MAX_BACKLOG (16 * MIB)
 
 enum {
 	ROWS_IN_A_FRAME = 30,
@@ -18,7 +24,7 @@ struct reporter {
 	struct session *session;
 	struct engine_status status;
 	char last_path[PATH_MAX];
-	bool reader_has_gone, shows_progress;
+	bool shows_progress;
 };
 
 static void expand_path(const struct options *options, time_t time, char path[PATH_MAX])
@@ -38,59 +44,77 @@ bool reporting_check(const struct options *options, struct error *error)
 	if (!options->output)
 		return true;
 	expand_path(options, time(NULL), path);
-	return output_check(path, error);
+	return path_check_writable(path, error);
 }
 
-/* Waits for the names that are on their way, unless a signal says not to or the next is due. */
-static struct result *ask(struct reporter *reporter, const struct query *query, uint64_t until)
+static bool has_waited_enough(const struct reporter *reporter, uint64_t until)
 {
-	struct session *session = reporter->session;
-	struct result *result = engine_query(session->engine, query);
+	const struct session *session = reporter->session;
+	const struct engine_status *status = &reporter->status;
 
-	for (int round = 0; result->incomplete && round < MAX_ROUNDS; round++) {
-		engine_status(session->engine, &reporter->status);
-		while (reporter->status.loading) {
-			if ((reporter->status.now >= until && !reporter->status.recording) ||
-			    session_wait(session))
-				return result;
-			engine_status(session->engine, &reporter->status);
-		}
+	return (status->now >= until && !status->recording) || session->interruptions > 1 ||
+	       (session->interruptions && status->downloading &&
+		clock_now() >= session->stopped_at + DOWNLOAD_PATIENCE);
+}
+
+/* Returns false if the wait was cut short, by a signal or at the time `until` of the run. */
+static bool await_names(struct reporter *reporter, uint64_t until)
+{
+	for (;;) {
+		engine_status(reporter->session->engine, &reporter->status);
+		if (!reporter->status.loading)
+			return true;
+		if (has_waited_enough(reporter, until) || session_wait(reporter->session))
+			return false;
+	}
+}
+
+/* A query starts the loading of the names that it lacks, so it is repeated once they have come. */
+static struct result *query_with_names(struct reporter *reporter, const struct query *query,
+				       uint64_t until)
+{
+	struct engine *engine = reporter->session->engine;
+	struct result *result = engine_query(engine, query);
+	bool patient = true;
+
+	for (int round = 0; patient && result->incomplete && round < MAX_ROUNDS; round++) {
+		patient = await_names(reporter, until);
 		result_destroy(result);
-		result = engine_query(session->engine, query);
+		result = engine_query(engine, query);
 	}
 	return result;
 }
 
-static bool deliver(struct reporter *reporter, const struct buffer *document, struct span span,
-		    struct error *error)
+static void submit(struct reporter *reporter, struct buffer *document, struct span span)
 {
 	const struct options *options = reporter->session->options;
+	struct destination destination = { .fd = STDOUT_FILENO };
 	char path[PATH_MAX];
 
-	if (!options->output) {
-		int problem = output_to_descriptor(STDOUT_FILENO, document,
-						   reporter->session->stop_signals);
-
-		reporter->reader_has_gone = problem == EPIPE || problem == EINTR;
-		return !problem || reporter->reader_has_gone ||
-		       fail(error, _("cannot write the report: %s"), strerror(problem));
+	if (options->output) {
+		expand_path(options,
+			    (time_t)(wall_clock_at(&reporter->status.clock, span.from) / SECOND),
+			    path);
+		destination.path = path;
+		/* Intervals that get the same name share the file. */
+		if (text_equal(path, reporter->last_path) && format_is_appendable(options->format))
+			destination.mode = WRITE_APPEND;
+		memcpy(reporter->last_path, path, sizeof path);
 	}
-	expand_path(options, (time_t)((wall_clock_at(&reporter->status.clock, span.from)) / SECOND),
-		    path);
-	/* Intervals that get the same name share the file. */
-	enum write_mode mode =
-		text_equal(path, reporter->last_path) && format_is_appendable(options->format)
-			? WRITE_APPEND
-			: WRITE_REPLACE;
-
-	memcpy(reporter->last_path, path, sizeof path);
-	return output_to_file(path, mode, document, error);
+	writer_submit(&reporter->session->writer, destination, document);
 }
 
 static void add_own_notices(const struct reporter *reporter, const struct query *query,
 			    struct result *result)
 {
 	UNTRANSLATED_IF(query->untranslated);
+
+	if (result->incomplete && reporter->status.loading && reporter->session->interruptions) {
+		log_warning("the report is written while names are still loading");
+		vec_push(
+			&result->notices,
+			xstrdup(_("Some names were still loading when heattop was told to stop.")));
+	}
 
 	if (MAX(query->window.from, query->baseline.from) >= reporter->status.now &&
 	    reporter->status.now)
@@ -102,28 +126,32 @@ static void add_own_notices(const struct reporter *reporter, const struct query 
 			 xstrdup(_("The target hardly ran. --off-cpu shows where it waits.")));
 }
 
-/* The folded format has no place for them. */
-static void print_notices(const struct result *result)
+/* The folded format has no room for notices, so they go to stderr. */
+static void print_notices(struct session *session, const string_vec *notices)
 {
-	vec_foreach(notice, &result->notices) {
-		auto_buffer struct buffer line = { 0 };
+	struct buffer lines = { 0 };
 
-		text_clean(&line, *notice);
-		fprintf(stderr, "heattop: %s\n", buffer_text(&line));
+	vec_foreach(notice, notices) {
+		buffer_add(&lines, "heattop: ");
+		text_clean(&lines, *notice);
+		buffer_add(&lines, "\n");
 	}
+	if (lines.length)
+		writer_submit(&session->writer, (struct destination){ .fd = STDERR_FILENO },
+			      &lines);
 }
 
-static bool write_report(struct reporter *reporter, struct query query, uint64_t until,
-			 struct error *error)
+static void write_report(struct reporter *reporter, struct query query, uint64_t until)
 {
 	const struct options *options = reporter->session->options;
-	auto_buffer struct buffer document = { 0 };
+	struct buffer document = { 0 };
+	CLEANUP(string_vec_free) string_vec notices = { 0 };
 
 	if (!query.keys.count)
 		query.keys = sort_keys_default(options->off_cpu);
 	report_fit_query(options->format, &query);
 	do {
-		auto_result struct result *result = ask(reporter, &query, until);
+		auto_result struct result *result = query_with_names(reporter, &query, until);
 		struct report report = {
 			options->format,
 			&options->engine.sampling.scope,
@@ -135,13 +163,17 @@ static bool write_report(struct reporter *reporter, struct query query, uint64_t
 
 		add_own_notices(reporter, &query, result);
 		report_write(&report, &document);
-		if (options->format == FORMAT_FOLDED)
-			print_notices(result);
+		if (options->format == FORMAT_FOLDED) {
+			notices = result->notices;
+			result->notices = (string_vec){ 0 };
+		}
 	} while (options->format == FORMAT_TEXT && ++query.event < reporter->status.event_count);
-	return deliver(reporter, &document, query.window, error);
+	submit(reporter, &document, query.window);
+	print_notices(reporter->session, &notices);
 }
 
-static bool write_frame(struct reporter *reporter, uint64_t end, struct error *error)
+/* This waits for the write, so a slow reader skips frames instead of getting old ones. */
+static void write_frame(struct reporter *reporter, uint64_t end)
 {
 	const struct options *options = reporter->session->options;
 	struct query query = options->query;
@@ -149,19 +181,21 @@ static bool write_frame(struct reporter *reporter, uint64_t end, struct error *e
 	query.window = (struct span){ subtract_or_zero(end, options->window), end };
 	if (!query.most_rows)
 		query.most_rows = ROWS_IN_A_FRAME;
-	return write_report(reporter, query, end + options->delay, error);
+	write_report(reporter, query, end + options->delay);
+	session_flush(reporter->session, 0);
 }
 
-static bool write_interval(struct reporter *reporter, uint64_t from, struct error *error)
+/* The engine keeps an interval until it is told to forget it, so waiting here loses none. */
+static void write_interval(struct reporter *reporter, uint64_t from)
 {
 	const struct options *options = reporter->session->options;
 	struct query query = options->query;
 
 	query.window = (struct span){ from, from + options->every };
-	bool written = write_report(reporter, query, query.window.to + options->every, error);
+	write_report(reporter, query, query.window.to + options->every);
 
 	engine_forget(reporter->session->engine, query.window.to);
-	return written;
+	session_flush(reporter->session, MAX_BACKLOG);
 }
 
 static void show_progress(struct reporter *reporter)
@@ -177,6 +211,14 @@ static void show_progress(struct reporter *reporter)
 	reporter->shows_progress = wanted;
 }
 
+/* It is no error if the reader of stdout has gone, or had stopped reading when we were stopped. */
+static bool check_output(const struct writer *writer, struct error *error)
+{
+	if (!writer->failed_path && (writer->problem == EPIPE || writer->problem == ETIMEDOUT))
+		return true;
+	return !writer->problem || output_fail(writer->failed_path, writer->problem, error);
+}
+
 bool reporting_run(struct session *session, struct error *error)
 {
 	const struct options *options = session->options;
@@ -184,27 +226,25 @@ bool reporting_run(struct session *session, struct error *error)
 	const struct engine_status *status = &reporter.status;
 	uint64_t done = 0;
 
-	while (!reporter.reader_has_gone) {
+	while (!session->writer.problem) {
 		engine_status(session->engine, &reporter.status);
 		show_progress(&reporter);
-		bool written = true;
-
 		if (options->every && (status->closed_until >= done + options->every ||
 				       (status->ended && status->now > done))) {
-			written = write_interval(&reporter, done, error);
+			write_interval(&reporter, done);
 			done += options->every;
 		} else if (status->ended) {
-			return options->every ||
-			       write_report(&reporter, options->query, FOREVER, error);
-		} else if (options->activity == ACTIVITY_FRAMES &&
+			if (!options->every)
+				write_report(&reporter, options->query, FOREVER);
+			break;
+		} else if (options->activity == ACTIVITY_FRAMES && !session->interruptions &&
 			   status->closed_until >= done + options->delay) {
 			done = status->closed_until / options->delay * options->delay;
-			written = write_frame(&reporter, done, error);
+			write_frame(&reporter, done);
 		} else {
 			session_wait(session);
 		}
-		if (!written)
-			return false;
 	}
-	return true;
+	session_flush(session, 0);
+	return check_output(&session->writer, error);
 }

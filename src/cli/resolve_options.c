@@ -1,10 +1,9 @@
-/* What follows from the options, taken together. */
+#include "cli/resolve_options.h"
+
 #include "base/i18n.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "cli/options.h"
-
-#include <sys/stat.h>
+#include "cli/path_checks.h"
 
 /* The screen's times are multiples of this, so that its slices stay few. */
 #define TIME_GRAIN (50 * MILLISECOND)
@@ -73,30 +72,21 @@ static bool check_agreement(const struct options *options, struct error *error)
 	return true;
 }
 
-static bool are_one_file(const char *a, const char *b)
-{
-	struct stat x, y;
-
-	return a && b &&
-	       (text_equal(a, b) || (stat(a, &x) == 0 && stat(b, &y) == 0 && S_ISREG(x.st_mode) &&
-				     x.st_dev == y.st_dev && x.st_ino == y.st_ino));
-}
-
 static bool check_recordings(const struct options *options, struct error *error)
 {
 	const struct engine_settings *engine = &options->engine;
 	const struct sampling_settings *sampling = &engine->sampling;
 
-	if (are_one_file(options->output, engine->input) ||
-	    are_one_file(options->output, engine->record) ||
-	    are_one_file(options->output, engine->baseline))
+	if (paths_are_one_file(options->output, engine->input) ||
+	    paths_are_one_file(options->output, engine->record) ||
+	    paths_are_one_file(options->output, engine->baseline))
 		return fail_usage(
 			error, _("the report would replace the recording %s; give -o another name"),
 			options->output);
 	const char *others[] = { options->output, engine->input, engine->record, engine->baseline };
 
 	for (size_t i = 0; i < COUNT_OF(others); i++)
-		if (are_one_file(options->log, others[i]))
+		if (paths_are_one_file(options->log, others[i]))
 			return fail_usage(
 				error,
 				_("the log would be written into %s; give --log another name"),
@@ -119,7 +109,7 @@ static bool resolve_ranges(struct options *options, struct error *error)
 	struct span *window = &options->query.window, *baseline = &options->query.baseline;
 	uint64_t *duration = &options->engine.duration;
 
-	/* Where only one end is given, the two parts meet. */
+	/* Where an end is not given, the window begins where the baseline ends. */
 	if (baseline->to == FOREVER && window->from > baseline->from)
 		baseline->to = window->from;
 	if (baseline->to && baseline->to < window->to && !window->from)

@@ -1,13 +1,27 @@
 #include "cli/session.h"
 
 #include "base/i18n.h"
+#include "base/number.h"
+#include "cli/resolve_options.h"
+#include "os/isolation.h"
+#include "os/log_file.h"
 #include "os/signals.h"
+#include "ui/ui.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/signalfd.h>
+
+/* These are chosen so that a stop signal ends heattop within 2 s, whichever of them runs out. */
+#define OUTPUT_PATIENCE (900 * MILLISECOND)
+#define STUCK_OUTPUT_PATIENCE (150 * MILLISECOND)
+#define COMMAND_PATIENCE (1500 * MILLISECOND)
+#define RESCUE_PATIENCE (400 * MILLISECOND)
+
+/* timeout(1) signals a process and then its group, which is one request and not two. */
+#define SAME_INTERRUPTION (50 * MILLISECOND)
 
 static bool prepare_command(struct session *session, struct error *error)
 {
@@ -39,14 +53,16 @@ static bool start_engine(struct session *session, struct error *error)
 	struct sched_param realtime = { (int)session->options->priority };
 	struct engine_status status;
 
-	/* The command has been forked, and the threads have yet to inherit it. */
+	/* The command is forked already and so keeps its priority. The engine inherits this one. */
 	if (realtime.sched_priority && sched_setscheduler(0, SCHED_FIFO, &realtime) != 0)
 		return fail(
 			error,
 			_("cannot take real-time priority: %s; run heattop with sudo, or without -r"),
 			strerror(errno));
 
+	pthread_mutex_lock(&session->engine_lock);
 	session->engine = engine_start(&session->options->engine, error);
+	pthread_mutex_unlock(&session->engine_lock);
 	if (!session->engine)
 		return false;
 	engine_status(session->engine, &status);
@@ -54,45 +70,62 @@ static bool start_engine(struct session *session, struct error *error)
 	return true;
 }
 
-bool session_finish_recording(struct session *session, struct error *error)
+/* Runs on the watchdog's thread, and does what it can of the stuck main thread's last duties. */
+static void rescue(void *context)
 {
-	return engine_finish_recording(session->engine, session->interrupted ? SECOND : 5 * SECOND,
-				       error);
+	struct session *session = context;
+	const char *recording = session->options->engine.record;
+	bool complete = !recording;
+
+	log_warning("the main thread is stuck, so the watchdog ends the run");
+	ui_rescue_terminal();
+	command_terminate(&session->command);
+	if (recording && pthread_mutex_trylock(&session->engine_lock) == 0) {
+		struct error error;
+
+		complete = !session->engine ||
+			   engine_finish_recording(session->engine, RESCUE_PATIENCE, &error);
+	}
+	if (!complete)
+		log_error("the recording %s may end early", recording);
+	log_file_close();
+	exit_despite_children(complete ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+static bool catch_signals(struct session *session, struct error *error)
+{
+	static const int stops[] = { SIGINT, SIGTERM, SIGHUP };
+
+	/* Under nohup, a hang-up stays ignored. */
+	session->stop_signals = signals_catch(stops, COUNT_OF(stops) - is_ignored(SIGHUP));
+	session->child_signals = signals_catch(&(int){ SIGCHLD }, 1);
+	if (session->stop_signals < 0 || session->child_signals < 0 ||
+	    !writer_open(&session->writer))
+		return fail(error, _("no file descriptor is left; raise the limit with ulimit -n"));
+	session->watchdog = (struct watchdog){ session->stop_signals, rescue, session };
+	if (!watchdog_start(&session->watchdog))
+		log_warning("the watchdog cannot be started");
+	return true;
 }
 
 bool session_open(struct session *session, struct options *options, struct error *error)
 {
-	static const int stops[] = { SIGINT, SIGTERM, SIGHUP };
-
-	*session = (struct session){ .options = options, .stop_signals = -1, .child_signals = -1 };
+	*session = (struct session){ .options = options,
+				     .stop_signals = -1,
+				     .child_signals = -1,
+				     .engine_lock = PTHREAD_MUTEX_INITIALIZER };
 	if (options->command && !prepare_command(session, error))
 		return false;
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
-	/* While a pipe has yet to give its header, a signal must simply end us. */
+	/* Opening a recording waits for its header, and meanwhile a signal must simply kill us. */
 	if (options->engine.input && !start_engine(session, error))
 		return false;
-	/* Under nohup, a hang-up stays ignored. */
-	session->stop_signals = signals_catch(stops, COUNT_OF(stops) - is_ignored(SIGHUP));
-	session->child_signals = signals_catch(&(int){ SIGCHLD }, 1);
-	if (session->stop_signals < 0 || session->child_signals < 0)
-		return fail(error, _("no file descriptor is left; raise the limit with ulimit -n"));
-	return (session->engine || start_engine(session, error)) &&
+	return catch_signals(session, error) && (session->engine || start_engine(session, error)) &&
 	       (!options->command || command_start(&session->command, error));
 }
 
-int session_close(struct session *session)
-{
-	if (!session->interrupted)
-		command_poll(&session->command);
-	if (session->engine)
-		engine_destroy(session->engine);
-	command_finish(&session->command);
-	close_fd(&session->stop_signals);
-	close_fd(&session->child_signals);
-	return session->command.status;
-}
-
+/* Returns whether the signalfd had any signal. */
 static bool drain(int fd)
 {
 	struct signalfd_siginfo signals[4];
@@ -100,26 +133,170 @@ static bool drain(int fd)
 	return read(fd, signals, sizeof signals) > 0;
 }
 
-bool session_attend(struct session *session)
+static bool take_stop_signal(struct session *session)
 {
-	/* Ctrl-C reaches the command too, which has then not ended by itself. */
-	bool told_to_stop = drain(session->stop_signals);
+	if (!drain(session->stop_signals) ||
+	    (session->interruptions && clock_now() < session->stopped_at + SAME_INTERRUPTION))
+		return false;
+	log_info("told to stop by a signal");
+	if (!session->stopped_at)
+		session->stopped_at = clock_now();
+	session->interruptions++;
+	watchdog_arm(&session->watchdog, true);
+	return true;
+}
 
-	session->interrupted |= told_to_stop;
-	if (told_to_stop || (drain(session->child_signals) && !session->interrupted &&
-			     command_poll(&session->command)))
+bool session_take_signals(struct session *session)
+{
+	bool interrupted = take_stop_signal(session);
+	/* Ctrl-C reaches the command too, which has then not ended by itself. */
+	bool command_ended = drain(session->child_signals) && !session->interruptions &&
+			     command_poll(&session->command);
+
+	if ((interrupted || command_ended) && session->engine)
 		engine_stop(session->engine);
-	return told_to_stop;
+	return interrupted;
+}
+
+void session_begin_quitting(struct session *session)
+{
+	if (!session->stopped_at)
+		session->stopped_at = clock_now();
+	watchdog_arm(&session->watchdog, true);
+}
+
+void session_end_quitting(struct session *session)
+{
+	watchdog_arm(&session->watchdog, session->interruptions);
+}
+
+/* Sleeps until a signal, the end of a write, the deadline, or input on `fd` unless that is -1. */
+static bool wait_for(struct session *session, int fd, uint64_t deadline)
+{
+	struct workers *pool = session->writer.pool;
+	struct pollfd sources[] = {
+		{ session->stop_signals, POLLIN },
+		{ session->child_signals, POLLIN },
+		{ pool ? workers_fd(pool) : -1, POLLIN },
+		{ fd, POLLIN },
+	};
+	uint64_t collect_at = pool ? workers_next_check(pool) : FOREVER;
+
+	if (session->stopped_at)
+		deadline = MIN(deadline, clock_now() + WATCHDOG_BEAT);
+	poll(sources, COUNT_OF(sources), clock_timeout(MIN(deadline, collect_at)));
+	watchdog_beat(&session->watchdog);
+	if (sources[2].revents || collect_at != FOREVER)
+		workers_collect(pool);
+	return (sources[0].revents || sources[1].revents) && session_take_signals(session);
 }
 
 bool session_wait(struct session *session)
 {
-	struct pollfd sources[] = {
-		{ engine_fd(session->engine), POLLIN },
-		{ session->stop_signals, POLLIN },
-		{ session->child_signals, POLLIN },
-	};
+	return wait_for(session, engine_fd(session->engine), FOREVER);
+}
 
-	poll(sources, COUNT_OF(sources), -1);
-	return session_attend(session);
+static uint64_t output_deadline(const struct session *session)
+{
+	if (!session->stopped_at)
+		return FOREVER;
+	return MAX(session->stopped_at, writer_progress_at(&session->writer)) +
+	       (session->output_is_stuck ? STUCK_OUTPUT_PATIENCE : OUTPUT_PATIENCE);
+}
+
+void session_flush(struct session *session, size_t backlog)
+{
+	struct writer *writer = &session->writer;
+
+	while (writer->pending.count && (!backlog || writer->pending_bytes > backlog)) {
+		uint64_t deadline = output_deadline(session);
+
+		if (clock_now() < deadline) {
+			wait_for(session, -1, deadline);
+		} else {
+			writer_give_up(writer);
+			session->output_is_stuck = true;
+		}
+	}
+}
+
+void session_print_error(struct session *session, struct buffer *text)
+{
+	if (!session->writer.pool) {
+		fputs(buffer_text(text), stderr);
+		buffer_deinit(text);
+	} else if (text->length) {
+		writer_submit(&session->writer, (struct destination){ .fd = STDERR_FILENO }, text);
+		session_flush(session, 0);
+	}
+}
+
+bool session_finish_recording(struct session *session, struct error *error)
+{
+	pthread_mutex_lock(&session->engine_lock);
+	watchdog_beat(&session->watchdog);
+	bool complete = engine_finish_recording(session->engine,
+						session->stopped_at ? SECOND : 5 * SECOND, error);
+
+	watchdog_beat(&session->watchdog);
+	pthread_mutex_unlock(&session->engine_lock);
+	return complete;
+}
+
+/* A command that ignores SIGTERM is left running. */
+static void await_command(struct session *session)
+{
+	struct command *command = &session->command;
+	uint64_t began = clock_now();
+
+	while (command->pid && !command_poll(command)) {
+		uint64_t deadline =
+			(session->stopped_at ? MIN(session->stopped_at, began) : began) +
+			COMMAND_PATIENCE;
+
+		if (clock_now() >= deadline) {
+			log_warning("the command does not end, and is left running");
+			break;
+		}
+		wait_for(session, -1, MIN(deadline, clock_now() + 10 * MILLISECOND));
+	}
+	command->status = 0;
+}
+
+static void print_kept_output(struct session *session)
+{
+	auto_buffer struct buffer text = { 0 };
+
+	while (session->writer.pool && !session->writer.problem &&
+	       command_read_output(&session->command, &text)) {
+		writer_submit(&session->writer, (struct destination){ .fd = STDOUT_FILENO }, &text);
+		session_flush(session, 0);
+	}
+}
+
+int session_end(struct session *session)
+{
+	if (!session->interruptions)
+		command_poll(&session->command);
+	bool command_runs = session->command.pid;
+
+	command_terminate(&session->command);
+	pthread_mutex_lock(&session->engine_lock);
+	if (session->engine)
+		engine_destroy(session->engine);
+	session->engine = NULL;
+	pthread_mutex_unlock(&session->engine_lock);
+	if (command_runs)
+		await_command(session);
+	print_kept_output(session);
+	return session->command.status;
+}
+
+void session_close(struct session *session)
+{
+	writer_close(&session->writer);
+	watchdog_stop(&session->watchdog);
+	command_close(&session->command);
+	close_fd(&session->stop_signals);
+	close_fd(&session->child_signals);
 }

@@ -1,31 +1,64 @@
-/* One run: the engine, the command, and the signals that end them. */
+/*
+ * One run: the engine, the sampled command, the output, and the signals that end them. All waiting
+ * of the main thread outside the screen goes through here, so a stop signal is always noticed.
+ */
 #pragma once
 
 #include "cli/command.h"
 #include "cli/options.h"
+#include "cli/watchdog.h"
+#include "cli/writer.h"
 
 struct session {
 	struct options *options;
 	struct engine *engine;
 	struct command command;
+	struct writer writer;
+	struct watchdog watchdog;
 	int stop_signals, child_signals; /* signalfds */
-	bool interrupted;
+
+	unsigned interruptions; /* by stop signals */
+	uint64_t stopped_at;    /* when the first came or the user quit the screen; or 0 */
+	bool output_is_stuck;   /* a write has been given up */
+
+	pthread_mutex_t
+		engine_lock; /* keeps the watchdog off an engine that is starting or ending */
 };
 
-/* Close it even after a failure. */
+/* Call session_end() and session_close() even after a failure. */
 bool session_open(struct session *session, struct options *options, struct error *error);
 
-/* Ends the run. Fails if it was being recorded, and not all of it could be. */
+/* Stops sampling. Fails if the run was being recorded, and not all of it could be. */
 bool session_finish_recording(struct session *session, struct error *error);
 
-/* Returns the command's exit status if it ended by itself, or 0. */
-int session_close(struct session *session);
+/*
+ * Ends the engine and the command, and prints the output that was kept. Returns the command's exit
+ * status if it ended by itself, or else 0.
+ */
+int session_end(struct session *session);
+void session_close(struct session *session);
 
 /*
- * Takes in signals, after one of the two descriptors was readable. Sampling stops when we are told
- * to stop or the command ends; the result says whether it was the former.
+ * Reads the signals that are pending. A stop signal or the end of the command stops sampling.
+ * Returns whether a stop signal came.
  */
-bool session_attend(struct session *session);
+bool session_take_signals(struct session *session);
 
-/* Sleeps until the engine has news or a signal comes, and returns as session_attend() does. */
+/* Brackets the closing of the screen after the user has quit it, which must not hang. */
+void session_begin_quitting(struct session *session);
+void session_end_quitting(struct session *session);
+
+/*
+ * Sleeps until the engine has news, a write has ended or a signal comes, and after a stop signal
+ * only briefly. Returns whether a stop signal came.
+ */
 bool session_wait(struct session *session);
+
+/*
+ * Waits until no more than `backlog` bytes are yet to be written. Once the run has been told to
+ * stop, this gives up on output that takes nothing for a moment.
+ */
+void session_flush(struct session *session, size_t backlog);
+
+/* Writes the text to stderr, in order with the other output, and empties the buffer. */
+void session_print_error(struct session *session, struct buffer *text);

@@ -34,15 +34,15 @@ struct figures figures_shown(const struct columns *columns, const struct result 
 	return shown;
 }
 
-int figure_width(const struct columns *columns, size_t place, const struct result *result,
+int figure_width(const struct columns *columns, size_t index, const struct result *result,
 		 const struct query *query, int least)
 {
-	enum figure figure = figures_shown(columns, result, query).items[place];
+	enum figure figure = figures_shown(columns, result, query).items[index];
 
 	if (figure == FIGURE_PERIOD)
 		least = MAX(least, snprintf(NULL, 0, " %" PRIu64, result->window.all.weight));
-	return columns->widths[place]
-		       ? columns->widths[place]
+	return columns->widths[index]
+		       ? columns->widths[index]
 		       : MAX(least, text_width(figure_title(figure, result, query)) + 1);
 }
 

@@ -1,4 +1,4 @@
-/* The columns of numbers that lead a row, on the screen and in text. */
+/* A figure is a column of numbers at the start of a row, on the screen and in the text format. */
 #pragma once
 
 #include "api/result.h"
@@ -20,21 +20,21 @@ struct figures {
 	size_t count;
 };
 
-/* What the user has said about columns. All zeros is the usual ones. */
+/* The user's choice of columns. All zeros means the usual ones. */
 struct columns {
 	struct figures chosen; /* in place of the usual figures */
 	bool samples, period, offsets, bytes;
 	int widths[FIGURE_COUNT + KEY_COUNT]; /* of those that are shown, in order; 0 to fit */
 };
 
-/* One that is there already is skipped. */
+/* Appends a figure, unless the list has it already. */
 void figures_add(struct figures *figures, enum figure figure);
 
 struct figures figures_shown(const struct columns *columns, const struct result *result,
 			     const struct query *query);
 
-/* The width of the figure in that place: `least`, unless it needs more or one is fixed. */
-int figure_width(const struct columns *columns, size_t place, const struct result *result,
+/* Returns `least`, unless the figure at that index needs more or has a fixed width. */
+int figure_width(const struct columns *columns, size_t index, const struct result *result,
 		 const struct query *query, int least);
 
 const char *figure_title(enum figure figure, const struct result *result,

@@ -1,5 +1,4 @@
-/* A line for each stack, as flame graph tools read them. */
-#include "report/report.h"
+#include "report/folded.h"
 
 #include "base/text.h"
 

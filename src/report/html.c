@@ -1,5 +1,4 @@
-/* page.html, with the call tree as JSON in the place of its mark. */
-#include "report/report.h"
+#include "report/html.h"
 
 #include "base/i18n.h"
 #include "base/strpool.h"
@@ -11,14 +10,14 @@
 #define MARK "@PROFILE@"
 
 extern const char report_page[];
-/* Global, as link-time optimisation may put this and its users in different objects. */
+/* The symbol is global, as link-time optimisation may move its users to other objects. */
 __asm__(".pushsection .rodata\n"
 	".globl report_page\n"
 	"report_page: .incbin \"" PAGE_PATH "\"\n"
 	".byte 0\n"
 	".popsection");
 
-/* Nothing in it can end the element that holds it, or open another. */
+/* Escapes the text so that it cannot close the HTML element that holds it, or open another. */
 static void add_string(struct buffer *out, const char *text)
 {
 	auto_buffer struct buffer clean = { 0 };

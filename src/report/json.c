@@ -1,5 +1,4 @@
-/* One object on one line. docs/reports.md is its contract. */
-#include "report/report.h"
+#include "report/json.h"
 
 #include "base/number.h"
 #include "base/text.h"

@@ -40,7 +40,7 @@ void label_bytes(struct buffer *out, const struct line *line)
 	buffer_printf(out, "%-23s ", line->bytes);
 }
 
-void label_place(struct buffer *out, const struct line *line)
+void label_source_position(struct buffer *out, const struct line *line)
 {
 	text_clean(out, text_base_name(line->file));
 	if (line->number)

@@ -1,5 +1,6 @@
 #include "report/output.h"
 
+#include "base/clock.h"
 #include "base/i18n.h"
 #include "base/number.h"
 
@@ -11,59 +12,59 @@
 #include <string.h>
 #include <sys/stat.h>
 
-enum {
-	PATIENCE_MS = 2000
-};
-
-static bool cannot_write(const char *path, int problem, struct error *error)
+bool output_fail(const char *path, int problem, struct error *error)
 {
+	if (!path)
+		return fail(error, _("cannot write the report: %s"), strerror(problem));
 	return fail(error, _("cannot write %s: %s"), path, strerror(problem));
 }
 
-bool output_check(const char *path, struct error *error)
+int output_check(const char *path)
 {
 	auto_free char *copy = xstrdup(path);
 	struct stat status;
 	bool exists = stat(path, &status) == 0;
 
 	if (exists && S_ISDIR(status.st_mode))
-		return cannot_write(path, EISDIR, error);
+		return EISDIR;
 	if (!exists && errno != ENOENT)
-		return cannot_write(path, errno, error);
-	return access(exists ? path : dirname(copy), W_OK) == 0 || cannot_write(path, errno, error);
+		return errno;
+	return access(exists ? path : dirname(copy), W_OK) == 0 ? 0 : errno;
 }
 
-int output_to_descriptor(int fd, const struct buffer *document, int interrupt)
+int output_to_descriptor(int fd, struct document *document)
 {
-	for (size_t done = 0; done < document->length;) {
-		struct pollfd waits[] = { { fd, POLLOUT }, { interrupt, POLLIN } };
+	const struct buffer *text = &document->text;
+	/* Small writes let a slow reader be told from one that has stopped. Files can seek. */
+	size_t most = text->length > PIPE_BUF && lseek(fd, 0, SEEK_CUR) >= 0 ? 64 * KIB : PIPE_BUF;
 
-		if (poll(waits, COUNT_OF(waits), -1) > 0 && !waits[0].revents &&
-		    poll(waits, 1, PATIENCE_MS) == 0)
-			return EINTR;
-		/* No more than a writable pipe is sure to take without blocking. */
-		ssize_t written =
-			write(fd, document->bytes + done, MIN(document->length - done, PIPE_BUF));
+	for (size_t done = 0; done < text->length;) {
+		ssize_t written = write(fd, text->bytes + done, MIN(text->length - done, most));
 
-		if (written < 0 && errno != EAGAIN && errno != EINTR)
+		if (written >= 0) {
+			done += (size_t)written;
+			document->progress_at = clock_now();
+		} else if (errno == EAGAIN) {
+			poll(&(struct pollfd){ fd, POLLOUT }, 1, -1);
+		} else if (errno != EINTR) {
 			return errno;
-		done += (size_t)MAX(written, 0);
+		}
 	}
 	return 0;
 }
 
-/* Takes `fd`, and returns an errno. */
-static int fill(int fd, const struct buffer *document)
+/* Writes to the result of an open(), and closes it. */
+static int fill(int fd, struct document *document)
 {
 	if (fd < 0)
 		return errno;
-	int problem = output_to_descriptor(fd, document, -1);
+	int problem = output_to_descriptor(fd, document);
 
 	return close(fd) != 0 && !problem ? errno : problem;
 }
 
-/* Returns false if no file can be made beside it. */
-static bool replace(const char *path, const struct stat *old, const struct buffer *document,
+/* Writes a new file and renames it to `path`. Returns false if no new file can be made there. */
+static bool replace(const char *path, const struct stat *old, struct document *document,
 		    int *problem)
 {
 	auto_free char *temporary = xasprintf("%s.%d.new", path, getpid());
@@ -80,8 +81,7 @@ static bool replace(const char *path, const struct stat *old, const struct buffe
 	return true;
 }
 
-bool output_to_file(const char *path, enum write_mode mode, const struct buffer *document,
-		    struct error *error)
+int output_to_file(const char *path, enum write_mode mode, struct document *document)
 {
 	static const int flags[] = {
 		[WRITE_REPLACE] = O_TRUNC, [WRITE_APPEND] = O_APPEND, [WRITE_NEW] = O_EXCL
@@ -95,5 +95,5 @@ bool output_to_file(const char *path, enum write_mode mode, const struct buffer 
 	    !replace(path, exists ? &old : NULL, document, &problem))
 		problem = fill(open(path, O_WRONLY | O_CREAT | O_CLOEXEC | flags[mode], 0666),
 			       document);
-	return !problem || cannot_write(path, problem, error);
+	return problem;
 }

@@ -1,5 +1,4 @@
-/* pprof's profile.proto, gzipped. */
-#include "report/report.h"
+#include "report/pprof.h"
 
 #include "api/task_names.h"
 #include "base/interner.h"
@@ -88,7 +87,7 @@ static void add_bytes(struct buffer *out, unsigned field, const char *bytes, siz
 	buffer_append(out, bytes, size);
 }
 
-/* Empties the message. */
+/* Appends a nested message, and empties its buffer. */
 static void add_message(struct buffer *out, unsigned field, struct buffer *message)
 {
 	add_bytes(out, field, buffer_text(message), message->length);
@@ -176,7 +175,7 @@ static void add_mapping(struct writer *writer, uint64_t id, const struct trace_m
 	add_number(&mapping, MAPPING_LIMIT, id * MAPPING_ROOM + MAPPING_ROOM / 2);
 	add_number(&mapping, MAPPING_FILE, string_id(writer, file->path));
 	add_number(&mapping, MAPPING_BUILD_ID, string_id(writer, file->build_id));
-	/* Or readers would look for the file, to name its code again. */
+	/* Without these flags, readers would look for the file to symbolize it again. */
 	for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINE_FRAMES; field++)
 		add_number(&mapping, field, true);
 	add_message(&writer->profile, PROFILE_MAPPING, &mapping);

@@ -1,45 +1,10 @@
 #include "report/report.h"
 
-#include "base/i18n.h"
-#include "base/text.h"
-
-#include <strings.h>
-
-static const struct {
-	const char *name;
-	void (*write)(const struct report *report, struct buffer *out);
-} formats[] = {
-	[FORMAT_TEXT] = { "text", write_text },       [FORMAT_JSON] = { "json", write_json },
-	[FORMAT_FOLDED] = { "folded", write_folded }, [FORMAT_PPROF] = { "pprof", write_pprof },
-	[FORMAT_HTML] = { "html", write_html },
-};
-
-bool format_parse(const char *name, enum format *format, struct error *error)
-{
-	for (size_t i = 0; i < COUNT_OF(formats); i++) {
-		if (strcasecmp(name, formats[i].name) == 0) {
-			*format = (enum format)i;
-			return true;
-		}
-	}
-	return fail_usage(error, _("unknown format '%s'; choose text, json, folded, pprof or html"),
-			  name);
-}
-
-enum format format_for_file(const char *path)
-{
-	const char *dot = strrchr(path, '.');
-	enum format format = FORMAT_TEXT;
-	struct error ignored;
-
-	if (text_ends_with(path, ".pb.gz") || text_ends_with(path, ".pprof.gz"))
-		return FORMAT_PPROF;
-	if (text_ends_with(path, ".htm"))
-		return FORMAT_HTML;
-	if (dot)
-		format_parse(dot + 1, &format, &ignored);
-	return format;
-}
+#include "report/folded.h"
+#include "report/html.h"
+#include "report/json.h"
+#include "report/pprof.h"
+#include "report/text.h"
 
 void report_fit_query(enum format format, struct query *query)
 {
@@ -67,5 +32,11 @@ void report_fit_query(enum format format, struct query *query)
 
 void report_write(const struct report *report, struct buffer *out)
 {
-	formats[report->format].write(report, out);
+	static void (*const writers[])(const struct report *, struct buffer *) = {
+		[FORMAT_FOLDED] = write_folded, [FORMAT_HTML] = write_html,
+		[FORMAT_JSON] = write_json,     [FORMAT_PPROF] = write_pprof,
+		[FORMAT_TEXT] = write_text,
+	};
+
+	writers[report->format](report, out);
 }

@@ -1,56 +1,16 @@
-/* A result as a document. */
+/*
+ * Reports turn the result of a query into a document. The caller fits its query to the format with
+ * report_fit_query(), asks the engine, and has report_write() render the result into memory; then
+ * output.h puts the document in a file. Each format is one module (text, json, folded, pprof and
+ * html). The words and numbers that the text format shares with the screen are in labels.h and
+ * figures.h. This folder sees only the plain data of src/api, and never calls the engine.
+ */
 #pragma once
 
-#include "api/engine.h"
-#include "base/buffer.h"
-#include "report/figures.h"
-
-enum format {
-	FORMAT_TEXT,
-	FORMAT_JSON,
-	FORMAT_FOLDED,
-	FORMAT_PPROF,
-	FORMAT_HTML,
-};
-
-bool format_parse(const char *name, enum format *format, struct error *error);
-
-/* By the file name's ending; text for any other. */
-enum format format_for_file(const char *path);
-
-/* The others hold nothing but stacks: no sort keys, comparison or annotation. */
-static inline bool format_has_rows(enum format format)
-{
-	return format == FORMAT_TEXT || format == FORMAT_JSON;
-}
-
-/* Whether a file can hold several, one after the other. */
-static inline bool format_is_appendable(enum format format)
-{
-	return format_has_rows(format) || format == FORMAT_FOLDED;
-}
-
-static inline bool format_is_for_machines(enum format format)
-{
-	return format != FORMAT_TEXT && format != FORMAT_HTML;
-}
-
-struct report {
-	enum format format;
-	const struct scope *scope;
-	const struct engine_status *status;
-	const struct query *query;
-	const struct result *result;
-	struct columns columns;
-};
+#include "report/contents.h"
 
 /* Changes a query into the one that the format needs. */
 void report_fit_query(enum format format, struct query *query);
-void report_write(const struct report *report, struct buffer *out);
 
-/* Each format's own. */
-void write_text(const struct report *report, struct buffer *out);
-void write_json(const struct report *report, struct buffer *out);
-void write_folded(const struct report *report, struct buffer *out);
-void write_pprof(const struct report *report, struct buffer *out);
-void write_html(const struct report *report, struct buffer *out);
+/* Appends the document. */
+void report_write(const struct report *report, struct buffer *out);

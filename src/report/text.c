@@ -1,5 +1,4 @@
-/* A table for people, with call graphs drawn the way perf's users know them. */
-#include "report/report.h"
+#include "report/text.h"
 
 #include "base/i18n.h"
 #include "base/number.h"
@@ -12,7 +11,7 @@
 enum {
 	FIGURE_WIDTH = 8,
 	OFFSET_WIDTH = 18,
-	MAX_ALIGNED = 48, /* a longer name pushes its own row only */
+	MAX_ALIGNED = 48, /* a longer name shifts only its own row */
 	GRAPH_MARGIN = 12,
 };
 
@@ -86,7 +85,7 @@ static void measure_columns(struct table *table)
 	}
 }
 
-/* The titles, for no row. */
+/* Writes the titles if `row` is NULL. */
 static void write_figures(const struct table *table, const struct row *row)
 {
 	const struct report *report = table->report;
@@ -149,7 +148,7 @@ static void write_row(const struct table *table, const struct row *row)
 	buffer_add(table->out, "\n");
 }
 
-/* The row after all that are below `row`. */
+/* Returns the first row after the descendants of `row`. */
 static const struct row *skip_subtree(const struct row *row, const struct row *end)
 {
 	const struct row *next = row + 1;
@@ -233,7 +232,7 @@ static void write_listing(const struct report *report, struct buffer *out)
 		if (line->kind == LINE_INSTRUCTION && report->columns.bytes)
 			label_bytes(out, line);
 		if (line->kind == LINE_SOURCE) {
-			label_place(out, line);
+			label_source_position(out, line);
 			buffer_add(out, line->text && *line->text ? "  " : "");
 		}
 		label_line(out, line);

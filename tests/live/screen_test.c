@@ -1,7 +1,103 @@
 /* The screen, driven by keys and the mouse. */
 #include "tests/support/screen.h"
 
+#include "ui/ui.h"
+
+#include <fcntl.h>
+#include <locale.h>
+#include <poll.h>
 #include <signal.h>
+#include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <termios.h>
+
+/* For what takes two seconds at most, and for ever if it is broken. */
+#define SOON (10 * SECOND)
+
+/*
+ * With the argument --scripted, this program shows the screen over the engine below. It has news
+ * all the time and the same two rows, and its queries hang while the file "hang" exists.
+ */
+struct engine {
+	int news;
+};
+
+int engine_fd(const struct engine *engine)
+{
+	return engine->news;
+}
+
+void engine_status(struct engine *engine, struct engine_status *status)
+{
+	*status = (struct engine_status){
+		.now = MINUTE, .closed_until = MINUTE, .stacks = true, .event_count = 1
+	};
+	poll(NULL, 0, 2);
+}
+
+struct result *engine_query(struct engine *engine, const struct query *query)
+{
+	static const char *const names[] = { "first", "second" };
+	struct result *result = xcalloc(1, sizeof *result);
+
+	while (access("hang", F_OK) == 0) {
+		close(creat("hanging", 0600));
+		poll(NULL, 0, 10);
+	}
+	for (size_t i = 0; i < COUNT_OF(names); i++)
+		vec_push(&result->rows,
+			 { i + 1, .keys = query->shape == SHAPE_LIST ? query->keys : FUNCTION_KEYS,
+			   .facts = { .dso = names[i], .symbol = names[i] } });
+	return result;
+}
+
+void engine_hold(struct engine *engine, const struct span spans[MAX_HELD])
+{
+}
+
+void engine_allow_jvm_attach(struct engine *engine)
+{
+}
+
+void engine_details(struct engine *engine, struct location location, struct details *details)
+{
+	*details = (struct details){ 0 };
+}
+
+uint64_t engine_cut(struct engine *engine)
+{
+	return MINUTE;
+}
+
+bool engine_watch_waits(struct engine *engine, bool watch, struct error *error)
+{
+	return true;
+}
+
+static void ignore_quitting(void *context)
+{
+}
+
+static void show_scripted_screen(void)
+{
+	static const struct scope scope;
+	static struct engine engine;
+	struct ui_settings settings = { &scope, .window = SECOND, .tick = SECOND,
+					.signals = { -1, -1 }, .begin_quitting = ignore_quitting };
+	struct error error;
+
+	engine.news = eventfd(1, 0);
+	setlocale(LC_CTYPE, "");
+	_exit(!ui_run(&engine, &settings, &(struct buffer){ 0 }, &error));
+}
+
+static void open_scripted_and_hang(void)
+{
+	screen_open(100, 24, "/proc/%d/exe --scripted", getpid());
+	shows("first\n.*second", NULL);
+	write_file("hang", "");
+	await("test -e hanging");
+}
 
 static void open_on(const char *options, pid_t pid)
 {
@@ -336,8 +432,146 @@ static void test_the_terminal_is_restored_on_every_way_out(void **state)
 	shows("Process / Thread", NULL);
 }
 
-int main(void)
+static void test_keys_that_need_no_query_act_while_one_hangs(void **state)
 {
+	skip_without("tmux");
+	open_scripted_and_hang();
+	shows("working(.*\n)*.*first\n.*second", NULL);
+	press("Down i");
+	shows("Symbol +... second", NULL);
+	press("Escape");
+	shows("first", "Details");
+	press("/ typed");
+	shows("Filter: typed", NULL);
+	press("Enter");
+	shell(TMUX "resize-window -x 70 -y 20");
+	shows("^1 Functions.{45,55}help$", NULL);
+	press("q");
+	shows("status=0", NULL);
+	assert_terminal_restored();
+}
+
+static void test_keys_that_are_typed_ahead_act_in_order(void **state)
+{
+	skip_without("tmux");
+	open_scripted_and_hang();
+	press("3 Down Enter / quiq Enter");
+	shows("^all +working.*\n.*Shared object +Symbol", NULL);
+	shell("rm hang");
+	shows("^all › second › /quiq$", NULL);
+	write_file("hang", "");
+	press("2 / q C-c");
+	shows("status=0", NULL);
+}
+
+static void test_a_view_is_saved_though_q_follows_at_once(void **state)
+{
+	need_screen();
+	open_on("", start_shares());
+	shows("sixth", NULL);
+	press("P C-u view.txt Enter q");
+	/* Only a busy machine may be too slow for it, and then the user is told. */
+	if (!matches(shows("status=0", NULL), "may be incomplete"))
+		assert_matches(shell("cat view.txt"), "sixth");
+}
+
+static void test_a_stopped_terminal_keeps_nothing_from_ending(void **state)
+{
+	need_screen();
+	build("shares", "shares", "");
+	screen_open(
+		100, 24,
+		"$HEATTOP -d 0.1 --record out.data -- sh -c 'trap \"touch ended\" TERM; ./shares & wait'");
+	auto_close int terminal = open(text_trim((char *)shell(TMUX "display -p '#{pane_tty}'")),
+				       O_RDWR | O_NOCTTY | O_CLOEXEC);
+
+	/* First a signal, then Ctrl-C during a write, and then Ctrl-C as a key, before the last
+	 * write. */
+	for (int way = 0; way < 3; way++) {
+		struct termios modes;
+
+		shows("half", NULL);
+		if (way == 2) {
+			press("f");
+			shows("frozen", NULL);
+		}
+		pid_t pid = screen_program();
+
+		assert_int_equal(tcflow(terminal, TCOOFF), 0);
+		if (way < 2)
+			await("grep -q '^%d 0x1 ' /proc/%d/syscall", SYS_write, pid);
+		if (way == 0)
+			kill(pid, SIGTERM);
+		else
+			press("C-c");
+		await("! test -e /proc/%d && rm ended", pid);
+		assert_int_equal(tcgetattr(terminal, &modes), 0);
+		assert_true(modes.c_lflag & ICANON && modes.c_lflag & ECHO &&
+			    modes.c_cc[VSUSP] == CTRL('z'));
+		assert_lacks(notices_of(parse_report(shell("$HEATTOP -i out.data --format json"))),
+			     "cut|damaged");
+		assert_int_equal(tcflow(terminal, TCOON), 0);
+		shows("status=0", NULL);
+		press("'clear; eval \"$(<command)\"; echo status=$?' Enter");
+		shows("half", "status=0");
+	}
+}
+
+static void test_a_signal_ends_the_wait_for_a_reader_of_a_fifo(void **state)
+{
+	need_sampling();
+	shell("mkfifo fifo");
+	pid_t profiler = launch(
+		"$HEATTOP -o fifo --log log -- sh -c 'trap \"touch ended\" TERM; touch begun; sleep 100 & wait' 2>err");
+
+	await("test -e begun");
+	kill(profiler, SIGTERM);
+	assert_int_equal(await_exit_within(profiler, SOON), 1);
+	assert_matches(shell("cat err"), "^heattop: cannot write fifo: ");
+	assert_matches(shell("cat log"), "told to stop(.*\n)*.*cannot write to fifo");
+	await("test -e ended");
+}
+
+static void test_a_signal_ends_it_though_stderr_takes_nothing(void **state)
+{
+	need_sampling();
+	shell("mkfifo pipe");
+	auto_close int pipe = open("pipe", O_RDWR | O_NONBLOCK | O_CLOEXEC);
+
+	while (write(pipe, "full", 4) > 0)
+		continue;
+	pid_t profiler =
+		launch("$HEATTOP --duration 0.1 --log log -p %d >/dev/full 2>pipe", start_shares());
+
+	await("grep -qs 'error .*No space' log");
+	kill(profiler, SIGINT);
+	assert_int_equal(await_exit_within(profiler, SOON), 1);
+}
+
+static void test_no_interval_is_lost_while_the_output_is_blocked(void **state)
+{
+	need_sampling();
+	shell("mkfifo pipe");
+	int pipe = open("pipe", O_RDWR | O_NONBLOCK | O_CLOEXEC);
+
+	while (write(pipe, "\n", 1) > 0)
+		continue;
+	pid_t profiler =
+		launch("$HEATTOP --every 0.1 --format json -- sh -c 'sleep 1.2; touch ran' >pipe");
+
+	await("test -e ran");
+	launch("cat pipe >out");
+	assert_int_equal(await_exit_within(profiler, SOON), 0);
+	await("grep -q '\"from\": 1.100' out");
+	close(pipe);
+	assert_matches(shell("grep -o '\"from\": [0-9.]*' out | cut -c9-11 | xargs"),
+		       "^0.0 0.1 0.2 0.3 0.4 0.5 0.6 0.7 0.8 0.9 1.0 1.1");
+}
+
+int main(int count, char **arguments)
+{
+	if (count > 1 && text_equal(arguments[1], "--scripted"))
+		show_scripted_screen();
 	const struct CMUnitTest tests[] = {
 		TEST(test_the_header_and_the_first_view),
 		TEST(test_drilling_down_and_back),
@@ -356,6 +590,13 @@ int main(void)
 		TEST(test_plain_at_80_by_24_without_colours_or_unicode),
 		TEST(test_alive_at_any_size_under_any_keys),
 		TEST(test_the_terminal_is_restored_on_every_way_out),
+		TEST(test_keys_that_need_no_query_act_while_one_hangs),
+		TEST(test_keys_that_are_typed_ahead_act_in_order),
+		TEST(test_a_view_is_saved_though_q_follows_at_once),
+		TEST(test_a_stopped_terminal_keeps_nothing_from_ending),
+		TEST(test_a_signal_ends_the_wait_for_a_reader_of_a_fifo),
+		TEST(test_a_signal_ends_it_though_stderr_takes_nothing),
+		TEST(test_no_interval_is_lost_while_the_output_is_blocked),
 	};
 
 	return RUN_TESTS(tests);

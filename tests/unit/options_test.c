@@ -2,7 +2,8 @@
 
 #include "base/parse.h"
 #include "cli/option_table.h"
-#include "cli/options.h"
+#include "cli/parse_options.h"
+#include "cli/resolve_options.h"
 
 static struct options options;
 

@@ -1,8 +1,6 @@
-/* A function's annotation: its columns, its loops, and the arrow of the jump at the cursor. */
-#include "ui/view.h"
+#include "ui/views/annotation_draw.h"
 
 #include "base/i18n.h"
-#include "base/number.h"
 #include "base/text.h"
 #include "report/labels.h"
 #include "ui/pen.h"
@@ -47,11 +45,11 @@ static unsigned loops_around(const struct listing *listing, const struct line *l
 									      : line->loops;
 }
 
-static void draw_gutter(const struct ui *ui, struct pen *pen, int index)
+static void draw_gutter(const struct ui *ui, struct pen *pen, int index, int cursor)
 {
 	const struct theme *theme = &ui->theme;
 	const struct listing *listing = &ui->result->listing;
-	int from = ui->listing.cursor, to = (int)listing->lines.items[from].jumps_to;
+	int from = cursor, to = (int)listing->lines.items[from].jumps_to;
 	const char *arrow = " ";
 
 	for (unsigned loop = 0; loop < MOST_LOOPS; loop++)
@@ -77,28 +75,28 @@ static const char *direction(const struct theme *theme, const struct line *line,
 static void draw_source(const struct ui *ui, struct pen *pen, const struct line *line,
 			const char *text)
 {
-	auto_buffer struct buffer place = { 0 }, fitted = { 0 };
+	auto_buffer struct buffer position = { 0 }, fitted = { 0 };
 
-	label_place(&place, line);
+	label_source_position(&position, line);
 	if (!line->text) {
-		pen_write(pen, place.bytes, A_DIM);
+		pen_write(pen, position.bytes, A_DIM);
 		return;
 	}
 	buffer_add(&fitted, "  ");
-	shorten_end(&fitted, place.bytes,
+	shorten_end(&fitted, position.bytes,
 		    MAX(pen_room(pen) / 3, pen_room(pen) - text_width(text) - 2),
 		    ui->theme.ellipsis);
 	pen_write_last(pen, fitted.bytes, A_DIM);
 	pen_write(pen, text, theme_source(&ui->theme));
 }
 
-static void draw_line(const struct ui *ui, int index)
+static void draw_line(const struct ui *ui, int y, int index, int cursor)
 {
 	const struct line *line = &ui->result->listing.lines.items[index];
-	struct pen pen = pen_for_line(&ui->theme, ui->body.top + 1 + index - ui->listing.top);
+	struct pen pen = pen_for_line(&ui->theme, y);
 	auto_buffer struct buffer text = { 0 };
 
-	pen.base = index == ui->listing.cursor ? A_REVERSE : A_NORMAL;
+	pen.base = index == cursor ? A_REVERSE : A_NORMAL;
 	label_line(&text, line);
 	if (line->kind != LINE_REMARK) {
 		draw_share(ui, &pen, &line->self, line_self_percent(ui->result, line));
@@ -108,8 +106,8 @@ static void draw_line(const struct ui *ui, int index)
 		pen_write(&pen, "  ", A_NORMAL);
 	}
 	if (line->kind == LINE_INSTRUCTION ||
-	    (line->kind == LINE_SOURCE && ui->listing.mode == LISTING_MIXED))
-		draw_gutter(ui, &pen, index);
+	    (line->kind == LINE_SOURCE && ui->query.listing.mode == LISTING_MIXED))
+		draw_gutter(ui, &pen, index, cursor);
 	if (line->kind == LINE_INSTRUCTION) {
 		pen_printf(&pen, line->is_target ? A_BOLD : A_DIM, "%8" PRIx64 "%c ", line->address,
 			   line->is_target ? ':' : ' ');
@@ -131,13 +129,11 @@ static void draw_line(const struct ui *ui, int index)
 	pen_fill(&pen, pen.end, A_NORMAL);
 }
 
-void listing_draw(struct ui *ui)
+void annotation_draw(const struct ui *ui, int top, int cursor)
 {
-	struct listing_state *state = &ui->listing;
-	int count = (int)ui->result->listing.lines.count, page = MAX(1, ui->body.height - 1);
+	int end = MIN((int)ui->result->listing.lines.count, top + ui->body.height - 1);
 
-	state->top = scroll_to_cursor(state->top, state->cursor, count, page);
 	draw_titles(ui);
-	for (int index = state->top; index < MIN(count, state->top + ui->body.height - 1); index++)
-		draw_line(ui, index);
+	for (int index = top; index < end; index++)
+		draw_line(ui, ui->body.top + 1 + index - top, index, cursor);
 }

@@ -1,12 +1,12 @@
-/* The flame graph, hanging from its root. Siblings are in the order of their names. */
-#include "ui/view.h"
+#include "ui/views/flame.h"
 
 #include "base/i18n.h"
-#include "base/number.h"
 #include "base/text.h"
 #include "report/labels.h"
 #include "ui/pen.h"
+#include "ui/scrolling.h"
 #include "ui/shorten.h"
+#include "ui/views/call_tree.h"
 
 #include <math.h>
 
@@ -14,16 +14,36 @@ enum {
 	MAX_LEVELS = 1 << 20
 };
 
-static const struct row *find_root(const struct ui *ui)
+struct block {
+	const struct row *row;
+	int x, width, level;
+};
+
+struct flame {
+	VEC(struct block) blocks; /* of the rows that are at least one column wide */
+	size_t cursor;
+	int top; /* the first level that is shown */
+	struct buffer highlight;
+};
+
+static const struct display flame_display;
+
+static struct flame *flame_of(struct ui *ui)
+{
+	return display_state(ui, &flame_display);
+}
+
+static const struct row *find_root(struct ui *ui)
 {
 	vec_foreach(row, &ui->result->rows)
-		if (row->id == trail_position(&ui->trail)->flame_root && row->total.weight)
+		if (row->id == trail_position(&ui->trail)->root && row->total.weight)
 			return row;
 	return NULL;
 }
 
 static void place_blocks(struct ui *ui, const struct row *root)
 {
+	struct flame *flame = flame_of(ui);
 	const struct row *end = ui->result->rows.items + ui->result->rows.count;
 	double scale = COLS / MAX(1, (double)(root ? root->total.weight
 						   : ui->result->window.matched.weight));
@@ -39,14 +59,13 @@ static void place_blocks(struct ui *ui, const struct row *root)
 		next_x.items[level] = to;
 		next_x.items[level + 1] = from;
 		if (lround(to) > lround(from))
-			vec_push(&ui->flame.blocks,
-				 { row, (int)lround(from), (int)(lround(to) - lround(from)),
-				   (int)level });
+			vec_push(&flame->blocks, { row, (int)lround(from),
+						   (int)(lround(to) - lround(from)), (int)level });
 	}
 	vec_free(&next_x);
 }
 
-static const struct block *widest_at(const struct flame_state *flame, int level, int from, int to)
+static const struct block *widest_at(const struct flame *flame, int level, int from, int to)
 {
 	const struct block *widest = NULL;
 
@@ -59,7 +78,7 @@ static const struct block *widest_at(const struct flame_state *flame, int level,
 
 static void arrange(struct ui *ui)
 {
-	struct flame_state *flame = &ui->flame;
+	struct flame *flame = flame_of(ui);
 
 	flame->blocks.count = 0;
 	if (ui->result->rows.count)
@@ -72,19 +91,22 @@ static void arrange(struct ui *ui)
 	flame->cursor = cursor ? (size_t)(cursor - flame->blocks.items) : 0;
 }
 
-static const struct row *row_at_cursor(const struct ui *ui)
+static const struct row *row_at_cursor(struct ui *ui)
 {
-	return ui->flame.blocks.count ? ui->flame.blocks.items[ui->flame.cursor].row : NULL;
+	struct flame *flame = flame_of(ui);
+
+	return flame->blocks.count ? flame->blocks.items[flame->cursor].row : NULL;
 }
 
-static bool is_highlighted(const struct ui *ui, const struct row *row)
+static bool is_highlighted(struct ui *ui, const struct row *row)
 {
-	return ui->flame.highlight.length &&
-	       text_matches(row->facts.symbol, ui->flame.highlight.bytes);
+	struct flame *flame = flame_of(ui);
+
+	return flame->highlight.length && text_matches(row->facts.symbol, flame->highlight.bytes);
 }
 
 /* A sample counts once, however many of its frames match. */
-static double highlighted_share(const struct ui *ui)
+static double highlighted_share(struct ui *ui)
 {
 	uint32_t counted_below = UINT32_MAX;
 	struct amount sum = { 0 };
@@ -99,15 +121,16 @@ static double highlighted_share(const struct ui *ui)
 	return result_percent(ui->result, &sum);
 }
 
-static void draw_caption(const struct ui *ui)
+static void draw_caption(struct ui *ui)
 {
+	struct flame *flame = flame_of(ui);
 	struct pen pen = pen_for_line(&ui->theme, ui->body.top);
 	auto_buffer struct buffer text = { 0 }, fitted = { 0 };
 	const struct row *row = row_at_cursor(ui);
 
-	if (ui->flame.highlight.length) {
+	if (flame->highlight.length) {
 		buffer_add(&text, "  /");
-		text_clean(&text, ui->flame.highlight.bytes);
+		text_clean(&text, flame->highlight.bytes);
 		buffer_printf(&text, _(" matches %.1f%%"), highlighted_share(ui));
 		pen_write_last(&pen, text.bytes, A_BOLD);
 		buffer_truncate(&text, 0);
@@ -129,9 +152,11 @@ static void draw_caption(const struct ui *ui)
 	pen_write(&pen, buffer_text(&fitted), A_BOLD);
 }
 
-static attr_t block_style(const struct ui *ui, const struct block *block)
+static attr_t block_style(struct ui *ui, const struct block *block)
 {
-	if (block == &ui->flame.blocks.items[ui->flame.cursor])
+	struct flame *flame = flame_of(ui);
+
+	if (block == &flame->blocks.items[flame->cursor])
 		return A_REVERSE | A_BOLD;
 	if (is_highlighted(ui, block->row))
 		return theme_flame_match(&ui->theme);
@@ -141,9 +166,10 @@ static attr_t block_style(const struct ui *ui, const struct block *block)
 	return theme_flame(&ui->theme, block->row);
 }
 
-static void draw_block(const struct ui *ui, const struct block *block)
+static void draw_block(struct ui *ui, const struct block *block)
 {
-	struct pen pen = pen_for_line(&ui->theme, ui->body.top + 1 + block->level - ui->flame.top);
+	struct flame *flame = flame_of(ui);
+	struct pen pen = pen_for_line(&ui->theme, ui->body.top + 1 + block->level - flame->top);
 	auto_buffer struct buffer name = { 0 }, fitted = { 0 };
 
 	text_clean(&name, block->row->facts.symbol);
@@ -156,7 +182,7 @@ static void draw_block(const struct ui *ui, const struct block *block)
 
 static void draw(struct ui *ui)
 {
-	struct flame_state *flame = &ui->flame;
+	struct flame *flame = flame_of(ui);
 	int page = ui->body.height - 1, levels = 0;
 
 	draw_caption(ui);
@@ -176,16 +202,20 @@ static void draw(struct ui *ui)
 
 static void select_block(struct ui *ui, const struct block *block)
 {
-	ui->flame.cursor = (size_t)(block - ui->flame.blocks.items);
+	struct flame *flame = flame_of(ui);
+
+	flame->cursor = (size_t)(block - flame->blocks.items);
 	trail_position(&ui->trail)->cursor = block->row->id;
 }
 
 static void move_vertically(struct ui *ui, int levels)
 {
+	struct flame *flame = flame_of(ui);
+
 	for (int step = levels < 0 ? -1 : 1; levels; levels -= step) {
-		const struct block *from = &ui->flame.blocks.items[ui->flame.cursor];
+		const struct block *from = &flame->blocks.items[flame->cursor];
 		const struct block *to =
-			widest_at(&ui->flame, from->level + step, from->x, from->x + from->width);
+			widest_at(flame, from->level + step, from->x, from->x + from->width);
 
 		if (!to)
 			return;
@@ -195,10 +225,11 @@ static void move_vertically(struct ui *ui, int levels)
 
 static void move_sideways(struct ui *ui, ptrdiff_t step)
 {
-	const struct block *blocks = ui->flame.blocks.items;
-	ptrdiff_t from = (ptrdiff_t)ui->flame.cursor;
+	struct flame *flame = flame_of(ui);
+	const struct block *blocks = flame->blocks.items;
+	ptrdiff_t from = (ptrdiff_t)flame->cursor;
 
-	for (ptrdiff_t at = from + step; at >= 0 && at < (ptrdiff_t)ui->flame.blocks.count;
+	for (ptrdiff_t at = from + step; at >= 0 && at < (ptrdiff_t)flame->blocks.count;
 	     at += step) {
 		if (blocks[at].level == blocks[from].level) {
 			select_block(ui, &blocks[at]);
@@ -210,15 +241,13 @@ static void move_sideways(struct ui *ui, ptrdiff_t step)
 static void zoom(struct ui *ui, const struct row *row)
 {
 	struct view_position position = *trail_position(&ui->trail);
-	auto_buffer struct buffer label = { 0 };
 
-	if (position.flame_root == row->id) {
+	if (position.root == row->id) {
 		ui_say(ui, _("This frame fills the graph already. Esc zooms out."));
 		return;
 	}
-	position.flame_root = position.cursor = row->id;
-	text_clean(&label, row->facts.symbol);
-	trail_go(&ui->trail, position, label.bytes);
+	position.root = position.cursor = row->id;
+	view_go_to_function(ui, position, row->facts.symbol);
 	arrange(ui);
 }
 
@@ -237,10 +266,24 @@ static bool act_on_cursor(struct ui *ui, enum action action)
 	return true;
 }
 
+static void set_highlight(struct ui *ui, enum dialog_event event)
+{
+	struct flame *flame = flame_of(ui);
+	auto_free char *text = dialog_input(&ui->dialog, event);
+
+	buffer_truncate(&flame->highlight, 0);
+	buffer_add(&flame->highlight, text);
+}
+
 static bool act(struct ui *ui, enum action action)
 {
-	if (action == ACTION_BACK && ui->flame.highlight.length)
-		buffer_truncate(&ui->flame.highlight, 0);
+	struct flame *flame = flame_of(ui);
+
+	if (action == ACTION_FILTER)
+		dialog_open_prompt(&ui->dialog, _("Highlight: "), buffer_text(&flame->highlight),
+				   set_highlight);
+	else if (action == ACTION_BACK && flame->highlight.length)
+		buffer_truncate(&flame->highlight, 0);
 	else if (action >= ACTION_TOGGLE_FOLD && action <= ACTION_FOLD_ALL)
 		ui_say(ui, _("The flame graph has nothing to fold. Enter zooms into a frame."));
 	else
@@ -250,8 +293,8 @@ static bool act(struct ui *ui, enum action action)
 
 static bool click(struct ui *ui, int line, int x)
 {
-	const struct block *block =
-		line ? widest_at(&ui->flame, ui->flame.top + line - 1, x, x + 1) : NULL;
+	struct flame *flame = flame_of(ui);
+	const struct block *block = line ? widest_at(flame, flame->top + line - 1, x, x + 1) : NULL;
 	bool again = block && block->row->id == trail_position(&ui->trail)->cursor;
 
 	if (block)
@@ -259,4 +302,30 @@ static bool click(struct ui *ui, int line, int x)
 	return again;
 }
 
-const struct view flame_view = { arrange, draw, row_at_cursor, act, click };
+static void release(void *state)
+{
+	struct flame *flame = state;
+
+	vec_free(&flame->blocks);
+	buffer_deinit(&flame->highlight);
+}
+
+static const struct display flame_display =
+	DISPLAY(.state_size = sizeof(struct flame), .release = release, .arrange = arrange,
+		.draw = draw, .row = row_at_cursor, .act = act, .click = click);
+
+static void open_flame(struct ui *ui, const struct view *view)
+{
+	trail_go(&ui->trail, (struct view_position){ view }, NULL);
+}
+
+static void shape_query(struct ui *ui, const struct view_position *position, struct query *query)
+{
+	call_tree_shape_query(ui, position, query);
+	query->order = ORDER_BY_NAME;
+}
+
+const struct view flame_view =
+	VIEW(.key = '5', .title = N_("Flame"), .help = N_("flame graph"), .hints = row_hints,
+	     .needs_stacks = true, .level = KEY_COUNT, .open = open_flame,
+	     .shape_query = shape_query, .act = call_tree_act, .display = &flame_display);

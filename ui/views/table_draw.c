@@ -1,12 +1,10 @@
-/* Lists, hierarchies and trees: their columns. */
-#include "ui/view.h"
+#include "ui/views/table_draw.h"
 
 #include "base/i18n.h"
-#include "base/number.h"
 #include "base/text.h"
-#include "report/figures.h"
 #include "report/labels.h"
 #include "ui/pen.h"
+#include "ui/scrolling.h"
 #include "ui/shorten.h"
 
 enum {
@@ -14,12 +12,13 @@ enum {
 	GAP = 2,
 	WIDEST_KEY = 28,
 	NARROWEST_KEY = 8,
-	ROOM_FOR_NAME = 26, /* other columns give way before the last has less */
+	ROOM_FOR_NAME = 26, /* other columns shrink to leave the last this much */
 	MARK_WIDTH = 4,     /* "[k] " */
 };
 
 struct layout {
-	struct sort_keys columns; /* one alone for a hierarchy */
+	const struct table_lines *lines;
+	struct sort_keys columns; /* a hierarchy has only one */
 	int widths[KEY_COUNT];    /* of all but the last */
 	struct figures figures;
 	int figure_widths[FIGURE_COUNT];
@@ -28,15 +27,15 @@ struct layout {
 	int first, end;   /* of the visible rows */
 };
 
-static int measure_key(const struct ui *ui, const struct layout *layout, enum sort_key key)
+static int measure_key(const struct layout *layout, enum sort_key key)
 {
 	int width = text_width(sort_key_title(key));
 
 	for (int i = layout->first; i < layout->end; i++) {
 		auto_buffer struct buffer label = { 0 };
 
-		if (sort_keys_have(&ui->list.visible.items[i]->keys, key))
-			label_key(&label, ui->list.visible.items[i], key);
+		if (sort_keys_have(&layout->lines->visible.items[i].row->keys, key))
+			label_key(&label, layout->lines->visible.items[i].row, key);
 		width = MAX(width, text_width(buffer_text(&label)));
 	}
 	return MIN(width, WIDEST_KEY);
@@ -52,12 +51,11 @@ static int *widest_key(struct layout *layout)
 	return widest;
 }
 
-static struct layout lay_out(const struct ui *ui)
+static struct layout lay_out(const struct ui *ui, const struct table_lines *lines)
 {
-	const struct list_state *list = &ui->list;
-	struct layout layout = { ui->query.keys, .first = list->top,
-				 .end = MIN((int)list->visible.count,
-					    list->top + ui->body.height - 1) };
+	struct layout layout = { lines, ui->query.keys, .first = lines->top,
+				 .end = MIN((int)lines->visible.count,
+					    lines->top + ui->body.height - 1) };
 	const struct columns *columns = &ui->settings->columns;
 	int room = COLS - GAP;
 
@@ -75,7 +73,7 @@ static struct layout lay_out(const struct ui *ui)
 	for (size_t i = 0; i + 1 < layout.columns.count; i++) {
 		int fixed = columns->widths[layout.figures.count + i];
 
-		layout.widths[i] = fixed ? fixed : measure_key(ui, &layout, layout.columns.keys[i]);
+		layout.widths[i] = fixed ? fixed : measure_key(&layout, layout.columns.keys[i]);
 		room -= layout.widths[i] + GAP;
 	}
 	layout.trend = !columns->chosen.count && room - TREND_LENGTH - GAP >= ROOM_FOR_NAME;
@@ -87,9 +85,9 @@ static struct layout lay_out(const struct ui *ui)
 			break;
 		--*widest;
 	}
-	if (list->visible.count)
-		layout.hidden_depth =
-			MAX(0, (int)list->visible.items[list->cursor]->depth - MAX(0, room) / 3);
+	if (lines->visible.count)
+		layout.hidden_depth = MAX(0, (int)lines->visible.items[lines->cursor].row->depth -
+						     MAX(0, room) / 3);
 	return layout;
 }
 
@@ -163,12 +161,13 @@ static void draw_key(struct pen *pen, const struct row *row, enum sort_key key, 
 }
 
 static void draw_branch(const struct ui *ui, const struct layout *layout, struct pen *pen,
-			const struct row *row)
+			const struct table_line *line)
 {
+	const struct row *row = line->row;
 	const struct theme *theme = &ui->theme;
-	const char *mark = !row->has_children          ? " "
-			   : list_is_unfolded(ui, row) ? theme->unfolded
-						       : theme->folded;
+	const char *mark = !row->has_children ? " "
+			   : line->unfolded   ? theme->unfolded
+					      : theme->folded;
 
 	if (row->role == ROW_CALLER || row->role == ROW_CALLEE)
 		pen_printf(pen, A_DIM, "  %s ", row->role == ROW_CALLER ? theme->up : theme->down);
@@ -184,10 +183,10 @@ static void draw_branch(const struct ui *ui, const struct layout *layout, struct
 
 static void draw_row(const struct ui *ui, const struct layout *layout, int index)
 {
-	const struct row *row = ui->list.visible.items[index];
+	const struct row *row = layout->lines->visible.items[index].row;
 	struct pen pen = pen_for_line(&ui->theme, ui->body.top + 1 + index - layout->first);
 
-	if (index == ui->list.cursor)
+	if (index == layout->lines->cursor)
 		pen.base = A_REVERSE;
 	else if (ui->result->compared && !row_change(ui->result, &ui->query, row).significant)
 		pen.base = A_DIM;
@@ -206,18 +205,17 @@ static void draw_row(const struct ui *ui, const struct layout *layout, int index
 		draw_key(&pen, row, layout->columns.keys[i], layout->widths[i], A_NORMAL);
 		pen_fill(&pen, pen.x + GAP, A_NORMAL);
 	}
-	draw_branch(ui, layout, &pen, row);
+	draw_branch(ui, layout, &pen, &layout->lines->visible.items[index]);
 	draw_key(&pen, row, row->keys.keys[row->keys.count - 1], pen_room(&pen),
 		 row->role == ROW_FOCUS ? A_BOLD : A_NORMAL);
 }
 
-void list_draw(struct ui *ui)
+void table_draw(const struct ui *ui, struct table_lines *lines)
 {
-	struct list_state *list = &ui->list;
 
-	list->top = scroll_to_cursor(list->top, list->cursor, (int)list->visible.count,
-				     MAX(1, ui->body.height - 1));
-	struct layout layout = lay_out(ui);
+	lines->top = scroll_to_cursor(lines->top, lines->cursor, (int)lines->visible.count,
+				      MAX(1, ui->body.height - 1));
+	struct layout layout = lay_out(ui, lines);
 
 	draw_titles(ui, &layout);
 	for (int index = layout.first; index < layout.end; index++)

@@ -1,0 +1,381 @@
+#include "cli/parse_options.h"
+
+#include "base/i18n.h"
+#include "base/parse.h"
+#include "base/text.h"
+#include "cli/command_line.h"
+#include "cli/config.h"
+#include "cli/option_table.h"
+#include "cli/values.h"
+#include "unwind/unwind.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#define LEAST_INTERVAL (50 * MILLISECOND)
+
+/* One option that is being applied. */
+struct setting {
+	int id;
+	char name[32];
+	const char *value;
+	struct error *error;
+};
+
+static bool read_count(const struct setting *setting, uint64_t least, uint64_t most,
+		       uint64_t *count)
+{
+	return (parse_count(setting->value, count) && *count >= least && *count <= most) ||
+	       fail_usage(setting->error,
+			  _("%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'"),
+			  setting->name, least, most, setting->value);
+}
+
+static bool read_size(const struct setting *setting, uint64_t least, uint64_t most, size_t *size)
+{
+	uint64_t count;
+
+	if (!read_count(setting, least, most, &count))
+		return false;
+	*size = count;
+	return true;
+}
+
+static bool read_time(const struct setting *setting, uint64_t least, uint64_t *time)
+{
+	if (!parse_duration(setting->value, time))
+		return fail_usage(setting->error,
+				  _("%s takes a time such as 2, 0.5, 90s or 5m, not '%s'"),
+				  setting->name, setting->value);
+	return (*time >= least && *time <= YEAR) ||
+	       fail_usage(setting->error, _("%s must be at least %g s and at most a year"),
+			  setting->name, to_seconds(least));
+}
+
+static bool read_history(const struct setting *setting, size_t *budget)
+{
+	uint64_t bytes;
+
+	if (!parse_size(setting->value, &bytes) || bytes < 256 * KIB ||
+	    bytes > UINT64_C(32768) * MIB)
+		return fail_usage(
+			setting->error,
+			_("--history takes a size from 256K to 32G, such as 64M, not '%s'"),
+			setting->value);
+	*budget = bytes;
+	return true;
+}
+
+static bool read_percent(const struct setting *setting, double *share)
+{
+	auto_free char *number = xstrndup(setting->value, strcspn(setting->value, "%"));
+
+	return (parse_decimal(number, share) && *share <= 100) ||
+	       fail_usage(setting->error, _("%s takes a share from 0 to 100, not '%s'"),
+			  setting->name, setting->value);
+}
+
+static bool read_log_level(const struct setting *setting, enum log_level *level)
+{
+	int found = text_find_word(setting->value, log_level_names);
+
+	if (found >= 0)
+		*level = (enum log_level)found;
+	return found >= 0 || fail_usage(setting->error,
+					_("--log-level is error, warning, info or debug, not '%s'"),
+					setting->value);
+}
+
+static bool read_debug_directories(const struct setting *setting, string_vec *directories)
+{
+	char *directory = parse_directory(setting->value, setting->error);
+
+	if (directory)
+		vec_push(directories, directory);
+	return directory;
+}
+
+static bool read_file_name(const struct setting *setting, const char **name)
+{
+	struct stat status;
+
+	*name = setting->value;
+	if (stat(*name, &status) == 0 && S_ISDIR(status.st_mode))
+		errno = EISDIR;
+	else if (access(*name, R_OK) == 0)
+		return true;
+	return fail(setting->error, _("cannot read %s: %s"), *name, strerror(errno));
+}
+
+static bool read_directory(const struct setting *setting, char **directory)
+{
+	free(*directory);
+	return (*directory = parse_directory(setting->value, setting->error));
+}
+
+static bool apply_value(struct options *options, const struct setting *setting)
+{
+	struct engine_settings *engine = &options->engine;
+	struct sampling_settings *sampling = &engine->sampling;
+	struct query *query = &options->query;
+	const char *value = setting->value;
+	struct error *error = setting->error;
+
+	switch (setting->id) {
+	case 'p':
+	case 't':
+		return parse_targets(engine->host, value,
+				     setting->id == 'p' ? SCOPE_PROCESSES : SCOPE_THREADS,
+				     &sampling->scope, error);
+	case 'u':
+		return parse_user(value, &sampling->scope, error);
+	case 'C':
+		return parse_ranges(value, MAX_CPUS, &sampling->scope.cpus) ||
+		       fail_usage(error, _("bad CPU list '%s'; write it as in 0,2-3"), value);
+	case 'G':
+		sampling->scope.cgroup = value;
+		return *value || fail_usage(error, _("the cgroup after -G is empty"));
+	case 'e':
+		return event_list_parse(engine->host, value, &sampling->events, error);
+	case 'F':
+		sampling->frequency = FREQUENCY_MAX;
+		return strcasecmp(value, "max") == 0 ||
+		       read_count(setting, 1, INT_MAX, &sampling->frequency);
+	case 'c':
+		return read_count(setting, 1, UINT64_C(1) << 48, &sampling->period);
+	case 'm':
+		return parse_ring_size(value, &sampling->ring_size, error);
+	case OPTION_CALL_GRAPH:
+		return parse_call_graph(value, options, error);
+	case OPTION_MAX_STACK:
+		return read_size(setting, 1, MAX_STACK_DEPTH, &engine->max_depth);
+	case 's':
+		return sort_keys_parse(value, &query->keys, error);
+	case OPTION_COMMS:
+		return parse_name_list(value, &options->comms, error);
+	case OPTION_DSOS:
+		return parse_name_list(value, &options->dsos, error);
+	case OPTION_SYMBOLS:
+		return parse_name_list(value, &options->symbols, error);
+	case OPTION_PERCENT_LIMIT:
+		return read_percent(setting, &query->least_percent);
+	case OPTION_PERCENTAGE:
+		query->relative = strcasecmp(value, "relative") == 0;
+		return query->relative || strcasecmp(value, "absolute") == 0 ||
+		       fail_usage(error, _("--percentage is absolute or relative, not '%s'"),
+				  value);
+	case 'E':
+		return read_size(setting, 0, INT_MAX, &query->most_rows);
+	case 'd':
+		return read_time(setting, LEAST_INTERVAL, &options->delay);
+	case OPTION_WINDOW:
+		return read_time(setting, LEAST_INTERVAL, &options->window);
+	case OPTION_HISTORY:
+		return read_history(setting, &engine->history.budget);
+	case OPTION_DURATION:
+		return read_time(setting, MILLISECOND, &engine->duration);
+	case OPTION_EVERY:
+		return read_time(setting, LEAST_INTERVAL, &options->every);
+	case OPTION_FROM:
+		return read_time(setting, 0, &query->window.from);
+	case OPTION_TO:
+		return read_time(setting, MILLISECOND, &query->window.to);
+	case OPTION_BASELINE_FROM:
+		query->baseline.to = query->baseline.to ? query->baseline.to : FOREVER;
+		return read_time(setting, 0, &query->baseline.from);
+	case OPTION_BASELINE_TO:
+		return read_time(setting, MILLISECOND, &query->baseline.to);
+	case OPTION_FORMAT:
+		options->format_given = true;
+		return format_parse(value, &options->format, error);
+	case 'o':
+		options->output = value;
+		return *value || fail_usage(error, _("the file name after -o is empty"));
+	case OPTION_LOG:
+		options->log = value;
+		return *value || fail_usage(error, _("the file name after --log is empty"));
+	case OPTION_LOG_LEVEL:
+		return read_log_level(setting, &options->log_level);
+	case OPTION_DEBUG_DIR:
+		return read_debug_directories(setting, &engine->symbols.debug_directories);
+	case OPTION_SYMFS:
+		return read_directory(setting, &engine->symbols.symfs);
+	case OPTION_GUESTMOUNT:
+		return read_directory(setting, &engine->symbols.guests.mount);
+	case OPTION_GUESTKALLSYMS:
+		return read_file_name(setting, &engine->symbols.guests.kallsyms);
+	case OPTION_GUESTMODULES:
+		return read_file_name(setting, &engine->symbols.guests.modules);
+	case 'f':
+		return read_count(setting, 0, INT64_MAX, &query->least_samples);
+	case 'r':
+		return read_size(setting, 1, 99, &options->priority);
+	case 'w':
+		return parse_widths(value, &options->columns, error);
+	case OPTION_FIELDS:
+		return parse_fields(value, options, error);
+	case OPTION_FIRST_EVENT:
+		return read_size(setting, 0, MAX_EVENTS - 1, &options->first_event);
+	case OPTION_IGNORE_CALLEES:
+		return parse_last_frames(value, options, error);
+	case OPTION_RECORD:
+		engine->record = value;
+		return (*value && strcmp(value, "-") != 0) ||
+		       fail_usage(error, _("--record takes the name of a file"));
+	case 'i':
+		engine->input = value;
+		return *value || fail_usage(error, _("the file name after -i is empty"));
+	case OPTION_BASELINE:
+		query->against_reference = true;
+		return read_file_name(setting, &engine->baseline);
+	case OPTION_ANNOTATE:
+		query->listing.mode = LISTING_MIXED;
+		query->listing.symbol = value;
+		return *value || fail_usage(error, _("the name after --annotate is empty"));
+	case 'M':
+		query->listing.syntax = strcasecmp(value, "intel") == 0 ? SYNTAX_INTEL : SYNTAX_ATT;
+		return query->listing.syntax == SYNTAX_INTEL || strcasecmp(value, "att") == 0 ||
+		       fail_usage(error, _("-M is att or intel, not '%s'"), value);
+	case OPTION_PREFIX:
+		return read_directory(setting, &engine->symbols.source_prefix);
+	case OPTION_PREFIX_STRIP:
+		return read_size(setting, 0, PATH_MAX, &engine->symbols.stripped_levels);
+	case 'k':
+		return read_file_name(setting, &engine->symbols.vmlinux);
+	case OPTION_KALLSYMS:
+		return read_file_name(setting, &engine->symbols.kallsyms);
+	default:
+		abort(); /* an option in the table has no case here */
+	}
+}
+
+static void apply_flag(struct options *options, int id)
+{
+	struct scope *scope = &options->engine.sampling.scope;
+	struct query *query = &options->query;
+	const struct {
+		int id;
+		bool *flag;
+	} flags[] = {
+		{ OPTION_NO_INHERIT, &scope->no_inherit },
+		{ OPTION_OFF_CPU, &options->off_cpu },
+		{ 'g', &options->call_graph },
+		{ 'K', &query->filter.hide_kernel },
+		{ 'U', &query->filter.hide_user },
+		{ OPTION_IDLE, &query->filter.show_idle },
+		{ 'n', &options->columns.samples },
+		{ 'v', &options->columns.offsets },
+		{ OPTION_TOTAL_PERIOD, &options->columns.period },
+		{ OPTION_ASM_RAW, &options->columns.bytes },
+		{ OPTION_NO_SOURCE, &options->no_source },
+		{ OPTION_IGNORE_VMLINUX, &options->engine.symbols.ignore_vmlinux },
+		{ 'z', &options->zero },
+		{ OPTION_STDIO, &options->stdio },
+		{ OPTION_DATA, &options->engine.sampling.data },
+		{ OPTION_GUEST, &options->engine.sampling.guests },
+		{ OPTION_JVM_ATTACH, &options->engine.symbols.jvm_attach },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(flags); i++)
+		*flags[i].flag |= flags[i].id == id;
+	if (id == 'a' && scope->kind == SCOPE_DEFAULT)
+		scope->kind = SCOPE_ALL;
+	else if (id == OPTION_CHILDREN || id == OPTION_NO_CHILDREN)
+		options->children = id == OPTION_CHILDREN ? CHOICE_YES : CHOICE_NO;
+	else if (id == OPTION_INLINE || id == OPTION_NO_INLINE)
+		query->inlines = id == OPTION_INLINE;
+	else if (id == 'H')
+		query->shape = SHAPE_HIERARCHY;
+	else if (id == OPTION_CHECK || id == OPTION_LIST_EVENTS)
+		options->activity = id == OPTION_CHECK ? ACTIVITY_CHECK : ACTIVITY_LIST_EVENTS;
+	else if (id == 'h' || id == 'V')
+		options->activity = id == 'h' ? ACTIVITY_HELP : ACTIVITY_VERSION;
+}
+
+static bool apply(struct options *options, const struct given *given, struct error *error)
+{
+	struct setting setting = { given->entry->id, .value = given->value, .error = error };
+
+	snprintf(setting.name, sizeof setting.name, "--%s",
+		 given->entry->name ? given->entry->name : "");
+	if (!given->entry->value)
+		apply_flag(options, setting.id);
+	return !given->entry->value || apply_value(options, &setting);
+}
+
+static bool is_given(const given_vec *givens, int id)
+{
+	vec_foreach(given, givens)
+		if (given->entry->id == id)
+			return true;
+	return false;
+}
+
+/* Whether the command line answers the same question as a line of the config file. */
+static bool is_overridden(int id, const given_vec *arguments, bool has_command)
+{
+	/* The options in a row are alternatives. Each row ends with 0; the first holds the targets.
+	 */
+	static const int rivals[][8] = {
+		{ 'a', 'p', 't', 'u', 'G', 'i' },
+		{ 'F', 'c', 'i' },
+		{ 'e', OPTION_OFF_CPU, OPTION_DATA, 'i' },
+		{ OPTION_RECORD, 'i' },
+		{ 'C', OPTION_OFF_CPU },
+		{ 'K', 'U' },
+		{ 's', OPTION_FIELDS },
+		{ OPTION_BASELINE, OPTION_BASELINE_FROM, OPTION_BASELINE_TO },
+	};
+
+	for (size_t row = 0; row < COUNT_OF(rivals); row++) {
+		bool has_it = false, answered = !row && has_command;
+
+		for (const int *rival = rivals[row]; *rival; rival++) {
+			has_it |= *rival == id;
+			answered |= is_given(arguments, *rival);
+		}
+		if (has_it && answered)
+			return true;
+	}
+	return is_given(arguments, id);
+}
+
+static void free_givens(given_vec *givens)
+{
+	vec_free(givens);
+}
+
+static bool apply_config(struct options *options, const char *path, const given_vec *arguments,
+			 struct error *error)
+{
+	CLEANUP(free_givens) given_vec lines = { 0 };
+
+	if (!path || is_given(arguments, OPTION_NO_CONFIG) || is_given(arguments, 'h') ||
+	    is_given(arguments, 'V'))
+		return true;
+	if (!config_read(path, &lines, &options->strings, error))
+		return false;
+	vec_foreach(given, &lines)
+		if (!is_overridden(given->entry->id, arguments, options->command) &&
+		    !apply(options, given, error))
+			return config_blame(path, given->line, error);
+	return true;
+}
+
+bool options_parse(struct options *options, const struct host *host, const char *config, int count,
+		   char **arguments, struct error *error)
+{
+	CLEANUP(free_givens) given_vec givens = { 0 };
+
+	options_init(options, host);
+	if (!command_line_read(count, arguments, &givens, &options->command, error) ||
+	    !apply_config(options, config, &givens, error))
+		return false;
+	vec_foreach(given, &givens)
+		if (!apply(options, given, error))
+			return false;
+	return true;
+}

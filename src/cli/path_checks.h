@@ -1,0 +1,13 @@
+/*
+ * Checks on the paths of the command line, before a run. Each runs in an isolated job, so a file
+ * system that hangs delays the start by only a moment, and the check then finds no fault.
+ */
+#pragma once
+
+#include "base/error.h"
+
+/* Whether two paths, of which either may be NULL, name the same regular file. */
+bool paths_are_one_file(const char *a, const char *b);
+
+/* Fails if the file could not be written. It changes nothing. */
+bool path_check_writable(const char *path, struct error *error);

@@ -1,0 +1,6 @@
+/* The pprof format: a gzipped profile.proto message, encoded without a protobuf library. */
+#pragma once
+
+#include "report/contents.h"
+
+void write_pprof(const struct report *report, struct buffer *out);

@@ -1,0 +1,233 @@
+#include "ui/views/table.h"
+
+#include "base/i18n.h"
+#include "ui/scrolling.h"
+#include "ui/views/table_draw.h"
+
+/* A row starts unfolded if it has at least this share of what is shown. */
+#define OPEN_GROUP_PERCENT 1.0
+#define OPEN_FRAME_PERCENT 10.0
+
+enum folding {
+	FOLDING_AUTOMATIC,
+	FOLDING_OPEN,
+	FOLDING_CLOSED,
+};
+
+struct table {
+	struct table_lines lines;
+	enum folding all;
+	struct u64map unfolded, folded; /* the ids of the rows for which the user has chosen */
+	uint64_t just_unfolded; /* the id of a row whose children are being asked for, or 0 */
+	bool unfolds_all_below;
+};
+
+static struct table *table_of(struct ui *ui)
+{
+	return display_state(ui, &table_display);
+}
+
+void table_fold_automatically(struct ui *ui)
+{
+	table_of(ui)->all = FOLDING_AUTOMATIC;
+}
+
+void table_ask_for_callers(struct ui *ui, struct query *query)
+{
+	const struct table *table = table_of(ui);
+
+	if (table->all != FOLDING_OPEN && !table->unfolded.count)
+		return;
+	query->chains = CHAINS_OF_CALLERS;
+	query->unfolded = table->all == FOLDING_OPEN ? NULL : &table->unfolded;
+	query->least_chain_percent = table->all == FOLDING_OPEN ? 0.5 : 0;
+}
+
+static bool unfolds_into_callers(struct ui *ui, const struct row *row)
+{
+	return row->role == ROW_GROUP && ui->query.shape == SHAPE_LIST;
+}
+
+/* Whether the row is a process whose only thread would just repeat it. */
+static bool is_single_threaded(struct ui *ui, const struct row *row)
+{
+	return ui->query.shape == SHAPE_HIERARCHY && row->keys.keys[row->depth] == KEY_TGID &&
+	       row[1].keys.keys[row->depth + 1] == KEY_TID && row[1].facts.tid == row->facts.pid &&
+	       row[1].self.weight == row->self.weight && !row[1].has_children;
+}
+
+static bool is_unfolded(struct ui *ui, const struct row *row)
+{
+	struct table *table = table_of(ui);
+
+	if (!row->has_children || u64map_get(&table->folded, row->id))
+		return false;
+	if (u64map_get(&table->unfolded, row->id))
+		return true;
+	if (table->all != FOLDING_AUTOMATIC)
+		return table->all == FOLDING_OPEN;
+	if (is_single_threaded(ui, row))
+		return false;
+	const struct row *top = row;
+
+	/* A chain of callers unfolds by its share of the row that it hangs from. */
+	while (ui->query.chains && top->role == ROW_FRAME)
+		top--;
+	double whole =
+		(double)(ui->query.chains ? top->total.weight : ui->result->window.matched.weight);
+
+	return percent((double)row->total.weight, whole) >=
+	       (row->role == ROW_GROUP ? OPEN_GROUP_PERCENT : OPEN_FRAME_PERCENT);
+}
+
+static void set_unfolded(struct table *table, const struct row *row, bool unfolded)
+{
+	u64map_remove(unfolded ? &table->folded : &table->unfolded, row->id);
+	u64map_set(unfolded ? &table->unfolded : &table->folded, row->id, 1);
+}
+
+static const struct row *find_row(struct ui *ui, uint64_t id)
+{
+	vec_foreach(row, &ui->result->rows)
+		if (row->id == id)
+			return row;
+	return NULL;
+}
+
+static void finish_unfolding(struct ui *ui)
+{
+	struct table *table = table_of(ui);
+	const struct row *row = table->just_unfolded ? find_row(ui, table->just_unfolded) : NULL;
+
+	table->just_unfolded = 0;
+	if (!row)
+		return;
+	if (!row->has_children)
+		ui_say(ui, _("There is nothing below this row."));
+	for (const struct row *below = row + 1;
+	     table->unfolds_all_below && below <= &vec_last(&ui->result->rows) &&
+	     below->depth > row->depth;
+	     below++)
+		set_unfolded(table, below, true);
+}
+
+static void arrange(struct ui *ui)
+{
+	struct table *table = table_of(ui);
+	uint64_t cursor = trail_position(&ui->trail)->cursor;
+	uint32_t hidden_below = UINT32_MAX;
+	int found = -1;
+
+	finish_unfolding(ui);
+	table->lines.visible.count = 0;
+	vec_foreach(row, &ui->result->rows) {
+		if (row->depth > hidden_below)
+			continue;
+		if (cursor ? row->id == cursor : row->role == ROW_FOCUS)
+			found = (int)table->lines.visible.count;
+		vec_push(&table->lines.visible, { row, is_unfolded(ui, row) });
+		hidden_below = vec_last(&table->lines.visible).unfolded ? UINT32_MAX : row->depth;
+	}
+	table->lines.cursor =
+		found >= 0 ? found
+		: cursor   ? CLAMP(table->lines.cursor, 0, (int)table->lines.visible.count - 1)
+			   : 0;
+}
+
+static const struct row *row_at_cursor(struct ui *ui)
+{
+	struct table *table = table_of(ui);
+
+	return table->lines.visible.count ? table->lines.visible.items[table->lines.cursor].row
+					  : NULL;
+}
+
+static void follow_cursor(struct ui *ui)
+{
+	trail_position(&ui->trail)->cursor = row_at_cursor(ui) ? row_at_cursor(ui)->id : 0;
+}
+
+static void toggle_fold(struct ui *ui, bool all_below)
+{
+	struct table *table = table_of(ui);
+	const struct row *row = row_at_cursor(ui);
+
+	if (row && unfolds_into_callers(ui, row) && !ui->status.stacks) {
+		ui_say(ui,
+		       _("A row unfolds into its callers, but this run takes no stacks (--call-graph none)."));
+		return;
+	}
+	if (!row) {
+		ui_say(ui, _("There is no row yet."));
+		return;
+	}
+
+	bool unfold = !is_unfolded(ui, row);
+
+	follow_cursor(ui);
+	set_unfolded(table, row, unfold);
+	/* A row's callers are only worked out once it is unfolded, so arrange() does the rest. */
+	table->just_unfolded = unfold ? row->id : 0;
+	table->unfolds_all_below = all_below;
+	ui->stale = true;
+}
+
+static void fold_all(struct ui *ui, enum folding folding)
+{
+	struct table *table = table_of(ui);
+
+	u64map_deinit(&table->folded);
+	u64map_deinit(&table->unfolded);
+	table->all = folding;
+	ui->stale = true;
+}
+
+static bool act(struct ui *ui, enum action action)
+{
+	struct table *table = table_of(ui);
+	const struct row *row = row_at_cursor(ui);
+	bool opens_branch = (action == ACTION_ENTER || action == ACTION_RIGHT) && row &&
+			    row->role == ROW_FRAME && row->has_children && !is_unfolded(ui, row);
+
+	if (move_cursor(action, &table->lines.cursor, (int)table->lines.visible.count,
+			MAX(1, ui->body.height - 2)))
+		follow_cursor(ui);
+	else if (opens_branch || action == ACTION_TOGGLE_FOLD || action == ACTION_UNFOLD_BELOW)
+		toggle_fold(ui, action == ACTION_UNFOLD_BELOW);
+	else if (action == ACTION_UNFOLD_ALL || action == ACTION_FOLD_ALL)
+		fold_all(ui, action == ACTION_UNFOLD_ALL ? FOLDING_OPEN : FOLDING_CLOSED);
+	else
+		return false;
+	return true;
+}
+
+static bool click(struct ui *ui, int line, int x)
+{
+	struct table *table = table_of(ui);
+	int index = table->lines.top + line - 1;
+	bool again = index == table->lines.cursor && trail_position(&ui->trail)->cursor;
+
+	if (line < 1 || index >= (int)table->lines.visible.count)
+		return false;
+	table->lines.cursor = index;
+	follow_cursor(ui);
+	return again;
+}
+
+static void draw(struct ui *ui)
+{
+	table_draw(ui, &table_of(ui)->lines);
+}
+
+static void release(void *state)
+{
+	struct table *table = state;
+
+	vec_free(&table->lines.visible);
+	u64map_deinit(&table->folded);
+	u64map_deinit(&table->unfolded);
+}
+
+const struct display table_display =
+	DISPLAY(.state_size = sizeof(struct table), .release = release, .arrange = arrange,
+		.draw = draw, .row = row_at_cursor, .act = act, .click = click);
