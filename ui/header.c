@@ -55,8 +55,7 @@ void header_draw_summary(const struct ui *ui, int y)
 		buffer_truncate(&text, 0);
 	}
 	label_summary(&text, ui->result, query_is_of_waits(&ui->query));
-	/* The summary's parts are three spaces apart. Those that do not fit are cut from the end.
-	 */
+	/* The parts are three spaces apart. Those that do not fit are cut from the end. */
 	for (char *gap = text.bytes + text.length;
 	     gap > text.bytes && text_width(text.bytes) > pen_room(&pen); gap--)
 		if (text_after(gap, "   "))

@@ -3,6 +3,5 @@
 
 #include "ui/state.h"
 
-/* Draws everything into ncurses' buffer. On a low terminal the less important lines are left out.
- */
+/* Draws everything into ncurses' buffer. A short terminal loses the less important lines. */
 void layout_draw(struct ui *ui);

@@ -52,7 +52,7 @@ static void collapse(struct buffer *out, const char *symbol, int kept, const cha
 	}
 }
 
-/* Where the function's own name starts: after its last scope. */
+/* Returns where the function's own name starts, which is after its last scope. */
 static const char *own_name(const char *symbol)
 {
 	const char *start = symbol;

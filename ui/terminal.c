@@ -10,7 +10,7 @@
 #include <sys/signalfd.h>
 #include <termios.h>
 
-/* Mouse reports off, plain attributes and the cursor back: what every terminal understands. */
+/* This turns mouse reports off, resets the attributes and shows the cursor, on any terminal. */
 #define RESET "\033[?1006;1002;1000l\033[m\033[?25h"
 
 enum {

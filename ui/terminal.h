@@ -20,8 +20,7 @@ struct terminal {
 bool terminal_open(struct terminal *terminal, struct error *error);
 void terminal_close(struct terminal *terminal);
 
-/* Shows what has been drawn. Returns false, having shown nothing, if keys are waiting to be read.
- */
+/* Shows what has been drawn. If keys are waiting, it shows nothing and returns false. */
 bool terminal_update(struct terminal *terminal);
 
 /* Restores the modes of an open terminal without blocking. Any thread may call it. */

@@ -16,6 +16,7 @@
 
 /* If a query takes longer than this, the last result is drawn with a note that work goes on. */
 #define WORKING_AFTER_KEY (25 * MILLISECOND)
+#define LEAST_TIME_FOR_QUERY (10 * MILLISECOND) /* reading Esc can use up the time above */
 #define WORKING_AFTER_REFRESH (500 * MILLISECOND)
 
 enum {
@@ -32,6 +33,7 @@ enum {
 struct loop {
 	struct terminal *terminal;
 	input_queue keys;
+	uint64_t woke_at;
 	uint64_t working_at; /* when to show that work goes on; FOREVER while there is none */
 };
 
@@ -52,11 +54,10 @@ static uint64_t draw_if_needed(struct ui *ui, struct loop *loop)
 {
 	uint64_t now = clock_now();
 	bool catching_up = ui_is_catching_up(ui);
+	uint64_t limit = loop->woke_at + (catching_up ? WORKING_AFTER_KEY : WORKING_AFTER_REFRESH);
 
 	if (catching_up || ui->refresh.running)
-		loop->working_at =
-			MIN(loop->working_at,
-			    now + (catching_up ? WORKING_AFTER_KEY : WORKING_AFTER_REFRESH));
+		loop->working_at = MIN(loop->working_at, MAX(limit, now + LEAST_TIME_FOR_QUERY));
 	else
 		loop->working_at = FOREVER;
 	bool working = now >= loop->working_at;
@@ -88,6 +89,7 @@ static void wait_and_dispatch(struct ui *ui, struct loop *loop, uint64_t deadlin
 		MIN(workers_next_check(ui->engine_pool), workers_next_check(ui->disk_pool));
 
 	poll(sources, SOURCES, clock_timeout(MIN(deadline, collect_at)));
+	loop->woke_at = clock_now();
 	ui->refresh.has_news |= sources[SOURCE_NEWS].revents != 0;
 	if (sources[SOURCE_ANSWERS].revents || collect_at != FOREVER)
 		workers_collect(ui->engine_pool);
@@ -116,7 +118,7 @@ static void wait_and_dispatch(struct ui *ui, struct loop *loop, uint64_t deadlin
 static void run(struct ui *ui, struct terminal *terminal)
 {
 	const struct ui_settings *settings = ui->settings;
-	struct loop loop = { terminal, .working_at = FOREVER };
+	struct loop loop = { terminal, .woke_at = clock_now(), .working_at = FOREVER };
 
 	log_info("the screen is open, with %d columns and %d lines", COLS, LINES);
 	while (!ui->quitting && !(settings->duration && ui->status.now >= settings->duration)) {
@@ -146,8 +148,7 @@ static void open_first_view(struct ui *ui)
 	refresh_init(ui);
 }
 
-/* The pools go first, because finishing their jobs touches the rest. A stuck job needs none of it.
- */
+/* The pools go first, as finishing a job touches the rest. A stuck job needs none of it. */
 static void release(struct ui *ui)
 {
 	if (ui->engine_pool)

@@ -48,8 +48,7 @@ bool command_prepare(struct command *command, char **arguments, enum command_out
 {
 	int gate[2] = { -1, -1 }, failure[2] = { -1, -1 };
 
-	/* A group of its own lets us end all that it starts, but keeps it from reading the
-	 * terminal. */
+	/* In its own group its children can be ended too, but it cannot read the terminal. */
 	*command = (struct command){
 		.name = arguments[0],
 		.own_group = output == OUTPUT_KEPT || !isatty(STDIN_FILENO),

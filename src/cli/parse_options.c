@@ -317,8 +317,7 @@ static bool is_given(const given_vec *givens, int id)
 /* Whether the command line answers the same question as a line of the config file. */
 static bool is_overridden(int id, const given_vec *arguments, bool has_command)
 {
-	/* The options in a row are alternatives. Each row ends with 0; the first holds the targets.
-	 */
+	/* Each row lists alternatives and ends with 0. The first row holds the targets. */
 	static const int rivals[][8] = {
 		{ 'a', 'p', 't', 'u', 'G', 'i' },
 		{ 'F', 'c', 'i' },

@@ -111,6 +111,7 @@ static void add_own_notices(const struct reporter *reporter, const struct query 
 
 	if (result->incomplete && reporter->status.loading && reporter->session->interruptions) {
 		log_warning("the report is written while names are still loading");
+		reporter->session->short_of_time = true;
 		vec_push(
 			&result->notices,
 			xstrdup(_("Some names were still loading when heattop was told to stop.")));

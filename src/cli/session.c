@@ -16,8 +16,8 @@
 
 /* These are chosen so that a stop signal ends heattop within 2 s, whichever of them runs out. */
 #define OUTPUT_PATIENCE (900 * MILLISECOND)
-#define STUCK_OUTPUT_PATIENCE (150 * MILLISECOND)
-#define COMMAND_PATIENCE (1500 * MILLISECOND)
+#define SHORT_OUTPUT_PATIENCE (250 * MILLISECOND)
+#define COMMAND_PATIENCE (1300 * MILLISECOND)
 #define RESCUE_PATIENCE (400 * MILLISECOND)
 
 /* timeout(1) signals a process and then its group, which is one request and not two. */
@@ -201,7 +201,7 @@ static uint64_t output_deadline(const struct session *session)
 	if (!session->stopped_at)
 		return FOREVER;
 	return MAX(session->stopped_at, writer_progress_at(&session->writer)) +
-	       (session->output_is_stuck ? STUCK_OUTPUT_PATIENCE : OUTPUT_PATIENCE);
+	       (session->short_of_time ? SHORT_OUTPUT_PATIENCE : OUTPUT_PATIENCE);
 }
 
 void session_flush(struct session *session, size_t backlog)
@@ -215,7 +215,7 @@ void session_flush(struct session *session, size_t backlog)
 			wait_for(session, -1, deadline);
 		} else {
 			writer_give_up(writer);
-			session->output_is_stuck = true;
+			session->short_of_time = true;
 		}
 	}
 }
@@ -240,6 +240,7 @@ bool session_finish_recording(struct session *session, struct error *error)
 
 	watchdog_beat(&session->watchdog);
 	pthread_mutex_unlock(&session->engine_lock);
+	session->short_of_time |= !complete;
 	return complete;
 }
 
@@ -250,12 +251,12 @@ static void await_command(struct session *session)
 	uint64_t began = clock_now();
 
 	while (command->pid && !command_poll(command)) {
-		uint64_t deadline =
-			(session->stopped_at ? MIN(session->stopped_at, began) : began) +
-			COMMAND_PATIENCE;
+		uint64_t deadline = session->stopped_at ? session->stopped_at + COMMAND_PATIENCE
+							: began + 2 * SECOND;
 
 		if (clock_now() >= deadline) {
 			log_warning("the command does not end, and is left running");
+			session->short_of_time = true;
 			break;
 		}
 		wait_for(session, -1, MIN(deadline, clock_now() + 10 * MILLISECOND));

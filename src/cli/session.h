@@ -19,7 +19,7 @@ struct session {
 
 	unsigned interruptions; /* by stop signals */
 	uint64_t stopped_at;    /* when the first came or the user quit the screen; or 0 */
-	bool output_is_stuck;   /* a write has been given up */
+	bool short_of_time;     /* one wait has run out, so output gets less patience */
 
 	pthread_mutex_t
 		engine_lock; /* keeps the watchdog off an engine that is starting or ending */

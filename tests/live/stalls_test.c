@@ -505,6 +505,28 @@ static void test_saving_a_view_on_a_disk_that_hangs(void **state)
 	shows("status=[01]$", NULL);
 }
 
+static void test_a_signal_ends_it_though_the_reports_disk_hangs(void **state)
+{
+	static const struct {
+		const char *fault, *output;
+	} ways[] = { { "all", "-o disk/report" },
+		     { "read", "-o disk/report" },
+		     { "read", ">disk/stdout" } };
+
+	need_disk();
+	pid_t target = start_bystander();
+
+	for (size_t i = 0; i < COUNT_OF(ways); i++) {
+		break_disk(ways[i].fault);
+		pid_t profiler = launch("$HEATTOP --every 0.1 -p %d %s", target, ways[i].output);
+
+		await_held_request();
+		await("grep -qx heattop-write /proc/%d/task/*/comm", profiler);
+		kill(profiler, SIGTERM);
+		assert_int_equal(await_exit_within(profiler, SOON), *ways[i].output == '-');
+	}
+}
+
 static void test_a_log_on_a_disk_that_hangs(void **state)
 {
 	need_disk();
@@ -587,6 +609,7 @@ int main(void)
 		DISK_TEST(test_a_signal_ends_the_reading_of_a_recording_that_hangs),
 		DISK_TEST(test_the_screen_goes_on_when_the_recording_that_it_reads_hangs),
 		DISK_TEST(test_saving_a_view_on_a_disk_that_hangs),
+		DISK_TEST(test_a_signal_ends_it_though_the_reports_disk_hangs),
 		DISK_TEST(test_a_log_on_a_disk_that_hangs),
 		TEST(test_a_signal_ends_it_though_nobody_reads_its_output),
 		TEST(test_a_signal_ends_it_though_the_terminal_is_stopped),

@@ -32,6 +32,7 @@ static const struct line *line_at(struct ui *ui, int index)
 	return &ui->result->listing.lines.items[index];
 }
 
+/* Returns the weight of the samples at a line and beneath it. */
 static uint64_t heat(const struct line *line)
 {
 	return line->kind == LINE_FUNCTION ? 0 : line->self.weight + line->beneath.weight;

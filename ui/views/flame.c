@@ -65,6 +65,7 @@ static void place_blocks(struct ui *ui, const struct row *root)
 	vec_free(&next_x);
 }
 
+/* Returns the widest block of a level that overlaps the columns `from` to `to`, or NULL. */
 static const struct block *widest_at(const struct flame *flame, int level, int from, int to)
 {
 	const struct block *widest = NULL;
@@ -190,7 +191,7 @@ static void draw(struct ui *ui)
 		return;
 	vec_foreach(block, &flame->blocks)
 		levels = MAX(levels, block->level + 1);
-	/* A few levels below the cursor stay in view, as that is where it is heading. */
+	/* A few levels below the cursor stay in view, since the user mostly moves down. */
 	int level = flame->blocks.items[flame->cursor].level;
 
 	flame->top = scroll_to_cursor(flame->top, level + page / 3, levels, page);

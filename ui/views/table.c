@@ -161,7 +161,6 @@ static void toggle_fold(struct ui *ui, bool all_below)
 		ui_say(ui, _("There is no row yet."));
 		return;
 	}
-
 	bool unfold = !is_unfolded(ui, row);
 
 	follow_cursor(ui);
