@@ -11,7 +11,7 @@ noinst_LIBRARIES = \
 	libcli.a libui.a libreport.a libengine.a libquery.a libprofile.a libunwind.a libmachine.a \
 	libruntime.a libdso.a libkernel.a libdebuginfo.a libelf.a libperfdata.a libsampling.a \
 	librecord.a libarch.a libos.a libapi.a libbase.a
-LDADD = $(noinst_LIBRARIES) libruntime.a libos.a libbase.a $(CURSES_LIBS) $(SYMBOLS_LIBS) $(UNWIND_LIBS) $(ZSTD_LIBS) $(LIBINTL)
+LDADD = $(noinst_LIBRARIES)  $(CURSES_LIBS) $(SYMBOLS_LIBS) $(UNWIND_LIBS) $(ZSTD_LIBS) $(LIBINTL)
 
 bin_PROGRAMS = heattop
 heattop_SOURCES = src/main.c

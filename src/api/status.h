@@ -13,6 +13,8 @@ struct engine_status {
 	bool downloading; /* all of them are coming from a server or a JVM */
 	const char *recording, *baseline; /* what is replayed, and compared with; or NULL */
 	int progress;                     /* of a replay, in percent; -1 for a pipe */
+	size_t unwritten;                 /* bytes that --record has yet to write */
+	bool is_recording;                /* its file is still open */
 	char hostname[65];
 	bool stacks, watching_waits;
 	enum scope_kind scope;

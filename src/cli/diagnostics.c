@@ -8,6 +8,7 @@
 #include "kernel/kallsyms.h"
 #include "os/file.h"
 #include "sampling/events/access.h"
+#include "sampling/events/event_list.h"
 
 #include <inttypes.h>
 #include <linux/capability.h>

@@ -7,6 +7,7 @@
 #include "cli/config.h"
 #include "cli/option_table.h"
 #include "cli/values.h"
+#include "sampling/events/event_list.h"
 #include "unwind/unwind.h"
 
 #include <errno.h>

@@ -14,9 +14,12 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 
+#define RECORDING_PATIENCE (5 * SECOND)
+
 /* These are chosen so that a stop signal ends heattop within 2 s, whichever of them runs out. */
 #define OUTPUT_PATIENCE (900 * MILLISECOND)
 #define SHORT_OUTPUT_PATIENCE (250 * MILLISECOND)
+
 #define COMMAND_PATIENCE (1300 * MILLISECOND)
 #define RESCUE_PATIENCE (400 * MILLISECOND)
 
@@ -231,12 +234,33 @@ void session_print_error(struct session *session, struct buffer *text)
 	}
 }
 
+/* Until a signal comes, a slow disk is waited for as long as it makes progress. */
+static void await_recording(struct session *session)
+{
+	uint64_t least_unwritten = UINT64_MAX, deadline = FOREVER;
+	struct engine_status status;
+
+	engine_stop(session->engine);
+	while (!session->stopped_at && clock_now() < deadline) {
+		engine_status(session->engine, &status);
+		if (!status.is_recording)
+			return;
+		if (status.unwritten < least_unwritten) {
+			least_unwritten = status.unwritten;
+			deadline = clock_now() + RECORDING_PATIENCE;
+		}
+		wait_for(session, engine_fd(session->engine), clock_now() + WATCHDOG_BEAT);
+	}
+}
+
 bool session_finish_recording(struct session *session, struct error *error)
 {
+	if (session->options->engine.record)
+		await_recording(session);
 	pthread_mutex_lock(&session->engine_lock);
 	watchdog_beat(&session->watchdog);
-	bool complete = engine_finish_recording(session->engine,
-						session->stopped_at ? SECOND : 5 * SECOND, error);
+	bool complete =
+		engine_finish_recording(session->engine, session->stopped_at ? SECOND : 0, error);
 
 	watchdog_beat(&session->watchdog);
 	pthread_mutex_unlock(&session->engine_lock);

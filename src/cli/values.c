@@ -5,6 +5,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "os/file.h"
+#include "os/task_reader.h"
 #include "unwind/unwind.h"
 
 #include <errno.h>
@@ -34,32 +35,39 @@ static void add_id(struct scope *scope, int id)
 		vec_push(&scope->ids, id);
 }
 
-static bool is_named(const struct host *host, pid_t pid, const char *name)
+static bool is_named(struct workers *workers, const struct host *host, pid_t pid, const char *name)
 {
-	auto_free char *program = file_text("%s/%d/cmdline", host->proc, pid);
 	char comm[COMM_SIZE];
+	bool has_comm = procfs_comm(host, pid, comm) && strncmp(comm, name, COMM_SIZE - 1) == 0;
+
+	if (has_comm && strlen(name) < COMM_SIZE)
+		return true;
+	auto_free char *program = task_program(workers, host, pid);
 
 	/* The kernel cuts a long name. */
-	return (procfs_comm(host, pid, comm) && strncmp(comm, name, COMM_SIZE - 1) == 0 &&
-		(strlen(name) < COMM_SIZE || !program ||
-		 !text_after(text_base_name(program), comm))) ||
+	return (has_comm && (!program || !text_after(text_base_name(program), comm))) ||
 	       (program &&
 		(text_equal(text_base_name(program), name) || text_equal(program, name)));
 }
 
 static bool add_by_name(const struct host *host, const char *name, struct scope *scope)
 {
+	struct workers *workers = workers_create((struct workers_settings){
+		"heattop-files", SIZE_MAX, 100 * MILLISECOND, .isolated = true, .rationed = true });
 	CLEANUP(int_vec_free) int_vec pids = { 0 };
 	bool found = false;
 
-	file_list_numbers(&pids, "%s", host->proc);
+	/* Before the worker's child exists, which has our command line. */
+	if (workers)
+		file_list_numbers(&pids, "%s", host->proc);
 	vec_foreach(pid, &pids) {
-		if (*pid != getpid() && is_named(host, *pid, name) &&
+		if (*pid != getpid() && is_named(workers, host, *pid, name) &&
 		    procfs_process_lives(host, *pid)) {
 			add_id(scope, *pid);
 			found = true;
 		}
 	}
+	workers_destroy(workers);
 	return found;
 }
 

@@ -1,9 +1,12 @@
 #include "debuginfo/debug_file.h"
 
+#include "base/hash.h"
+#include "base/log.h"
 #include "base/text.h"
 #include "debuginfo/perf_cache.h"
 #include "os/file.h"
 #include "os/safe_open.h"
+#include "os/workers.h"
 
 #include <zlib.h>
 
@@ -40,8 +43,10 @@ static int consider(struct wanted *wanted, int fd, const char *prefix, const cha
 	struct debug_search *search = wanted->search;
 	struct elf_section section;
 
-	if (owned < 0)
+	if (owned < 0) {
+		log_debug("no debug file %s%s: %m", prefix, path);
 		return -1;
+	}
 	bool is_elf = elf_file_open(&file, owned);
 	struct build_id id = is_elf ? elf_file_build_id(&file) : (struct build_id){ 0 };
 	bool matches = wanted->build_id.size ? build_id_equal(&id, &wanted->build_id)
@@ -91,9 +96,12 @@ static int try_everywhere(struct wanted *wanted)
 	auto_close int own_root = open_root("/");
 	int fd = -1;
 
-	vec_foreach(directory, &search->options->debug_directories)
-		if (fd < 0)
+	vec_foreach(directory, &search->options->debug_directories) {
+		if (fd < 0 && job_enter(hash_string(*directory), *directory)) {
 			fd = try_paths(wanted, -1, *directory, &wanted->debug_paths);
+			job_leave();
+		}
+	}
 	if (fd < 0 && symfs >= 0 && wanted->build_id.size)
 		fd = consider(wanted, open_regular_in(symfs, search->path), search->options->symfs,
 			      search->path);

@@ -1,171 +1,154 @@
-/* Something that holds code: a file, the kernel, the vDSO, or what one process has generated. */
+/*
+ * A DSO is anything that holds code: an ELF file, a part of a kernel, what one process has
+ * generated, or only a name such as "[heap]". Samples refer to code as a DSO and an offset, and
+ * the DSO turns that into names, source lines, instructions and a way to the caller.
+ *
+ * The type is opaque. Each kind fills in a table of operations (kind.h) and owns its state:
+ * file/, kernel/ and runtime/generated.c. dso_set.c owns all DSOs and the workers that
+ * read their files, dso_lookup.c finds the one for a map, and retire.c shrinks those that only the
+ * history still needs.
+ *
+ * No function here touches a file. Those that say so wait for a worker, which only the taking of
+ * records may do. A query takes what is there, and notes what it lacks in a struct dso_needs.
+ */
 #pragma once
 
+#include "api/result.h"
+#include "base/u64map.h"
 #include "debuginfo/dwarf_info.h"
-#include "debuginfo/symbol_options.h"
 #include "dso/mapped_file.h"
 #include "elf/cfi.h"
-#include "elf/elf_symbols.h"
 #include "elf/go_table.h"
-#include "kernel/kallsyms.h"
-#include "os/user.h"
-#include "os/worker.h"
-#include "perfdata/origin.h"
-#include "runtime/jit.h"
 
-enum dso_kind {
-	DSO_UNKNOWN, /* a name, and nothing to read */
-	DSO_FILE,
-	DSO_VDSO,
-	DSO_KERNEL, /* its image, a module, or generated code */
-	DSO_JIT,
+struct dso;
+
+struct code {
+	struct dso *dso;
+	uint64_t offset;
 };
 
-enum dso_state {
-	DSO_UNOPENED,
-	DSO_UNREACHABLE, /* so far */
-	DSO_NOT_ELF,
-	DSO_LOADING,
-	DSO_LOADED,
-};
+/* What it is */
 
-enum request_state {
-	REQUEST_NOT_MADE,
-	REQUEST_RUNNING,
-	REQUEST_DONE,
-	REQUEST_FAILED,
-};
+uint64_t dso_id(const struct dso *dso);      /* never reused, and never 0 */
+const char *dso_name(const struct dso *dso); /* as it is shown */
+const char *dso_path(const struct dso *dso);
+const struct build_id *dso_build_id(const struct dso *dso);
+enum code_kind dso_code_kind(const struct dso *dso);
 
-struct kernel_part {
-	struct dso *image;    /* it may be this DSO */
-	struct dso *names_in; /* this DSO or the image */
-	bool generated, unloaded;
-	enum kallsyms_outcome kallsyms;
+/* About how much memory it takes. */
+size_t dso_bytes(const struct dso *dso);
 
-	/* Of the image: */
-	pid_t vmm; /* 0 for the host's */
-	struct anchor anchor;
-	uint64_t bias; /* from the addresses of its vmlinux, which is its debug file */
-};
+/* Whether names are on their way, from a job that is running or has stalled. */
+bool dso_is_loading(const struct dso *dso);
 
-struct dso {
-	uint32_t id; /* never reused */
-	enum dso_kind kind;
-	enum dso_state state;
-	const char *name;            /* as it is shown */
-	const struct origin *origin; /* of the recording that it is from; NULL if it is live */
-	unsigned jobs;               /* it is not freed while any is out */
-	bool marked, awaited, identified;
-	size_t retired_bytes; /* what was left of it when it was retired, or 0 */
+/* Running its code */
 
-	struct mapped_file file;
-	int fd, problem; /* open for a moment at a time; the errno of the last try */
-	pid_t tried_through;
-	uint64_t tried_at;
-	struct file_stamp {
-		uint64_t size, modified;
-	} stamp;
-	uint64_t unchanged_at; /* when the file last had that stamp */
-	struct build_id build_id;
-	struct user_id owner; /* of its first process or, if that is root, of the file */
+/*
+ * To be called when a task runs its code, unless the first function says that there is no need.
+ * The first time, it waits for the file to be opened, while the task still shows the way to it. A
+ * kernel's has no user.
+ */
+bool dso_knows_user(const struct dso *dso, pid_t tid);
+void dso_use(struct dso *dso, const struct file_user *user);
+
+/* Whether it has turned out to be a file that is no ELF file, as some JITs keep their code in. */
+bool dso_is_plain_memory(const struct dso *dso);
+
+/* Waits until its build id has been read, once, and reads no more than that. */
+void dso_identify(struct dso *dso, const struct file_user *user);
+
+/*
+ * Which of these symbols it defines, as a bit for each. The list ends with NULL and must be static.
+ * It waits the first time.
+ */
+uint32_t dso_find_symbols(struct dso *dso, const struct file_user *user, const char *const *names);
+
+/* Unwinding */
+
+/* Those that it lacks are empty or NULL. */
+struct dso_tables {
 	struct elf_layout layout;
 	struct cfi *cfi;
 	struct go_table *go;
-
-	struct elf_symbols symbols; /* the kernel's too */
-	struct symtab variables;
-	char *debug_path, *downloaded_path;
-	enum request_state remote; /* the request to debuginfod, or to a JVM */
-	uint64_t remote_at;
-
-	bool has_dwarf;
-	struct dwarf_info *dwarf; /* NULL while a job has it */
-	bool places_running;
-	/* By offset: a struct source_position, or the DSO itself while that is wanted. */
-	struct u64map places;
-	VEC(uint64_t) places_wanted;
-	VEC(struct source_file *) sources;
-
-	struct jit *jit;
-	struct kernel_part kernel;
 };
 
-/* All the DSOs of a machine. Only its owner's thread may use it. */
-struct dso_set {
-	const struct host *host;
-	const struct symbol_options *options;
-	struct notices *notices;
-	const struct origin *origin; /* for new DSOs */
-	bool unwinding;              /* load call frame information too */
-	bool jvm_attach;
-	bool follows_ksymbols;         /* so what kallsyms says of generated code cannot go stale */
-	struct worker loader, fetcher; /* the network must not hold up local files */
-	struct u64map by_id, by_identity;
-	VEC(struct dso *) with_open_file;
-	struct namespaces namespaces;
-	uint32_t last_id;
-	uint64_t names_version; /* changes whenever a name may have */
-	struct dso *unknown, *guest, *vdso, *foreign_vdso;
-	VEC(struct download_job *) downloads;
+const struct dso_tables *dso_tables(const struct dso *dso);
+
+/* Waits for its symbols, for a quarter of a second at most and only the first time. */
+void dso_await_symbols(struct dso *dso);
+
+/* How the caller of some code is found. */
+enum frame_convention {
+	FRAMES_BY_TABLES,   /* or, where they have nothing, by the prologue */
+	FRAMES_BY_PROLOGUE, /* the function's code shows whether it has linked a frame */
+	FRAMES_LINKED,      /* it is in the chain of frame pointers, however it got there */
+	FRAMES_GUESSED,     /* nothing is known, so the caller must confirm a guess */
+	FRAMES_UNKNOWN,     /* the frame pointer is known to mislead */
 };
 
-/* Without threads, slow work is done inside dso_set_collect(). Deinitialise either way. */
-bool dso_set_init(struct dso_set *set, const struct host *host,
-		  const struct symbol_options *options, struct notices *notices, bool threaded);
-void dso_set_deinit(struct dso_set *set);
+enum frame_convention dso_frame_convention(const struct dso *dso, uint64_t offset, bool is_return);
 
-/* From now on, maps are of this recording, which must outlive the set; or live, for NULL. */
-void dso_set_begin(struct dso_set *set, const struct origin *origin);
+/* Whether the offset will always mean the same code, so that what is read there can be kept. */
+bool dso_offset_is_stable(const struct dso *dso, uint64_t offset);
+/* Whether all that can be known about unwinding it has been read. */
+bool dso_is_complete(const struct dso *dso);
 
-/* The id under which /proc knows a task: none, if the task is of a recording. */
-static inline pid_t dso_set_live_id(const struct dso_set *set, pid_t tid)
-{
-	return set->origin ? 0 : tid;
-}
+/* Names */
 
-struct dso *dso_set_add(struct dso_set *set, enum dso_kind kind, const char *path);
+enum naming {
+	NAME_FOUND,
+	NAME_EXTENT_ONLY, /* a function whose start is known, and nothing else */
+	NAME_UNKNOWN,
+	NAME_LOADING,
+};
 
-/* The DSO that is only this name, such as "[heap]". */
-struct dso *dso_set_for_name(struct dso_set *set, const char *name);
+/* Its strings are valid until the model's lock is next given up. */
+struct code_name {
+	enum naming naming;
+	const char *name; /* mangled */
+	uint64_t start;   /* as the file, the kernel or the process counts addresses */
+	uint64_t size;
+	uint64_t distance;  /* of the offset from that start */
+	const char *module; /* if not NULL, it is shown in the DSO's place, and `name` ends just
+			       before it */
+};
 
-/* The DSO for a map that is not anonymous, made by `user`. */
-struct dso *dso_set_for_map(struct dso_set *set, const struct mapping *map,
-			    const struct file_user *user);
-struct dso *dso_set_add_jit(struct dso_set *set, pid_t pid, const char *comm, enum runtime runtime);
+struct code_name dso_name_at(const struct dso *dso, uint64_t offset);
 
-static inline struct dso *dso_set_find(const struct dso_set *set, uint32_t id)
-{
-	return u64map_get_pointer(&set->by_id, id);
-}
+/* The variable at an ELF address. */
+struct code_name dso_variable_at(const struct dso *dso, uint64_t address);
 
-/* The address that the DSO's ELF file knows an offset by. */
-static inline bool dso_elf_address(const struct dso *dso, uint64_t offset, uint64_t *address)
-{
-	*address = offset - dso->kernel.bias;
-	return dso->kind == DSO_KERNEL || elf_layout_address(&dso->layout, offset, address);
-}
+/* The code that one of its instructions means by that address; without a DSO if there is none. */
+struct code dso_locate(struct dso *dso, uint64_t address);
 
-/* Keeps only the source places at `offsets`, and drops all requests. No job may be running. */
-void dso_keep_places(struct dso *dso, const struct u64map *offsets);
+/* An offset for others to see, which does not give away where a kernel or a JIT put the code. */
+uint64_t dso_public_offset(const struct dso *dso, uint64_t offset);
 
-static inline void dso_set_mark(const struct dso_set *set, uint32_t id)
-{
-	struct dso *dso = dso_set_find(set, id);
+/* The source line and the inlined functions, or NULL. *pending says that they have yet to be read.
+ */
+const struct source_position *dso_position_at(struct dso *dso, uint64_t offset, bool *pending);
 
-	if (dso)
-		dso->marked = true;
-}
+/* Whether its lines take so much memory that only those who ask for them by name should get them.
+ */
+bool dso_lines_are_costly(const struct dso *dso);
 
-/* Frees the DSOs that are not marked, and clears the marks. */
-void dso_set_sweep(struct dso_set *set);
+/* Whether a debug file could still be asked of a server. */
+bool dso_may_download(const struct dso *dso);
 
-/* Takes in what has been loaded aside, and says whether there was anything. */
-bool dso_set_collect(struct dso_set *set);
+/* Words for people. Free each of them. */
 
-static inline bool dso_set_is_loading(const struct dso_set *set)
-{
-	return set->loader.unfinished || set->fetcher.unfinished;
-}
+/* Where its names come from. */
+char *dso_describe_names(const struct dso *dso);
+/* What would give the names that it lacks, or NULL. */
+char *dso_advise(const struct dso *dso);
+/* Why it has no source lines. */
+char *dso_advise_on_lines(const struct dso *dso);
+/* Appends what went wrong with its files, and what is being fetched for it. */
+void dso_list_notices(struct dso *dso, bool untranslated, string_vec *texts);
 
-/* Closes every file, so that no mount stays busy on our account. */
-void dso_set_close_files(struct dso_set *set);
+/* Its life */
+
+/* Keeps it through the next dso_set_sweep(). NULL is allowed. */
+void dso_mark(struct dso *dso);
+/* Whether it has only the names of its sampled code left. */
+bool dso_is_retired(const struct dso *dso);

@@ -6,6 +6,7 @@
 #include "elf/elf_file.h"
 #include "os/file.h"
 #include "os/safe_open.h"
+#include "os/task_reader.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -218,12 +219,28 @@ static bool try_other_namespaces(struct attempt *attempt, struct namespaces *nam
 
 	if (root >= 0)
 		return false;
-	const int_vec *members = namespaces_members(namespaces, attempt->host);
+	CLEANUP(int_vec_free) int_vec members = { 0 };
 
-	vec_foreach(pid, members)
+	namespaces_list(namespaces, attempt->host, &members);
+	vec_foreach(pid, &members)
 		if (try_root(attempt, procfs_open_root(attempt->host, *pid)))
 			return true;
 	return false;
+}
+
+/* These need the lock on the task's memory, so they come after the ways that do not. */
+static bool try_task(struct attempt *attempt)
+{
+	pid_t tid = attempt->file->user.tid;
+	struct task_subject subject = task_subject(attempt->host, tid, "map_files");
+
+	if (!job_enter(task_resource(tid), subject.path))
+		return false;
+	bool found = try_exact_map(attempt) || try_link(attempt, "", "exe", BY_REFERENCE) ||
+		     try_nearby_maps(attempt) || try_descriptors(attempt);
+
+	job_leave();
+	return found;
 }
 
 int mapped_file_open(const struct mapped_file *file, const struct host *host,
@@ -232,9 +249,8 @@ int mapped_file_open(const struct mapped_file *file, const struct host *host,
 	struct attempt attempt = { .file = file, .host = host, .fd = -1, .problem = ENOENT };
 
 	/* Our own root too: /proc spells a chrooted process's paths as its reader sees them. */
-	if (try_exact_map(&attempt) || try_root(&attempt, file_user_open_root(&file->user, host)) ||
-	    try_root(&attempt, open_root("/")) || try_link(&attempt, "", "exe", BY_REFERENCE) ||
-	    try_nearby_maps(&attempt) || try_descriptors(&attempt) ||
+	if (try_root(&attempt, file_user_open_root(&file->user, host)) ||
+	    try_root(&attempt, open_root("/")) || try_task(&attempt) ||
 	    try_other_namespaces(&attempt, namespaces) ||
 	    (symfs && try_root(&attempt, open_root(symfs))))
 		return attempt.fd;

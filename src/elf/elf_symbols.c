@@ -236,6 +236,27 @@ const struct symbol *elf_symbols_find(const struct elf_symbols *symbols, uint64_
 	return NULL;
 }
 
+static uint32_t find_defined(const struct elf_file *file, uint32_t type, const char *const *names)
+{
+	struct symbol_list list;
+	uint32_t found = 0;
+	const char *name;
+	GElf_Sym symbol;
+
+	if (!symbol_list_open(&list, file, type))
+		return 0;
+	for (int i = 0; (name = symbol_list_get(&list, i, &symbol)); i++)
+		for (size_t bit = 0; symbol.st_shndx != SHN_UNDEF && names[bit]; bit++)
+			if (*name == *names[bit] && strcmp(name, names[bit]) == 0)
+				found |= UINT32_C(1) << bit;
+	return found;
+}
+
+uint32_t elf_symbols_defined(const struct elf_file *file, const char *const *names)
+{
+	return find_defined(file, SHT_DYNSYM, names) | find_defined(file, SHT_SYMTAB, names);
+}
+
 void elf_symbols_deinit(struct elf_symbols *symbols)
 {
 	symtab_deinit(&symbols->named);

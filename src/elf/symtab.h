@@ -43,4 +43,9 @@ static inline const char *symtab_name(const struct symtab *table, const struct s
 	return table->names.bytes + symbol->name;
 }
 
+static inline size_t symtab_bytes(const struct symtab *table)
+{
+	return table->symbols.capacity * sizeof(struct symbol) + table->names.capacity;
+}
+
 void symtab_deinit(struct symtab *table);

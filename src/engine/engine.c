@@ -1,200 +1,343 @@
-#include "engine/engine_state.h"
+#include "engine/engine.h"
 
 #include "base/i18n.h"
 #include "base/number.h"
+#include "engine/baseline.h"
+#include "engine/collect.h"
+#include "engine/live_feed.h"
+#include "engine/replay_feed.h"
 #include "os/signals.h"
 
+#include <errno.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 
-static struct engine *begin_turn(struct engine *engine)
+/* Something that only the engine's thread can do, and that its caller waits for. */
+struct call {
+	void (*run)(struct engine *engine, struct call *call);
+	bool watch;
+	struct error *error;
+	uint64_t time;
+	bool succeeded, done;
+};
+
+/* What other threads have asked for. */
+struct mailbox {
+	uint64_t stop_at; /* or 0 */
+	uint64_t forget_before;
+	struct span held[MAX_HELD];
+	bool may_ask_runtimes, quit;
+	struct call *call; /* or NULL */
+};
+
+struct engine {
+	struct turn_lock lock; /* over these: */
+	struct run_state run;
+	bool answer_was_incomplete;
+	bool was_loading;
+	size_t announced_stalls;
+
+	/* Its own thread's: */
+	struct feed *feed;
+	struct baseline baseline;
+
+	pthread_mutex_t mutex; /* over these, and never held for long: */
+	pthread_cond_t changed;
+	struct mailbox mailbox;
+	struct engine_status status;
+	int recording_problem; /* an errno */
+
+	pthread_mutex_t one_query, one_call;
+	int wake, news; /* eventfds: for the engine's thread, and for its user */
+	pthread_t thread;
+	bool running, gave_up_on_recording;
+};
+
+static void unlock(pthread_mutex_t **mutex)
 {
-	pthread_mutex_lock(&engine->next_turn);
-	pthread_mutex_lock(&engine->lock);
-	pthread_mutex_unlock(&engine->next_turn);
-	return engine;
+	pthread_mutex_unlock(*mutex);
 }
 
-/* News goes out last, so that whoever it wakes finds the lock free. */
-static void end_turn(struct engine **turn)
-{
-	struct engine *engine = *turn;
-	bool has_news = engine->has_news;
+/* The mutex is this thread's until the end of the block. */
+#define HOLD(name, mutex)                                                \
+	__attribute__((cleanup(unlock), unused)) pthread_mutex_t *name = \
+		(pthread_mutex_lock(mutex), mutex)
 
-	engine->has_news = false;
-	dso_set_close_files(&engine->model.dsos);
-	pthread_mutex_unlock(&engine->lock);
+static void describe_first_target(struct run_state *run)
+{
+	const struct scope *scope = &run->settings->sampling.scope;
+	const struct thread *thread =
+		scope->ids.count ? machine_find_thread(&run->model.machine, scope->ids.items[0])
+				 : NULL;
+
+	if (!thread)
+		return;
+	memcpy(run->status.name,
+	       scope->kind == SCOPE_THREADS ? thread->comm : thread->process->name, COMM_SIZE);
+	run->status.threads = thread->process->live_threads;
+}
+
+static void update_status(struct run_state *run)
+{
+	struct model *model = &run->model;
+	struct engine_status *status = &run->status;
+	bool reads = workers_are_busy(model->pools[POOL_OPENER]) ||
+		     workers_are_busy(model->pools[POOL_LOADER]);
+
+	describe_first_target(run);
+	status->now = profile_now(&model->profile);
+	status->closed_until = model->profile.open.span.from;
+	status->downloading = !reads && workers_are_busy(model->pools[POOL_FETCHER]);
+	status->loading = reads || status->downloading;
+}
+
+/* Copies the status out, ends this thread's turn with the model, and then tells of any news. */
+static void publish(struct engine *engine)
+{
+	struct run_state *run = &engine->run;
+	struct recorder_status recorder = run->recorder
+						  ? recorder_status(run->recorder)
+						  : (struct recorder_status){ .closed = true };
+
+	update_status(run);
+	run->has_news |=
+		(engine->answer_was_incomplete && !run->status.loading && engine->was_loading) ||
+		(run->status.is_recording && recorder.closed);
+	engine->was_loading = run->status.loading;
+	run->status.unwritten = recorder.unwritten;
+	run->status.is_recording = !recorder.closed;
+	bool has_news = run->has_news;
+
+	run->has_news = false;
+	pthread_mutex_lock(&engine->mutex);
+	engine->status = run->status;
+	engine->recording_problem = recorder.problem;
+	pthread_cond_broadcast(&engine->changed);
+	pthread_mutex_unlock(&engine->mutex);
+	turn_end(&engine->lock);
 	if (has_news)
 		eventfd_write(engine->news, 1);
 }
 
-/* The model is this thread's until the end of the block. */
-#define TAKE_TURN(engine) \
-	__attribute__((cleanup(end_turn), unused)) struct engine *turn = begin_turn(engine)
-
-/* For a call that changes what the engine's thread should wait for. */
-static void wake(struct engine *engine)
+static struct mailbox read_mail(struct engine *engine)
 {
-	eventfd_write(engine->wake, 1);
+	HOLD(mail, &engine->mutex);
+	struct mailbox mailbox = engine->mailbox;
+
+	engine->mailbox.call = NULL;
+	return mailbox;
 }
 
-void engine_end(struct engine *engine, uint64_t time)
+static void answer_call(struct engine *engine, struct call *call)
 {
-	model_advance(&engine->model, time);
-	model_cut(&engine->model);
-	engine->feed = NULL;
-	engine->status.ended = engine->has_news = true;
+	turn_begin(&engine->lock);
+	call->run(engine, call);
+	publish(engine);
+	HOLD(mail, &engine->mutex);
+
+	call->done = true;
+	pthread_cond_broadcast(&engine->changed);
+}
+
+static void follow_requests(struct engine *engine, const struct mailbox *mailbox)
+{
+	struct model *model = &engine->run.model;
+
+	memcpy(model->profile.held, mailbox->held, sizeof mailbox->held);
+	model->dsos.may_ask_runtimes |= mailbox->may_ask_runtimes;
+	if (!model->profile.is_being_read)
+		profile_forget(&model->profile, mailbox->forget_before);
+	if (mailbox->stop_at && !engine->run.status.ended)
+		engine->feed->stop(engine->feed, mailbox->stop_at);
+}
+
+/* A JIT's polls end all the time, so a job is news only if it has changed something. */
+static void take_jobs(struct engine *engine)
+{
+	struct model *model = &engine->run.model;
+	CLEANUP(string_vec_free) string_vec stalled = { 0 };
+	uint64_t version = model->dsos.names_version;
+
+	if (model_tend(model) || engine->announced_stalls)
+		model_list_stalled(model, &stalled);
+	engine->run.has_news |=
+		model->dsos.names_version != version || stalled.count != engine->announced_stalls;
+	engine->announced_stalls = stalled.count;
 }
 
 enum {
 	SOURCE_FEED,
 	SOURCE_WAKE,
-	SOURCE_LOADER,
-	SOURCE_FETCHER,
-	SOURCES
+	SOURCE_POOLS,
+	SOURCES = SOURCE_POOLS + POOLS
 };
 
-/* Attends to what was ready, and says what to wait for next. Returns false to quit. */
-static bool step(struct engine *engine, struct pollfd sources[SOURCES], uint64_t *due)
+/* One batch of records and jobs. Returns when the next is due, and says what else to wait for. */
+static uint64_t step(struct engine *engine, const struct mailbox *mailbox,
+		     struct pollfd *feed_source)
 {
-	TAKE_TURN(engine);
-	eventfd_t ignored;
+	struct run_state *run = &engine->run;
+	struct feed *feed = engine->feed;
 
-	if (engine->quitting)
-		return false;
-	if (sources[SOURCE_WAKE].revents)
-		eventfd_read(engine->wake, &ignored);
-	if (engine->feed &&
-	    (sources[SOURCE_FEED].revents || clock_now() >= engine->feed->next_pump(engine)))
-		engine->feed->pump(engine);
-	engine->has_news |= model_tend(&engine->model);
-	sources[SOURCE_FEED].fd = engine->feed ? engine->feed->fd(engine) : -1;
-	*due = engine->feed ? engine->feed->next_pump(engine) : FOREVER;
-	return true;
+	turn_begin(&engine->lock);
+	follow_requests(engine, mailbox);
+	if (!run->status.ended && (feed_source->revents || clock_now() >= feed->next_pump(feed)))
+		feed->pump(feed);
+	take_jobs(engine);
+	bool has_ended = run->status.ended;
+	uint64_t due = has_ended ? FOREVER : feed->next_pump(feed);
+
+	feed_source->fd = has_ended ? -1 : feed->fd(feed);
+	publish(engine);
+	if (has_ended)
+		feed->close(feed);
+	else if (feed->maintain)
+		feed->maintain(feed);
+	for (enum pool pool = 0; pool < POOLS; pool++)
+		due = MIN(due, workers_next_check(run->model.pools[pool]));
+	return due;
 }
 
-static void *run(void *argument)
+static void *run_loop(void *argument)
 {
 	struct engine *engine = argument;
 	struct pollfd sources[SOURCES] = {
-		[SOURCE_FEED] = { -1, POLLIN },
-		[SOURCE_WAKE] = { engine->wake, POLLIN },
-		[SOURCE_LOADER] = { engine->model.dsos.loader.done.fd, POLLIN },
-		[SOURCE_FETCHER] = { engine->model.dsos.fetcher.done.fd, POLLIN },
+		[SOURCE_FEED] = { -1, POLLIN }, [SOURCE_WAKE] = { engine->wake, POLLIN }
 	};
-	UNTRANSLATED_IF(engine->settings->untranslated);
+	UNTRANSLATED_IF(engine->run.settings->untranslated);
 
-	for (uint64_t due; step(engine, sources, &due);)
-		poll(sources, SOURCES, clock_timeout(due));
-	return NULL;
-}
+	for (enum pool pool = 0; pool < POOLS; pool++)
+		sources[SOURCE_POOLS + pool] =
+			(struct pollfd){ workers_fd(engine->run.model.pools[pool]), POLLIN };
+	for (;;) {
+		if (sources[SOURCE_WAKE].revents)
+			eventfd_read(engine->wake, &(eventfd_t){ 0 });
+		struct mailbox mailbox = read_mail(engine);
 
-void engine_describe_events(struct engine *engine, const event_spec_vec *events)
-{
-	struct engine_status *status = &engine->status;
-
-	vec_foreach(spec, events) {
-		struct event_info event = {
-			.frequency = spec->attr.freq ? spec->attr.sample_freq : 0,
-			.period = spec->attr.freq ? 0 : spec->attr.sample_period,
-			.user_only = spec->attr.exclude_kernel,
-			.in_nanoseconds = event_is_clock(&spec->attr),
-			.measures_time = event_measures_time(&spec->attr),
-		};
-
-		memcpy(event.name, spec->name, sizeof event.name);
-		engine->model.events[status->event_count] = event;
-		status->events[status->event_count++] = event;
+		if (mailbox.call)
+			answer_call(engine, mailbox.call);
+		if (mailbox.quit)
+			return NULL;
+		poll(sources, SOURCES,
+		     clock_timeout(step(engine, &mailbox, &sources[SOURCE_FEED])));
 	}
 }
 
 static bool open_sources(struct engine *engine, struct error *error)
 {
-	const struct engine_settings *settings = engine->settings;
-	bool wants_stacks = settings->sampling.stacks != STACKS_NONE;
-	event_spec_vec baseline_events = { 0 };
+	struct run_state *run = &engine->run;
+	const struct engine_settings *settings = run->settings;
 
-	if (settings->input && !replay_feed_open(engine, error))
+	run->status.stacks = settings->sampling.stacks != STACKS_NONE;
+	if (settings->input && !(engine->feed = replay_feed_open(run, error)))
 		return false;
-	/* A recording of nothing but waits is shown as --off-cpu would show it. */
+	if (run->status.stacks)
+		model_take_stacks(&run->model, (struct unwind_settings){ settings->max_depth });
+	/* The baseline takes a while, during which no live record may pile up. */
+	if ((settings->baseline && !baseline_read(&engine->baseline, run, error)) ||
+	    (!settings->input && !(engine->feed = live_feed_open(run, error))) ||
+	    (settings->baseline && !baseline_match(&engine->baseline, run, error)))
+		return false;
 	if (settings->input)
-		wants_stacks = replay_has_stacks(engine->replay) &&
-			       (wants_stacks || !engine->status.event_count);
-	if (wants_stacks)
-		model_take_stacks(&engine->model, (struct unwind_settings){ settings->max_depth });
-	engine->status.stacks = wants_stacks;
+		replay_feed_start(engine->feed);
+	return settings->input || live_feed_start(engine->feed, error);
+}
 
-	bool opened = (!settings->baseline || baseline_read(engine, &baseline_events, error)) &&
-		      (settings->input || live_feed_open(engine, error)) &&
-		      (!settings->baseline || baseline_match(engine, &baseline_events, error));
-
-	vec_free(&baseline_events);
-	if (opened && settings->input)
-		replay_feed_start(engine);
-	return opened && (settings->input || live_feed_start(engine, error));
+static bool lack_resources(struct error *error)
+{
+	return fail(
+		error,
+		_("no file descriptor or thread is left; raise the limits with ulimit -n and ulimit -u"));
 }
 
 static bool open_everything(struct engine *engine, struct error *error)
 {
-	const struct engine_settings *settings = engine->settings;
-	struct model *model = &engine->model;
+	const struct engine_settings *settings = engine->run.settings;
 	struct model_settings model_settings = {
 		.host = settings->host,
 		.symbols = &settings->symbols,
 		.history = settings->history,
 		.data = settings->sampling.data,
-		.load_aside = true,
+		.lock = &engine->lock,
+		.is_replay = settings->input,
 	};
-	bool ready = model_init(model, &model_settings);
+	bool ready = model_init(&engine->run.model, &model_settings);
 
 	engine->wake = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	engine->news = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (ready && engine->wake >= 0 && engine->news >= 0) {
-		if (!open_sources(engine, error))
-			return false;
-		engine->running = thread_start(&engine->thread, "heattop-engine", run, engine);
+	if (!ready || engine->wake < 0 || engine->news < 0)
+		return lack_resources(error);
+	turn_begin(&engine->lock);
+	if (!open_sources(engine, error)) {
+		turn_end(&engine->lock);
+		return false;
 	}
-	return engine->running ||
-	       fail(error,
-		    _("no file descriptor or thread is left; raise the limits with ulimit -n and ulimit -u"));
+	publish(engine);
+	engine->running = thread_start(&engine->thread, "heattop-engine", run_loop, engine);
+	return engine->running || lack_resources(error);
 }
 
 struct engine *engine_start(const struct engine_settings *settings, struct error *error)
 {
-	struct engine *engine = xcalloc(1, sizeof *engine);
+	struct engine *engine = xmalloc(sizeof *engine);
 
-	engine->settings = settings;
-	pthread_mutex_init(&engine->lock, NULL);
-	pthread_mutex_init(&engine->next_turn, NULL);
+	*engine = (struct engine){
+		TURN_LOCK_INIT,
+		.run.settings = settings,
+		.mutex = PTHREAD_MUTEX_INITIALIZER,
+		.changed = PTHREAD_COND_INITIALIZER,
+		.one_query = PTHREAD_MUTEX_INITIALIZER,
+		.one_call = PTHREAD_MUTEX_INITIALIZER,
+	};
 	if (open_everything(engine, error))
 		return engine;
 	engine_destroy(engine);
 	return NULL;
 }
 
+/* The mailbox is this thread's until the end of the block, and the engine's thread is then woken.
+ */
+#define POST(engine)                                                        \
+	__attribute__((cleanup(end_post), unused)) struct engine *posting = \
+		(pthread_mutex_lock(&(engine)->mutex), engine)
+
+static void end_post(struct engine **engine)
+{
+	pthread_mutex_unlock(&(*engine)->mutex);
+	eventfd_write((*engine)->wake, 1);
+}
+
 static void ask_to_quit(struct engine *engine)
 {
-	TAKE_TURN(engine);
+	POST(engine);
 
-	if (engine->model.recorder)
-		engine->feed->stop(engine);
-	engine->quitting = true;
-	wake(engine);
+	engine->mailbox.quit = true;
 }
 
 void engine_destroy(struct engine *engine)
 {
+	struct model *model = &engine->run.model;
+
 	if (engine->running) {
+		engine_finish_recording(engine, engine->gave_up_on_recording ? 0 : SECOND,
+					&(struct error){ 0 });
 		ask_to_quit(engine);
 		pthread_join(engine->thread, NULL);
 	}
-	if (engine->model.recorder)
-		recorder_close(engine->model.recorder, 0);
-	live_close(engine->live);
-	replay_close(engine->replay);
-	model_deinit(&engine->model);
-	pthread_mutex_destroy(&engine->lock);
-	pthread_mutex_destroy(&engine->next_turn);
+	if (engine->feed)
+		engine->feed->close(engine->feed);
+	/* A query that was abandoned may still have the model. */
+	if (workers_were_abandoned())
+		return;
+	turn_begin(&engine->lock);
+	model->recorder = NULL;
+	if (!model_end_jobs(model))
+		return;
+	recorder_destroy(engine->run.recorder);
+	model_deinit(model);
+	turn_end(&engine->lock);
+	free(engine->feed);
+	baseline_deinit(&engine->baseline);
 	close_fd(&engine->wake);
 	close_fd(&engine->news);
 	free(engine);
@@ -205,116 +348,173 @@ int engine_fd(const struct engine *engine)
 	return engine->news;
 }
 
-static void describe_first_target(struct engine *engine)
-{
-	const struct scope *scope = &engine->settings->sampling.scope;
-	const struct thread *thread =
-		scope->ids.count ? machine_find_thread(&engine->model.machine, scope->ids.items[0])
-				 : NULL;
-
-	if (!thread)
-		return;
-	memcpy(engine->status.name,
-	       scope->kind == SCOPE_THREADS ? thread->comm : thread->process->name, COMM_SIZE);
-	engine->status.threads = thread->process->live_threads;
-}
-
 void engine_status(struct engine *engine, struct engine_status *status)
 {
-	TAKE_TURN(engine);
-	eventfd_t ignored;
+	eventfd_read(engine->news, &(eventfd_t){ 0 });
+	HOLD(mail, &engine->mutex);
 
-	eventfd_read(engine->news, &ignored);
-	describe_first_target(engine);
 	*status = engine->status;
-	status->now = profile_now(&engine->model.profile);
-	status->closed_until = engine->model.profile.open.span.from;
-	status->loading = dso_set_is_loading(&engine->model.dsos);
-}
-
-struct result *engine_query(struct engine *engine, const struct query *query)
-{
-	TAKE_TURN(engine);
-	UNTRANSLATED_IF(query->untranslated);
-
-	return model_query(&engine->model, query);
-}
-
-void engine_details(struct engine *engine, struct location location, struct details *details)
-{
-	TAKE_TURN(engine);
-
-	querier_details(&engine->model.querier, location, details);
 }
 
 void engine_stop(struct engine *engine)
 {
-	TAKE_TURN(engine);
-	UNTRANSLATED_IF(engine->settings->untranslated);
+	POST(engine);
 
-	if (engine->feed)
-		engine->feed->stop(engine);
-	wake(engine);
+	if (!engine->mailbox.stop_at)
+		engine->mailbox.stop_at = clock_now();
 }
 
-uint64_t engine_cut(struct engine *engine)
-{
-	TAKE_TURN(engine);
-
-	live_feed_catch_up(engine);
-	model_cut(&engine->model);
-	wake(engine);
-	return profile_now(&engine->model.profile);
-}
-
+/* The engine need not wake for it, as it reads its mail before it changes any slice. */
 void engine_hold(struct engine *engine, const struct span spans[MAX_HELD])
 {
-	TAKE_TURN(engine);
+	HOLD(mail, &engine->mutex);
 
-	memcpy(engine->model.profile.held, spans, sizeof engine->model.profile.held);
+	memcpy(engine->mailbox.held, spans, sizeof engine->mailbox.held);
 }
 
 void engine_forget(struct engine *engine, uint64_t before)
 {
-	TAKE_TURN(engine);
+	POST(engine);
 
-	profile_forget(&engine->model.profile, before);
-	wake(engine);
-}
-
-bool engine_watch_waits(struct engine *engine, bool watch, struct error *error)
-{
-	TAKE_TURN(engine);
-
-	if (engine->status.recording)
-		return !watch || engine->status.watching_waits ||
-		       fail(error, _("the recording has no context switches"));
-	live_feed_catch_up(engine);
-	wake(engine);
-	if (!engine->live)
-		return !watch || fail(error, _("sampling has ended"));
-	if (!live_watch_waits(engine->live, watch, error))
-		return false;
-	if (!watch) {
-		waits_count_until(&engine->model.waits, profile_now(&engine->model.profile));
-		waits_deinit(&engine->model.waits);
-	}
-	engine->status.watching_waits = watch;
-	return true;
+	engine->mailbox.forget_before = before;
 }
 
 void engine_allow_jvm_attach(struct engine *engine)
 {
-	TAKE_TURN(engine);
+	POST(engine);
 
-	engine->model.dsos.jvm_attach = true;
+	engine->mailbox.may_ask_runtimes = true;
 }
 
-bool engine_finish_recording(struct engine *engine, uint64_t patience, struct error *error)
+bool engine_finish_recording(struct engine *engine, uint64_t limit, struct error *error)
 {
-	if (engine->settings->record)
-		engine_stop(engine);
-	return !engine->recording_problem ||
-	       fail(error, _("the recording %s ends early: %s"), engine->settings->record,
-		    strerror(engine->recording_problem));
+	const char *path = engine->run.settings->record;
+	uint64_t deadline = clock_now() + limit;
+
+	if (!path)
+		return true;
+	engine_stop(engine);
+	HOLD(mail, &engine->mutex);
+
+	/* In short waits, so that a watchdog sees this thread run. */
+	while (engine->status.is_recording && clock_now() < deadline) {
+		uint64_t until = MIN(deadline, clock_now() + 100 * MILLISECOND);
+
+		pthread_cond_clockwait(
+			&engine->changed, &engine->mutex, CLOCK_MONOTONIC,
+			&(struct timespec){ (time_t)(until / SECOND), (long)(until % SECOND) });
+	}
+	engine->gave_up_on_recording = engine->status.is_recording;
+	if (engine->recording_problem)
+		return fail(error, _("the recording %s ends early: %s"), path,
+			    strerror(engine->recording_problem));
+	return !engine->status.is_recording ||
+	       fail(error, _("the recording %s ends early: %s"), path,
+		    _("its disk does not answer, or is too slow"));
+}
+
+/* The engine's thread must hear of new jobs, to watch them, and of history that it could not drop.
+ */
+static void end_question(struct engine *engine, bool is_incomplete)
+{
+	struct model *model = &engine->run.model;
+	bool wakes = engine->run.settings->paced;
+
+	for (enum pool pool = 0; pool < POOLS; pool++)
+		wakes |= workers_are_busy(model->pools[pool]);
+	engine->answer_was_incomplete = is_incomplete;
+	publish(engine);
+	if (wakes)
+		eventfd_write(engine->wake, 1);
+}
+
+struct result *engine_query(struct engine *engine, const struct query *query)
+{
+	HOLD(question, &engine->one_query);
+	UNTRANSLATED_IF(query->untranslated);
+
+	turn_begin(&engine->lock);
+	struct result *result = model_query(&engine->run.model, query);
+
+	end_question(engine, result->incomplete);
+	return result;
+}
+
+void engine_details(struct engine *engine, struct location location, struct details *details)
+{
+	HOLD(question, &engine->one_query);
+
+	turn_begin(&engine->lock);
+	model_details(&engine->run.model, location, details);
+	end_question(engine, engine->answer_was_incomplete || details->incomplete);
+}
+
+static void make_call(struct engine *engine, struct call *call)
+{
+	HOLD(calling, &engine->one_call);
+	HOLD(mail, &engine->mutex);
+
+	engine->mailbox.call = call;
+	eventfd_write(engine->wake, 1);
+	while (!call->done)
+		pthread_cond_wait(&engine->changed, &engine->mutex);
+}
+
+static void catch_up(struct engine *engine)
+{
+	if (!engine->run.status.ended && engine->feed->catch_up)
+		engine->feed->catch_up(engine->feed);
+}
+
+static void cut(struct engine *engine, struct call *call)
+{
+	catch_up(engine);
+	model_cut(&engine->run.model);
+	call->time = profile_now(&engine->run.model.profile);
+}
+
+uint64_t engine_cut(struct engine *engine)
+{
+	struct call call = { cut };
+
+	make_call(engine, &call);
+	return call.time;
+}
+
+static bool change_watch(struct engine *engine, bool watch, struct error *error)
+{
+	struct engine_status *status = &engine->run.status;
+	struct model *model = &engine->run.model;
+
+	if (!engine->feed->watch_waits)
+		return !watch || status->watching_waits ||
+		       fail(error, _("the recording has no context switches"));
+	catch_up(engine);
+	if (status->ended)
+		return !watch || fail(error, _("sampling has ended"));
+	turn_end(&engine->lock);
+	bool changed = engine->feed->watch_waits(engine->feed, watch, error);
+
+	turn_begin(&engine->lock);
+	if (changed)
+		status->watching_waits = watch;
+	if (changed && !watch) {
+		waits_count_until(&model->waits, profile_now(&model->profile));
+		waits_deinit(&model->waits);
+	}
+	return changed;
+}
+
+static void watch_waits(struct engine *engine, struct call *call)
+{
+
+	call->succeeded = change_watch(engine, call->watch, call->error);
+}
+
+bool engine_watch_waits(struct engine *engine, bool watch, struct error *error)
+{
+	struct call call = { watch_waits, watch, error };
+
+	make_call(engine, &call);
+	return call.succeeded;
 }

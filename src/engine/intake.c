@@ -1,10 +1,13 @@
-/* The model's taking of records: from a sample or a switch to a cell of the profile. */
-#include "engine/model.h"
+#include "engine/intake.h"
 
+#include "base/log.h"
 #include "base/number.h"
 #include "engine/recording.h"
+#include "machine/apply.h"
 #include "machine/data.h"
 #include "sampling/proc/kernel_maps.h"
+
+#include <inttypes.h>
 
 #define LOOK_UP_AT_MOST_EVERY (250 * MILLISECOND)
 
@@ -45,13 +48,13 @@ static inline struct thread *known_thread(struct model *model, const struct reco
 	struct thread *thread = machine_thread(machine, record->pid, record->tid);
 	struct process *process = thread->process;
 
-	if (needs_maps && process->known_in != machine->era && process->pid > 0 &&
+	if (needs_maps && process->known_in != machine->epoch && process->pid > 0 &&
 	    lookup->process &&
 	    (!process->looked_up_at ||
 	     record->time > process->looked_up_at + LOOK_UP_AT_MOST_EVERY)) {
-		process->known_in = machine->era;
 		process->looked_up_at = record->time;
-		lookup->process(lookup->context, process->pid);
+		if (lookup->process(lookup->context, process->pid))
+			process->known_in = machine->epoch;
 	}
 	if (!thread->named && thread->tid > 0 && lookup->thread)
 		lookup->thread(lookup->context, process->pid, thread->tid);
@@ -62,7 +65,7 @@ static inline struct thread *known_thread(struct model *model, const struct reco
 static const char *cgroup_path(struct model *model, uint64_t id)
 {
 	const struct u64map *cgroups = &model->machine.cgroups;
-	uint64_t now = model->start_time + profile_now(&model->profile);
+	uint64_t now = model_now(model);
 
 	if (id && !u64map_get(cgroups, id) && model->lookup.cgroups &&
 	    (!model->cgroups_looked_up_at ||
@@ -129,7 +132,7 @@ static uint32_t callers_of(struct model *model, const struct stack *stack)
 		callers[count++] = (struct location){ LABEL_TRUNCATED, 0 };
 	for (const struct code *frame = &stack->frames[stack->count - 1]; frame > stack->frames;
 	     frame--)
-		callers[count++] = (struct location){ frame->offset, frame->dso->id };
+		callers[count++] = (struct location){ frame->offset, dso_id(frame->dso) };
 	return sample_batch_stack(&model->batch, callers, count);
 }
 
@@ -137,8 +140,8 @@ static struct machine *guest_of(struct model *model, struct process *vmm)
 {
 	if (!vmm->guest) {
 		machine_guest(&model->machine, vmm);
-		synthesize_guest(&model->dsos.options->guests, vmm->pid,
-				 (struct record_sink){ model_take, model });
+		synthesize_guest(model->pools[POOL_OPENER], &model->dsos.options->guests, vmm->pid,
+				 model_sink(model));
 	}
 	return vmm->guest;
 }
@@ -150,7 +153,7 @@ static uint32_t data_location(struct model *model, const struct thread *thread, 
 	/* Nothing reports an mremap. */
 	if (data.dso == model->dsos.unknown)
 		thread->process->known_in = 0;
-	return profile_location(&model->profile, DATA_LOCATION | data.dso->id, data.offset);
+	return profile_location(&model->profile, DATA_LOCATION | dso_id(data.dso), data.offset);
 }
 
 static void take_sample(struct model *model, const struct record *record)
@@ -184,17 +187,18 @@ static void take_sample(struct model *model, const struct record *record)
 		given.data = data_location(model, thread, sample->address);
 	if (sample->cgroup)
 		thread->cgroup = sample->cgroup;
-	/* Its cgroup's name may have to be learnt, and so recorded, first. */
+	/* Its cgroup's name may have to be looked up, and so recorded, first. */
 	if (model->recorder) {
 		cgroup_path(model, thread->cgroup);
 		recording_add_sample(model->recorder, record, stack);
 	}
 	if (!sample->begins_wait) {
 		key.context = context_of(model, thread, given);
-		sample_batch_add(&model->batch, key, (struct location){ leaf.offset, leaf.dso->id },
+		sample_batch_add(&model->batch, key,
+				 (struct location){ leaf.offset, dso_id(leaf.dso) },
 				 MAX(sample->period, 1));
 	} else if (!thread->exited && thread->tid > 0) {
-		key.leaf = profile_location(&model->profile, leaf.dso->id, leaf.offset);
+		key.leaf = profile_location(&model->profile, dso_id(leaf.dso), leaf.offset);
 		waits_note_stack(&model->waits, thread->serial, key, sample->period);
 	}
 }
@@ -224,6 +228,15 @@ static void take_switch(struct model *model, const struct record *record)
 			});
 }
 
+static void log_loss(const struct record *record)
+{
+	if (record->lost.count)
+		log_warning("lost %" PRIu64 " %s", record->lost.count,
+			    record->lost.side_band ? "records of maps and tasks" : "samples");
+	else if (record->lost.side_band)
+		log_warning("records of maps and tasks may have been lost");
+}
+
 void model_take(void *context, const struct record *record)
 {
 	struct model *model = context;
@@ -246,6 +259,7 @@ void model_take(void *context, const struct record *record)
 		break;
 	case RECORD_LOST:
 		model->profile.open.lost += record->lost.count;
+		log_loss(record);
 		break;
 	case RECORD_THROTTLE:
 		model->profile.open.throttled++;

@@ -1,140 +1,188 @@
-/* Records from the running kernel, and their recording. */
-#include "engine/engine_state.h"
+#include "engine/live_feed.h"
 
-#include "base/i18n.h"
+#include "base/log.h"
 #include "base/number.h"
+#include "os/user.h"
+#include "sampling/live.h"
 
 /* Soon enough to catch the files of a process that is about to end; sooner for the first screen. */
 #define PUMP_EVERY (100 * MILLISECOND)
 #define FIRST_PUMP (10 * MILLISECOND)
-/* Larger batches cost far less, as the caches are cold after each sleep. */
+/*
+ * A run is calm while nothing but samples come. They are then taken once a second, as large batches
+ * cost far less, and the engine only looks for other records in between.
+ */
 #define CALM_PUMP_EVERY SECOND
 #define CALM_LOOK_EVERY (250 * MILLISECOND)
 #define NEVER_CALM_FOR (2 * SECOND)
 
-static void measure_multiplexing(struct engine *engine)
+struct live_feed {
+	struct feed base;
+	struct run_state *run;
+	struct live *live; /* NULL once it is closed */
+	uint64_t stop_at, next_pump, next_news, pumped_at;
+	bool has_pumped;     /* since it was last maintained */
+	uint32_t stack_copy; /* that it should change to, or 0 */
+};
+
+static struct live_feed *as_live(const struct feed *feed)
 {
-	for (size_t i = 0; i < engine->status.event_count; i++)
-		engine->model.events[i].missed = 1 - live_running(engine->live, i);
+	return (struct live_feed *)feed;
 }
 
-static void note_recording_problem(struct engine *engine, int problem)
+static void measure_multiplexing(struct live_feed *feed)
 {
-	if (problem && !engine->recording_problem)
-		notices_set(&engine->model.notices, "recording",
-			    N_("The recording %s ends after %.1f s: %s."), engine->settings->record,
-			    to_seconds(profile_now(&engine->model.profile)), strerror(problem));
-	engine->recording_problem = problem;
+	for (size_t i = 0; i < feed->run->status.event_count; i++)
+		feed->run->model.events[i].missed = 1 - live_running(feed->live, i);
 }
 
-static void end_sampling(struct engine *engine, uint64_t time)
+static void end_sampling(struct live_feed *feed, uint64_t time)
 {
-	struct model *model = &engine->model;
-
-	live_report_last_losses(engine->live);
-	measure_multiplexing(engine);
-	engine_end(engine, time);
-	if (model->recorder)
-		note_recording_problem(
-			engine, recorder_close(model->recorder,
-					       model->start_time + profile_now(&model->profile)));
-	model->recorder = NULL;
-	model->lookup = (struct proc_lookup){ 0 };
-	live_close(engine->live);
-	engine->live = NULL;
+	live_report_last_losses(feed->live);
+	measure_multiplexing(feed);
+	run_end(feed->run, time);
 }
 
-static uint64_t time_of_next_pump(const struct engine *engine, uint64_t now, uint64_t longest_wait)
+static void observe_clock(struct run_state *run)
 {
-	uint64_t age = now - engine->model.start_time;
-	uint64_t due = MIN(engine->stop_at, engine->next_news);
+	struct wall_clock *clock = &run->status.clock;
+	uint64_t before = clock_now(), wall = host_wall_time(run->settings->host);
+	size_t anchors = clock->count;
+
+	/* Being preempted between the two clocks would look like a step. */
+	if (clock_now() - before < MILLISECOND || !anchors)
+		wall_clock_observe(clock, before - run->model.start_time, wall);
+	if (anchors && clock->count != anchors)
+		log_info("the clock was set, or the machine was suspended");
+}
+
+static uint64_t time_of_next_pump(const struct live_feed *feed, uint64_t now, uint64_t longest_wait)
+{
+	uint64_t age = now - feed->run->model.start_time;
+	uint64_t due = MIN(feed->stop_at, feed->next_news);
 
 	return MIN(now + CLAMP(age, FIRST_PUMP, longest_wait),
 		   due == FOREVER ? due : due + MILLISECOND);
 }
 
 /* A JIT's announcements are dated by when they are read, and a recording must not lag. */
-static bool is_calm(const struct engine *engine, uint64_t now)
+static bool is_calm(const struct live_feed *feed, uint64_t now)
 {
-	const struct model *model = &engine->model;
+	const struct model *model = &feed->run->model;
 
 	return now > MAX(model->start_time, model->machine.generated_code_at) + NEVER_CALM_FOR &&
-	       !model->recorder && live_is_calm(engine->live);
+	       !model->recorder && live_is_calm(feed->live);
 }
 
 /* Returns the time up to which all records have been taken. */
-static uint64_t pump(struct engine *engine, uint64_t until)
+static uint64_t pump_until(struct live_feed *feed, uint64_t until)
 {
-	engine->pumped_at = clock_now();
-	struct model *model = &engine->model;
-	struct live *live = engine->live;
+	struct run_state *run = feed->run;
+	struct model *model = &run->model;
+
+	feed->pumped_at = clock_now();
+	feed->has_pumped = true;
+	observe_clock(run);
 	/* Within a slice, the order of samples matters only to a recording. */
-	uint64_t time = live_pump(live, MIN(until, engine->stop_at),
+	uint64_t time = live_pump(feed->live, MIN(until, feed->stop_at),
 				  model->recorder ? 0 : model_next_cut(model));
 
-	if (live_targets_ended(live)) {
-		engine->status.targets_ended = true;
-		end_sampling(engine, model->last_activity);
-		return FOREVER;
-	}
-	if (time >= engine->stop_at) {
-		end_sampling(engine, engine->stop_at);
+	run->status.targets_ended = live_targets_ended(feed->live);
+	if (run->status.targets_ended || time >= feed->stop_at) {
+		end_sampling(feed,
+			     run->status.targets_ended ? model->last_activity : feed->stop_at);
 		return FOREVER;
 	}
 	model_advance(model, time);
 	if (model->recorder)
-		note_recording_problem(engine, recorder_advance(model->recorder, time));
-	if (engine->settings->sampling.stacks == STACKS_AUTO)
-		live_set_stack_copy(live,
-				    stack_sizer_advise(&model->sizer, live_stack_copy(live), time));
-	if (time >= engine->next_news) {
-		uint64_t every = engine->settings->news_every;
+		recorder_advance(model->recorder, time);
+	if (run->settings->sampling.stacks == STACKS_AUTO)
+		feed->stack_copy = stack_sizer_advise(
+			&model->sizer,
+			feed->stack_copy ? feed->stack_copy : live_stack_copy(feed->live), time);
+	if (time >= feed->next_news) {
+		uint64_t every = run->settings->news_every;
 
-		measure_multiplexing(engine);
-		engine->next_news += ((time - engine->next_news) / every + 1) * every;
-		engine->has_news = true;
+		measure_multiplexing(feed);
+		feed->next_news += ((time - feed->next_news) / every + 1) * every;
+		run->has_news = true;
 	}
 	uint64_t now = clock_now();
 
-	engine->next_pump =
-		live_is_busy(live)
+	feed->next_pump =
+		live_is_busy(feed->live)
 			? 0
-			: time_of_next_pump(engine, now,
-					    is_calm(engine, now) ? CALM_LOOK_EVERY : PUMP_EVERY);
+			: time_of_next_pump(feed, now,
+					    is_calm(feed, now) ? CALM_LOOK_EVERY : PUMP_EVERY);
 	return time;
 }
 
-static void pump_unless_calm(struct engine *engine)
+static void pump(struct feed *base)
 {
+	struct live_feed *feed = as_live(base);
 	uint64_t now = clock_now();
 
-	if (now >= engine->next_pump && now < MIN(engine->stop_at, engine->next_news) &&
-	    now < engine->pumped_at + CALM_PUMP_EVERY && is_calm(engine, now))
-		engine->next_pump = time_of_next_pump(engine, now, CALM_LOOK_EVERY);
+	if (now >= feed->next_pump && now < MIN(feed->stop_at, feed->next_news) &&
+	    now < feed->pumped_at + CALM_PUMP_EVERY && is_calm(feed, now))
+		feed->next_pump = time_of_next_pump(feed, now, CALM_LOOK_EVERY);
 	else
-		pump(engine, FOREVER);
+		pump_until(feed, FOREVER);
 }
 
-static void stop(struct engine *engine)
+static void stop(struct feed *base, uint64_t time)
 {
-	engine->stop_at = MIN(engine->stop_at, clock_now());
-	while (engine->live)
-		pump(engine, FOREVER);
+	struct live_feed *feed = as_live(base);
+
+	feed->stop_at = MIN(feed->stop_at, time);
+	feed->next_pump = 0;
 }
 
-static int descriptor(const struct engine *engine)
+static void catch_up(struct feed *base)
 {
-	return live_fd(engine->live);
+	struct live_feed *feed = as_live(base);
+	uint64_t now = clock_now();
+
+	while (pump_until(feed, now) < now)
+		turn_yield(feed->run->model.lock);
 }
 
-static uint64_t next_pump(const struct engine *engine)
+static void maintain(struct feed *base)
 {
-	return engine->next_pump;
+	struct live_feed *feed = as_live(base);
+
+	if (feed->has_pumped)
+		live_adapt(feed->live);
+	if (feed->stack_copy)
+		live_set_stack_copy(feed->live, feed->stack_copy);
+	feed->has_pumped = false;
+	feed->stack_copy = 0;
 }
 
-static void look_up_process(void *live, pid_t pid)
+static bool watch_waits(struct feed *base, bool watch, struct error *error)
 {
-	live_look_up_process(live, pid);
+	as_live(base)->next_pump = 0;
+	return live_watch_waits(as_live(base)->live, watch, error);
+}
+
+static void close_events(struct feed *base)
+{
+	live_close(as_live(base)->live);
+	as_live(base)->live = NULL;
+}
+
+static int descriptor(const struct feed *base)
+{
+	return live_fd(as_live(base)->live);
+}
+
+static uint64_t next_pump(const struct feed *base)
+{
+	return as_live(base)->next_pump;
+}
+
+static bool look_up_process(void *live, pid_t pid)
+{
+	return live_look_up_process(live, pid);
 }
 
 static void look_up_thread(void *live, pid_t pid, pid_t tid)
@@ -147,73 +195,85 @@ static void look_up_cgroups(void *live)
 	live_look_up_cgroups(live);
 }
 
-void live_feed_catch_up(struct engine *engine)
+static void report_exit(void *live, pid_t pid, pid_t tid, uint64_t time)
 {
-	uint64_t now = clock_now();
-
-	for (uint64_t reached = 0; engine->live && reached < now;)
-		reached = pump(engine, now);
+	live_report_exit(live, pid, tid, time);
 }
 
-bool live_feed_open(struct engine *engine, struct error *error)
+struct feed *live_feed_open(struct run_state *run, struct error *error)
 {
-	const struct engine_settings *settings = engine->settings;
-
-	engine->live = live_open(settings->host, &settings->sampling, &engine->model.notices,
-				 engine_sink(engine), error);
-	if (engine->live)
-		engine_describe_events(engine, live_events(engine->live));
-	return engine->live;
-}
-
-static bool start_recording(struct engine *engine, struct error *error)
-{
-	const struct engine_settings *settings = engine->settings;
-	struct recorder_settings recording = {
-		.path = settings->record,
-		.events = live_events(engine->live),
-		.optional_fields = (engine->model.unwinder ? PERF_SAMPLE_CALLCHAIN : 0) |
-				   (settings->sampling.data ? PERF_SAMPLE_ADDR : 0) |
-				   (live_has_cgroups(engine->live) ? PERF_SAMPLE_CGROUP : 0),
-		.waits = settings->record_waits,
-		.start_time = engine->model.start_time,
-		.cpus = live_cpu_count(engine->live),
+	const struct engine_settings *settings = run->settings;
+	struct model *model = &run->model;
+	struct live_feed feed = {
+		{ descriptor, next_pump, pump, stop, catch_up, maintain, watch_waits,
+		  close_events },
+		run,
+		live_open(settings->host, &settings->sampling, &model->notices,
+			  model->pools[POOL_OPENER], model_sink(model), error),
 	};
 
-	return (engine->model.recorder = recorder_open(&recording, error));
+	if (!feed.live)
+		return NULL;
+	run_describe_events(run, live_events(feed.live));
+	return xcopy(&feed, sizeof feed);
 }
 
-bool live_feed_start(struct engine *engine, struct error *error)
+static bool start_recording(struct run_state *run, const struct live *live, struct error *error)
 {
-	static const struct feed feed = { descriptor, next_pump, pump_unless_calm, stop };
-	const struct engine_settings *settings = engine->settings;
-	struct engine_status *status = &engine->status;
-	struct model *model = &engine->model;
-	uint64_t start = live_start_time(engine->live);
+	const struct engine_settings *settings = run->settings;
+	struct model *model = &run->model;
+	struct recorder_settings recording = {
+		.path = settings->record,
+		.events = live_events(live),
+		.optional_fields = (model->unwinder ? PERF_SAMPLE_CALLCHAIN : 0) |
+				   (settings->sampling.data ? PERF_SAMPLE_ADDR : 0) |
+				   (live_has_cgroups(live) ? PERF_SAMPLE_CGROUP : 0),
+		.waits = settings->record_waits,
+		.start_time = model->start_time,
+		.cpus = live_cpu_count(live),
+	};
 
-	model->start_time = start;
-	if (settings->record && !start_recording(engine, error))
-		return false;
-	model->lookup = (struct proc_lookup){ look_up_process, look_up_thread, look_up_cgroups,
-					      engine->live };
-	model->dsos.follows_ksymbols = live_follows_ksymbols(engine->live);
-	live_describe_kernel(engine->live);
-	if (settings->record)
-		live_finish_scan(engine->live);
-	engine->feed = &feed;
-	engine->stop_at = settings->duration ? start + settings->duration : FOREVER;
-	engine->next_news = settings->news_every ? start + settings->news_every : FOREVER;
-	wall_clock_observe(&status->clock, 0, clock_to_wall(start));
-	status->watching_waits = settings->sampling.waits_only;
-	status->scope = live_scope(engine->live);
-	if (status->scope == SCOPE_USER) {
-		auto_free char *user = user_name(settings->sampling.scope.kind == SCOPE_USER
-							 ? settings->sampling.scope.uid
-							 : getuid());
+	run->recorder = model->recorder =
+		recorder_open(&recording, model->pools[POOL_WRITER], &model->notices, error);
+	return run->recorder;
+}
 
-		snprintf(status->user, sizeof status->user, "%s", user);
-	}
-	status->cpus = live_cpu_count(engine->live);
+static void describe_run(struct run_state *run, const struct live *live)
+{
+	const struct scope *scope = &run->settings->sampling.scope;
+	struct engine_status *status = &run->status;
+
+	observe_clock(run);
+	status->watching_waits = run->settings->sampling.waits_only;
+	status->scope = live_scope(live);
+	status->cpus = live_cpu_count(live);
 	gethostname(status->hostname, sizeof status->hostname - 1);
+	if (status->scope != SCOPE_USER)
+		return;
+	auto_free char *user = user_name_aside(run->model.pools[POOL_OPENER],
+					       scope->kind == SCOPE_USER ? scope->uid : getuid());
+
+	snprintf(status->user, sizeof status->user, "%s", user);
+}
+
+bool live_feed_start(struct feed *base, struct error *error)
+{
+	struct live_feed *feed = as_live(base);
+	struct run_state *run = feed->run;
+	const struct engine_settings *settings = run->settings;
+	struct model *model = &run->model;
+	uint64_t start = model->start_time = live_start_time(feed->live);
+
+	if (settings->record && !start_recording(run, feed->live, error))
+		return false;
+	describe_run(run, feed->live);
+	model->lookup = (struct proc_lookup){ look_up_process, look_up_thread, look_up_cgroups,
+					      report_exit, feed->live };
+	model->dsos.follows_ksymbols = live_follows_ksymbols(feed->live);
+	live_describe_kernel(feed->live);
+	if (settings->record)
+		live_finish_scan(feed->live);
+	feed->stop_at = settings->duration ? start + settings->duration : FOREVER;
+	feed->next_news = settings->news_every ? start + settings->news_every : FOREVER;
 	return true;
 }

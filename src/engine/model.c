@@ -1,25 +1,43 @@
 #include "engine/model.h"
 
+#include "base/i18n.h"
 #include "base/number.h"
-#include "dso/dso_retire.h"
-#include "profile/budget.h"
-
-#define LINGER_AFTER_EXIT (500 * MILLISECOND)
-#define COLLECT_AT_MOST_EVERY (10 * SECOND)
+#include "dso/provide.h"
 
 enum {
-	LEAST_DSO_BYTES = 64 * KIB, /* so that many empty ones are worth a collection too */
-	LEAST_UNMAPPED_ALLOWANCE = 32 * MIB,
-	MOST_THINNINGS = 16,
+	LEAST_UNMAPPED_ALLOWANCE = 32 * MIB
 };
+
+static bool create_pools(struct model *model, bool is_replay)
+{
+	/* Live records pile up while they wait for a file, so those cannot wait for long. */
+	uint64_t patience = is_replay ? 3 * SECOND : 250 * MILLISECOND;
+	struct workers_settings pools[POOLS] = {
+		[POOL_OPENER] = { "heattop-opener", SIZE_MAX, patience, .rationed = !is_replay },
+		[POOL_LOADER] = { "heattop-loader", 1, MAX(patience, SECOND) },
+		[POOL_FETCHER] = { "heattop-fetcher", 1, FOREVER },
+		[POOL_WRITER] = { "heattop-writer", 1, SECOND },
+	};
+
+	for (enum pool pool = 0; pool < POOLS; pool++) {
+		pools[pool].name = model->lock ? pools[pool].name : NULL;
+		pools[pool].isolated = true;
+		pools[pool].lock = model->lock;
+		if (!(model->pools[pool] = workers_create(pools[pool])))
+			return false;
+	}
+	return true;
+}
 
 bool model_init(struct model *model, const struct model_settings *settings)
 {
-	*model = (struct model){ .batch.profile = &model->profile,
+	*model = (struct model){ settings->lock, .batch.profile = &model->profile,
 				 .waits.profile = &model->profile };
-	bool ready = dso_set_init(&model->dsos, settings->host, settings->symbols, &model->notices,
-				  settings->load_aside);
+	bool ready = create_pools(model, settings->is_replay);
 
+	dso_set_init(&model->dsos, settings->host, settings->symbols, &model->notices,
+		     (struct dso_workers){ model->pools[POOL_OPENER], model->pools[POOL_LOADER],
+					   model->pools[POOL_FETCHER] });
 	machine_init(&model->machine, &model->dsos);
 	model->machine.tracks_data = settings->data;
 	model->unmapped_allowance = MAX(settings->history.budget / 2, LEAST_UNMAPPED_ALLOWANCE);
@@ -49,8 +67,30 @@ void model_begin(struct model *model, const struct origin *origin)
 	model->weighed_at = model->collected_at = model->last_activity = 0;
 }
 
+bool model_end_jobs(struct model *model)
+{
+	for (enum pool pool = 0; pool < POOLS; pool++)
+		if (model->pools[pool])
+			workers_cancel(model->pools[pool]);
+	/* A job that ends may submit another to any pool, so none goes until all are empty. */
+	for (enum pool pool = 0; pool < POOLS; pool++)
+		if (model->pools[pool] && !workers_stop(model->pools[pool]))
+			return false;
+	for (bool any = true; any;) {
+		any = false;
+		for (enum pool pool = 0; pool < POOLS; pool++)
+			any |= model->pools[pool] && workers_collect(model->pools[pool]);
+	}
+	return true;
+}
+
 void model_deinit(struct model *model)
 {
+	if (!model_end_jobs(model))
+		return;
+	for (enum pool pool = 0; pool < POOLS; pool++)
+		workers_destroy(model->pools[pool]);
+	audit_deinit(&model->audit);
 	if (model->unwinder)
 		unwinder_destroy(model->unwinder);
 	vec_free(&model->callers);
@@ -70,107 +110,58 @@ void model_cut(struct model *model)
 	profile_cut(&model->profile);
 }
 
-/* Those that are mapped or annotated must be marked, and no others. */
-static void retire_dsos(struct model *model)
+void model_list_stalled(struct model *model, string_vec *paths)
 {
-	const struct interner *locations = &model->profile.locations;
-	struct retirement retirement = { 0 };
-
-	retirement_begin(&retirement, &model->dsos, model->unmapped_allowance);
-	for (uint32_t id = 1; retirement.remains.count && id < locations->limit; id++) {
-		const struct location *location = interner_at(locations, id);
-
-		if (!(location->dso & DATA_LOCATION))
-			retirement_keep(&retirement, &model->dsos, (uint32_t)location->dso,
-					location->offset);
-	}
-	retirement_finish(&retirement, &model->dsos);
+	for (enum pool pool = 0; pool < POOLS; pool++)
+		workers_list_stalled(model->pools[pool], paths);
 }
 
-static void sweep(struct model *model)
+/* Those of the run come before those of the result. */
+static void add_notices(struct model *model, const struct query *query, struct result *result)
 {
-	CLEANUP(u64map_deinit) struct u64map needed = { 0 };
-	cell_vec in_use = { 0 };
+	CLEANUP(string_vec_free) string_vec stalled = { 0 };
+	string_vec notices = { 0 };
 
-	waits_list_in_use(&model->waits, &in_use);
-	profile_sweep(&model->profile, &in_use, &needed);
-	vec_free(&in_use);
-	machine_mark_dsos(&model->machine);
-	listing_mark_dsos(&model->querier.listing, &model->dsos);
-	retire_dsos(model);
-	u64map_foreach(slot, &needed)
-		dso_set_mark(&model->dsos, (uint32_t)slot->key);
-	dso_set_sweep(&model->dsos);
-	model->profile.owners_bytes = dso_set_retired_bytes(&model->dsos);
-}
-
-static bool is_over_budget(const struct model *model)
-{
-	return profile_bytes(&model->profile) > model->profile.settings.budget;
-}
-
-static void collect_garbage(struct model *model)
-{
-	waits_count_until(&model->waits, profile_now(&model->profile));
-	bool was_over = is_over_budget(model);
-
-	sweep(model);
-	if (!was_over && !is_over_budget(model))
-		return;
-	for (int round = 0; round < MOST_THINNINGS && profile_thin(&model->profile); round++)
-		sweep(model);
-}
-
-/* What collecting could free without thinning. */
-static struct weight weigh(const struct model *model)
-{
-	struct weight weight = { interner_bytes(&model->profile.stacks) +
-				 interner_bytes(&model->profile.contexts) +
-				 model->dsos.by_id.count * LEAST_DSO_BYTES };
-
-	u64map_foreach(slot, &model->dsos.by_id)
-		weight.of_dsos += dso_bytes(slot->pointer);
-	return weight;
-}
-
-static bool has_garbage(struct model *model, uint64_t now)
-{
-	if (is_over_budget(model))
-		return true;
-	if (now < model->weighed_at + SECOND)
-		return false;
-	model->weighed_at = now;
-
-	struct weight weight = weigh(model);
-
-	return weight.of_dsos > model->collected.of_dsos + model->unmapped_allowance ||
-	       (now > model->collected_at + COLLECT_AT_MOST_EVERY &&
-		weight.collectable > model->collected.collectable / 2 * 3);
-}
-
-bool model_tend(struct model *model)
-{
-	uint64_t now = profile_now(&model->profile);
-	bool names_came = dso_set_collect(&model->dsos);
-
-	sample_batch_flush(&model->batch);
-	machine_reap(&model->machine, subtract_or_zero(model->start_time + now, LINGER_AFTER_EXIT));
-	if (has_garbage(model, now)) {
-		collect_garbage(model);
-		model->collected_at = now;
-		model->collected = weigh(model);
-	}
-	dso_set_close_files(&model->dsos);
-	return names_came;
+	notices_list(&model->notices, model->start_time + query->window.from, query->untranslated,
+		     &notices);
+	model_list_stalled(model, &stalled);
+	vec_foreach(path, &stalled)
+		vec_push(
+			&notices,
+			xasprintf(
+				_("%s does not answer, so heattop goes on without it. Its file system may have hung, or its process may be stuck."),
+				*path));
+	vec_foreach(notice, &result->notices)
+		vec_push(&notices, *notice);
+	vec_free(&result->notices);
+	result->notices = notices;
 }
 
 struct result *model_query(struct model *model, const struct query *query)
 {
 	static const struct event_info waits = { .name = "off-cpu", .in_nanoseconds = true };
+	CLEANUP(needs_deinit) struct needs needs = { 0 };
+	struct turn_lock *lock = model->is_complete ? NULL : model->lock;
 
 	sample_batch_flush(&model->batch);
 	if (query_is_of_waits(query))
 		waits_count_until(&model->waits, profile_now(&model->profile));
-	return querier_answer(&model->querier, query,
-			      query_is_of_waits(query) ? &waits : &model->events[query->event]);
+	struct profile_snapshot snapshot = profile_begin_reading(&model->profile, lock);
+	struct query_input input = {
+		&snapshot, query_is_of_waits(query) ? &waits : &model->events[query->event], lock
+	};
+	struct result *result = querier_answer(&model->querier, query, input, &needs);
+
+	profile_end_reading(&model->profile, &snapshot);
+	provide_needs(&model->dsos, &needs);
+	add_notices(model, query, result);
+	return result;
+}
+
+void model_details(struct model *model, struct location location, struct details *details)
+{
+	CLEANUP(needs_deinit) struct needs needs = { 0 };
+
+	querier_details(&model->querier, location, details, &needs);
+	provide_needs(&model->dsos, &needs);
 }

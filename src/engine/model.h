@@ -1,18 +1,36 @@
-/* Takes in records, keeps the machine and the profile, and answers queries. It has no threads. */
+/*
+ * All that is known about a run: the machine, the DSOs and the profile. intake.c applies records to
+ * it, collect.c frees what it no longer needs, and queries read it. It has no loop of its own, so
+ * tests drive it with made-up records and a made-up clock.
+ *
+ * With threads, its user holds `lock` for every call. The model gives that up while it waits for a
+ * worker, and now and then during a query.
+ */
 #pragma once
 
+#include "engine/audit.h"
 #include "engine/stack_sizer.h"
 #include "engine/waits.h"
 #include "perfdata/recorder.h"
 #include "profile/sample_batch.h"
 #include "query/querier.h"
 
-/* Asks the source of records to describe something now. Any of them may be NULL. */
+/* Has the source of records describe something now. All are NULL for a recording. */
 struct proc_lookup {
-	void (*process)(void *context, pid_t pid);
+	bool (*process)(void *context, pid_t pid); /* false if it must be asked again */
 	void (*thread)(void *context, pid_t pid, pid_t tid);
 	void (*cgroups)(void *context);
+	/* Has it report an exit that it missed. */
+	void (*exit)(void *context, pid_t pid, pid_t tid, uint64_t time);
 	void *context;
+};
+
+enum pool {
+	POOL_OPENER,
+	POOL_LOADER,
+	POOL_FETCHER,
+	POOL_WRITER,
+	POOLS
 };
 
 struct model_settings {
@@ -22,10 +40,14 @@ struct model_settings {
 	bool stacks;
 	struct unwind_settings unwinding;
 	bool data;
-	bool load_aside; /* or inside model_tend() */
+	struct turn_lock
+		*lock;  /* NULL for no threads: jobs then run when they are awaited or tended */
+	bool is_replay; /* so nothing is lost by waiting for a slow file */
 };
 
 struct model {
+	struct turn_lock *lock;
+	struct workers *pools[POOLS];
 	struct notices notices;
 	struct dso_set dsos;
 	struct machine machine;
@@ -35,21 +57,29 @@ struct model {
 	struct sample_batch batch;
 	struct waits waits;
 	struct querier querier;
+	struct audit audit;
+
 	struct proc_lookup lookup;
 	struct recorder *recorder; /* borrowed; or NULL */
 	struct event_info events[MAX_EVENTS];
 	uint64_t start_time; /* the record time that is 0 in the profile */
 	uint64_t last_activity, cgroups_looked_up_at;
+	bool is_complete;             /* no more records will come */
+	VEC(struct location) callers; /* of the sample in hand */
+
+	/* What collect.c goes by: */
 	size_t unmapped_allowance; /* bytes, for the tables of files that only the history needs */
 	uint64_t weighed_at, collected_at;
 	struct weight {
 		size_t collectable, of_dsos;
-	} collected;                  /* what the last collection left */
-	VEC(struct location) callers; /* of the sample in hand */
+	} collected; /* what the last collection left */
 };
 
 /* The model must not move afterwards. Deinitialise it even after a failure. */
 bool model_init(struct model *model, const struct model_settings *settings);
+
+/* Ends its jobs. Returns false if one had to be left running, and then nothing may be freed. */
+bool model_end_jobs(struct model *model);
 void model_deinit(struct model *model);
 
 /* Unwinds from now on. */
@@ -58,11 +88,11 @@ void model_take_stacks(struct model *model, struct unwind_settings settings);
 /* Forgets the machine. The records that follow are of that recording or, for NULL, live. */
 void model_begin(struct model *model, const struct origin *origin);
 
-/* A record_sink's function; the context is the model. */
-void model_take(void *context, const struct record *record);
-
-/* All records up to this record time have been taken. */
-void model_advance(struct model *model, uint64_t time);
+/* The record time up to which it has all records. */
+static inline uint64_t model_now(const struct model *model)
+{
+	return model->start_time + profile_now(&model->profile);
+}
 
 /* The record time at which the open slice ends. */
 static inline uint64_t model_next_cut(const struct model *model)
@@ -74,7 +104,9 @@ static inline uint64_t model_next_cut(const struct model *model)
 /* Ends the open slice at the present. */
 void model_cut(struct model *model);
 
-/* Takes in loaded names, frees what is no longer needed, and says whether names have changed. */
-bool model_tend(struct model *model);
-
+/* These also start the jobs for what the answer lacks. One may run at a time. */
 struct result *model_query(struct model *model, const struct query *query);
+void model_details(struct model *model, struct location location, struct details *details);
+
+/* Appends the paths that jobs have stalled on. */
+void model_list_stalled(struct model *model, string_vec *paths);

@@ -1,6 +1,6 @@
 #include "engine/recording.h"
 
-#include "dso/dso_file.h"
+#include "dso/dso_lookup.h"
 
 void recording_add(struct recorder *recorder, struct machine *machine, const struct record *record)
 {
@@ -12,10 +12,10 @@ void recording_add(struct recorder *recorder, struct machine *machine, const str
 		struct file_user user =
 			thread_as_user(thread, &(struct map){ record->map.start, record->map.end,
 							      .mapped_at = record->time });
-		struct dso *dso = dso_set_for_map(machine->dsos, &record->map, &user);
+		struct dso *dso = dso_for_map(machine->dsos, &record->map, &user);
 
-		dso_identify(machine->dsos, dso, &user);
-		stored.map.identity.build_id = dso->build_id;
+		dso_identify(dso, &user);
+		stored.map.identity.build_id = *dso_build_id(dso);
 	}
 	recorder_write(recorder, &stored);
 }

@@ -1,168 +1,123 @@
-/* Records from a recording: for the run itself, or for its baseline. */
-#include "engine/engine_state.h"
+#include "engine/replay_feed.h"
 
 #include "base/i18n.h"
-#include "base/text.h"
-
-#include <poll.h>
+#include "perfdata/replay.h"
 
 #define PROGRESS_EVERY (200 * MILLISECOND)
 
-static void end_replay(struct engine *engine)
+struct replay_feed {
+	struct feed base;
+	struct run_state *run;
+	struct replay *replay; /* NULL once it is closed */
+	struct origin origin;  /* for its DSOs, which outlast that */
+	uint64_t next_news;
+};
+
+static struct replay_feed *as_replay(const struct feed *feed)
 {
-	engine_end(engine, replay_time(engine->replay));
-	replay_close(engine->replay);
-	engine->replay = NULL;
+	return (struct replay_feed *)feed;
 }
 
-static void pump(struct engine *engine)
+static void pump(struct feed *base)
 {
-	uint64_t closed_until = engine->model.profile.open.span.from;
+	struct replay_feed *feed = as_replay(base);
+	struct run_state *run = feed->run;
+	const struct engine_settings *settings = run->settings;
+	uint64_t closed_until = run->model.profile.open.span.from;
 
-	if (!replay_pump(engine->replay, engine->stop_at, engine_sink(engine))) {
-		end_replay(engine);
+	if (!replay_pump(feed->replay, settings->duration ? settings->duration : FOREVER,
+			 model_sink(&run->model))) {
+		run_end(run, replay_time(feed->replay));
 		return;
 	}
-	engine->status.progress = replay_progress(engine->replay);
-	if (clock_now() >= engine->next_news ||
-	    (engine->settings->paced && engine->model.profile.open.span.from != closed_until)) {
-		engine->next_news = clock_now() + PROGRESS_EVERY;
-		engine->has_news = true;
+	run->status.progress = replay_progress(feed->replay);
+	if (clock_now() >= feed->next_news ||
+	    (settings->paced && run->model.profile.open.span.from != closed_until)) {
+		feed->next_news = clock_now() + PROGRESS_EVERY;
+		run->has_news = true;
 	}
 }
 
-static void stop(struct engine *engine)
+static void stop(struct feed *base, uint64_t time)
 {
-	notices_set(&engine->model.notices, "interrupted",
+	struct replay_feed *feed = as_replay(base);
+
+	notices_set(&feed->run->model.notices, "interrupted",
 		    N_("The recording was not read to its end."));
-	engine->stop_at = replay_time(engine->replay) + 1;
-	engine_end(engine, engine->stop_at);
+	run_end(feed->run, replay_time(feed->replay) + 1);
 }
 
-static bool is_held_back(const struct engine *engine)
+/* For --every: it stays one interval ahead of the reports. */
+static bool is_held_back(const struct replay_feed *feed)
 {
-	return engine->settings->paced && engine->model.profile.slices.count > 1;
+	return feed->run->settings->paced && feed->run->model.profile.slices.count > 1;
 }
 
-static int descriptor(const struct engine *engine)
+static int descriptor(const struct feed *base)
 {
-	return is_held_back(engine) ? -1 : replay_fd(engine->replay);
+	return is_held_back(as_replay(base)) ? -1 : replay_fd(as_replay(base)->replay);
 }
 
-static uint64_t next_pump(const struct engine *engine)
+static uint64_t next_pump(const struct feed *base)
 {
-	return is_held_back(engine) || replay_fd(engine->replay) >= 0 ? FOREVER : 0;
+	return is_held_back(as_replay(base)) || replay_must_wait(as_replay(base)->replay) ? FOREVER
+											  : 0;
 }
 
-bool replay_feed_open(struct engine *engine, struct error *error)
+static void close_recording(struct feed *base)
 {
-	const struct engine_settings *settings = engine->settings;
+	replay_close(as_replay(base)->replay);
+	as_replay(base)->replay = NULL;
+}
 
-	engine->replay = replay_open(settings->input, &settings->sampling.scope,
-				     &engine->model.notices, error);
-	if (!engine->replay)
-		return false;
-	engine_describe_events(engine, replay_events(engine->replay));
-	engine->status.watching_waits = replay_has_waits(engine->replay);
-	if (!engine->status.watching_waits &&
-	    (settings->sampling.waits_only || !engine->status.event_count))
-		return fail(error,
-			    settings->sampling.waits_only
-				    ? _("%s has no context switches; record with --off-cpu")
-				    : _("%s has no event that gives samples"),
+static bool has_what_is_asked(const struct run_state *run, struct error *error)
+{
+	const struct engine_settings *settings = run->settings;
+
+	if (run->status.watching_waits)
+		return true;
+	if (settings->sampling.waits_only)
+		return fail(error, _("%s has no context switches; record with --off-cpu"),
 			    settings->input);
-	return true;
+	return run->status.event_count ||
+	       fail(error, _("%s has no event that gives samples"), settings->input);
 }
 
-void replay_feed_start(struct engine *engine)
+struct feed *replay_feed_open(struct run_state *run, struct error *error)
 {
-	static const struct feed feed = { descriptor, next_pump, pump, stop };
-	struct engine_status *status = &engine->status;
-
-	engine->origin = *replay_origin(engine->replay);
-	model_begin(&engine->model, &engine->origin);
-	engine->feed = &feed;
-	engine->stop_at = engine->settings->duration ? engine->settings->duration : FOREVER;
-	status->recording = engine->settings->input;
-	wall_clock_observe(&status->clock, 0, engine->origin.started_at);
-	status->scope = SCOPE_ALL;
-	status->cpus = engine->origin.cpus;
-	memcpy(status->hostname, engine->origin.hostname, sizeof status->hostname);
-}
-
-bool baseline_read(struct engine *engine, event_spec_vec *events, struct error *error)
-{
-	static const struct scope everything;
-	const struct engine_settings *settings = engine->settings;
-	struct model *model = &engine->model;
+	const struct engine_settings *settings = run->settings;
+	struct engine_status *status = &run->status;
 	struct replay *replay =
-		replay_open(settings->baseline, &everything, &model->notices, error);
+		replay_open(settings->input, &settings->sampling.scope, &run->model.notices,
+			    run->model.pools[POOL_OPENER], error);
 
 	if (!replay)
-		return false;
-	engine->baseline_origin = *replay_origin(replay);
-	model_begin(model, &engine->baseline_origin);
-	/* It leaves half of the memory to the run itself. */
-	model->profile.settings =
-		(struct profile_settings){ settings->history.budget / 2, FOREVER, FOREVER };
-	model->profile.next_cut = FOREVER;
-	while (replay_pump(replay, FOREVER, engine_sink(engine))) {
-		model_tend(model);
-		if (replay_fd(replay) >= 0)
-			poll(&(struct pollfd){ replay_fd(replay), POLLIN }, 1, -1);
+		return NULL;
+	run_describe_events(run, replay_events(replay));
+	status->watching_waits = replay_has_waits(replay);
+	/* A recording of nothing but waits is shown as --off-cpu would show it. */
+	status->stacks = replay_has_stacks(replay) && (status->stacks || !status->event_count);
+	if (!has_what_is_asked(run, error)) {
+		replay_close(replay);
+		return NULL;
 	}
-	model_advance(model, replay_time(replay));
-	model_cut(model);
-	model_tend(model);
-	profile_set_aside(&model->profile, &settings->history);
-	model_begin(model, NULL);
-	vec_foreach(event, replay_events(replay))
-		vec_push(events, *event);
-	replay_close(replay);
-	engine->status.baseline = settings->baseline;
-	return true;
+	struct replay_feed feed = { { descriptor, next_pump, pump, stop, .close = close_recording },
+				    run,
+				    replay,
+				    *replay_origin(replay) };
+
+	return xcopy(&feed, sizeof feed);
 }
 
-/* Modifiers aside. The cores of cycles are worked out from the rate, which must then agree too. */
-static bool are_comparable(const struct event_spec *before, const struct event_info *now)
+void replay_feed_start(struct feed *base)
 {
-	size_t length = strcspn(now->name, before->attr.type == PERF_TYPE_TRACEPOINT ||
-							   before->attr.type == PERF_TYPE_RAW
-						   ? ""
-						   : ":");
+	struct replay_feed *feed = as_replay(base);
+	struct engine_status *status = &feed->run->status;
 
-	return strncmp(before->name, now->name, length) == 0 && strchr(":", before->name[length]) &&
-	       (now->in_nanoseconds || !now->measures_time ||
-		now->frequency == (before->attr.freq ? before->attr.sample_freq : 0));
-}
-
-bool baseline_match(struct engine *engine, const event_spec_vec *events, struct error *error)
-{
-	cell_vec *cells = &engine->model.profile.reference.cells[MEASURE_SAMPLES];
-	uint8_t place_of[MAX_EVENTS];
-	bool has_first = !engine->status.event_count;
-	size_t kept = 0;
-
-	memset(place_of, UINT8_MAX, sizeof place_of);
-
-	for (size_t now = 0; now < engine->status.event_count; now++) {
-		for (size_t before = 0; before < events->count; before++) {
-			if (place_of[before] == UINT8_MAX &&
-			    are_comparable(&events->items[before], &engine->status.events[now])) {
-				place_of[before] = (uint8_t)now;
-				has_first |= !now;
-				break;
-			}
-		}
-	}
-	vec_foreach(cell, cells) {
-		cell->key.event = place_of[cell->key.event];
-		if (cell->key.event != UINT8_MAX)
-			cells->items[kept++] = *cell;
-	}
-	cells->count = kept;
-	return has_first ||
-	       fail(error,
-		    _("the baseline %s has no samples of %s at this rate; compare runs with the same -e and -F"),
-		    engine->settings->baseline, engine->status.events[0].name);
+	model_begin(&feed->run->model, &feed->origin);
+	status->recording = feed->run->settings->input;
+	wall_clock_observe(&status->clock, 0, feed->origin.started_at);
+	status->scope = SCOPE_ALL;
+	status->cpus = feed->origin.cpus;
+	memcpy(status->hostname, feed->origin.hostname, sizeof status->hostname);
 }

@@ -2,7 +2,8 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "dso/dso_file.h"
+#include "dso/dso_lookup.h"
+#include "os/task_reader.h"
 
 enum {
 	STACK_ROOM =
@@ -26,10 +27,11 @@ void data_apply_map(struct machine *machine, const struct thread *thread,
 	struct map map = { mapping->start, mapping->end, mapping->offset, record->time };
 	struct file_user user = thread_as_user(thread, &map);
 
-	if (mapping_is_anonymous(mapping))
-		map.dso = dso_set_for_name(machine->dsos, region_name(mapping->path));
+	map.is_anonymous = mapping_is_anonymous(mapping);
+	if (map.is_anonymous)
+		map.dso = dso_for_name(machine->dsos, region_name(mapping->path));
 	else
-		map.dso = dso_set_for_map(machine->dsos, mapping, &user);
+		map.dso = dso_for_map(machine->dsos, mapping, &user);
 	if (text_equal(mapping->path, "[stack]"))
 		map.start = subtract_or_zero(map.start, STACK_ROOM);
 	map_set_insert(&thread->process->data_maps, &map);
@@ -43,8 +45,8 @@ static const struct map *find_code(const struct process *process, const struct m
 
 	for (const struct map *code = NULL; (code = map_set_next(process->maps, code));) {
 		uint64_t distance = MAX(code->start, data->start) - MIN(code->start, data->start);
-		bool may_own = data->dso->kind == DSO_FILE ? code->dso == data->dso
-							   : code->dso && code->start < data->start;
+		bool may_own = !data->is_anonymous ? code->dso == data->dso
+						   : code->dso && code->start < data->start;
 
 		if (may_own && distance < least) {
 			least = distance;
@@ -57,7 +59,7 @@ static const struct map *find_code(const struct process *process, const struct m
 /* All that is loaded of the code's file, .bss included, with ELF addresses as offsets. */
 static struct map image_around(const struct map *code)
 {
-	const struct elf_layout *layout = &code->dso->layout;
+	const struct elf_layout *layout = &dso_tables(code->dso)->layout;
 	uint64_t low = UINT64_MAX, high = 0;
 
 	vec_foreach(segment, &layout->segments) {
@@ -83,17 +85,17 @@ static void classify(struct machine *machine, const struct thread *thread, struc
 	const struct map *code = find_code(process, &data);
 
 	/* The kernel reports a heap's first piece before it knows it for one. */
-	if (text_equal(data.dso->name, "[anon]") &&
-	    data.start == procfs_heap_start(machine->dsos->host,
-					    dso_set_live_id(machine->dsos, thread->tid)))
-		data.dso = dso_set_for_name(machine->dsos, "[heap]");
+	if (text_equal(dso_name(data.dso), "[anon]") && provider_is_live(machine->dsos->provider) &&
+	    data.start == task_heap_start(machine->dsos->workers.opener, machine->dsos->host,
+					  thread->tid))
+		data.dso = dso_for_name(machine->dsos, "[heap]");
 	data.classified = true;
 	map_set_insert(&process->data_maps, &data);
 	if (!code)
 		return;
 	struct file_user user = thread_as_user(thread, code);
 
-	dso_use(machine->dsos, code->dso, &user);
+	dso_use(code->dso, &user);
 	struct map image = image_around(code);
 
 	image.offset += subtract_or_zero(data.start, image.start);

@@ -1,14 +1,14 @@
 #include "machine/kernel.h"
 
 #include "base/text.h"
-#include "dso/dso_kernel.h"
+#include "dso/kernel/kernel_dso.h"
 
 static void mark_unloaded(struct map_set *maps, uint64_t start)
 {
 	const struct map *map = map_set_find(maps, start);
 
-	if (map && map->start == start && map->dso && map->dso->kernel.image != map->dso)
-		map->dso->kernel.unloaded = true;
+	if (map && map->start == start && map->dso)
+		kernel_part_unload(map->dso);
 }
 
 void kernel_apply_map(struct machine *machine, const struct mapping *mapping)
@@ -18,7 +18,7 @@ void kernel_apply_map(struct machine *machine, const struct mapping *mapping)
 
 	if (text_after(path, KERNEL_MAP_NAME) ||
 	    (text_after(path, "[guest.kernel.kallsyms") && strchr(path, ']'))) {
-		dso_kernel_describe(machine->kernel, mapping);
+		kernel_image_describe(machine->kernel, mapping);
 		return;
 	}
 	if (map.start >= map.end)
@@ -27,7 +27,7 @@ void kernel_apply_map(struct machine *machine, const struct mapping *mapping)
 	if (text_equal(path, UNKNOWN_NAME)) {
 		map.dso = machine->dsos->unknown;
 	} else if (*path == '[' || *path == '/') {
-		map.dso = dso_set_add_module(machine->dsos, machine->kernel, mapping);
+		map.dso = kernel_module_create(machine->kernel, mapping);
 	} else {
 		map.dso = machine->kernel;
 		map.offset = mapping->offset;
@@ -42,6 +42,6 @@ void kernel_apply_ksymbol(struct machine *machine, const struct record *record)
 
 	mark_unloaded(machine->ksymbols, start);
 	if (!record->ksymbol.removed)
-		map.dso = dso_set_add_ksymbol(machine->dsos, machine->kernel, record);
+		map.dso = kernel_ksymbol_create(machine->kernel, record);
 	map_set_insert(&machine->ksymbols, &map);
 }

@@ -1,7 +1,14 @@
-/* A machine's processes, threads and maps, as of the last record that was applied to it. */
+/*
+ * A machine's processes, threads and maps, as of the last record that was applied to it. The host
+ * is one machine, and each KVM guest another.
+ *
+ * Threads share their process's maps (map_set.c), and a fork shares them until either side changes
+ * them. apply.c applies records, with kernel.c for the kernel's maps and data.c for those of data.
+ * resolve.c turns an address into a DSO and an offset, which is all that the profile keeps of it.
+ */
 #pragma once
 
-#include "dso/dso.h"
+#include "dso/dso_set.h"
 #include "machine/map_set.h"
 
 struct process {
@@ -12,10 +19,11 @@ struct process {
 	size_t threads, live_threads;
 	struct map_set *maps;      /* the executable ones */
 	struct map_set *data_maps; /* all, if the machine tracks data */
-	uint32_t known_in;         /* the machine's era in which all of its maps were last known */
+	uint32_t known_in; /* the machine's epoch in which all of its maps were last known; or 0 */
 	uint64_t looked_up_at;
-	enum runtime runtime;
-	struct dso *jit;
+	size_t most_maps;      /* in either set, before it is thinned */
+	struct dso *generated; /* once it has run generated code */
+	bool runtime_is_known; /* it has mapped no file since its runtime was last looked for */
 	char *jitdump_path;
 	struct machine *guest; /* if it is a VMM */
 };
@@ -51,17 +59,28 @@ struct machine {
 	struct map_set *kernel_maps, *ksymbols; /* the latter lie in the gaps of modules too */
 	struct u64map cgroups;                  /* id → path */
 	VEC(struct exited_thread) exited; /* samples can follow an exit, so these stay a moment */
-	uint64_t generated_code_at;       /* when any was last sampled */
-	uint64_t last_serial;             /* the host's serves all */
-	uint32_t era; /* a new one begins whenever map or task records are lost */
+	VEC(uint64_t) vanished; /* the serials of threads that were replaced without an exit; for
+				   its user to empty */
+	uint64_t generated_code_at; /* when any was last sampled */
+	uint64_t last_serial;       /* the host's serves all */
+	uint32_t epoch;             /* a new one begins whenever map or task records are lost */
 };
 
 /* The machine must not move afterwards. */
 void machine_init(struct machine *machine, struct dso_set *dsos);
 void machine_deinit(struct machine *machine);
 
-/* Applies any record but a sample or a switch. */
-void machine_apply(struct machine *machine, const struct record *record);
+/* It takes the place of any earlier process with that pid, which its threads keep alive. */
+struct process *machine_add_process(struct machine *machine, pid_t pid);
+/* Finds a process, or adds it. */
+struct process *machine_process(struct machine *machine, pid_t pid);
+/* It takes the place of any earlier thread with that id, which is freed. */
+struct thread *machine_add_thread(struct machine *machine, struct process *process, pid_t tid);
+
+void thread_set_name(struct thread *thread, const char *comm);
+/* Drops all that an exec ends. */
+void process_forget_program(struct process *process);
+void machine_forget_cgroups(struct machine *machine);
 
 /* The guest that a process runs, made if need be; and its thread that one of the VMM's runs. */
 struct machine *machine_guest(struct machine *host, struct process *vmm);

@@ -6,6 +6,8 @@
 
 #include "base/ranges.h"
 
+#include <assert.h>
+
 enum {
 	LONGEST_PIECE = 64
 };
@@ -18,6 +20,7 @@ struct piece {
 struct map_set {
 	const struct map *recent[2]; /* a stack goes back and forth between few files */
 	VEC(struct piece) pieces;
+	size_t count;
 	unsigned owners;
 };
 
@@ -50,6 +53,7 @@ static struct map_set *make_private(struct map_set *set)
 
 	struct map_set *copy = xcopy(&(struct map_set){ .owners = 1 }, sizeof *copy);
 
+	copy->count = map_set_count(set);
 	if (set)
 		vec_foreach(piece, &set->pieces)
 			vec_push(&copy->pieces, piece_of(piece->maps.items, piece->maps.count));
@@ -72,6 +76,7 @@ static void add(struct map_set *set, const struct map *map)
 {
 	size_t at = MAX(ranges_up_to(&set->pieces, map->start), 1) - 1;
 
+	set->count++;
 	vec_extend(&set->pieces, 1);
 	struct piece *piece = &set->pieces.items[at];
 
@@ -79,13 +84,16 @@ static void add(struct map_set *set, const struct map *map)
 	piece->start = piece->maps.items[0].start;
 	if (piece->maps.count < LONGEST_PIECE)
 		return;
+	struct piece upper = piece_of(piece->maps.items + LONGEST_PIECE / 2, LONGEST_PIECE / 2);
+
 	piece->maps.count = LONGEST_PIECE / 2;
-	vec_insert(&set->pieces, at + 1,
-		   piece_of(piece->maps.items + LONGEST_PIECE / 2, LONGEST_PIECE / 2));
+	vec_shrink(&piece->maps);
+	vec_insert(&set->pieces, at + 1, upper);
 }
 
 static void remove_map(struct map_set *set, struct piece *piece, const struct map *map)
 {
+	set->count--;
 	vec_remove(&piece->maps, (size_t)(map - piece->maps.items), 1);
 	if (piece->maps.count) {
 		piece->start = piece->maps.items[0].start;
@@ -123,6 +131,45 @@ void map_set_insert(struct map_set **set, const struct map *map)
 	(*set)->recent[0] = (*set)->recent[1] = NULL;
 	cut_out(*set, map);
 	add(*set, map);
+	assert(map_set_find(*set, map->start)->end == map->end);
+}
+
+size_t map_set_count(const struct map_set *set)
+{
+	return set ? set->count : 0;
+}
+
+static int compare_ages(const void *a, const void *b)
+{
+	const struct map *x = *(const struct map *const *)a, *y = *(const struct map *const *)b;
+
+	return x->mapped_at != y->mapped_at ? COMPARE(x->mapped_at, y->mapped_at)
+					    : COMPARE(x->start, y->start);
+}
+
+static void keep_oldest_and_newest(struct map_set **kept, const struct map_set *set, bool of_files)
+{
+	VEC(const struct map *) maps = { 0 };
+
+	vec_foreach(piece, &set->pieces)
+		vec_foreach(map, &piece->maps)
+			if (map->is_anonymous != of_files)
+				vec_push(&maps, map);
+	vec_sort(&maps, compare_ages);
+	for (size_t i = 0; i < maps.count; i++)
+		if (MIN(i, maps.count - 1 - i) < MANY_MAPS / 8)
+			map_set_insert(kept, maps.items[i]);
+	vec_free(&maps);
+}
+
+void map_set_thin(struct map_set **set)
+{
+	struct map_set *kept = NULL;
+
+	keep_oldest_and_newest(&kept, *set, true);
+	keep_oldest_and_newest(&kept, *set, false);
+	map_set_release(*set);
+	*set = kept;
 }
 
 static bool holds(const struct map *map, uint64_t address)

@@ -13,9 +13,16 @@ struct map {
 	struct dso *replaced;
 	/* For data: whether a program's variables have been split from it, and if it is those. */
 	bool classified, variables;
+	bool is_anonymous;
 };
 
 struct map_set;
+
+enum {
+	/* Twice what Linux allows a process by default, so most of so many must have been unmapped.
+	 */
+	MANY_MAPS = 128 * 1024
+};
 
 /* NULL is an empty set. Returns its argument. */
 struct map_set *map_set_share(struct map_set *set);
@@ -23,6 +30,14 @@ void map_set_release(struct map_set *set);
 
 /* Trims, splits or removes whatever the map overlaps. *set becomes a copy if it was shared. */
 void map_set_insert(struct map_set **set, const struct map *map);
+
+size_t map_set_count(const struct map_set *set);
+
+/*
+ * Nothing reports an unmap, so a set only grows. This keeps an eighth of MANY_MAPS each of the
+ * oldest and the newest maps, and that of files and of anonymous memory alike.
+ */
+void map_set_thin(struct map_set **set);
 
 /* NULL for an address that is not mapped. The map lasts until the next insertion. */
 const struct map *map_set_find(struct map_set *set, uint64_t address);

@@ -1,24 +1,22 @@
 #include "machine/resolve.h"
 
 #include "base/number.h"
-#include "dso/dso_file.h"
-#include "dso/dso_jit.h"
-#include "dso/dso_kernel.h"
+#include "dso/code.h"
+#include "os/task_reader.h"
+#include "runtime/generated.h"
+#include "runtime/runtimes.h"
 
 enum {
 	COMPARED_BYTES = 1024
 };
 
-static void use(struct machine *machine, const struct thread *thread, const struct map *map,
-		struct dso *dso)
+static void use(const struct thread *thread, const struct map *map, struct dso *dso)
 {
-	if (dso->origin || dso->kind == DSO_UNKNOWN
-		    ? dso->state != DSO_UNOPENED
-		    : dso->state >= DSO_NOT_ELF && dso->file.user.tid == thread->tid)
+	if (dso_knows_user(dso, thread->tid))
 		return;
 	struct file_user user = thread_as_user(thread, map);
 
-	dso_use(machine->dsos, dso, &user);
+	dso_use(dso, &user);
 }
 
 /*
@@ -28,12 +26,15 @@ static void use(struct machine *machine, const struct thread *thread, const stru
 static bool find_moved_text(struct machine *machine, const struct thread *thread, struct map *map,
 			    uint64_t address)
 {
-	const struct elf_layout *layout = &map->replaced->layout;
+	const struct elf_layout *layout = &dso_tables(map->replaced)->layout;
+	CLEANUP(code_cache_deinit) struct code_cache cache = { 0 };
+	const struct dso_set *dsos = machine->dsos;
 	uint8_t running[COMPARED_BYTES], stored[COMPARED_BYTES];
 	uint64_t from = MAX(map->start, address / sizeof running * sizeof running);
 
-	if (procfs_read_memory(machine->dsos->host, dso_set_live_id(machine->dsos, thread->tid),
-			       from, running, sizeof running) != sizeof running)
+	if (!provider_is_live(dsos->provider) ||
+	    !task_read_memory(dsos->workers.opener, dsos->host, thread->tid, from, running,
+			      sizeof running))
 		return false;
 	vec_foreach(text, &layout->segments) {
 		vec_foreach(other, &layout->segments) {
@@ -45,7 +46,8 @@ static bool find_moved_text(struct machine *machine, const struct thread *thread
 
 			if (text->p_flags & PF_X &&
 			    start + (address - map->start) - text->p_offset < text->p_filesz &&
-			    dso_read_code(machine->dsos, map->replaced, offset, stored, size) &&
+			    code_cache_read(&cache, (struct code){ map->replaced, offset }, stored,
+					    size) &&
 			    memcmp(running, stored, size) == 0) {
 				map->offset = start;
 				return true;
@@ -59,12 +61,31 @@ static bool find_moved_text(struct machine *machine, const struct thread *thread
 static const struct map *identify_replacement(struct machine *machine, const struct thread *thread,
 					      struct map map, uint64_t address)
 {
-	use(machine, thread, &map, map.replaced);
-	if (find_moved_text(machine, thread, &map, address))
+	use(thread, &map, map.replaced);
+	if (find_moved_text(machine, thread, &map, address)) {
 		map.dso = map.replaced;
+		map.is_anonymous = false;
+	}
 	map.replaced = NULL;
 	map_set_insert(&thread->process->maps, &map);
 	return map_set_find(thread->process->maps, address);
+}
+
+static void find_runtime(const struct thread *thread)
+{
+	struct process *process = thread->process;
+	const struct runtime *runtime = &unknown_runtime;
+
+	for (const struct map *map = NULL; (map = map_set_next(process->maps, map));) {
+		struct file_user user = thread_as_user(thread, map);
+
+		if (map->dso)
+			runtime = runtime_of_file(map->dso, &user, runtime);
+	}
+	generated_set_runtime(process->generated, runtime);
+	if (process->jitdump_path)
+		generated_set_jitdump(process->generated, process->jitdump_path);
+	process->runtime_is_known = true;
 }
 
 static struct code resolve_generated(struct machine *machine, const struct thread *thread,
@@ -72,17 +93,15 @@ static struct code resolve_generated(struct machine *machine, const struct threa
 {
 	struct process *process = thread->process;
 
-	if (!process->jit)
-		process->jit = dso_set_add_jit(machine->dsos, process->pid, process->name,
-					       process->runtime);
-	struct jit *jit = process->jit->jit;
-
+	if (!process->generated) {
+		process->generated = generated_create(machine->dsos, process->pid, process->name);
+		process->runtime_is_known = false;
+	}
+	if (!process->runtime_is_known)
+		find_runtime(thread);
 	machine->generated_code_at = time;
-	jit->runtime = process->runtime;
-	if (process->jitdump_path && !jit->dump.path)
-		jit->dump.path = xstrdup(process->jitdump_path);
-	return (struct code){ process->jit, dso_jit_offset(machine->dsos, process->jit, thread->tid,
-							   address, time) };
+	return (struct code){ process->generated,
+			      generated_offset(process->generated, thread->tid, address, time) };
 }
 
 struct code resolve_user(struct machine *machine, const struct thread *thread, uint64_t address,
@@ -95,9 +114,9 @@ struct code resolve_user(struct machine *machine, const struct thread *thread, u
 	if (!map)
 		return (struct code){ machine->dsos->unknown, 0 };
 	if (map->dso)
-		use(machine, thread, map, map->dso);
+		use(thread, map, map->dso);
 	/* Some JITs keep their code in a file, to map it twice. */
-	if (!map->dso || map->dso->state == DSO_NOT_ELF)
+	if (!map->dso || dso_is_plain_memory(map->dso))
 		return resolve_generated(machine, thread, address, time);
 	return (struct code){ map->dso, address - map->start + map->offset };
 }
@@ -115,8 +134,8 @@ struct code resolve_kernel(struct machine *machine, uint64_t address)
 		return (struct code){ machine->dsos->unknown, 0 };
 	if (map)
 		code = (struct code){ map->dso, address - map->start + map->offset };
-	if (code.dso->state == DSO_UNOPENED)
-		dso_load_kernel(machine->dsos, code.dso);
+	if (!dso_knows_user(code.dso, 0))
+		dso_use(code.dso, NULL);
 	return code;
 }
 

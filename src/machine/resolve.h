@@ -3,10 +3,7 @@
 
 #include "machine/machine.h"
 
-struct code {
-	struct dso *dso; /* the set's `unknown` for an address that is not mapped */
-	uint64_t offset;
-};
+/* These give the set's `unknown` for an address that is not mapped. They may wait for a worker. */
 
 struct code resolve_user(struct machine *machine, const struct thread *thread, uint64_t address,
 			 uint64_t time);

@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <stdarg.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 
 #define FORMAT_PATH(path, format)                                 \
 	do {                                                      \
@@ -93,6 +94,13 @@ size_t file_read_at(int fd, void *bytes, size_t size, uint64_t offset)
 			break;
 	}
 	return done;
+}
+
+size_t file_read_cached(int fd, void *bytes, size_t size, int64_t offset)
+{
+	ssize_t got = preadv2(fd, &(struct iovec){ bytes, size }, 1, offset, RWF_NOWAIT);
+
+	return got > 0 ? (size_t)got : 0;
 }
 
 FILE *file_adopt(int fd)

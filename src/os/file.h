@@ -25,5 +25,11 @@ PRINTF_LIKE(2) bool file_list_numbers(int_vec *numbers, const char *format, ...)
 /* Reads until `size` bytes have come or the file ends, and returns how many did. */
 size_t file_read_at(int fd, void *bytes, size_t size, uint64_t offset);
 
+/*
+ * Reads only what is in memory already, on a local file system; at the file's position for -1.
+ * Returns how many bytes that was. Whenever it is 0, only an ordinary read can tell why.
+ */
+size_t file_read_cached(int fd, void *bytes, size_t size, int64_t offset);
+
 /* With a leading "~/" replaced, as a shell would. Free it. */
 char *file_expand_home(const char *path);

@@ -16,6 +16,16 @@ static int open_event(struct perf_event_attr *attr, pid_t pid, int cpu, unsigned
 
 const struct host real_host = { .proc = "/proc", .sys = "/sys", .open_event = open_event };
 
+uint64_t host_wall_time(const struct host *host)
+{
+	return host->wall_time ? host->wall_time() : clock_read(CLOCK_REALTIME);
+}
+
+uint64_t host_boot_time(const struct host *host)
+{
+	return host_wall_time(host) - clock_read(CLOCK_BOOTTIME);
+}
+
 long host_sysctl(const struct host *host, const char *name, long otherwise)
 {
 	auto_free char *text = file_text("%s/sys/kernel/%s", host->proc, name);

@@ -11,9 +11,15 @@ struct host {
 	const char *proc, *sys;
 	/* As perf_event_open(2), without a group. */
 	int (*open_event)(struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags);
+	/* Nanoseconds since the epoch; NULL for the system's clock. */
+	uint64_t (*wall_time)(void);
 };
 
 extern const struct host real_host;
+
+uint64_t host_wall_time(const struct host *host);
+/* When it booted, by the clock as that is set now. */
+uint64_t host_boot_time(const struct host *host);
 
 /* A value of /proc/sys/kernel, or `otherwise`. */
 long host_sysctl(const struct host *host, const char *name, long otherwise);

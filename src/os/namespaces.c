@@ -6,14 +6,12 @@
 
 #include <sys/stat.h>
 
-const int_vec *namespaces_members(struct namespaces *namespaces, const struct host *host)
+static void find_members(struct namespaces *namespaces, const struct host *host)
 {
 	CLEANUP(int_vec_free) int_vec pids = { 0 };
 	CLEANUP(u64map_deinit) struct u64map seen = { 0 };
 	struct stat status;
 
-	if (namespaces->listed_at && clock_now() < namespaces->listed_at + SECOND)
-		return &namespaces->members;
 	namespaces->members.count = 0;
 	file_list_numbers(&pids, "%s", host->proc);
 	/* The lowest pid comes first, and is likely the one that lives longest. */
@@ -26,5 +24,14 @@ const int_vec *namespaces_members(struct namespaces *namespaces, const struct ho
 		}
 	}
 	namespaces->listed_at = clock_now();
-	return &namespaces->members;
+}
+
+void namespaces_list(struct namespaces *namespaces, const struct host *host, int_vec *members)
+{
+	pthread_mutex_lock(&namespaces->mutex);
+	if (!namespaces->listed_at || clock_now() >= namespaces->listed_at + SECOND)
+		find_members(namespaces, host);
+	vec_foreach(pid, &namespaces->members)
+		vec_push(members, *pid);
+	pthread_mutex_unlock(&namespaces->mutex);
 }

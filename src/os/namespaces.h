@@ -3,11 +3,14 @@
 
 #include "os/host.h"
 
-/* All zeros is a new one. */
+#include <pthread.h>
+
+/* All zeros is a new one. Threads may share it. */
 struct namespaces {
+	pthread_mutex_t mutex;
 	int_vec members; /* one process of each */
 	uint64_t listed_at;
 };
 
-/* The list is up to a second old. */
-const int_vec *namespaces_members(struct namespaces *namespaces, const struct host *host);
+/* Appends a process of each. The list is up to a second old. */
+void namespaces_list(struct namespaces *namespaces, const struct host *host, int_vec *members);

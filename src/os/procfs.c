@@ -71,6 +71,12 @@ bool procfs_process_lives(const struct host *host, pid_t pid)
 	       ((status.state != 'Z' && status.state != 'X') || status.threads > 1);
 }
 
+bool procfs_hides(const struct host *host, pid_t tid)
+{
+	/* Asking for a task's process group needs no permission, and does nothing to it. */
+	return text_equal(host->proc, real_host.proc) && getpgid(tid) >= 0;
+}
+
 /* By its number in proc(5). */
 static bool stat_field(const struct host *host, pid_t tid, int wanted, uint64_t *value)
 {
@@ -90,8 +96,7 @@ uint64_t procfs_start_time(const struct host *host, pid_t tid)
 
 	if (!stat_field(host, tid, 22, &ticks))
 		return 0;
-	return clock_read(CLOCK_REALTIME) - clock_read(CLOCK_BOOTTIME) +
-	       ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+	return 1 + ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
 }
 
 uint64_t procfs_heap_start(const struct host *host, pid_t tid)

@@ -1,4 +1,9 @@
-/* What /proc says about one task. Every call fails quietly for a task that has gone. */
+/*
+ * What /proc says about one task. Every call fails quietly for a task that has gone.
+ *
+ * A task's status, name, root and list of threads can always be read. Its stat, maps, cmdline and
+ * mem files need locks that the task may hold for ever, so only jobs read those.
+ */
 #pragma once
 
 #include "os/host.h"
@@ -28,7 +33,10 @@ bool procfs_comm(const struct host *host, pid_t tid, char comm[COMM_SIZE]);
 /* Whether any thread of the process is alive. */
 bool procfs_process_lives(const struct host *host, pid_t pid);
 
-/* When the task started, in nanoseconds since the epoch, or 0. */
+/* Whether the task exists, but /proc is mounted so that it does not show it to us. */
+bool procfs_hides(const struct host *host, pid_t tid);
+
+/* When the task started, in nanoseconds since boot but at least 1; or 0. No clock step moves it. */
 uint64_t procfs_start_time(const struct host *host, pid_t tid);
 
 uint64_t procfs_heap_start(const struct host *host, pid_t tid);

@@ -13,12 +13,30 @@ enum {
 	MAX_DEPTH = 256
 };
 
+static int reopen(int fd, int flags)
+{
+	char path[32];
+
+	snprintf(path, sizeof path, "/proc/self/fd/%d", fd);
+	return open(path, flags | O_CLOEXEC);
+}
+
+int open_handle(int fd)
+{
+	return reopen(fd, O_PATH);
+}
+
+/* O_NONBLOCK: a lease on the file would otherwise hold us for most of a minute. */
+int open_by_handle(int handle)
+{
+	return reopen(handle, O_RDONLY | O_NONBLOCK);
+}
+
 /* Turns an O_PATH descriptor, which it closes, into one for reading. */
 static int reopen_if_regular(int handle)
 {
 	auto_close int owned = handle;
 	struct stat status;
-	char path[32];
 
 	if (owned < 0 || fstat(owned, &status) != 0)
 		return -1;
@@ -26,9 +44,7 @@ static int reopen_if_regular(int handle)
 		errno = EINVAL;
 		return -1;
 	}
-	/* O_NONBLOCK: a lease on the file would otherwise hold us for most of a minute. */
-	snprintf(path, sizeof path, "/proc/self/fd/%d", owned);
-	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	return open_by_handle(owned);
 }
 
 int open_regular(const char *path)

@@ -7,6 +7,13 @@
 /* Follows links as usual, those of /proc too. */
 int open_regular(const char *path);
 
+/*
+ * A handle keeps a file within reach after it was deleted or its process has gone. Unlike a
+ * descriptor for reading, it can be closed without asking the file system.
+ */
+int open_handle(int fd);
+int open_by_handle(int handle);
+
 /* A directory for use as the `root` below. It keeps its mount busy until it is closed. */
 int open_root(const char *path);
 

@@ -67,3 +67,35 @@ char *user_name(uid_t uid)
 	getpwuid_r(uid, &entry, strings, sizeof strings, &found);
 	return found ? xstrdup(found->pw_name) : xasprintf("%u", uid);
 }
+
+struct name_job {
+	struct job job;
+	uid_t uid;
+	char *name;
+};
+
+static void look_up_name(struct job *base)
+{
+	struct name_job *job = (struct name_job *)base;
+
+	job->name = user_name(job->uid);
+}
+
+static void discard_name(struct job *job)
+{
+	free(((struct name_job *)job)->name);
+	free(job);
+}
+
+char *user_name_aside(struct workers *workers, uid_t uid)
+{
+	struct name_job *job =
+		xcopy(&(struct name_job){ { look_up_name, discard_name }, uid }, sizeof *job);
+
+	if (!workers_call(workers, &job->job))
+		return xasprintf("%u", uid);
+	char *name = job->name;
+
+	free(job);
+	return name;
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/vec.h"
+#include "os/workers.h"
 
 #include <sys/types.h>
 
@@ -24,3 +25,5 @@ void rights_regain(struct own_rights *own);
 
 /* The user's name or, without a passwd entry, number. Free it. */
 char *user_name(uid_t uid);
+/* The same by a job, as a name service can hang. The number stands in if it does. */
+char *user_name_aside(struct workers *workers, uid_t uid);

@@ -20,7 +20,7 @@
 #define FULL_RATION (2 * SECOND)
 
 enum {
-	MAX_WORKERS = 16,
+	MAX_WORKERS = 64,
 	MAX_JOBS = 256,
 	RATION_SHARE = 5,
 };
@@ -30,6 +30,9 @@ struct worker {
 	pthread_t thread;
 	pid_t task;      /* the thread or the child that runs the job */
 	struct job *job; /* or NULL */
+			 /* What the job is at: its own, or those of job_enter(). */
+	uint64_t resource;
+	const char *subject;
 	/* What the checks have seen of that job: */
 	uint64_t checked_at, switches, asleep_for;
 	bool asleep, stalled;
@@ -39,6 +42,7 @@ struct workers {
 	struct workers_settings settings;
 	int fd;
 	atomic_bool cancelled;
+	bool is_abandoned;
 
 	pthread_mutex_t mutex; /* over all that follows, and the pool's own part of each job */
 	pthread_cond_t has_work, has_result;
@@ -50,6 +54,7 @@ struct workers {
 };
 
 static atomic_bool abandoned;
+static _Thread_local struct worker *this_worker;
 
 static void unlock(struct workers **pool)
 {
@@ -78,7 +83,9 @@ static bool wait_until(struct workers *pool, pthread_cond_t *condition, uint64_t
 static struct worker *user_of(struct workers *pool, uint64_t resource)
 {
 	for_each_worker(worker, pool)
-		if (resource && worker->job && worker->job->resource == resource)
+		if (resource && worker->job &&
+		    (worker->resource == resource ||
+		     (worker->job->resource == resource && !worker->stalled)))
 			return worker;
 	return NULL;
 }
@@ -131,6 +138,8 @@ static void run_next(struct worker *worker, pid_t task)
 	vec_remove(&pool->queued, at, 1);
 	worker->task = task;
 	worker->job = job;
+	worker->resource = job->resource;
+	worker->subject = job->subject;
 	worker->checked_at = clock_now();
 	worker->switches = worker->asleep_for = 0;
 	worker->asleep = worker->stalled = false;
@@ -140,7 +149,7 @@ static void run_next(struct worker *worker, pid_t task)
 	isolation_renew();
 	pthread_mutex_lock(&pool->mutex);
 	if (worker->stalled)
-		log_info("%s answers again", job->subject ? job->subject : "a job");
+		log_info("a job that had stalled has ended");
 	worker->job = NULL;
 	pool->idle++;
 	hand_back(pool, job);
@@ -172,7 +181,7 @@ static bool await_more_jobs(struct workers *pool)
 
 static void *work(void *argument)
 {
-	struct worker *worker = argument;
+	struct worker *worker = this_worker = argument;
 
 	while (await_more_jobs(worker->pool)) {
 		if (worker->pool->settings.isolated)
@@ -231,8 +240,7 @@ static void check(struct workers *pool, struct worker *worker, uint64_t now)
 	worker->checked_at = now;
 	worker->stalled = worker->asleep_for >= pool->settings.patience;
 	if (worker->stalled && !was_stalled)
-		log_warning("%s does not answer",
-			    worker->job->subject ? worker->job->subject : "a job");
+		log_warning("%s does not answer", worker->subject ? worker->subject : "a job");
 }
 
 /* Checks the jobs that have gone that long without. Returns whether one has stalled or recovered.
@@ -298,16 +306,20 @@ static bool await_idle(struct workers *pool)
 	return pool->idle == pool->count;
 }
 
+bool workers_stop(struct workers *workers)
+{
+	workers_cancel(workers);
+	if (!workers->is_abandoned && await_idle(workers))
+		return true;
+	log_info("a job of %s is left behind", workers->settings.name);
+	abandoned = workers->is_abandoned = true;
+	return false;
+}
+
 bool workers_destroy(struct workers *workers)
 {
-	if (!workers)
-		return true;
-	workers_cancel(workers);
-	if (!await_idle(workers)) {
-		log_info("a job of %s is left behind", workers->settings.name);
-		abandoned = true;
-		return false;
-	}
+	if (!workers || !workers_stop(workers))
+		return !workers;
 	for_each_worker(worker, workers)
 		pthread_join(worker->thread, NULL);
 	while (workers_collect(workers))
@@ -399,7 +411,10 @@ static bool await_job(struct workers *pool, struct job *job, uint64_t deadline)
 			vec_remove(&pool->done, at, 1);
 	job->awaited = true;
 	run_here(pool);
-	for (uint64_t due = clock_now() + CHECK_AWAITED_EVERY; !job->has_run;) {
+	const struct worker *worker = worker_for(pool, job);
+	bool has_stalled = worker && worker->stalled;
+
+	for (uint64_t due = clock_now() + CHECK_AWAITED_EVERY; !job->has_run && !has_stalled;) {
 		if (wait_until(pool, &pool->has_result, due) || job->has_run)
 			continue;
 		if (clock_now() >= deadline || !is_worth_waiting_for(pool, job))
@@ -420,11 +435,36 @@ bool workers_await(struct workers *workers, struct job *job, uint64_t limit)
 	return has_run;
 }
 
-bool workers_call(struct workers *workers, struct job *job)
+bool workers_call_within(struct workers *workers, struct job *job, uint64_t limit)
 {
 	if (enqueue(workers, job, true))
 		pthread_cond_signal(&workers->has_work);
-	return workers_await(workers, job, FOREVER);
+	return workers_await(workers, job, limit);
+}
+
+bool job_enter(uint64_t resource, const char *subject)
+{
+	if (!this_worker)
+		return true;
+	LOCK(this_worker->pool);
+
+	for_each_worker(worker, this_worker->pool)
+		if (worker != this_worker && worker->job && worker->stalled &&
+		    worker->resource == resource)
+			return false;
+	this_worker->resource = resource;
+	this_worker->subject = subject;
+	return true;
+}
+
+void job_leave(void)
+{
+	if (!this_worker)
+		return;
+	LOCK(this_worker->pool);
+
+	this_worker->resource = this_worker->job->resource;
+	this_worker->subject = this_worker->job->subject;
 }
 
 int workers_fd(const struct workers *workers)
@@ -489,7 +529,7 @@ void workers_list_stalled(struct workers *workers, string_vec *subjects)
 	LOCK(workers);
 
 	for_each_worker(worker, workers)
-		if (worker->job && worker->stalled && worker->job->subject &&
-		    !string_vec_contains(subjects, worker->job->subject))
-			vec_push(subjects, xstrdup(worker->job->subject));
+		if (worker->job && worker->stalled && worker->subject &&
+		    !string_vec_contains(subjects, worker->subject))
+			vec_push(subjects, xstrdup(worker->subject));
 }

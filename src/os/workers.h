@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "base/clock.h"
 #include "base/vec.h"
 #include "os/turn_lock.h"
 
@@ -48,9 +49,13 @@ void workers_cancel(struct workers *workers);
 const _Atomic bool *workers_cancelled(const struct workers *workers);
 
 /*
- * Cancels, waits a moment for the jobs that are running, and finishes all. If one is still running,
- * the pool is abandoned instead and this returns false. NULL is allowed.
+ * Cancels, and waits a moment for the jobs that are running. If one is still running then, the pool
+ * is abandoned and this returns false. Else workers_collect() finishes the rest without running
+ * them.
  */
+bool workers_stop(struct workers *workers);
+
+/* Stops the pool and, unless that fails, finishes all jobs and frees it. NULL is allowed. */
 bool workers_destroy(struct workers *workers);
 
 /* After that has happened anywhere, free nothing that a job may use, and end with
@@ -68,8 +73,21 @@ void workers_submit(struct workers *workers, struct job *job);
  */
 bool workers_await(struct workers *workers, struct job *job, uint64_t limit);
 
-/* Submits and awaits, without a limit. */
-bool workers_call(struct workers *workers, struct job *job);
+/* Submits and awaits. */
+bool workers_call_within(struct workers *workers, struct job *job, uint64_t limit);
+
+static inline bool workers_call(struct workers *workers, struct job *job)
+{
+	return workers_call_within(workers, job, FOREVER);
+}
+
+/*
+ * For a job that is about to touch something other than its own resource: a stall from now on is
+ * blamed on that, and holds up no other job of its own resource. Returns false, and the job should
+ * do without, if another has stalled there. job_leave() ends this. Both do nothing outside a job.
+ */
+bool job_enter(uint64_t resource, const char *subject);
+void job_leave(void);
 
 /* Call workers_collect() when the descriptor is readable, and by that time at the latest. */
 int workers_fd(const struct workers *workers);

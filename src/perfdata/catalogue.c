@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "perfdata/perf_data.h"
+#include "sampling/events/event_list.h"
 
 enum {
 	MAX_RECORDED_EVENTS = 16384,

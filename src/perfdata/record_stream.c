@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 #include "base/mem.h"
 #include "base/number.h"
+#include "os/file.h"
 #include "perfdata/perf_data.h"
 
 #include <errno.h>
@@ -13,6 +14,15 @@
 
 enum {
 	WINDOW_SIZE = 256 * KIB
+};
+
+struct read_job {
+	struct job job;
+	int fd;
+	bool is_done, is_unwanted;
+	size_t size;
+	ssize_t result;
+	uint8_t bytes[];
 };
 
 void record_stream_init(struct record_stream *stream, int fd, uint64_t size)
@@ -27,6 +37,10 @@ void record_stream_deinit(struct record_stream *stream)
 #ifdef HAVE_ZSTD
 	ZSTD_freeDCtx(stream->decompressor);
 #endif
+	if (stream->reading && !stream->reading->is_done)
+		stream->reading->is_unwanted = true;
+	else
+		free(stream->reading);
 	free(stream->outer.bytes);
 	free(stream->inner.bytes);
 	free(stream->aligned);
@@ -82,6 +96,52 @@ static enum stream_state inflate_more(struct record_stream *stream)
 #endif
 }
 
+static void read_file(struct job *base)
+{
+	struct read_job *job = (struct read_job *)base;
+
+	job->result = read(job->fd, job->bytes, job->size);
+}
+
+static void end_read(struct job *base)
+{
+	struct read_job *job = (struct read_job *)base;
+
+	job->is_done = true;
+	if (job->is_unwanted)
+		free(job);
+}
+
+bool record_stream_has_read(const struct record_stream *stream)
+{
+	return stream->reading && stream->reading->is_done;
+}
+
+/* As read(2) on a descriptor that does not block. */
+static ssize_t read_by_worker(struct record_stream *stream, uint8_t *bytes, size_t size)
+{
+	size_t cached = stream->reading ? 0 : file_read_cached(stream->fd, bytes, size, -1);
+
+	if (cached)
+		return (ssize_t)cached;
+	if (!stream->reading) {
+		stream->reading = xmalloc(sizeof *stream->reading + size);
+		*stream->reading = (struct read_job){ { read_file, end_read, stream->path,
+							descriptor_resource(stream->fd) },
+						      stream->fd,
+						      .size = size };
+		stream->reading->is_done = workers_call(stream->workers, &stream->reading->job);
+	}
+	errno = stream->reading->is_done ? EIO : EAGAIN;
+	if (!stream->reading->is_done)
+		return -1;
+	auto_free struct read_job *job = stream->reading;
+
+	stream->reading = NULL;
+	memcpy(bytes, job->bytes, (size_t)MAX(job->result, 0));
+	return job->result;
+}
+
 static enum stream_state read_more(struct record_stream *stream)
 {
 	struct byte_window *window = &stream->outer;
@@ -90,11 +150,12 @@ static enum stream_state read_more(struct record_stream *stream)
 
 	if (!stream->left)
 		return is_whole ? STREAM_ENDED : STREAM_CUT;
-	if (poll(&(struct pollfd){ stream->fd, POLLIN }, 1, 0) <= 0)
+	if (!stream->workers && poll(&(struct pollfd){ stream->fd, POLLIN }, 1, 0) <= 0)
 		return STREAM_WAITING;
 	make_room(window);
-	ssize_t size = read(stream->fd, window->bytes + window->end,
-			    MIN(WINDOW_SIZE - window->end, stream->left));
+	size_t room = MIN(WINDOW_SIZE - window->end, stream->left);
+	ssize_t size = stream->workers ? read_by_worker(stream, window->bytes + window->end, room)
+				       : read(stream->fd, window->bytes + window->end, room);
 
 	if (size < 0 && (errno == EAGAIN || errno == EINTR))
 		return STREAM_WAITING;

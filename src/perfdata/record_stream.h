@@ -1,13 +1,14 @@
 /* Cuts a recording's data into records, those inside compressed ones too, in bounded memory. */
 #pragma once
 
+#include "os/workers.h"
 #include "sampling/rings/ring.h"
 
 #include <stdbool.h>
 
 enum stream_state {
 	STREAM_RECORD,
-	STREAM_WAITING, /* for its descriptor to be readable */
+	STREAM_WAITING, /* for its descriptor to be readable, or for `reading` to end */
 	STREAM_ENDED,
 	STREAM_CUT,
 	STREAM_DAMAGED,
@@ -30,11 +31,25 @@ struct record_stream {
 	size_t compressed_size;
 	bool may_inflate;
 	struct ring_scratch *aligned;
+	/* A file's disk can hang. If these are set, they read what is not in memory. */
+	struct workers *workers;
+	const char *path;
+	struct read_job *reading; /* one that is overdue, or NULL */
 };
+
+/* The resource of the jobs that use a descriptor, so that it is closed only after they have ended.
+ */
+static inline uint64_t descriptor_resource(int fd)
+{
+	return UINT64_C(1) << 62 | (uint32_t)fd;
+}
 
 /* It reads on from where the descriptor is. */
 void record_stream_init(struct record_stream *stream, int fd, uint64_t size);
 void record_stream_deinit(struct record_stream *stream);
+
+/* Whether the job that it was waiting for has ended. */
+bool record_stream_has_read(const struct record_stream *stream);
 
 /* The record is aligned to 8, and lasts until the next call. */
 enum stream_state record_stream_next(struct record_stream *stream,

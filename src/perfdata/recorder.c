@@ -1,242 +1,143 @@
 #include "perfdata/recorder.h"
 
-#include "base/clock.h"
 #include "base/i18n.h"
+#include "base/log.h"
 #include "base/number.h"
-#include "base/text.h"
 #include "base/u64map.h"
-#include "perfdata/perf_data.h"
+#include "perfdata/recording_writer.h"
 #include "record/encode.h"
 
+#include <assert.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <sys/utsname.h>
 
 #define FLUSH_EVERY (400 * MILLISECOND)
 
 enum {
 	FLUSH_AT = MIB,
-	/* The smallest that has the clock, as perf refuses one that is larger than its own. */
-	ATTR_SIZE = PERF_ATTR_SIZE_VER3,
+	MOST_WAITING = 64 * MIB,
 };
 
 struct recorder {
-	int fd, problem;
-	struct perf_data_header header;
+	struct job job;
+	struct recording_writer writer; /* the job's, while that is out */
+	bool is_writing, is_last_write;
+	struct workers *workers;
+	struct notices *notices;
+	struct recorder_settings settings;
+
 	uint64_t sample_type, first_id;
-	bool waits;
-	size_t cpus;
-	struct utsname here;
-	uint64_t start_time, started_at, time, flushed_at;
-	struct buffer pending, event_names;
-	struct buffer kernel_id,
-		file_ids; /* the latter are in the maps too, and written only at the end */
+	uint64_t time, flushed_at;
+	struct buffer pending, kernel_id, file_ids;
 	struct u64map files_seen;
+	uint64_t dropped, dropped_in_all; /* samples; the former since the last one that was kept */
+	int problem;
+	bool has_ended, is_closed;
 };
 
-static bool write_at(struct recorder *recorder, const void *bytes, size_t size, uint64_t offset)
+static void write_pending(struct job *job)
 {
-	for (size_t done = 0; done < size;) {
-		ssize_t written = pwrite(recorder->fd, (const char *)bytes + done, size - done,
-					 (off_t)(offset + done));
+	struct recorder *recorder = (struct recorder *)job;
+	struct recording_writer *writer = &recorder->writer;
 
-		if (written <= 0) {
-			recorder->problem = written < 0 ? errno : ENOSPC;
-			return false;
-		}
-		done += (size_t)written;
-	}
-	return true;
+	if (writer->fd < 0 && !writer->problem)
+		recording_writer_open(writer);
+	recording_writer_write(writer);
+	if (recorder->is_last_write)
+		recording_writer_close(writer);
 }
 
-static void encode_string(struct buffer *out, const char *text)
+static void swap(struct buffer *a, struct buffer *b)
 {
-	encode_u32(out, (uint32_t)padded_size(text));
-	encode_padded(out, text);
+	struct buffer was_a = *a;
+
+	*a = *b;
+	*b = was_a;
 }
 
-static void encode_feature(const struct recorder *recorder, enum feature feature, bool is_last,
-			   struct buffer *out)
+static void hand_over(struct recorder *recorder)
 {
-	switch (feature) {
-	case FEATURE_BUILD_ID:
-		buffer_append(out, buffer_text(&recorder->kernel_id), recorder->kernel_id.length);
-		buffer_append(out, buffer_text(&recorder->file_ids),
-			      is_last ? recorder->file_ids.length : 0);
-		break;
-	case FEATURE_HOSTNAME:
-		encode_string(out, recorder->here.nodename);
-		break;
-	case FEATURE_RELEASE:
-		encode_string(out, recorder->here.release);
-		break;
-	case FEATURE_VERSION:
-		encode_string(out, PACKAGE_STRING);
-		break;
-	case FEATURE_ARCH:
-		encode_string(out, recorder->here.machine);
-		break;
-	case FEATURE_CPUS:
-		encode_u32(out, (uint32_t)sysconf(_SC_NPROCESSORS_CONF));
-		encode_u32(out, (uint32_t)recorder->cpus);
-		break;
-	case FEATURE_EVENT_NAMES:
-		buffer_append(out, recorder->event_names.bytes, recorder->event_names.length);
-		break;
-	case FEATURE_SAMPLE_TIME:
-		encode_u64(out, recorder->start_time);
-		encode_u64(out, recorder->flushed_at);
-		break;
-	case FEATURE_CLOCK:
-		encode_u32(out, 1);
-		encode_u32(out, CLOCK_MONOTONIC);
-		encode_u64(out, recorder->started_at);
-		encode_u64(out, recorder->start_time);
-		break;
-	}
+	struct recording_writer *writer = &recorder->writer;
+
+	assert(!recorder->is_writing && !recorder->is_closed);
+	swap(&recorder->pending, &writer->records);
+	buffer_truncate(&recorder->pending, 0);
+	if (recorder->kernel_id.length)
+		swap(&recorder->kernel_id, &writer->kernel_id);
+	buffer_truncate(&recorder->kernel_id, 0);
+	if (recorder->has_ended)
+		swap(&recorder->file_ids, &writer->file_ids);
+	writer->time = recorder->flushed_at = recorder->time;
+	writer->unwritten = writer->records.length;
+	recorder->is_last_write = recorder->has_ended;
+	recorder->is_writing = true;
 }
 
-/* The features follow the data, and the header tells of them only once they are there. */
-static void write_features(struct recorder *recorder, bool is_last)
+static void flush(struct recorder *recorder)
 {
-	static const enum feature features[] = { FEATURE_BUILD_ID,    FEATURE_HOSTNAME,
-						 FEATURE_RELEASE,     FEATURE_VERSION,
-						 FEATURE_ARCH,        FEATURE_CPUS,
-						 FEATURE_EVENT_NAMES, FEATURE_SAMPLE_TIME,
-						 FEATURE_CLOCK };
-	struct perf_data_section table[COUNT_OF(features)] = { 0 };
-	struct perf_data_header header = recorder->header;
-	uint64_t start = header.data.offset + header.data.size;
-	auto_buffer struct buffer out = { 0 };
-
-	buffer_append(&out, (const char *)table, sizeof table);
-	for (size_t i = 0; i < COUNT_OF(features); i++) {
-		table[i].offset = start + out.length;
-		encode_feature(recorder, features[i], is_last, &out);
-		table[i].size = start + out.length - table[i].offset;
-		header.features[0] |= UINT64_C(1) << features[i];
-	}
-	memcpy(out.bytes, table, sizeof table);
-	bool written = write_at(recorder, out.bytes, out.length, start);
-
-	write_at(recorder, written ? &header : &recorder->header, sizeof header, 0);
-}
-
-static void flush(struct recorder *recorder, bool is_last)
-{
-	struct perf_data_section *data = &recorder->header.data;
-	struct perf_event_header end_of_round = { TOOL_END_OF_ROUND, 0, sizeof end_of_round };
-	struct buffer *pending = &recorder->pending;
-
-	if (recorder->problem)
+	if (recorder->is_writing || recorder->is_closed)
 		return;
-	buffer_append(pending, (const char *)&end_of_round, sizeof end_of_round);
-	/* Room for the features is taken first, so that a full disk leaves a whole file. */
-	size_t size = pending->length;
-
-	buffer_printf(pending, "%*s", (int)(KIB + recorder->event_names.length), "");
-	if (write_at(recorder, &recorder->header, sizeof recorder->header, 0) &&
-	    write_at(recorder, pending->bytes, pending->length, data->offset + data->size)) {
-		data->size += size;
-		recorder->flushed_at = recorder->time;
-	}
-	buffer_truncate(pending, 0);
-	write_features(recorder, is_last && !recorder->problem);
+	hand_over(recorder);
+	workers_submit(recorder->workers, &recorder->job);
 }
 
-static struct perf_event_attr stored_attr(const struct recorder *recorder,
-					  struct perf_event_attr attr)
+static void give_up(struct recorder *recorder, int problem, uint64_t time)
 {
-	/* perf refuses a tracepoint without its format, of which the samples hold nothing. */
-	if (attr.type == PERF_TYPE_TRACEPOINT)
-		attr.type = PERF_TYPE_RAW;
-	attr.size = ATTR_SIZE;
-	attr.sample_type = recorder->sample_type;
-	attr.sample_id_all = attr.use_clockid = attr.mmap = attr.mmap2 = attr.comm = attr.task = 1;
-	attr.clockid = CLOCK_MONOTONIC;
-	return attr;
+	recorder->problem = problem;
+	notices_set(recorder->notices, "recording", N_("The recording %s ends after %.1f s: %s."),
+		    recorder->settings.path,
+		    to_seconds(subtract_or_zero(time, recorder->settings.start_time)),
+		    strerror(problem));
 }
 
-/* The ids, and then the attributes, which each point to theirs. */
-static void write_events(struct recorder *recorder, const event_spec_vec *events)
+static void end_write(struct job *job)
 {
-	static const struct event_spec waits = { "context-switches",
-						 { .type = PERF_TYPE_SOFTWARE,
-						   .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
-						   .sample_period = 1,
-						   .context_switch = 1 } };
-	struct perf_data_header *header = &recorder->header;
-	size_t count = events->count + recorder->waits;
-	auto_buffer struct buffer ids = { 0 }, attrs = { 0 };
-	struct buffer *names = &recorder->event_names;
+	struct recorder *recorder = (struct recorder *)job;
 
-	encode_u32(names, (uint32_t)count);
-	encode_u32(names, ATTR_SIZE);
-	for (size_t i = 0; i < count; i++) {
-		const struct event_spec *event = i < events->count ? &events->items[i] : &waits;
-		struct perf_event_attr attr = stored_attr(recorder, event->attr);
-		uint64_t id = OWN_ID(i < events->count ? i : OWN_WAITS);
-
-		buffer_append(&attrs, (const char *)&attr, ATTR_SIZE);
-		encode_u64(&attrs, sizeof *header + ids.length);
-		encode_u64(&attrs, sizeof id);
-		encode_u64(&ids, id);
-		buffer_append(names, (const char *)&attr, ATTR_SIZE);
-		encode_u32(names, 1);
-		encode_string(names, event->name);
-		encode_u64(names, id);
-	}
-	*header = (struct perf_data_header){ .size = sizeof *header,
-					     .attr_size =
-						     ATTR_SIZE + sizeof(struct perf_data_section),
-					     .attrs = { sizeof *header + ids.length, attrs.length },
-					     .data.offset =
-						     sizeof *header + ids.length + attrs.length };
-	memcpy(header->magic, PERF_DATA_MAGIC, sizeof header->magic);
-	recorder->first_id = OWN_ID(events->count ? 0 : OWN_WAITS);
-	if (write_at(recorder, ids.bytes, ids.length, sizeof *header))
-		write_at(recorder, attrs.bytes, attrs.length, header->attrs.offset);
+	recorder->is_writing = false;
+	recorder->is_closed = recorder->is_last_write;
+	recorder->writer.unwritten = 0;
+	if (recorder->writer.problem && !recorder->problem)
+		give_up(recorder, recorder->writer.problem, recorder->writer.written_until);
+	if (recorder->has_ended || recorder->pending.length >= FLUSH_AT)
+		flush(recorder);
 }
 
-static int create_file(const char *path)
+struct recorder *recorder_open(const struct recorder_settings *settings, struct workers *workers,
+			       struct notices *notices, struct error *error)
 {
-	auto_free char *old = xasprintf("%s.old", path);
-	struct stat status;
-	bool exists = stat(path, &status) == 0;
+	struct recorder *recorder = xmalloc(sizeof *recorder);
+	uint64_t sample_type = ENCODED_FIELDS | settings->optional_fields;
 
-	if (exists && S_ISCHR(status.st_mode))
-		return open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
-	if (exists && !S_ISREG(status.st_mode)) {
-		errno = S_ISDIR(status.st_mode) ? EISDIR : ESPIPE;
-		return -1;
-	}
-	/* An empty file must not displace the recording before it. */
-	if ((exists && !status.st_size ? unlink(path) : rename(path, old)) != 0 && errno != ENOENT)
-		return -1;
-	return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-}
-
-struct recorder *recorder_open(const struct recorder_settings *settings, struct error *error)
-{
-	struct recorder recorder = {
-		.fd = create_file(settings->path),
-		.sample_type = ENCODED_FIELDS | settings->optional_fields,
-		.waits = settings->waits,
-		.cpus = settings->cpus,
-		.start_time = settings->start_time,
+	*recorder = (struct recorder){
+		{ write_pending, end_write, settings->path },
+		{ settings->path, .sample_type = sample_type, .waits = settings->waits,
+		  .cpus = settings->cpus, .start_time = settings->start_time,
+		  .started_at = clock_to_wall(settings->start_time), .fd = -1 },
+		.workers = workers,
+		.notices = notices,
+		.settings = *settings,
+		.sample_type = sample_type,
+		.first_id = OWN_ID(settings->events->count ? 0 : OWN_WAITS),
 		.time = settings->start_time,
 	};
-
-	if (recorder.fd < 0) {
-		error_set(error, false, _("cannot write %s: %s"), settings->path, strerror(errno));
-		return NULL;
+	if (!settings->most_waiting)
+		recorder->settings.most_waiting = MOST_WAITING;
+	vec_foreach(event, settings->events)
+		vec_push(&recorder->writer.events, *event);
+	log_info("recording to %s", settings->path);
+	hand_over(recorder);
+	/* A disk that is slow to answer is no reason not to begin. */
+	if (!workers_call_within(workers, &recorder->job, SECOND))
+		return recorder;
+	if (recorder->writer.fd >= 0) {
+		end_write(&recorder->job);
+		return recorder;
 	}
-	uname(&recorder.here);
-	recorder.started_at = clock_to_wall(settings->start_time);
-	write_events(&recorder, settings->events);
-	flush(&recorder, false);
-	return xcopy(&recorder, sizeof recorder);
+	error_set(error, false, _("cannot write %s: %s"), settings->path,
+		  strerror(recorder->writer.problem));
+	recorder->is_writing = false;
+	recorder_destroy(recorder);
+	return NULL;
 }
 
 static void list_build_id(struct recorder *recorder, const struct record *record)
@@ -261,49 +162,109 @@ static void list_build_id(struct recorder *recorder, const struct record *record
 	encode_padded(out, path);
 }
 
+static void append(struct recorder *recorder, struct record record, uint64_t id)
+{
+	record.time = recorder->time;
+	record.id = id;
+	record_encode(&recorder->pending, recorder->sample_type, &record);
+}
+
+static void report_drops(struct recorder *recorder)
+{
+	if (!recorder->dropped)
+		return;
+	append(recorder, (struct record){ RECORD_LOST, .lost.count = recorder->dropped },
+	       recorder->first_id);
+	recorder->dropped_in_all += recorder->dropped;
+	recorder->dropped = 0;
+}
+
+/* Without its other records no later sample could be trusted, so those have half as much room
+ * again. */
+static bool has_room(struct recorder *recorder, const struct record *record)
+{
+	size_t most = recorder->settings.most_waiting;
+
+	if (recorder->pending.length < most) {
+		report_drops(recorder);
+		return true;
+	}
+	if (record->type == RECORD_SAMPLE || record->type == RECORD_SWITCH) {
+		recorder->dropped++;
+		return false;
+	}
+	if (recorder->pending.length > most / 2 * 3)
+		give_up(recorder, ENOBUFS, recorder->time);
+	return !recorder->problem;
+}
+
 void recorder_write(struct recorder *recorder, const struct record *record)
 {
 	bool is_sample = record->type == RECORD_SAMPLE;
 	bool is_of_waits =
 		record->type == RECORD_SWITCH || (is_sample && record->sample.begins_wait);
-	struct record stored = *record;
 
-	if (recorder->problem || (is_of_waits && !recorder->waits) ||
-	    (record->type == RECORD_LOST && !record->lost.count))
+	assert(!recorder->has_ended);
+	if (recorder->problem || (is_of_waits && !recorder->settings.waits) ||
+	    (record->type == RECORD_LOST && !record->lost.count) || !has_room(recorder, record))
 		return;
 	/* perf sorts by time, so that must follow the order. */
 	if (!record->synthetic)
 		recorder->time = MAX(recorder->time, record->time);
-	stored.time = recorder->time;
-	stored.id = is_of_waits ? OWN_ID(OWN_WAITS)
-		    : is_sample ? OWN_ID(record->sample.event)
-				: recorder->first_id;
 	if (record->type == RECORD_MAP)
 		list_build_id(recorder, record);
-	record_encode(&recorder->pending, recorder->sample_type, &stored);
+	append(recorder, *record,
+	       is_of_waits ? OWN_ID(OWN_WAITS)
+	       : is_sample ? OWN_ID(record->sample.event)
+			   : recorder->first_id);
 	if (recorder->pending.length >= FLUSH_AT)
-		flush(recorder, false);
+		flush(recorder);
 }
 
-int recorder_advance(struct recorder *recorder, uint64_t time)
+static void note_drops(struct recorder *recorder)
 {
+	if (recorder->dropped + recorder->dropped_in_all)
+		notices_set(
+			recorder->notices, "slow recording",
+			N_("The recording %s lacks some samples, because its disk was too slow. It counts them as lost."),
+			recorder->settings.path);
+}
+
+void recorder_advance(struct recorder *recorder, uint64_t time)
+{
+	if (recorder->problem)
+		return;
 	recorder->time = MAX(recorder->time, time);
+	note_drops(recorder);
 	if (recorder->time >= recorder->flushed_at + FLUSH_EVERY)
-		flush(recorder, false);
-	return recorder->problem;
+		flush(recorder);
 }
 
-int recorder_close(struct recorder *recorder, uint64_t time)
+void recorder_end(struct recorder *recorder, uint64_t time)
 {
-	recorder->time = MAX(recorder->time, time);
-	flush(recorder, true);
-	int problem = close(recorder->fd) != 0 && !recorder->problem ? errno : recorder->problem;
+	if (!recorder->problem)
+		recorder->time = MAX(recorder->time, time);
+	note_drops(recorder);
+	report_drops(recorder);
+	recorder->has_ended = true;
+	flush(recorder);
+}
 
+struct recorder_status recorder_status(const struct recorder *recorder)
+{
+	return (struct recorder_status){ recorder->is_closed, recorder->problem,
+					 recorder->pending.length + recorder->writer.unwritten };
+}
+
+void recorder_destroy(struct recorder *recorder)
+{
+	if (!recorder)
+		return;
+	assert(!recorder->is_writing);
+	recording_writer_deinit(&recorder->writer);
 	buffer_deinit(&recorder->pending);
-	buffer_deinit(&recorder->event_names);
 	buffer_deinit(&recorder->kernel_id);
 	buffer_deinit(&recorder->file_ids);
 	u64map_deinit(&recorder->files_seen);
 	free(recorder);
-	return problem;
 }

@@ -1,7 +1,13 @@
-/* Writes a perf.data file that is whole after each flush. */
+/*
+ * Turns records into a perf.data file. They wait in memory while a worker writes the ones before
+ * them, so a slow disk holds up nothing. If too many wait, samples are left out and counted as
+ * lost.
+ */
 #pragma once
 
+#include "api/notices.h"
 #include "base/error.h"
+#include "os/workers.h"
 #include "record/record.h"
 #include "sampling/events/event_spec.h"
 
@@ -12,16 +18,31 @@ struct recorder_settings {
 	bool waits;
 	uint64_t start_time;
 	size_t cpus;
+	size_t most_waiting; /* bytes of records; 0 for the default */
 };
 
 struct recorder;
 
-/* A file that is there gets the ending ".old". NULL on failure. */
-struct recorder *recorder_open(const struct recorder_settings *settings, struct error *error);
+/* The path, the workers and the notices must outlive it. NULL on failure. */
+struct recorder *recorder_open(const struct recorder_settings *settings, struct workers *workers,
+			       struct notices *notices, struct error *error);
 
 /* Records must come in the order in which they are to be applied. */
 void recorder_write(struct recorder *recorder, const struct record *record);
 
-/* All records up to `time` have come. Returns the errno that has ended the writing, or 0. */
-int recorder_advance(struct recorder *recorder, uint64_t time);
-int recorder_close(struct recorder *recorder, uint64_t time);
+/* All records up to `time` have come. */
+void recorder_advance(struct recorder *recorder, uint64_t time);
+
+/* No more will come. The workers then write the rest and close the file, as they are collected. */
+void recorder_end(struct recorder *recorder, uint64_t time);
+
+struct recorder_status {
+	bool closed;
+	int problem;      /* the errno that has ended the writing, or 0 */
+	size_t unwritten; /* bytes */
+};
+
+struct recorder_status recorder_status(const struct recorder *recorder);
+
+/* Its workers must have no job left. NULL is allowed. */
+void recorder_destroy(struct recorder *recorder);

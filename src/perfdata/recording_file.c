@@ -192,7 +192,7 @@ static bool read_pipe_form(struct recording_file *file)
 	}
 }
 
-bool recording_file_open(struct recording_file *file, const char *path, struct error *error)
+static bool open_here(struct recording_file *file, const char *path, struct error *error)
 {
 	bool is_stdin = text_equal(path, "-");
 	const char *name = is_stdin ? _("the input") : path;
@@ -230,9 +230,72 @@ bool recording_file_open(struct recording_file *file, const char *path, struct e
 	       fail(error, _("%s is from a later heattop; use that, or perf report"), name);
 }
 
+/* It opens the file and, later, closes it: on FUSE and NFS, that can hang too. */
+struct file_job {
+	struct job job;
+	struct recording_file file;
+	bool is_regular, opened;
+
+	struct error error;
+};
+
+static void open_if_regular(struct job *base)
+{
+	struct file_job *job = (struct file_job *)base;
+
+	struct stat status;
+
+	job->is_regular = stat(base->subject, &status) == 0 && S_ISREG(status.st_mode);
+	job->opened = job->is_regular && open_here(&job->file, base->subject, &job->error);
+}
+
+static void close_file(struct job *job)
+{
+	close_fd(&((struct file_job *)job)->file.fd);
+}
+
+static void release(struct job *base)
+{
+	struct file_job *job = (struct file_job *)base;
+
+	record_stream_deinit(&job->file.stream);
+	catalogue_deinit(&job->file.catalogue);
+	close_fd(&job->file.fd);
+	free(job);
+}
+
+bool recording_file_open(struct recording_file *file, const char *path, struct workers *workers,
+			 struct error *error)
+{
+	if (text_equal(path, "-"))
+		return open_here(file, path, error);
+	struct file_job *job =
+		xcopy(&(struct file_job){ { open_if_regular, release, path }, .file.fd = -1 },
+		      sizeof *job);
+
+	*file = (struct recording_file){ .fd = -1 };
+	if (!workers_call(workers, &job->job))
+		return fail(error, _("cannot read %s: its file system does not answer"), path);
+	auto_free struct file_job *done = job;
+
+	if (!done->is_regular)
+		return open_here(file, path, error);
+	*file = done->file;
+	*error = done->error;
+	file->stream.workers = workers;
+	file->stream.path = path;
+	return done->opened;
+}
+
 void recording_file_close(struct recording_file *file)
 {
-	record_stream_deinit(&file->stream);
-	catalogue_deinit(&file->catalogue);
-	close_fd(&file->fd);
+	struct file_job *job = xcopy(&(struct file_job){ { close_file, release, file->stream.path,
+							   descriptor_resource(file->fd) },
+							 *file },
+				     sizeof *job);
+
+	if (file->stream.workers)
+		workers_submit(file->stream.workers, &job->job);
+	else
+		release(&job->job);
 }

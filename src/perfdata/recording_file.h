@@ -14,8 +14,12 @@ struct recording_file {
 	const struct perf_event_header *first; /* of a pipe: a record that was read too early */
 };
 
-/* "-" is standard input. Close it even after a failure. */
-bool recording_file_open(struct recording_file *file, const char *path, struct error *error);
+/*
+ * "-" is standard input. It waits for a pipe for as long as that takes, but fails if a file's disk
+ * does not answer the workers. Close it even after a failure.
+ */
+bool recording_file_open(struct recording_file *file, const char *path, struct workers *workers,
+			 struct error *error);
 void recording_file_close(struct recording_file *file);
 
 /* Takes in a record of perf's own that describes the recording. */

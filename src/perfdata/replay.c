@@ -3,6 +3,7 @@
 #include "arch/arch.h"
 #include "base/clock.h"
 #include "base/i18n.h"
+#include "base/log.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "perfdata/perf_data.h"
@@ -58,7 +59,7 @@ static void locate(struct catalogue *catalogue)
 }
 
 struct replay *replay_open(const char *path, const struct scope *scope, struct notices *notices,
-			   struct error *error)
+			   struct workers *workers, struct error *error)
 {
 	struct replay *replay = xcalloc(1, sizeof *replay);
 	struct catalogue *catalogue = &replay->file.catalogue;
@@ -66,7 +67,7 @@ struct replay *replay_open(const char *path, const struct scope *scope, struct n
 	replay->path = text_equal(path, "-") ? "stdin" : path;
 	replay->scope = scope;
 	replay->notices = notices;
-	if (!recording_file_open(&replay->file, path, error)) {
+	if (!recording_file_open(&replay->file, path, workers, error)) {
 		replay_close(replay);
 		return NULL;
 	}
@@ -77,6 +78,8 @@ struct replay *replay_open(const char *path, const struct scope *scope, struct n
 			    N_("Only the first %d events of the recording are shown, of %zu."),
 			    MAX_EVENTS, MAX_EVENTS + left_out);
 	locate(catalogue);
+	log_info("reading %s, with %zu events, from '%s' with Linux %s", replay->path,
+		 replay->events.count, catalogue->origin.hostname, catalogue->origin.release);
 	replay->is_native = arch.native && (!*catalogue->origin.arch ||
 					    text_equal(catalogue->origin.arch, arch.name));
 	if (catalogue->own_version)
@@ -329,9 +332,15 @@ bool replay_pump(struct replay *replay, uint64_t until, struct record_sink sink)
 	return false;
 }
 
+bool replay_must_wait(const struct replay *replay)
+{
+	return replay->state == STREAM_WAITING && !replay->stopped &&
+	       !record_stream_has_read(&replay->file.stream);
+}
+
 int replay_fd(const struct replay *replay)
 {
-	return replay->state == STREAM_WAITING && !replay->stopped ? replay->file.fd : -1;
+	return replay_must_wait(replay) && !replay->file.stream.workers ? replay->file.fd : -1;
 }
 
 uint64_t replay_time(const struct replay *replay)

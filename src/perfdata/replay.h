@@ -1,7 +1,15 @@
-/* A recording as one stream of records, in order. Their times count from its start. */
+/*
+ * A recording as one stream of records, in order. Their times count from its start.
+ *
+ * This folder reads and writes perf.data, whose layout is in perf_data.h. For reading,
+ * recording_file.c opens a file or a pipe, catalogue.c keeps what it says about itself, and
+ * record_stream.c cuts its data into records. For writing, recorder.c encodes the records and
+ * recording_writer.c keeps the file whole.
+ */
 #pragma once
 
 #include "api/notices.h"
+#include "os/workers.h"
 #include "perfdata/origin.h"
 #include "record/record.h"
 #include "sampling/settings.h"
@@ -10,7 +18,7 @@ struct replay;
 
 /* Only the scope's ids and CPUs apply. All but `error` must outlive it. NULL on failure. */
 struct replay *replay_open(const char *path, const struct scope *scope, struct notices *notices,
-			   struct error *error);
+			   struct workers *workers, struct error *error);
 void replay_close(struct replay *replay);
 
 const event_spec_vec *replay_events(const struct replay *replay);
@@ -21,7 +29,9 @@ bool replay_has_waits(const struct replay *replay);
 /* Hands the sink a bounded number of records, none later than `until`. False at the end. */
 bool replay_pump(struct replay *replay, uint64_t until, struct record_sink sink);
 
-/* What to wait for before the next pump, or -1. */
+/* Whether the next pump must wait: for the descriptor or, if that is -1, for a job of the workers.
+ */
+bool replay_must_wait(const struct replay *replay);
 int replay_fd(const struct replay *replay);
 
 /* The time that has been reached, and at the end the recording's length. */

@@ -2,6 +2,8 @@
 
 #include "base/number.h"
 
+#include <assert.h>
+
 enum {
 	FAVOUR = 8, /* how many times more cells a slice keeps that is recent or being looked at */
 };
@@ -49,6 +51,7 @@ void profile_sweep(struct profile *profile, const cell_vec *in_use, struct u64ma
 	auto_free uint8_t *strings = xcalloc(strpool_limit(&profile->strings), 1);
 	struct marks marks = { locations, stacks, contexts, strings };
 
+	assert(!profile->is_being_read);
 	mark_cells(profile, in_use, &marks);
 	mark_slice(profile, &profile->reference, &marks);
 	for (size_t i = 0; i < profile_slice_count(profile); i++) {

@@ -2,6 +2,8 @@
 
 #include "base/number.h"
 
+#include <assert.h>
+
 static uint64_t cut_after(const struct profile *profile, uint64_t time)
 {
 	uint64_t tick = profile->settings.tick,
@@ -144,6 +146,36 @@ static void age_slices(struct profile *profile)
 	profile->slices.count = kept;
 }
 
+static void copy_cells(struct slice *slice)
+{
+	for (cell_vec *cells = slice->cells; cells < slice->cells + MEASURES; cells++) {
+		cells->items = xcopy(cells->items, cells->count * sizeof *cells->items);
+		cells->capacity = cells->count;
+	}
+}
+
+struct profile_snapshot profile_begin_reading(struct profile *profile, bool may_grow)
+{
+	struct profile_snapshot snapshot = { .reference = &profile->reference,
+					     .owns_last = may_grow };
+
+	assert(!profile->is_being_read);
+	profile->is_being_read = true;
+	for (size_t i = 0; i < profile_slice_count(profile); i++)
+		vec_push(&snapshot.slices, profile_slice(profile, i));
+	if (may_grow)
+		copy_cells(&vec_last(&snapshot.slices));
+	return snapshot;
+}
+
+void profile_end_reading(struct profile *profile, struct profile_snapshot *snapshot)
+{
+	if (snapshot->owns_last)
+		free_cells(&vec_last(&snapshot->slices));
+	vec_free(&snapshot->slices);
+	profile->is_being_read = false;
+}
+
 void profile_cut(struct profile *profile)
 {
 	struct slice slice = profile_slice(profile, profile->slices.count);
@@ -151,16 +183,15 @@ void profile_cut(struct profile *profile)
 	if (!span_length(slice.span))
 		return;
 	slice.serial = ++profile->last_serial;
-	for (enum measure measure = 0; measure < MEASURES; measure++) {
-		cell_vec *cells = &slice.cells[measure];
-
-		cells->items = xcopy(cells->items, cells->count * sizeof *cells->items);
-		cells->capacity = cells->count;
+	copy_cells(&slice);
+	for (enum measure measure = 0; measure < MEASURES; measure++)
 		interner_reset(&profile->open_cells[measure]);
-	}
+	assert(!profile->slices.count || vec_last(&profile->slices).span.to == slice.span.from);
 	vec_push(&profile->slices, slice);
+	profile->closed_cells += slice_cell_count(&slice);
 	profile->open = (struct slice){ .span = { slice.span.to, slice.span.to } };
-	age_slices(profile);
+	if (!profile->is_being_read)
+		age_slices(profile);
 }
 
 void profile_advance(struct profile *profile, uint64_t time)
@@ -177,6 +208,7 @@ void profile_forget(struct profile *profile, uint64_t time)
 {
 	size_t count = 0;
 
+	assert(!profile->is_being_read);
 	for (; count < profile->slices.count && profile->slices.items[count].span.to <= time;
 	     count++) {
 		profile->closed_cells -= slice_cell_count(&profile->slices.items[count]);

@@ -1,4 +1,11 @@
-/* All the samples of a run, in slices of time. Times here count from the start of the run. */
+/*
+ * All the samples and waits of a run, in slices of time. Times here count from the start of the
+ * run.
+ *
+ * Locations, stacks and contexts are interned, so that a sample is a few ids. Samples that are
+ * alike add up in one cell (cells.c), which they reach through sample_batch.c. Slices are merged as
+ * they age, and budget.c thins them and frees what they no longer refer to.
+ */
 #pragma once
 
 #include "api/types.h"
@@ -71,6 +78,7 @@ struct profile {
 	/* What the owner keeps only to name the locations. It counts towards the budget. */
 	size_t owners_bytes;
 
+	bool is_being_read; /* so no closed slice may change or go, and no id be freed */
 	uint64_t last_serial;
 	uint32_t generation; /* changes whenever ids may have been freed for reuse */
 	unsigned short random_state[3];
@@ -125,6 +133,20 @@ void profile_bridge_gap(struct profile *profile, uint64_t time);
 
 /* The slices that have ended by `time` are dropped. */
 void profile_forget(struct profile *profile, uint64_t time);
+
+/*
+ * The slices as they were when a query began. It may give up the model's lock and let more samples
+ * in, and still sees just these. Only one may exist at a time.
+ */
+struct profile_snapshot {
+	VEC(struct slice) slices; /* in order; the last was open, and has no serial */
+	const struct slice *reference;
+	bool owns_last;
+};
+
+/* Unless the profile `may_grow` meanwhile, even the open slice's cells are only borrowed. */
+struct profile_snapshot profile_begin_reading(struct profile *profile, bool may_grow);
+void profile_end_reading(struct profile *profile, struct profile_snapshot *snapshot);
 
 /* The closed slices, then the open one, whose cells are borrowed until the next addition. */
 static inline size_t profile_slice_count(const struct profile *profile)

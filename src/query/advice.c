@@ -2,79 +2,92 @@
 
 #include "base/i18n.h"
 #include "base/number.h"
-#include "dso/dso_advice.h"
-#include "dso/dso_jit.h"
-#include "dso/dso_load.h"
 
 /* Shares of the window, in percent. */
 #define WORTH_FETCHING 1.0
 #define WORTH_A_NOTICE 5.0
 
-struct nameless {
+/* A DSO that has code in the window. */
+struct dso_weight {
 	uint64_t dso;
-	double self, in_stacks; /* weights; a stack counts in the latter for each of its frames */
+	/* Of its code that has no name. A stack counts in the latter for each such frame. */
+	double nameless_self, nameless_in_stacks;
+	bool lacks_names;
 };
 
-static struct nameless *nameless_entry(const struct filter_cache *cache, struct interner *table,
-				       uint32_t function)
-{
-	uint64_t dso = namer_at(cache->namer, function)->key.nameless_in;
-
-	return dso ? intern_entry(table, &dso, sizeof dso) : NULL;
-}
-
-static void weigh_nameless(const struct filter_cache *cache, const window_entry_vec *entries,
+static void weigh_function(const struct namer *namer, uint32_t id, double self, double in_stacks,
 			   struct interner *table)
 {
+	const struct function *function = namer_at(namer, id);
+
+	if (!function->location.dso)
+		return;
+	struct dso_weight *weight =
+		intern_entry(table, &function->location.dso, sizeof weight->dso);
+
+	if (function->key.nameless_in) {
+		weight->lacks_names = true;
+		weight->nameless_self += self;
+		weight->nameless_in_stacks += in_stacks;
+	}
+}
+
+static void weigh_dsos(const struct filter_cache *cache, const window_entry_vec *entries,
+		       struct interner *table)
+{
+	const struct namer *namer = cache->namer;
 	auto_free double *below = xcalloc(cache->paths.limit, sizeof *below);
-	struct nameless *nameless;
+	auto_free double *self = xcalloc(namer->functions.limit, sizeof *self);
+	auto_free double *in_stacks = xcalloc(namer->functions.limit, sizeof *in_stacks);
 
 	vec_foreach(entry, entries) {
 		below[entry->key.path] += (double)entry->now.weight;
-		if ((nameless = nameless_entry(cache, table,
-					       filter_cache_path(cache, entry->key.path)->self)))
-			nameless->self += (double)entry->now.weight;
+		self[filter_cache_path(cache, entry->key.path)->self] += (double)entry->now.weight;
 	}
 	for (uint32_t id = cache->paths.limit - 1; id; id--) {
 		struct path_key path = filter_cache_path(cache, id)->key;
 
 		below[path.parent] += below[id];
-		if (below[id] > 0 && (nameless = nameless_entry(cache, table, path.function)))
-			nameless->in_stacks += below[id];
+		in_stacks[path.function] += below[id];
 	}
+	for (uint32_t id = 1; id < namer->functions.limit; id++)
+		if (in_stacks[id] > 0)
+			weigh_function(namer, id, self[id], in_stacks[id], table);
 }
 
-static void advise_on_names(const struct filter_cache *cache, const window_entry_vec *entries,
-			    struct result *result)
+static void advise_on_names(struct namer *namer, const struct dso *dso,
+			    const struct dso_weight *weight, struct result *result)
 {
-	CLEANUP(interner_clear) struct interner table = INTERNER_OF(struct nameless);
-	struct dso_set *dsos = cache->namer->dsos;
 	double whole = (double)result->window.shown.weight;
-	uint64_t version = dsos->names_version;
+	struct dso_needs *needs = needs_of(&namer->needs, dso);
 
-	weigh_nameless(cache, entries, &table);
-	interner_foreach(const struct nameless, entry, &table) {
-		struct dso *dso = dso_set_find(dsos, (uint32_t)entry->dso);
+	needs->names = true;
+	if (percent(weight->nameless_in_stacks, whole) >= WORTH_FETCHING && dso_may_download(dso))
+		needs->debug_file = true;
+	result->incomplete |= needs->debug_file || dso_is_loading(dso);
+	char *advice = !needs->debug_file && percent(weight->nameless_self, whole) >= WORTH_A_NOTICE
+			       ? dso_advise(dso)
+			       : NULL;
 
-		if (dso->kind == DSO_JIT)
-			dso_jit_refresh(dsos, dso);
-		else if (dso->kind == DSO_KERNEL)
-			dso = dso->kernel.names_in;
-		else if (dso->state == DSO_LOADED &&
-			 percent(entry->in_stacks, whole) >= WORTH_FETCHING)
-			dso_download(dsos, dso);
-		result->incomplete |= dso->jobs > 0;
-		char *advice = !dso->jobs && percent(entry->self, whole) >= WORTH_A_NOTICE
-				       ? dso_advise(dsos, dso)
-				       : NULL;
+	if (advice && !string_vec_contains(&result->notices, advice))
+		vec_push(&result->notices, advice);
+	else
+		free(advice);
+}
 
-		if (advice && !string_vec_contains(&result->notices, advice))
-			vec_push(&result->notices, advice);
-		else
-			free(advice);
+static void advise_on_dsos(const struct filter_cache *cache, const window_entry_vec *entries,
+			   struct result *result)
+{
+	CLEANUP(interner_clear) struct interner table = INTERNER_OF(struct dso_weight);
+
+	weigh_dsos(cache, entries, &table);
+	interner_foreach(const struct dso_weight, weight, &table) {
+		struct dso *dso = dso_set_find(cache->namer->dsos, weight->dso);
+
+		dso_list_notices(dso, cache->query->untranslated, &result->notices);
+		if (weight->lacks_names)
+			advise_on_names(cache->namer, dso, weight, result);
 	}
-	result->incomplete |= dsos->names_version != version;
-	dso_describe_downloads(dsos, &result->notices);
 }
 
 static void advise_on_stacks(struct result *result)
@@ -106,7 +119,7 @@ void advise(const struct filter_cache *cache, const window_entry_vec *entries,
 {
 	const struct summary *window = &result->window;
 
-	advise_on_names(cache, entries, result);
+	advise_on_dsos(cache, entries, result);
 	advise_on_stacks(result);
 	if (window->lost)
 		vec_push(

@@ -10,7 +10,7 @@ enum {
 
 struct pass {
 	struct totals_cache *totals_cache;
-	const struct profile *profile;
+	const struct profile_snapshot *snapshot;
 	const struct query *query;
 	window_entry_vec *entries;
 	struct summary *summary;
@@ -20,17 +20,16 @@ struct pass {
 	size_t trend_from, trend_to;
 };
 
-static struct span round_to_slices(const struct profile *profile, struct span span, size_t *cells)
+static struct span round_to_slices(const struct profile_snapshot *snapshot, struct span span,
+				   size_t *cells)
 {
 	struct span rounded = { FOREVER, 0 };
 
-	for (size_t i = 0; i < profile_slice_count(profile); i++) {
-		struct slice slice = profile_slice(profile, i);
-
-		if (!slice_is_within(&slice, span))
+	vec_foreach(slice, &snapshot->slices) {
+		if (!slice_is_within(slice, span))
 			continue;
-		rounded = (struct span){ MIN(rounded.from, slice.span.from), slice.span.to };
-		*cells += slice_cell_count(&slice);
+		rounded = (struct span){ MIN(rounded.from, slice->span.from), slice->span.to };
+		*cells += slice_cell_count(slice);
 	}
 	return rounded.from == FOREVER ? (struct span){ span.from, span.from } : rounded;
 }
@@ -106,19 +105,18 @@ static void aggregate_span(struct pass *pass, struct span span)
 {
 	size_t cells = 0;
 
-	pass->summary->span = round_to_slices(pass->profile, span, &cells);
+	pass->summary->span = round_to_slices(pass->snapshot, span, &cells);
 	uint64_t length = span_length(pass->summary->span);
 	bool subsamples = pass->query->quick && cells > MOST_EXACT_CELLS && length;
 
-	for (size_t i = 0; i < profile_slice_count(pass->profile); i++) {
-		struct slice slice = profile_slice(pass->profile, i);
-
-		if (!slice_is_within(&slice, span))
+	vec_foreach(slice, &pass->snapshot->slices) {
+		if (!slice_is_within(slice, span))
 			continue;
-		spread_over_trend(pass, slice.span);
-		aggregate_slice(pass, &slice,
-				subsamples ? 1 + SUBSAMPLE_SIZE * span_length(slice.span) / length
+		spread_over_trend(pass, slice->span);
+		aggregate_slice(pass, slice,
+				subsamples ? 1 + SUBSAMPLE_SIZE * span_length(slice->span) / length
 					   : 0);
+		namer_yield(pass->totals_cache->filter.namer);
 	}
 }
 
@@ -131,7 +129,7 @@ void aggregate(struct totals_cache *totals_cache, window_entry_vec *entries, str
 {
 	const struct query *query = totals_cache->filter.query;
 	struct pass pass = { totals_cache,
-			     totals_cache->filter.namer->profile,
+			     totals_cache->filter.namer->snapshot,
 			     query,
 			     entries,
 			     &result->baseline,
@@ -142,8 +140,8 @@ void aggregate(struct totals_cache *totals_cache, window_entry_vec *entries, str
 	if (span_length(query->baseline)) {
 		aggregate_span(&pass, query->baseline);
 	} else if (query->against_reference) {
-		result->baseline.span = pass.profile->reference.span;
-		aggregate_slice(&pass, &pass.profile->reference, 0);
+		result->baseline.span = pass.snapshot->reference->span;
+		aggregate_slice(&pass, pass.snapshot->reference, 0);
 	}
 	pass.summary = &result->window;
 	pass.of_baseline = false;

@@ -2,7 +2,6 @@
 
 #include "base/i18n.h"
 #include "base/ranges.h"
-#include "dso/dso_file.h"
 
 enum {
 	LONGEST_LOOP = 2048, /* instructions */
@@ -90,30 +89,26 @@ static void find_loops(struct disassembly *code)
 	}
 }
 
-struct disassembly *disassembly_create(struct dso_set *set, struct function_extent extent,
-				       uint64_t offset, enum syntax syntax, char **complaint)
+char *disassembly_refusal(const struct dso *dso, uint64_t size)
 {
-	struct dso *dso = dso_set_find(set, (uint32_t)extent.dso);
+	uint16_t machine = dso_tables(dso)->layout.machine;
 
-	*complaint = NULL;
 	if (!arch.disassemble)
-		*complaint = xstrdup(_("heattop was built without a disassembler for this CPU"));
-	else if (dso->layout.machine && dso->layout.machine != arch.elf_machine &&
-		 dso->layout.machine != arch.compat_elf_machine)
-		*complaint = xstrdup(_("it is for another kind of CPU"));
-	else if (extent.size > MAX_ANNOTATED)
-		*complaint = xasprintf(_("it is longer than %zu KiB"), MAX_ANNOTATED / KIB);
-	if (*complaint)
-		return NULL;
-	auto_free uint8_t *bytes = xmalloc(extent.size);
+		return xstrdup(_("heattop was built without a disassembler for this CPU"));
+	if (machine && machine != arch.elf_machine && machine != arch.compat_elf_machine)
+		return xstrdup(_("it is for another kind of CPU"));
+	return size > MAX_ANNOTATED ? xasprintf(_("it is longer than %zu KiB"), MAX_ANNOTATED / KIB)
+				    : NULL;
+}
 
-	if ((*complaint = dso_read_function(set, dso, offset, bytes, extent.size)))
-		return NULL;
+struct disassembly *disassembly_create(const struct dso *dso, struct function_extent extent,
+				       const uint8_t *bytes, enum syntax syntax)
+{
 	struct disassembly *code = xcopy(&(struct disassembly){ extent, syntax }, sizeof *code);
 
-	arch.disassemble(
-		&(struct machine_code){ bytes, extent.size, extent.start, dso->layout.word_size },
-		syntax, add_instruction, &(struct reading){ code, bytes });
+	arch.disassemble(&(struct machine_code){ bytes, extent.size, extent.start,
+						 dso_tables(dso)->layout.word_size },
+			 syntax, add_instruction, &(struct reading){ code, bytes });
 	link_jumps(code);
 	find_loops(code);
 	return code;

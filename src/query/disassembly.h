@@ -3,7 +3,7 @@
 
 #include "arch/arch.h"
 #include "base/arena.h"
-#include "dso/dso_names.h"
+#include "dso/dso.h"
 
 #define MAX_ANNOTATED (MIB)
 
@@ -30,10 +30,12 @@ struct disassembly {
 	bool used; /* for its cache */
 };
 
-/* `offset` is that of the function's start. NULL on failure, with a *complaint for people to free.
- */
-struct disassembly *disassembly_create(struct dso_set *set, struct function_extent extent,
-				       uint64_t offset, enum syntax syntax, char **complaint);
+/* Why a function of that DSO and size cannot be disassembled, for people; or NULL. Free it. */
+char *disassembly_refusal(const struct dso *dso, uint64_t size);
+
+/* `bytes` are the whole function's. */
+struct disassembly *disassembly_create(const struct dso *dso, struct function_extent extent,
+				       const uint8_t *bytes, enum syntax syntax);
 void disassembly_destroy(struct disassembly *code);
 
 /* The index of the instruction that holds a distance. */

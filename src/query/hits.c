@@ -27,7 +27,7 @@ struct search {
 static size_t add_function(struct search *search, struct location location, uint32_t function,
 			   uint64_t *distance)
 {
-	const struct dso *dso = dso_set_find(search->namer->dsos, (uint32_t)location.dso);
+	const struct dso *dso = dso_set_find(search->namer->dsos, location.dso);
 	struct code_name name =
 		dso ? dso_name_at(dso, location.offset) : (struct code_name){ NAME_UNKNOWN };
 	struct function_extent extent = { location.dso, name.start, name.size,
@@ -110,7 +110,7 @@ static void count_cell(struct search *search, const struct cell *cell)
 static bool choose_name(struct search *search, const struct listing_request *request)
 {
 	struct namer *namer = search->namer;
-	const struct dso *dso = dso_set_find(namer->dsos, (uint32_t)request->location.dso);
+	const struct dso *dso = dso_set_find(namer->dsos, request->location.dso);
 
 	if (request->symbol)
 		return (search->symbol = strpool_intern(&namer->strings, request->symbol));
@@ -143,12 +143,12 @@ void hits_find(struct hits *hits, struct filter_cache *cache, struct span window
 	*hits = (struct hits){ 0 };
 	if (!choose_name(&search, &cache->query->listing))
 		return;
-	for (size_t i = 0; i < profile_slice_count(profile); i++) {
-		struct slice slice = profile_slice(profile, i);
+	vec_foreach(slice, &cache->namer->snapshot->slices) {
 
-		if (!slice_is_within(&slice, window))
+		if (!slice_is_within(slice, window))
 			continue;
-		vec_foreach(cell, &slice.cells[cache->query->measure])
+		namer_yield(cache->namer);
+		vec_foreach(cell, &slice->cells[cache->query->measure])
 			if (query_counts_cell(cache->query, cell) &&
 			    filter_cache_admits_task(cache, &cell->key))
 				count_cell(&search, cell);

@@ -3,9 +3,8 @@
 #include "base/i18n.h"
 #include "base/number.h"
 #include "base/text.h"
-#include "dso/dso_advice.h"
-#include "dso/dso_load.h"
-#include "dso/dso_source.h"
+#include "dso/code.h"
+#include "dso/sources.h"
 
 #include <inttypes.h>
 
@@ -52,9 +51,18 @@ static void remark(const struct lister *lister, char *text)
 
 static const char *source_line(struct lister *lister, const char *path, int number)
 {
-	const struct source_file *file = dso_source(lister->namer->dsos, lister->dso, path);
+	const struct source_file *file = dso_source(lister->dso, path);
 	auto_buffer struct buffer text = { 0 };
 	bool is_new = true;
+
+	if (!file) {
+		string_vec *wanted = &needs_of(&lister->namer->needs, lister->dso)->sources;
+
+		if (!string_vec_contains(wanted, path))
+			vec_push(wanted, xstrdup(path));
+		lister->namer->waiting = true;
+		return NULL;
+	}
 
 	vec_foreach(known, &lister->files)
 		is_new &= *known != file;
@@ -70,24 +78,25 @@ static bool same_line(const struct line *a, const struct line *b)
 	return a->number == b->number && a->file && b->file && text_equal(a->file, b->file);
 }
 
-static void add_place(struct lister *lister, struct line *line, const struct line *previous)
+static void add_position(struct lister *lister, struct line *line, const struct line *previous)
 {
 	bool pending;
-	const struct source_position *place =
-		namer_place(lister->namer, lister->dso, line->location.offset, &pending);
+	const struct source_position *position =
+		namer_position(lister->namer, lister->dso, line->location.offset, &pending);
 	auto_buffer struct buffer chain = { 0 };
 
 	lister->pending |= pending;
-	if (!place || !place->file)
+	if (!position || !position->file)
 		return;
 	lister->has_lines = true;
-	line->file = place->file;
-	line->number = place->line;
+	line->file = position->file;
+	line->number = position->line;
 	bool repeats = previous && same_line(line, previous);
 
-	line->file = repeats ? previous->file : keep(lister, place->file);
-	line->source = repeats ? previous->source : source_line(lister, place->file, place->line);
-	vec_foreach(call, &place->inlined)
+	line->file = repeats ? previous->file : keep(lister, position->file);
+	line->source =
+		repeats ? previous->source : source_line(lister, position->file, position->line);
+	vec_foreach(call, &position->inlined)
 		buffer_printf(&chain, "%s%s", chain.length ? " > " : "", call->function);
 	if (chain.length)
 		line->inlined =
@@ -98,25 +107,18 @@ static void add_place(struct lister *lister, struct line *line, const struct lin
 
 static void name_target(struct lister *lister, struct line *line, uint64_t address)
 {
-	struct location location = { address, lister->dso->id };
+	struct code target = dso_locate(lister->dso, address);
+	struct code_name found = target.dso ? dso_name_at(target.dso, target.offset)
+					    : (struct code_name){ NAME_UNKNOWN };
 
-	if (lister->dso->kind != DSO_KERNEL && lister->dso->kind != DSO_JIT &&
-	    !elf_layout_offset(&lister->dso->layout, address, &location.offset))
-		return;
-	struct dso *dso = lister->dso;
-	struct code_name found = dso_name_at(dso, location.offset);
-
-	/* A module calls the kernel. */
-	if (found.naming == NAME_UNKNOWN && dso->kind == DSO_KERNEL)
-		found = dso_name_at(dso = dso->kernel.image, location.offset);
 	if (found.naming >= NAME_UNKNOWN)
 		return;
 	struct function_key key =
-		namer_at(lister->namer, namer_code(lister->namer, dso, location.offset))->key;
+		namer_at(lister->namer, namer_code(lister->namer, target.dso, target.offset))->key;
 	auto_free char *name = xasprintf(found.distance ? "%s+0x%" PRIx64 : "%s",
 					 namer_text(lister->namer, key.symbol), found.distance);
 
-	line->target = (struct location){ location.offset, dso->id };
+	line->target = (struct location){ target.offset, dso_id(target.dso) };
 	line->target_name = keep(lister, name);
 }
 
@@ -129,7 +131,8 @@ static void describe_instructions(struct lister *lister, const struct disassembl
 			.id = hash_mix(lister->id, instruction->distance + 1),
 			.kind = LINE_INSTRUCTION,
 			.text = keep(lister, instruction->text),
-			.location = { function->offset + instruction->distance, lister->dso->id },
+			.location = { function->offset + instruction->distance,
+				      dso_id(lister->dso) },
 			.address = code->extent.start + instruction->distance,
 			.bytes = keep(lister, instruction->bytes),
 			.flow = instruction->flow,
@@ -138,8 +141,8 @@ static void describe_instructions(struct lister *lister, const struct disassembl
 			.jumps_to = instruction->jumps_to,
 		};
 
-		add_place(lister, &line,
-			  lister->instructions.count ? &vec_last(&lister->instructions) : NULL);
+		add_position(lister, &line,
+			     lister->instructions.count ? &vec_last(&lister->instructions) : NULL);
 		if (instruction->target && !instruction->jumps_to)
 			name_target(lister, &line, instruction->target);
 		vec_push(&lister->instructions, line);
@@ -187,7 +190,7 @@ static void list_instructions(const struct lister *lister, bool with_source)
 				line_of[instructions[i].jumps_to - 1];
 }
 
-static int compare_places(const void *a, const void *b, void *own_file)
+static int compare_positions(const void *a, const void *b, void *own_file)
 {
 	const struct line *x = a, *y = b;
 	int order = COMPARE(text_equal(y->file, own_file), text_equal(x->file, own_file));
@@ -231,7 +234,7 @@ static void list_source(struct lister *lister)
 			line->file = UNKNOWN_NAME;
 	}
 	qsort_r(instructions->items, instructions->count, sizeof *instructions->items,
-		compare_places, (void *)(own_file ? own_file : ""));
+		compare_positions, (void *)(own_file ? own_file : ""));
 	vec_foreach(line, instructions) {
 		const struct line *previous = line > instructions->items ? line - 1 : NULL;
 
@@ -256,26 +259,49 @@ static void explain_source(const struct lister *lister)
 {
 	struct dso *dso = lister->dso;
 	size_t complaints = 0;
+	bool lacks_lines = !lister->has_lines && !lister->pending;
+	bool downloads = lacks_lines && dso_may_download(dso);
 
-	if (!lister->has_lines && !lister->pending && dso->kind == DSO_FILE)
-		dso_download(lister->namer->dsos, dso);
-	lister->namer->waiting |= dso->jobs > 0;
-	if (!lister->has_lines && !lister->pending && !dso->jobs)
+	if (downloads)
+		needs_of(&lister->namer->needs, dso)->debug_file = true;
+	lister->namer->waiting |= downloads || dso_is_loading(dso);
+	if (lacks_lines && !downloads && !dso_is_loading(dso))
 		remark(lister, dso_advise_on_lines(dso));
 	vec_foreach(file, &lister->files) {
-		char *complaint =
-			complaints < MOST_COMPLAINTS ? source_file_complaint(*file, dso) : NULL;
+		char *complaint = complaints < MOST_COMPLAINTS
+					  ? source_file_complaint(*file, dso_name(dso))
+					  : NULL;
 
 		complaints += complaint != NULL;
 		remark(lister, complaint);
 	}
 }
 
+/* NULL if they have yet to be read, or cannot be, which a remark then says. */
+static const uint8_t *bytes_of(const struct lister *lister)
+{
+	const struct hit_function *function = lister->function;
+	auto_free char *refusal = disassembly_refusal(lister->dso, function->extent.size);
+	struct function_bytes code =
+		refusal ? (struct function_bytes){ .complaint = refusal }
+			: dso_function_bytes(lister->dso, function->offset, function->extent.size);
+
+	if (!refusal && !code.bytes) {
+		struct dso_needs *needs = needs_of(&lister->namer->needs, lister->dso);
+
+		vec_push(&needs->functions, { function->offset, function->extent.size });
+	}
+	if (code.complaint)
+		remark(lister,
+		       xasprintf(_("Its instructions cannot be shown: %s."), code.complaint));
+	lister->namer->waiting |= !code.bytes && !code.complaint;
+	return code.bytes;
+}
+
 static const struct disassembly *disassemble(struct listing_cache *cache,
 					     const struct lister *lister)
 {
 	const struct hit_function *function = lister->function;
-	auto_free char *complaint = NULL;
 
 	vec_foreach(known, &cache->functions) {
 		if (memcmp(&(*known)->extent, &function->extent, sizeof function->extent) == 0 &&
@@ -284,14 +310,13 @@ static const struct disassembly *disassemble(struct listing_cache *cache,
 			return *known;
 		}
 	}
-	struct disassembly *code =
-		disassembly_create(lister->namer->dsos, function->extent, function->offset,
-				   lister->request->syntax, &complaint);
+	const uint8_t *bytes = bytes_of(lister);
 
-	if (!code) {
-		remark(lister, xasprintf(_("Its instructions cannot be shown: %s."), complaint));
+	if (!bytes)
 		return NULL;
-	}
+	struct disassembly *code =
+		disassembly_create(lister->dso, function->extent, bytes, lister->request->syntax);
+
 	code->used = true;
 	vec_push(&cache->functions, code);
 	return code;
@@ -356,7 +381,7 @@ void listing_cache_deinit(struct listing_cache *cache)
 void listing_mark_dsos(const struct listing_cache *cache, const struct dso_set *dsos)
 {
 	vec_foreach(code, &cache->functions)
-		dso_set_mark(dsos, (uint32_t)(*code)->extent.dso);
+		dso_mark(dso_set_find(dsos, (*code)->extent.dso));
 }
 
 void listing_fill(struct listing_cache *cache, struct filter_cache *filter, struct result *result)
@@ -371,8 +396,7 @@ void listing_fill(struct listing_cache *cache, struct filter_cache *filter, stru
 		struct lister lister = blank;
 
 		lister.function = &hits.functions.items[i];
-		lister.dso =
-			dso_set_find(filter->namer->dsos, (uint32_t)lister.function->extent.dso);
+		lister.dso = dso_set_find(filter->namer->dsos, lister.function->extent.dso);
 		lister.id =
 			hash_bytes(&lister.function->extent, sizeof lister.function->extent) | 1;
 		list_function(cache, &lister);

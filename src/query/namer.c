@@ -2,7 +2,6 @@
 
 #include "arch/arch.h"
 #include "base/text.h"
-#include "dso/dso_load.h"
 #include "elf/demangle.h"
 
 #include <inttypes.h>
@@ -33,21 +32,17 @@ void namer_deinit(struct namer *namer)
 	vec_free(&namer->inlined);
 }
 
-void namer_begin(struct namer *namer)
+void namer_begin(struct namer *namer, const struct profile_snapshot *snapshot,
+		 struct turn_lock *lock)
 {
 	if (namer->generation != namer->profile->generation)
 		namer_deinit(namer);
 	namer->generation = namer->profile->generation;
+	namer->snapshot = snapshot;
+	namer->lock = lock;
 	namer->waiting = false;
 	vec_extend(&namer->locations, namer->profile->locations.limit);
 	vec_extend(&namer->inlined, NO_INLINES + 1);
-}
-
-void namer_end(struct namer *namer)
-{
-	u64map_foreach(slot, &namer->places_wanted)
-		dso_load_places(namer->dsos, slot->pointer);
-	u64map_deinit(&namer->places_wanted);
 }
 
 static bool is_idle(const char *name)
@@ -60,18 +55,18 @@ static bool is_idle(const char *name)
 	return false;
 }
 
-static uint32_t add_function(struct namer *namer, struct function function, const char *dso_name,
+static uint32_t add_function(struct namer *namer, struct function function, const char *object,
 			     const char *symbol)
 {
-	function.key.dso_name = strpool_intern(&namer->strings, dso_name);
+	function.key.dso_name = strpool_intern(&namer->strings, object);
 	function.key.symbol = strpool_intern(&namer->strings, symbol);
 	uint32_t id = interner_find(&namer->functions, &function.key, sizeof function.key);
 
 	if (id)
 		return id;
 	id = interner_add(&namer->functions, &function.key, sizeof function.key);
-	function.hash = hash_mix(hash_mix(hash_string(dso_name), hash_string(symbol)),
-				 function.key.inlined);
+	function.hash =
+		hash_mix(hash_mix(hash_string(object), hash_string(symbol)), function.key.inlined);
 	function.idle = function.key.kind == CODE_KERNEL && is_idle(symbol);
 	*(struct function *)interner_at(&namer->functions, id) = function;
 	return id;
@@ -97,25 +92,25 @@ static uint32_t add_code(struct namer *namer, const struct dso *dso, struct loca
 {
 	auto_buffer struct buffer symbol = { 0 };
 	struct function function = {
-		.key.kind = dso->kind == DSO_KERNEL ? CODE_KERNEL
-			    : dso->kind == DSO_JIT  ? CODE_JIT
-						    : CODE_USER,
-		.key.nameless_in = found.naming == NAME_FOUND ? 0 : dso->id,
+		.key.kind = dso_code_kind(dso),
+		.key.nameless_in = found.naming == NAME_FOUND ? 0 : dso_id(dso),
 		.location = location,
 		.loading = found.naming == NAME_LOADING,
 		.unknown = found.naming >= NAME_UNKNOWN,
 	};
-	char *module = NULL;
+
+	auto_free char *without_module =
+		found.module ? xstrndup(found.name, (size_t)(found.module - 1 - found.name)) : NULL;
 
 	if (found.naming == NAME_FOUND)
-		demangle(&symbol, found.name);
+		demangle(&symbol, found.module ? without_module : found.name);
 	else if (found.naming == NAME_EXTENT_ONLY)
-		buffer_printf(&symbol, "%s+0x%" PRIx64, dso->name, found.start);
+		buffer_printf(&symbol, "%s+0x%" PRIx64, dso_name(dso), found.start);
 	else
 		buffer_add(&symbol, function.loading ? "[loading]" : "[unknown]");
-	if (dso->kind == DSO_KERNEL && (module = strchr(symbol.bytes, '\t')))
-		*module++ = '\0';
-	return add_function(namer, function, module ? module : dso->name, symbol.bytes);
+
+	return add_function(namer, function, found.module ? found.module : dso_name(dso),
+			    symbol.bytes);
 }
 
 static uint32_t name_code(struct namer *namer, const struct dso *dso, struct location location,
@@ -124,12 +119,12 @@ static uint32_t name_code(struct namer *namer, const struct dso *dso, struct loc
 	struct code_name found = dso_name_at(dso, location.offset);
 
 	*final = found.naming == NAME_FOUND;
-	/* A JIT puts one function where another was. */
-	if (!*final || dso->kind == DSO_JIT)
+	if (!*final || !dso_offset_is_stable(dso, location.offset))
 		return add_code(namer, dso, location, found);
 
 	struct named_start *named = intern_entry(
-		&namer->starts, &(struct location){ found.start, dso->id }, sizeof named->start);
+		&namer->starts, &(struct location){ location.offset - found.distance, dso_id(dso) },
+		sizeof named->start);
 
 	if (!named->function)
 		named->function = add_code(namer, dso, location, found);
@@ -148,18 +143,18 @@ static uint32_t name_data(struct namer *namer, const struct dso *dso, struct loc
 	if (*final)
 		demangle(&symbol, found.name);
 	else
-		buffer_add(&symbol, function.loading ? "[loading]" : dso->name);
-	return add_function(namer, function, dso->name, symbol.bytes);
+		buffer_add(&symbol, function.loading ? "[loading]" : dso_name(dso));
+	return add_function(namer, function, dso_name(dso), symbol.bytes);
 }
 
 uint32_t namer_code(struct namer *namer, const struct dso *dso, uint64_t offset)
 {
-	return name_code(namer, dso, (struct location){ offset, dso->id }, &(bool){ false });
+	return name_code(namer, dso, (struct location){ offset, dso_id(dso) }, &(bool){ false });
 }
 
 static struct dso *dso_at(const struct namer *namer, struct location location)
 {
-	struct dso *dso = dso_set_find(namer->dsos, (uint32_t)location.dso);
+	struct dso *dso = dso_set_find(namer->dsos, location.dso & ~DATA_LOCATION);
 
 	return dso ? dso : namer->dsos->unknown;
 }
@@ -192,16 +187,16 @@ const struct function *namer_data(struct namer *namer, const struct context *con
 							    UNKNOWN_NAME, UNKNOWN_NAME));
 }
 
-const struct source_position *namer_place(struct namer *namer, struct dso *dso, uint64_t offset,
-					  bool *pending)
+const struct source_position *namer_position(struct namer *namer, struct dso *dso, uint64_t offset,
+					     bool *pending)
 {
-	const struct source_position *place = dso_place_at(dso, offset, pending);
+	const struct source_position *position = dso_position_at(dso, offset, pending);
 
 	if (*pending) {
 		namer->waiting = true;
-		u64map_set_pointer(&namer->places_wanted, dso->id, dso);
+		u64map_set(&needs_of(&namer->needs, dso)->positions, offset, 1);
 	}
-	return place;
+	return position;
 }
 
 uint32_t namer_line(struct namer *namer, uint32_t id)
@@ -212,17 +207,18 @@ uint32_t namer_line(struct namer *namer, uint32_t id)
 	if (namer->locations.items[id].line)
 		return namer->locations.items[id].line;
 	function.location = namer_location(namer, id);
-	const struct source_position *place = namer_place(namer, dso_at(namer, function.location),
-							  function.location.offset, &pending);
-	auto_free char *line = place && place->file ? xasprintf("%s:%d", place->file, place->line)
-						    : xstrdup(pending ? "[loading]" : UNKNOWN_NAME);
+	const struct source_position *position = namer_position(
+		namer, dso_at(namer, function.location), function.location.offset, &pending);
+	auto_free char *line = position && position->file
+				       ? xasprintf("%s:%d", position->file, position->line)
+				       : xstrdup(pending ? "[loading]" : UNKNOWN_NAME);
 
 	function.key.srcline = strpool_intern(&namer->strings, line);
 	uint32_t named = add_function(namer, function, namer_text(namer, function.key.dso_name),
 				      namer_text(namer, function.key.symbol));
 
-	/* Where there is no place, a debug file may yet bring one. */
-	if (place)
+	/* Where there is no position, a debug file may yet bring one. */
+	if (position)
 		namer->locations.items[id].line = named;
 	return named;
 }
@@ -233,21 +229,22 @@ static uint32_t list_inlined(struct namer *namer, uint32_t id)
 	struct dso *dso = dso_at(namer, namer_location(namer, id));
 	bool pending;
 
-	if (!namer_wants_dwarf(namer, dso))
+	if (dso_lines_are_costly(dso))
 		return NO_INLINES;
 	function.location = namer_location(namer, id);
-	const struct source_position *place =
-		namer_place(namer, dso, function.location.offset, &pending);
+	const struct source_position *position =
+		namer_position(namer, dso, function.location.offset, &pending);
 	uint32_t start = (uint32_t)namer->inlined.count;
 
 	if (pending)
 		return 0;
-	if (!place || !place->inlined.count)
+	if (!position || !position->inlined.count)
 		return NO_INLINES;
 	function.key.inlined = true;
 	function.key.nameless_in = 0;
-	vec_foreach(call, &place->inlined)
-		vec_push(&namer->inlined, add_function(namer, function, dso->name, call->function));
+	vec_foreach(call, &position->inlined)
+		vec_push(&namer->inlined,
+			 add_function(namer, function, dso_name(dso), call->function));
 	vec_push(&namer->inlined, 0);
 	return start;
 }

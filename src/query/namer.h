@@ -1,14 +1,20 @@
-/* Gives the profile's locations their names, when they are first asked for, and remembers them. */
+/* Gives the profile's locations their names when they are first asked for, and remembers them. */
 #pragma once
 
 #include "api/result.h"
-#include "dso/dso_names.h"
+#include "dso/dso_set.h"
+#include "dso/needs.h"
 #include "profile/profile.h"
 
+enum {
+	STEPS_PER_TURN = 4096
+};
+
 struct function_key {
+	uint64_t nameless_in;      /* the DSO that lacks its name, or 0 */
 	uint32_t dso_name, symbol; /* in the namer's strings */
-	uint32_t srcline;     /* there too; 0 unless this stands for one line of the function */
-	uint32_t nameless_in; /* the DSO that lacks its name, or 0 */
+	uint32_t srcline; /* there too; 0 unless this stands for one line of the function */
+
 	uint16_t kind, inlined;
 };
 
@@ -36,16 +42,36 @@ struct namer {
 	VEC(struct named_location) locations;
 	VEC(uint32_t) inlined; /* lists of functions, each ending with 0 */
 	uint32_t generation;
-	bool waiting;                /* for a name, since namer_begin() */
-	struct u64map places_wanted; /* DSO id → the DSO */
+	/* Of the query in hand: */
+	const struct profile_snapshot *snapshot;
+	struct turn_lock *lock; /* the model's, or NULL */
+	struct needs needs;
+	bool waiting; /* for a name */
+	uint32_t steps;
 };
 
 void namer_init(struct namer *namer, const struct profile *profile, struct dso_set *dsos);
 void namer_deinit(struct namer *namer);
 
-/* Each query lies between these. The second starts what the query found missing. */
-void namer_begin(struct namer *namer);
-void namer_end(struct namer *namer);
+/* Readies it for a query, which must leave `needs` empty again when it ends. */
+void namer_begin(struct namer *namer, const struct profile_snapshot *snapshot,
+		 struct turn_lock *lock);
+
+/*
+ * A long loop of a query calls this now and then, to let samples in. No pointer into the profile's
+ * tables or into a DSO lasts across it. The snapshot's slices and the namer's own data do.
+ */
+static inline void namer_yield(const struct namer *namer)
+{
+	turn_yield(namer->lock);
+}
+
+/* The same, for a loop whose steps are too short for each to be worth a yield. */
+static inline void namer_count_step(struct namer *namer)
+{
+	if (++namer->steps % STEPS_PER_TURN == 0)
+		namer_yield(namer);
+}
 
 /* A location here is its id in the profile. */
 uint32_t namer_name_anew(struct namer *namer, uint32_t id);
@@ -64,14 +90,8 @@ uint32_t namer_line(struct namer *namer, uint32_t id);
 uint32_t namer_code(struct namer *namer, const struct dso *dso, uint64_t offset);
 
 /* NULL if there is none, or it has yet to be looked up, which *pending tells. */
-const struct source_position *namer_place(struct namer *namer, struct dso *dso, uint64_t offset,
-					  bool *pending);
-
-/* The kernel's DWARF takes hundreds of MiB, so without -k only annotation and srcline load it. */
-static inline bool namer_wants_dwarf(const struct namer *namer, const struct dso *dso)
-{
-	return dso->kind != DSO_KERNEL || namer->dsos->options->vmlinux;
-}
+const struct source_position *namer_position(struct namer *namer, struct dso *dso, uint64_t offset,
+					     bool *pending);
 
 static inline struct location namer_location(const struct namer *namer, uint32_t id)
 {

@@ -1,7 +1,5 @@
 #include "query/querier.h"
 
-#include "dso/dso_advice.h"
-#include "dso/dso_load.h"
 #include "query/advice.h"
 #include "query/rows.h"
 #include "query/traces.h"
@@ -40,42 +38,41 @@ static void find_rows(struct querier *querier, const struct query *query, struct
 }
 
 struct result *querier_answer(struct querier *querier, const struct query *query,
-			      const struct event_info *event)
+			      struct query_input input, struct needs *needs)
 {
 	struct namer *namer = &querier->namer;
 	struct result *result = xcalloc(1, sizeof *result);
 
-	result->event = *event;
-	vec_foreach(notice, &namer->dsos->notices->list)
-		vec_push(&result->notices,
-			 xstrdup(query->untranslated ? notice->untranslated : notice->text));
-	namer_begin(namer);
+	result->event = *input.event;
+	namer_begin(namer, input.snapshot, input.lock);
 	if (query->timeline)
 		timeline_fill(&querier->timeline, namer, query, result);
 	find_rows(querier, query, result);
 	result->incomplete |= namer->waiting;
-	namer_end(namer);
+	*needs = namer->needs;
+	namer->needs = (struct needs){ 0 };
 	return result;
 }
 
-void querier_details(struct querier *querier, struct location location, struct details *details)
+void querier_details(struct querier *querier, struct location location, struct details *details,
+		     struct needs *needs)
 {
-	struct dso_set *dsos = querier->namer.dsos;
-	struct dso *dso = dso_set_find(dsos, (uint32_t)location.dso);
+	struct dso *dso = dso_set_find(querier->namer.dsos, location.dso);
 
 	*details = (struct details){ 0 };
 	if (!dso)
 		return;
-	const struct source_position *place =
-		dso_place_at(dso, location.offset, &details->incomplete);
+	const struct source_position *position =
+		dso_position_at(dso, location.offset, &details->incomplete);
 
-	dso_load_places(dsos, dso);
-	details->path = xstrdup(dso->file.path);
-	details->names_from = dso_describe_names(dsos, dso);
-	if (dso->build_id.size)
-		details->build_id = xstrdup(build_id_format(&dso->build_id).text);
-	if (place && place->file)
-		details->source = xasprintf("%s:%d", place->file, place->line);
+	if (details->incomplete)
+		u64map_set(&needs_of(needs, dso)->positions, location.offset, 1);
+	details->path = xstrdup(dso_path(dso));
+	details->names_from = dso_describe_names(dso);
+	if (dso_build_id(dso)->size)
+		details->build_id = xstrdup(build_id_format(dso_build_id(dso)).text);
+	if (position && position->file)
+		details->source = xasprintf("%s:%d", position->file, position->line);
 	if (dso_name_at(dso, location.offset).naming != NAME_FOUND)
-		details->advice = dso_advise(dsos, dso);
+		details->advice = dso_advise(dso);
 }

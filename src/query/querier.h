@@ -1,4 +1,13 @@
-/* Answers queries about one profile. */
+/*
+ * Answers queries about one profile. A query only reads: what it lacks, it hands to its caller.
+ *
+ * namer.c names each location once. filter_cache.c decides which cells match and turns their stacks
+ * into paths of functions. slice_totals.c adds up one slice, and keeps the sums of closed slices
+ * for the next refresh; subsample.c stands in for it where a window has very many cells.
+ * aggregate.c adds up a window, tree.c counts that into the shape that was asked for, and rows.c
+ * orders and copies it. timeline.c, traces.c, listing.c and advice.c make the other parts of a
+ * result.
+ */
 #pragma once
 
 #include "query/listing.h"
@@ -15,8 +24,15 @@ struct querier {
 void querier_init(struct querier *querier, const struct profile *profile, struct dso_set *dsos);
 void querier_deinit(struct querier *querier);
 
-/* `event` describes the query's. Never NULL. */
-struct result *querier_answer(struct querier *querier, const struct query *query,
-			      const struct event_info *event);
+/* What a query is answered from, beside the profile's tables and the DSOs. */
+struct query_input {
+	const struct profile_snapshot *snapshot;
+	const struct event_info *event; /* the query's */
+	struct turn_lock *lock;         /* which it gives up now and then; or NULL */
+};
 
-void querier_details(struct querier *querier, struct location location, struct details *details);
+/* Never NULL. Both fill `needs`, which must be empty. */
+struct result *querier_answer(struct querier *querier, const struct query *query,
+			      struct query_input input, struct needs *needs);
+void querier_details(struct querier *querier, struct location location, struct details *details,
+		     struct needs *needs);

@@ -156,6 +156,7 @@ static void fill(struct totals_cache *totals_cache, struct slice_totals *totals,
 
 		if (query_counts_cell(query, cell))
 			add_cell(&into, &cell->key, &amount);
+		namer_count_step(totals_cache->filter.namer);
 	}
 }
 

@@ -46,7 +46,6 @@ static uint64_t signature_of(const struct filter_cache *filter)
 void timeline_fill(struct timeline_cache *cache, struct namer *namer, const struct query *query,
 		   struct result *result)
 {
-
 	struct interner kept = INTERNER_OF(struct known_slice);
 
 	filter_cache_begin(&cache->filter, namer, query, PATH_OF_LEAVES);
@@ -54,19 +53,20 @@ void timeline_fill(struct timeline_cache *cache, struct namer *namer, const stru
 
 	if (cache->signature != signature)
 		interner_clear(&cache->amounts);
-	for (size_t i = 0; i < profile_slice_count(namer->profile); i++) {
-		struct slice slice = profile_slice(namer->profile, i);
-		uint32_t id = interner_find(&cache->amounts, &slice.serial, sizeof slice.serial);
+	vec_foreach(slice, &namer->snapshot->slices) {
+		uint32_t id = interner_find(&cache->amounts, &slice->serial, sizeof slice->serial);
 		struct amount amount =
 			id ? ((struct known_slice *)interner_at(&cache->amounts, id))->amount
-			   : measure(&cache->filter, &slice);
+			   : measure(&cache->filter, slice);
 
-		if (slice.serial && (id || !namer->waiting))
-			((struct known_slice *)intern_entry(&kept, &slice.serial,
-							    sizeof slice.serial))
+		if (slice->serial && (id || !namer->waiting))
+			((struct known_slice *)intern_entry(&kept, &slice->serial,
+							    sizeof slice->serial))
 				->amount = amount;
-		if (span_length(slice.span))
-			vec_push(&result->timeline, { slice.span, amount });
+		if (span_length(slice->span))
+			vec_push(&result->timeline, { slice->span, amount });
+		if (!id)
+			namer_yield(namer);
 	}
 	interner_clear(&cache->amounts);
 	cache->amounts = kept;

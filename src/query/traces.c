@@ -1,7 +1,10 @@
 #include "query/traces.h"
 
-#include "dso/dso_names.h"
 #include "query/aggregate.h"
+
+enum {
+	TRACES_A_TURN = 1024
+};
 
 struct tracer {
 	struct filter_cache *cache;
@@ -26,36 +29,24 @@ static size_t mapping_of(struct tracer *tracer, const struct dso *dso)
 {
 	struct traces *traces = &tracer->result->traces;
 
-	if (!u64map_get(&tracer->mapping_of_dso, dso->id)) {
-		vec_push(&traces->mappings, { keep(tracer, dso->file.path),
-					      keep(tracer, build_id_format(&dso->build_id).text) });
-		u64map_set(&tracer->mapping_of_dso, dso->id, traces->mappings.count);
+	if (!u64map_get(&tracer->mapping_of_dso, dso_id(dso))) {
+		vec_push(&traces->mappings,
+			 { keep(tracer, dso_path(dso)),
+			   keep(tracer, build_id_format(dso_build_id(dso)).text) });
+		u64map_set(&tracer->mapping_of_dso, dso_id(dso), traces->mappings.count);
 	}
-	return u64map_get(&tracer->mapping_of_dso, dso->id);
+	return u64map_get(&tracer->mapping_of_dso, dso_id(dso));
 }
 
-/* Not the addresses themselves, which would give away where a kernel was loaded. */
-static uint64_t offset_in(const struct dso *dso, uint64_t offset)
-{
-	if (dso->kind == DSO_JIT || dso->kernel.generated)
-		return dso_name_at(dso, offset).distance;
-	if (dso->kind != DSO_KERNEL)
-		return offset;
-	uint64_t start =
-		dso == dso->kernel.image ? dso->kernel.anchor.address : dso->file.user.start;
-
-	return start ? offset - start : 0;
-}
-
-static void add_frames(struct tracer *tracer, const struct source_position *place,
+static void add_frames(struct tracer *tracer, const struct source_position *position,
 		       const char *function)
 {
 	struct traces *traces = &tracer->result->traces;
-	const char *file = place ? place->file : NULL;
-	int line = place ? place->line : 0;
+	const char *file = position ? position->file : NULL;
+	int line = position ? position->line : 0;
 
-	for (size_t i = place ? place->inlined.count : 0; i-- > 0;) {
-		const struct inlined_call *call = &place->inlined.items[i];
+	for (size_t i = position ? position->inlined.count : 0; i-- > 0;) {
+		const struct inlined_call *call = &position->inlined.items[i];
 
 		vec_push(&traces->frames,
 			 { keep(tracer, call->function), keep(tracer, file), line });
@@ -73,17 +64,18 @@ static uint32_t site_of(struct tracer *tracer, uint32_t id)
 	if (tracer->site_of_location[id])
 		return tracer->site_of_location[id] - 1;
 	struct location location = namer_location(namer, id);
-	struct dso *dso = dso_set_find(namer->dsos, (uint32_t)location.dso);
+	struct dso *dso = dso_set_find(namer->dsos, location.dso);
 	uint32_t symbol = namer_at(namer, namer_function(namer, id))->key.symbol;
-	bool wants_lines = dso && tracer->cache->query->inlines && namer_wants_dwarf(namer, dso);
+	bool wants_lines = dso && tracer->cache->query->inlines && !dso_lines_are_costly(dso);
 	struct trace_site site = { .first_frame = traces->frames.count };
 
 	if (dso) {
 		site.mapping = mapping_of(tracer, dso);
-		site.offset = offset_in(dso, location.offset);
+		site.offset = dso_public_offset(dso, location.offset);
 	}
 	add_frames(tracer,
-		   wants_lines ? namer_place(namer, dso, location.offset, &(bool){ false }) : NULL,
+		   wants_lines ? namer_position(namer, dso, location.offset, &(bool){ false })
+			       : NULL,
 		   namer_text(namer, symbol));
 	site.frame_count = traces->frames.count - site.first_frame;
 	vec_push(&traces->sites, site);
@@ -126,12 +118,12 @@ void traces_fill(struct filter_cache *cache, struct result *result)
 	struct tracer tracer = { cache, result, .site_of_location = site_of_location };
 	cell_vec cells = { 0 };
 
-	for (size_t i = 0; i < profile_slice_count(profile); i++) {
-		struct slice slice = profile_slice(profile, i);
+	vec_foreach(slice, &cache->namer->snapshot->slices) {
 
-		if (!slice_is_within(&slice, result->window.span))
+		if (!slice_is_within(slice, result->window.span))
 			continue;
-		vec_foreach(cell, &slice.cells[cache->query->measure])
+		namer_yield(cache->namer);
+		vec_foreach(cell, &slice->cells[cache->query->measure])
 			if (query_counts_cell(cache->query, cell) &&
 			    filter_cache_match(cache, &cell->key).match >= MATCH_BY_CALLER)
 				vec_push(&cells,
@@ -140,8 +132,11 @@ void traces_fill(struct filter_cache *cache, struct result *result)
 					   cell->weight });
 	}
 	cells_combine(&cells);
-	vec_foreach(cell, &cells)
+	vec_foreach(cell, &cells) {
+		if ((cell - cells.items) % TRACES_A_TURN == 0)
+			namer_yield(cache->namer);
 		add_trace(&tracer, cell);
+	}
 	vec_free(&cells);
 	u64map_deinit(&tracer.mapping_of_dso);
 	u64map_deinit(&tracer.copies);

@@ -339,6 +339,7 @@ static void for_each_entry(struct tree_builder *builder, const window_entry_vec 
 	vec_foreach(entry, entries) {
 		builder->entry = entry;
 		count(builder);
+		namer_count_step(builder->cache->namer);
 	}
 }
 

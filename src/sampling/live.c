@@ -2,11 +2,13 @@
 
 #include "base/clock.h"
 #include "base/i18n.h"
+#include "base/log.h"
 #include "base/number.h"
 #include "os/file.h"
 #include "os/user.h"
 #include "sampling/bpf/programs.h"
 #include "sampling/live_state.h"
+#include "sampling/proc/lookup_job.h"
 #include "sampling/targets/cgroups.h"
 
 #include <errno.h>
@@ -21,6 +23,10 @@ enum {
 bool live_open_channel(struct live *live, enum channel_name name, struct channel_plan plan,
 		       struct error *error)
 {
+	static const char *const purposes[] = { [KERNEL_CODE] = "generated kernel code",
+						[SIDE_BAND] = "maps and tasks",
+						[SAMPLES] = "samples",
+						[WAITS] = "waits" };
 	bool awaits_exec = live->planner.settings->scope.from_exec && !live->start_time;
 
 	plan.per_cpu = live->per_cpu[name];
@@ -28,7 +34,16 @@ bool live_open_channel(struct live *live, enum channel_name name, struct channel
 		plan.attrs[i].enable_on_exec = awaits_exec && !plan.per_cpu;
 	if (name == SAMPLES)
 		live->losses_reported = 0;
-	return channel_open(&live->channels[name], &live->attachment, &plan, error);
+	if (!channel_open(&live->channels[name], &live->attachment, &plan, error)) {
+		log_warning("cannot open the events for %s: %s", purposes[name], error->message);
+		return false;
+	}
+	const struct event_set *set = &live->channels[name].current;
+
+	log_info("opened %zu events for %s, on %s: %zu rings of %zu KiB, stack copies of %u bytes",
+		 set->open.count, purposes[name], plan.per_cpu ? "CPUs" : "tasks",
+		 set->rings->rings.count, set->rings->size / KIB, plan.attrs[0].sample_stack_user);
+	return true;
 }
 
 static void close_channels(struct live *live)
@@ -83,7 +98,7 @@ static bool choose_attachment(struct live *live, struct error *error)
 	if (!privileged && (scope.kind == SCOPE_ALL || scope.cgroup))
 		return access_explain(host, EACCES, 0, error);
 	if (!privileged && scope.kind == SCOPE_USER && scope.uid != getuid()) {
-		auto_free char *user = user_name(scope.uid);
+		auto_free char *user = user_name_aside(live->scanner.workers, scope.uid);
 
 		return fail(error, _("the processes of %s are not yours; run heattop with sudo"),
 			    user);
@@ -137,7 +152,8 @@ static bool start(struct live *live, struct error *error)
 }
 
 struct live *live_open(const struct host *host, const struct sampling_settings *settings,
-		       struct notices *notices, struct record_sink sink, struct error *error)
+		       struct notices *notices, struct workers *workers, struct record_sink sink,
+		       struct error *error)
 {
 	struct live *live = xmalloc(sizeof *live);
 
@@ -145,7 +161,7 @@ struct live *live_open(const struct host *host, const struct sampling_settings *
 		.attachment = { .host = host,
 				.cores = &live->planner.cores,
 				.targets = &live->targets },
-		.scanner = { .host = host, .pending = &live->order, .data = settings->data },
+		.scanner = { host, workers, sink, &live->order, .data = settings->data },
 		.device_changes_fd = -1,
 		.cores_signature = cores_signature(host),
 		.sink = sink,
@@ -229,7 +245,7 @@ void live_describe_kernel(struct live *live)
 void live_finish_scan(struct live *live)
 {
 	while (scanner_is_busy(&live->scanner))
-		scanner_continue(&live->scanner, live->sink);
+		scanner_continue(&live->scanner);
 }
 
 bool live_has_cgroups(const struct live *live)
@@ -247,9 +263,9 @@ bool live_targets_ended(const struct live *live)
 	return targets_ended(&live->targets);
 }
 
-void live_look_up_process(struct live *live, pid_t pid)
+bool live_look_up_process(struct live *live, pid_t pid)
 {
-	scanner_look_up(&live->scanner, pid, live->sink);
+	return scanner_look_up(&live->scanner, pid);
 }
 
 void live_look_up_thread(struct live *live, pid_t pid, pid_t tid)
@@ -257,9 +273,27 @@ void live_look_up_thread(struct live *live, pid_t pid, pid_t tid)
 	synthesize_thread(live->attachment.host, pid, tid, live->sink);
 }
 
+struct cgroups_job {
+	struct lookup_job base;
+	const struct host *host;
+};
+
+static void walk_cgroups(const struct lookup_job *job, struct record_sink sink)
+{
+	synthesize_cgroups(((const struct cgroups_job *)job)->host, sink);
+}
+
 void live_look_up_cgroups(struct live *live)
 {
-	synthesize_cgroups(live->attachment.host, live->sink);
+	const struct host *host = live->attachment.host;
+	struct cgroups_job job = { { .job.resource = hash_string("cgroups"),
+				     .make = walk_cgroups,
+				     .sink = live->sink,
+				     .may_be_late = true },
+				   host };
+
+	snprintf(job.base.subject, sizeof job.base.subject, "%s/fs/cgroup", host->sys);
+	lookup_job_run(live->scanner.workers, &job.base, sizeof job);
 }
 
 uint32_t live_stack_copy(const struct live *live)
@@ -269,8 +303,11 @@ uint32_t live_stack_copy(const struct live *live)
 
 bool live_watch_waits(struct live *live, bool watch, struct error *error)
 {
-	if (!watch)
+	if (!watch) {
 		channel_close(&live->channels[WAITS], &live->attachment);
+		notices_end(live->notices, "switch-rate", clock_now());
+		notices_end(live->notices, "wait-stacks", clock_now());
+	}
 	if (!watch || channel_is_open(&live->channels[WAITS]))
 		return true;
 	if (!live_open_channel(live, WAITS, plan_waits(&live->planner, live->stack_copy, 1), error))

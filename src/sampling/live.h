@@ -1,15 +1,24 @@
-/* The running kernel as one stream of records, in order and only of the targets. */
+/*
+ * The running kernel as one stream of records, in order and only of the targets.
+ *
+ * plan.c turns the settings into events (events/), and a channel attaches some of them to the
+ * targets (targets/) and to its rings, which a thread empties (rings/). What existed before the
+ * start comes from /proc (proc/) and from the kernel's list of BPF programs (bpf/). live.c opens
+ * all that, live_pump.c hands on the records, and live_adapt.c changes the events while they run.
+ */
 #pragma once
 
 #include "api/notices.h"
+#include "os/workers.h"
 #include "record/record.h"
 #include "sampling/settings.h"
 
 struct live;
 
-/* Starts sampling. The settings and notices must outlive it. NULL on failure. */
+/* Starts sampling. All but `error` must outlive it. The workers read /proc. NULL on failure. */
 struct live *live_open(const struct host *host, const struct sampling_settings *settings,
-		       struct notices *notices, struct record_sink sink, struct error *error);
+		       struct notices *notices, struct workers *workers, struct record_sink sink,
+		       struct error *error);
 void live_close(struct live *live);
 
 /* The events as they were opened, each with its rate. */
@@ -55,9 +64,20 @@ bool live_is_calm(const struct live *live);
 bool live_targets_ended(const struct live *live);
 
 /* These hand the sink what /proc and /sys say, at once. The sink itself may call them. */
-void live_look_up_process(struct live *live, pid_t pid);
+bool live_look_up_process(struct live *live, pid_t pid); /* false if it must be asked again */
 void live_look_up_thread(struct live *live, pid_t pid, pid_t tid);
 void live_look_up_cgroups(struct live *live);
+
+/* Hands on an exit whose record was lost. */
+void live_report_exit(struct live *live, pid_t pid, pid_t tid, uint64_t time);
+
+/*
+ * Opening and closing events can take long. These functions do all of that, and never call the
+ * sink, so the sink's lock need not be held.
+ */
+
+/* Changes the sampling as the targets show the need. Call it after each pump. */
+void live_adapt(struct live *live);
 
 /* How much of the stack a sample copies, and a request to change that, which may be put off. */
 uint32_t live_stack_copy(const struct live *live);

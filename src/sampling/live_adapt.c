@@ -3,7 +3,9 @@
 
 #include "base/clock.h"
 #include "base/i18n.h"
+#include "base/log.h"
 #include "base/number.h"
+#include "sampling/live.h"
 
 #include <inttypes.h>
 
@@ -67,6 +69,8 @@ static void pace_switch_stacks(struct live *live)
 			       &ignored))
 		return;
 	live->switches.period = needed;
+	if (needed == 1)
+		notices_end(live->notices, "switch-rate", clock_now());
 	if (needed > period)
 		notices_set(
 			live->notices, "switch-rate",
@@ -125,6 +129,8 @@ static void follow_cpus(struct live *live)
 	live->cores_signature = cores_signature(host);
 	if (live->cores_signature == before || !planner_follow_cpus(&live->planner, host))
 		return;
+	log_info("the online CPUs have changed");
+	notices_end(live->notices, "hotplug", clock_now());
 	for (enum channel_name name = 0; name < CHANNELS; name++)
 		if (channel_is_open(&live->channels[name]) &&
 		    !live_open_channel(live, name, present_plan(live, name), &error) &&
@@ -132,12 +138,15 @@ static void follow_cpus(struct live *live)
 			notices_set(live->notices, "hotplug",
 				    N_("A CPU that came online is not sampled: %s"), error.message);
 	/* Tasks may have changed on that CPU unseen. */
-	sink_take(live->sink,
-		  &(struct record){ RECORD_LOST, .synthetic = true, .lost.side_band = true });
+	live->missed_changes = true;
 }
 
 void live_adapt(struct live *live)
 {
+	if (live->behind)
+		return;
+	for (size_t i = 0; i < CHANNELS; i++)
+		channel_finish_change(&live->channels[i], &live->attachment, live->complete_until);
 	follow_cpus(live);
 	discover_processes(live);
 	pace_switch_stacks(live);
@@ -165,5 +174,7 @@ void live_set_stack_copy(struct live *live, uint32_t size)
 				    error.message);
 		return;
 	}
+	if (size < live->stack_copy)
+		notices_end(live->notices, "stack-copy", clock_now());
 	live->stack_copy = size;
 }

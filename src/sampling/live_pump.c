@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "sampling/live.h"
 #include "sampling/proc/sleepers.h"
 #include "sampling/targets/cgroups.h"
 
@@ -53,6 +54,7 @@ static void pass_change(struct live *live, const struct record *record)
 {
 	bool new_target = targets_observe(&live->targets, record);
 
+	scanner_observe(&live->scanner, record);
 	live->changed_at = record->time;
 	live->last_claim.id = UINT64_MAX;
 	if (record->type == RECORD_LOST && !record->lost.side_band)
@@ -104,7 +106,8 @@ static void report_sleepers(struct live *live)
 	else if (!scope->cpus.count)
 		targets_list(&live->targets, &pids);
 	vec_foreach(pid, &pids)
-		synthesize_sleepers(live->attachment.host, *pid, live->complete_until, with_stacks,
+		synthesize_sleepers(live->scanner.workers, live->attachment.host, *pid,
+				    live->complete_until, with_stacks,
 				    (struct record_sink){ pass_sleeper, live });
 }
 
@@ -124,6 +127,10 @@ uint64_t live_pump(struct live *live, uint64_t until, uint64_t loose_until)
 {
 	struct batch_sink sink = { pass, live };
 
+	if (live->missed_changes)
+		sink_take(live->sink, &(struct record){ RECORD_LOST, .synthetic = true,
+							.lost.side_band = true });
+	live->missed_changes = false;
 	if (live->switches.sleepers_due)
 		report_sleepers(live);
 	uint64_t collected = reader_collect(live->attachment.reader, &live->order);
@@ -138,12 +145,16 @@ uint64_t live_pump(struct live *live, uint64_t until, uint64_t loose_until)
 	if (live->behind)
 		return live->complete_until;
 	live->complete_until = MAX(live->complete_until, until);
-	for (size_t i = 0; i < CHANNELS; i++)
-		channel_finish_change(&live->channels[i], &live->attachment, until);
+
 	targets_prune(&live->targets, until);
-	live_adapt(live);
-	scanner_continue(&live->scanner, live->sink);
+	scanner_continue(&live->scanner);
 	return live->complete_until;
+}
+
+void live_report_exit(struct live *live, pid_t pid, pid_t tid, uint64_t time)
+{
+	pass_change(live, &(struct record){ RECORD_EXIT, .time = time, .pid = pid, .tid = tid,
+					    .synthetic = true });
 }
 
 void live_report_last_losses(struct live *live)

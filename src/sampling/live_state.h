@@ -1,11 +1,12 @@
 /* What live.c shares with live_pump.c and live_adapt.c. */
 #pragma once
 
+#include "api/notices.h"
 #include "sampling/events/dither.h"
-#include "sampling/live.h"
 #include "sampling/plan.h"
 #include "sampling/proc/kernel_maps.h"
 #include "sampling/proc/scanner.h"
+#include "sampling/settings.h"
 
 enum channel_name {
 	KERNEL_CODE,
@@ -25,6 +26,7 @@ struct live {
 	struct module_watch modules;
 	uint64_t device_changes, cores_signature;
 	bool cpus_unchecked;
+	bool missed_changes; /* of tasks, which the next pump must report as a loss */
 	int device_changes_fd;
 	uint64_t losses_reported; /* of samples, since their events were last opened */
 	uint64_t changed_at;      /* the time of the latest record that was no sample */
@@ -58,6 +60,3 @@ struct live {
 /* Opens a channel, or changes it. */
 bool live_open_channel(struct live *live, enum channel_name name, struct channel_plan plan,
 		       struct error *error);
-
-/* To be called whenever all records up to `complete_until` have been handed over. */
-void live_adapt(struct live *live);

@@ -1,5 +1,5 @@
 /*
- * libunwind is shown a small world for each step: the stack copy, the file's frame section at its
+ * libunwind is shown only what one step needs: the stack copy, the file's frame section at its
  * ELF address, and a search table with one entry. So it needs no process, and caches nothing stale.
  */
 #include "unwind/general.h"
@@ -11,7 +11,7 @@
 /* Exported for this use, but declared only in libunwind's own sources. */
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
 int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
-			unw_proc_info_t *info, int need_unwind_info, void *world);
+			unw_proc_info_t *info, int need_unwind_info, void *shown);
 
 #define TABLE_ADDRESS ((unw_word_t)8)
 
@@ -23,7 +23,7 @@ struct general_unwinder {
 	unw_addr_space_t space;
 };
 
-struct world {
+struct step_context {
 	uint64_t address;
 	const struct frame_entry *entry;
 	struct frame_section section;
@@ -34,28 +34,28 @@ struct world {
 };
 
 /* Any error but UNW_ENOINFO, on which libunwind would start to guess. */
-static int refuse(struct world *world, enum step why)
+static int refuse(struct step_context *shown, enum step why)
 {
-	world->failure = why;
+	shown->failure = why;
 	return -UNW_EINVAL;
 }
 
 static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
 			  int need_unwind_info, void *context)
 {
-	struct world *world = context;
+	struct step_context *shown = context;
 	unw_dyn_info_t table = {
-		.start_ip = world->entry->start,
-		.end_ip = world->entry->start + world->entry->size,
+		.start_ip = shown->entry->start,
+		.end_ip = shown->entry->start + shown->entry->size,
 		.format = UNW_INFO_FORMAT_IP_OFFSET,
-		.u.rti = { .segbase = world->section.address,
+		.u.rti = { .segbase = shown->section.address,
 			   .table_data = TABLE_ADDRESS,
 			   .table_len = 8 / sizeof(unw_word_t) },
 	};
 
 	if (ip < table.start_ip || ip >= table.end_ip ||
 	    search_unwind_table(space, ip, &table, info, need_unwind_info, context) < 0)
-		return refuse(world, STEP_FAILED);
+		return refuse(shown, STEP_FAILED);
 	return 0;
 }
 
@@ -79,37 +79,37 @@ static bool read_word(const void *bytes, size_t size, uint64_t start, uint64_t a
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
 			 void *context)
 {
-	struct world *world = context;
+	struct step_context *shown = context;
 	const uint32_t table[] = { /* Where the function starts within itself, and its entry. */
-				   0, world->entry->offset
+				   0, shown->entry->offset
 	};
 	uint64_t word;
 
-	if (write || ++world->reads > MAX_READS)
-		return refuse(world, STEP_FAILED);
-	if (stack_read(world->stack, address, sizeof *value, &word)) {
+	if (write || ++shown->reads > MAX_READS)
+		return refuse(shown, STEP_FAILED);
+	if (stack_read(shown->stack, address, sizeof *value, &word)) {
 		*value = (unw_word_t)word;
 		return 0;
 	}
-	if (read_word(world->section.bytes, world->section.size, world->section.address, address,
+	if (read_word(shown->section.bytes, shown->section.size, shown->section.address, address,
 		      value) ||
 	    read_word(table, sizeof table, TABLE_ADDRESS, address, value))
 		return 0;
 	/* Such as the slot that holds a personality routine, which is of no interest. */
 	*value = 0;
-	return address < world->stack->start ? 0 : refuse(world, STEP_BEYOND_COPY);
+	return address < shown->stack->start ? 0 : refuse(shown, STEP_BEYOND_COPY);
 }
 
 static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
 			   int write, void *context)
 {
-	struct world *world = context;
+	struct step_context *shown = context;
 
 	if (write || number < 0 || number >= arch.native->register_count)
-		return refuse(world, STEP_FAILED);
-	if (!register_is_known(world->registers, (unsigned)number))
-		return refuse(world, STEP_NEEDS_REGISTER);
-	*value = number == arch.native->pc ? world->address : world->registers->values[number];
+		return refuse(shown, STEP_FAILED);
+	if (!register_is_known(shown->registers, (unsigned)number))
+		return refuse(shown, STEP_NEEDS_REGISTER);
+	*value = number == arch.native->pc ? shown->address : shown->registers->values[number];
 	return 0;
 }
 
@@ -182,19 +182,19 @@ static void read_caller(unw_cursor_t *cursor, struct registers *registers)
 enum step general_step(struct general_unwinder *unwinder, struct cfi *cfi, uint64_t address,
 		       const struct stack_copy *stack, struct registers *registers)
 {
-	struct world world = {
+	struct step_context shown = {
 		.address = address, .stack = stack, .registers = registers, .failure = STEP_FAILED
 	};
 	unw_cursor_t cursor;
 
-	world.entry = cfi_entry(cfi, address, &world.section);
-	if (!world.entry || !unwinder->space ||
-	    unw_init_remote(&cursor, unwinder->space, &world) != 0)
+	shown.entry = cfi_entry(cfi, address, &shown.section);
+	if (!shown.entry || !unwinder->space ||
+	    unw_init_remote(&cursor, unwinder->space, &shown) != 0)
 		return STEP_FAILED;
 	int stepped = unw_step(&cursor);
 
 	if (stepped <= 0)
-		return world.failure;
+		return shown.failure;
 	read_caller(&cursor, registers);
 	return STEP_TAKEN;
 }

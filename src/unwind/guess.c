@@ -70,7 +70,7 @@ struct rule guess_rule(const struct walk *walk, struct frame *frame)
 		    ((slot == 0 && phase == FRAME_ABSENT) || (slot == 1 && phase == FRAME_PUSHED)))
 			return rule_for_phase(phase, abi);
 		/* Where generated code calls is not known. */
-		bool may_lead_here = caller.dso->kind == DSO_JIT ||
+		bool may_lead_here = dso_code_kind(caller.dso) == CODE_JIT ||
 				     (!slot && site->arrival == ARRIVAL_INDIRECT_CALL);
 
 		if (!links || (!frame->is_return && may_lead_here))

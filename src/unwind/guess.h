@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "unwind/walk.h"
+#include "unwind/walk_state.h"
 
 /* It marks the frame as guessed if only its caller can confirm the rule. */
 struct rule guess_rule(const struct walk *walk, struct frame *frame);

@@ -2,27 +2,31 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "dso/dso_file.h"
-#include "dso/dso_jit.h"
-#include "dso/dso_load.h"
-#include "dso/dso_names.h"
 
 enum {
 	MAX_SITES = 256 * 1024,
 	MAX_SCAN = 16 * KIB, /* of a function, for its prologue */
 	LOOK_AHEAD = 24,
-	V8_PROLOGUE_SIZE = 48,
+
 	ENTRY_SIZE = 64, /* of a program's entry point, up to its one call */
 };
 
-void sites_init(struct sites *sites, struct dso_set *dsos)
+void sites_init(struct sites *sites)
 {
-	*sites = (struct sites){ .dsos = dsos, .known = INTERNER_OF(struct site) };
+	*sites = (struct sites){ .known = INTERNER_OF(struct site) };
 }
 
 void sites_deinit(struct sites *sites)
 {
 	interner_clear(&sites->known);
+	code_cache_deinit(&sites->code);
+}
+
+static bool read_code(struct sites *sites, struct code code, int64_t shift, void *bytes,
+		      size_t size)
+{
+	code.offset += (uint64_t)shift;
+	return code_cache_read(&sites->code, code, bytes, size);
 }
 
 enum frame_phase sites_read_phase(struct sites *sites, struct code code, uint64_t distance,
@@ -32,8 +36,7 @@ enum frame_phase sites_read_phase(struct sites *sites, struct code code, uint64_
 	size_t at = MIN(distance, MAX_SCAN), size = at + LOOK_AHEAD;
 
 	*links = SIZE_MAX;
-	if (!arch.frame_phase ||
-	    !dso_read_code(sites->dsos, code.dso, code.offset - distance, bytes, size))
+	if (!arch.frame_phase || !read_code(sites, code, -(int64_t)distance, bytes, size))
 		return FRAME_UNKNOWN;
 	*links = arch.count_frame_links(bytes, at);
 	if (distance > MAX_SCAN)
@@ -41,19 +44,20 @@ enum frame_phase sites_read_phase(struct sites *sites, struct code code, uint64_
 	return arch.frame_phase(bytes, size, at);
 }
 
-static bool study_go(const struct dso *dso, uint64_t address, const struct abi *abi,
+static bool study_go(const struct dso_tables *tables, uint64_t address, const struct abi *abi,
 		     struct site *site)
 {
 	struct go_function function;
 	int32_t size;
 
-	if (!dso->go || !go_table_find(dso->go, address, &function))
+	if (!tables->go || !go_table_find(tables->go, address, &function))
 		return false;
 	if (function.outermost) {
 		site->rule.kind = RULE_OUTERMOST;
 		/* A goroutine's first return address is planted. */
 		site->arrival = ARRIVAL_UNCHECKED;
-	} else if (!function.switches_stack && go_frame_size(dso->go, &function, address, &size)) {
+	} else if (!function.switches_stack &&
+		   go_frame_size(tables->go, &function, address, &size)) {
 		site->rule = rule_for_size((uint32_t)size, abi);
 		site->rule.linked = size > 0 && !abi->lr;
 		site->rule.fp.base = size > 0 ? BASE_LOST : BASE_SAME;
@@ -63,38 +67,24 @@ static bool study_go(const struct dso *dso, uint64_t address, const struct abi *
 	return true;
 }
 
-static bool study_cfi(const struct dso *dso, uint64_t address, const struct abi *abi,
+static bool study_cfi(const struct dso_tables *tables, uint64_t address, const struct abi *abi,
 		      struct site *site)
 {
-	auto_free Dwarf_Frame *row = dso->cfi ? cfi_row(dso->cfi, address) : NULL;
+	auto_free Dwarf_Frame *row = tables->cfi ? cfi_row(tables->cfi, address) : NULL;
 
 	if (row)
 		site->rule = rule_from_row(row, abi);
 	return row;
 }
 
-/*
- * Generated code that always has a linked frame, though not by a prologue of its own: HotSpot's
- * interpreter has hundreds of entries, and much of V8's code has a builtin make its frame.
- */
-static bool is_linked_elsewhere(const struct jit *jit, const struct code_name *function,
-				bool is_return)
-{
-	if (jit->runtime == RUNTIME_NODE || text_after(function->name, "JS:"))
-		return is_return || function->distance > V8_PROLOGUE_SIZE;
-	return text_equal(function->name, "Interpreter");
-}
-
 /* Without call frame information, the function's own code tells whether it has linked a frame. */
 static struct rule infer_rule(struct sites *sites, struct code code, bool is_return,
 			      const struct abi *abi)
 {
-	struct code_name function = dso_name_at(code.dso, code.offset);
 	uint8_t next[LOOK_AHEAD];
 	size_t links;
 
-	if (is_return && arch.epilogue_size &&
-	    dso_read_code(sites->dsos, code.dso, code.offset + 1, next, sizeof next) &&
+	if (is_return && arch.epilogue_size && read_code(sites, code, 1, next, sizeof next) &&
 	    arch.epilogue_size(next, sizeof next)) {
 		struct rule rule =
 			rule_for_size((uint32_t)arch.epilogue_size(next, sizeof next), abi);
@@ -102,10 +92,12 @@ static struct rule infer_rule(struct sites *sites, struct code code, bool is_ret
 		rule.inferred = true;
 		return rule;
 	}
+	struct code_name function = dso_name_at(code.dso, code.offset);
+
 	if (function.naming == NAME_UNKNOWN || function.naming == NAME_LOADING)
 		return (struct rule){ .kind = function.naming == NAME_UNKNOWN ? RULE_GUESS
 									      : RULE_NONE };
-	if (code.dso->kind == DSO_JIT && is_linked_elsewhere(code.dso->jit, &function, is_return))
+	if (dso_frame_convention(code.dso, code.offset, is_return) == FRAMES_LINKED)
 		return rule_for_phase(FRAME_LINKED, abi);
 	enum frame_phase phase = sites_read_phase(sites, code, function.distance, &links);
 
@@ -120,8 +112,7 @@ static void study_arrival(struct sites *sites, struct code code, struct site *si
 	uint8_t bytes[CALL_WINDOW + LOOK_AHEAD];
 	int64_t distance = 0;
 
-	if (!arch.call_before || !dso_read_code(sites->dsos, code.dso,
-						code.offset + 1 - CALL_WINDOW, bytes, sizeof bytes))
+	if (!arch.call_before || !read_code(sites, code, 1 - CALL_WINDOW, bytes, sizeof bytes))
 		return;
 	enum call_kind call = arch.call_before(bytes, &distance);
 
@@ -138,43 +129,43 @@ static void study_arrival(struct sites *sites, struct code code, struct site *si
 static bool study_file(struct sites *sites, struct code code, const struct abi *abi,
 		       struct site *site)
 {
-	const struct dso *dso = code.dso;
+	const struct dso_tables *tables = dso_tables(code.dso);
 	uint64_t address;
 
-	if (!elf_layout_address(&dso->layout, code.offset, &address))
-		return dso->state == DSO_LOADED;
+	if (!elf_layout_address(&tables->layout, code.offset, &address))
+		return dso_is_complete(code.dso);
 	if (site->key.is_return)
 		study_arrival(sites, code, site);
 	/* A signal handler returns to the start of a trampoline, which no call precedes. */
 	/* On arm64, its row describes only the frame record; so there the saved context is read. */
 	if (site->arrival >= ARRIVAL_SIGNAL_RETURN && !abi->lr &&
-	    study_cfi(dso, address + 1, abi, site) && site->rule.interrupts) {
+	    study_cfi(tables, address + 1, abi, site) && site->rule.interrupts) {
 		site->arrival = ARRIVAL_SIGNAL_RETURN;
 		return true;
 	}
 	site->rule =
 		site->arrival == ARRIVAL_SIGNAL_RETURN ? rule_for_signal(abi) : (struct rule){ 0 };
-	if (site->arrival == ARRIVAL_SIGNAL_RETURN || study_go(dso, address, abi, site) ||
-	    study_cfi(dso, address, abi, site))
+	if (site->arrival == ARRIVAL_SIGNAL_RETURN || study_go(tables, address, abi, site) ||
+	    study_cfi(tables, address, abi, site))
 		return true;
 	/* The symbols say where the function starts, and a debug file may bring its row. */
-	dso_await_symbols(sites->dsos, code.dso);
-	if (study_cfi(dso, address, abi, site))
+	dso_await_symbols(code.dso);
+	if (study_cfi(tables, address, abi, site))
 		return true;
-	if (dso->layout.entry &&
-	    address - dso->layout.entry < (site->key.is_return ? ENTRY_SIZE : 1))
+	if (tables->layout.entry &&
+	    address - tables->layout.entry < (site->key.is_return ? ENTRY_SIZE : 1))
 		site->rule.kind = RULE_OUTERMOST;
 	else
 		site->rule = infer_rule(sites, code, site->key.is_return, abi);
-	return dso->state == DSO_LOADED;
+	return dso_is_complete(code.dso);
 }
 
-/* V8 always keeps frame pointers. HotSpot leaves one in place that skips its compiled frames. */
-static struct rule rule_for_unannounced(const struct jit *jit, const struct abi *abi)
+/* For generated code that has not been announced, of which only its runtime's habits are known. */
+static struct rule rule_for_convention(enum frame_convention convention, const struct abi *abi)
 {
-	if (jit->runtime == RUNTIME_NODE)
+	if (convention == FRAMES_LINKED)
 		return rule_for_phase(FRAME_LINKED, abi);
-	return (struct rule){ .kind = jit->runtime == RUNTIME_JVM ? RULE_NONE : RULE_GUESS };
+	return (struct rule){ .kind = convention == FRAMES_GUESSED ? RULE_GUESS : RULE_NONE };
 }
 
 const struct site *sites_study(struct sites *sites, const struct site_key *key, struct dso *dso,
@@ -182,14 +173,15 @@ const struct site *sites_study(struct sites *sites, const struct site_key *key, 
 {
 	struct code code = { dso, key->offset };
 	struct site *site = &sites->passing;
-	bool lasting = dso->kind == DSO_JIT && dso_jit_is_settled(code.offset);
+	enum frame_convention convention = dso_frame_convention(dso, code.offset, key->is_return);
+	bool lasting = dso_offset_is_stable(dso, code.offset);
 
 	*site = (struct site){ .key = *key };
-	if (dso->kind != DSO_JIT)
+	if (convention == FRAMES_BY_TABLES)
 		lasting = study_file(sites, code, abi, site);
 	else
 		site->rule = lasting ? infer_rule(sites, code, key->is_return, abi)
-				     : rule_for_unannounced(dso->jit, abi);
+				     : rule_for_convention(convention, abi);
 	if (!lasting)
 		return site;
 	if (interner_count(&sites->known) == MAX_SITES)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/interner.h"
+#include "dso/code.h"
 #include "machine/resolve.h"
 #include "unwind/rule.h"
 
@@ -15,8 +16,8 @@ enum arrival {
 
 struct site_key {
 	uint64_t offset;
-	uint32_t dso;
-	uint32_t is_return; /* the offset is then one less than the return address's */
+	uint64_t dso : 63;
+	uint64_t is_return : 1; /* the offset is then one less than the return address's */
 };
 
 struct site {
@@ -27,12 +28,12 @@ struct site {
 };
 
 struct sites {
-	struct dso_set *dsos;
 	struct interner known;
+	struct code_cache code;
 	struct site passing; /* one that may be known better later, and is not kept */
 };
 
-void sites_init(struct sites *sites, struct dso_set *dsos);
+void sites_init(struct sites *sites);
 void sites_deinit(struct sites *sites);
 
 /* The site is valid until the next call. */
@@ -42,7 +43,7 @@ const struct site *sites_study(struct sites *sites, const struct site_key *key, 
 static inline const struct site *sites_find(struct sites *sites, struct code code, bool is_return,
 					    const struct abi *abi)
 {
-	struct site_key key = { code.offset, code.dso->id, is_return };
+	struct site_key key = { code.offset, dso_id(code.dso), is_return };
 	uint32_t id = interner_find(&sites->known, &key, sizeof key);
 
 	return id ? interner_at(&sites->known, id) : sites_study(sites, &key, code.dso, abi);

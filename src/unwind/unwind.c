@@ -11,7 +11,7 @@ struct unwinder *unwinder_create(struct machine *machine, struct unwind_settings
 	unwinder->settings = settings;
 	unwinder->settings.max_depth = CLAMP(settings.max_depth, 1, MAX_STACK_DEPTH);
 	unwinder->general = general_unwinder_create();
-	sites_init(&unwinder->sites, machine->dsos);
+	sites_init(&unwinder->sites);
 	return unwinder;
 }
 
@@ -35,7 +35,7 @@ static enum stack_end follow_user_chain(struct walk *walk, struct chain user)
 		if (!walk_is_mapped(walk, code))
 			break;
 		const struct site *site =
-			is_checked && i && code.dso->layout.machine == arch.elf_machine
+			is_checked && i && dso_tables(code.dso)->layout.machine == arch.elf_machine
 				? sites_find(&walk->unwinder->sites, code, true, arch.native)
 				: &(struct site){ 0 };
 

@@ -1,27 +1,14 @@
-/* From a sample's registers, stack copy and kernel chain to frames. A frame is never invented. */
+/*
+ * From a sample's registers, stack copy and kernel chain to frames. A frame is never invented.
+ *
+ * walk.c climbs the user stack one frame at a time. sites.c remembers, for each place in the code,
+ * a compact rule (rule.c) that leads to the caller. A frame whose rule cannot be compact is stepped
+ * by libunwind (general.c), and guess.c deals with code of which nothing is known.
+ */
 #pragma once
 
-#include "api/stack_end.h"
 #include "machine/resolve.h"
-
-enum {
-	MAX_STACK_DEPTH = 4096,
-	DEFAULT_STACK_DEPTH = 1024,
-};
-
-struct stack {
-	/* The leaf first; a caller's offset is inside its call. */
-	struct code frames[MAX_STACK_DEPTH];
-	uint64_t addresses[MAX_STACK_DEPTH]; /* that the frames were resolved from */
-	size_t count, kernel_frames;
-	enum stack_end end;
-	size_t bytes_used; /* of the copy */
-};
-
-struct unwind_settings {
-	size_t max_depth;
-	bool general_only; /* libunwind for every frame that it can do, to check the fast path */
-};
+#include "unwind/stack.h"
 
 struct unwinder;
 

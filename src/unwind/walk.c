@@ -42,23 +42,35 @@ static bool chain_starts_here(const struct walk *walk, const struct rule *rule)
 	       fp == walk->record->sample.registers[abi->sampled_at[abi->fp]];
 }
 
+/* It fails where libunwind has nothing to go by, or knows no better than the compact rule. */
+static enum step step_by_libunwind(struct walk *walk, const struct frame *frame,
+				   const struct rule *rule)
+{
+	const struct dso_tables *tables = dso_tables(frame->code.dso);
+	bool is_from_cfi = rule->kind == RULE_COMPLEX ||
+			   (!rule->inferred && !tables->go && !(rule->interrupts && walk->abi->lr));
+	uint64_t address;
+
+	if (!is_from_cfi || !tables->cfi || walk->abi != arch.native ||
+	    !register_is_known(&walk->registers, walk->abi->sp) ||
+	    !elf_layout_address(&tables->layout, frame->code.offset, &address))
+		return STEP_FAILED;
+	return general_step(walk->unwinder->general, tables->cfi, address, &walk->copy,
+			    &walk->registers);
+}
+
 static enum step step(struct walk *walk, const struct frame *frame, const struct rule *rule)
 {
-	const struct dso *dso = frame->code.dso;
-	uint64_t sp = walk->registers.values[walk->abi->sp], address;
+
+	uint64_t sp = walk->registers.values[walk->abi->sp];
 	enum step result = STEP_FAILED;
 
 	if (rule->kind == RULE_OUTERMOST)
 		return STEP_OUTERMOST;
 	if (walk->on_chain || chain_starts_here(walk, rule))
 		return step_along_chain(walk, rule);
-	if ((rule->kind == RULE_COMPLEX || (walk->general && !rule->inferred && !dso->go &&
-					    !(rule->interrupts && walk->abi->lr))) &&
-	    register_is_known(&walk->registers, walk->abi->sp) && dso->cfi &&
-	    walk->abi == arch.native &&
-	    elf_layout_address(&dso->layout, frame->code.offset, &address))
-		result = general_step(walk->unwinder->general, dso->cfi, address, &walk->copy,
-				      &walk->registers);
+	if (rule->kind == RULE_COMPLEX || walk->general)
+		result = step_by_libunwind(walk, frame, rule);
 	if (result == STEP_FAILED && rule->kind == RULE_SIMPLE)
 		result = rule_apply(rule, walk->abi, &walk->copy, &walk->registers);
 	/* Only a signal, or a function with its return address in a register, may not climb. */

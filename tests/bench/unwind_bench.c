@@ -1,7 +1,8 @@
 /* The time to unwind a warm stack of 30 frames, beside libunwind's own loop on the same stack. */
 #include "base/clock.h"
 #include "base/number.h"
-#include "engine/model.h"
+#include "engine/collect.h"
+#include "engine/intake.h"
 #include "sampling/proc/synthesize.h"
 
 #include "arch/arch.h"

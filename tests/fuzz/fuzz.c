@@ -5,15 +5,17 @@
 #include "cli/parse_options.h"
 #include "cli/resolve_options.h"
 #include "debuginfo/source_text.h"
-#include "dso/dso_file.h"
-#include "dso/dso_names.h"
-#include "engine/model.h"
+#include "elf/elf_symbols.h"
+#include "engine/collect.h"
+#include "engine/intake.h"
 #include "os/file.h"
 #include "os/safe_open.h"
 #include "perfdata/replay.h"
 #include "record/decode.h"
 #include "record/order.h"
-#include "runtime/jit_formats.h"
+#include "report/report.h"
+#include "runtime/jit/jit_formats.h"
+#include "sampling/events/event_list.h"
 #include "sampling/proc/kernel_maps.h"
 #include "sampling/proc/synthesize.h"
 
@@ -42,11 +44,6 @@ static void open_model(struct model *model)
 
 	if (!model_init(model, &settings))
 		abort();
-}
-
-static struct record_sink sink_of(struct model *model)
-{
-	return (struct record_sink){ model_take, model };
 }
 
 /* Asks for every format, and ends the model. */
@@ -82,18 +79,18 @@ static void fuzz_records(struct cursor input)
 					.interrupt_registers = 7 };
 	auto_free void *aligned = xcopy(input.at, input.left);
 	struct perf_event_header *header = aligned;
-	struct run *run = run_create(&(struct run){ layout }, 0);
+	struct record_batch *batch = batch_create(&(struct record_batch){ layout }, 0);
 	struct record record, kept;
 
 	record_peek_id(&layout, aligned, input.left);
 	record_peek_time(&layout, aligned, input.left);
 	if (input.left <= UINT16_MAX && record_decode(&layout, aligned, input.left, &record)) {
 		header->size = (uint16_t)input.left;
-		run_append_trimmed(run, &record, header);
-		if (!run_decode(run, &run_entry_at(run, 0)->header, &kept))
+		batch_append_trimmed(batch, &record, header);
+		if (!batch_decode(batch, &batch_entry_at(batch, 0)->header, &kept))
 			abort();
 	}
-	run_destroy(run);
+	batch_destroy(batch);
 }
 
 static void fuzz_recording(struct cursor input)
@@ -104,11 +101,12 @@ static void fuzz_recording(struct cursor input)
 
 	store(input);
 	open_model(&model);
-	struct replay *replay = replay_open("input", &everything, &model.notices, &error);
+	struct replay *replay =
+		replay_open("input", &everything, &model.notices, model.pools[POOL_OPENER], &error);
 
 	if (replay)
 		model_begin(&model, replay_origin(replay));
-	while (replay && replay_pump(replay, FOREVER, sink_of(&model)))
+	while (replay && replay_pump(replay, FOREVER, model_sink(&model)))
 		model_tend(&model);
 	report_all(&model);
 	replay_close(replay);
@@ -137,10 +135,10 @@ static void fuzz_proc(struct cursor input)
 	open_model(&model);
 	procfs_status(&host, 1, &status);
 	procfs_start_time(&host, 1);
-	while (process_scan_step(&scan, &host, sink_of(&model)))
+	while (process_scan_step(&scan, &host, model_sink(&model)))
 		;
 	process_scan_deinit(&scan);
-	module_watch_update(&modules, &host, sink_of(&model));
+	module_watch_update(&modules, &host, model_sink(&model));
 	module_watch_deinit(&modules);
 	sample_around(&model, MODE_USER, input);
 	report_all(&model);
@@ -152,7 +150,7 @@ static void fuzz_kallsyms(struct cursor input)
 
 	store(input);
 	open_model(&model);
-	synthesize_kernel(&host, sink_of(&model));
+	synthesize_kernel(&host, model_sink(&model));
 	sample_around(&model, MODE_KERNEL, input);
 	sample_around(&model, MODE_GUEST_KERNEL, input);
 	report_all(&model);
@@ -168,6 +166,7 @@ static void fuzz_jit(struct cursor input,
 	vec_foreach(function, &code.functions)
 		if (!jit_code_find(&code, function->start, FOREVER))
 			abort();
+	jit_code_prune(&code, FOREVER);
 }
 
 static void fuzz_jit_map(struct cursor input)
@@ -272,7 +271,7 @@ static void fuzz_unwinder(struct cursor input)
 		model_init(&model, &(struct model_settings){
 					   &real_host, &symbols, { MIB, HOUR }, true, { 64 } });
 		model.start_time = clock_now();
-		while (process_scan_step(&scan, &real_host, sink_of(&model)))
+		while (process_scan_step(&scan, &real_host, model_sink(&model)))
 			;
 		process_scan_deinit(&scan);
 		for (const struct map *map = NULL;

@@ -1,7 +1,8 @@
 /* Live samples, checked one by one against the process itself and against libunwind. */
 #include "tests/support/reports.h"
 
-#include "engine/model.h"
+#include "engine/collect.h"
+#include "engine/intake.h"
 #include "os/file.h"
 #include "sampling/live.h"
 
@@ -50,13 +51,15 @@ static void sample_mode(struct run *run, const char *mode)
 	assert_true(model_init(&run->model, &settings));
 	run->general = unwinder_create(&run->model.machine,
 				       (struct unwind_settings){ 1024, .general_only = true });
-	run->live = live_open(&real_host, &sampling, &run->model.notices,
-			      (struct record_sink){ take, run }, &error);
+	run->live =
+		live_open(&real_host, &sampling, &run->model.notices, run->model.pools[POOL_OPENER],
+			  (struct record_sink){ take, run }, &error);
 	assert_non_null(run->live);
 	run->model.start_time = live_start_time(run->live);
 	live_look_up_process(run->live, pid);
 	for (run->checked = 0; run->checked < 400 && clock_now() < deadline; poll(NULL, 0, 10)) {
 		live_pump(run->live, FOREVER, 0);
+		live_adapt(run->live);
 		model_tend(&run->model);
 	}
 	live_close(run->live);
@@ -72,9 +75,9 @@ static void compare_bytes(struct run *run, const struct thread *thread, const st
 	struct code code = resolve_sample(&run->model.machine, thread, sample);
 	uint8_t stored[8], running[sizeof stored];
 
-	if (code.dso->kind == DSO_VDSO)
+	if (text_equal(dso_name(code.dso), "[vdso]"))
 		return;
-	auto_close int fd = open(code.dso->file.path, O_RDONLY);
+	auto_close int fd = open(dso_path(code.dso), O_RDONLY);
 
 	run->checked++;
 	run->wrong += file_read_at(fd, stored, sizeof stored, code.offset) != sizeof stored ||

@@ -2,6 +2,10 @@
 
 #include <inttypes.h>
 
+enum {
+	MOST_ROUNDS = 4
+};
+
 static uint64_t address_of(unsigned function)
 {
 	return UINT64_C(0xffffffff81000000) + UINT64_C(0x100) * function;
@@ -111,8 +115,15 @@ struct result *world_query(struct world *world, struct query query)
 		query.window.to = FOREVER;
 	if (!query.keys.count)
 		sort_keys_add(&query.keys, KEY_SYMBOL);
-	model_tend(&world->model);
-	return model_query(&world->model, &query);
+	/* Each round starts the jobs for what it lacked: the names, and then lines or code. */
+	for (int round = 1;; round++) {
+		model_tend(&world->model);
+		struct result *result = model_query(&world->model, &query);
+
+		if (!result->incomplete || round == MOST_ROUNDS)
+			return result;
+		result_destroy(result);
+	}
 }
 
 const struct row *find_row(const struct result *result, const char *symbol, uint32_t depth)

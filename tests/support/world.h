@@ -6,7 +6,8 @@
 
 #include "tests/support/support.h"
 
-#include "engine/model.h"
+#include "engine/collect.h"
+#include "engine/intake.h"
 
 enum {
 	FUNCTIONS = 400,
@@ -34,7 +35,7 @@ static inline struct profile_settings usual_history(void)
 
 static inline struct record_sink world_sink(struct world *world)
 {
-	return (struct record_sink){ model_take, &world->model };
+	return model_sink(&world->model);
 }
 
 /* Each of these happens at the world's time. */

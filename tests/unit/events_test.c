@@ -1,6 +1,7 @@
 /* Naming and opening events, on made-up machines. */
 #include "tests/support/support.h"
 
+#include "sampling/events/event_list.h"
 #include "sampling/plan.h"
 
 #include <errno.h>

@@ -2,7 +2,6 @@
 #include "tests/support/world.h"
 
 #include "arch/arch.h"
-#include "dso/dso_retire.h"
 #include "profile/budget.h"
 #include "ui/time_window.h"
 
@@ -291,7 +290,7 @@ static void test_files_that_nothing_maps_keep_their_names_in_little_memory(void 
 	u64map_foreach(slot, &model->dsos.by_id)
 		bytes += dso_bytes(slot->pointer);
 	assert_between(bytes, whole, 5 * whole);
-	assert_non_null(dso_set_find(&model->dsos, model->dsos.last_id)->cfi);
+	assert_non_null(dso_tables(dso_set_find(&model->dsos, model->dsos.last_id))->cfi);
 	world_destroy(world);
 }
 
@@ -340,7 +339,8 @@ static void test_a_retired_go_program_keeps_its_lines(void **state)
 	auto_result struct result *result = world_query(
 		world, (struct query){ .window.to = SECOND, .keys = { { KEY_SRCLINE }, 1 } });
 
-	assert_null(dso_set_find(&world->model.dsos, world->model.dsos.last_id - 3)->go);
+	assert_null(
+		dso_tables(dso_set_find(&world->model.dsos, world->model.dsos.last_id - 3))->go);
 	assert_between(result->rows.count, 50, 1000);
 	world_destroy(world);
 }
@@ -356,14 +356,14 @@ static void test_a_file_is_not_retired_while_it_is_annotated(void **state)
 	world->model.start_time = world->time = clock_now();
 	world->model.unmapped_allowance = 1;
 	run_file(world, 1, format("%s/1", scratch_path()), 8);
-	uint32_t annotated = dsos->last_id;
+	uint64_t annotated = dsos->last_id;
 
 	result_destroy(
 		world_query(world, (struct query){ .listing = { LISTING_INSTRUCTIONS, "half" } }));
 	for (pid_t pid = 2; pid <= 5; pid++)
 		run_file(world, pid, format("%s/%d", scratch_path(), pid), 8);
-	assert_int_equal(dso_set_find(dsos, annotated)->retired_bytes, 0);
-	assert_int_not_equal(dso_set_find(dsos, annotated + 1)->retired_bytes, 0);
+	assert_false(dso_is_retired(dso_set_find(dsos, annotated)));
+	assert_true(dso_is_retired(dso_set_find(dsos, annotated + 1)));
 	world_destroy(world);
 }
 

@@ -1,8 +1,8 @@
 /* The files in which JITs announce their code. */
 #include "tests/support/world.h"
 
-#include "runtime/jit.h"
-#include "runtime/jit_formats.h"
+#include "runtime/jit/jit_files.h"
+#include "runtime/jit/jit_formats.h"
 
 #define MAP "proc/900/root/tmp/perf-7.map"
 
@@ -31,12 +31,23 @@ static void test_an_address_has_the_name_that_it_had_at_the_time(void **state)
 	assert_string_equal(name_at(&code, 0xa000, 70), "nothing");
 }
 
+struct jit {
+	struct jit_files files;
+	struct jit_code code;
+};
+
+static void jit_destroy(struct jit *jit)
+{
+	jit_code_deinit(&jit->code);
+	free(jit);
+}
+
 /* Process 900, which is 7 in its own namespace and started at that tick. */
 static struct jit *make_process(const char *start_tick)
 {
 	struct jit *jit = xcalloc(1, sizeof *jit);
 
-	jit->pid = jit->tid = 900;
+	jit->files.pid = jit->files.tid = 900;
 	write_file("proc/900/status",
 		   format("Name:\tvm\nState:\tR\nTgid:\t900\nUid:\t%u\t%u\nNStgid:\t900\t7\n",
 			  getuid(), getuid()));
@@ -50,7 +61,9 @@ static const char *latest(struct jit *jit, uint64_t address)
 {
 	CLEANUP(notices_deinit) struct notices notices = { 0 };
 
-	jit_poll(jit, &host, &notices);
+	do
+		jit_files_read(&jit->files, &host);
+	while (jit_files_parse(&jit->files, &jit->code, &notices));
 	return name_at(&jit->code, address, FOREVER);
 }
 

@@ -2,7 +2,7 @@
 #include "tests/support/world.h"
 
 #include "arch/arch.h"
-#include "dso/dso_file.h"
+#include "dso/code.h"
 #include "sampling/proc/kernel_maps.h"
 
 #include <inttypes.h>
@@ -222,8 +222,10 @@ static void test_a_vmlinux_is_found_unasked(void **state)
 	shell("mkdir -p root/usr/lib/debug/boot && mv built root/usr/lib/debug/boot/vmlinux-6.1.0-9");
 	world->symbols.symfs = "root";
 	sample(world, UINT64_C(0xffffffff81000102));
-	assert_true(dso_read_code(&world->model.dsos, world->model.machine.kernel,
-				  UINT64_C(0xffffffff81000100), code, 4));
+	CLEANUP(code_cache_deinit) struct code_cache cache = { 0 };
+	struct code start = { world->model.machine.kernel, UINT64_C(0xffffffff81000100) };
+
+	assert_true(code_cache_read(&cache, start, code, 4));
 	assert_string_equal(code, "code");
 	world_destroy(world);
 }

@@ -54,7 +54,10 @@ static const char *file_at(struct world *world, pid_t tid, uint64_t address)
 	const struct thread *thread = machine_find_thread(&world->model.machine, tid);
 	const struct map *map = thread ? map_set_find(thread->process->maps, address) : NULL;
 
-	return !thread ? "no thread" : !map ? "no map" : map->dso ? map->dso->name : "anonymous";
+	return !thread    ? "no thread"
+	       : !map     ? "no map"
+	       : map->dso ? dso_name(map->dso)
+			  : "anonymous";
 }
 
 static void end_thread(struct world *world, pid_t pid, pid_t tid)
@@ -175,14 +178,20 @@ static void expect_process(struct world *world)
 	assert_string_equal(machine_find_process(&world->model.machine, 10)->name, "app");
 }
 
+static struct scanner scanner_of(struct world *world, struct order *pending)
+{
+	return (struct scanner){ &world->host, world->model.pools[POOL_OPENER], world_sink(world),
+				 pending };
+}
+
 static void test_the_maps_of_all_threads_are_found_for_one_process(void **state)
 {
 	struct world *world = world_create(usual_history());
 	CLEANUP(scanner_deinit)
-	struct scanner scanner = { &world->host, .pending = &(struct order){ .bytes = 0 } };
+	struct scanner scanner = scanner_of(world, &(struct order){ .bytes = 0 });
 
 	make_processes();
-	scanner_look_up(&scanner, 10, world_sink(world));
+	scanner_look_up(&scanner, 10);
 	expect_process(world);
 	assert_string_equal(file_at(world, 30, 0x1000), "no thread");
 	world_destroy(world);
@@ -192,7 +201,7 @@ static void test_and_for_the_whole_system(void **state)
 {
 	struct world *world = world_create(usual_history());
 	CLEANUP(scanner_deinit)
-	struct scanner scanner = { &world->host, .pending = &(struct order){ .bytes = 0 } };
+	struct scanner scanner = scanner_of(world, &(struct order){ .bytes = 0 });
 	CLEANUP(targets_deinit) struct targets everyone;
 	struct error error;
 
@@ -200,7 +209,7 @@ static void test_and_for_the_whole_system(void **state)
 	assert_true(targets_init(&everyone, &world->host, &(struct scope){ SCOPE_ALL }, &error));
 	targets_list(&everyone, &scanner.waiting);
 	while (scanner_is_busy(&scanner))
-		scanner_continue(&scanner, world_sink(world));
+		scanner_continue(&scanner);
 	expect_process(world);
 	assert_string_equal(file_at(world, 30, 0x1000), "other");
 	assert_string_equal(file_at(world, 40, 0), "no thread");
@@ -211,7 +220,7 @@ static void test_what_a_pending_record_will_change_is_withheld(void **state)
 {
 	struct world *world = world_create(usual_history());
 	CLEANUP(order_deinit) struct order pending = { 0 };
-	CLEANUP(scanner_deinit) struct scanner scanner = { &world->host, .pending = &pending };
+	CLEANUP(scanner_deinit) struct scanner scanner = scanner_of(world, &pending);
 
 	make_processes();
 	order_add(&pending,
@@ -219,8 +228,8 @@ static void test_what_a_pending_record_will_change_is_withheld(void **state)
 						    .map = { 0x22000, 0x23000, 0, "/lib/by12" } }));
 	order_add(&pending, batch_of_record(&(struct record){ RECORD_COMM, .pid = 30, .tid = 30,
 							      .comm = { "other", true } }));
-	scanner_look_up(&scanner, 10, world_sink(world));
-	scanner_look_up(&scanner, 30, world_sink(world));
+	scanner_look_up(&scanner, 10);
+	scanner_look_up(&scanner, 30);
 	assert_string_equal(file_at(world, 11, 0x1000), "app");
 	assert_string_equal(file_at(world, 11, 0x22000), "no map");
 	assert_string_equal(file_at(world, 30, 0x1000), "no thread");
@@ -245,9 +254,10 @@ static void test_a_huge_maps_file_is_read_in_steps(void **state)
 	world_destroy(world);
 }
 
-static void count_call(void *count, pid_t pid)
+static bool count_call(void *count, pid_t pid)
 {
 	++*(int *)count;
+	return true;
 }
 
 static void test_a_process_is_read_again_only_after_map_records_were_lost(void **state)

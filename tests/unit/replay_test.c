@@ -69,10 +69,14 @@ static const char *replayed(const struct buffer *bytes, size_t size)
 	write_file("data", "");
 	append_file("data", bytes->bytes, size);
 	const struct scope everything = { 0 };
-	struct replay *replay = replay_open("data", &everything, &notices, &error);
+	struct workers *workers =
+		workers_create((struct workers_settings){ .concurrency = 1, .patience = FOREVER });
+	struct replay *replay = replay_open("data", &everything, &notices, workers, &error);
 
-	if (!replay)
+	if (!replay) {
+		workers_destroy(workers);
 		return format("%s", error.message);
+	}
 	vec_foreach(event, replay_events(replay))
 		buffer_printf(&text, "%s ", event->name);
 	while (replay_pump(replay, FOREVER, (struct record_sink){ describe, &text }))
@@ -80,6 +84,7 @@ static const char *replayed(const struct buffer *bytes, size_t size)
 	vec_foreach(notice, &notices.list)
 		buffer_printf(&text, "! %s", notice->text);
 	replay_close(replay);
+	workers_destroy(workers);
 	return keep(buffer_take(&text));
 }
 

@@ -4,6 +4,8 @@
 #include "debuginfo/debug_file.h"
 #include "dso/dso.h"
 #include "elf/demangle.h"
+#include "elf/elf_symbols.h"
+#include "kernel/kallsyms.h"
 #include "os/file.h"
 #include "os/safe_open.h"
 
@@ -121,9 +123,15 @@ static void test_lines_and_inlined_functions_of_libc_are_as_addr2line_has_them(v
 	CLEANUP(elf_file_close) struct elf_file file = { 0 };
 
 	assert_true(elf_file_open(&file, fd));
+	struct build_id id = elf_file_build_id(&file);
+	const char *digits = format("%s", build_id_format(&id).text);
+
+	skip_unless(access(format("/usr/lib/debug/.build-id/%.2s/%s.debug", digits, digits + 2),
+			   R_OK) == 0,
+		    "libc's debug file is not installed");
 	auto_close int debug = debug_file_find(&search, &file);
 
-	skip_unless(debug >= 0, "libc's debug file is not installed");
+	assert_true(debug >= 0);
 	compare_with_addr2line(search.found, debug);
 }
 

@@ -1,4 +1,4 @@
-/* Events as users name them. */
+/* One event to sample, with its name. */
 #pragma once
 
 #include "base/error.h"
@@ -14,16 +14,6 @@ struct event_spec {
 };
 
 typedef VEC(struct event_spec) event_spec_vec;
-
-/* Appends the events of a list such as "cycles:u,cpu/event=0x3c,umask=1/,sched:sched_switch". */
-bool event_list_parse(const struct host *host, const char *list, event_spec_vec *events,
-		      struct error *error);
-
-/* Appends the name of every generic, PMU and tracepoint event, whether or not it opens. */
-void event_names(const struct host *host, string_vec *names, string_vec *tracepoints);
-
-/* Gives it the name that its type and config have. */
-void event_name_by_attr(struct event_spec *event);
 
 /* Whether its period is in nanoseconds. */
 bool event_is_clock(const struct perf_event_attr *attr);

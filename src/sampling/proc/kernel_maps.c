@@ -2,9 +2,11 @@
 
 #include "arch/arch.h"
 #include "base/cursor.h"
+#include "base/hash.h"
 #include "base/number.h"
 #include "os/file.h"
 #include "os/kallsyms_line.h"
+#include "sampling/proc/lookup_job.h"
 
 #include <elf.h>
 
@@ -179,8 +181,16 @@ void module_watch_deinit(struct module_watch *watch)
 	vec_free(&watch->known);
 }
 
-void synthesize_guest(const struct guest_files *files, pid_t vmm, struct record_sink sink)
+struct guest_job {
+	struct lookup_job base;
+	const struct guest_files *files;
+	pid_t vmm;
+};
+
+static void read_guest(const struct lookup_job *base, struct record_sink sink)
 {
+	const struct guest_files *files = ((const struct guest_job *)base)->files;
+	pid_t vmm = ((const struct guest_job *)base)->vmm;
 	module_vec modules = read_modules(guest_open_modules(files, vmm));
 	auto_fclose FILE *kallsyms = guest_open_kallsyms(files, vmm);
 	struct announcer to = { sink, vmm };
@@ -191,4 +201,23 @@ void synthesize_guest(const struct guest_files *files, pid_t vmm, struct record_
 	vec_free(&modules);
 	if (arch.extra_kernel_maps)
 		arch.extra_kernel_maps(kallsyms, announce_extra, &to);
+}
+
+void synthesize_guest(struct workers *workers, const struct guest_files *files, pid_t vmm,
+		      struct record_sink sink)
+{
+	struct guest_job job = { { .job.resource = hash_mix(5, (uint64_t)vmm),
+				   .make = read_guest,
+				   .sink = sink,
+				   .may_be_late = true },
+				 files,
+				 vmm };
+	const char *place = files->mount     ? files->mount
+			    : files->modules ? files->modules
+					     : files->kallsyms;
+
+	if (!place)
+		return;
+	snprintf(job.base.subject, sizeof job.base.subject, "%s", place);
+	lookup_job_run(workers, &job.base, sizeof job);
 }

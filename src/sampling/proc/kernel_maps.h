@@ -2,6 +2,7 @@
 #pragma once
 
 #include "os/host.h"
+#include "os/workers.h"
 #include "record/record.h"
 #include "sampling/proc/guest_files.h"
 
@@ -29,8 +30,9 @@ void module_watch_update(struct module_watch *watch, const struct host *host,
 			 struct record_sink sink);
 void module_watch_deinit(struct module_watch *watch);
 
-/* The modules and extra maps of the guest that process `vmm` runs. */
-void synthesize_guest(const struct guest_files *files, pid_t vmm, struct record_sink sink);
+/* The modules and extra maps of the guest that process `vmm` runs. They may come later. */
+void synthesize_guest(struct workers *workers, const struct guest_files *files, pid_t vmm,
+		      struct record_sink sink);
 
 /* Of the running kernel; empty if it cannot be read. */
 struct build_id kernel_build_id(const struct host *host);

@@ -4,6 +4,8 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "os/file.h"
+#include "os/task_reader.h"
+#include "sampling/proc/lookup_job.h"
 #include "sampling/settings.h"
 
 /* For a blocked thread, the syscall file ends with its stack pointer and its program counter. */
@@ -39,8 +41,8 @@ static void synthesize_stack(const struct host *host, struct record record, stru
 	sink_take(sink, &record);
 }
 
-void synthesize_sleepers(const struct host *host, pid_t pid, uint64_t time, bool stacks,
-			 struct record_sink sink)
+static void find_sleepers(const struct host *host, pid_t pid, uint64_t time, bool stacks,
+			  struct record_sink sink)
 {
 	CLEANUP(int_vec_free) int_vec tids = { 0 };
 
@@ -61,4 +63,35 @@ void synthesize_sleepers(const struct host *host, pid_t pid, uint64_t time, bool
 		record.context_switch.out = true;
 		sink_take(sink, &record);
 	}
+}
+
+struct sleepers_job {
+	struct lookup_job base;
+	const struct host *host;
+	pid_t pid;
+	uint64_t time;
+};
+
+static void find_with_stacks(const struct lookup_job *base, struct record_sink sink)
+{
+	const struct sleepers_job *job = (const struct sleepers_job *)base;
+
+	find_sleepers(job->host, job->pid, job->time, true, sink);
+}
+
+/* Only the stacks need the process's locks, and the waits of a stuck process matter most. */
+void synthesize_sleepers(struct workers *workers, const struct host *host, pid_t pid, uint64_t time,
+			 bool stacks, struct record_sink sink)
+{
+	struct sleepers_job job = {
+		{ .job.resource = task_resource(pid), .make = find_with_stacks, .sink = sink },
+		host,
+		pid,
+		time
+	};
+
+	snprintf(job.base.subject, sizeof job.base.subject, "%s",
+		 task_subject(host, pid, "mem").path);
+	if (!stacks || !lookup_job_run(workers, &job.base, sizeof job))
+		find_sleepers(host, pid, time, false, sink);
 }

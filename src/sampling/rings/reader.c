@@ -2,7 +2,6 @@
 
 #include "base/clock.h"
 #include "base/number.h"
-#include "os/queue.h"
 #include "os/signals.h"
 
 #include <errno.h>
@@ -10,10 +9,11 @@
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 
-/* Bytes of records that await the consumer. Map and task records are never shed. */
+/* Bytes of records that await the consumer. Map and task records are the last to be shed. */
 #define CALL_CONSUMER_AT (6 * MIB)
 #define SHED_STACKS_AT (32 * MIB)
 #define SHED_SAMPLES_AT (64 * MIB)
+#define SHED_ALL_AT (96 * MIB)
 
 /* The kernel stamps a record a moment before it publishes it. */
 #define PUBLISHING_DELAY (500 * MICROSECOND)
@@ -29,7 +29,9 @@ struct reader {
 	VEC(struct ring_set *) sets;
 	VEC(struct record_batch *) batches;
 	size_t batch_bytes, consumer_bytes;
-	uint64_t shed, shed_time;
+	struct loss {
+		uint64_t count, time; /* the latter of the first */
+	} shed_samples, shed_changes;
 	bool holds_changes;
 	struct ring_scratch scratch;
 };
@@ -62,6 +64,11 @@ static struct record_batch *batch_with_room(struct drain *drain, size_t size)
 		       drain->kind, MIN(drain->pending / 4 * 5 + sizeof(uint64_t), FULL_BATCH));
 }
 
+static void shed(struct loss *loss, uint64_t time)
+{
+	loss->time = loss->count++ ? MIN(loss->time, time) : time;
+}
+
 static void keep_record(void *context, const void *bytes, size_t size)
 {
 	const struct perf_event_header *header = bytes;
@@ -73,10 +80,11 @@ static void keep_record(void *context, const void *bytes, size_t size)
 	struct record record;
 
 	drain->time = record_peek_time(layout, bytes, size);
-	if (held > SHED_SAMPLES_AT && (is_sample || header->type == PERF_RECORD_SWITCH ||
-				       header->type == PERF_RECORD_SWITCH_CPU_WIDE)) {
-		reader->shed++;
-		reader->shed_time = drain->time;
+	if (held > SHED_ALL_AT && drain->kind->side_band) {
+		shed(&reader->shed_changes, drain->time);
+	} else if (held > SHED_SAMPLES_AT && (is_sample || header->type == PERF_RECORD_SWITCH ||
+					      header->type == PERF_RECORD_SWITCH_CPU_WIDE)) {
+		shed(&reader->shed_samples, drain->time);
 	} else if (!is_sample || !(layout->sample_type & PERF_SAMPLE_STACK_USER)) {
 		batch_append(batch_with_room(drain, size), drain->time, header);
 	} else if (record_decode(layout, bytes, size, &record)) {
@@ -210,13 +218,13 @@ bool reader_holds_changes(struct reader *reader)
 	return holds;
 }
 
-static void report_shedding(struct reader *reader)
+static void report_shedding(struct reader *reader, struct loss *loss, bool side_band)
 {
-	if (reader->shed)
+	if (loss->count)
 		keep_batch(reader,
-			   batch_of_record(&(struct record){ RECORD_LOST, .time = reader->shed_time,
-							     .lost.count = reader->shed }));
-	reader->shed = 0;
+			   batch_of_record(&(struct record){ RECORD_LOST, .time = loss->time,
+							     .lost = { loss->count, side_band } }));
+	loss->count = 0;
 }
 
 uint64_t reader_collect(struct reader *reader, struct order *order)
@@ -229,7 +237,8 @@ uint64_t reader_collect(struct reader *reader, struct order *order)
 		eventfd_read(reader->backlog, &ignored);
 	reader->consumer_bytes = order->bytes;
 	drain_all(reader);
-	report_shedding(reader);
+	report_shedding(reader, &reader->shed_samples, false);
+	report_shedding(reader, &reader->shed_changes, true);
 	vec_foreach(batch, &reader->batches)
 		order_add(order, *batch);
 	reader->batches.count = reader->batch_bytes = 0;

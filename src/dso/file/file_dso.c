@@ -1,0 +1,227 @@
+#include "dso/file/file_dso.h"
+
+#include "base/number.h"
+#include "base/text.h"
+#include "dso/file/advice.h"
+#include "dso/file/opening.h"
+#include "dso/file/rewrite.h"
+#include "dso/file/symbols.h"
+#include "dso/needs.h"
+#include "dso/sources.h"
+
+static const struct dso_tables *tables(const struct dso *dso)
+{
+	return &as_file(dso)->tables;
+}
+
+static bool is_complete(const struct dso *dso)
+{
+	return as_file(dso)->state == FILE_LOADED && !as_file(dso)->busy;
+}
+
+static bool awaits_symbols(const struct file_dso *file)
+{
+	return file->state == FILE_OPENED || file->state == FILE_LOADING;
+}
+
+static bool is_loading(const struct dso *dso)
+{
+	const struct file_dso *file = as_file(dso);
+
+	return awaits_symbols(file) || file->state == FILE_OPENING || file->download ||
+	       file->symbols_job;
+}
+
+static struct code_name name_at(const struct dso *dso, uint64_t offset)
+{
+	const struct file_dso *file = as_file(dso);
+	struct go_function function;
+	const char *name = "";
+	uint64_t address;
+
+	if (!elf_layout_address(&file->tables.layout, offset, &address))
+		return (struct code_name){ NAME_UNKNOWN };
+	if (file->tables.go && go_table_find(file->tables.go, address, &function))
+		return (struct code_name){ NAME_FOUND, function.name, function.start, function.size,
+					   address - function.start };
+	const struct symbol *symbol = elf_symbols_find(&file->symbols, address, &name);
+
+	return code_name_of(symbol, name, address, awaits_symbols(file));
+}
+
+static struct code_name variable_at(const struct dso *dso, uint64_t address)
+{
+	const struct file_dso *file = as_file(dso);
+	const struct symbol *symbol = symtab_find(&file->variables, address);
+
+	return code_name_of(symbol, symbol ? symtab_name(&file->variables, symbol) : "", address,
+			    awaits_symbols(file));
+}
+
+static struct code locate(struct dso *dso, uint64_t address)
+{
+	uint64_t offset = 0;
+	bool is_inside = elf_layout_offset(&as_file(dso)->tables.layout, address, &offset);
+
+	return (struct code){ is_inside ? dso : NULL, offset };
+}
+
+/* Go's table is in memory, so its lines need no job. */
+static const struct source_position *add_go_position(struct file_dso *file, uint64_t offset)
+{
+	struct source_position *position = xcalloc(1, sizeof *position);
+	struct go_function function;
+	const char *path;
+	uint64_t address;
+
+	if (elf_layout_address(&file->tables.layout, offset, &address) &&
+	    go_table_find(file->tables.go, address, &function) &&
+	    (path = go_source_line(file->tables.go, &function, address, &position->line)))
+		position->file = xstrdup(path);
+	u64map_set_pointer(&file->positions.known, offset, position);
+	return position;
+}
+
+static const struct source_position *position_at(struct dso *dso, uint64_t offset, bool *pending)
+{
+	struct file_dso *file = as_file(dso);
+
+	*pending = awaits_symbols(file);
+	const struct source_position *position = positions_find(&file->positions, offset, pending);
+
+	return position || *pending || !file->tables.go ? position : add_go_position(file, offset);
+}
+
+static void provide(struct dso *dso, const struct dso_needs *needs)
+{
+	struct file_dso *file = as_file(dso);
+
+	if (file->state == FILE_UNOPENED && file->busy)
+		file_open_later(file);
+	if (file->state == FILE_OPENED)
+		file_load_symbols(file, -1);
+	if (needs->debug_file)
+		file_download(file);
+	positions_load(&file->positions, dso, &needs->positions,
+		       &(struct dwarf_source){ file->access, file->downloaded_path,
+					       &file->tables.layout });
+	dso_load_sources(dso, &needs->sources,
+			 (struct source_context){ file->access.file.user, file->owner,
+						  file->access.stamp.modified });
+}
+
+static size_t bytes(const struct dso *dso)
+{
+	const struct file_dso *file = as_file(dso);
+
+	return sizeof *file + elf_symbols_bytes(&file->symbols) + cfi_bytes(file->tables.cfi) +
+	       go_table_bytes(file->tables.go) + positions_bytes(&file->positions);
+}
+
+static void drop_unwind_tables(struct dso_tables *tables)
+{
+	cfi_destroy(tables->cfi);
+	go_table_destroy(tables->go);
+	tables->cfi = NULL;
+	tables->go = NULL;
+}
+
+static void retire(struct dso *dso, const struct u64map *offsets)
+{
+	struct file_dso *file = as_file(dso);
+	CLEANUP(symtab_deinit) struct symtab sampled = { 0 }; /* a function once for each offset */
+
+	u64map_foreach(slot, offsets) {
+		struct code_name found = name_at(dso, slot->key);
+
+		if (found.naming < NAME_UNKNOWN)
+			symtab_add(&sampled, found.start, found.size, found.name,
+				   strlen(found.name),
+				   *found.name ? STANDING_LOCAL : STANDING_OBSOLETE);
+		/* DWARF is read again when it is wanted, but Go's table is not. */
+		position_at(dso, slot->key, &(bool){ false });
+	}
+	symtab_finish(&sampled);
+	elf_symbols_deinit(&file->symbols);
+	vec_foreach(symbol, &sampled.symbols) {
+		const char *name = symtab_name(&sampled, symbol);
+
+		symtab_add(&file->symbols.named, symbol->start, symbol->size, name, strlen(name),
+			   symbol->standing);
+	}
+	if (file->tables.go)
+		file->symbols.source = MAX(file->symbols.source, SYMBOLS_FULL);
+	positions_keep_only(&file->positions, offsets);
+	drop_unwind_tables(&file->tables);
+}
+
+static void destroy(struct dso *dso)
+{
+	struct file_dso *file = as_file(dso);
+
+	positions_deinit(&file->positions);
+	elf_symbols_deinit(&file->symbols);
+	symtab_deinit(&file->variables);
+	drop_unwind_tables(&file->tables);
+	vec_free(&file->tables.layout.segments);
+	free(file->debug_path);
+	free(file->downloaded_path);
+}
+
+static const struct dso_ops file_ops = {
+	CODE_USER,
+	.use = file_use,
+	.identify = file_identify,
+	.find_symbols = file_find_symbols,
+	.tables = tables,
+	.await_symbols = file_await_symbols,
+	.is_complete = is_complete,
+	.read_at_once = file_read_at_once,
+	.begin_read = file_begin_read,
+	.end_read = file_end_read,
+	.name_at = name_at,
+	.variable_at = variable_at,
+	.locate = locate,
+	.position_at = position_at,
+	.is_loading = is_loading,
+	.may_download = file_may_download,
+	.provide = provide,
+	.describe_names = file_describe_names,
+	.advise = file_advise,
+	.advise_on_lines = file_advise_on_lines,
+	.describe_progress = file_describe_progress,
+	.close_file = file_close,
+	.bytes = bytes,
+	.retire = retire,
+	.destroy = destroy,
+};
+
+struct dso *file_dso_create(struct dso_set *set, const char *path,
+			    const struct file_identity *identity)
+{
+	struct file_dso *file = dso_set_add(set, &file_ops, sizeof *file, path);
+
+	file->base.build_id = identity->build_id;
+	file->base.known_user = -1;
+	file->access = (struct file_access){ set->provider, { file->base.path, *identity } };
+	file->is_vdso = text_equal(path, VDSO_NAME);
+	file->fd = -1;
+	return &file->base;
+}
+
+/* /proc does not tell an inode's generation, so a missing one matches any. */
+static bool has_identity(const struct file_identity *own, const struct file_identity *identity)
+{
+	return build_id_equal(&own->build_id, &identity->build_id) &&
+	       own->device == identity->device && own->inode == identity->inode &&
+	       (own->generation == identity->generation || !own->generation ||
+		!identity->generation);
+}
+
+bool file_dso_stands_for(struct dso *dso, const char *path, const struct file_identity *identity,
+			 const struct file_user *user)
+{
+	return dso->ops == &file_ops && text_equal(dso->path, path) &&
+	       has_identity(&as_file(dso)->access.file.identity, identity) &&
+	       !file_was_rewritten(as_file(dso), user);
+}

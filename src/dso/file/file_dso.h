@@ -1,0 +1,16 @@
+/*
+ * The kind of DSO that is an ELF file, or the vDSO. An offset is one in the file. opening.c reads
+ * what unwinding needs while the first sample waits, symbols.c reads the names in the background,
+ * and rewrite.c tells a file from an earlier one with the same inode.
+ */
+#pragma once
+
+#include "dso/dso_set.h"
+
+struct dso *file_dso_create(struct dso_set *set, const char *path,
+			    const struct file_identity *identity);
+
+/* Whether the DSO is of this kind, and of the very file that `user` has just mapped. It may wait.
+ */
+bool file_dso_stands_for(struct dso *dso, const char *path, const struct file_identity *identity,
+			 const struct file_user *user);

@@ -1,0 +1,148 @@
+#include "dso/sources.h"
+
+#include "base/log.h"
+#include "base/text.h"
+#include "debuginfo/debuginfod.h"
+#include "dso/dso_set.h"
+#include "dso/kind.h"
+#include "os/safe_open.h"
+
+#include <errno.h>
+
+struct source_job {
+	struct dso_job base;
+	const struct dso_set *set; /* of which `run` reads only what never changes */
+	struct source_file *file;  /* likewise */
+	struct source_context context;
+	struct build_id build_id;
+	struct user_id reader;
+	struct source_file result;
+};
+
+static const char *without_levels(const char *path, size_t levels)
+{
+	for (const char *slash; levels && (slash = strchr(path + (*path == '/'), '/')); levels--)
+		path = slash;
+	return path;
+}
+
+static int open_as_reader(const struct source_job *job, int root, const char *path)
+{
+	struct own_rights own;
+	int fd = -1, problem = EACCES;
+
+	if (rights_give_up(&own, job->reader)) {
+		fd = open_regular_in(root, path);
+		problem = errno;
+	}
+	rights_regain(&own);
+	errno = problem;
+	return fd;
+}
+
+static int open_source(const struct source_job *job)
+{
+	const struct symbol_options *options = job->set->options;
+	const char *path = job->file->path;
+	auto_close int prefix = options->source_prefix ? open_root(options->source_prefix) : -1;
+	auto_close int root = file_user_open_root(&job->context.user, job->set->host);
+	int fd = prefix >= 0 ? open_as_reader(job, prefix,
+					      without_levels(path, options->stripped_levels))
+			     : -1;
+
+	if (fd >= 0 || (prefix >= 0 && errno == EACCES))
+		return fd;
+	if (root < 0)
+		root = open_root("/");
+	/* A build that hid its directory may still be where we are. */
+	auto_free char *here = *path == '/' ? NULL : getcwd(NULL, 0);
+	auto_free char *whole = xasprintf("%s/%s", here ? here : "", path);
+
+	return open_as_reader(job, root, whole);
+}
+
+/* Whoever could have chosen the path: the user who runs the code, first ran it, or owns it. */
+static struct user_id choose_reader(const struct source_job *job)
+{
+	struct task_status status;
+
+	if (procfs_status(job->set->host, job->context.user.tid, &status) && status.uid)
+		return (struct user_id){ status.uid, status.effective_gid };
+	return job->context.owner;
+}
+
+static void read_here(struct job *base)
+{
+	struct source_job *job = (struct source_job *)base;
+	struct source_file *result = &job->result;
+
+	job->reader = choose_reader(job);
+	auto_close int fd = open_source(job);
+
+	result->problem = fd < 0 ? errno : source_text_read(&result->text, fd);
+	result->newer = fd >= 0 && job->context.built_at &&
+			file_stamp_of(fd).modified > job->context.built_at;
+	if (result->problem == EACCES && geteuid() == 0)
+		result->denied = user_name(job->reader.uid);
+	log_debug("source %s: %s", job->file->path, strerror(result->problem));
+}
+
+static void fetch(struct job *base)
+{
+	struct source_job *job = (struct source_job *)base;
+	struct download progress = { workers_cancelled(job->set->workers.fetcher) };
+	auto_free char *cached = debuginfod_fetch(&job->build_id, job->file->path, &progress);
+	auto_close int fd = cached ? open_regular(cached) : -1;
+
+	if (fd >= 0)
+		job->result.problem = source_text_read(&job->result.text, fd);
+}
+
+static void take_text(struct job *base)
+{
+	struct source_job *job = (struct source_job *)base;
+	struct dso_set *set = job->base.dso->set;
+
+	if (job->result.problem == ENOENT && base->run == read_here && job->build_id.size &&
+	    debuginfod_is_configured() && workers_accept(set->workers.fetcher, 0)) {
+		base->run = fetch;
+		workers_submit(set->workers.fetcher, base);
+		return;
+	}
+	job->file->loading = false;
+	job->file->problem = job->result.problem;
+	job->file->denied = job->result.denied;
+	job->file->newer = job->result.newer;
+	job->file->text = job->result.text;
+	set->names_version++;
+	dso_job_free(&job->base);
+}
+
+const struct source_file *dso_source(const struct dso *dso, const char *path)
+{
+	vec_foreach(file, &dso->sources)
+		if (text_equal((*file)->path, path))
+			return *file;
+	return NULL;
+}
+
+void dso_load_sources(struct dso *dso, const string_vec *paths, struct source_context context)
+{
+	/* A program's sources most likely share a file system. */
+	uint64_t resource = hash_mix(2, dso->id);
+
+	vec_foreach(path, paths) {
+		if (dso_source(dso, *path) || !workers_accept(dso->set->workers.loader, resource))
+			continue;
+		struct source_file *file =
+			xcopy(&(struct source_file){ xstrdup(*path), true }, sizeof *file);
+		struct source_job job = { { { read_here, take_text, file->path, resource }, dso },
+					  dso->set,
+					  file,
+					  context,
+					  dso->build_id };
+
+		vec_push(&dso->sources, file);
+		workers_submit(dso->set->workers.loader, dso_job_create(&job.base, sizeof job));
+	}
+}

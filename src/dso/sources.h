@@ -1,0 +1,22 @@
+/*
+ * Reads the source files that a DSO's DWARF names. Whoever built the program chose those paths, so
+ * each is opened with no more rights than that program's user has.
+ */
+#pragma once
+
+#include "debuginfo/source_file.h"
+#include "dso/dso.h"
+#include "os/user.h"
+
+/* NULL if it has not been asked for. */
+const struct source_file *dso_source(const struct dso *dso, const char *path);
+
+/* What the reading of a DSO's sources depends on. */
+struct source_context {
+	struct file_user user; /* whose root they are in */
+	struct user_id owner;  /* reads them, unless that task lives and is not root's */
+	uint64_t built_at;     /* or 0 */
+};
+
+/* For a kind of DSO: starts reading those that have not been asked for before. */
+void dso_load_sources(struct dso *dso, const string_vec *paths, struct source_context context);

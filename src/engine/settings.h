@@ -1,0 +1,20 @@
+/* What a run is to do. */
+#pragma once
+
+#include "debuginfo/symbol_options.h"
+#include "profile/profile.h"
+#include "sampling/settings.h"
+
+struct engine_settings {
+	const struct host *host;
+	struct sampling_settings sampling;
+	struct symbol_options symbols;
+	struct profile_settings history;
+	size_t max_depth;
+	const char *input, *record, *baseline; /* recordings; each may be NULL */
+	bool record_waits;
+	bool untranslated;   /* all of its text is for a machine format */
+	bool paced;          /* a replay waits for engine_forget() */
+	uint64_t duration;   /* 0 for as long as the targets live */
+	uint64_t news_every; /* a multiple of the history's tick; 0 for never */
+};

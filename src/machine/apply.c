@@ -1,0 +1,173 @@
+#include "machine/apply.h"
+
+#include "base/log.h"
+#include "base/number.h"
+#include "dso/dso_lookup.h"
+#include "machine/data.h"
+#include "machine/kernel.h"
+#include "runtime/generated.h"
+
+enum {
+	MAX_CGROUPS = 65536
+};
+
+static void inherit(struct process *child, const struct process *parent)
+{
+	child->maps = map_set_share(parent->maps);
+	child->data_maps = map_set_share(parent->data_maps);
+	child->known_in = parent->known_in;
+	child->most_maps = parent->most_maps;
+	memcpy(child->ancestors + 1, parent->ancestors, sizeof child->ancestors - sizeof(pid_t));
+}
+
+static void apply_fork(struct machine *machine, const struct record *record)
+{
+	const struct thread *parent = machine_find_thread(machine, record->parent.tid);
+	const struct process *parent_process = machine_find_process(machine, record->parent.pid);
+	bool is_thread = record->pid == record->parent.pid;
+	struct process *process = is_thread ? machine_process(machine, record->pid)
+					    : machine_add_process(machine, record->pid);
+	char comm[COMM_SIZE] = "";
+
+	if (!is_thread) {
+		process->ancestors[0] = record->parent.pid;
+		if (parent_process && record->parent.pid > 0)
+			inherit(process, parent_process);
+	}
+	if (parent && parent->named && parent->tid > 0)
+		memcpy(comm, parent->comm, sizeof comm);
+	struct thread *thread = machine_add_thread(machine, process, record->tid);
+
+	if (*comm)
+		thread_set_name(thread, comm);
+}
+
+static void apply_comm(struct machine *machine, const struct record *record)
+{
+	struct thread *thread = machine_thread(machine, record->pid, record->tid);
+	struct process *process = thread->process;
+
+	if (record->comm.exec) {
+		/* A thread that execs takes the id of the leader, whose exit has been reported. */
+		if (thread->exited)
+			thread = machine_add_thread(machine, process, record->tid);
+		process_forget_program(process);
+	}
+	if (record->comm.exec || record->comm.follows_maps)
+		process->known_in = machine->epoch;
+	if (record->comm.parent)
+		process->ancestors[0] = record->comm.parent;
+	thread_set_name(thread, record->comm.name);
+}
+
+static void apply_exit(struct machine *machine, const struct record *record)
+{
+	struct thread *thread = machine_find_thread(machine, record->tid);
+
+	if (!thread || thread->exited)
+		return;
+	thread->exited = true;
+	thread->process->live_threads--;
+	vec_push(&machine->exited, { record->time, thread->tid, thread->serial });
+}
+
+/* Those that /proc has just shown are all there, however many they are. */
+static void limit_maps(struct process *process, const struct record *record)
+{
+	size_t count = MAX(map_set_count(process->maps), map_set_count(process->data_maps));
+
+	if (count <= process->most_maps)
+		return;
+	if (record->synthetic) {
+		process->most_maps = 2 * count;
+		return;
+	}
+	if (map_set_count(process->maps) > MANY_MAPS)
+		map_set_thin(&process->maps);
+	if (map_set_count(process->data_maps) > MANY_MAPS)
+		map_set_thin(&process->data_maps);
+	log_debug("process %d has had %zu maps, so some are forgotten", process->pid, count);
+	/* Its next sample has /proc tell which are still there. */
+	process->known_in = 0;
+	process->looked_up_at = 0;
+	process->most_maps = MANY_MAPS;
+}
+
+static void note_file(struct process *process, const char *path)
+{
+	process->runtime_is_known = false;
+	if (is_jitdump_path(path)) {
+		free(process->jitdump_path);
+		process->jitdump_path = xstrdup(path);
+	}
+}
+
+static void apply_map(struct machine *machine, const struct record *record)
+{
+	struct map map = { record->map.start, record->map.end, record->map.offset, record->time };
+
+	struct thread *thread = machine_thread(machine, record->pid, record->tid);
+	struct process *process = thread->process;
+
+	limit_maps(process, record);
+	const struct map *old = map_set_find(process->maps, map.start);
+
+	map.is_anonymous = mapping_is_anonymous(&record->map);
+	if (machine->tracks_data)
+		data_apply_map(machine, thread, record);
+	if (record->map.data)
+		return;
+	if (!map.is_anonymous) {
+		struct file_user user = thread_as_user(thread, &map);
+
+		map.dso = dso_for_map(machine->dsos, &record->map, &user);
+		note_file(process, record->map.path);
+	} else if (old) {
+		map.replaced = old->dso ? old->dso : old->replaced;
+		map.offset = old->offset + (map.start - old->start);
+	}
+	map_set_insert(&process->maps, &map);
+}
+
+static void apply_kernel_map(struct machine *machine, const struct record *record)
+{
+	if (record->mode == MODE_KERNEL)
+		kernel_apply_map(machine, &record->map);
+	else if (record->pid > 0)
+		kernel_apply_map(
+			machine_guest(machine,
+				      machine_thread(machine, record->pid, record->pid)->process),
+			&record->map);
+}
+
+/* Nothing reports a cgroup's end. Those that remain are learnt again when they are sampled. */
+static void apply_cgroup(struct machine *machine, const struct record *record)
+{
+	if (!record->synthetic && machine->cgroups.count >= MAX_CGROUPS)
+		machine_forget_cgroups(machine);
+	if (!u64map_get(&machine->cgroups, record->cgroup.id))
+		u64map_set_pointer(&machine->cgroups, record->cgroup.id,
+				   xstrdup(record->cgroup.path));
+}
+
+void machine_apply(struct machine *machine, const struct record *record)
+{
+	bool of_a_task = record->pid > 0 && record->tid > 0;
+
+	if (record->type == RECORD_MAP && mode_is_kernel(record->mode))
+		apply_kernel_map(machine, record);
+	else if (record->type == RECORD_MAP && of_a_task && !mode_is_guest(record->mode))
+		apply_map(machine, record);
+	else if (record->type == RECORD_KSYMBOL)
+		kernel_apply_ksymbol(machine, record);
+	else if (record->type == RECORD_COMM && of_a_task)
+		apply_comm(machine, record);
+	else if (record->type == RECORD_FORK && of_a_task)
+		apply_fork(machine, record);
+	else if (record->type == RECORD_EXIT && of_a_task)
+		apply_exit(machine, record);
+	else if (record->type == RECORD_CGROUP)
+		apply_cgroup(machine, record);
+	else if (record->type == RECORD_LOST && record->lost.side_band)
+		machine->epoch++;
+}

@@ -1,0 +1,95 @@
+#include "os/task_reader.h"
+
+#include "os/file.h"
+#include "os/procfs.h"
+
+struct task_job {
+	struct job job;
+	const struct host *host;
+	pid_t tid;
+	uint64_t address;
+	size_t size;
+	void *bytes;
+	struct task_subject subject;
+};
+
+struct task_subject task_subject(const struct host *host, pid_t pid, const char *file)
+{
+	struct task_subject subject;
+
+	snprintf(subject.path, sizeof subject.path, "%s/%d/%s", host->proc, pid, file);
+	return subject;
+}
+
+static void discard(struct job *job)
+{
+	free(((struct task_job *)job)->bytes);
+	free(job);
+}
+
+/* Runs a copy of the job. If that ends in time, `asked` becomes what it has made of it. */
+static bool ask(struct workers *workers, struct task_job *asked, const char *file)
+{
+	if (!workers_accept(workers, task_resource(asked->tid)))
+		return false;
+	struct task_job *job = xcopy(asked, sizeof *asked);
+
+	job->subject = task_subject(job->host, job->tid, file);
+	job->job =
+		(struct job){ asked->job.run, discard, job->subject.path, task_resource(job->tid) };
+	if (!workers_call(workers, &job->job))
+		return false;
+	*asked = *job;
+	free(job);
+	return true;
+}
+
+static void read_memory(struct job *base)
+{
+	struct task_job *job = (struct task_job *)base;
+
+	job->bytes = xmalloc(job->size);
+	job->size = procfs_read_memory(job->host, job->tid, job->address, job->bytes, job->size);
+}
+
+bool task_read_memory(struct workers *workers, const struct host *host, pid_t tid, uint64_t address,
+		      void *bytes, size_t size)
+{
+	struct task_job job = { { read_memory }, host, tid, address, size };
+	bool is_whole = ask(workers, &job, "mem") && job.bytes && job.size == size;
+
+	if (is_whole)
+		memcpy(bytes, job.bytes, size);
+	free(job.bytes);
+	return is_whole;
+}
+
+static void read_heap_start(struct job *base)
+{
+	struct task_job *job = (struct task_job *)base;
+
+	job->address = procfs_heap_start(job->host, job->tid);
+}
+
+uint64_t task_heap_start(struct workers *workers, const struct host *host, pid_t tid)
+{
+	struct task_job job = { { read_heap_start }, host, tid };
+
+	ask(workers, &job, "stat");
+	return job.address;
+}
+
+static void read_program(struct job *base)
+{
+	struct task_job *job = (struct task_job *)base;
+
+	job->bytes = file_text("%s/%d/cmdline", job->host->proc, job->tid);
+}
+
+char *task_program(struct workers *workers, const struct host *host, pid_t pid)
+{
+	struct task_job job = { { read_program }, host, pid };
+
+	ask(workers, &job, "cmdline");
+	return job.bytes;
+}

@@ -1,0 +1,18 @@
+/* The kind of DSO that is all the code which one process has generated since its last exec. */
+#pragma once
+
+#include "dso/dso_set.h"
+#include "runtime/runtime.h"
+
+struct dso *generated_create(struct dso_set *set, pid_t pid, const char *comm);
+
+/* These take only DSOs of this kind. */
+
+void generated_set_runtime(struct dso *dso, const struct runtime *runtime);
+
+/* A runtime tells where its jitdump file is by mapping it. The first path counts. */
+bool is_jitdump_path(const char *path);
+void generated_set_jitdump(struct dso *dso, const char *path);
+
+/* The offset for code that thread `tid` ran at that time. It may wait for the latest names. */
+uint64_t generated_offset(struct dso *dso, pid_t tid, uint64_t address, uint64_t time);

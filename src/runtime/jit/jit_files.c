@@ -1,0 +1,290 @@
+#include "runtime/jit/jit_files.h"
+
+#include "base/clock.h"
+#include "base/i18n.h"
+#include "base/log.h"
+#include "base/number.h"
+#include "os/file.h"
+#include "os/safe_open.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+/* File times and start times both come from coarse clocks. */
+#define TIMESTAMP_SLACK (20 * MILLISECOND)
+
+enum {
+	PIECE_SIZE = 256 * KIB,
+	TAIL_SIZE = 64,
+};
+
+static const char *path_of(const struct jit_files *files, enum jit_file_kind kind)
+{
+	return kind == JIT_MAP ? files->map_path : files->dump_path;
+}
+
+static bool is_mid_poll(const struct jit_files *files)
+{
+	return files->files[JIT_MAP].has_more || files->files[JIT_DUMP].has_more;
+}
+
+bool jit_files_are_done(const struct jit_files *files)
+{
+	return files->has_ended && !is_mid_poll(files);
+}
+
+static uint64_t hash_tail(int fd, uint64_t end)
+{
+	char tail[TAIL_SIZE];
+	size_t size = MIN(end, sizeof tail);
+
+	return hash_bytes(tail, file_read_at(fd, tail, size, end - size));
+}
+
+static void read_piece(struct jit_file *file, int fd)
+{
+	struct jit_piece *piece = &file->piece;
+	size_t size = MIN(PIECE_SIZE, file->size - file->done);
+
+	piece->bytes = xmalloc(size);
+	piece->offset = file->done;
+	piece->size = file_read_at(fd, piece->bytes, size, file->done);
+	size = MIN(piece->size, TAIL_SIZE);
+	file->tail_end = piece->offset + piece->size;
+	file->tail_hash = size == TAIL_SIZE ? hash_bytes(piece->bytes + piece->size - size, size)
+					    : hash_tail(fd, file->tail_end);
+}
+
+/* A file's time dates its last line, unless the clock has been set since the last poll. */
+static void date_growth(const struct jit_files *files, struct jit_file *file,
+			const struct host *host)
+{
+	uint64_t boot_time = host_boot_time(host), now = clock_now();
+	bool was_set = MAX(boot_time, files->boot_time) - MIN(boot_time, files->boot_time) >
+		       TIMESTAMP_SLACK;
+	uint64_t age = subtract_or_zero(host_wall_time(host), file->modified);
+	uint64_t written = subtract_or_zero(now, age);
+	uint64_t by = was_set ? now : written + MIN(age, TIMESTAMP_SLACK);
+
+	file->piece = (struct jit_piece){ .after = MIN(files->polled_at, by),
+					  .by = by,
+					  .end_after = was_set ? 0 : written };
+}
+
+/* Anyone can leave a file in /tmp. */
+static enum jit_refusal judge(const struct jit_files *files, enum jit_file_kind kind,
+			      const struct stat *status)
+{
+	uid_t owner = status->st_uid;
+
+	if (owner && owner != files->status.uid && owner != files->status.effective_uid)
+		return JIT_OF_ANOTHER_USER;
+	return kind == JIT_MAP && (uint64_t)status->st_size > MAX_JIT_MAP_SIZE ? JIT_TOO_LARGE
+									       : JIT_ACCEPTED;
+}
+
+/* Sets where reading goes on. Returns false if the file is as it was. */
+static bool note_change(struct jit_files *files, enum jit_file_kind kind, int fd,
+			const struct stat *status)
+{
+	struct jit_file *file = &files->files[kind];
+	uint64_t modified = timespec_nanoseconds(status->st_mtim), size = (uint64_t)status->st_size;
+	/* An earlier process may have had this pid. */
+	bool is_stale = modified + TIMESTAMP_SLACK < files->earliest_boot_time + files->start_time;
+
+	if (status->st_ino == file->inode && modified == file->modified && size == file->size)
+		return false;
+	file->refusal = judge(files, kind, status);
+	if (status->st_ino != file->inode)
+		log_info("found %s of process %d%s", path_of(files, kind), files->pid,
+			 is_stale ? ", but it is older than the process" : "");
+	if (file->refusal || is_stale) {
+		/* What it has already gained must never be taken for growth. */
+		file->done = file->tail_end = size;
+		file->tail_hash = hash_tail(fd, size);
+	} else if (status->st_ino != file->inode || size <= file->size ||
+		   file->tail_hash != hash_tail(fd, file->tail_end)) {
+		file->done = 0;
+	}
+	file->inode = status->st_ino;
+	file->modified = modified;
+	file->size = size;
+	return true;
+}
+
+static void read_file(struct jit_files *files, enum jit_file_kind kind, int root,
+		      const struct host *host, bool goes_on)
+{
+	struct jit_file *file = &files->files[kind];
+	const char *path = path_of(files, kind);
+	auto_close int fd = path && (!goes_on || file->has_more) ? open_regular_in(root, path) : -1;
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) != 0 ||
+	    (goes_on ? status.st_ino != file->inode : !note_change(files, kind, fd, &status)))
+		return;
+	if (!goes_on)
+		date_growth(files, file, host);
+	if (file->done < file->size)
+		read_piece(file, fd);
+}
+
+static bool is_our_root(int root)
+{
+	struct stat theirs, ours;
+	auto_close int their_tmp = resolve_in(root, "/tmp");
+
+	return their_tmp >= 0 && fstat(their_tmp, &theirs) == 0 && stat("/tmp", &ours) == 0 &&
+	       theirs.st_dev == ours.st_dev && theirs.st_ino == ours.st_ino;
+}
+
+bool jit_process_lives(const struct jit_files *files, const struct host *host)
+{
+	return files->start_time && procfs_start_time(host, files->pid) == files->start_time;
+}
+
+static void meet_process(struct jit_files *files, const struct host *host, int root)
+{
+	snprintf(files->map_path, sizeof files->map_path, "/tmp/perf-%d.map",
+		 files->status.inner_pid);
+	files->start_time = procfs_start_time(host, files->pid);
+	files->boot_time = files->earliest_boot_time = host_boot_time(host);
+	files->shares_our_root = is_our_root(root);
+}
+
+static int open_process_root(struct jit_files *files, const struct host *host, bool goes_on)
+{
+	int root = procfs_open_root(host, files->pid);
+
+	if (root < 0)
+		root = procfs_open_root(host, files->tid);
+	if (root >= 0 && !*files->map_path && procfs_status(host, files->pid, &files->status))
+		meet_process(files, host, root);
+	if (root >= 0 && jit_process_lives(files, host))
+		return root;
+	files->has_ended = root >= 0 ? files->start_time : !procfs_start_time(host, files->pid);
+	if (root < 0 && files->shares_our_root && (goes_on || !files->had_last_look)) {
+		files->had_last_look = true;
+		return open_root("/");
+	}
+	close_fd(&root);
+	return -1;
+}
+
+void jit_files_read(struct jit_files *files, const struct host *host)
+{
+	bool goes_on = is_mid_poll(files);
+
+	if (!goes_on)
+		files->begun_at = clock_now();
+	auto_close int root = open_process_root(files, host, goes_on);
+
+	files->earliest_boot_time = MIN(files->earliest_boot_time, host_boot_time(host));
+	for (enum jit_file_kind kind = 0; root >= 0 && kind < JIT_FILE_KINDS; kind++)
+		read_file(files, kind, root, host, goes_on);
+	if (!goes_on)
+		files->boot_time = host_boot_time(host);
+}
+
+/* It must have been begun by then, and written to by that process rather than an earlier one. */
+static bool is_of_recording(pid_t pid, const struct host *host, const struct origin *origin,
+			    const struct statx *status, bool is_snapshot)
+{
+	uint64_t modified = (uint64_t)status->stx_mtime.tv_sec * SECOND + status->stx_mtime.tv_nsec;
+	uint64_t born =
+		status->stx_mask & STATX_BTIME ? (uint64_t)status->stx_btime.tv_sec * SECOND : 0;
+	uint64_t since_boot = procfs_start_time(host, pid),
+		 started_at = host_boot_time(host) + since_boot;
+	uint64_t end = origin->ended_at + SECOND;
+	bool still_runs = since_boot && started_at < end;
+
+	if (status->stx_uid && status->stx_uid != geteuid() && status->stx_uid != origin->owner)
+		return false;
+	if (born > end || (modified > end && (is_snapshot || !(born || still_runs))))
+		return false;
+	return modified + TIMESTAMP_SLACK >= (still_runs ? started_at : origin->started_at);
+}
+
+void jit_files_read_recorded(struct jit_files *files, const struct host *host,
+			     const struct origin *origin, bool is_snapshot)
+{
+	struct jit_file *map = &files->files[JIT_MAP];
+	struct statx status;
+
+	files->has_ended = true;
+	snprintf(files->map_path, sizeof files->map_path, "/tmp/perf-%d.map", files->pid);
+	auto_close int fd = origin->is_of_this_boot ? open_regular(files->map_path) : -1;
+
+	if (fd < 0 || statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) != 0 ||
+	    status.stx_size > MAX_JIT_MAP_SIZE ||
+	    !is_of_recording(files->pid, host, origin, &status, is_snapshot))
+		return;
+	if (!map->has_more)
+		map->size = status.stx_size;
+	/* Nothing dates a line, so an address with two names has none. */
+	map->piece = (struct jit_piece){ .by = FOREVER };
+	read_piece(map, fd);
+}
+
+static void parse_piece(struct jit_file *file, enum jit_file_kind kind, struct jit_code *code)
+{
+	struct jit_piece piece = file->piece;
+	bool is_last = piece.offset + piece.size >= file->size;
+
+	piece.end_after = is_last ? piece.end_after : 0;
+	size_t done = (kind == JIT_MAP ? jit_parse_map : jit_parse_dump)(code, &piece);
+
+	/* The rest of an endless line parses as nothing. */
+	if (!done && kind == JIT_MAP && piece.size == PIECE_SIZE)
+		done = piece.size;
+	file->done += done;
+	file->has_more = done && !is_last && file->done < file->size;
+}
+
+static void explain_refusal(const struct jit_files *files, enum jit_file_kind kind,
+			    struct notices *notices)
+{
+	const char *path = path_of(files, kind);
+
+	if (files->files[kind].refusal == JIT_OF_ANOTHER_USER)
+		notices_set(
+			notices, path,
+			N_("%s is not used, because it does not belong to the user of process %d. Remove it, and have the process write it again."),
+			path, files->pid);
+	else if (files->files[kind].refusal == JIT_TOO_LARGE)
+		notices_set(notices, path, N_("%s is not used, because it is larger than %zu MiB."),
+			    path, MAX_JIT_MAP_SIZE / MIB);
+	else if (path)
+		notices_end(notices, path, 0);
+}
+
+bool jit_files_parse(struct jit_files *files, struct jit_code *code, struct notices *notices)
+{
+	for (enum jit_file_kind kind = 0; kind < JIT_FILE_KINDS; kind++) {
+		struct jit_file *file = &files->files[kind];
+
+		file->has_more = false;
+		if (file->piece.bytes)
+			parse_piece(file, kind, code);
+		free(file->piece.bytes);
+		file->piece.bytes = NULL;
+		explain_refusal(files, kind, notices);
+	}
+	if (!is_mid_poll(files))
+		files->polled_at = files->begun_at;
+	return is_mid_poll(files);
+}
+
+bool jit_read_dumped(const struct jit_files *files, const struct host *host, uint64_t offset,
+		     void *bytes, size_t size)
+{
+	auto_close int root =
+		files->shares_our_root ? open_root("/") : procfs_open_root(host, files->pid);
+	auto_close int fd =
+		root >= 0 && files->dump_path ? open_regular_in(root, files->dump_path) : -1;
+	struct stat status;
+
+	return fd >= 0 && fstat(fd, &status) == 0 &&
+	       status.st_ino == files->files[JIT_DUMP].inode &&
+	       file_read_at(fd, bytes, size, offset) == size;
+}

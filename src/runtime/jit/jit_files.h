@@ -1,0 +1,77 @@
+/*
+ * Follows the perf map and the jitdump file of one process as they grow. A poll has steps: a job
+ * reads the next piece of each file, and the owner parses those, until nothing is left. The state
+ * is plain data, so that a job can work on a copy of it.
+ */
+#pragma once
+
+#include "api/notices.h"
+#include "os/procfs.h"
+#include "perfdata/origin.h"
+#include "runtime/jit/jit_formats.h"
+
+#define MAX_JIT_MAP_SIZE (512 * MIB)
+
+enum jit_file_kind {
+	JIT_MAP,
+	JIT_DUMP,
+	JIT_FILE_KINDS
+};
+
+enum jit_refusal {
+	JIT_ACCEPTED,
+	JIT_OF_ANOTHER_USER,
+	JIT_TOO_LARGE,
+};
+
+struct jit_file {
+	uint64_t inode, modified, size; /* as of the poll's first step */
+	uint64_t done;                  /* how much has been parsed */
+	uint64_t tail_end,
+		tail_hash; /* the last bytes that were read, to tell a rewrite from growth */
+	enum jit_refusal refusal;
+	bool has_more;          /* for this poll's next step */
+	struct jit_piece piece; /* read, and yet to be parsed */
+};
+
+/* Start with { .pid = pid, .tid = pid }. */
+struct jit_files {
+	pid_t pid, tid;        /* the latter of any thread that was seen alive */
+	char map_path[32];     /* in the process's root; "" until it has been seen alive */
+	const char *dump_path; /* likewise, borrowed; or NULL */
+	struct jit_file files[JIT_FILE_KINDS];
+	uint64_t begun_at,
+		polled_at; /* when the present poll began, and the last one that has ended */
+
+	struct task_status status;
+	uint64_t start_time; /* of the process, since boot */
+	/* By the clock as it was set at the last poll, and the earliest that any poll found. */
+	uint64_t boot_time, earliest_boot_time;
+	bool shares_our_root;
+	bool had_last_look; /* at what it wrote as it ended */
+	bool has_ended;
+};
+
+/* A step's first half, which may block. */
+void jit_files_read(struct jit_files *files, const struct host *host);
+
+/*
+ * The same for a process of a recording, whose perf map is read once if it is still on this
+ * machine. `is_snapshot` says that its runtime writes the whole map anew each time.
+ */
+void jit_files_read_recorded(struct jit_files *files, const struct host *host,
+			     const struct origin *origin, bool is_snapshot);
+
+/* A step's second half. Returns whether the poll needs another step. */
+bool jit_files_parse(struct jit_files *files, struct jit_code *code, struct notices *notices);
+
+/* Whether no poll will find anything more. */
+bool jit_files_are_done(const struct jit_files *files);
+
+/* These two may block as well. */
+
+/* Whether the process is still the one that wrote the files. */
+bool jit_process_lives(const struct jit_files *files, const struct host *host);
+/* Reads from the jitdump file, if that is still the same one. */
+bool jit_read_dumped(const struct jit_files *files, const struct host *host, uint64_t offset,
+		     void *bytes, size_t size);

@@ -1,0 +1,21 @@
+/*
+ * The two files in which JITs announce their code. Each parser reads the whole entries in a piece
+ * of one, and returns how many bytes it is done with, so that a half-written entry is read again.
+ */
+#pragma once
+
+#include "runtime/jit/jit_code.h"
+
+struct jit_piece {
+	char *bytes; /* a parser may change them */
+	size_t size;
+	uint64_t offset;    /* in the file */
+	uint64_t after, by; /* when it was written */
+	uint64_t end_after; /* a closer bound for its last byte, or 0 */
+};
+
+/* perf-PID.map: lines of "START SIZE name". */
+size_t jit_parse_map(struct jit_code *code, const struct jit_piece *piece);
+
+/* jit-PID.dump. It may be done with more bytes than the piece has, to skip a function's code. */
+size_t jit_parse_dump(struct jit_code *code, const struct jit_piece *piece);

@@ -1,0 +1,39 @@
+/*
+ * Language runtimes, and the code that they generate.
+ *
+ * A runtime is recognised by a symbol that one of its files defines, never by a name that anyone
+ * could give a program. Each has a folder with its struct runtime, and a line in runtimes.c.
+ * generated.c is the kind of DSO for a process's generated code. It names that code from the perf
+ * map or jitdump file of the process (jit/), and asks the runtime for all that differs among them.
+ */
+#pragma once
+
+#include "base/error.h"
+#include "dso/dso.h"
+
+#include <stdatomic.h>
+
+struct runtime {
+	const char *name;
+	/* A file that defines one of these belongs to it. Those that are not needed are NULL. */
+	const char *symbols[2];
+	/* How to make it announce its code, for people. Mark it with N_(). */
+	const char *remedy;
+
+	/* The rest is optional. */
+
+	/* How the names of its functions may start, which gives away one whose files are missing.
+	 */
+	const char *name_prefix;
+	/* How to find the caller of a function, which is NULL if it has not been announced. */
+	enum frame_convention (*frame_convention)(const struct code_name *function, bool is_return);
+	/*
+	 * Has a running process write its whole perf map anew. It runs in a job, may block for some
+	 * seconds, and is called only with the user's permission.
+	 */
+	bool (*ask_for_map)(const struct host *host, pid_t pid, const atomic_bool *cancelled,
+			    struct error *error);
+	/* The notice for a failure of that, with %d for the pid and %s for the cause. Mark it too.
+	 */
+	const char *refusal;
+};

@@ -1,0 +1,24 @@
+/* What the unwinder makes of a sample, and the settings for that. */
+#pragma once
+
+#include "api/stack_end.h"
+#include "dso/dso.h"
+
+enum {
+	MAX_STACK_DEPTH = 4096,
+	DEFAULT_STACK_DEPTH = 1024,
+};
+
+struct stack {
+	/* The leaf first; a caller's offset is inside its call. */
+	struct code frames[MAX_STACK_DEPTH];
+	uint64_t addresses[MAX_STACK_DEPTH]; /* that the frames were resolved from */
+	size_t count, kernel_frames;
+	enum stack_end end;
+	size_t bytes_used; /* of the copy */
+};
+
+struct unwind_settings {
+	size_t max_depth;
+	bool general_only; /* libunwind for every frame that it can do, to check the fast path */
+};

@@ -1,0 +1,68 @@
+/* What the unwinder's parts share: one sample's way up its user stack. */
+#pragma once
+
+#include "unwind/general.h"
+#include "unwind/sites.h"
+#include "unwind/stack.h"
+
+struct unwinder {
+	struct machine *machine;
+	struct unwind_settings settings;
+	struct sites sites;
+	struct general_unwinder *general;
+	struct stack stack;
+};
+
+/* Some of the kernel's call chain. */
+struct chain {
+	const uint64_t *addresses;
+	size_t count;
+};
+
+struct walk {
+	struct unwinder *unwinder;
+	const struct thread *thread;
+	const struct record *record;
+	const struct abi *abi;
+	struct stack_copy copy;
+	struct registers registers;
+	bool general; /* track every register */
+	bool wants_general;
+	/* With --call-graph fp: the return addresses of the linked frames still to come. */
+	struct chain linked;
+	bool has_chain, on_chain;
+};
+
+/* A frame that is being left. */
+struct frame {
+	struct code code;
+	uint64_t pc;
+	bool is_return;
+	bool guessed; /* only the caller's call can confirm its rule */
+};
+
+static inline bool unwinder_push(struct unwinder *unwinder, struct code code, uint64_t address)
+{
+	struct stack *stack = &unwinder->stack;
+
+	if (stack->count == unwinder->settings.max_depth)
+		return false;
+	stack->addresses[stack->count] = address;
+	stack->frames[stack->count++] = code;
+	return true;
+}
+
+static inline struct code walk_resolve(const struct walk *walk, uint64_t address)
+{
+	return resolve_user(walk->unwinder->machine, walk->thread, address, walk->record->time);
+}
+
+static inline uint64_t plain_address(uint64_t return_address)
+{
+	return arch.strip_pointer ? arch.strip_pointer(return_address) : return_address;
+}
+
+static inline bool walk_is_mapped(const struct walk *walk, struct code code)
+{
+	return code.dso != walk->unwinder->machine->dsos->unknown;
+}
