@@ -90,7 +90,10 @@ static size_t landing_pad_length(const uint8_t *code, size_t size)
 	return is(instruction_at(code, size, 0), BTI) ? INSTRUCTION : 0;
 }
 
-/* The code fills the bits above an address, and the first stack lies at the top of those. */
+/*
+ * An authentication code fills the bits above an address. The first stack lies at the top of the
+ * address space, so its address gives the number of address bits.
+ */
 static uint64_t strip_pointer(uint64_t address)
 {
 	static _Thread_local uint64_t mask;

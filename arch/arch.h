@@ -1,4 +1,8 @@
-/* All that heattop knows about the CPU. configure links one definition of `arch`. */
+/*
+ * All that heattop knows about the CPU: registers, calls, prologues, PLT stubs, idle functions and
+ * the disassembler. configure links one definition of `arch`, from x86_64.c, aarch64.c or
+ * generic.c. The files that end in _disassemble.c are optional, as each needs a library.
+ */
 #pragma once
 
 #include "api/instruction.h"
@@ -33,11 +37,10 @@ enum call_kind {
 	CALL_INDIRECT,
 };
 
-/* How far a function has come with its frame-pointer frame. */
+/* How far a function has come in linking its frame into the chain of frame pointers. */
 enum frame_phase {
 	FRAME_ABSENT, /* the stack and the frame pointer are as on entry */
-	FRAME_PUSHED, /* the same, but for the frame pointer's copy and, with a link register, more
-		       */
+	FRAME_PUSHED, /* it has used the stack for the link, and not yet made it */
 	FRAME_LINKED,
 	FRAME_UNKNOWN, /* it uses the stack without linking a frame */
 };
@@ -88,7 +91,10 @@ struct arch {
 	/* The kernel's functions in which a CPU waits for work; ends with NULL. */
 	const char *const *idle_functions;
 
-	/* Finds them in a kallsyms file, which may be NULL. No later major version has any. */
+	/*
+	 * Finds the extra maps in a kallsyms file, which may be NULL. Kernels whose major version
+	 * is above `extra_kernel_maps_until` have none.
+	 */
 	void (*extra_kernel_maps)(FILE *kallsyms, extra_map_visitor *visit, void *context);
 	int extra_kernel_maps_until;
 

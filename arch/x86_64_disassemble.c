@@ -41,7 +41,9 @@ static enum flow flow_of(const ZydisDecodedInstruction *decoded)
 	}
 }
 
-/* Zydis leaves out the star by which AT&T tells "jmp *0x10" from "jmp 0x10". It takes a byte more.
+/*
+ * Zydis leaves out the star by which AT&T tells "jmp *0x10" from "jmp 0x10". The text must have
+ * room for one more byte.
  */
 static void mark_indirect(char *text)
 {

@@ -1,6 +1,11 @@
 /*
  * What the screen and the reports may ask of the engine, which samples and keeps the profile. The
  * handle is opaque and the answers are plain data. Any thread may call these functions.
+ *
+ * This folder is all that they see of the engine. A query (query.h) has a filter (filter.h) and
+ * sort keys (sort_keys.h), and its answer is a result (result.h). Each sort key is a descriptor
+ * (key_descriptors.h) that reads the facts of a sample (facts.h). status.h says how the run is
+ * going, and notices.h collects what limits it.
  */
 #pragma once
 
@@ -10,7 +15,10 @@ struct engine;
 
 /* These return at once, whatever the engine is doing. */
 
-/* Readable at each refresh, when names have come, and at the end; until the next status. */
+/*
+ * Becomes readable at each refresh, when names have been loaded, and at the end of the run.
+ * engine_status() clears it.
+ */
 int engine_fd(const struct engine *engine);
 void engine_status(struct engine *engine, struct engine_status *status);
 
@@ -19,7 +27,7 @@ void engine_stop(struct engine *engine);
 
 /* Keeps these spans at their present resolution, until the next call. */
 void engine_hold(struct engine *engine, const struct span spans[MAX_HELD]);
-/* Lets the history before that time go. */
+/* Allows the history before that time to be dropped. */
 void engine_forget(struct engine *engine, uint64_t before);
 
 void engine_allow_jvm_attach(struct engine *engine);

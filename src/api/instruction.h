@@ -10,6 +10,6 @@ enum syntax {
 enum flow {
 	FLOW_ON,
 	FLOW_CALL,
-	FLOW_BRANCH, /* to its target, or on */
+	FLOW_BRANCH, /* to its target, or to the next instruction */
 	FLOW_JUMP,   /* a return too */
 };

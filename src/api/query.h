@@ -73,7 +73,7 @@ struct query {
 	enum row_order order;
 	double least_percent;
 	uint64_t least_samples; /* of a list's row */
-	bool least_of_shown;    /* that limit is relative, whatever the shares are */
+	bool least_of_shown;    /* `least_percent` is of what passes the filter */
 	size_t most_rows;       /* at the top level; 0 for all */
 
 	enum chains chains;

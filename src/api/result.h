@@ -16,9 +16,9 @@ struct event_info {
 	char name[128];
 	uint64_t frequency, period; /* one of them, or neither for waits */
 	bool user_only;
-	bool in_nanoseconds; /* its weights */
+	bool in_nanoseconds; /* the unit of its weights */
 	bool measures_time;
-	double missed; /* the part of the time for which it had no counter; rates make up for it */
+	double missed; /* the share of time without a counter; rates allow for it */
 };
 
 struct amount {
@@ -71,7 +71,7 @@ struct line {
 	uint64_t id; /* the same in every answer */
 	enum line_kind kind;
 	const char *text;            /* a function's name; NULL for source that cannot be read */
-	struct amount self, beneath; /* the latter in what it called, or what interrupted it */
+	struct amount self, beneath; /* `beneath` is in its callees and in interrupts */
 	struct location location;
 
 	const char *file; /* a function's is its DSO; NULL if unknown */
@@ -82,7 +82,7 @@ struct line {
 	uint64_t address;
 	const char *bytes; /* in hexadecimal */
 	enum flow flow;
-	unsigned loops; /* that it is inside */
+	unsigned loops; /* how many loops it is inside */
 	bool is_target;
 	size_t jumps_to;         /* the index of a line, or 0 */
 	struct location target;  /* in another function */
@@ -137,7 +137,7 @@ struct summary {
 	struct amount all;   /* all but idle time */
 	struct amount shown; /* what passes the filter */
 	struct amount idle;
-	uint64_t kernel_weight, guest_weight; /* of `shown`; the former is the host's */
+	uint64_t kernel_weight, guest_weight; /* of `shown`; the kernel is the host's */
 	struct amount matched;                /* the samples that have any frame that passes */
 	uint64_t base_weight;                 /* what shares are of */
 	uint64_t endings[STACK_ENDS];         /* samples, of `shown` */
@@ -151,7 +151,7 @@ struct result {
 	struct event_info event;
 	struct summary window, baseline;
 	bool compared;
-	bool incomplete; /* names are on their way */
+	bool incomplete; /* some names are still being loaded */
 	VEC(struct row) rows;
 	struct listing listing;
 	struct traces traces;

@@ -1,6 +1,6 @@
 #pragma once
 
-/* How a stack ended. */
+/* Why unwinding stopped. Reports count the samples for each reason. */
 enum stack_end {
 	STACK_NOT_TAKEN,
 	STACK_WHOLE,

@@ -25,7 +25,7 @@ enum {
 	MAX_HELD = 3, /* spans that the screen may ask to keep at their present resolution */
 };
 
-/* A place in code or data. It stays true when the process's maps have changed. */
+/* A position in code or data. It stays valid when the process's maps change. */
 struct location {
 	uint64_t offset;
 	uint64_t dso; /* its id, or 0 for none */

@@ -1,4 +1,4 @@
-/* What tells one build of a program from all others. */
+/* A build id is the hash by which the linker identifies one build of a program. */
 #pragma once
 
 #include "base/mem.h"
@@ -15,7 +15,7 @@ struct build_id {
 	uint8_t bytes[MAX_BUILD_ID];
 };
 
-/* Empty if it is too long. */
+/* Returns an empty id if `size` is above MAX_BUILD_ID. */
 struct build_id build_id_of(const void *bytes, size_t size);
 bool build_id_equal(const struct build_id *a, const struct build_id *b);
 

@@ -1,4 +1,4 @@
-/* A set-up error: what failed and what to do about it, in words for the user. */
+/* An error that ends an operation: what failed and what to do about it, in words for the user. */
 #pragma once
 
 #include "base/mem.h"

@@ -8,7 +8,7 @@ enum {
 	SMALL_INDEX = 32768
 };
 
-static void place(struct hash_index *index, struct hash_slot slot)
+static void insert_slot(struct hash_index *index, struct hash_slot slot)
 {
 	uint32_t at = slot.hash & index->mask;
 
@@ -27,7 +27,7 @@ static void rebuild(struct hash_index *index, size_t size, const uint8_t *keep)
 				      .mask = size - 1 };
 	for (size_t i = 0; old.slots && i <= old.mask; i++)
 		if (old.slots[i].id && (!keep || keep[old.slots[i].id]))
-			place(index, old.slots[i]);
+			insert_slot(index, old.slots[i]);
 	free(old.slots);
 }
 
@@ -36,7 +36,7 @@ void hash_index_add(struct hash_index *index, uint32_t hash, uint32_t id)
 	if (!index->slots ||
 	    index->count >= (index->mask < SMALL_INDEX ? index->mask / 3 : index->mask / 3 * 2))
 		rebuild(index, MAX(16, 2 * ((size_t)index->mask + 1)), NULL);
-	place(index, (struct hash_slot){ hash, id });
+	insert_slot(index, (struct hash_slot){ hash, id });
 }
 
 void hash_index_retain(struct hash_index *index, const uint8_t *keep)

@@ -1,4 +1,4 @@
-/* Marks text for people. Machine formats never pass through here. */
+/* Translation of text for people, by gettext. Machine formats are never translated. */
 #pragma once
 
 #include <libintl.h>
@@ -8,7 +8,7 @@
 #define _(text) gettext(text)
 #define N_(text) text
 
-/* If so, this thread's text is untranslated until the end of the block. */
+/* If the condition holds, this thread's text is untranslated until the end of the block. */
 #define UNTRANSLATED_IF(condition)                                                    \
 	__attribute__((cleanup(language_restore), unused)) struct language language = \
 		language_choose(condition)

@@ -39,7 +39,9 @@ static inline uint32_t interner_find(const struct interner *table, const void *k
 	return id;
 }
 
-/* Two steps that bring what finding a key will read into the cache. Leave time after each. */
+/*
+ * Prefetch the memory that finding a key will read: first its slot, and some time later its entry.
+ */
 static inline void interner_prefetch_slot(const struct interner *table, const void *key,
 					  size_t size)
 {

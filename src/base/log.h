@@ -14,7 +14,7 @@ enum log_level {
 	LOG_DEBUG,   /* each file that was tried */
 };
 
-/* Their names, in order and ending with NULL. */
+/* The names of the levels, in order and ending with NULL. */
 extern const char *const log_level_names[];
 
 /* Lines up to that level go to the pipe, which must not block. -1 ends the log. */

@@ -1,4 +1,12 @@
-/* Allocation and scope-bound cleanup. Allocation never returns NULL: it aborts instead. */
+/*
+ * Allocation and scope-bound cleanup. Allocation never returns NULL: it aborts instead.
+ *
+ * This folder has the general tools that all others use, and knows nothing of profiling. The
+ * containers are vec.h, u64map.h, buffer.h, arena.h, and interner.h and strpool.h, which are built
+ * on hash.h. cursor.h reads untrusted binary input, parse.h reads what people type, and text.h
+ * makes untrusted text safe to show. error.h, log.h and i18n.h are for messages, and clock.h and
+ * wall_clock.h for time.
+ */
 #pragma once
 
 #include <dirent.h>
@@ -25,10 +33,10 @@ enum {
 	CACHE_LINE = 64
 };
 
-/* Call it first. It keeps freed memory for the next batch, which saves page faults. */
+/* Call this at start-up. It keeps freed memory for reuse, which saves page faults. */
 void tune_allocator(void);
 
-/* For a table that is read all over: a large one gets huge pages, where the kernel offers them. */
+/* Asks for huge pages for a large table that is accessed at random. Returns the table. */
 void *for_random_access(void *table, size_t size);
 
 /* Closes *fd unless it is negative, and leaves -1 in its place. */

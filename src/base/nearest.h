@@ -1,4 +1,4 @@
-/* The known word that a misspelt one most likely stands for. */
+/* Finds the known word that is closest to a misspelt one, for "did you mean" messages. */
 #pragma once
 
 #include <stddef.h>

@@ -1,4 +1,4 @@
-/* Arithmetic that C lacks. */
+/* Small arithmetic helpers. */
 #pragma once
 
 #include <stdint.h>

@@ -1,4 +1,4 @@
-/* Strings, and making foreign ones safe to show. */
+/* String helpers, UTF-8, and making untrusted text safe to show. */
 #pragma once
 
 #include "base/buffer.h"
@@ -20,10 +20,10 @@ static inline const char *text_after(const char *text, const char *prefix)
 	return strncmp(text, prefix, length) == 0 ? text + length : NULL;
 }
 
-/* Some editors put it first in UTF-8. */
+/* Some editors put this at the start of a UTF-8 file. */
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
-/* The bytes to skip for it. */
+/* Returns the length of the byte order mark that the text starts with, or 0. */
 static inline size_t text_mark_length(const char *text)
 {
 	return text_after(text, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
@@ -35,7 +35,7 @@ const char *text_base_name(const char *path);
 /* Whether `name` holds `text`, which in lower case matches either case. */
 bool text_matches(const char *name, const char *text);
 
-/* The word's place, in any case, in a list that ends with NULL; or -1. */
+/* Returns the word's index in a list that ends with NULL, ignoring case; or -1. */
 int text_find_word(const char *word, const char *const *words);
 
 /* Cuts white space from both ends, in place. */

@@ -39,7 +39,7 @@ void u64map_remove(struct u64map *map, uint64_t key)
 
 	map->slots[at].value = 0;
 	map->count--;
-	/* Those that had to pass the freed slot move up. */
+	/* Reinsert the entries that follow, as their probes may have passed the freed slot. */
 	while (map->slots[at = (at + 1) & (map->size - 1)].value) {
 		struct u64map_slot moved = map->slots[at];
 

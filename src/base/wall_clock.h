@@ -11,7 +11,7 @@ enum {
 	MAX_CLOCK_ANCHORS = 64
 };
 
-/* All zeros is one that has seen nothing, and gives the run's own time. */
+/* All zeros has no observations yet, and returns the run's own time. */
 struct wall_clock {
 	struct clock_anchor {
 		uint64_t time, wall;

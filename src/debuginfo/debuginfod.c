@@ -11,7 +11,7 @@
 #define LIBRARY "libdebuginfod.so.1"
 #define FROM_LIBRARY(function) ((__typeof__(function) *)dlsym(library, #function))
 
-/* Each thread has one download at most, and the library's own user data is yet another symbol. */
+/* A thread has one download at most, so this saves loading the library's user data functions. */
 static _Thread_local struct download *current;
 
 bool debuginfod_is_configured(void)

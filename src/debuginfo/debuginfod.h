@@ -1,4 +1,4 @@
-/* Debug files from the servers in DEBUGINFOD_URLS. */
+/* Downloads debug files and source files from the servers in DEBUGINFOD_URLS. */
 #pragma once
 
 #include "record/record.h"
@@ -13,7 +13,7 @@ struct download {
 bool debuginfod_is_configured(void);
 
 /*
- * Fetches that source file of the build or, for NULL, its debug file. It blocks, and returns the
- * path in the cache. Free it. Or NULL, with errno set.
+ * Fetches a source file of the build or, if `source` is NULL, its debug file. It blocks. Returns
+ * the path in the cache, to be freed; or NULL, with errno set.
  */
 char *debuginfod_fetch(const struct build_id *id, const char *source, struct download *download);

@@ -39,15 +39,15 @@ struct dwarf_info {
 	struct u64map scopes; /* by a DIE's offset: a die_range_vec of the scopes just inside it */
 };
 
-void source_position_destroy(struct source_position *place)
+void source_position_destroy(struct source_position *position)
 {
-	vec_foreach(call, &place->inlined) {
+	vec_foreach(call, &position->inlined) {
 		free(call->function);
 		free(call->file);
 	}
-	vec_free(&place->inlined);
-	free(place->file);
-	free(place);
+	vec_free(&position->inlined);
+	free(position->file);
+	free(position);
 }
 
 bool dwarf_info_present(const struct elf_file *file)
@@ -184,7 +184,7 @@ static char *function_name(Dwarf_Die *die)
 	return buffer_take(&name);
 }
 
-/* A large function has thousands, and annotation asks about each of its instructions. */
+/* Caches a scope's children: a large function has thousands, and is asked for each instruction. */
 static const die_range_vec *scopes_in(struct dwarf_info *info, Dwarf_Die *parent)
 {
 	die_range_vec *scopes = u64map_get_pointer(&info->scopes, dwarf_dieoffset(parent));
@@ -242,7 +242,7 @@ static struct inlined_call describe_call(Dwarf_Die *unit, Dwarf_Die *die)
 	return call;
 }
 
-void dwarf_info_look_up(struct dwarf_info *info, uint64_t address, struct source_position *place)
+void dwarf_info_look_up(struct dwarf_info *info, uint64_t address, struct source_position *position)
 {
 	const struct die_range *range = find_range(&info->unit_ranges, address);
 	Dwarf_Die root, die;
@@ -252,8 +252,8 @@ void dwarf_info_look_up(struct dwarf_info *info, uint64_t address, struct source
 	struct unit *unit = &info->units.items[range->unit];
 	Dwarf_Line *line = dwarf_getsrc_die(&root, address);
 
-	if (line && dwarf_lineno(line, &place->line) == 0)
-		place->file = whole_path(&root, dwarf_linesrc(line, NULL, NULL));
+	if (line && dwarf_lineno(line, &position->line) == 0)
+		position->file = whole_path(&root, dwarf_linesrc(line, NULL, NULL));
 	if (!unit->indexed) {
 		unit->indexed = true;
 		index_functions(&unit->functions, &root, 0);
@@ -264,5 +264,5 @@ void dwarf_info_look_up(struct dwarf_info *info, uint64_t address, struct source
 		return;
 	for (int depth = 0; depth < MAX_NESTING && descend(info, &die, address); depth++)
 		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
-			vec_push(&place->inlined, describe_call(&root, &die));
+			vec_push(&position->inlined, describe_call(&root, &die));
 }

@@ -1,4 +1,11 @@
-/* Source lines and inlined functions, from DWARF. */
+/*
+ * Source lines and inlined functions, from DWARF.
+ *
+ * This folder finds and reads debug information. debug_file.h searches the disk for a separate
+ * debug file, in the places that symbol_options.h and perf_cache.h give, and debuginfod.h downloads
+ * one. source_file.h and source_text.h hold the source files that DWARF names. Reading any of these
+ * may block, so jobs do it.
+ */
 #pragma once
 
 #include "elf/elf_file.h"
@@ -17,7 +24,7 @@ struct source_position {
 	int line;
 };
 
-void source_position_destroy(struct source_position *place);
+void source_position_destroy(struct source_position *position);
 
 struct dwarf_info;
 
@@ -31,4 +38,5 @@ struct dwarf_info *dwarf_info_load(int fd, int shared);
 void dwarf_info_destroy(struct dwarf_info *info);
 size_t dwarf_info_bytes(const struct dwarf_info *info);
 
-void dwarf_info_look_up(struct dwarf_info *info, uint64_t address, struct source_position *place);
+void dwarf_info_look_up(struct dwarf_info *info, uint64_t address,
+			struct source_position *position);

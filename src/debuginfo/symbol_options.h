@@ -1,4 +1,4 @@
-/* Where names may come from. They do not change once sampling has begun. */
+/* The options that say where to look for names. They do not change once sampling has begun. */
 #pragma once
 
 #include "base/vec.h"

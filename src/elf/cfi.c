@@ -4,7 +4,7 @@
 
 #include <sys/mman.h>
 
-/* Where libunwind is told that .debug_frame lies, which is not loaded: away from any stack. */
+/* .debug_frame has no load address, so libunwind is given this one, far from any stack. */
 #define DEBUG_FRAME_ADDRESS UINT64_C(0x4000000000000000)
 
 struct table {
@@ -63,7 +63,7 @@ static bool write_lone_section(int fd, const GElf_Ehdr *like, const struct frame
  * Makes a file that has nothing but the section, and returns its descriptor or -1. libdw would
  * load all of the DWARF for a .debug_frame, and the whole file for an .eh_frame without a name.
  */
-static int isolate(const struct frame_section *section, const GElf_Ehdr *like)
+static int file_with_only(const struct frame_section *section, const GElf_Ehdr *like)
 {
 	auto_close int fd = memfd_create("frames", MFD_CLOEXEC);
 
@@ -74,7 +74,7 @@ void cfi_add_debug_frame(struct cfi *cfi, const struct frame_section *section)
 {
 	if (cfi->debug_file.elf || !section->size)
 		return;
-	auto_close int fd = isolate(section, &cfi->header);
+	auto_close int fd = file_with_only(section, &cfi->header);
 
 	if (!elf_file_open(&cfi->debug_file, fd))
 		return;
@@ -109,7 +109,7 @@ struct cfi *cfi_load(int fd)
 	struct cfi *cfi = xcalloc(1, sizeof *cfi);
 	auto_close int isolated = !elf_file_section(&file, ".eh_frame", &named) &&
 						  frame_section_find_eh(&file, &frames)
-					  ? isolate(&frames, &file.header)
+					  ? file_with_only(&frames, &file.header)
 					  : -1;
 
 	cfi->header = file.header;

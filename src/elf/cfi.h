@@ -1,4 +1,4 @@
-/* A file's call frame information, held in memory for both of the unwinder's paths. */
+/* A file's call frame information, held in memory for the compact rules and for libunwind. */
 #pragma once
 
 #include "elf/frame_section.h"

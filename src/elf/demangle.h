@@ -1,3 +1,4 @@
+/* Demangles C++ and Rust names with libiberty, within limits that make untrusted names safe. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,6 +1,11 @@
 /*
- * An ELF file that someone else made. It is read rather than mapped, so that it can be truncated
- * under us without a signal, and holds no mount once its descriptor is closed.
+ * An untrusted ELF file. It is read rather than mapped, so that truncating it raises no signal, and
+ * so that it keeps no mount busy once its descriptor is closed.
+ *
+ * This folder parses ELF files. elf_symbols.h builds a table of functions (symtab.h) from the
+ * file's own symbols (symbol_list.h), its PLT stubs (plt.h) and its unwind entries
+ * (frame_section.h). cfi.h holds the call frame information for the unwinder, go_table.h reads Go's
+ * own tables, and demangle.h makes names readable. Reading a file may block, so jobs do it.
  */
 #pragma once
 
@@ -16,7 +21,7 @@ struct elf_file {
 	GElf_Ehdr header;
 };
 
-/* Both borrow their input. A file that failed to open needs no closing, but may have it. */
+/* Both borrow their input. Closing a file that failed to open is allowed but not needed. */
 bool elf_file_open(struct elf_file *file, int fd);
 bool elf_file_open_memory(struct elf_file *file, char *bytes, size_t size);
 void elf_file_close(struct elf_file *file);

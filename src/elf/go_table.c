@@ -15,7 +15,7 @@ struct go_table {
 	void *bytes;
 	size_t size;
 	uint32_t magic;
-	uint8_t instruction_size, field_size; /* the latter of an address in the function list */
+	uint8_t instruction_size, field_size; /* a field is a word of the function list */
 	uint64_t count, text_start;
 	struct cursor names, units, files, values, functions;
 };
@@ -46,15 +46,15 @@ static bool parse_header(struct go_table *table, struct cursor whole)
 /* Finds the table by its header: an external linker merges its section into another. */
 static struct cursor find_table(const struct elf_file *file, uint64_t *address)
 {
-	static const char *const homes[] = { ".gopclntab", ".data.rel.ro.gopclntab",
-					     ".data.rel.ro" };
+	static const char *const section_names[] = { ".gopclntab", ".data.rel.ro.gopclntab",
+						     ".data.rel.ro" };
 	struct elf_section section;
 	struct go_table trial;
 
 	if (!elf_file_section(file, ".go.buildinfo", &section))
 		return cursor_over(NULL, 0);
-	for (size_t i = 0; i < COUNT_OF(homes); i++) {
-		if (!elf_file_section(file, homes[i], &section))
+	for (size_t i = 0; i < COUNT_OF(section_names); i++) {
+		if (!elf_file_section(file, section_names[i], &section))
 			continue;
 		struct cursor at = elf_section_bytes(&section);
 
@@ -128,8 +128,8 @@ size_t go_table_bytes(const struct go_table *table)
 	return table ? table->size : 0;
 }
 
-/* The list is of (start, where it is described) pairs, and ends with the end of the last. */
-static uint64_t listed(const struct go_table *table, uint64_t field)
+/* The function list has (start, offset of its data) pairs, and then the last function's end. */
+static uint64_t function_list_field(const struct go_table *table, uint64_t field)
 {
 	struct cursor in = cursor_from(table->functions, field * table->field_size);
 
@@ -140,20 +140,22 @@ bool go_table_find(const struct go_table *table, uint64_t address, struct go_fun
 {
 	uint64_t wanted = address - table->text_start, low = 0, high = table->count;
 
-	if (wanted < listed(table, 0) || wanted >= listed(table, 2 * high))
+	if (wanted < function_list_field(table, 0) ||
+	    wanted >= function_list_field(table, 2 * high))
 		return false;
 	while (high - low > 1) {
 		uint64_t middle = low + (high - low) / 2;
 
-		if (listed(table, 2 * middle) <= wanted)
+		if (function_list_field(table, 2 * middle) <= wanted)
 			low = middle;
 		else
 			high = middle;
 	}
-	struct cursor in = cursor_from(table->functions, listed(table, 2 * low + 1));
+	struct cursor in = cursor_from(table->functions, function_list_field(table, 2 * low + 1));
 
 	function->start = table->text_start + cursor_word(&in, table->field_size);
-	function->size = listed(table, 2 * low + 2) - listed(table, 2 * low);
+	function->size =
+		function_list_field(table, 2 * low + 2) - function_list_field(table, 2 * low);
 	struct cursor name = cursor_from(table->names, cursor_u32(&in));
 
 	function->name = cursor_string(&name);

@@ -1,4 +1,4 @@
-/* Names for PLT stubs. */
+/* Names the stubs of the procedure linkage table (PLT), which have no symbols of their own. */
 #pragma once
 
 #include "elf/elf_file.h"

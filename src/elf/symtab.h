@@ -1,4 +1,4 @@
-/* Address ranges with names. All zeros is an empty table. */
+/* A table of named address ranges, for looking up an address. All zeros is an empty one. */
 #pragma once
 
 #include "base/buffer.h"
@@ -13,7 +13,7 @@ struct symbol {
 	uint32_t standing : 2;
 };
 
-/* Which of several names for one address people know. */
+/* Ranks the names of one address, so that the best known is shown. */
 enum symbol_standing {
 	STANDING_OBSOLETE, /* an old version, or a bare label */
 	STANDING_LOCAL,

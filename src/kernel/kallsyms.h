@@ -1,4 +1,10 @@
-/* The kernel's functions, from a file in the form of /proc/kallsyms. */
+/*
+ * The kernel's functions, from a file in the form of /proc/kallsyms.
+ *
+ * This folder reads the files that describe a kernel. kallsyms gives names, vmlinux.h finds the
+ * build's ELF file for its sizes and DWARF, and kcore.h reads the running code. dso/kernel uses
+ * them from jobs.
+ */
 #pragma once
 
 #include "elf/symtab.h"
@@ -20,9 +26,12 @@ struct anchor {
 /* All zeros asks for the kernel and its modules, as the file has them. */
 struct kallsyms_request {
 	const char *module;   /* only this one, in brackets */
-	bool of_another_boot; /* whose modules were elsewhere */
+	bool of_another_boot; /* so its modules' addresses are useless */
 	bool trampolines;     /* generated code that has a page to itself, too */
-	/* A file of another boot is moved to it, less the modules. An unknown one is filled in. */
+	/*
+	 * The symbols of another boot are shifted to match this anchor, and their modules dropped.
+	 * If its address is unknown, it is filled in from the file.
+	 */
 	struct anchor anchor;
 };
 

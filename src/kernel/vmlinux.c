@@ -5,8 +5,8 @@
 #include "elf/symbol_list.h"
 #include "os/safe_open.h"
 
-static void list_places(const struct symbol_options *options, const char *release,
-			const struct build_id *id, string_vec *paths)
+static void list_candidate_paths(const struct symbol_options *options, const char *release,
+				 const struct build_id *id, string_vec *paths)
 {
 	/* Each has the release between its two parts. */
 	static const char *const usual[][2] = {
@@ -72,7 +72,7 @@ struct vmlinux vmlinux_find(const struct symbol_options *options, const char *re
 	if (options->vmlinux)
 		vec_push(&paths, xstrdup(options->vmlinux));
 	else if (id->size && !options->ignore_vmlinux)
-		list_places(options, release, id, &paths);
+		list_candidate_paths(options, release, id, &paths);
 	vec_foreach(path, &paths) {
 		auto_close int fd = anchor->address ? open_regular(*path) : -1;
 		CLEANUP(elf_file_close) struct elf_file file = { 0 };

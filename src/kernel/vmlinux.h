@@ -1,4 +1,4 @@
-/* The kernel as an ELF file: its build's vmlinux. */
+/* Finds the kernel's ELF file, vmlinux, and relates its addresses to the running kernel's. */
 #pragma once
 
 #include "debuginfo/symbol_options.h"
@@ -15,7 +15,7 @@ struct vmlinux {
 };
 
 /*
- * Finds the one with that build id, which needs the anchor's address. `symbols`, unless it is
+ * Finds the vmlinux with that build id. The anchor's address must be known. `symbols`, unless it is
  * NULL, gets the functions at the kernel's addresses.
  */
 struct vmlinux vmlinux_find(const struct symbol_options *options, const char *release,

@@ -1,4 +1,4 @@
-/* Files, most of them named by a printf format. Failures set errno. */
+/* Helpers for reading files and directories, most with a printf path. Failures set errno. */
 #pragma once
 
 #include "base/vec.h"

@@ -1,4 +1,12 @@
-/* The machine that we run on, as a parameter, so that tests can present another. */
+/*
+ * The machine that heattop runs on. It is a parameter, so that tests can present another.
+ *
+ * This folder wraps the operating system. procfs.h reads /proc, and task_reader.h reads those of
+ * its files that can block. file.h reads trusted files, and safe_open.h opens those of other users,
+ * with user.h for their rights and namespaces.h for their mounts. workers.h runs jobs that may
+ * block, in the child processes of isolation.h. signals.h starts threads, turn_lock.h is the
+ * model's lock, and log_file.h writes the log.
+ */
 #pragma once
 
 #include "base/vec.h"
@@ -18,7 +26,7 @@ struct host {
 extern const struct host real_host;
 
 uint64_t host_wall_time(const struct host *host);
-/* When it booted, by the clock as that is set now. */
+/* Returns the wall time of the boot, according to the clock's present setting. */
 uint64_t host_boot_time(const struct host *host);
 
 /* A value of /proc/sys/kernel, or `otherwise`. */

@@ -1,4 +1,4 @@
-/* The file behind --log. A worker copies the lines to it, so that its disk holds up nothing. */
+/* The file behind --log. A worker writes it, so that a slow disk delays nothing else. */
 #pragma once
 
 #include "base/error.h"
@@ -7,5 +7,5 @@
 /* Appends to the file, which only its owner may read if it is new. */
 bool log_file_open(const char *path, enum log_level level, struct error *error);
 
-/* Waits for the last lines to be written, for half a second at most. It may be unopened. */
+/* Waits up to half a second for the last lines to be written. The log need not be open. */
 void log_file_close(void);

@@ -1,4 +1,7 @@
-/* A way into each mount namespace, for the files of a process that entered one and has gone. */
+/*
+ * Lists one process from each mount namespace. A file of a process that has exited can still be
+ * opened through another process of its namespace.
+ */
 #pragma once
 
 #include "os/host.h"
@@ -12,5 +15,5 @@ struct namespaces {
 	uint64_t listed_at;
 };
 
-/* Appends a process of each. The list is up to a second old. */
+/* Appends the pid of one process in each namespace. The list is up to a second old. */
 void namespaces_list(struct namespaces *namespaces, const struct host *host, int_vec *members);

@@ -77,11 +77,11 @@ bool procfs_hides(const struct host *host, pid_t tid)
 	return text_equal(host->proc, real_host.proc) && getpgid(tid) >= 0;
 }
 
-/* By its number in proc(5). */
+/* Reads a field of /proc/TID/stat, by its number in proc(5). */
 static bool stat_field(const struct host *host, pid_t tid, int wanted, uint64_t *value)
 {
 	auto_free char *text = file_text("%s/%d/stat", host->proc, tid);
-	/* The name before it may hold anything. */
+	/* The command name, in parentheses, may hold any character. */
 	const char *at = text ? strrchr(text, ')') : NULL;
 
 	for (int number = 2; at && number < wanted; number++)

@@ -57,7 +57,7 @@ int open_root(const char *path)
 	return open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 }
 
-/* The directories that a walk has entered. ".." closes one, and never asks the file system. */
+/* Closes the entered directories below `depth`. So ".." never asks the file system. */
 static void leave(int_vec *entered, size_t depth)
 {
 	while (entered->count > depth)

@@ -1,6 +1,7 @@
 /*
- * Opening what other users left for us, often as root. Only regular files are opened, so a FIFO
- * cannot block us and a device is never touched. Failures return -1 and set errno.
+ * Opens files whose paths other users control, which matters as heattop often runs as root. Only
+ * regular files are opened, so a FIFO cannot block us and a device is never touched. Failures
+ * return -1 and set errno.
  */
 #pragma once
 

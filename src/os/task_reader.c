@@ -27,8 +27,8 @@ static void discard(struct job *job)
 	free(job);
 }
 
-/* Runs a copy of the job. If that ends in time, `asked` becomes what it has made of it. */
-static bool ask(struct workers *workers, struct task_job *asked, const char *file)
+/* Runs a copy of the job, and copies its results back to `asked` if it ends in time. */
+static bool call_job(struct workers *workers, struct task_job *asked, const char *file)
 {
 	if (!workers_accept(workers, task_resource(asked->tid)))
 		return false;
@@ -56,7 +56,7 @@ bool task_read_memory(struct workers *workers, const struct host *host, pid_t ti
 		      void *bytes, size_t size)
 {
 	struct task_job job = { { read_memory }, host, tid, address, size };
-	bool is_whole = ask(workers, &job, "mem") && job.bytes && job.size == size;
+	bool is_whole = call_job(workers, &job, "mem") && job.bytes && job.size == size;
 
 	if (is_whole)
 		memcpy(bytes, job.bytes, size);
@@ -75,7 +75,7 @@ uint64_t task_heap_start(struct workers *workers, const struct host *host, pid_t
 {
 	struct task_job job = { { read_heap_start }, host, tid };
 
-	ask(workers, &job, "stat");
+	call_job(workers, &job, "stat");
 	return job.address;
 }
 
@@ -90,6 +90,6 @@ char *task_program(struct workers *workers, const struct host *host, pid_t pid)
 {
 	struct task_job job = { { read_program }, host, pid };
 
-	ask(workers, &job, "cmdline");
+	call_job(workers, &job, "cmdline");
 	return job.bytes;
 }

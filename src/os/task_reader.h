@@ -1,6 +1,6 @@
 /*
- * The files of a task that can block, each read by a job that the caller waits for. If the task is
- * stuck, the answer is as for one that has gone.
+ * Reads those /proc files of a task that can block, each in a job that the caller waits for. If the
+ * task is stuck, the result is the same as if it had exited.
  */
 #pragma once
 

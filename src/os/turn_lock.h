@@ -1,4 +1,4 @@
-/* A lock that its users get in turns: one that asks again at once cannot starve one that waits. */
+/* A fair lock: a thread that unlocks and locks again at once cannot starve one that waits. */
 #pragma once
 
 #include <pthread.h>

@@ -5,7 +5,7 @@
 #include <assert.h>
 
 enum {
-	FAVOUR = 8, /* how many times more cells a slice keeps that is recent or being looked at */
+	FAVOURED_FACTOR = 8, /* a recent or held slice keeps this many times more cells */
 };
 
 struct marks {
@@ -88,10 +88,10 @@ static size_t allowance(const struct profile *profile, const struct slice *slice
 	for (size_t i = 0; i < MAX_HELD; i++)
 		favoured |= slice->span.from < profile->held[i].to &&
 			    profile->held[i].from < slice->span.to;
-	return favoured ? FAVOUR * level : level;
+	return favoured ? FAVOURED_FACTOR * level : level;
 }
 
-/* The most cells that every slice may keep, if all together are to keep `target`. */
+/* Returns the most cells that an ordinary slice may keep, if all are to keep `target` in total. */
 static size_t find_level(const struct profile *profile, size_t target)
 {
 	size_t low = 1, high = MAX(target, 1);

@@ -1,4 +1,7 @@
-/* Keeps a profile within its memory. */
+/*
+ * Keeps a profile within its memory budget, in two ways. Thinning merges light cells at random, and
+ * a sweep then frees the interned entries that no cell refers to.
+ */
 #pragma once
 
 #include "base/u64map.h"

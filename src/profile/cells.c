@@ -50,7 +50,10 @@ void cells_combine(cell_vec *cells)
 	move_to_fit(cells);
 }
 
-/* A weight such that the heavier cells, and the lighter in runs of it, are at most `target`. */
+/*
+ * Returns a weight such that the heavier cells, plus the runs of lighter ones that add up to it,
+ * number at most `target`.
+ */
 static double find_threshold(const struct cell *cells, size_t count, size_t target)
 {
 	double threshold = 0;
@@ -72,7 +75,8 @@ static double find_threshold(const struct cell *cells, size_t count, size_t targ
 	return threshold;
 }
 
-static void absorb(struct cell *run, const struct cell *cell, unsigned short random_state[3])
+static void merge_into_run(struct cell *run, const struct cell *cell,
+			   unsigned short random_state[3])
 {
 	run->count += cell->count;
 	run->weight += cell->weight;
@@ -92,7 +96,7 @@ static struct cell *thin_event(const struct cell *cells, size_t count, size_t ta
 		bool light = (double)cells[i].weight < threshold;
 
 		if (light && run) {
-			absorb(run, &cells[i], random_state);
+			merge_into_run(run, &cells[i], random_state);
 			if ((double)run->weight >= threshold)
 				run = NULL;
 		} else {

@@ -1,4 +1,4 @@
-/* A cell is the samples of one slice that are alike in every way. */
+/* A cell counts the samples of one slice that have the same context, stack, CPU and event. */
 #pragma once
 
 #include "base/vec.h"
@@ -9,7 +9,7 @@ struct cell_key {
 	uint32_t context, callers, leaf; /* ids in the profile's tables */
 	uint16_t cpu;
 	uint8_t event;         /* 0 for a wait */
-	uint8_t ending : 7;    /* of the stack; the profile only keeps it */
+	uint8_t ending : 7;    /* an enum stack_end */
 	uint8_t resampled : 1; /* it stands for others that were thinned away */
 };
 

@@ -112,7 +112,7 @@ static bool belong_together(const struct profile *profile, const struct slice *f
 						       (block + 1) * length)) == length;
 }
 
-static void absorb(struct slice *first, struct slice *next)
+static void merge_slice(struct slice *first, struct slice *next)
 {
 	for (enum measure measure = 0; measure < MEASURES; measure++)
 		vec_foreach(cell, &next->cells[measure])
@@ -135,7 +135,7 @@ static void age_slices(struct profile *profile)
 		for (next = at + 1; next < profile->slices.count &&
 				    belong_together(profile, &slice, &slices[next]);
 		     next++)
-			absorb(&slice, &slices[next]);
+			merge_slice(&slice, &slices[next]);
 		if (next > at + 1) {
 			combine_cells(&slice);
 			slice.serial = ++profile->last_serial;
@@ -221,7 +221,7 @@ void profile_set_aside(struct profile *profile, const struct profile_settings *s
 {
 	profile_cut(profile);
 	vec_foreach(slice, &profile->slices)
-		absorb(&profile->reference, slice);
+		merge_slice(&profile->reference, slice);
 	combine_cells(&profile->reference);
 	profile->slices.count = profile->closed_cells = 0;
 	profile->open = (struct slice){ 0 };

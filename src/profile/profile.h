@@ -1,10 +1,10 @@
 /*
- * All the samples and waits of a run, in slices of time. Times here count from the start of the
- * run.
+ * All the samples and waits of a run, in slices of time that count from the run's start.
  *
- * Locations, stacks and contexts are interned, so that a sample is a few ids. Samples that are
- * alike add up in one cell (cells.c), which they reach through sample_batch.c. Slices are merged as
- * they age, and budget.c thins them and frees what they no longer refer to.
+ * Locations, stacks and contexts are interned, so that a sample is a few ids. Samples with the same
+ * ids add up in one cell (cells.h), and sample_batch.h adds many of them at once. New samples go to
+ * the open slice. Closed slices are merged as they age, and budget.h thins them and frees what they
+ * no longer refer to.
  */
 #pragma once
 
@@ -14,7 +14,7 @@
 #include "base/strpool.h"
 #include "profile/cells.h"
 
-/* A frame that is no code: the `offset` of a location whose `dso` is 0. */
+/* A pseudo-frame, such as [truncated]. It is the `offset` of a location whose `dso` is 0. */
 enum label {
 	LABEL_TRUNCATED,
 	LABEL_SLEEPING,
@@ -26,12 +26,12 @@ enum label {
 /* Added to a DSO's id, it makes a location one of data. */
 #define DATA_LOCATION (UINT64_C(1) << 63)
 
-/* A stack is its innermost node. 0 is the empty one. */
+/* Stacks form a tree, and a stack's id is that of its innermost node. 0 is the empty stack. */
 struct stack_node {
 	uint32_t parent, location;
 };
 
-/* Who a sample is of. Serials rather than ids tell tasks apart, because ids are reused. */
+/* The task that a sample belongs to. Serials tell tasks apart, because the kernel reuses ids. */
 struct context {
 	uint64_t thread, process;
 	int32_t tid, pid;
@@ -74,11 +74,11 @@ struct profile {
 	struct interner open_cells[MEASURES];
 	struct slice reference; /* of an earlier run, to compare with */
 	uint64_t next_cut;
-	struct span held[MAX_HELD]; /* being looked at: never merged, and the last to be thinned */
-	/* What the owner keeps only to name the locations. It counts towards the budget. */
+	struct span held[MAX_HELD]; /* on the screen: never merged, and thinned last */
+	/* Memory that the DSOs keep only to name these locations. It counts towards the budget. */
 	size_t owners_bytes;
 
-	bool is_being_read; /* so no closed slice may change or go, and no id be freed */
+	bool is_being_read; /* a snapshot exists, so closed slices and ids must stay */
 	uint64_t last_serial;
 	uint32_t generation; /* changes whenever ids may have been freed for reuse */
 	unsigned short random_state[3];
@@ -125,18 +125,18 @@ void profile_advance(struct profile *profile, uint64_t time);
 /* Closes the open slice at the present, unless it has no length yet. */
 void profile_cut(struct profile *profile);
 
-/* Makes all that it holds the reference, and starts again at time 0 with these settings. */
+/* Merges all slices into `reference`, and starts again at time 0 with these settings. */
 void profile_set_aside(struct profile *profile, const struct profile_settings *settings);
 
-/* To be called before a move to `time`: a gap of very many ticks becomes one slice. */
+/* Call it before advancing to `time`, so that a gap of very many ticks becomes one slice. */
 void profile_bridge_gap(struct profile *profile, uint64_t time);
 
 /* The slices that have ended by `time` are dropped. */
 void profile_forget(struct profile *profile, uint64_t time);
 
 /*
- * The slices as they were when a query began. It may give up the model's lock and let more samples
- * in, and still sees just these. Only one may exist at a time.
+ * The slices as they were when a query began. The query may give up the model's lock and let more
+ * samples in, and still sees only these. Only one snapshot may exist at a time.
  */
 struct profile_snapshot {
 	VEC(struct slice) slices; /* in order; the last was open, and has no serial */
@@ -144,7 +144,7 @@ struct profile_snapshot {
 	bool owns_last;
 };
 
-/* Unless the profile `may_grow` meanwhile, even the open slice's cells are only borrowed. */
+/* The open slice's cells are copied if the profile `may_grow` meanwhile, and else borrowed. */
 struct profile_snapshot profile_begin_reading(struct profile *profile, bool may_grow);
 void profile_end_reading(struct profile *profile, struct profile_snapshot *snapshot);
 

@@ -9,9 +9,12 @@ struct known_call {
 	uint32_t parent, stack;
 };
 
-/* A call's place goes by all the frames that lead to it, so it is known before their ids are. */
-static struct known_call *place_of(const struct sample_batch *batch, uint64_t *path,
-				   struct location frame)
+/*
+ * Returns a frame's slot in the cache. The slot depends on a hash of all the frames that lead to it
+ * rather than on their ids, so a whole stack can be prefetched before any lookup.
+ */
+static struct known_call *cache_slot(const struct sample_batch *batch, uint64_t *path,
+				     struct location frame)
 {
 	*path = hash_mix(*path, frame.offset + (frame.dso << 40) + 1);
 	return &batch->calls[*path % KNOWN_CALLS];
@@ -29,10 +32,10 @@ uint32_t sample_batch_stack(struct sample_batch *batch, const struct location *f
 		batch->generation = profile->generation;
 	}
 	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(place_of(batch, &path, frames[i]));
+		__builtin_prefetch(cache_slot(batch, &path, frames[i]));
 	path = 0;
 	for (const struct location *frame = frames; frame < frames + count; frame++) {
-		struct known_call *call = place_of(batch, &path, *frame);
+		struct known_call *call = cache_slot(batch, &path, *frame);
 
 		if (!call->stack || call->parent != stack || call->offset != frame->offset ||
 		    call->dso != frame->dso)

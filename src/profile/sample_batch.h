@@ -1,6 +1,6 @@
 /*
- * The way into a profile for many samples. Its tables are seldom in the CPU's caches, so the batch
- * asks for the memory of many lookups at once rather than waiting for each in turn.
+ * Adds samples to a profile many at a time. The profile's tables are seldom in the CPU's caches, so
+ * a batch prefetches the memory for all its lookups rather than waiting for each in turn.
  */
 #pragma once
 
@@ -10,24 +10,24 @@ enum {
 	SAMPLE_BATCH_SIZE = 64
 };
 
-/* All zeros but for the profile is an empty one. */
+/* Initialise it with the profile and zeros. */
 struct sample_batch {
 	struct profile *profile;
 	struct waiting_sample {
-		struct cell_key key; /* but for its leaf */
+		struct cell_key key; /* its `leaf` is filled in by the flush */
 		struct location leaf;
 		uint64_t weight;
 	} samples[SAMPLE_BATCH_SIZE];
 	size_t count;
-	struct known_call *calls; /* a cache of the profile's stacks */
-	uint32_t generation;      /* of the profile, when that was emptied */
+	struct known_call *calls; /* caches the stack id of each (parent stack, frame) */
+	uint32_t generation;      /* the profile's, when that cache was last emptied */
 };
 
 /* The id of the stack that has these frames, the outermost first. */
 uint32_t sample_batch_stack(struct sample_batch *batch, const struct location *frames,
 			    size_t count);
 
-/* It must be called before the profile is read, cut or collected. */
+/* Adds the waiting samples. Call it before the profile is read, cut or swept. */
 void sample_batch_flush(struct sample_batch *batch);
 
 static inline void sample_batch_add(struct sample_batch *batch, struct cell_key key,

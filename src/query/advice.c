@@ -10,7 +10,7 @@
 /* A DSO that has code in the window. */
 struct dso_weight {
 	uint64_t dso;
-	/* Of its code that has no name. A stack counts in the latter for each such frame. */
+	/* The weight of its unnamed code: as a leaf, and once for each unnamed frame of a stack. */
 	double nameless_self, nameless_in_stacks;
 	bool lacks_names;
 };

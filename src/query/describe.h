@@ -6,6 +6,6 @@
 
 /* Each fills in its own part of the facts. The strings stay valid until the query ends. */
 
-/* Context 0 stands for no task. Naming data may load a file, so it is done only on request. */
+/* Context 0 stands for no task. Naming data costs a lookup, so it is done only on request. */
 void describe_context(struct namer *namer, uint32_t id, bool with_data, struct facts *facts);
 void describe_function(const struct namer *namer, uint32_t id, struct facts *facts);

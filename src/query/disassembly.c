@@ -53,7 +53,7 @@ static void link_jumps(struct disassembly *code)
 	}
 }
 
-/* A jump backwards may only return from a rare case. It closes a loop if its target leads to it. */
+/* A backward jump may just return from a rare case. It is a loop if its target leads to it. */
 static bool leads_to(const struct disassembled *instructions, size_t head, size_t last)
 {
 	bool reached[LONGEST_LOOP + 1] = { true };

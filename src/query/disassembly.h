@@ -1,4 +1,4 @@
-/* A function's instructions and how they are joined: the part of a listing that never changes. */
+/* A function's instructions, jumps and loops: the part of a listing that never changes. */
 #pragma once
 
 #include "arch/arch.h"

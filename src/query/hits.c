@@ -3,23 +3,23 @@
 #include "base/number.h"
 #include "query/aggregate.h"
 
-/* What is remembered of a location, or of a stack. */
+/* The values of `site_of_location` and `nearest_of_stack`, which cache a result for each id. */
 enum {
 	UNSEEN,
 	OUTSIDE,
-	FIRST_INDEX, /* added to a place in `sites`, or to a stack's id */
+	FIRST_INDEX, /* added to an index in `sites`, or to a stack's id */
 };
 
 struct site {
 	size_t function;
 	struct hit hit;
-	const struct cell *counted; /* the last, so that recursion counts once */
+	const struct cell *counted; /* the last cell counted, so that recursion counts once */
 };
 
 struct search {
 	struct hits *hits;
 	struct namer *namer;
-	uint32_t symbol, dso_name; /* the latter is 0 for any */
+	uint32_t symbol, dso_name; /* `dso_name` is 0 for any DSO */
 	uint32_t *site_of_location, *nearest_of_stack;
 	VEC(struct site) sites;
 };
@@ -68,23 +68,24 @@ static const struct stack_node *node_at(const struct search *search, uint32_t st
 	return interner_at(&search->namer->profile->stacks, stack);
 }
 
-/* The innermost part of a stack that ends in one of the functions, or 0. */
-static uint32_t nearest(struct search *search, uint32_t stack)
+/* Returns the longest part of a stack, from its root, that ends in a wanted function; or 0. */
+static uint32_t nearest_wanted_frame(struct search *search, uint32_t stack)
 {
 	if (!stack)
 		return 0;
 	if (!search->nearest_of_stack[stack])
 		search->nearest_of_stack[stack] =
-			FIRST_INDEX + (site_at(search, node_at(search, stack)->location)
-					       ? stack
-					       : nearest(search, node_at(search, stack)->parent));
+			FIRST_INDEX +
+			(site_at(search, node_at(search, stack)->location)
+				 ? stack
+				 : nearest_wanted_frame(search, node_at(search, stack)->parent));
 	return search->nearest_of_stack[stack] - FIRST_INDEX;
 }
 
 static void count_cell(struct search *search, const struct cell *cell)
 {
 	struct amount amount = cell_amount(cell);
-	uint32_t stack = nearest(search, cell->key.callers);
+	uint32_t stack = nearest_wanted_frame(search, cell->key.callers);
 	struct site *leaf = site_at(search, cell->key.leaf);
 
 	if (leaf || stack)
@@ -95,7 +96,7 @@ static void count_cell(struct search *search, const struct cell *cell)
 		amount_add(&search->hits->functions.items[leaf->function].self, &amount);
 	}
 	for (bool counted = leaf; stack;
-	     stack = nearest(search, node_at(search, stack)->parent), counted = true) {
+	     stack = nearest_wanted_frame(search, node_at(search, stack)->parent), counted = true) {
 		struct site *caller = site_at(search, node_at(search, stack)->location);
 
 		if (!counted)
@@ -124,7 +125,7 @@ static bool choose_name(struct search *search, const struct listing_request *req
 	return true;
 }
 
-static int compare_heat(const void *a, const void *b)
+static int compare_hottest_first(const void *a, const void *b)
 {
 	const struct hit_function *x = a, *y = b;
 	int order = COMPARE(y->self.weight + y->beneath.weight, x->self.weight + x->beneath.weight);
@@ -156,7 +157,7 @@ void hits_find(struct hits *hits, struct filter_cache *cache, struct span window
 	vec_foreach(site, &search.sites)
 		vec_push(&hits->functions.items[site->function].hits, site->hit);
 	vec_free(&search.sites);
-	vec_sort(&hits->functions, compare_heat);
+	vec_sort(&hits->functions, compare_hottest_first);
 }
 
 void hits_deinit(struct hits *hits)

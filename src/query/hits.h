@@ -1,18 +1,22 @@
-/* Where in the functions of one name a window's samples fell. */
+/*
+ * Counts a window's samples for each instruction of the functions that have one name. A hit has the
+ * samples at one address: `self` for those taken there, and `beneath` for those in its callees.
+ */
 #pragma once
 
 #include "query/disassembly.h"
 #include "query/filter_cache.h"
 
+/* `distance` is from the start of the function. */
 struct hit {
 	uint64_t distance;
 	struct amount self, beneath;
 };
 
 struct hit_function {
-	struct function_extent extent; /* its size is 0 if nothing is known of it */
+	struct function_extent extent; /* its size is 0 if its bounds are unknown */
 	uint64_t offset;               /* of its start */
-	uint32_t function;             /* the namer's */
+	uint32_t function;             /* its id in the namer */
 	struct amount self, beneath;
 	VEC(struct hit) hits;
 };
@@ -22,6 +26,6 @@ struct hits {
 	struct amount self, total;
 };
 
-/* The code at the request's location is among them even without samples. */
+/* The function at the request's location is included even if it has no samples. */
 void hits_find(struct hits *hits, struct filter_cache *cache, struct span window);
 void hits_deinit(struct hits *hits);

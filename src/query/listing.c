@@ -10,7 +10,7 @@
 
 enum {
 	MOST_FUNCTIONS = 8,
-	LONGEST_GAP = 12, /* of source lines without code, that is still shown */
+	LONGEST_GAP = 12, /* the most source lines without code that are shown in a row */
 	MOST_COMPLAINTS = 3,
 };
 
@@ -21,7 +21,7 @@ struct lister {
 	const struct listing_request *request;
 	struct result *result;
 
-	/* Of the function at hand: */
+	/* Of the function that is being listed: */
 	const struct hit_function *function;
 	struct dso *dso;
 	uint64_t id;
@@ -30,7 +30,7 @@ struct lister {
 	bool has_lines, pending;
 };
 
-static const char *keep(const struct lister *lister, const char *text)
+static const char *copy_string(const struct lister *lister, const char *text)
 {
 	return arena_string(&lister->result->strings, text);
 }
@@ -40,12 +40,12 @@ static void add_line(const struct lister *lister, const struct line *line)
 	vec_push(&lister->result->listing.lines, *line);
 }
 
-/* Takes the text, which may be NULL. */
-static void remark(const struct lister *lister, char *text)
+/* Adds a remark line and frees the text. NULL adds nothing. */
+static void add_remark(const struct lister *lister, char *text)
 {
 	if (text)
 		add_line(lister, &(struct line){ hash_mix(lister->id, hash_string(text)),
-						 LINE_REMARK, keep(lister, text) });
+						 LINE_REMARK, copy_string(lister, text) });
 	free(text);
 }
 
@@ -69,8 +69,9 @@ static const char *source_line(struct lister *lister, const char *path, int numb
 	if (is_new)
 		vec_push(&lister->files, file);
 	lister->namer->waiting |= file->loading;
-	return source_text_line(&file->text, number, &text) ? keep(lister, buffer_text(&text))
-							    : NULL;
+	return source_text_line(&file->text, number, &text)
+		       ? copy_string(lister, buffer_text(&text))
+		       : NULL;
 }
 
 static bool same_line(const struct line *a, const struct line *b)
@@ -93,7 +94,7 @@ static void add_position(struct lister *lister, struct line *line, const struct 
 	line->number = position->line;
 	bool repeats = previous && same_line(line, previous);
 
-	line->file = repeats ? previous->file : keep(lister, position->file);
+	line->file = repeats ? previous->file : copy_string(lister, position->file);
 	line->source =
 		repeats ? previous->source : source_line(lister, position->file, position->line);
 	vec_foreach(call, &position->inlined)
@@ -102,7 +103,7 @@ static void add_position(struct lister *lister, struct line *line, const struct 
 		line->inlined =
 			previous && previous->inlined && text_equal(previous->inlined, chain.bytes)
 				? previous->inlined
-				: keep(lister, chain.bytes);
+				: copy_string(lister, chain.bytes);
 }
 
 static void name_target(struct lister *lister, struct line *line, uint64_t address)
@@ -119,7 +120,7 @@ static void name_target(struct lister *lister, struct line *line, uint64_t addre
 					 namer_text(lister->namer, key.symbol), found.distance);
 
 	line->target = (struct location){ target.offset, dso_id(target.dso) };
-	line->target_name = keep(lister, name);
+	line->target_name = copy_string(lister, name);
 }
 
 static void describe_instructions(struct lister *lister, const struct disassembly *code)
@@ -130,11 +131,11 @@ static void describe_instructions(struct lister *lister, const struct disassembl
 		struct line line = {
 			.id = hash_mix(lister->id, instruction->distance + 1),
 			.kind = LINE_INSTRUCTION,
-			.text = keep(lister, instruction->text),
+			.text = copy_string(lister, instruction->text),
 			.location = { function->offset + instruction->distance,
 				      dso_id(lister->dso) },
 			.address = code->extent.start + instruction->distance,
-			.bytes = keep(lister, instruction->bytes),
+			.bytes = copy_string(lister, instruction->bytes),
 			.flow = instruction->flow,
 			.loops = instruction->loops,
 			.is_target = instruction->is_target,
@@ -220,7 +221,7 @@ static void fill_gap(struct lister *lister, const char *file, int after, int bef
 	}
 }
 
-/* In the order of the files, the function's own first. */
+/* Lists the source lines by file and number, with the function's own file first. */
 static void list_source(struct lister *lister)
 {
 	struct listing *listing = &lister->result->listing;
@@ -266,18 +267,18 @@ static void explain_source(const struct lister *lister)
 		needs_of(&lister->namer->needs, dso)->debug_file = true;
 	lister->namer->waiting |= downloads || dso_is_loading(dso);
 	if (lacks_lines && !downloads && !dso_is_loading(dso))
-		remark(lister, dso_advise_on_lines(dso));
+		add_remark(lister, dso_advise_on_lines(dso));
 	vec_foreach(file, &lister->files) {
 		char *complaint = complaints < MOST_COMPLAINTS
 					  ? source_file_complaint(*file, dso_name(dso))
 					  : NULL;
 
 		complaints += complaint != NULL;
-		remark(lister, complaint);
+		add_remark(lister, complaint);
 	}
 }
 
-/* NULL if they have yet to be read, or cannot be, which a remark then says. */
+/* Returns the function's code; or NULL if it has yet to be read, or cannot be, as a remark says. */
 static const uint8_t *bytes_of(const struct lister *lister)
 {
 	const struct hit_function *function = lister->function;
@@ -292,8 +293,8 @@ static const uint8_t *bytes_of(const struct lister *lister)
 		vec_push(&needs->functions, { function->offset, function->extent.size });
 	}
 	if (code.complaint)
-		remark(lister,
-		       xasprintf(_("Its instructions cannot be shown: %s."), code.complaint));
+		add_remark(lister,
+			   xasprintf(_("Its instructions cannot be shown: %s."), code.complaint));
 	lister->namer->waiting |= !code.bytes && !code.complaint;
 	return code.bytes;
 }
@@ -330,17 +331,18 @@ static void list_function(struct listing_cache *cache, struct lister *lister)
 	add_line(lister,
 		 &(struct line){ lister->id,
 				 LINE_FUNCTION,
-				 keep(lister, namer_text(lister->namer, named.key.symbol)),
+				 copy_string(lister, namer_text(lister->namer, named.key.symbol)),
 				 function->self,
 				 function->beneath,
 				 { function->offset, function->extent.dso },
-				 keep(lister, namer_text(lister->namer, named.key.dso_name)),
+				 copy_string(lister, namer_text(lister->namer, named.key.dso_name)),
 				 .address = function->extent.start });
 	if (!function->extent.size) {
 		if (!named.loading)
-			remark(lister,
-			       xstrdup(_(
-				       "Nothing tells where this code's functions begin and end.")));
+			add_remark(
+				lister,
+				xstrdup(_(
+					"Nothing tells where this code's functions begin and end.")));
 		return;
 	}
 	const struct disassembly *code = disassemble(cache, lister);
@@ -404,16 +406,21 @@ void listing_fill(struct listing_cache *cache, struct filter_cache *filter, stru
 		vec_free(&lister.files);
 	}
 	if (hits.functions.count > MOST_FUNCTIONS)
-		remark(&blank, xasprintf(_("Of %zu functions of this name, these are the hottest."),
-					 hits.functions.count));
-	/* They may be far from the hot line, where the screen opens. */
+		add_remark(&blank,
+			   xasprintf(_("Of %zu functions of this name, these are the hottest."),
+				     hits.functions.count));
+	/*
+	 * The screen opens at the hottest line and may not show the remarks, so they are notices
+	 * too.
+	 */
 	vec_foreach(line, &result->listing.lines)
 		if (line->kind == LINE_REMARK && filter->query->quick)
 			vec_push(&result->notices, xstrdup(line->text));
 	if (!hits.functions.count && blank.request->symbol)
-		remark(&blank,
-		       xasprintf(
-			       _("No function named %s has samples. Give the name as the list of functions has it."),
-			       blank.request->symbol));
+		add_remark(
+			&blank,
+			xasprintf(
+				_("No function named %s has samples. Give the name as the list of functions has it."),
+				blank.request->symbol));
 	forget_unused(cache);
 }

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 enum {
-	NO_INLINES = 1 /* the place of the empty list */
+	NO_INLINES = 1 /* the index of the empty list in `inlined` */
 };
 
 struct named_start {
@@ -159,7 +159,7 @@ static struct dso *dso_at(const struct namer *namer, struct location location)
 	return dso ? dso : namer->dsos->unknown;
 }
 
-uint32_t namer_name_anew(struct namer *namer, uint32_t id)
+uint32_t namer_look_up(struct namer *namer, uint32_t id)
 {
 	struct named_location *named = &namer->locations.items[id];
 	struct location location = namer_location(namer, id);

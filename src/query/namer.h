@@ -1,4 +1,8 @@
-/* Gives the profile's locations their names when they are first asked for, and remembers them. */
+/*
+ * Names the profile's locations when they are first asked for, and caches the names. Locations with
+ * the same names share one `struct function`, whose id the rest of a query works with. The namer
+ * also carries the state of the running query: its snapshot, its lock and its needs.
+ */
 #pragma once
 
 #include "api/result.h"
@@ -7,13 +11,13 @@
 #include "profile/profile.h"
 
 enum {
-	STEPS_PER_TURN = 4096
+	STEPS_PER_YIELD = 4096
 };
 
 struct function_key {
 	uint64_t nameless_in;      /* the DSO that lacks its name, or 0 */
-	uint32_t dso_name, symbol; /* in the namer's strings */
-	uint32_t srcline; /* there too; 0 unless this stands for one line of the function */
+	uint32_t dso_name, symbol; /* ids in the namer's strings */
+	uint32_t srcline;          /* likewise; 0 unless this stands for one source line */
 
 	uint16_t kind, inlined;
 };
@@ -27,8 +31,8 @@ struct function {
 
 struct named_location {
 	uint32_t function;
-	uint32_t inlined; /* where its list starts in `inlined`; 0 if it has not been looked up */
-	uint32_t line;    /* the function's stand-in for its source line; 0 likewise */
+	uint32_t inlined; /* its list's index in `inlined`; 0 until looked up */
+	uint32_t line;    /* the function for its source line; 0 until looked up */
 	uint64_t version; /* of the DSOs' names, if a better name may come; else 0 */
 };
 
@@ -37,29 +41,29 @@ struct namer {
 	struct dso_set *dsos;
 	struct strpool strings;
 	struct interner functions;
-	struct interner
-		starts; /* of functions with a name, which their other locations then share */
+	struct interner starts; /* each named function by its start, to demangle it once */
 	VEC(struct named_location) locations;
 	VEC(uint32_t) inlined; /* lists of functions, each ending with 0 */
 	uint32_t generation;
-	/* Of the query in hand: */
+	/* Of the running query: */
 	const struct profile_snapshot *snapshot;
 	struct turn_lock *lock; /* the model's, or NULL */
 	struct needs needs;
-	bool waiting; /* for a name */
+	bool waiting; /* something that it needs is still being loaded */
 	uint32_t steps;
 };
 
 void namer_init(struct namer *namer, const struct profile *profile, struct dso_set *dsos);
 void namer_deinit(struct namer *namer);
 
-/* Readies it for a query, which must leave `needs` empty again when it ends. */
+/* Prepares for a query, which must leave `needs` empty again when it ends. */
 void namer_begin(struct namer *namer, const struct profile_snapshot *snapshot,
 		 struct turn_lock *lock);
 
 /*
- * A long loop of a query calls this now and then, to let samples in. No pointer into the profile's
- * tables or into a DSO lasts across it. The snapshot's slices and the namer's own data do.
+ * A long loop of a query calls this now and then, to let the engine add samples. Pointers into the
+ * profile's tables or into a DSO are invalid afterwards. The snapshot's slices and the namer's own
+ * data stay valid.
  */
 static inline void namer_yield(const struct namer *namer)
 {
@@ -69,18 +73,19 @@ static inline void namer_yield(const struct namer *namer)
 /* The same, for a loop whose steps are too short for each to be worth a yield. */
 static inline void namer_count_step(struct namer *namer)
 {
-	if (++namer->steps % STEPS_PER_TURN == 0)
+	if (++namer->steps % STEPS_PER_YIELD == 0)
 		namer_yield(namer);
 }
 
-/* A location here is its id in the profile. */
-uint32_t namer_name_anew(struct namer *namer, uint32_t id);
+/* The slow path of namer_function(). */
+uint32_t namer_look_up(struct namer *namer, uint32_t id);
 
+/* Returns the function of the location that has this id in the profile. */
 static inline uint32_t namer_function(struct namer *namer, uint32_t id)
 {
 	const struct named_location *named = &namer->locations.items[id];
 
-	return named->function && !named->version ? named->function : namer_name_anew(namer, id);
+	return named->function && !named->version ? named->function : namer_look_up(namer, id);
 }
 
 /* The same, but told apart by source line. */
@@ -89,7 +94,7 @@ uint32_t namer_line(struct namer *namer, uint32_t id);
 /* The function of any code, sampled or not. */
 uint32_t namer_code(struct namer *namer, const struct dso *dso, uint64_t offset);
 
-/* NULL if there is none, or it has yet to be looked up, which *pending tells. */
+/* Returns NULL if there is no position, or if it has yet to be read, which sets *pending. */
 const struct source_position *namer_position(struct namer *namer, struct dso *dso, uint64_t offset,
 					     bool *pending);
 

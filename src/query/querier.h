@@ -1,12 +1,12 @@
 /*
- * Answers queries about one profile. A query only reads: what it lacks, it hands to its caller.
+ * Answers queries about one profile. A query changes neither the profile nor a DSO, and reads no
+ * file: it returns what it lacked, and the caller starts the jobs for that.
  *
  * namer.c names each location once. filter_cache.c decides which cells match and turns their stacks
  * into paths of functions. slice_totals.c adds up one slice, and keeps the sums of closed slices
- * for the next refresh; subsample.c stands in for it where a window has very many cells.
- * aggregate.c adds up a window, tree.c counts that into the shape that was asked for, and rows.c
- * orders and copies it. timeline.c, traces.c, listing.c and advice.c make the other parts of a
- * result.
+ * for the next refresh; subsample.c estimates them where a window has very many cells. aggregate.c
+ * adds up a window, tree.c counts that into the shape that was asked for, and rows.c orders and
+ * copies it. timeline.c, traces.c, listing.c and advice.c make the other parts of a result.
  */
 #pragma once
 
@@ -31,7 +31,7 @@ struct query_input {
 	struct turn_lock *lock;         /* which it gives up now and then; or NULL */
 };
 
-/* Never NULL. Both fill `needs`, which must be empty. */
+/* The result is never NULL. Both functions fill `needs`, which must be empty. */
 struct result *querier_answer(struct querier *querier, const struct query *query,
 			      struct query_input input, struct needs *needs);
 void querier_details(struct querier *querier, struct location location, struct details *details,

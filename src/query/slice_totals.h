@@ -41,7 +41,7 @@ struct totals_cache {
 	struct interner keys;
 	struct u64map kept;           /* from a slice's serial to its totals */
 	struct slice_totals uncached; /* of a slice that is not worth keeping */
-	size_t first_size;            /* of its tables, after the query that began them */
+	size_t first_size;            /* of the tables, after the first query that used them */
 };
 
 /* Call these before and after each query. */

@@ -3,18 +3,18 @@
 #include "query/aggregate.h"
 
 enum {
-	TRACES_A_TURN = 1024
+	TRACES_PER_YIELD = 1024
 };
 
 struct tracer {
 	struct filter_cache *cache;
 	struct result *result;
-	struct u64map mapping_of_dso,
-		copies;             /* the former's are an index plus one; the latter go by hash */
-	uint32_t *site_of_location; /* an index plus one */
+	struct u64map mapping_of_dso; /* an index plus one */
+	struct u64map copies;         /* of strings, by their hash */
+	uint32_t *site_of_location;   /* an index plus one */
 };
 
-static const char *keep(struct tracer *tracer, const char *text)
+static const char *copy_string(struct tracer *tracer, const char *text)
 {
 	const char *copy = text ? u64map_get_pointer(&tracer->copies, hash_string(text)) : "";
 
@@ -31,8 +31,8 @@ static size_t mapping_of(struct tracer *tracer, const struct dso *dso)
 
 	if (!u64map_get(&tracer->mapping_of_dso, dso_id(dso))) {
 		vec_push(&traces->mappings,
-			 { keep(tracer, dso_path(dso)),
-			   keep(tracer, build_id_format(dso_build_id(dso)).text) });
+			 { copy_string(tracer, dso_path(dso)),
+			   copy_string(tracer, build_id_format(dso_build_id(dso)).text) });
 		u64map_set(&tracer->mapping_of_dso, dso_id(dso), traces->mappings.count);
 	}
 	return u64map_get(&tracer->mapping_of_dso, dso_id(dso));
@@ -49,11 +49,12 @@ static void add_frames(struct tracer *tracer, const struct source_position *posi
 		const struct inlined_call *call = &position->inlined.items[i];
 
 		vec_push(&traces->frames,
-			 { keep(tracer, call->function), keep(tracer, file), line });
+			 { copy_string(tracer, call->function), copy_string(tracer, file), line });
 		file = call->file;
 		line = call->line;
 	}
-	vec_push(&traces->frames, { keep(tracer, function), keep(tracer, file), line });
+	vec_push(&traces->frames,
+		 { copy_string(tracer, function), copy_string(tracer, file), line });
 }
 
 static uint32_t site_of(struct tracer *tracer, uint32_t id)
@@ -92,9 +93,9 @@ static void add_trace(struct tracer *tracer, const struct cell *cell)
 		.amount = cell_amount(cell),
 		.first_step = traces->steps.count,
 		.process_name =
-			keep(tracer, strpool_text(&profile->strings, context->process_name)),
-		.comm = keep(tracer, strpool_text(&profile->strings, context->comm)),
-		.cgroup = keep(tracer, strpool_text(&profile->strings, context->cgroup)),
+			copy_string(tracer, strpool_text(&profile->strings, context->process_name)),
+		.comm = copy_string(tracer, strpool_text(&profile->strings, context->comm)),
+		.cgroup = copy_string(tracer, strpool_text(&profile->strings, context->cgroup)),
 		.pid = context->pid,
 		.tid = context->tid,
 		.state = context->state,
@@ -133,7 +134,7 @@ void traces_fill(struct filter_cache *cache, struct result *result)
 	}
 	cells_combine(&cells);
 	vec_foreach(cell, &cells) {
-		if ((cell - cells.items) % TRACES_A_TURN == 0)
+		if ((cell - cells.items) % TRACES_PER_YIELD == 0)
 			namer_yield(cache->namer);
 		add_trace(&tracer, cell);
 	}

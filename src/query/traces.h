@@ -1,4 +1,7 @@
-/* Every stack of the window that passes the filter, with its addresses, lines and task. */
+/*
+ * Lists every stack of the window that passes the filter, with its addresses, source lines and
+ * task. The pprof format needs these, as rows have no addresses.
+ */
 #pragma once
 
 #include "query/filter_cache.h"

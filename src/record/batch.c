@@ -23,7 +23,7 @@ void batch_finish(struct record_batch *batch)
 		vec_shrink(&batch->words);
 }
 
-/* Returns where the record goes. */
+/* Adds an entry, and returns where the record's bytes go. */
 static char *extend(struct record_batch *batch, uint64_t time, size_t size)
 {
 	size_t start = batch->words.count;
@@ -39,7 +39,7 @@ void batch_append(struct record_batch *batch, uint64_t time, const struct perf_e
 	memcpy(extend(batch, time, bytes->size), bytes, bytes->size);
 }
 
-/* A stack copy is its room, that many bytes, and how many of them are used. */
+/* The kernel writes a stack copy as its capacity, that many bytes, and the number used. */
 void batch_append_trimmed(struct record_batch *batch, const struct record *record,
 			  const struct perf_event_header *bytes)
 {

@@ -1,19 +1,22 @@
-/* Records in the kernel's form and in the order of their ring, until it is their turn. */
+/*
+ * A batch stores consecutive records of one ring, in the kernel's binary form, until order.h has
+ * merged them with those of the other rings.
+ */
 #pragma once
 
 #include "record/decode.h"
 
-/* The room of a long batch. Those of one size reuse each other's memory. */
+/* The capacity of a large batch. Batches of equal size reuse each other's memory. */
 enum {
 	FULL_BATCH = 128 * KIB
 };
 
 struct record_batch {
 	struct record_layout layout;
-	bool side_band;      /* a loss is of map and task records */
-	bool loose;          /* it has no record that changes the meaning of another */
-	VEC(uint64_t) words; /* batch_entries, each padded to whole words */
-	size_t next;         /* in words */
+	bool side_band;      /* it holds map and task records rather than samples */
+	bool loose;          /* none of its records affects how another is read */
+	VEC(uint64_t) words; /* each record as a batch_entry, padded to whole words */
+	size_t next;         /* the word at which the next record to release starts */
 	uint64_t sequence;   /* breaks ties, so that a ring's own order holds */
 };
 
@@ -38,7 +41,7 @@ static inline size_t batch_bytes(const struct record_batch *batch)
 	return sizeof *batch + batch->words.capacity * sizeof(uint64_t);
 }
 
-/* An empty one like `like`, with room for about that many bytes. */
+/* Returns an empty batch with the layout and flags of `like`, and room for about `room` bytes. */
 struct record_batch *batch_create(const struct record_batch *like, size_t room);
 void batch_destroy(struct record_batch *batch);
 
@@ -48,18 +51,18 @@ static inline bool batch_has_room(const struct record_batch *batch, size_t recor
 	return batch->words.count + batch_entry_words(record_size) <= batch->words.capacity;
 }
 
-/* Gives back its room, if most of that was not needed. */
+/* Call it after the last append. It shrinks the batch if less than half is used. */
 void batch_finish(struct record_batch *batch);
 
 void batch_append(struct record_batch *batch, uint64_t time, const struct perf_event_header *bytes);
 
-/* The same for one that was decoded to `record`. A stack copy keeps only its `stack_size`. */
+/* The same for bytes that were decoded to `record`. It drops the unused part of a stack copy. */
 void batch_append_trimmed(struct record_batch *batch, const struct record *record,
 			  const struct perf_event_header *bytes);
 
-/* A batch of just that record, which has no registers. */
+/* Returns a batch with only that record, encoded without registers or stack bytes. */
 struct record_batch *batch_of_record(const struct record *record);
 
-/* As record_decode(). */
+/* As record_decode(), with the batch's layout. */
 bool batch_decode(const struct record_batch *batch, const struct perf_event_header *bytes,
 		  struct record *record);

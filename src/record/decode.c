@@ -26,8 +26,8 @@ struct record_layout record_layout_of(const struct perf_event_attr *attr)
 				       .interrupt_registers = attr->sample_regs_intr };
 }
 
-/* Quicker for few bits than the builtin, which is a call unless the CPU is known. */
-static uint64_t count_of(uint64_t fields)
+/* Counts set bits. For few, this beats the builtin, which is a call unless the CPU is known. */
+static uint64_t count_bits(uint64_t fields)
 {
 	uint64_t count = 0;
 
@@ -41,7 +41,7 @@ static uint64_t peek(const void *bytes, size_t size, uint64_t before, uint64_t a
 {
 	struct cursor in = cursor_over(bytes, size);
 	bool is_sample = cursor_u32(&in) == PERF_RECORD_SAMPLE;
-	uint64_t distance = (count_of(is_sample ? before : after) + 1) * sizeof(uint64_t);
+	uint64_t distance = (count_bits(is_sample ? before : after) + 1) * sizeof(uint64_t);
 
 	in = cursor_from(cursor_over(bytes, size), is_sample ? distance : size - distance);
 	return cursor_u64(&in);
@@ -128,7 +128,7 @@ static void decode_user_state(struct cursor *in, const struct record_layout *lay
 
 	if (abi != PERF_SAMPLE_REGS_ABI_NONE) {
 		sample->compat = abi == PERF_SAMPLE_REGS_ABI_32;
-		sample->register_count = (uint32_t)count_of(layout->sampled_registers);
+		sample->register_count = (uint32_t)count_bits(layout->sampled_registers);
 		sample->registers = take_words(in, sample->register_count);
 	}
 	uint64_t room = optional_u64(in, layout->sample_type & PERF_SAMPLE_STACK_USER);
@@ -146,28 +146,28 @@ static void skip_counts(struct cursor *in, uint64_t format)
 {
 	uint64_t members = format & PERF_FORMAT_GROUP ? cursor_u64(in) : 1;
 
-	take_words(in, count_of(format &
-				(PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)) +
+	take_words(in, count_bits(format & (PERF_FORMAT_TOTAL_TIME_ENABLED |
+					    PERF_FORMAT_TOTAL_TIME_RUNNING)) +
 			       MIN(members, UINT32_MAX) *
-				       (1 + count_of(format & (PERF_FORMAT_ID | FORMAT_LOST))));
+				       (1 + count_bits(format & (PERF_FORMAT_ID | FORMAT_LOST))));
 }
 
 static void skip_branches(struct cursor *in, uint64_t type)
 {
 	uint64_t count = cursor_u64(in);
 
-	take_words(in, count_of(type & BRANCH_HW_INDEX) +
-			       MIN(count, UINT32_MAX) * (3 + count_of(type & BRANCH_COUNTERS)));
+	take_words(in, count_bits(type & BRANCH_HW_INDEX) +
+			       MIN(count, UINT32_MAX) * (3 + count_bits(type & BRANCH_COUNTERS)));
 }
 
 static uint64_t decode_cgroup(struct cursor *in, const struct record_layout *layout)
 {
 	uint64_t fields = layout->sample_type;
 
-	take_words(in, count_of(fields & (PERF_SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT |
-					  PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION)));
+	take_words(in, count_bits(fields & (PERF_SAMPLE_WEIGHT | SAMPLE_WEIGHT_STRUCT |
+					    PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION)));
 	if (optional_u64(in, fields & PERF_SAMPLE_REGS_INTR) != PERF_SAMPLE_REGS_ABI_NONE)
-		take_words(in, count_of(layout->interrupt_registers));
+		take_words(in, count_bits(layout->interrupt_registers));
 	optional_u64(in, fields & PERF_SAMPLE_PHYS_ADDR);
 	return cursor_u64(in);
 }
@@ -258,7 +258,7 @@ static void decode_fork_or_exit(struct cursor *in, struct record *record)
 static void decode_trailer(struct cursor *in, uint64_t sample_type, struct record *record)
 {
 	uint64_t fields = sample_type & TRAILER_FIELDS;
-	size_t size = count_of(fields) * sizeof(uint64_t);
+	size_t size = count_bits(fields) * sizeof(uint64_t);
 
 	if (size > in->left) {
 		in->failed = true;

@@ -1,17 +1,17 @@
-/* From the kernel's bytes to records. */
+/* Decodes records from the binary form that the kernel writes to rings and perf to files. */
 #pragma once
 
 #include "record/record.h"
 
 #include <linux/perf_event.h>
 
-/* The parts of an event's attributes that shape its records.  */
+/* The attributes of an event that decide the layout of its records. */
 struct record_layout {
 	uint64_t sample_type;
 	uint64_t sampled_registers;
-	bool build_ids;  /* asked for: some kernels set their flag when only another profiler did */
-	bool no_trailer; /* sample_id_all is off */
-	bool has_own_marks; /* heattop wrote them */
+	bool build_ids;     /* requested; some kernels set the flag even if not */
+	bool no_trailer;    /* sample_id_all is off */
+	bool has_own_marks; /* heattop wrote it, so the MISC_ bits below apply */
 	uint64_t read_format, branch_type, interrupt_registers;
 };
 

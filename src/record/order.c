@@ -2,9 +2,9 @@
 
 #include "base/number.h"
 
-/* In words. Most programs use no more of a stack copy. */
+/* How far ahead and how much to prefetch, in words. Most stack copies are no longer. */
 enum {
-	AHEAD = 32,
+	PREFETCH_DISTANCE = 32,
 	MOST_PREFETCHED = 3 * KIB / sizeof(uint64_t),
 };
 
@@ -51,7 +51,7 @@ void order_add(struct order *order, struct record_batch *batch)
 	push(batch->loose ? &order->loose : &order->strict, batch);
 }
 
-/* The one that has the earliest record, or NULL. */
+/* Returns the heap that has the earliest record, or NULL. */
 static batch_heap *next_heap(struct order *order)
 {
 	if (order->loose.count &&
@@ -65,7 +65,7 @@ static size_t word_after(const struct record_batch *batch, size_t word)
 	return word + batch_entry_words(batch_entry_at(batch, word)->header.size);
 }
 
-static bool is_spent(const struct record_batch *batch)
+static bool is_exhausted(const struct record_batch *batch)
 {
 	return batch->next == batch->words.count;
 }
@@ -81,7 +81,7 @@ static const struct perf_event_header *take_next(struct record_batch *batch)
 
 	batch->next = word_after(batch, batch->next);
 	/* Records have left the cache by now. The next is most likely as long as this one. */
-	size_t from = batch->next + AHEAD,
+	size_t from = batch->next + PREFETCH_DISTANCE,
 	       to = from + MIN(batch_entry_words(entry->header.size), MOST_PREFETCHED);
 
 	for (size_t word = from; word < MIN(to, batch->words.count);
@@ -90,13 +90,13 @@ static const struct perf_event_header *take_next(struct record_batch *batch)
 	return &entry->header;
 }
 
-/* The heap is whole again before the sink batches. */
+/* Restores the heap before it calls the sink, which may add batches or peek. */
 static size_t release_strict(struct order *order, struct record_batch *batch,
 			     struct batch_sink sink)
 {
 	const struct perf_event_header *bytes = take_next(batch);
 
-	if (is_spent(batch))
+	if (is_exhausted(batch))
 		pop(&order->strict);
 	else
 		replace_top(&order->strict, (struct queued_batch){ next_time(batch), batch });
@@ -115,8 +115,8 @@ static size_t release_loose(struct order *order, struct record_batch *batch, uin
 	pop(&order->loose);
 	do {
 		sink.take(sink.context, batch, take_next(batch));
-	} while (++count < limit && !is_spent(batch) && next_time(batch) < before);
-	if (!is_spent(batch))
+	} while (++count < limit && !is_exhausted(batch) && next_time(batch) < before);
+	if (!is_exhausted(batch))
 		push(&order->loose, batch);
 	return count;
 }
@@ -131,7 +131,7 @@ bool order_release(struct order *order, uint64_t until, size_t limit, struct bat
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a batch is in a heap only once */
 		limit -= batch->loose ? release_loose(order, batch, until, limit, sink)
 				      : release_strict(order, batch, sink);
-		if (is_spent(batch)) {
+		if (is_exhausted(batch)) {
 			order->bytes -= batch_bytes(batch);
 			batch_destroy(batch);
 		}
@@ -149,7 +149,7 @@ void order_peek(const struct order *order, struct batch_sink sink)
 	}
 }
 
-static void empty(batch_heap *heap)
+static void free_heap(batch_heap *heap)
 {
 	vec_foreach(queued, heap)
 		batch_destroy(queued->batch);
@@ -158,6 +158,6 @@ static void empty(batch_heap *heap)
 
 void order_deinit(struct order *order)
 {
-	empty(&order->strict);
-	empty(&order->loose);
+	free_heap(&order->strict);
+	free_heap(&order->loose);
 }

@@ -1,4 +1,8 @@
-/* Merges the records of many rings into one stream, by time. */
+/*
+ * Merges the batches of many rings into one stream of records, by time. Batches wait in a heap,
+ * ordered by their next record. Loose batches hold only samples, whose order among themselves
+ * seldom matters, so they have a heap of their own. All other batches are strict.
+ */
 #pragma once
 
 #include "record/batch.h"
@@ -14,8 +18,8 @@ typedef VEC(struct queued_batch) batch_heap;
 struct order {
 	batch_heap strict, loose;
 	/*
-	 * Before this time, the records of loose batches may overtake each other, though no others.
-	 * One CPU's samples then come together, and find what they need in the caches.
+	 * Before this time, loose records may overtake each other, but never a strict one. The
+	 * samples of one CPU then come together, and find what they need in the caches.
 	 */
 	uint64_t loose_until;
 	uint64_t batches_added;
@@ -28,12 +32,12 @@ struct batch_sink {
 	void *context;
 };
 
-/* Takes the batch, which must not be empty. */
+/* Takes ownership of the batch, which must not be empty. */
 void order_add(struct order *order, struct record_batch *batch);
 
 /*
- * Hands over up to `limit` records that are no later than `until`, and says whether that was all
- * of them. The sink may add batches, and peek.
+ * Hands the sink up to `limit` records that are no later than `until`, and returns whether that was
+ * all of them. The sink may call order_add() and order_peek().
  */
 bool order_release(struct order *order, uint64_t until, size_t limit, struct batch_sink sink);
 

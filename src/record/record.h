@@ -1,4 +1,11 @@
-/* The one form in which everything about a machine arrives, from the kernel or from /proc. */
+/*
+ * A record is one event on a machine: a sample, a new map, a fork and so on. The kernel, /proc and
+ * recordings all deliver this one type, so the rest of heattop need not know the source.
+ *
+ * In this folder, decode.h and encode.h convert records from and to the kernel's binary form.
+ * batch.h stores them in that form, and order.h merges the batches of all rings by time.
+ * record_list.h keeps decoded records for later.
+ */
 #pragma once
 
 #include "api/types.h"
@@ -50,8 +57,8 @@ struct sample {
 	const uint64_t *registers; /* of user space; NULL for a kernel thread */
 	const uint8_t *stack;      /* user memory from the stack pointer up */
 	uint32_t chain_length, register_count, stack_size;
-	uint8_t event;       /* its place in the list of events */
-	bool begins_wait;    /* it is of no event, but was taken as its thread left the CPU */
+	uint8_t event;       /* its index in the list of events */
+	bool begins_wait;    /* taken as its thread left the CPU; `event` does not apply */
 	uint8_t ending;      /* if heattop has made the chain, how the stack ended; else 0 */
 	bool compat;         /* the registers are a 32-bit program's */
 	bool only_sp_and_pc; /* the other registers are unknown */
@@ -72,7 +79,7 @@ struct mapping {
 	bool data; /* it is not executable */
 };
 
-/* What it points to belongs to whoever hands it over, and lasts only for the call. */
+/* The memory that a record points to is its sender's, and is valid only during the call. */
 struct record {
 	enum record_type type;
 	enum cpu_mode mode;

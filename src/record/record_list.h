@@ -1,10 +1,10 @@
-/* Records that are kept for later, with copies of all that they point to. All zeros is an empty
- * one. */
+/* A list of decoded records that owns copies of all that they point to. */
 #pragma once
 
 #include "base/arena.h"
 #include "record/record.h"
 
+/* All zeros is an empty list. */
 struct record_list {
 	VEC(struct record) records;
 	struct arena copies;

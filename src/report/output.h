@@ -27,5 +27,5 @@ int output_check(const char *path);
 int output_to_file(const char *path, enum write_mode mode, struct document *document);
 int output_to_descriptor(int fd, struct document *document);
 
-/* Words such an errno for the user. A NULL path means standard output. Returns false. */
+/* Turns such an errno into a message. A NULL path means standard output. Returns false. */
 bool output_fail(const char *path, int problem, struct error *error);

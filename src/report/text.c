@@ -165,7 +165,7 @@ static void write_frame(struct buffer *out, const struct row *row)
 	buffer_add(out, "\n");
 }
 
-/* Writes what is below `parent`, up to `end`. Only a fork indents, or gives a share. */
+/* Writes the rows below `parent`, up to `end`. Only a branching indents and shows shares. */
 static void write_graph(const struct table *table, const struct row *parent, const struct row *end,
 			struct buffer *margin)
 {

@@ -1,4 +1,6 @@
-/* The state of one frame, and the copy of the stack that is all the memory an unwinder has. */
+/*
+ * The registers of one frame, and the copy of the stack, which is the only memory to unwind from.
+ */
 #pragma once
 
 #include "arch/arch.h"

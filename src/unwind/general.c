@@ -1,5 +1,5 @@
 /*
- * libunwind is shown only what one step needs: the stack copy, the file's frame section at its
+ * libunwind is given only what one step needs: the stack copy, the file's frame section at its
  * ELF address, and a search table with one entry. So it needs no process, and caches nothing stale.
  */
 #include "unwind/general.h"
@@ -11,7 +11,7 @@
 /* Exported for this use, but declared only in libunwind's own sources. */
 #define search_unwind_table UNW_OBJ(dwarf_search_unwind_table)
 int search_unwind_table(unw_addr_space_t space, unw_word_t ip, unw_dyn_info_t *table,
-			unw_proc_info_t *info, int need_unwind_info, void *shown);
+			unw_proc_info_t *info, int need_unwind_info, void *state);
 
 #define TABLE_ADDRESS ((unw_word_t)8)
 
@@ -33,29 +33,29 @@ struct step_context {
 	enum step failure;
 };
 
-/* Any error but UNW_ENOINFO, on which libunwind would start to guess. */
-static int refuse(struct step_context *shown, enum step why)
+/* Notes the cause, and returns an error. On UNW_ENOINFO, libunwind would start to guess. */
+static int fail_step(struct step_context *state, enum step why)
 {
-	shown->failure = why;
+	state->failure = why;
 	return -UNW_EINVAL;
 }
 
 static int find_procedure(unw_addr_space_t space, unw_word_t ip, unw_proc_info_t *info,
 			  int need_unwind_info, void *context)
 {
-	struct step_context *shown = context;
+	struct step_context *state = context;
 	unw_dyn_info_t table = {
-		.start_ip = shown->entry->start,
-		.end_ip = shown->entry->start + shown->entry->size,
+		.start_ip = state->entry->start,
+		.end_ip = state->entry->start + state->entry->size,
 		.format = UNW_INFO_FORMAT_IP_OFFSET,
-		.u.rti = { .segbase = shown->section.address,
+		.u.rti = { .segbase = state->section.address,
 			   .table_data = TABLE_ADDRESS,
 			   .table_len = 8 / sizeof(unw_word_t) },
 	};
 
 	if (ip < table.start_ip || ip >= table.end_ip ||
 	    search_unwind_table(space, ip, &table, info, need_unwind_info, context) < 0)
-		return refuse(shown, STEP_FAILED);
+		return fail_step(state, STEP_FAILED);
 	return 0;
 }
 
@@ -79,37 +79,36 @@ static bool read_word(const void *bytes, size_t size, uint64_t start, uint64_t a
 static int access_memory(unw_addr_space_t space, unw_word_t address, unw_word_t *value, int write,
 			 void *context)
 {
-	struct step_context *shown = context;
-	const uint32_t table[] = { /* Where the function starts within itself, and its entry. */
-				   0, shown->entry->offset
-	};
+	struct step_context *state = context;
+	/* The search table's one entry: a start relative to the function, and its FDE's offset. */
+	const uint32_t table[] = { 0, state->entry->offset };
 	uint64_t word;
 
-	if (write || ++shown->reads > MAX_READS)
-		return refuse(shown, STEP_FAILED);
-	if (stack_read(shown->stack, address, sizeof *value, &word)) {
+	if (write || ++state->reads > MAX_READS)
+		return fail_step(state, STEP_FAILED);
+	if (stack_read(state->stack, address, sizeof *value, &word)) {
 		*value = (unw_word_t)word;
 		return 0;
 	}
-	if (read_word(shown->section.bytes, shown->section.size, shown->section.address, address,
+	if (read_word(state->section.bytes, state->section.size, state->section.address, address,
 		      value) ||
 	    read_word(table, sizeof table, TABLE_ADDRESS, address, value))
 		return 0;
-	/* Such as the slot that holds a personality routine, which is of no interest. */
+	/* Other reads below the stack get 0. They are for such things as a personality routine. */
 	*value = 0;
-	return address < shown->stack->start ? 0 : refuse(shown, STEP_BEYOND_COPY);
+	return address < state->stack->start ? 0 : fail_step(state, STEP_BEYOND_COPY);
 }
 
 static int access_register(unw_addr_space_t space, unw_regnum_t number, unw_word_t *value,
 			   int write, void *context)
 {
-	struct step_context *shown = context;
+	struct step_context *state = context;
 
 	if (write || number < 0 || number >= arch.native->register_count)
-		return refuse(shown, STEP_FAILED);
-	if (!register_is_known(shown->registers, (unsigned)number))
-		return refuse(shown, STEP_NEEDS_REGISTER);
-	*value = number == arch.native->pc ? shown->address : shown->registers->values[number];
+		return fail_step(state, STEP_FAILED);
+	if (!register_is_known(state->registers, (unsigned)number))
+		return fail_step(state, STEP_NEEDS_REGISTER);
+	*value = number == arch.native->pc ? state->address : state->registers->values[number];
 	return 0;
 }
 
@@ -117,7 +116,7 @@ static int access_float(unw_addr_space_t space, unw_regnum_t number, unw_fpreg_t
 			void *context)
 {
 	memset(value, 0, sizeof *value);
-	return refuse(context, STEP_FAILED);
+	return fail_step(context, STEP_FAILED);
 }
 
 static int find_dynamic_list(unw_addr_space_t space, unw_word_t *address, void *context)
@@ -182,19 +181,19 @@ static void read_caller(unw_cursor_t *cursor, struct registers *registers)
 enum step general_step(struct general_unwinder *unwinder, struct cfi *cfi, uint64_t address,
 		       const struct stack_copy *stack, struct registers *registers)
 {
-	struct step_context shown = {
+	struct step_context state = {
 		.address = address, .stack = stack, .registers = registers, .failure = STEP_FAILED
 	};
 	unw_cursor_t cursor;
 
-	shown.entry = cfi_entry(cfi, address, &shown.section);
-	if (!shown.entry || !unwinder->space ||
-	    unw_init_remote(&cursor, unwinder->space, &shown) != 0)
+	state.entry = cfi_entry(cfi, address, &state.section);
+	if (!state.entry || !unwinder->space ||
+	    unw_init_remote(&cursor, unwinder->space, &state) != 0)
 		return STEP_FAILED;
 	int stepped = unw_step(&cursor);
 
 	if (stepped <= 0)
-		return shown.failure;
+		return state.failure;
 	read_caller(&cursor, registers);
 	return STEP_TAKEN;
 }

@@ -20,7 +20,7 @@ static enum frame_phase phase_by_call(const struct walk *walk, const struct fram
 	return sites_read_phase(&walk->unwinder->sites, frame->code, distance, links);
 }
 
-/* With a link register, only that can give away a function that has not linked a frame. */
+/* On a CPU with a link register, only that reveals a function that has not linked a frame. */
 static struct rule guess_by_link(const struct walk *walk, struct frame *frame)
 {
 	const struct abi *abi = walk->abi;
@@ -42,9 +42,9 @@ static struct rule guess_by_link(const struct walk *walk, struct frame *frame)
 }
 
 /*
- * For code of which nothing is known. A function that has not linked a frame would make the chain
- * of frame pointers skip its caller. It gives itself away by a return address below the frame
- * pointer, from a call that reaches it without passing a link.
+ * A function that has not linked a frame would make the chain of frame pointers skip its caller.
+ * The sign of one is a return address below the frame pointer, whose call leads to this code
+ * without passing an instruction that links a frame.
  */
 struct rule guess_rule(const struct walk *walk, struct frame *frame)
 {
@@ -69,7 +69,7 @@ struct rule guess_rule(const struct walk *walk, struct frame *frame)
 		if (!frame->is_return &&
 		    ((slot == 0 && phase == FRAME_ABSENT) || (slot == 1 && phase == FRAME_PUSHED)))
 			return rule_for_phase(phase, abi);
-		/* Where generated code calls is not known. */
+		/* The targets of calls in generated code are not known. */
 		bool may_lead_here = dso_code_kind(caller.dso) == CODE_JIT ||
 				     (!slot && site->arrival == ARRIVAL_INDIRECT_CALL);
 

@@ -1,10 +1,12 @@
-/* Rules for code of which nothing is known, and their check against the caller that they lead to.
+/*
+ * Guesses a rule for code that has neither an unwind table nor a symbol, and checks the guess
+ * against the caller that it leads to.
  */
 #pragma once
 
 #include "unwind/walk_state.h"
 
-/* It marks the frame as guessed if only its caller can confirm the rule. */
+/* Sets frame->guessed if the rule must be confirmed once the caller is known. */
 struct rule guess_rule(const struct walk *walk, struct frame *frame);
 
 /* `site` is the caller's. */

@@ -8,15 +8,16 @@ static bool make_slot(enum rule_base base, Dwarf_Word offset, struct rule_slot *
 	return slot->offset == (int64_t)offset;
 }
 
-/* "The stack or frame pointer plus a constant", in either of its spellings. */
-static bool read_sum(const Dwarf_Op *op, const struct abi *abi, struct rule_slot *slot)
+/* Reads "the stack or frame pointer plus a constant", as DW_OP_bregN or DW_OP_bregx. */
+static bool read_register_plus_offset(const Dwarf_Op *op, const struct abi *abi,
+				      struct rule_slot *slot)
 {
-	bool spelt_out = op->atom == DW_OP_bregx;
-	Dwarf_Word number = spelt_out ? op->number : (Dwarf_Word)op->atom - DW_OP_breg0;
+	bool is_bregx = op->atom == DW_OP_bregx;
+	Dwarf_Word number = is_bregx ? op->number : (Dwarf_Word)op->atom - DW_OP_breg0;
 
 	return (number == abi->sp || number == abi->fp) &&
-	       make_slot(number == abi->sp ? BASE_SP : BASE_FP,
-			 spelt_out ? op->number2 : op->number, slot);
+	       make_slot(number == abi->sp ? BASE_SP : BASE_FP, is_bregx ? op->number2 : op->number,
+			 slot);
 }
 
 static bool read_cfa(Dwarf_Frame *row, const struct abi *abi, struct rule *rule)
@@ -24,7 +25,8 @@ static bool read_cfa(Dwarf_Frame *row, const struct abi *abi, struct rule *rule)
 	Dwarf_Op *ops;
 	size_t count;
 
-	if (dwarf_frame_cfa(row, &ops, &count) != 0 || !count || !read_sum(ops, abi, &rule->cfa))
+	if (dwarf_frame_cfa(row, &ops, &count) != 0 || !count ||
+	    !read_register_plus_offset(ops, abi, &rule->cfa))
 		return false;
 	rule->cfa_stored = count == 2 && ops[1].atom == DW_OP_deref;
 	return count == 1 || rule->cfa_stored;
@@ -48,7 +50,7 @@ static bool read_register(Dwarf_Frame *row, int number, const struct abi *abi,
 		ops++;
 		count--;
 	}
-	return count == 1 && read_sum(ops, abi, slot);
+	return count == 1 && read_register_plus_offset(ops, abi, slot);
 }
 
 static bool rebase(struct rule_slot *slot, struct rule_slot cfa)
@@ -81,7 +83,10 @@ static bool read_sp(Dwarf_Frame *row, const struct abi *abi, struct rule *rule)
 
 static bool is_linked(const struct rule *rule, const struct abi *abi)
 {
-	/* Here a row seldom uses the frame pointer. The record that it points to shows the link. */
+	/*
+	 * With a link register, a row seldom uses the frame pointer. A frame counts as linked if it
+	 * has saved the frame pointer and the return address side by side.
+	 */
 	if (abi->lr)
 		return rule->fp.base == BASE_CFA && rule->return_address.base == BASE_CFA &&
 		       rule->return_address.offset == rule->fp.offset + abi->word_size;
@@ -176,7 +181,7 @@ static enum step find_cfa(const struct rule *rule, const struct abi *abi,
 	if ((lacks_sp && !rule->linked) ||
 	    ((rule->inferred || lacks_sp) && rule->linked && (fp < sp || fp % abi->word_size)))
 		return STEP_FAILED;
-	/* A linked frame's pointer leads to where its caller's is saved. */
+	/* In a linked frame, the frame pointer points to the saved frame pointer of the caller. */
 	*cfa = lacks_sp ? fp - (uint64_t)(int64_t)rule->fp.offset : address_of(rule->cfa, bases);
 	if (rule->cfa_stored && !stack_read(stack, *cfa, abi->word_size, cfa))
 		return address_of(rule->cfa, bases) < sp ? STEP_FAILED : STEP_BEYOND_COPY;

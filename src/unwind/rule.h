@@ -1,11 +1,15 @@
-/* How to get from a frame to its caller, in the compact form that nearly all code needs. */
+/*
+ * A rule says how to get from a frame to its caller. It is a compact form of one row of call frame
+ * information, which is enough for nearly all code. The CFA (canonical frame address) is the
+ * caller's stack pointer. A frame is linked once it has joined the chain of frame pointers.
+ */
 #pragma once
 
 #include "elf/cfi.h"
 #include "unwind/frame.h"
 
 enum rule_kind {
-	RULE_NONE, /* there is no telling */
+	RULE_NONE, /* the caller cannot be found */
 	RULE_SIMPLE,
 	RULE_COMPLEX, /* for libunwind */
 	RULE_OUTERMOST,
@@ -26,13 +30,16 @@ struct rule_slot {
 };
 
 struct rule {
-	/* The CFA is at its slot, or is stored there. The others are stored at theirs. */
+	/*
+	 * A slot is a base plus an offset. The CFA is that address, or with `cfa_stored` is read
+	 * from it. The return address and the frame pointer are read from theirs.
+	 */
 	struct rule_slot cfa, return_address, fp;
 	uint8_t kind;
 	bool cfa_stored;
 	bool interrupts; /* the caller was interrupted, and made no call */
 	bool linked;     /* the frame is in the chain of frame pointers */
-	bool loses_sp;   /* the CFA is only the least that the caller's stack pointer can be */
+	bool loses_sp;   /* the CFA is only a lower bound on the caller's stack pointer */
 	bool inferred;   /* from the code, for want of call frame information */
 };
 

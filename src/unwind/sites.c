@@ -44,8 +44,8 @@ enum frame_phase sites_read_phase(struct sites *sites, struct code code, uint64_
 	return arch.frame_phase(bytes, size, at);
 }
 
-static bool study_go(const struct dso_tables *tables, uint64_t address, const struct abi *abi,
-		     struct site *site)
+static bool rule_from_go(const struct dso_tables *tables, uint64_t address, const struct abi *abi,
+			 struct site *site)
 {
 	struct go_function function;
 	int32_t size;
@@ -54,7 +54,7 @@ static bool study_go(const struct dso_tables *tables, uint64_t address, const st
 		return false;
 	if (function.outermost) {
 		site->rule.kind = RULE_OUTERMOST;
-		/* A goroutine's first return address is planted. */
+		/* The runtime writes a goroutine's first return address; no call precedes it. */
 		site->arrival = ARRIVAL_UNCHECKED;
 	} else if (!function.switches_stack &&
 		   go_frame_size(tables->go, &function, address, &size)) {
@@ -67,8 +67,8 @@ static bool study_go(const struct dso_tables *tables, uint64_t address, const st
 	return true;
 }
 
-static bool study_cfi(const struct dso_tables *tables, uint64_t address, const struct abi *abi,
-		      struct site *site)
+static bool rule_from_cfi(const struct dso_tables *tables, uint64_t address, const struct abi *abi,
+			  struct site *site)
 {
 	auto_free Dwarf_Frame *row = tables->cfi ? cfi_row(tables->cfi, address) : NULL;
 
@@ -101,13 +101,16 @@ static struct rule infer_rule(struct sites *sites, struct code code, bool is_ret
 		return rule_for_phase(FRAME_LINKED, abi);
 	enum frame_phase phase = sites_read_phase(sites, code, function.distance, &links);
 
-	/* One byte into a call is no place to look for a ret. And a caller has moved its stack. */
+	/*
+	 * The offset is inside a call instruction, so the phase read there is unreliable. A caller
+	 * has also moved its stack pointer, so only a linked frame can be followed.
+	 */
 	if (is_return)
 		phase = links && links != SIZE_MAX ? FRAME_LINKED : FRAME_UNKNOWN;
 	return rule_for_phase(phase, abi);
 }
 
-static void study_arrival(struct sites *sites, struct code code, struct site *site)
+static void find_arrival(struct sites *sites, struct code code, struct site *site)
 {
 	uint8_t bytes[CALL_WINDOW + LOOK_AHEAD];
 	int64_t distance = 0;
@@ -125,9 +128,9 @@ static void study_arrival(struct sites *sites, struct code code, struct site *si
 		site->arrival = call == CALL_DIRECT ? ARRIVAL_DIRECT_CALL : ARRIVAL_INDIRECT_CALL;
 }
 
-/* Returns whether what it found will stay true. */
-static bool study_file(struct sites *sites, struct code code, const struct abi *abi,
-		       struct site *site)
+/* Returns whether the result is final, and so can be cached. */
+static bool analyse_file(struct sites *sites, struct code code, const struct abi *abi,
+			 struct site *site)
 {
 	const struct dso_tables *tables = dso_tables(code.dso);
 	uint64_t address;
@@ -135,22 +138,22 @@ static bool study_file(struct sites *sites, struct code code, const struct abi *
 	if (!elf_layout_address(&tables->layout, code.offset, &address))
 		return dso_is_complete(code.dso);
 	if (site->key.is_return)
-		study_arrival(sites, code, site);
+		find_arrival(sites, code, site);
 	/* A signal handler returns to the start of a trampoline, which no call precedes. */
 	/* On arm64, its row describes only the frame record; so there the saved context is read. */
 	if (site->arrival >= ARRIVAL_SIGNAL_RETURN && !abi->lr &&
-	    study_cfi(tables, address + 1, abi, site) && site->rule.interrupts) {
+	    rule_from_cfi(tables, address + 1, abi, site) && site->rule.interrupts) {
 		site->arrival = ARRIVAL_SIGNAL_RETURN;
 		return true;
 	}
 	site->rule =
 		site->arrival == ARRIVAL_SIGNAL_RETURN ? rule_for_signal(abi) : (struct rule){ 0 };
-	if (site->arrival == ARRIVAL_SIGNAL_RETURN || study_go(tables, address, abi, site) ||
-	    study_cfi(tables, address, abi, site))
+	if (site->arrival == ARRIVAL_SIGNAL_RETURN || rule_from_go(tables, address, abi, site) ||
+	    rule_from_cfi(tables, address, abi, site))
 		return true;
 	/* The symbols say where the function starts, and a debug file may bring its row. */
 	dso_await_symbols(code.dso);
-	if (study_cfi(tables, address, abi, site))
+	if (rule_from_cfi(tables, address, abi, site))
 		return true;
 	if (tables->layout.entry &&
 	    address - tables->layout.entry < (site->key.is_return ? ENTRY_SIZE : 1))
@@ -160,7 +163,7 @@ static bool study_file(struct sites *sites, struct code code, const struct abi *
 	return dso_is_complete(code.dso);
 }
 
-/* For generated code that has not been announced, of which only its runtime's habits are known. */
+/* For generated code that has not been announced, where only its runtime's convention is known. */
 static struct rule rule_for_convention(enum frame_convention convention, const struct abi *abi)
 {
 	if (convention == FRAMES_LINKED)
@@ -168,21 +171,21 @@ static struct rule rule_for_convention(enum frame_convention convention, const s
 	return (struct rule){ .kind = convention == FRAMES_GUESSED ? RULE_GUESS : RULE_NONE };
 }
 
-const struct site *sites_study(struct sites *sites, const struct site_key *key, struct dso *dso,
-			       const struct abi *abi)
+const struct site *sites_analyse(struct sites *sites, const struct site_key *key, struct dso *dso,
+				 const struct abi *abi)
 {
 	struct code code = { dso, key->offset };
-	struct site *site = &sites->passing;
+	struct site *site = &sites->uncached;
 	enum frame_convention convention = dso_frame_convention(dso, code.offset, key->is_return);
-	bool lasting = dso_offset_is_stable(dso, code.offset);
+	bool is_final = dso_offset_is_stable(dso, code.offset);
 
 	*site = (struct site){ .key = *key };
 	if (convention == FRAMES_BY_TABLES)
-		lasting = study_file(sites, code, abi, site);
+		is_final = analyse_file(sites, code, abi, site);
 	else
-		site->rule = lasting ? infer_rule(sites, code, key->is_return, abi)
-				     : rule_for_convention(convention, abi);
-	if (!lasting)
+		site->rule = is_final ? infer_rule(sites, code, key->is_return, abi)
+				      : rule_for_convention(convention, abi);
+	if (!is_final)
 		return site;
 	if (interner_count(&sites->known) == MAX_SITES)
 		interner_clear(&sites->known);

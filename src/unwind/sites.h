@@ -1,4 +1,8 @@
-/* What is known about each place where a frame has been seen, shared by all processes. */
+/*
+ * A site is a code address at which a frame has been seen. This caches, for all processes, each
+ * site's rule and the kind of call that precedes it. The rule comes from Go's tables, from call
+ * frame information or, failing those, from the function's instructions.
+ */
 #pragma once
 
 #include "base/interner.h"
@@ -6,6 +10,7 @@
 #include "machine/resolve.h"
 #include "unwind/rule.h"
 
+/* What precedes a return address. */
 enum arrival {
 	ARRIVAL_UNCHECKED, /* the code cannot be read, or is not bound to use calls */
 	ARRIVAL_DIRECT_CALL,
@@ -30,15 +35,15 @@ struct site {
 struct sites {
 	struct interner known;
 	struct code_cache code;
-	struct site passing; /* one that may be known better later, and is not kept */
+	struct site uncached; /* the latest site whose rule may yet change */
 };
 
 void sites_init(struct sites *sites);
 void sites_deinit(struct sites *sites);
 
-/* The site is valid until the next call. */
-const struct site *sites_study(struct sites *sites, const struct site_key *key, struct dso *dso,
-			       const struct abi *abi);
+/* The slow path of sites_find(). For both, the site is valid until the next call. */
+const struct site *sites_analyse(struct sites *sites, const struct site_key *key, struct dso *dso,
+				 const struct abi *abi);
 
 static inline const struct site *sites_find(struct sites *sites, struct code code, bool is_return,
 					    const struct abi *abi)
@@ -46,7 +51,7 @@ static inline const struct site *sites_find(struct sites *sites, struct code cod
 	struct site_key key = { code.offset, dso_id(code.dso), is_return };
 	uint32_t id = interner_find(&sites->known, &key, sizeof key);
 
-	return id ? interner_at(&sites->known, id) : sites_study(sites, &key, code.dso, abi);
+	return id ? interner_at(&sites->known, id) : sites_analyse(sites, &key, code.dso, abi);
 }
 
 /*

@@ -1,9 +1,10 @@
 /*
- * From a sample's registers, stack copy and kernel chain to frames. A frame is never invented.
+ * Turns a sample's registers, stack copy and kernel chain into frames. A frame is never invented:
+ * where the caller is in doubt, the stack ends and says why.
  *
- * walk.c climbs the user stack one frame at a time. sites.c remembers, for each place in the code,
- * a compact rule (rule.c) that leads to the caller. A frame whose rule cannot be compact is stepped
- * by libunwind (general.c), and guess.c deals with code of which nothing is known.
+ * walk.c climbs the user stack one frame at a time. sites.c caches, for each code address, a
+ * compact rule (rule.c) that leads to the caller. A frame whose rule cannot be compact is stepped
+ * by libunwind (general.c), and guess.c deals with code that has neither tables nor symbols.
  */
 #pragma once
 

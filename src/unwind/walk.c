@@ -73,7 +73,10 @@ static enum step step(struct walk *walk, const struct frame *frame, const struct
 		result = step_by_libunwind(walk, frame, rule);
 	if (result == STEP_FAILED && rule->kind == RULE_SIMPLE)
 		result = rule_apply(rule, walk->abi, &walk->copy, &walk->registers);
-	/* Only a signal, or a function with its return address in a register, may not climb. */
+	/*
+	 * The stack pointer must rise, except after a signal or with the return address in a
+	 * register.
+	 */
 	bool may_stay = !frame->is_return &&
 			(rule->kind == RULE_COMPLEX || rule->return_address.base == BASE_SAME);
 
@@ -83,7 +86,7 @@ static enum step step(struct walk *walk, const struct frame *frame, const struct
 	return result;
 }
 
-static enum stack_end explain(struct walk *walk, enum step result, const struct rule *rule)
+static enum stack_end reason_for_end(struct walk *walk, enum step result, const struct rule *rule)
 {
 	const struct sample *sample = &walk->record->sample;
 
@@ -114,27 +117,27 @@ static enum stack_end walk_frames(struct walk *walk)
 		frame = (struct frame){ .pc = plain_address(walk->registers.values[walk->abi->pc]),
 					.is_return = !rule.interrupts };
 		frame.code = walk_resolve(walk, frame.pc - frame.is_return);
-		enum stack_end if_false = rule.inferred ? STACK_NO_RULE : STACK_BAD_FRAME;
+		enum stack_end end_if_invalid = rule.inferred ? STACK_NO_RULE : STACK_BAD_FRAME;
 
 		if (!walk_is_mapped(walk, frame.code))
-			return callee.code.dso ? if_false : STACK_NO_RULE;
+			return callee.code.dso ? end_if_invalid : STACK_NO_RULE;
 		const struct site *site =
 			sites_find(&walk->unwinder->sites, frame.code, frame.is_return, walk->abi);
 
 		if (site->arrival == ARRIVAL_IMPOSSIBLE ||
 		    (callee.guessed && !guess_is_confirmed(walk, &callee, &frame, site)))
-			return if_false;
-		bool uncalled = site->arrival == ARRIVAL_SIGNAL_RETURN;
+			return end_if_invalid;
+		bool is_trampoline = site->arrival == ARRIVAL_SIGNAL_RETURN;
 
-		frame.code.offset += uncalled;
+		frame.code.offset += is_trampoline;
 		if (!unwinder_push(walk->unwinder, frame.code,
-				   frame.pc - frame.is_return + uncalled))
+				   frame.pc - frame.is_return + is_trampoline))
 			return STACK_TOO_DEEP;
 		rule = site->rule.kind == RULE_GUESS ? guess_rule(walk, &frame) : site->rule;
 		enum step result = step(walk, &frame, &rule);
 
 		if (result != STEP_TAKEN)
-			return explain(walk, result, &rule);
+			return reason_for_end(walk, result, &rule);
 	}
 }
 
@@ -165,7 +168,10 @@ enum stack_end walk_stack(struct walk *walk)
 	begin_walk(walk);
 	enum stack_end end = walk_frames(walk);
 
-	/* The compact rules keep three registers. A frame that needs another starts again. */
+	/*
+	 * The compact rules track only three registers. If a frame needs another, the whole walk is
+	 * redone with libunwind.
+	 */
 	if (walk->wants_general && !walk->general) {
 		walk->general = true;
 		stack->count = stack->kernel_frames;

@@ -1,4 +1,4 @@
-/* What the unwinder's parts share: one sample's way up its user stack. */
+/* The state that the unwinder's files share while they walk one sample's user stack. */
 #pragma once
 
 #include "unwind/general.h"
@@ -33,7 +33,7 @@ struct walk {
 	bool has_chain, on_chain;
 };
 
-/* A frame that is being left. */
+/* The frame whose caller is being looked for. */
 struct frame {
 	struct code code;
 	uint64_t pc;

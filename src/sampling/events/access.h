@@ -1,4 +1,4 @@
-/* What the kernel offers and lets this user do, found by trying; and why it refuses. */
+/* Probes what the kernel offers and lets this user do, and explains its refusals. */
 #pragma once
 
 #include "base/error.h"
@@ -16,7 +16,7 @@ struct access {
 /* Fails if this user can sample nothing at all. */
 bool access_probe(const struct host *host, struct access *access, struct error *error);
 
-/* Tries an event, and settles its privilege levels, guest flags and precision. */
+/* Tries an event, and chooses the privilege levels, guest flags and precision that work. */
 bool access_fit_event(const struct host *host, const struct access *access,
 		      struct event_spec *event, struct error *error);
 

@@ -29,7 +29,10 @@ void dither_apply(struct dither *dither, const struct event_set *set, uint64_t t
 
 		if (samples < LEAST_SAMPLES || !attr->freq || !event_is_clock(attr))
 			continue;
-		/* Samples report the first period, so the mean is that, less what is discarded. */
+		/*
+		 * Samples report the original period. The mean must equal it, with the discarded
+		 * part.
+		 */
 		double factor = 1 + dither->deviation - 0.5 / (double)samples;
 		uint64_t period = (uint64_t)(factor * SECOND / (double)attr->sample_freq);
 

@@ -1,6 +1,7 @@
 /*
  * A clock event fires at exactly even steps, and so can fall in step with a program's loop and see
- * only one part of it. This varies the period of each busy one a little, some times a second.
+ * only one part of it. This varies the period of each busy clock event a little, five times a
+ * second.
  */
 #pragma once
 

@@ -10,5 +10,5 @@ bool event_list_parse(const struct host *host, const char *list, event_spec_vec 
 /* Appends the name of every generic, PMU and tracepoint event, whether or not it opens. */
 void event_names(const struct host *host, string_vec *names, string_vec *tracepoints);
 
-/* Gives it the name that its type and config have. */
+/* Names an event after its type and config. */
 void event_name_by_attr(struct event_spec *event);

@@ -7,7 +7,10 @@
 #include <poll.h>
 #include <sys/ioctl.h>
 
-/* A process that starts threads nonstop never lists the same twice, but by then they inherit. */
+/*
+ * A process's threads are listed until no new one shows, or MAX_LISTINGS times. Any that start
+ * later inherit the events.
+ */
 enum {
 	MAX_LISTINGS = 4,
 	MAX_EVENTS_READ = 4096,

@@ -1,4 +1,10 @@
-/* Some events, opened together on whole CPUs or on tasks, and all writing to one set of rings. */
+/*
+ * Some events, opened together on whole CPUs or on tasks, and all writing to one set of rings.
+ *
+ * This folder names and opens perf events. event_list.h parses their names into an event_spec.h,
+ * with pmu.h and tracepoint.h for those that the kernel lists. access.h finds what this user may
+ * open, cores.h fits events to hybrid CPUs, and dither.h varies the period of clock events.
+ */
 #pragma once
 
 #include "base/u64map.h"
@@ -17,7 +23,7 @@ struct event_set {
 	struct ring_set *rings; /* borrowed; they decide the CPUs */
 	bool per_cpu;
 	VEC(struct open_event) open;
-	struct u64map event_of_id; /* the place in `attrs`, plus one */
+	struct u64map event_of_id; /* the index in `attrs`, plus one */
 };
 
 /* All of these return an errno. */
@@ -33,7 +39,7 @@ int event_set_open_process(struct event_set *set, pid_t pid, pid_t *failed);
 
 void event_set_enable(const struct event_set *set, bool enabled);
 
-/* The part of the time for which an event had a counter, if the kernel made it take turns; or 1. */
+/* Returns the share of time for which a multiplexed event had a counter; else 1. */
 double event_set_running(const struct event_set *set, size_t event);
 
 /* The records that its events have lost, where the kernel tells. */

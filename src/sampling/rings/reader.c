@@ -30,7 +30,7 @@ struct reader {
 	VEC(struct record_batch *) batches;
 	size_t batch_bytes, consumer_bytes;
 	struct loss {
-		uint64_t count, time; /* the latter of the first */
+		uint64_t count, time; /* the time is that of the first lost record */
 	} shed_samples, shed_changes;
 	bool holds_changes;
 	struct ring_scratch scratch;
@@ -59,7 +59,7 @@ static struct record_batch *batch_with_room(struct drain *drain, size_t size)
 		return batch;
 	if (batch)
 		keep_batch(drain->reader, batch);
-	/* Each record gets a word more, and has four at least. */
+	/* A batch adds one word to each record, and a record has at least four. */
 	return drain->batch = batch_create(
 		       drain->kind, MIN(drain->pending / 4 * 5 + sizeof(uint64_t), FULL_BATCH));
 }

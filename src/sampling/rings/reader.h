@@ -1,4 +1,10 @@
-/* The thread that empties the rings before they overflow, however busy their consumer is. */
+/*
+ * The thread that empties the rings before they overflow, however busy the engine is. It copies
+ * their records into batches, and drops some if too many bytes wait.
+ *
+ * In this folder, ring.h reads one of the kernel's ring buffers, and ring_set.h maps one for each
+ * CPU.
+ */
 #pragma once
 
 #include "record/order.h"
@@ -17,8 +23,8 @@ void reader_remove(struct reader *reader, struct ring_set *set);
 /* Readable once so much has piled up that it should be collected ahead of time. */
 int reader_fd(const struct reader *reader);
 
-/* Whether it holds any map or task records. */
+/* Whether any map or task records wait to be collected. */
 bool reader_holds_changes(struct reader *reader);
 
-/* Empties the rings into `order`. Returns a time up to which it then has every record. */
+/* Empties the rings into `order`. Returns a time up to which `order` then has every record. */
 uint64_t reader_collect(struct reader *reader, struct order *order);

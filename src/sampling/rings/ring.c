@@ -20,7 +20,9 @@ void ring_drain(struct ring *ring, struct ring_scratch *scratch, ring_visitor *v
 		size_t size = ((const struct perf_event_header *)record)->size;
 
 		if (!size || size % sizeof(uint64_t) || size > head - tail || size > ring->size) {
-			/* There is no finding the next record. */
+			/*
+			 * The size is damaged, so the next record cannot be found. Skip them all.
+			 */
 			__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
 			return;
 		}
@@ -29,7 +31,9 @@ void ring_drain(struct ring *ring, struct ring_scratch *scratch, ring_visitor *v
 			memcpy((char *)scratch->words + before_end, ring->data, size - before_end);
 			record = scratch->words;
 		}
-		/* Another CPU wrote them, and a stack copy puts the next one far away. */
+		/*
+		 * Prefetch, as another CPU wrote the records and a stack copy puts them far apart.
+		 */
 		for (size_t ahead = size > PREFETCHED ? 0 : PREFETCHED; ahead <= PREFETCHED;
 		     ahead += CACHE_LINE)
 			__builtin_prefetch(ring->data + ((tail + size + ahead) & (ring->size - 1)));

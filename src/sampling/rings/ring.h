@@ -1,4 +1,4 @@
-/* One of the kernel's ring buffers. */
+/* Reads one of the ring buffers into which the kernel writes perf records. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -25,6 +25,6 @@ static inline size_t ring_pending(const struct ring *ring)
 	       __atomic_load_n(&ring->control->data_tail, __ATOMIC_RELAXED);
 }
 
-/* Shows each record in one piece, then gives its room back to the kernel. */
+/* Visits each record as contiguous bytes, then gives its room back to the kernel. */
 void ring_drain(struct ring *ring, struct ring_scratch *scratch, ring_visitor *visit,
 		void *context);

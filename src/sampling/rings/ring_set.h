@@ -13,7 +13,7 @@ struct cpu_ring {
 struct ring_set {
 	VEC(struct cpu_ring) rings;
 	size_t size;              /* of each */
-	struct record_batch kind; /* of the batches that its records go to */
+	struct record_batch kind; /* the template for the batches of its records */
 };
 
 /* The rings are the largest from `size` down to `least` that locked memory allows. */
