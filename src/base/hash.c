@@ -3,6 +3,8 @@
 #include "base/mem.h"
 #include "base/number.h"
 
+#include <assert.h>
+
 /* Below this many slots an index stays sparse, which costs little and spares most second probes. */
 enum {
 	SMALL_INDEX = 32768
@@ -33,6 +35,7 @@ static void rebuild(struct hash_index *index, size_t size, const uint8_t *keep)
 
 void hash_index_add(struct hash_index *index, uint32_t hash, uint32_t id)
 {
+	assert(id);
 	if (!index->slots ||
 	    index->count >= (index->mask < SMALL_INDEX ? index->mask / 3 : index->mask / 3 * 2))
 		rebuild(index, MAX(16, 2 * ((size_t)index->mask + 1)), NULL);

@@ -1,5 +1,7 @@
 #include "base/interner.h"
 
+#include <assert.h>
+
 uint32_t interner_add(struct interner *table, const void *key, size_t size)
 {
 	struct hash_index *index = &table->index;
@@ -28,6 +30,8 @@ void interner_retain(struct interner *table, const uint8_t *keep)
 			memset(interner_at(table, id), 0, table->entry_size);
 			vec_push(&table->spare_ids, id);
 		}
+	/* This fails if `keep` has an id that was freed before. */
+	assert(interner_count(table) + table->spare_ids.count == table->limit - 1);
 }
 
 size_t interner_bytes(const struct interner *table)

@@ -4,6 +4,8 @@
 #include "base/hash.h"
 #include "base/vec.h"
 
+#include <assert.h>
+
 struct strpool {
 	string_vec strings;
 	VEC(uint32_t) spare_ids;
@@ -16,6 +18,7 @@ uint32_t strpool_intern(struct strpool *pool, const char *text);
 /* The pointer stays valid for as long as the id does. */
 static inline const char *strpool_text(const struct strpool *pool, uint32_t id)
 {
+	assert(!id || (id < pool->strings.count && pool->strings.items[id]));
 	return id ? pool->strings.items[id] : "";
 }
 

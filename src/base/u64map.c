@@ -2,6 +2,8 @@
 
 #include "base/mem.h"
 
+#include <assert.h>
+
 static struct u64map_slot *claim(struct u64map *map, uint64_t key)
 {
 	if (map->count >= map->size / 2) {
@@ -23,11 +25,13 @@ static struct u64map_slot *claim(struct u64map *map, uint64_t key)
 
 void u64map_set(struct u64map *map, uint64_t key, uint64_t value)
 {
+	assert(value);
 	claim(map, key)->value = value;
 }
 
 void u64map_set_pointer(struct u64map *map, uint64_t key, void *pointer)
 {
+	assert(pointer);
 	claim(map, key)->pointer = pointer;
 }
 

@@ -113,6 +113,7 @@ static void thin(struct profile *profile, size_t target)
 {
 	size_t level = find_level(profile, target);
 
+	assert(!profile->is_being_read);
 	profile->closed_cells = 0;
 	vec_foreach(slice, &profile->slices) {
 		size_t count = slice_cell_count(slice), allowed = allowance(profile, slice, level);

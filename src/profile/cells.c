@@ -2,6 +2,8 @@
 
 #include "base/number.h"
 
+#include <assert.h>
+
 /* By context first, so that thinning mostly trades weight within one thread. */
 static int compare_cells(const void *a, const void *b)
 {
@@ -108,9 +110,19 @@ static struct cell *thin_event(const struct cell *cells, size_t count, size_t ta
 	return out;
 }
 
+__attribute__((pure)) static uint64_t total_weight(const cell_vec *cells)
+{
+	uint64_t total = 0;
+
+	vec_foreach(cell, cells)
+		total += cell->weight;
+	return total;
+}
+
 void cells_thin(cell_vec *cells, size_t target, unsigned short random_state[3])
 {
 	combine(cells);
+	__attribute__((unused)) uint64_t weight_before = total_weight(cells);
 	struct cell *out = cells->items;
 
 	for (size_t start = 0, end = 0; start < cells->count; start = end) {
@@ -122,5 +134,6 @@ void cells_thin(cell_vec *cells, size_t target, unsigned short random_state[3])
 		out = thin_event(cells->items + start, end - start, share, out, random_state);
 	}
 	cells->count = (size_t)(out - cells->items);
+	assert(total_weight(cells) == weight_before);
 	move_to_fit(cells);
 }

@@ -170,6 +170,7 @@ struct profile_snapshot profile_begin_reading(struct profile *profile, bool may_
 
 void profile_end_reading(struct profile *profile, struct profile_snapshot *snapshot)
 {
+	assert(profile->is_being_read);
 	if (snapshot->owns_last)
 		free_cells(&vec_last(&snapshot->slices));
 	vec_free(&snapshot->slices);
@@ -215,6 +216,7 @@ void profile_forget(struct profile *profile, uint64_t time)
 		free_cells(&profile->slices.items[count]);
 	}
 	vec_remove(&profile->slices, 0, count);
+	assert(profile->slices.count || !profile->closed_cells);
 }
 
 void profile_set_aside(struct profile *profile, const struct profile_settings *settings)

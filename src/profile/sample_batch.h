@@ -4,7 +4,10 @@
  */
 #pragma once
 
+#include "api/stack_end.h"
 #include "profile/profile.h"
+
+#include <assert.h>
 
 enum {
 	SAMPLE_BATCH_SIZE = 64
@@ -33,6 +36,7 @@ void sample_batch_flush(struct sample_batch *batch);
 static inline void sample_batch_add(struct sample_batch *batch, struct cell_key key,
 				    struct location leaf, uint64_t weight)
 {
+	assert(key.event < MAX_EVENTS && key.ending < STACK_ENDS);
 	batch->samples[batch->count++] = (struct waiting_sample){ key, leaf, weight };
 	if (batch->count == SAMPLE_BATCH_SIZE)
 		sample_batch_flush(batch);

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "elf/demangle.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 enum {
@@ -35,6 +36,7 @@ void namer_deinit(struct namer *namer)
 void namer_begin(struct namer *namer, const struct profile_snapshot *snapshot,
 		 struct turn_lock *lock)
 {
+	assert(!namer->needs.by_dso.count);
 	if (namer->generation != namer->profile->generation)
 		namer_deinit(namer);
 	namer->generation = namer->profile->generation;

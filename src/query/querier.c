@@ -4,6 +4,8 @@
 #include "query/rows.h"
 #include "query/traces.h"
 
+#include <assert.h>
+
 void querier_init(struct querier *querier, const struct profile *profile, struct dso_set *dsos)
 {
 	namer_init(&querier->namer, profile, dsos);
@@ -49,6 +51,7 @@ struct result *querier_answer(struct querier *querier, const struct query *query
 		timeline_fill(&querier->timeline, namer, query, result);
 	find_rows(querier, query, result);
 	result->incomplete |= namer->waiting;
+	assert(!needs->by_dso.count);
 	*needs = namer->needs;
 	namer->needs = (struct needs){ 0 };
 	return result;

@@ -2,6 +2,8 @@
 
 #include "base/number.h"
 
+#include <assert.h>
+
 /* How far ahead and how much to prefetch, in words. Most stack copies are no longer. */
 enum {
 	PREFETCH_DISTANCE = 32,
@@ -46,6 +48,7 @@ static void pop(batch_heap *heap)
 
 void order_add(struct order *order, struct record_batch *batch)
 {
+	assert(batch->next < batch->words.count);
 	batch->sequence = order->batches_added++;
 	order->bytes += batch_bytes(batch);
 	push(batch->loose ? &order->loose : &order->strict, batch);
@@ -80,6 +83,7 @@ static const struct perf_event_header *take_next(struct record_batch *batch)
 	const struct batch_entry *entry = batch_entry_at(batch, batch->next);
 
 	batch->next = word_after(batch, batch->next);
+	assert(batch->next <= batch->words.count);
 	/* Records have left the cache by now. The next is most likely as long as this one. */
 	size_t from = batch->next + PREFETCH_DISTANCE,
 	       to = from + MIN(batch_entry_words(entry->header.size), MOST_PREFETCHED);

@@ -3,6 +3,8 @@
 #include "base/number.h"
 #include "unwind/walk.h"
 
+#include <assert.h>
+
 struct unwinder *unwinder_create(struct machine *machine, struct unwind_settings settings)
 {
 	struct unwinder *unwinder = xcalloc(1, sizeof *unwinder);
@@ -99,5 +101,6 @@ const struct stack *unwind_sample(struct unwinder *unwinder, const struct thread
 	if (!stack->count)
 		unwinder_push(unwinder, resolve_sample(unwinder->machine, thread, sample),
 			      sample->sample.ip);
+	assert(stack->count && stack->kernel_frames <= stack->count);
 	return stack;
 }

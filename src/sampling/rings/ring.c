@@ -3,6 +3,7 @@
 #include "base/mem.h"
 #include "base/number.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum {
@@ -14,6 +15,7 @@ void ring_drain(struct ring *ring, struct ring_scratch *scratch, ring_visitor *v
 	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 	uint64_t tail = ring->control->data_tail;
 
+	assert(ring->size == round_up_to_power_of_two(ring->size));
 	while (tail != head) {
 		size_t at = tail & (ring->size - 1), before_end = ring->size - at;
 		const void *record = ring->data + at;
