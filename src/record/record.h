@@ -85,8 +85,8 @@ struct record {
 	enum cpu_mode mode;
 	uint64_t time;
 	uint64_t id; /* the kernel's id of the event that wrote it */
-	pid_t pid,
-		tid; /* -1 for a task that is being reaped; 0 for idle, or outside our namespace */
+	/* -1 for a task that is being reaped; 0 for idle, or outside our namespace. */
+	pid_t pid, tid;
 	uint32_t cpu;
 	bool synthetic; /* it describes what /proc shows rather than a change */
 	union {
