@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "debuginfo/perf_cache.h"
 #include "os/file.h"
+#include "os/path_walk.h"
 #include "os/safe_open.h"
 #include "os/workers.h"
 
@@ -97,10 +98,10 @@ static int try_everywhere(struct wanted *wanted)
 	int fd = -1;
 
 	vec_foreach(directory, &search->options->debug_directories) {
-		if (fd < 0 && job_enter(hash_string(*directory), *directory)) {
+		if (fd < 0 &&
+		    job_enter(resource_of(RESOURCE_PATH, hash_string(*directory)), *directory) == 0)
 			fd = try_paths(wanted, -1, *directory, &wanted->debug_paths);
-			job_leave();
-		}
+		job_leave();
 	}
 	if (fd < 0 && symfs >= 0 && wanted->build_id.size)
 		fd = consider(wanted, open_regular_in(symfs, search->path), search->options->symfs,

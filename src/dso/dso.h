@@ -8,8 +8,9 @@
  * read their files, dso_lookup.c finds the one for a map, and retire.c shrinks those that only the
  * history still needs.
  *
- * No function here touches a file. Those that say so wait for a worker, which only the taking of
- * records may do. A query takes what is there, and notes what it lacks in a struct dso_needs.
+ * No function here touches a file. Those that say so wait for a worker, and may be called only
+ * while a record is applied. A query takes what is there, and notes what it lacks in a struct
+ * dso_needs.
  */
 #pragma once
 
@@ -45,8 +46,8 @@ bool dso_is_loading(const struct dso *dso);
 
 /*
  * To be called when a task runs its code, unless the first function says that there is no need.
- * The first time, it waits for the file to be opened, while the task still shows the way to it. A
- * kernel's has no user.
+ * The first time, it waits for the file to be opened, while it can still be reached through the
+ * task. A kernel's has no user.
  */
 bool dso_knows_user(const struct dso *dso, pid_t tid);
 void dso_use(struct dso *dso, const struct file_user *user);
@@ -124,12 +125,10 @@ struct code dso_locate(struct dso *dso, uint64_t address);
 /* An offset for others to see, which does not give away where a kernel or a JIT put the code. */
 uint64_t dso_public_offset(const struct dso *dso, uint64_t offset);
 
-/* The source line and the inlined functions, or NULL. *pending says that they have yet to be read.
- */
+/* The source line and the inlined functions, or NULL. *pending says that they are not read yet. */
 const struct source_position *dso_position_at(struct dso *dso, uint64_t offset, bool *pending);
 
-/* Whether its lines take so much memory that only those who ask for them by name should get them.
- */
+/* Whether its lines take so much memory that they should be read only on request. */
 bool dso_lines_are_costly(const struct dso *dso);
 
 /* Whether a debug file could still be asked of a server. */

@@ -3,7 +3,8 @@
 
 #include "dso/dso_set.h"
 
-/* For a map that is not anonymous, made by `user`. It may wait, to see if the file was rewritten.
+/*
+ * For a map that is not anonymous, made by `user`. It may wait, to see if the file was rewritten.
  */
 struct dso *dso_for_map(struct dso_set *set, const struct mapping *map,
 			const struct file_user *user);

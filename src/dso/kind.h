@@ -90,7 +90,7 @@ struct function_code {
 	uint64_t offset, size;
 	uint8_t *bytes;    /* NULL until they have been read */
 	char *complaint;   /* why they cannot be, or NULL */
-	uint64_t tried_at; /* FOREVER while a job is at it */
+	uint64_t tried_at; /* FOREVER while a job is reading them */
 };
 
 struct dso {

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "elf/elf_file.h"
 #include "os/file.h"
+#include "os/path_walk.h"
 #include "os/safe_open.h"
 #include "os/task_reader.h"
 
@@ -231,13 +232,11 @@ static bool try_other_namespaces(struct attempt *attempt, struct namespaces *nam
 /* These need the lock on the task's memory, so they come after the ways that do not. */
 static bool try_task(struct attempt *attempt)
 {
-	pid_t tid = attempt->file->user.tid;
-	struct task_subject subject = task_subject(attempt->host, tid, "map_files");
-
-	if (!job_enter(task_resource(tid), subject.path))
-		return false;
-	bool found = try_exact_map(attempt) || try_link(attempt, "", "exe", BY_REFERENCE) ||
-		     try_nearby_maps(attempt) || try_descriptors(attempt);
+	const struct file_user *user = &attempt->file->user;
+	struct task_subject subject = task_subject(attempt->host, user->tid, "map_files");
+	bool found = job_enter(task_resource(user->pid), subject.path) == 0 &&
+		     (try_exact_map(attempt) || try_link(attempt, "", "exe", BY_REFERENCE) ||
+		      try_nearby_maps(attempt) || try_descriptors(attempt));
 
 	job_leave();
 	return found;

@@ -8,7 +8,7 @@
 
 /* A task that has the file mapped, and through which it can be reached. */
 struct file_user {
-	pid_t tid;
+	pid_t pid, tid;
 	pid_t ancestors[3];  /* if the task has gone, they likely share its mounts */
 	uint64_t start, end; /* of the map */
 	uint64_t mapped_at;

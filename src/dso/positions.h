@@ -20,7 +20,9 @@ struct positions {
 const struct source_position *positions_find(const struct positions *positions, uint64_t offset,
 					     bool *pending);
 
-/* Where the DWARF is, and how it counts addresses. Its pointers must last as long as the DSO does.
+/*
+ * Where the DWARF is, and how it counts addresses. Its pointers must last as long as the DSO
+ * does.
  */
 struct dwarf_source {
 	struct file_access access;

@@ -38,7 +38,7 @@ static int open_foreign_vdso(const struct host *host, const struct file_user *us
 	struct task_subject subject = task_subject(host, user->tid, "mem");
 	uint8_t image[LARGEST_VDSO];
 	size_t size = MIN(user->end - user->start, sizeof image);
-	bool is_read = job_enter(task_resource(user->tid), subject.path) &&
+	bool is_read = job_enter(task_resource(user->pid), subject.path) == 0 &&
 		       procfs_read_memory(host, user->tid, user->start, image, size) == size;
 
 	job_leave();
@@ -111,6 +111,6 @@ uint64_t file_access_resource(const struct file_access *access)
 	const char *path = access->file.path;
 
 	if (access->file.identity.device)
-		return hash_mix(1, access->file.identity.device);
-	return hash_bytes(path, (size_t)(text_base_name(path) - path)) | 1;
+		return resource_of(RESOURCE_FILE_SYSTEM, access->file.identity.device);
+	return resource_of(RESOURCE_PATH, hash_bytes(path, (size_t)(text_base_name(path) - path)));
 }

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "debuginfo/perf_cache.h"
+#include "os/path_walk.h"
 #include "os/safe_open.h"
 
 #include <errno.h>

@@ -5,6 +5,7 @@
 #include "debuginfo/debuginfod.h"
 #include "dso/dso_set.h"
 #include "dso/kind.h"
+#include "os/path_walk.h"
 #include "os/safe_open.h"
 
 #include <errno.h>
@@ -129,7 +130,7 @@ const struct source_file *dso_source(const struct dso *dso, const char *path)
 void dso_load_sources(struct dso *dso, const string_vec *paths, struct source_context context)
 {
 	/* A program's sources most likely share a file system. */
-	uint64_t resource = hash_mix(2, dso->id);
+	uint64_t resource = resource_of(RESOURCE_SOURCE_FILES, dso->id);
 
 	vec_foreach(path, paths) {
 		if (dso_source(dso, *path) || !workers_accept(dso->set->workers.loader, resource))

@@ -39,7 +39,7 @@ static void sweep(struct model *model)
 	u64map_foreach(slot, &needed)
 		dso_mark(dso_set_find(&model->dsos, slot->key & ~DATA_LOCATION));
 	dso_set_sweep(&model->dsos);
-	model->profile.owners_bytes = dso_set_history_bytes(&model->dsos);
+	model->profile.dso_bytes = dso_set_history_bytes(&model->dsos);
 }
 
 static bool is_over_budget(const struct model *model)
@@ -60,31 +60,31 @@ static void collect_garbage(struct model *model)
 }
 
 /* What collecting could free without thinning. */
-static struct weight weigh(const struct model *model)
+static struct footprint measure_footprint(const struct model *model)
 {
-	struct weight weight = { interner_bytes(&model->profile.stacks) +
-				 interner_bytes(&model->profile.contexts) +
-				 model->dsos.by_id.count * LEAST_DSO_BYTES };
+	struct footprint footprint = { interner_bytes(&model->profile.stacks) +
+				       interner_bytes(&model->profile.contexts) +
+				       model->dsos.by_id.count * LEAST_DSO_BYTES };
 
 	u64map_foreach(slot, &model->dsos.by_id)
-		weight.of_dsos += dso_bytes(slot->pointer);
-	return weight;
+		footprint.of_dsos += dso_bytes(slot->pointer);
+	return footprint;
 }
 
 static bool has_garbage(struct model *model, uint64_t now)
 {
 	if (is_over_budget(model))
 		return true;
-	if (now < model->weighed_at + SECOND)
+	if (now < model->measured_at + SECOND)
 		return false;
-	model->weighed_at = now;
-	model->profile.owners_bytes = dso_set_history_bytes(&model->dsos);
+	model->measured_at = now;
+	model->profile.dso_bytes = dso_set_history_bytes(&model->dsos);
 
-	struct weight weight = weigh(model);
+	struct footprint footprint = measure_footprint(model);
 
-	return weight.of_dsos > model->collected.of_dsos + model->unmapped_allowance ||
+	return footprint.of_dsos > model->collected.of_dsos + model->unmapped_allowance ||
 	       (now > model->collected_at + COLLECT_AT_MOST_EVERY &&
-		weight.collectable > model->collected.collectable / 2 * 3);
+		footprint.collectable > model->collected.collectable / 2 * 3);
 }
 
 static void forget_threads(struct model *model)
@@ -116,7 +116,7 @@ bool model_tend(struct model *model)
 	if (!model->profile.is_being_read && has_garbage(model, now)) {
 		collect_garbage(model);
 		model->collected_at = now;
-		model->collected = weigh(model);
+		model->collected = measure_footprint(model);
 		log_debug("the history takes %zu KiB, and %zu DSOs %zu KiB",
 			  profile_bytes(&model->profile) / KIB, model->dsos.by_id.count,
 			  model->collected.of_dsos / KIB);

@@ -295,7 +295,8 @@ struct engine *engine_start(const struct engine_settings *settings, struct error
 	return NULL;
 }
 
-/* The mailbox is this thread's until the end of the block, and the engine's thread is then woken.
+/*
+ * The mailbox is this thread's until the end of the block, and the engine's thread is then woken.
  */
 #define POST(engine)                                                        \
 	__attribute__((cleanup(end_post), unused)) struct engine *posting = \
@@ -413,9 +414,11 @@ bool engine_finish_recording(struct engine *engine, uint64_t limit, struct error
 		    _("its disk does not answer, or is too slow"));
 }
 
-/* The engine's thread must hear of new jobs, to watch them, and of history that it could not drop.
+/*
+ * The engine's thread must hear of new jobs, to watch them, and of history that it could not
+ * drop.
  */
-static void end_question(struct engine *engine, bool is_incomplete)
+static void end_query(struct engine *engine, bool is_incomplete)
 {
 	struct model *model = &engine->run.model;
 	bool wakes = engine->run.settings->paced;
@@ -430,23 +433,23 @@ static void end_question(struct engine *engine, bool is_incomplete)
 
 struct result *engine_query(struct engine *engine, const struct query *query)
 {
-	HOLD(question, &engine->one_query);
+	HOLD(querying, &engine->one_query);
 	UNTRANSLATED_IF(query->untranslated);
 
 	turn_begin(&engine->lock);
 	struct result *result = model_query(&engine->run.model, query);
 
-	end_question(engine, result->incomplete);
+	end_query(engine, result->incomplete);
 	return result;
 }
 
 void engine_details(struct engine *engine, struct location location, struct details *details)
 {
-	HOLD(question, &engine->one_query);
+	HOLD(querying, &engine->one_query);
 
 	turn_begin(&engine->lock);
 	model_details(&engine->run.model, location, details);
-	end_question(engine, engine->answer_was_incomplete || details->incomplete);
+	end_query(engine, engine->answer_was_incomplete || details->incomplete);
 }
 
 static void make_call(struct engine *engine, struct call *call)

@@ -77,13 +77,13 @@ static const char *cgroup_path(struct model *model, uint64_t id)
 }
 
 /* What a record tells of its context that its thread does not. */
-struct circumstances {
+struct record_context {
 	int32_t machine;
 	uint32_t data;
 	enum task_state state;
 };
 
-static void make_context(struct model *model, struct thread *thread, struct circumstances given)
+static void make_context(struct model *model, struct thread *thread, struct record_context given)
 {
 	struct profile *profile = &model->profile;
 	const struct process *process = thread->process;
@@ -111,7 +111,7 @@ static void make_context(struct model *model, struct thread *thread, struct circ
 }
 
 static inline uint32_t context_of(struct model *model, struct thread *thread,
-				  struct circumstances given)
+				  struct record_context given)
 {
 	const struct context_memo *memo = &thread->memo;
 
@@ -162,7 +162,7 @@ static void take_sample(struct model *model, const struct record *record)
 	struct thread *thread = known_thread(model, record, true);
 	struct cell_key key = { .cpu = (uint16_t)record->cpu, .event = sample->event };
 	struct machine *machine = &model->machine;
-	struct circumstances given = { 0 };
+	struct record_context given = { 0 };
 	const struct stack *stack = NULL;
 	struct code leaf;
 
@@ -219,7 +219,7 @@ static void take_switch(struct model *model, const struct record *record)
 			(struct wait_start){
 				.time = time,
 				.context = context_of(model, thread,
-						      (struct circumstances){
+						      (struct record_context){
 							      .state = preempted ? TASK_PREEMPTED
 										 : TASK_SLEEPING }),
 				.cpu = (uint16_t)record->cpu,

@@ -64,7 +64,7 @@ void model_begin(struct model *model, const struct origin *origin)
 	machine_init(&model->machine, &model->dsos);
 	model->machine.last_serial = before.last_serial;
 	model->machine.tracks_data = before.tracks_data;
-	model->weighed_at = model->collected_at = model->last_activity = 0;
+	model->measured_at = model->collected_at = model->last_activity = 0;
 }
 
 bool model_end_jobs(struct model *model)

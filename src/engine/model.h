@@ -69,8 +69,8 @@ struct model {
 
 	/* What collect.c goes by: */
 	size_t unmapped_allowance; /* bytes, for the tables of files that only the history needs */
-	uint64_t weighed_at, collected_at;
-	struct weight {
+	uint64_t measured_at, collected_at;
+	struct footprint {
 		size_t collectable, of_dsos;
 	} collected; /* what the last collection left */
 };

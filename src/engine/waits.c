@@ -75,7 +75,7 @@ static void count(struct waits *waits, struct wait *wait, uint64_t time, uint64_
 	wait->since = MAX(wait->since, time);
 }
 
-/* It is of sleeps, whatever the thread has done since. */
+/* That time was spent asleep, whatever the thread has done since. */
 static void count_unattributed(struct waits *waits, struct wait *wait)
 {
 	if (!wait->unattributed)

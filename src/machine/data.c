@@ -87,7 +87,7 @@ static void classify(struct machine *machine, const struct thread *thread, struc
 	/* The kernel reports a heap's first piece before it knows it for one. */
 	if (text_equal(dso_name(data.dso), "[anon]") && provider_is_live(machine->dsos->provider) &&
 	    data.start == task_heap_start(machine->dsos->workers.opener, machine->dsos->host,
-					  thread->tid))
+					  thread->process->pid, thread->tid))
 		data.dso = dso_for_name(machine->dsos, "[heap]");
 	data.classified = true;
 	map_set_insert(&process->data_maps, &data);

@@ -149,7 +149,8 @@ struct thread *machine_guest_thread(struct machine *guest, pid_t tid)
 
 struct file_user thread_as_user(const struct thread *thread, const struct map *map)
 {
-	struct file_user user = { .tid = thread->tid,
+	struct file_user user = { .pid = thread->process->pid,
+				  .tid = thread->tid,
 				  .start = map->start,
 				  .end = map->end,
 				  .mapped_at = map->mapped_at };

@@ -33,8 +33,8 @@ static bool find_moved_text(struct machine *machine, const struct thread *thread
 	uint64_t from = MAX(map->start, address / sizeof running * sizeof running);
 
 	if (!provider_is_live(dsos->provider) ||
-	    !task_read_memory(dsos->workers.opener, dsos->host, thread->tid, from, running,
-			      sizeof running))
+	    !task_read_memory(dsos->workers.opener, dsos->host, thread->process->pid, thread->tid,
+			      from, running, sizeof running))
 		return false;
 	vec_foreach(text, &layout->segments) {
 		vec_foreach(other, &layout->segments) {

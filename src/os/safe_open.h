@@ -15,11 +15,8 @@ int open_regular(const char *path);
 int open_handle(int fd);
 int open_by_handle(int handle);
 
-/* A directory for use as the `root` below. It keeps its mount busy until it is closed. */
+/* Turns a handle, which it closes, into a descriptor for reading. */
+int reopen_if_regular(int handle);
+
+/* A directory for use as the root in path_walk.h. It keeps its mount busy until it is closed. */
 int open_root(const char *path);
-
-/* Resolves `path` as a process whose root is `root` would: no link and no ".." leads out. */
-int open_regular_in(int root, const char *path);
-
-/* The same walk, to an O_PATH descriptor of whatever is there. */
-int resolve_in(int root, const char *path);

@@ -6,7 +6,7 @@
 struct task_job {
 	struct job job;
 	const struct host *host;
-	pid_t tid;
+	pid_t pid, tid;
 	uint64_t address;
 	size_t size;
 	void *bytes;
@@ -30,13 +30,13 @@ static void discard(struct job *job)
 /* Runs a copy of the job, and copies its results back to `asked` if it ends in time. */
 static bool call_job(struct workers *workers, struct task_job *asked, const char *file)
 {
-	if (!workers_accept(workers, task_resource(asked->tid)))
+	if (!workers_accept(workers, task_resource(asked->pid)))
 		return false;
 	struct task_job *job = xcopy(asked, sizeof *asked);
 
 	job->subject = task_subject(job->host, job->tid, file);
 	job->job =
-		(struct job){ asked->job.run, discard, job->subject.path, task_resource(job->tid) };
+		(struct job){ asked->job.run, discard, job->subject.path, task_resource(job->pid) };
 	if (!workers_call(workers, &job->job))
 		return false;
 	*asked = *job;
@@ -52,10 +52,10 @@ static void read_memory(struct job *base)
 	job->size = procfs_read_memory(job->host, job->tid, job->address, job->bytes, job->size);
 }
 
-bool task_read_memory(struct workers *workers, const struct host *host, pid_t tid, uint64_t address,
-		      void *bytes, size_t size)
+bool task_read_memory(struct workers *workers, const struct host *host, pid_t pid, pid_t tid,
+		      uint64_t address, void *bytes, size_t size)
 {
-	struct task_job job = { { read_memory }, host, tid, address, size };
+	struct task_job job = { { read_memory }, host, pid, tid, address, size };
 	bool is_whole = call_job(workers, &job, "mem") && job.bytes && job.size == size;
 
 	if (is_whole)
@@ -71,9 +71,10 @@ static void read_heap_start(struct job *base)
 	job->address = procfs_heap_start(job->host, job->tid);
 }
 
-uint64_t task_heap_start(struct workers *workers, const struct host *host, pid_t tid)
+uint64_t task_heap_start(struct workers *workers, const struct host *host, pid_t pid, pid_t tid)
+
 {
-	struct task_job job = { { read_heap_start }, host, tid };
+	struct task_job job = { { read_heap_start }, host, pid, tid };
 
 	call_job(workers, &job, "stat");
 	return job.address;
@@ -88,7 +89,7 @@ static void read_program(struct job *base)
 
 char *task_program(struct workers *workers, const struct host *host, pid_t pid)
 {
-	struct task_job job = { { read_program }, host, pid };
+	struct task_job job = { { read_program }, host, pid, pid };
 
 	call_job(workers, &job, "cmdline");
 	return job.bytes;

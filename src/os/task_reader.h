@@ -7,10 +7,10 @@
 #include "os/host.h"
 #include "os/workers.h"
 
-/* The resource and the subject of any job that needs a task's locks. */
+/* The resource and the subject of any job that needs a process's locks. */
 static inline uint64_t task_resource(pid_t pid)
 {
-	return UINT64_C(1) << 63 | (uint32_t)pid;
+	return resource_of(RESOURCE_PROCESS, (uint64_t)pid);
 }
 
 struct task_subject {
@@ -19,11 +19,11 @@ struct task_subject {
 
 struct task_subject task_subject(const struct host *host, pid_t pid, const char *file);
 
-bool task_read_memory(struct workers *workers, const struct host *host, pid_t tid, uint64_t address,
-		      void *bytes, size_t size);
+bool task_read_memory(struct workers *workers, const struct host *host, pid_t pid, pid_t tid,
+		      uint64_t address, void *bytes, size_t size);
 
 /* 0 if unknown. */
-uint64_t task_heap_start(struct workers *workers, const struct host *host, pid_t tid);
+uint64_t task_heap_start(struct workers *workers, const struct host *host, pid_t pid, pid_t tid);
 
 /* The first word of its command line, or NULL. Free it. */
 char *task_program(struct workers *workers, const struct host *host, pid_t pid);

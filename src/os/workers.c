@@ -16,13 +16,13 @@
 #define CHECK_AWAITED_EVERY (10 * MILLISECOND)
 #define CHILD_LINGERS_FOR (1500 * MILLISECOND)
 #define TIME_TO_END (200 * MILLISECOND)
-/* A rationed pool's owner may wait this long for blocked jobs, and earns a fifth of all time. */
-#define FULL_RATION (2 * SECOND)
+/* The most that an owner can have left to wait for blocked jobs. It regains a fifth of all time. */
+#define WAIT_BUDGET (2 * SECOND)
 
 enum {
 	MAX_WORKERS = 64,
 	MAX_JOBS = 256,
-	RATION_SHARE = 5,
+	WAIT_BUDGET_SHARE = 5,
 };
 
 struct worker {
@@ -30,7 +30,8 @@ struct worker {
 	pthread_t thread;
 	pid_t task;      /* the thread or the child that runs the job */
 	struct job *job; /* or NULL */
-			 /* What the job is at: its own, or those of job_enter(). */
+
+	/* The job's own, or those of job_enter(): */
 	uint64_t resource;
 	const char *subject;
 	/* What the checks have seen of that job: */
@@ -50,7 +51,7 @@ struct workers {
 	bool signalled; /* `fd` is readable */
 	struct worker members[MAX_WORKERS];
 	size_t count, idle; /* members, and those of them without a job */
-	uint64_t ration, rationed_at;
+	uint64_t wait_budget, budgeted_at;
 };
 
 static atomic_bool abandoned;
@@ -243,8 +244,7 @@ static void check(struct workers *pool, struct worker *worker, uint64_t now)
 		log_warning("%s does not answer", worker->subject ? worker->subject : "a job");
 }
 
-/* Checks the jobs that have gone that long without. Returns whether one has stalled or recovered.
- */
+/* Checks each job once in that interval. Returns whether one has stalled or recovered. */
 static bool check_all(struct workers *pool, uint64_t interval)
 {
 	uint64_t now = clock_now();
@@ -378,16 +378,17 @@ static const struct worker *worker_for(struct workers *pool, const struct job *j
 	return user_of(pool, job->resource);
 }
 
-/* Takes one check's time from the ration, and returns whether there was that much. */
-static bool use_ration(struct workers *pool)
+/* Takes one check's time from the budget, and returns whether there was that much. */
+static bool spend_wait_budget(struct workers *pool)
 {
 	uint64_t now = clock_now();
 
-	pool->ration = MIN(pool->ration + (now - pool->rationed_at) / RATION_SHARE, FULL_RATION);
-	pool->rationed_at = now;
-	if (pool->ration < CHECK_AWAITED_EVERY)
+	pool->wait_budget =
+		MIN(pool->wait_budget + (now - pool->budgeted_at) / WAIT_BUDGET_SHARE, WAIT_BUDGET);
+	pool->budgeted_at = now;
+	if (pool->wait_budget < CHECK_AWAITED_EVERY)
 		return false;
-	pool->ration -= CHECK_AWAITED_EVERY;
+	pool->wait_budget -= CHECK_AWAITED_EVERY;
 	return true;
 }
 
@@ -399,7 +400,7 @@ static bool is_worth_waiting_for(struct workers *pool, const struct job *job)
 	if (!worker)
 		return !all_have_stalled(pool);
 	return !worker->stalled &&
-	       (!worker->asleep || !pool->settings.rationed || use_ration(pool));
+	       (!worker->asleep || !pool->settings.rationed || spend_wait_budget(pool));
 }
 
 static bool await_job(struct workers *pool, struct job *job, uint64_t deadline)
@@ -442,19 +443,20 @@ bool workers_call_within(struct workers *workers, struct job *job, uint64_t limi
 	return workers_await(workers, job, limit);
 }
 
-bool job_enter(uint64_t resource, const char *subject)
+size_t job_enter(uint64_t resource, const char *subject)
 {
+	size_t stalled = 0;
+
 	if (!this_worker)
-		return true;
+		return 0;
 	LOCK(this_worker->pool);
 
 	for_each_worker(worker, this_worker->pool)
-		if (worker != this_worker && worker->job && worker->stalled &&
-		    worker->resource == resource)
-			return false;
+		stalled += worker != this_worker && worker->job && worker->stalled &&
+			   worker->resource == resource;
 	this_worker->resource = resource;
 	this_worker->subject = subject;
-	return true;
+	return stalled;
 }
 
 void job_leave(void)

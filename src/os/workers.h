@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "base/vec.h"
+#include "os/resource.h"
 #include "os/turn_lock.h"
 
 #include <stdint.h>
@@ -18,22 +19,22 @@
 struct job {
 	/* On a worker, so it may touch only what the job owns and what never changes. */
 	void (*run)(struct job *job);
-	/* On the owner's thread, even if the pool ended before the job could run. It frees the job.
-	 */
+	/* Frees the job, on the owner's thread. It is called even if the job never ran. */
 	void (*finish)(struct job *job);
 	const char *subject; /* the path that it works on, for a notice; it lasts as the job does */
-	/* What could hang, such as a file system; or 0. The jobs of one run singly and in order. */
-	uint64_t resource;
+	uint64_t resource;   /* from resource_of(); or 0 */
 
 	/* The pool's own: */
-	bool has_run, awaited, overdue;
+	bool has_run;
+	bool awaited; /* the owner is waiting for it now */
+	bool overdue; /* the owner has given up waiting for it */
 };
 
 struct workers_settings {
-	const char *name;   /* of the threads; NULL to run jobs only while they are waited for or
-			       collected */
+	/* Of the threads. With NULL there are none: jobs run when they are awaited or collected. */
+	const char *name;
 	size_t concurrency; /* how many jobs may run at once, those that have stalled aside */
-	uint64_t patience;  /* FOREVER if its jobs never count as stalled */
+	uint64_t patience;  /* how long a job may sleep before it has stalled; or FOREVER */
 	bool isolated;      /* its jobs touch files, so they run in a child process */
 	bool rationed;      /* waiting for blocked jobs may take only a fifth of the owner's time */
 	struct turn_lock *lock; /* the owner's, which it gives up while it waits; or NULL */
@@ -58,8 +59,10 @@ bool workers_stop(struct workers *workers);
 /* Stops the pool and, unless that fails, finishes all jobs and frees it. NULL is allowed. */
 bool workers_destroy(struct workers *workers);
 
-/* After that has happened anywhere, free nothing that a job may use, and end with
- * exit_despite_children(). */
+/*
+ * Whether any pool has been abandoned. If so, free nothing that a job may use, and end with
+ * exit_despite_children().
+ */
 bool workers_were_abandoned(void);
 
 /* False if the pool has too many jobs, or if a job for that resource is overdue or has stalled. */
@@ -83,10 +86,10 @@ static inline bool workers_call(struct workers *workers, struct job *job)
 
 /*
  * For a job that is about to touch something other than its own resource: a stall from now on is
- * blamed on that, and holds up no other job of its own resource. Returns false, and the job should
- * do without, if another has stalled there. job_leave() ends this. Both do nothing outside a job.
+ * blamed on that, and holds up no other job of its own resource. Returns how many other jobs have
+ * stalled there. job_leave() ends this. Both do nothing outside a job.
  */
-bool job_enter(uint64_t resource, const char *subject);
+size_t job_enter(uint64_t resource, const char *subject);
 void job_leave(void);
 
 /* Call workers_collect() when the descriptor is readable, and by that time at the latest. */

@@ -37,11 +37,13 @@ struct record_stream {
 	struct read_job *reading; /* one that is overdue, or NULL */
 };
 
-/* The resource of the jobs that use a descriptor, so that it is closed only after they have ended.
+/*
+ * The resource of the jobs that use a descriptor, so that it is closed only after they have
+ * ended.
  */
 static inline uint64_t descriptor_resource(int fd)
 {
-	return UINT64_C(1) << 62 | (uint32_t)fd;
+	return resource_of(RESOURCE_DESCRIPTOR, (uint64_t)fd);
 }
 
 /* It reads on from where the descriptor is. */

@@ -29,7 +29,9 @@ bool replay_has_waits(const struct replay *replay);
 /* Hands the sink a bounded number of records, none later than `until`. False at the end. */
 bool replay_pump(struct replay *replay, uint64_t until, struct record_sink sink);
 
-/* Whether the next pump must wait: for the descriptor or, if that is -1, for a job of the workers.
+/*
+ * Whether the next pump must wait: for the descriptor or, if that is -1, for a job of the
+ * workers.
  */
 bool replay_must_wait(const struct replay *replay);
 int replay_fd(const struct replay *replay);

@@ -20,7 +20,7 @@ size_t profile_bytes(const struct profile *profile)
 	       interner_bytes(&profile->open_cells[MEASURE_SAMPLES]) +
 	       interner_bytes(&profile->open_cells[MEASURE_WAITS]) +
 	       interner_bytes(&profile->locations) + interner_bytes(&profile->stacks) +
-	       interner_bytes(&profile->contexts) + profile->strings.bytes + profile->owners_bytes;
+	       interner_bytes(&profile->contexts) + profile->strings.bytes + profile->dso_bytes;
 }
 
 static void mark_cells(const struct profile *profile, const cell_vec *cells, struct marks *marks)

@@ -76,7 +76,7 @@ struct profile {
 	uint64_t next_cut;
 	struct span held[MAX_HELD]; /* on the screen: never merged, and thinned last */
 	/* Memory that the DSOs keep only to name these locations. It counts towards the budget. */
-	size_t owners_bytes;
+	size_t dso_bytes;
 
 	bool is_being_read; /* a snapshot exists, so closed slices and ids must stay */
 	uint64_t last_serial;

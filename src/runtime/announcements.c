@@ -63,7 +63,8 @@ static struct poll_job *plan_step(struct generated *generated)
 {
 	struct dso_set *set = generated->base.set;
 	struct poll_job plan = {
-		{ { read_files, take_late_step, NULL, hash_mix(4, generated->base.id) },
+		{ { read_files, take_late_step, NULL,
+		    resource_of(RESOURCE_JIT_FILES, generated->base.id) },
 		  &generated->base },
 		set->host,
 		generated->origin,

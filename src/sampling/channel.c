@@ -161,7 +161,8 @@ int channel_claim(struct channel *channel, const struct attachment *to, const st
 	}
 	if (!event || set->per_cpu)
 		return event && targets_include(to->targets, record) ? (int)event - 1 : -1;
-	/* A thread can have an event twice, inherited and its own or old and new. The later wins.
+	/*
+	 * A thread can have an event twice, inherited and its own or old and new. The later wins.
 	 */
 	uint64_t key = stream_key(record->tid, record->cpu, event);
 	uint64_t newest = u64map_get(&channel->newest_id, key);

@@ -20,9 +20,9 @@ struct channel_plan {
 	struct perf_event_attr attrs[MAX_EVENTS];
 	size_t count;
 	const int_vec *cpus;
-	bool per_cpu; /* on CPUs, picking out the targets afterwards, rather than on their threads
-		       */
-	int cgroup;   /* a descriptor, or -1 */
+	/* On CPUs, picking out the targets afterwards, rather than on their threads. */
+	bool per_cpu;
+	int cgroup; /* a descriptor, or -1 */
 	size_t ring_size, least_ring_size;
 	bool side_band; /* it must then see every thread of a target, sampled or not */
 };

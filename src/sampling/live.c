@@ -286,7 +286,8 @@ static void walk_cgroups(const struct lookup_job *job, struct record_sink sink)
 void live_look_up_cgroups(struct live *live)
 {
 	const struct host *host = live->attachment.host;
-	struct cgroups_job job = { { .job.resource = hash_string("cgroups"),
+	struct cgroups_job job = { { .job.resource =
+					     resource_of(RESOURCE_PATH, hash_string("cgroups")),
 				     .make = walk_cgroups,
 				     .sink = live->sink,
 				     .may_be_late = true },

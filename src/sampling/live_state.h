@@ -35,8 +35,8 @@ struct live {
 		uint64_t id;
 		pid_t tid;
 		struct claim {
-			int event; /* its place in its channel, or -1 if the record does not count
-				    */
+			/* Its place in its channel, or -1 if the record does not count. */
+			int event;
 			bool of_waits;
 		} claim;
 	} last_claim;

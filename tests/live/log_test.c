@@ -63,8 +63,8 @@ static void test_the_level_sets_how_much_is_written(void **state)
 	need_sampling();
 	const char *target = busy_target();
 
-	assert_lacks(log_of(target), "Z debug");
-	assert_matches(log_of(format("--log-level debug %s", target)), "Z debug");
+	assert_matches(log_of(target), "Z debug");
+	assert_lacks(log_of(format("--log-level info %s", target)), "Z debug");
 	assert_lacks(log_of(format("--log-level warning %s", target)), "Z (info|debug)");
 	assert_string_equal(log_of(format("--log-level error %s", target)), "");
 	assert_matches(log_of("--log-level error -p 4194303"), "Z error +.*no process 4194303");

@@ -296,7 +296,7 @@ static void test_a_perf_map_on_a_tmp_that_hangs(void **state)
 	build("loaders", "spared", "");
 	pid_t jit = start("unshare -m sh -c 'mount --bind disk /tmp && exec ./spared perf_map'");
 	const char *targets = format("-p %d,%d", jit, start_bystander());
-	const char *path = format("/tmp/perf-%d.map", jit);
+	const char *path = format("/proc/%d/root/tmp|/tmp/perf-%d.map", jit, jit);
 
 	await("test -s backing/perf-%d.map", jit);
 	break_disk("all");

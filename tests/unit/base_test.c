@@ -5,6 +5,7 @@
 #include "base/strpool.h"
 #include "base/u64map.h"
 #include "os/file.h"
+#include "os/path_walk.h"
 #include "os/safe_open.h"
 #include "ui/shorten.h"
 

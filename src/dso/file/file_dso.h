@@ -10,7 +10,8 @@
 struct dso *file_dso_create(struct dso_set *set, const char *path,
 			    const struct file_identity *identity);
 
-/* Whether the DSO is of this kind, and of the very file that `user` has just mapped. It may wait.
+/*
+ * Whether the DSO is of this kind, and of the very file that `user` has just mapped. It may wait.
  */
 bool file_dso_stands_for(struct dso *dso, const char *path, const struct file_identity *identity,
 			 const struct file_user *user);

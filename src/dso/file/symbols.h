@@ -1,4 +1,6 @@
-/* A file's symbols, read in the background: its own, a debug file's, or those of one from a server.
+/*
+ * A file's symbols, read in the background: its own, a debug file's, or those of one from a
+ * server.
  */
 #pragma once
 

@@ -107,7 +107,8 @@ static struct code_job *begin_read(struct dso *dso, uint64_t address, bool whole
 {
 	const struct kernel_dso *part = as_kernel(dso);
 	struct read_job job = {
-		{ { { read_code, NULL, part->vmlinux.path, hash_mix(3, part->image->base.id) },
+		{ { { read_code, NULL, part->vmlinux.path,
+		      resource_of(RESOURCE_KERNEL_FILES, part->image->base.id) },
 		    dso } },
 		!part->unloaded && kernel_is_running(part) && !(part->origin && part->generated),
 		part->vmlinux,

@@ -15,6 +15,8 @@ void kernel_image_describe(struct dso *image, const struct mapping *map);
 struct dso *kernel_module_create(struct dso *image, const struct mapping *map);
 struct dso *kernel_ksymbol_create(struct dso *image, const struct record *record);
 
-/* Notes that other code may be at its addresses now. It does nothing for an image or another kind.
+/*
+ * Notes that other code may be at its addresses now. It does nothing for an image or another
+ * kind.
  */
 void kernel_part_unload(struct dso *dso);

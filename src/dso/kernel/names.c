@@ -109,7 +109,7 @@ void kernel_load_names(struct kernel_dso *part)
 {
 	struct kernel_dso *reader = part->names_in, *image = part->image;
 	struct dso_set *set = part->base.set;
-	uint64_t resource = hash_mix(3, image->base.id);
+	uint64_t resource = resource_of(RESOURCE_KERNEL_FILES, image->base.id);
 	struct kernel_job job = {
 		{ { read_names, take_names, kallsyms_path(part), resource }, &reader->base },
 		set,

@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "base/i18n.h"
 #include "base/text.h"
+#include "os/path_walk.h"
 #include "os/procfs.h"
-#include "os/safe_open.h"
 
 #include <errno.h>
 #include <fcntl.h>

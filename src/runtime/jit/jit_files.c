@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "os/file.h"
+#include "os/path_walk.h"
 #include "os/safe_open.h"
 
 #include <fcntl.h>

@@ -1,6 +1,7 @@
 #include "sampling/proc/guest_files.h"
 
 #include "os/file.h"
+#include "os/path_walk.h"
 #include "os/safe_open.h"
 
 static FILE *open_in_guest(const char *mount, pid_t vmm, const char *path, const char *otherwise)

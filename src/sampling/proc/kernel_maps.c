@@ -206,7 +206,7 @@ static void read_guest(const struct lookup_job *base, struct record_sink sink)
 void synthesize_guest(struct workers *workers, const struct guest_files *files, pid_t vmm,
 		      struct record_sink sink)
 {
-	struct guest_job job = { { .job.resource = hash_mix(5, (uint64_t)vmm),
+	struct guest_job job = { { .job.resource = resource_of(RESOURCE_GUEST, (uint64_t)vmm),
 				   .make = read_guest,
 				   .sink = sink,
 				   .may_be_late = true },

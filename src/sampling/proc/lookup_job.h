@@ -10,8 +10,8 @@ struct lookup_job {
 	void (*make)(const struct lookup_job *lookup, struct record_sink sink);
 	char subject[256];
 	struct record_sink sink;
-	bool may_be_late; /* its records still hold if they come after the wait for them has ended
-			   */
+	/* Its records still hold if they come after the wait for them has ended. */
+	bool may_be_late;
 	struct record_list made;
 };
 
