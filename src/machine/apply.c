@@ -71,7 +71,7 @@ static void apply_exit(struct machine *machine, const struct record *record)
 	vec_push(&machine->exited, { record->time, thread->tid, thread->serial });
 }
 
-/* Those that /proc has just shown are all there, however many they are. */
+/* To be called after each map. One from /proc is known to be live, so it raises the limit. */
 static void limit_maps(struct process *process, const struct record *record)
 {
 	size_t count = MAX(map_set_count(process->maps), map_set_count(process->data_maps));
@@ -102,21 +102,14 @@ static void note_file(struct process *process, const char *path)
 	}
 }
 
-static void apply_map(struct machine *machine, const struct record *record)
+static void add_code_map(struct machine *machine, const struct thread *thread,
+			 const struct record *record)
 {
 	struct map map = { record->map.start, record->map.end, record->map.offset, record->time };
-
-	struct thread *thread = machine_thread(machine, record->pid, record->tid);
 	struct process *process = thread->process;
-
-	limit_maps(process, record);
 	const struct map *old = map_set_find(process->maps, map.start);
 
 	map.is_anonymous = mapping_is_anonymous(&record->map);
-	if (machine->tracks_data)
-		data_apply_map(machine, thread, record);
-	if (record->map.data)
-		return;
 	if (!map.is_anonymous) {
 		struct file_user user = thread_as_user(thread, &map);
 
@@ -127,6 +120,17 @@ static void apply_map(struct machine *machine, const struct record *record)
 		map.offset = old->offset + (map.start - old->start);
 	}
 	map_set_insert(&process->maps, &map);
+}
+
+static void apply_map(struct machine *machine, const struct record *record)
+{
+	struct thread *thread = machine_thread(machine, record->pid, record->tid);
+
+	if (machine->tracks_data)
+		data_apply_map(machine, thread, record);
+	if (!record->map.data)
+		add_code_map(machine, thread, record);
+	limit_maps(thread->process, record);
 }
 
 static void apply_kernel_map(struct machine *machine, const struct record *record)
