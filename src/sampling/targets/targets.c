@@ -103,6 +103,7 @@ void targets_deinit(struct targets *targets)
 		free(slot->pointer);
 	u64map_deinit(&targets->processes);
 	u64map_deinit(&targets->threads);
+	u64map_deinit(&targets->threads_exited);
 	vec_free(&targets->doubtful);
 }
 
@@ -153,8 +154,8 @@ bool targets_observe(struct targets *targets, const struct record *record)
 		target->leader_exited = false;
 	}
 	if (record->type == RECORD_EXIT && target) {
-		targets->threads_exited +=
-			u64map_get(&targets->threads, (uint64_t)record->tid) != 0;
+		if (u64map_get(&targets->threads, (uint64_t)record->tid))
+			u64map_set(&targets->threads_exited, (uint64_t)record->tid, 1);
 		target->leader_exited |= record->tid == record->pid;
 		if (target->leader_exited)
 			doubt(targets, record->pid, target);
@@ -231,7 +232,8 @@ void targets_list(const struct targets *targets, int_vec *pids)
 
 bool targets_ended(const struct targets *targets)
 {
-	if (targets->kind == SCOPE_THREADS && targets->threads_exited >= targets->threads.count)
+	if (targets->kind == SCOPE_THREADS &&
+	    targets->threads_exited.count >= targets->threads.count)
 		return true;
 	return (targets->kind == SCOPE_PROCESSES || targets->kind == SCOPE_THREADS) &&
 	       !targets->processes.count;

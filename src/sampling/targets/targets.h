@@ -10,10 +10,10 @@ struct targets {
 	enum scope_kind kind;
 	uid_t uid;
 	bool inherit;
-	struct u64map processes; /* pid → struct target */
-	struct u64map threads;   /* tid → pid: if there are any, only these are sampled */
-	size_t threads_exited;
-	int_vec doubtful; /* processes that may have ended */
+	struct u64map processes;      /* pid → struct target */
+	struct u64map threads;        /* tid → pid: if there are any, only these are sampled */
+	struct u64map threads_exited; /* a set of those, as an exit can be reported twice */
+	int_vec doubtful;             /* processes that may have ended */
 };
 
 /* Fails if a process or thread that the scope names does not exist. Deinitialise either way. */
