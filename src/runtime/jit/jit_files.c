@@ -24,14 +24,14 @@ static const char *path_of(const struct jit_files *files, enum jit_file_kind kin
 	return kind == JIT_MAP ? files->map_path : files->dump_path;
 }
 
-static bool is_mid_poll(const struct jit_files *files)
+bool jit_files_are_mid_poll(const struct jit_files *files)
 {
 	return files->files[JIT_MAP].has_more || files->files[JIT_DUMP].has_more;
 }
 
 bool jit_files_are_done(const struct jit_files *files)
 {
-	return files->has_ended && !is_mid_poll(files);
+	return files->has_ended && !jit_files_are_mid_poll(files);
 }
 
 static uint64_t hash_tail(int fd, uint64_t end)
@@ -56,14 +56,21 @@ static void read_piece(struct jit_file *file, int fd)
 					    : hash_tail(fd, file->tail_end);
 }
 
-/* A file's time dates its last line, unless the clock has been set since the last poll. */
+/* It changes when the clock is set, and with a suspend. */
+static uint64_t clock_offset(const struct host *host)
+{
+	return host_wall_time(host) - clock_now();
+}
+
+/* A file's time dates its last line, unless the clock may have jumped since that was written. */
 static void date_growth(const struct jit_files *files, struct jit_file *file,
 			const struct host *host)
 {
-	uint64_t boot_time = host_boot_time(host), now = clock_now();
-	bool was_set = MAX(boot_time, files->boot_time) - MIN(boot_time, files->boot_time) >
-		       TIMESTAMP_SLACK;
-	uint64_t age = subtract_or_zero(host_wall_time(host), file->modified);
+	uint64_t now = clock_now(), offset = clock_offset(host), wall = now + offset;
+	bool was_set = file->modified > wall + TIMESTAMP_SLACK ||
+		       MAX(offset, files->clock_offset) - MIN(offset, files->clock_offset) >
+			       TIMESTAMP_SLACK;
+	uint64_t age = subtract_or_zero(wall, file->modified);
 	uint64_t written = subtract_or_zero(now, age);
 	uint64_t by = was_set ? now : written + MIN(age, TIMESTAMP_SLACK);
 
@@ -73,15 +80,12 @@ static void date_growth(const struct jit_files *files, struct jit_file *file,
 }
 
 /* Anyone can leave a file in /tmp. */
-static enum jit_refusal judge(const struct jit_files *files, enum jit_file_kind kind,
-			      const struct stat *status)
+static enum jit_refusal judge(const struct jit_files *files, enum jit_file_kind kind, uid_t owner,
+			      uint64_t unread)
 {
-	uid_t owner = status->st_uid;
-
 	if (owner && owner != files->status.uid && owner != files->status.effective_uid)
 		return JIT_OF_ANOTHER_USER;
-	return kind == JIT_MAP && (uint64_t)status->st_size > MAX_JIT_MAP_SIZE ? JIT_TOO_LARGE
-									       : JIT_ACCEPTED;
+	return kind == JIT_MAP && unread > MAX_JIT_MAP_SIZE ? JIT_TOO_LARGE : JIT_ACCEPTED;
 }
 
 /* Sets where reading goes on. Returns false if the file is as it was. */
@@ -95,7 +99,16 @@ static bool note_change(struct jit_files *files, enum jit_file_kind kind, int fd
 
 	if (status->st_ino == file->inode && modified == file->modified && size == file->size)
 		return false;
-	file->refusal = judge(files, kind, status);
+	/* A write changes the time before the size, which must not get a large map refused. */
+	bool has_grown = status->st_ino == file->inode &&
+			 (size > file->size || (size == file->size && size > MAX_JIT_MAP_SIZE)) &&
+			 file->tail_hash == hash_tail(fd, file->tail_end);
+	bool was_followed = file->done && !file->refusal;
+
+	file->refusal =
+		judge(files, kind, status->st_uid,
+		      was_followed && has_grown ? subtract_or_zero(size, file->done) : size);
+	file->has_gap |= was_followed && file->refusal;
 	if (status->st_ino != file->inode)
 		log_info("found %s of process %d%s", path_of(files, kind), files->pid,
 			 is_stale ? ", but it is older than the process" : "");
@@ -103,8 +116,7 @@ static bool note_change(struct jit_files *files, enum jit_file_kind kind, int fd
 		/* What it has already gained must never be taken for growth. */
 		file->done = file->tail_end = size;
 		file->tail_hash = hash_tail(fd, size);
-	} else if (status->st_ino != file->inode || size <= file->size ||
-		   file->tail_hash != hash_tail(fd, file->tail_end)) {
+	} else if (!has_grown) {
 		file->done = 0;
 	}
 	file->inode = status->st_ino;
@@ -149,7 +161,8 @@ static void meet_process(struct jit_files *files, const struct host *host, int r
 	snprintf(files->map_path, sizeof files->map_path, "/tmp/perf-%d.map",
 		 files->status.inner_pid);
 	files->start_time = procfs_start_time(host, files->pid);
-	files->boot_time = files->earliest_boot_time = host_boot_time(host);
+	files->earliest_boot_time = host_boot_time(host);
+	files->clock_offset = clock_offset(host);
 	files->shares_our_root = is_our_root(root);
 }
 
@@ -174,7 +187,7 @@ static int open_process_root(struct jit_files *files, const struct host *host, b
 
 void jit_files_read(struct jit_files *files, const struct host *host)
 {
-	bool goes_on = is_mid_poll(files);
+	bool goes_on = jit_files_are_mid_poll(files);
 
 	if (!goes_on)
 		files->begun_at = clock_now();
@@ -184,7 +197,7 @@ void jit_files_read(struct jit_files *files, const struct host *host)
 	for (enum jit_file_kind kind = 0; root >= 0 && kind < JIT_FILE_KINDS; kind++)
 		read_file(files, kind, root, host, goes_on);
 	if (!goes_on)
-		files->boot_time = host_boot_time(host);
+		files->clock_offset = clock_offset(host);
 }
 
 /* It must have been begun by then, and written to by that process rather than an earlier one. */
@@ -269,11 +282,13 @@ bool jit_files_parse(struct jit_files *files, struct jit_code *code, struct noti
 			parse_piece(file, kind, code);
 		free(file->piece.bytes);
 		file->piece.bytes = NULL;
+		code->has_overflowed |= file->has_gap;
+		file->has_gap = false;
 		explain_refusal(files, kind, notices);
 	}
-	if (!is_mid_poll(files))
+	if (!jit_files_are_mid_poll(files))
 		files->polled_at = files->begun_at;
-	return is_mid_poll(files);
+	return jit_files_are_mid_poll(files);
 }
 
 bool jit_read_dumped(const struct jit_files *files, const struct host *host, uint64_t offset,

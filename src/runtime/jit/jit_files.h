@@ -10,6 +10,7 @@
 #include "perfdata/origin.h"
 #include "runtime/jit/jit_formats.h"
 
+/* The most that one poll reads. A map that is followed as it grows may be larger. */
 #define MAX_JIT_MAP_SIZE (512 * MIB)
 
 enum jit_file_kind {
@@ -30,7 +31,8 @@ struct jit_file {
 	uint64_t tail_end,
 		tail_hash; /* the last bytes that were read, to tell a rewrite from growth */
 	enum jit_refusal refusal;
-	bool has_more;          /* for this poll's next step */
+	bool has_gap;  /* it has just been refused, so what it gave earlier may be out of date */
+	bool has_more; /* for this poll's next step */
 	struct jit_piece piece; /* read, and yet to be parsed */
 };
 
@@ -44,9 +46,9 @@ struct jit_files {
 		polled_at; /* when the present poll began, and the last one that has ended */
 
 	struct task_status status;
-	uint64_t start_time; /* of the process, since boot */
-	/* By the clock as it was set at the last poll, and the earliest that any poll found. */
-	uint64_t boot_time, earliest_boot_time;
+	uint64_t start_time;   /* of the process, since boot */
+	uint64_t clock_offset; /* of the wall clock from the monotonic one, at the last poll */
+	uint64_t earliest_boot_time; /* by the wall clock, of all that the polls have found */
 	bool shares_our_root;
 	bool had_last_look; /* at what it wrote as it ended */
 	bool has_ended;
@@ -64,6 +66,9 @@ void jit_files_read_recorded(struct jit_files *files, const struct host *host,
 
 /* A step's second half. Returns whether the poll needs another step. */
 bool jit_files_parse(struct jit_files *files, struct jit_code *code, struct notices *notices);
+
+/* Whether a poll has begun and needs another step. */
+bool jit_files_are_mid_poll(const struct jit_files *files);
 
 /* Whether no poll will find anything more. */
 bool jit_files_are_done(const struct jit_files *files);
