@@ -40,7 +40,8 @@ static bool take_step(struct poll_job *job)
 		jit_files_parse(&generated->files, &generated->code, &generated->base.notices);
 
 	if (jit_code_should_prune(&generated->code)) {
-		sampled_code_name_late(&generated->sampled, &generated->code);
+		sampled_code_name_late(&generated->sampled, &generated->code,
+				       generated->files.polled_at);
 		jit_code_prune(&generated->code,
 			       subtract_or_zero(generated->sampled_at, LONGEST_REORDERING));
 	}
@@ -88,17 +89,23 @@ static struct poll_job *plan_step(struct generated *generated)
 	return job;
 }
 
-void announcements_poll(struct generated *generated)
+bool announcements_poll(struct generated *generated)
 {
 	struct workers *opener = generated->base.set->workers.opener;
 	struct job *aside = generated->aside;
+	bool is_new = false;
 
 	/* That one began too early to be enough, and must end first. */
 	if (aside && !aside->overdue && workers_await(opener, aside, FOREVER))
 		take_step((struct poll_job *)aside);
-	for (struct poll_job *job; (job = plan_step(generated));)
-		if (!workers_call(opener, &job->base.job) || !take_step(job))
-			return;
+	for (struct poll_job *job; (job = plan_step(generated));) {
+		is_new |= !jit_files_are_mid_poll(&generated->files);
+		if (!workers_call(opener, &job->base.job))
+			return false;
+		if (!take_step(job) && is_new)
+			return true;
+	}
+	return generated->asking || jit_files_are_done(&generated->files);
 }
 
 void announcements_poll_aside(struct generated *generated)

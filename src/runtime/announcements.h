@@ -4,8 +4,11 @@
 
 #include "runtime/generated_state.h"
 
-/* Waits for a poll, unless the files do not answer or are being rewritten. */
-void announcements_poll(struct generated *generated);
+/*
+ * Waits for a whole new poll, unless the files are being rewritten. Returns false if they do not
+ * answer or no worker is free: any address may then have a function that has not been read.
+ */
+bool announcements_poll(struct generated *generated);
 
 /* Starts a poll, and does not wait. */
 void announcements_poll_aside(struct generated *generated);

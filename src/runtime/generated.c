@@ -125,7 +125,8 @@ static struct code_job *begin_read(struct dso *dso, uint64_t offset, bool whole_
  * read. */
 static bool is_still_there(struct generated *generated, const struct sampled_function *function)
 {
-	announcements_poll(generated);
+	if (!announcements_poll(generated))
+		return false;
 	uint32_t first = jit_code_find(&generated->code, function->start, FOREVER);
 	uint32_t last =
 		jit_code_find(&generated->code, function->start + function->size - 1, FOREVER);
@@ -212,7 +213,7 @@ static void retire(struct dso *dso, const struct u64map *offsets)
 {
 	struct generated *generated = as_generated(dso);
 
-	sampled_code_name_late(&generated->sampled, &generated->code);
+	sampled_code_name_late(&generated->sampled, &generated->code, FOREVER);
 	jit_code_deinit(&generated->code);
 }
 
@@ -294,16 +295,15 @@ static bool is_poll_due(const struct generated *generated, uint64_t time)
 uint64_t generated_offset(struct dso *dso, pid_t tid, uint64_t address, uint64_t time)
 {
 	struct generated *generated = as_generated(dso);
+	bool is_up_to_date = true;
 
 	assert(dso->ops == &generated_ops);
 	generated->tid = tid;
 	generated->sampled_at = time;
 	if (is_poll_due(generated, time)) {
-		announcements_poll(generated);
+		is_up_to_date = announcements_poll(generated);
 		announcements_ask(generated, ASK_EVERY);
 	}
-	/* While a poll is overdue, any address may have changed hands unseen. */
-	bool is_up_to_date = !generated->polling || !is_poll_due(generated, time);
 	uint64_t offset = sampled_code_offset(&generated->sampled, &generated->code, address, time,
 					      is_up_to_date);
 

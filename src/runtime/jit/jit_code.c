@@ -33,15 +33,34 @@ static void append(struct jit_code *code, struct jit_function function)
 	}
 }
 
+/* The newest of a block's functions that overlaps this one, or NULL. */
+static const struct jit_function *newest_overlapping(const struct jit_code *code, uint64_t block,
+						     const struct jit_function *function)
+{
+	for (uint64_t at = u64map_get(&code->newest_entry, block); at;
+	     at = code->entries.items[at - 1].older) {
+		const struct jit_function *other =
+			jit_code_function(code, code->entries.items[at - 1].function);
+
+		if (other->start < function->start + function->size &&
+		    function->start < other->start + other->size)
+			return other;
+	}
+	return NULL;
+}
+
+/* Whether the table has the same function, and nothing has replaced any part of that. */
 static bool is_present(const struct jit_code *code, const struct jit_function *function)
 {
-	uint32_t number = jit_code_find(code, function->start, FOREVER);
-	const struct jit_function *present =
-		number && number != JIT_AMBIGUOUS ? jit_code_function(code, number) : NULL;
+	for (uint64_t block = function->start >> BLOCK_BITS; block <= last_block(function);
+	     block++) {
+		const struct jit_function *present = newest_overlapping(code, block, function);
 
-	return present && present->start == function->start && present->size == function->size &&
-	       present->name == function->name &&
-	       jit_code_find(code, function->start + function->size - 1, FOREVER) == number;
+		if (!present || present->start != function->start ||
+		    present->size != function->size || present->name != function->name)
+			return false;
+	}
+	return true;
 }
 
 void jit_code_add(struct jit_code *code, uint64_t start, uint64_t size, const char *name,
@@ -61,7 +80,8 @@ void jit_code_add(struct jit_code *code, uint64_t start, uint64_t size, const ch
 	code->additions++;
 }
 
-uint32_t jit_code_find(const struct jit_code *code, uint64_t address, uint64_t time)
+uint32_t jit_code_find_during(const struct jit_code *code, uint64_t address, uint64_t from,
+			      uint64_t to)
 {
 	uint32_t later = 0, perhaps = 0;
 	bool lacks_older = false;
@@ -73,12 +93,12 @@ uint32_t jit_code_find(const struct jit_code *code, uint64_t address, uint64_t t
 
 		if (address - function->start >= function->size)
 			continue;
-		if (function->after <= time && perhaps &&
+		if (function->after <= to && perhaps &&
 		    jit_code_function(code, perhaps)->name != function->name)
 			return JIT_AMBIGUOUS;
-		if (function->by <= time)
+		if (function->by <= from)
 			return lacks_older ? JIT_AMBIGUOUS : number;
-		*(function->after > time ? &later : &perhaps) = number;
+		*(function->after > to ? &later : &perhaps) = number;
 		lacks_older |= function->hides_older;
 	}
 	return lacks_older || code->has_forgotten ? JIT_AMBIGUOUS : perhaps ? perhaps : later;

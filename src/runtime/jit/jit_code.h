@@ -49,11 +49,17 @@ void jit_code_add(struct jit_code *code, uint64_t start, uint64_t size, const ch
 		  uint64_t after, uint64_t by);
 
 /*
- * The function that was at the address at that time, or else the first one announced there later.
- * 0 if there is none. JIT_AMBIGUOUS if the address changed hands at about that time, or if the
+ * The function that was at the address between those times, or else the first one announced there
+ * later. 0 if there is none. JIT_AMBIGUOUS if another may have replaced it in between, or if the
  * answer may have been dropped.
  */
-uint32_t jit_code_find(const struct jit_code *code, uint64_t address, uint64_t time);
+uint32_t jit_code_find_during(const struct jit_code *code, uint64_t address, uint64_t from,
+			      uint64_t to);
+
+static inline uint32_t jit_code_find(const struct jit_code *code, uint64_t address, uint64_t time)
+{
+	return jit_code_find_during(code, address, time, time);
+}
 
 static inline struct jit_function *jit_code_function(const struct jit_code *code, uint32_t number)
 {

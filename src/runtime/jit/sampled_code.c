@@ -1,13 +1,18 @@
 #include "runtime/jit/sampled_code.h"
 
+#include "base/number.h"
+
 #include <assert.h>
 
 #define HAS_FUNCTION (UINT64_C(1) << 63)
 #define DOUBTFUL (UINT64_C(1) << 62) /* without the former */
 #define NUMBER_LIMIT (HAS_FUNCTION >> JIT_SIZE_BITS)
 
+/* In `unnamed`, with the time of the address's latest sample. The other values are numbers. */
+#define UNDECIDED (UINT64_C(1) << 63)
+#define NEVER_NAMED NUMBER_LIMIT
+
 enum {
-	NOT_NAMED_YET = 1,
 	FUNCTION_OVERHEAD = 48, /* its slots, and malloc's header */
 };
 
@@ -76,8 +81,10 @@ uint64_t sampled_code_offset(struct sampled_code *sampled, struct jit_code *code
 		return HAS_FUNCTION | number_of(sampled, code, function) << JIT_SIZE_BITS |
 		       ((address - function->start) & (MAX_JIT_FUNCTION - 1));
 	}
-	if (!u64map_get(&sampled->unnamed, address))
-		u64map_set(&sampled->unnamed, address, NOT_NAMED_YET);
+	uint64_t earlier = u64map_get(&sampled->unnamed, address);
+
+	if (!earlier || earlier & UNDECIDED)
+		u64map_set(&sampled->unnamed, address, MAX(earlier, UNDECIDED | time));
 	return address;
 }
 
@@ -86,7 +93,13 @@ static uint64_t number_for(const struct sampled_code *sampled, uint64_t offset)
 {
 	uint64_t late = offset & HAS_FUNCTION ? 0 : u64map_get(&sampled->unnamed, offset);
 
-	return offset & HAS_FUNCTION ? number_in(offset) : late ? late - NOT_NAMED_YET : 0;
+	return offset & HAS_FUNCTION ? number_in(offset) : late & UNDECIDED ? 0 : late;
+}
+
+/* All samples of an unnamed address share one offset, so one function must fit them all. */
+static uint32_t find_late(const struct jit_code *code, uint64_t address, uint64_t undecided)
+{
+	return jit_code_find_during(code, address, 0, undecided & ~UNDECIDED);
 }
 
 bool sampled_code_find(const struct sampled_code *sampled, const struct jit_code *code,
@@ -103,10 +116,11 @@ bool sampled_code_find(const struct sampled_code *sampled, const struct jit_code
 			*address = known->start + (offset & (MAX_JIT_FUNCTION - 1));
 		return true;
 	}
-	uint32_t found = offset & (HAS_FUNCTION | DOUBTFUL) || number_for(sampled, offset)
-				 ? 0
-				 : jit_code_find(code, offset,
-						 u64map_get(&sampled->unnamed, offset) ? 0 : time);
+	if (offset & (HAS_FUNCTION | DOUBTFUL) || number_for(sampled, offset))
+		return false;
+	uint64_t undecided = u64map_get(&sampled->unnamed, offset);
+	uint32_t found =
+		undecided ? find_late(code, offset, undecided) : jit_code_find(code, offset, time);
 
 	if (!found || found == JIT_AMBIGUOUS)
 		return false;
@@ -114,18 +128,18 @@ bool sampled_code_find(const struct sampled_code *sampled, const struct jit_code
 	return true;
 }
 
-void sampled_code_name_late(struct sampled_code *sampled, struct jit_code *code)
+void sampled_code_name_late(struct sampled_code *sampled, struct jit_code *code, uint64_t polled_at)
 {
 	u64map_foreach(slot, &sampled->unnamed) {
-		uint32_t found = slot->value == NOT_NAMED_YET && !code->has_overflowed
-					 ? jit_code_find(code, slot->key, 0)
+		bool is_due = slot->value & UNDECIDED && (slot->value & ~UNDECIDED) <= polled_at;
+		uint32_t found = is_due && !code->has_overflowed
+					 ? find_late(code, slot->key, slot->value)
 					 : 0;
 
-		if (found)
-			slot->value +=
-				found == JIT_AMBIGUOUS
-					? NUMBER_LIMIT
-					: number_of(sampled, code, jit_code_function(code, found));
+		if (found == JIT_AMBIGUOUS)
+			slot->value = NEVER_NAMED;
+		else if (found)
+			slot->value = number_of(sampled, code, jit_code_function(code, found));
 	}
 }
 

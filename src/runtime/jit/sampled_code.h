@@ -2,9 +2,9 @@
  * The generated functions that samples refer to. An address alone does not say which function ran,
  * as a JIT reuses its addresses, so the offset of a sample takes one of three forms:
  *
- *   a function's number and the distance into it   if one had been announced at the time
- *   the address                                    if none had; the first one that is, later,
- * counts the address, marked as doubtful                if nothing can tell which function it was
+ *   - a function's number and the distance into it, if one had been announced at the time;
+ *   - the address, if none had: the first one that is announced there later counts;
+ *   - the address, marked as doubtful, if nothing can tell which function it was.
  *
  * A function stays here for as long as the history has a sample of it, whatever the JIT has done.
  */
@@ -22,8 +22,7 @@ struct sampled_function {
 /* All zeros is an empty one. */
 struct sampled_code {
 	struct u64map functions; /* by number */
-	struct u64map unnamed; /* each address of the second form → 1, plus a number once that is
-				  decided */
+	struct u64map unnamed; /* each address of the second form → what is known of its function */
 	uint64_t last_number;
 	size_t bytes; /* of the functions */
 };
@@ -44,9 +43,12 @@ bool sampled_code_find(const struct sampled_code *sampled, const struct jit_code
 		       uint64_t offset, uint64_t time, struct sampled_function *function,
 		       uint64_t *address);
 
-/* Gives the unnamed addresses the functions that have been announced for them. Call it before any
- * are dropped. */
-void sampled_code_name_late(struct sampled_code *sampled, struct jit_code *code);
+/*
+ * Gives the unnamed addresses the functions that have been announced for them. Call it before any
+ * are dropped. `code` must have all that was announced before `polled_at`.
+ */
+void sampled_code_name_late(struct sampled_code *sampled, struct jit_code *code,
+			    uint64_t polled_at);
 
 /* Forgets all that none of these offsets refers to. */
 void sampled_code_keep_only(struct sampled_code *sampled, const struct u64map *offsets);
