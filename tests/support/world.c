@@ -102,6 +102,23 @@ void world_sample(struct world *world, const struct made_sample *made)
 		   });
 }
 
+void world_sample_at(struct world *world, pid_t pid, uint64_t address)
+{
+	world_take(world, (struct record){ RECORD_SAMPLE, .pid = pid, .tid = pid,
+					   .sample = { address, 1 } });
+}
+
+void write_process(pid_t pid, pid_t inner_pid, uint64_t start_ticks)
+{
+	write_file(format("proc/%d/status", pid),
+		   format("Name:\tvm\nState:\tR\nTgid:\t%d\nUid:\t%u\t%u\nNStgid:\t%d\t%d\n", pid,
+			  getuid(), getuid(), pid, inner_pid));
+	write_file(format("proc/%d/stat", pid),
+		   format("%d (v) m) R 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 %" PRIu64
+			  " 0\n",
+			  pid, start_ticks));
+}
+
 void world_advance(struct world *world, uint64_t time)
 {
 	world->time = time;

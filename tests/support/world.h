@@ -59,6 +59,12 @@ struct made_sample {
 
 void world_sample(struct world *world, const struct made_sample *made);
 
+/* One sample in user space, without a stack. */
+void world_sample_at(struct world *world, pid_t pid, uint64_t address);
+
+/* Puts a process into the made-up /proc. It started so many clock ticks after the boot. */
+void write_process(pid_t pid, pid_t inner_pid, uint64_t start_ticks);
+
 /* Moves the time forward, and lets the model tidy up. */
 void world_advance(struct world *world, uint64_t time);
 

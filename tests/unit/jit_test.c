@@ -43,17 +43,12 @@ static void jit_destroy(struct jit *jit)
 }
 
 /* Process 900, which is 7 in its own namespace and started at that tick. */
-static struct jit *make_process(const char *start_tick)
+static struct jit *make_process(uint64_t start_tick)
 {
 	struct jit *jit = xcalloc(1, sizeof *jit);
 
 	jit->files.pid = jit->files.tid = 900;
-	write_file("proc/900/status",
-		   format("Name:\tvm\nState:\tR\nTgid:\t900\nUid:\t%u\t%u\nNStgid:\t900\t7\n",
-			  getuid(), getuid()));
-	write_file("proc/900/stat",
-		   format("900 (v) m) R 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 %s 0\n",
-			  start_tick));
+	write_process(900, 7, start_tick);
 	return jit;
 }
 
@@ -69,7 +64,7 @@ static const char *latest(struct jit *jit, uint64_t address)
 
 static void test_a_map_in_every_spelling_as_it_grows(void **state)
 {
-	struct jit *jit = make_process("0");
+	struct jit *jit = make_process(0);
 
 	write_file(
 		MAP, BYTE_ORDER_MARK
@@ -89,7 +84,7 @@ static void test_a_map_in_every_spelling_as_it_grows(void **state)
 
 static void test_the_last_line_is_dated_by_the_files_time(void **state)
 {
-	struct jit *jit = make_process("0");
+	struct jit *jit = make_process(0);
 
 	write_file(MAP, "1000 10 old\n");
 	latest(jit, 0);
@@ -110,12 +105,11 @@ static void test_the_timeline_follows_names_that_come_late(void **state)
 	struct query query = { .filter = { { { KEY_SYMBOL, { "late", "[jit]" } } }, 1 },
 			       .timeline = true };
 
-	jit_destroy(make_process("0"));
+	jit_destroy(make_process(0));
 	world->model.start_time = world->time = clock_now();
 	world_map(world, 900, 900, 0x1000, 0x2000, "//anon");
 	for (size_t announced = 0; announced <= 1; announced++) {
-		world_take(world, (struct record){ RECORD_SAMPLE, .pid = 900, .tid = 900,
-						   .sample = { 0x1000, 1 } });
+		world_sample_at(world, 900, 0x1000);
 		world_advance(world, world->time + SECOND);
 		auto_result struct result *result = world_query(world, query);
 
@@ -128,7 +122,7 @@ static void test_the_timeline_follows_names_that_come_late(void **state)
 
 static void test_a_map_that_an_earlier_process_left_is_not_used(void **state)
 {
-	struct jit *jit = make_process("100");
+	struct jit *jit = make_process(100);
 
 	write_file(MAP, "1000 10 stale\n");
 	shell("touch -d 2001-01-01 " MAP);
@@ -147,7 +141,7 @@ static void test_a_link_a_fifo_or_a_giant_in_place_of_a_map_gives_nothing(void *
 	write_file("outside", "1000 10 secret\n");
 	write_file(MAP, "");
 	for (size_t i = 0; i < COUNT_OF(traps); i++) {
-		struct jit *jit = make_process("0");
+		struct jit *jit = make_process(0);
 
 		shell("rm " MAP " && %s", traps[i]);
 		assert_string_equal(latest(jit, 0x1000), "nothing");
