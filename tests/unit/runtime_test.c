@@ -102,10 +102,10 @@ static void test_the_names_of_sampled_functions_count_towards_the_history(void *
 			world_sample_at(world, PID, address_of(i, version));
 		world_advance(world, world->time + SECOND);
 		model_tend(model); /* the first has only weighed the names */
-		assert_int_equal(model->profile.owners_bytes, dso_set_history_bytes(&model->dsos));
+		assert_int_equal(model->profile.dso_bytes, dso_set_history_bytes(&model->dsos));
 		assert_true(profile_bytes(&model->profile) <= budget);
 	}
-	assert_between(model->profile.owners_bytes, 10 * KIB, (double)budget);
+	assert_between(model->profile.dso_bytes, 10 * KIB, (double)budget);
 	assert_between(dso_bytes(generated_dso(world)), 0, 2 * MIB);
 	auto_result struct result *result = world_query(world, (struct query){ 0 });
 
