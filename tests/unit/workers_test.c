@@ -31,7 +31,7 @@ static void run(struct job *base)
 	job->pid = getpid();
 	for (uint64_t end = clock_now() + job->spins_for; clock_now() < end;)
 		;
-	job->was_let_in = !job->enters || job_enter(job->enters, "entered");
+	job->was_let_in = !job->enters || job_enter(job->enters, "entered") == 0;
 	if (job->gate && job->was_let_in && read(job->gate, &(char){ 0 }, 1) != 1)
 		abort();
 	job_leave();
