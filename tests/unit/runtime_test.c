@@ -3,7 +3,7 @@
 
 #include "dso/retire.h"
 #include "profile/budget.h"
-#include "runtime/jit/jit_files.h"
+#include "runtime/generated_state.h"
 
 #include <inttypes.h>
 #include <sys/stat.h>
@@ -122,9 +122,10 @@ static void test_a_late_name_survives_the_pruning_of_its_function(void **state)
 	/* Before any announcement was read. */
 	world->model.start_time = world->time = clock_now();
 	world_sample_at(world, PID, address_of(5, 0));
+	world->time += MINUTE;
 	for (unsigned version = 0; version < 100; version++) {
 		compile_all(version);
-		world_advance(world, world->time + HOUR);
+		world_advance(world, world->time + SECOND);
 		world_sample_at(world, PID, address_of(0, version));
 	}
 	assert_int_equal(samples_of(world, "f5.v0"), 1);
@@ -164,6 +165,23 @@ static void pad_map_to(uint64_t size)
 {
 	assert_int_equal(truncate(MAP, (off_t)size - 1), 0);
 	announce("\n");
+}
+
+static void test_a_poll_that_began_before_a_sample_is_not_enough_for_it(void **state)
+{
+	struct world *world = start_jit("vm", 64 * MIB);
+
+	world_sample_at(world, PID, CODE_AT + 0x100); /* which stays without a name */
+	announce("10000000 10 old\n");
+	pad_map_to(MIB);
+	/* This begins a poll of several steps, and the first runs at once. */
+	dso_set_refresh(&world->model.dsos);
+	assert_true(workers_await(world->model.pools[POOL_OPENER],
+				  as_generated(generated_dso(world))->aside, FOREVER));
+	announce("10000000 10 new\n");
+	world_sample_at(world, PID, CODE_AT);
+	assert_int_equal(samples_of(world, "new"), 1);
+	world_destroy(world);
 }
 
 static void test_a_map_is_followed_beyond_the_size_that_is_read_at_once(void **state)
@@ -290,6 +308,7 @@ int main(void)
 		TEST(test_the_names_of_sampled_functions_count_towards_the_history),
 		TEST(test_a_late_name_survives_the_pruning_of_its_function),
 		TEST(test_no_old_name_is_given_while_the_map_cannot_be_polled),
+		TEST(test_a_poll_that_began_before_a_sample_is_not_enough_for_it),
 		TEST(test_a_map_is_followed_beyond_the_size_that_is_read_at_once),
 		TEST(test_no_old_name_is_given_once_a_map_is_refused),
 		TEST(test_a_runtime_is_not_known_by_its_name),
