@@ -93,9 +93,9 @@ static void limit_maps(struct process *process, const struct record *record)
 	process->most_maps = MANY_MAPS;
 }
 
-static void note_file(struct process *process, const char *path)
+static void note_file(struct process *process, const char *path, uint64_t time)
 {
-	process->runtime_is_known = false;
+	process->new_files_from = MIN(process->new_files_from, time);
 	if (is_jitdump_path(path)) {
 		free(process->jitdump_path);
 		process->jitdump_path = xstrdup(path);
@@ -114,7 +114,7 @@ static void add_code_map(struct machine *machine, const struct thread *thread,
 		struct file_user user = thread_as_user(thread, &map);
 
 		map.dso = dso_for_map(machine->dsos, &record->map, &user);
-		note_file(process, record->map.path);
+		note_file(process, record->map.path, record->time);
 	} else if (old) {
 		map.replaced = old->dso ? old->dso : old->replaced;
 		map.offset = old->offset + (map.start - old->start);

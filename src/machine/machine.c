@@ -35,7 +35,6 @@ void process_forget_program(struct process *process)
 	process->maps = process->data_maps = NULL;
 	process->jitdump_path = NULL;
 	process->generated = NULL;
-	process->runtime_is_known = false;
 }
 
 static void release_thread(struct machine *machine, struct thread *thread)

@@ -21,9 +21,11 @@ struct process {
 	struct map_set *data_maps; /* all, if the machine tracks data */
 	uint32_t known_in; /* the machine's epoch in which all of its maps were last known; or 0 */
 	uint64_t looked_up_at;
-	size_t most_maps;      /* in either set, before it is thinned */
-	struct dso *generated; /* once it has run generated code */
-	bool runtime_is_known; /* it has mapped no file since its runtime was last looked for */
+	size_t most_maps;              /* in either set, before it is thinned */
+	struct dso *generated;         /* once it has run generated code */
+	const struct runtime *runtime; /* of that code */
+	uint64_t runtime_sought_at;
+	uint64_t new_files_from; /* when it first mapped a file after that search; or FOREVER */
 	char *jitdump_path;
 	struct machine *guest; /* if it is a VMM */
 };

@@ -7,7 +7,8 @@
 #include "runtime/runtimes.h"
 
 enum {
-	COMPARED_BYTES = 1024
+	COMPARED_BYTES = 1024,
+	MAPS_A_MILLISECOND = 1024, /* of the time between two searches for a runtime */
 };
 
 static void use(const struct thread *thread, const struct map *map, struct dso *dso)
@@ -71,21 +72,30 @@ static const struct map *identify_replacement(struct machine *machine, const str
 	return map_set_find(thread->process->maps, address);
 }
 
-static void find_runtime(const struct thread *thread)
+/* A search passes every map, so a process that has thousands is searched less often. */
+static bool should_seek_runtime(const struct process *process, uint64_t time)
+{
+	return process->new_files_from != FOREVER &&
+	       subtract_or_zero(time, process->runtime_sought_at) >=
+		       map_set_count(process->maps) / MAPS_A_MILLISECOND * MILLISECOND;
+}
+
+static void seek_runtime(const struct thread *thread, uint64_t time)
 {
 	struct process *process = thread->process;
-	const struct runtime *runtime = &unknown_runtime;
 
 	for (const struct map *map = NULL; (map = map_set_next(process->maps, map));) {
+		if (!map->dso || map->mapped_at < process->new_files_from)
+			continue;
 		struct file_user user = thread_as_user(thread, map);
 
-		if (map->dso)
-			runtime = runtime_of_file(map->dso, &user, runtime);
+		process->runtime = runtime_of_file(map->dso, &user, process->runtime);
 	}
-	generated_set_runtime(process->generated, runtime);
+	generated_set_runtime(process->generated, process->runtime);
 	if (process->jitdump_path)
 		generated_set_jitdump(process->generated, process->jitdump_path);
-	process->runtime_is_known = true;
+	process->runtime_sought_at = time;
+	process->new_files_from = FOREVER;
 }
 
 static struct code resolve_generated(struct machine *machine, const struct thread *thread,
@@ -95,10 +105,12 @@ static struct code resolve_generated(struct machine *machine, const struct threa
 
 	if (!process->generated) {
 		process->generated = generated_create(machine->dsos, process->pid, process->name);
-		process->runtime_is_known = false;
+		process->runtime = &unknown_runtime;
+		process->new_files_from = 0;
+		seek_runtime(thread, time);
+	} else if (should_seek_runtime(process, time)) {
+		seek_runtime(thread, time);
 	}
-	if (!process->runtime_is_known)
-		find_runtime(thread);
 	machine->generated_code_at = time;
 	return (struct code){ process->generated,
 			      generated_offset(process->generated, thread->tid, address, time) };

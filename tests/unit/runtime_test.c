@@ -301,6 +301,27 @@ static void test_a_runtime_that_is_loaded_later_is_found_and_outranks_python(voi
 	world_destroy(world);
 }
 
+static void test_so_is_one_in_a_process_that_maps_files_without_end(void **state)
+{
+	skip_without("gcc");
+	struct world *world = start_jit("service", 64 * MIB);
+
+	for (uint64_t i = 0; i < 20000; i++) {
+		world->time += MICROSECOND;
+		world_map(world, PID, PID, 2 * CODE_AT + i * KIB, 2 * CODE_AT + (i + 1) * KIB,
+			  "/gone");
+		world_sample_at(world, PID, CODE_AT);
+		if (i == 10000)
+			map_built_file(world, "jvm.so", "void *gHotSpotVMStructs;", "-shared");
+	}
+	world->time += SECOND;
+	assert_matches(advice_after_a_sample(world), "--jvm-attach");
+	world_map(world, PID, PID, 0x1000, 0x2000, "/gone");
+	world->time += SECOND;
+	assert_matches(advice_after_a_sample(world), "--jvm-attach");
+	world_destroy(world);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -314,6 +335,7 @@ int main(void)
 		TEST(test_a_runtime_is_not_known_by_its_name),
 		TEST(test_a_runtime_is_known_by_a_symbol_that_it_defines),
 		TEST(test_a_runtime_that_is_loaded_later_is_found_and_outranks_python),
+		TEST(test_so_is_one_in_a_process_that_maps_files_without_end),
 	};
 
 	return RUN_TESTS(tests);
