@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "os/file.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -75,6 +76,9 @@ void exit_despite_children(int status)
 	CLEANUP(int_vec_free) int_vec descriptors = { 0 };
 
 	file_list_numbers(&descriptors, "/proc/self/fd");
+	/* Other threads still run, so each descriptor is replaced: a closed one could be reused. */
+	int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+
 	vec_foreach(fd, &descriptors) {
 		auto_free char *link = xasprintf("/proc/self/fd/%d", *fd);
 		char target[8] = "";
@@ -82,7 +86,7 @@ void exit_despite_children(int status)
 		/* Not files: closing one may wait for its file system. */
 		if (readlink(link, target, sizeof target - 1) > 0 &&
 		    (*target != '/' || text_after(target, "/dev/")))
-			close(*fd);
+			dup2(null, *fd);
 	}
 	_exit(status);
 }
