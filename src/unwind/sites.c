@@ -137,7 +137,7 @@ static bool analyse_file(struct sites *sites, struct code code, const struct abi
 
 	if (!elf_layout_address(&tables->layout, code.offset, &address))
 		return dso_is_complete(code.dso);
-	if (site->key.is_return)
+	if (site_is_return(&site->key))
 		find_arrival(sites, code, site);
 	/* A signal handler returns to the start of a trampoline, which no call precedes. */
 	/* On arm64, its row describes only the frame record; so there the saved context is read. */
@@ -156,10 +156,10 @@ static bool analyse_file(struct sites *sites, struct code code, const struct abi
 	if (rule_from_cfi(tables, address, abi, site))
 		return true;
 	if (tables->layout.entry &&
-	    address - tables->layout.entry < (site->key.is_return ? ENTRY_SIZE : 1))
+	    address - tables->layout.entry < (site_is_return(&site->key) ? ENTRY_SIZE : 1))
 		site->rule.kind = RULE_OUTERMOST;
 	else
-		site->rule = infer_rule(sites, code, site->key.is_return, abi);
+		site->rule = infer_rule(sites, code, site_is_return(&site->key), abi);
 	return dso_is_complete(code.dso);
 }
 
@@ -176,14 +176,15 @@ const struct site *sites_analyse(struct sites *sites, const struct site_key *key
 {
 	struct code code = { dso, key->offset };
 	struct site *site = &sites->uncached;
-	enum frame_convention convention = dso_frame_convention(dso, code.offset, key->is_return);
+	enum frame_convention convention =
+		dso_frame_convention(dso, code.offset, site_is_return(key));
 	bool is_final = dso_offset_is_stable(dso, code.offset);
 
 	*site = (struct site){ .key = *key };
 	if (convention == FRAMES_BY_TABLES)
 		is_final = analyse_file(sites, code, abi, site);
 	else
-		site->rule = is_final ? infer_rule(sites, code, key->is_return, abi)
+		site->rule = is_final ? infer_rule(sites, code, site_is_return(key), abi)
 				      : rule_for_convention(convention, abi);
 	if (!is_final)
 		return site;

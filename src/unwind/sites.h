@@ -20,10 +20,16 @@ enum arrival {
 };
 
 struct site_key {
-	uint64_t offset;
-	uint64_t dso : 63;
-	uint64_t is_return : 1; /* the offset is then one less than the return address's */
+	uint64_t offset; /* for a return address, one less than that */
+	/* Twice the DSO's id, plus 1 for a return address. Bit-fields would slow down each lookup.
+	 */
+	uint64_t dso_and_return;
 };
+
+static inline bool site_is_return(const struct site_key *key)
+{
+	return key->dso_and_return & 1;
+}
 
 struct site {
 	struct site_key key;
@@ -48,7 +54,7 @@ const struct site *sites_analyse(struct sites *sites, const struct site_key *key
 static inline const struct site *sites_find(struct sites *sites, struct code code, bool is_return,
 					    const struct abi *abi)
 {
-	struct site_key key = { code.offset, dso_id(code.dso), is_return };
+	struct site_key key = { code.offset, 2 * dso_id(code.dso) + is_return };
 	uint32_t id = interner_find(&sites->known, &key, sizeof key);
 
 	return id ? interner_at(&sites->known, id) : sites_analyse(sites, &key, code.dso, abi);

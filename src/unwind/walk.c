@@ -61,7 +61,6 @@ static enum step step_by_libunwind(struct walk *walk, const struct frame *frame,
 
 static enum step step(struct walk *walk, const struct frame *frame, const struct rule *rule)
 {
-
 	uint64_t sp = walk->registers.values[walk->abi->sp];
 	enum step result = STEP_FAILED;
 
@@ -109,32 +108,36 @@ static enum stack_end reason_for_end(struct walk *walk, enum step result, const 
 
 static enum stack_end walk_frames(struct walk *walk)
 {
-	struct frame frame = { 0 }, callee;
+	/* The two swap roles at each step, as copying one just after it was written stalls the CPU.
+	 */
+	struct frame frames[2] = { 0 };
 	struct rule rule = { .interrupts = true };
 
-	for (;;) {
-		callee = frame;
-		frame = (struct frame){ .pc = plain_address(walk->registers.values[walk->abi->pc]),
-					.is_return = !rule.interrupts };
-		frame.code = walk_resolve(walk, frame.pc - frame.is_return);
+	for (size_t depth = 0;; depth++) {
+		struct frame *frame = &frames[depth % 2];
+		const struct frame *callee = &frames[(depth + 1) % 2];
+
+		*frame = (struct frame){ .pc = plain_address(walk->registers.values[walk->abi->pc]),
+					 .is_return = !rule.interrupts };
+		frame->code = walk_resolve(walk, frame->pc - frame->is_return);
 		enum stack_end end_if_invalid = rule.inferred ? STACK_NO_RULE : STACK_BAD_FRAME;
 
-		if (!walk_is_mapped(walk, frame.code))
-			return callee.code.dso ? end_if_invalid : STACK_NO_RULE;
-		const struct site *site =
-			sites_find(&walk->unwinder->sites, frame.code, frame.is_return, walk->abi);
+		if (!walk_is_mapped(walk, frame->code))
+			return callee->code.dso ? end_if_invalid : STACK_NO_RULE;
+		const struct site *site = sites_find(&walk->unwinder->sites, frame->code,
+						     frame->is_return, walk->abi);
 
 		if (site->arrival == ARRIVAL_IMPOSSIBLE ||
-		    (callee.guessed && !guess_is_confirmed(walk, &callee, &frame, site)))
+		    (callee->guessed && !guess_is_confirmed(walk, callee, frame, site)))
 			return end_if_invalid;
 		bool is_trampoline = site->arrival == ARRIVAL_SIGNAL_RETURN;
 
-		frame.code.offset += is_trampoline;
-		if (!unwinder_push(walk->unwinder, frame.code,
-				   frame.pc - frame.is_return + is_trampoline))
+		frame->code.offset += is_trampoline;
+		if (!unwinder_push(walk->unwinder, frame->code,
+				   frame->pc - frame->is_return + is_trampoline))
 			return STACK_TOO_DEEP;
-		rule = site->rule.kind == RULE_GUESS ? guess_rule(walk, &frame) : site->rule;
-		enum step result = step(walk, &frame, &rule);
+		rule = site->rule.kind == RULE_GUESS ? guess_rule(walk, frame) : site->rule;
+		enum step result = step(walk, frame, &rule);
 
 		if (result != STEP_TAKEN)
 			return reason_for_end(walk, result, &rule);
