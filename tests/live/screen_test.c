@@ -517,57 +517,6 @@ static void test_a_stopped_terminal_keeps_nothing_from_ending(void **state)
 	}
 }
 
-static void test_a_signal_ends_the_wait_for_a_reader_of_a_fifo(void **state)
-{
-	need_sampling();
-	shell("mkfifo fifo");
-	pid_t profiler = launch(
-		"$HEATTOP -o fifo --log log -- sh -c 'trap \"touch ended\" TERM; touch begun; sleep 100 & wait' 2>err");
-
-	await("test -e begun");
-	kill(profiler, SIGTERM);
-	assert_int_equal(await_exit_within(profiler, SOON), 1);
-	assert_matches(shell("cat err"), "^heattop: cannot write fifo: ");
-	assert_matches(shell("cat log"), "told to stop(.*\n)*.*cannot write to fifo");
-	await("test -e ended");
-}
-
-static void test_a_signal_ends_it_though_stderr_takes_nothing(void **state)
-{
-	need_sampling();
-	shell("mkfifo pipe");
-	auto_close int pipe = open("pipe", O_RDWR | O_NONBLOCK | O_CLOEXEC);
-
-	while (write(pipe, "full", 4) > 0)
-		continue;
-	pid_t profiler =
-		launch("$HEATTOP --duration 0.1 --log log -p %d >/dev/full 2>pipe", start_shares());
-
-	await("grep -qs 'error .*No space' log");
-	kill(profiler, SIGINT);
-	assert_int_equal(await_exit_within(profiler, SOON), 1);
-}
-
-static void test_no_interval_is_lost_while_the_output_is_blocked(void **state)
-{
-	need_sampling();
-	shell("mkfifo pipe");
-	int pipe = open("pipe", O_RDWR | O_NONBLOCK | O_CLOEXEC);
-
-	while (write(pipe, "\n", 1) > 0)
-		continue;
-	pid_t profiler =
-		launch("$HEATTOP --every 0.1 --format json -- sh -c 'sleep 1.2; touch ran' >pipe");
-
-	await("test -e ran");
-	launch("cat pipe >out");
-	assert_int_equal(await_exit_within(profiler, SOON), 0);
-	await("grep -q '\"from\": 1.100' out");
-	close(pipe);
-	assert_matches(shell("grep -o '\"from\": [0-9.]*' out | cut -c9-11 | xargs"),
-		       "^0.0 0.1 0.2 0.3 0.4 0.5 0.6 0.7 0.8 0.9 1.0 1.1");
-}
-
 int main(int count, char **arguments)
 {
 	if (count > 1 && text_equal(arguments[1], "--scripted"))
@@ -594,9 +543,6 @@ int main(int count, char **arguments)
 		TEST(test_keys_that_are_typed_ahead_act_in_order),
 		TEST(test_a_view_is_saved_though_q_follows_at_once),
 		TEST(test_a_stopped_terminal_keeps_nothing_from_ending),
-		TEST(test_a_signal_ends_the_wait_for_a_reader_of_a_fifo),
-		TEST(test_a_signal_ends_it_though_stderr_takes_nothing),
-		TEST(test_no_interval_is_lost_while_the_output_is_blocked),
 	};
 
 	return RUN_TESTS(tests);

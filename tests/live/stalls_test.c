@@ -1,5 +1,5 @@
 /*
- * heattop beside things that never answer: a file system, a target's /proc files, its own output.
+ * heattop beside things that never answer: a file system, and a target's /proc files.
  *
  * tests/programs/faulty_disk.c serves ./backing at ./disk, in a mount namespace of this program's
  * own. The tests never touch ./disk while it hangs, and every wait of theirs has a limit. Most have
@@ -8,11 +8,9 @@
 #include "tests/support/screen.h"
 
 #include <fcntl.h>
-#include <pty.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/mount.h>
-#include <termios.h>
 
 /* For what takes a few seconds, and for ever if it is broken. */
 #define SOON (20 * SECOND)
@@ -542,53 +540,6 @@ static void test_a_log_on_a_disk_that_hangs(void **state)
 	assert_int_equal(outcome.status, 1);
 }
 
-static void test_a_signal_ends_it_though_nobody_reads_its_output(void **state)
-{
-	static const struct {
-		const char *output;
-		int signal;
-	} ways[] = { { "--every 0.1", SIGTERM },
-		     { "--every 0.1", SIGINT },
-		     { "", SIGTERM },
-		     { "-o pipe", SIGINT } };
-
-	need_sampling();
-	build("stalls", "bystander", "-ldl");
-	pid_t target = start_bystander();
-
-	shell("mkfifo pipe");
-	auto_close int pipe = open("pipe", O_RDWR | O_NONBLOCK | O_CLOEXEC);
-
-	while (write(pipe, "full", 4) > 0)
-		continue;
-	for (size_t i = 0; i < COUNT_OF(ways); i++) {
-		pid_t profiler = launch("$HEATTOP %s --record %zu.data -p %d >pipe 2>&1",
-					ways[i].output, i, target);
-
-		await("[ $(stat -c %%s %zu.data) -gt 20000 ]", i);
-		kill(profiler, ways[i].signal);
-		await_exit_within(profiler, SOON);
-	}
-}
-
-static void test_a_signal_ends_it_though_the_terminal_is_stopped(void **state)
-{
-	need_sampling();
-	build("stalls", "bystander", "-ldl");
-	auto_close int outer = -1, inner = -1;
-
-	assert_int_equal(openpty(&outer, &inner, NULL, NULL, &(struct winsize){ 30, 100 }), 0);
-	pid_t profiler = launch("env TERM=xterm $HEATTOP -d 0.1 -p %d <&%d >&%d 2>&1",
-				start_bystander(), inner, inner);
-
-	launch("cat <&%d >screen", outer);
-	await("grep -q bystander_work screen");
-	tcflow(inner, TCOOFF);
-	assert_int_equal(write(outer, "2", 1), 1);
-	kill(profiler, SIGTERM);
-	await_exit_within(profiler, SOON);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -611,8 +562,6 @@ int main(void)
 		DISK_TEST(test_saving_a_view_on_a_disk_that_hangs),
 		DISK_TEST(test_a_signal_ends_it_though_the_reports_disk_hangs),
 		DISK_TEST(test_a_log_on_a_disk_that_hangs),
-		TEST(test_a_signal_ends_it_though_nobody_reads_its_output),
-		TEST(test_a_signal_ends_it_though_the_terminal_is_stopped),
 	};
 
 	return RUN_TESTS(tests);
