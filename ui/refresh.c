@@ -16,6 +16,10 @@
 
 #define SLOW_QUERY (250 * MILLISECOND)
 
+enum {
+	FEW_SAMPLES = 50 /* so that the rows will soon be quite different */
+};
+
 /* What becomes the shown state together with the result. */
 struct attempt {
 	const struct view *view;
@@ -51,6 +55,8 @@ static void schedule_next(struct ui *ui, const struct attempt *attempt)
 	const struct engine_status *status = &ui->status;
 	uint64_t now = clock_now(), took = now - attempt->began;
 	bool has_rows = ui->result->rows.count;
+	bool is_starting = status->now < FIRST_ROWS_FOR &&
+			   (!has_rows || ui->result->window.shown.samples < FEW_SAMPLES);
 	bool is_filling =
 		ui->query.window.to > status->closed_until || !span_length(ui->query.window);
 
@@ -63,9 +69,7 @@ static void schedule_next(struct ui *ui, const struct attempt *attempt)
 	if (status->ended || !is_filling)
 		ui->refresh.poll_at = FOREVER;
 	else
-		ui->refresh.poll_at =
-			now + (status->now < FIRST_ROWS_FOR && !has_rows ? FIRST_ROWS_EVERY
-									 : FILLING_EVERY);
+		ui->refresh.poll_at = now + (is_starting ? FIRST_ROWS_EVERY : FILLING_EVERY);
 }
 
 static void take_result(struct ui *ui, struct answer *answer)

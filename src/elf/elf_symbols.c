@@ -254,7 +254,9 @@ static uint32_t find_defined(const struct elf_file *file, uint32_t type, const c
 
 uint32_t elf_symbols_defined(const struct elf_file *file, const char *const *names)
 {
-	return find_defined(file, SHT_DYNSYM, names) | find_defined(file, SHT_SYMTAB, names);
+	uint32_t exported = find_defined(file, SHT_DYNSYM, names);
+
+	return exported ? exported : find_defined(file, SHT_SYMTAB, names);
 }
 
 void elf_symbols_deinit(struct elf_symbols *symbols)

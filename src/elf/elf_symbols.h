@@ -32,7 +32,10 @@ void elf_symbols_follow_jumps(struct elf_symbols *symbols, const struct elf_file
 /* The function that holds the address, or NULL. Its name is "" if only its extent is known. */
 const struct symbol *elf_symbols_find(const struct elf_symbols *symbols, uint64_t address,
 				      const char **name);
-/* Which of these names the file defines, as a bit for each. The list ends with NULL. */
+/*
+ * Which of these names the file exports or, if none, defines, as a bit for each. The list ends with
+ * NULL.
+ */
 uint32_t elf_symbols_defined(const struct elf_file *file, const char *const *names);
 
 static inline size_t elf_symbols_bytes(const struct elf_symbols *symbols)
