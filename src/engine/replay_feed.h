@@ -7,4 +7,4 @@
 struct feed *replay_feed_open(struct run_state *run, struct error *error);
 
 /* Begins the run, once nothing else can fail. */
-void replay_feed_start(struct feed *feed);
+void replay_feed_start(struct feed *base);

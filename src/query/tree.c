@@ -118,11 +118,14 @@ static bool count_total(struct tree_builder *builder, uint32_t id)
 
 static void list_frames(struct tree_builder *builder)
 {
-	assert(builder->entry->key.path);
+	uint32_t id = builder->entry->key.path;
+
+	assert(id);
 	builder->frames.count = 0;
-	for (uint32_t id = builder->entry->key.path; id;
-	     id = filter_cache_path(builder->cache, id)->key.parent)
+	do {
 		vec_push(&builder->frames, filter_cache_path(builder->cache, id)->key.function);
+		id = filter_cache_path(builder->cache, id)->key.parent;
+	} while (id);
 	for (builder->self_at = 0;
 	     function_at(builder, builder->frames.items[builder->self_at])->key.inlined;)
 		builder->self_at++;

@@ -1,6 +1,8 @@
 #include "sampling/channel.h"
 
 #include "base/clock.h"
+#include "base/log.h"
+#include "base/number.h"
 #include "sampling/events/access.h"
 
 #include <errno.h>
@@ -170,4 +172,13 @@ int channel_claim(struct channel *channel, const struct attachment *to, const st
 	if (record->id > newest)
 		u64map_set(&channel->newest_id, key, record->id);
 	return record->id < newest ? -1 : (int)event - 1;
+}
+
+void channel_log(const struct channel *channel, const char *purpose)
+{
+	const struct event_set *set = &channel->current;
+
+	log_info("opened %zu events for %s, on %s: %zu rings of %zu KiB, stack copies of %u bytes",
+		 set->open.count, purpose, set->per_cpu ? "CPUs" : "tasks", set->rings->rings.count,
+		 set->rings->size / KIB, set->attrs.items[0].sample_stack_user);
 }

@@ -62,3 +62,6 @@ void channel_finish_change(struct channel *channel, const struct attachment *to,
 /* The place of the event that wrote a record; -1 if it is not ours, or is a duplicate. */
 int channel_claim(struct channel *channel, const struct attachment *to,
 		  const struct record *record);
+
+/* Says in the log what an open channel consists of. */
+void channel_log(const struct channel *channel, const char *purpose);

@@ -38,11 +38,7 @@ bool live_open_channel(struct live *live, enum channel_name name, struct channel
 		log_warning("cannot open the events for %s: %s", purposes[name], error->message);
 		return false;
 	}
-	const struct event_set *set = &live->channels[name].current;
-
-	log_info("opened %zu events for %s, on %s: %zu rings of %zu KiB, stack copies of %u bytes",
-		 set->open.count, purposes[name], plan.per_cpu ? "CPUs" : "tasks",
-		 set->rings->rings.count, set->rings->size / KIB, plan.attrs[0].sample_stack_user);
+	channel_log(&live->channels[name], purposes[name]);
 	return true;
 }
 
