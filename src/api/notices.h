@@ -35,7 +35,8 @@ void notices_set(struct notices *notices, const char *topic, const char *format,
 /* Says that the cause of the topic's notice, if it has one, passed at that record time. */
 void notices_end(struct notices *notices, const char *topic, uint64_t time);
 
-/* Appends the texts of those that were still in force after that record time, unless it has them.
+/*
+ * Appends the texts of those that were still in force after that record time, unless it has them.
  */
 void notices_list(struct notices *notices, uint64_t since, bool untranslated, string_vec *texts);
 

@@ -19,7 +19,9 @@ struct map {
 struct map_set;
 
 enum {
-	/* Twice what Linux allows a process by default, so most of so many must have been unmapped.
+	/*
+	 * Twice what Linux allows a process by default, so most of so many must have been
+	 * unmapped.
 	 */
 	MANY_MAPS = 128 * 1024
 };

@@ -1,4 +1,6 @@
-/* Keeps a process's announcements up to date: polls its files, and asks its runtime to write them.
+/*
+ * Keeps a process's announcements up to date: polls its files, and asks its runtime to write
+ * them.
  */
 #pragma once
 

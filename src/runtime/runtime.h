@@ -22,7 +22,8 @@ struct runtime {
 
 	/* The rest is optional. */
 
-	/* How the names of its functions may start, which gives away one whose files are missing.
+	/*
+	 * How the names of its functions may start, which gives away one whose files are missing.
 	 */
 	const char *name_prefix;
 	/* How to find the caller of a function, which is NULL if it has not been announced. */
@@ -33,7 +34,6 @@ struct runtime {
 	 */
 	bool (*ask_for_map)(const struct host *host, pid_t pid, const atomic_bool *cancelled,
 			    struct error *error);
-	/* The notice for a failure of that, with %d for the pid and %s for the cause. Mark it too.
-	 */
+	/* The notice if ask_for_map() fails, in N_(), with %d for the pid and %s for the cause. */
 	const char *refusal;
 };

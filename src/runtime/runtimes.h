@@ -6,7 +6,9 @@
 /* For a process of none of them. */
 extern const struct runtime unknown_runtime;
 
-/* The runtime that a file belongs to, or else `best`; of two, the earlier in the list. It may wait.
+/*
+ * The runtime that a file belongs to, or else `best`; of two, the earlier in the list. It may
+ * wait.
  */
 const struct runtime *runtime_of_file(struct dso *dso, const struct file_user *user,
 				      const struct runtime *best);

@@ -21,8 +21,7 @@ enum arrival {
 
 struct site_key {
 	uint64_t offset; /* for a return address, one less than that */
-	/* Twice the DSO's id, plus 1 for a return address. Bit-fields would slow down each lookup.
-	 */
+	/* Twice the DSO's id, plus 1 for a return address. Bit-fields would slow each lookup. */
 	uint64_t dso_and_return;
 };
 

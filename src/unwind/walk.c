@@ -108,8 +108,7 @@ static enum stack_end reason_for_end(struct walk *walk, enum step result, const 
 
 static enum stack_end walk_frames(struct walk *walk)
 {
-	/* The two swap roles at each step, as copying one just after it was written stalls the CPU.
-	 */
+	/* They swap roles at each step, as copying one that was just written stalls the CPU. */
 	struct frame frames[2] = { 0 };
 	struct rule rule = { .interrupts = true };
 

@@ -36,11 +36,11 @@ struct jit_code {
 	VEC(struct jit_entry) entries;
 	struct u64map newest_entry; /* by block */
 	struct strpool names;
-	uint64_t additions;  /* ever */
-	size_t pruned_to;    /* entries */
-	bool has_forgotten;  /* functions that may still be there */
-	bool has_overflowed; /* it has missed an announcement, and must be pruned before it is used
-			      */
+	uint64_t additions; /* ever */
+	size_t pruned_to;   /* entries */
+	bool has_forgotten; /* functions that may still be there */
+	/* It has missed an announcement, and must be pruned before it is used. */
+	bool has_overflowed;
 };
 
 #define JIT_AMBIGUOUS UINT32_MAX

@@ -27,7 +27,8 @@ struct sampled_code {
 	size_t bytes; /* of the functions */
 };
 
-/* The offset for a sample. Unless `is_up_to_date`, announcements before that time may be missing.
+/*
+ * The offset for a sample. Unless `is_up_to_date`, announcements before that time may be missing.
  */
 uint64_t sampled_code_offset(struct sampled_code *sampled, struct jit_code *code, uint64_t address,
 			     uint64_t time, bool is_up_to_date);
