@@ -75,8 +75,9 @@ static void test_the_commands_output_never_mixes_with_ours(void **state)
 static void test_the_command_inherits_nothing_of_ours(void **state)
 {
 	need_sampling();
+	/* Column 16 has signal 33, which the C library takes over in any program with threads. */
 	const char *probe =
-		"sh -c 'ulimit -n; ls /proc/$$/fd; grep -E \"Sig(Blk|Ign)\" /proc/self/status'";
+		"sh -c 'ulimit -n; ls /proc/$$/fd; grep -E \"Sig(Blk|Ign)\" /proc/self/status | cut -c-15,17-'";
 
 	assert_string_equal(shell("ulimit -Sn 777; $HEATTOP -o /dev/null -- %s", probe),
 			    shell("ulimit -Sn 777; %s", probe));
