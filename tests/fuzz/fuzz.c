@@ -46,7 +46,7 @@ static void open_model(struct model *model)
 		abort();
 }
 
-/* Asks for every format, and ends the model. */
+/* Asks for every format. */
 static void report_all(struct model *model)
 {
 	model_tend(model);
@@ -66,7 +66,6 @@ static void report_all(struct model *model)
 					       &(struct engine_status){ 0 }, &query, result },
 			     &out);
 	}
-	model_deinit(model);
 }
 
 static void fuzz_records(struct cursor input)
@@ -110,6 +109,7 @@ static void fuzz_recording(struct cursor input)
 		model_tend(&model);
 	report_all(&model);
 	replay_close(replay);
+	model_deinit(&model);
 }
 
 static void sample_around(struct model *model, enum cpu_mode mode, struct cursor input)
@@ -142,6 +142,7 @@ static void fuzz_proc(struct cursor input)
 	module_watch_deinit(&modules);
 	sample_around(&model, MODE_USER, input);
 	report_all(&model);
+	model_deinit(&model);
 }
 
 static void fuzz_kallsyms(struct cursor input)
@@ -154,6 +155,7 @@ static void fuzz_kallsyms(struct cursor input)
 	sample_around(&model, MODE_KERNEL, input);
 	sample_around(&model, MODE_GUEST_KERNEL, input);
 	report_all(&model);
+	model_deinit(&model);
 }
 
 static void fuzz_jit(struct cursor input,
