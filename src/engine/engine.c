@@ -6,6 +6,7 @@
 #include "engine/collect.h"
 #include "engine/live_feed.h"
 #include "engine/replay_feed.h"
+#include "os/mutex.h"
 #include "os/signals.h"
 
 #include <errno.h>
@@ -52,16 +53,6 @@ struct engine {
 	pthread_t thread;
 	bool running, gave_up_on_recording;
 };
-
-static void unlock(pthread_mutex_t **mutex)
-{
-	pthread_mutex_unlock(*mutex);
-}
-
-/* The mutex is this thread's until the end of the block. */
-#define HOLD(name, mutex)                                                \
-	__attribute__((cleanup(unlock), unused)) pthread_mutex_t *name = \
-		(pthread_mutex_lock(mutex), mutex)
 
 static void describe_first_target(struct run_state *run)
 {
@@ -398,13 +389,9 @@ bool engine_finish_recording(struct engine *engine, uint64_t limit, struct error
 	HOLD(mail, &engine->mutex);
 
 	/* In short waits, so that a watchdog sees this thread run. */
-	while (engine->status.is_recording && clock_now() < deadline) {
-		uint64_t until = MIN(deadline, clock_now() + 100 * MILLISECOND);
-
-		pthread_cond_clockwait(
-			&engine->changed, &engine->mutex, CLOCK_MONOTONIC,
-			&(struct timespec){ (time_t)(until / SECOND), (long)(until % SECOND) });
-	}
+	while (engine->status.is_recording && clock_now() < deadline)
+		condition_wait_until(&engine->changed, &engine->mutex,
+				     MIN(deadline, clock_now() + 100 * MILLISECOND));
 	engine->gave_up_on_recording = engine->status.is_recording;
 	if (engine->recording_problem)
 		return fail(error, _("the recording %s ends early: %s"), path,

@@ -4,11 +4,11 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "os/isolation.h"
+#include "os/mutex.h"
 #include "os/procfs.h"
 #include "os/signals.h"
 
 #include <assert.h>
-#include <errno.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 
@@ -57,29 +57,9 @@ struct workers {
 static atomic_bool abandoned;
 static _Thread_local struct worker *this_worker;
 
-static void unlock(struct workers **pool)
-{
-	pthread_mutex_unlock(&(*pool)->mutex);
-}
-
-/* The pool is this thread's until the end of the block. */
-#define LOCK(pool)                                                        \
-	__attribute__((cleanup(unlock), unused)) struct workers *locked = \
-		(pthread_mutex_lock(&(pool)->mutex), pool)
-
 #define for_each_worker(worker, pool)                                                             \
 	for (struct worker *worker = (pool)->members; (worker) < (pool)->members + (pool)->count; \
 	     (worker)++)
-
-/* Returns false once the deadline has passed. */
-static bool wait_until(struct workers *pool, pthread_cond_t *condition, uint64_t deadline)
-{
-	struct timespec time = { (time_t)(deadline / SECOND), (long)(deadline % SECOND) };
-
-	if (deadline == FOREVER)
-		return pthread_cond_wait(condition, &pool->mutex) == 0;
-	return pthread_cond_timedwait(condition, &pool->mutex, &time) != ETIMEDOUT;
-}
 
 static struct worker *user_of(struct workers *pool, uint64_t resource)
 {
@@ -115,7 +95,7 @@ static size_t find_ready(struct workers *pool)
 static bool await_work(struct workers *pool, uint64_t deadline)
 {
 	while (!pool->cancelled && find_ready(pool) == pool->queued.count)
-		if (!wait_until(pool, &pool->has_work, deadline))
+		if (!condition_wait_until(&pool->has_work, &pool->mutex, deadline))
 			break;
 	return !pool->cancelled && find_ready(pool) < pool->queued.count;
 }
@@ -166,7 +146,7 @@ static void run_jobs(void *argument)
 	struct worker *worker = argument;
 	struct workers *pool = worker->pool;
 	pid_t task = gettid();
-	LOCK(pool);
+	HOLD(held, &pool->mutex);
 
 	while (await_work(pool,
 			  pool->settings.isolated ? clock_now() + CHILD_LINGERS_FOR : FOREVER))
@@ -175,7 +155,7 @@ static void run_jobs(void *argument)
 
 static bool await_more_jobs(struct workers *pool)
 {
-	LOCK(pool);
+	HOLD(held, &pool->mutex);
 
 	return await_work(pool, FOREVER);
 }
@@ -266,7 +246,6 @@ static bool check_all(struct workers *pool, uint64_t interval)
 struct workers *workers_create(struct workers_settings settings)
 {
 	int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	pthread_condattr_t monotonic;
 
 	if (fd < 0)
 		return NULL;
@@ -276,16 +255,14 @@ struct workers *workers_create(struct workers_settings settings)
 	workers->settings = settings;
 	workers->fd = fd;
 	pthread_mutex_init(&workers->mutex, NULL);
-	pthread_condattr_init(&monotonic);
-	pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
-	pthread_cond_init(&workers->has_work, &monotonic);
-	pthread_cond_init(&workers->has_result, &monotonic);
+	pthread_cond_init(&workers->has_work, NULL);
+	pthread_cond_init(&workers->has_result, NULL);
 	return workers;
 }
 
 void workers_cancel(struct workers *workers)
 {
-	LOCK(workers);
+	HOLD(held, &workers->mutex);
 
 	workers->cancelled = true;
 	pthread_cond_broadcast(&workers->has_work);
@@ -299,9 +276,10 @@ const _Atomic bool *workers_cancelled(const struct workers *workers)
 static bool await_idle(struct workers *pool)
 {
 	uint64_t deadline = clock_now() + TIME_TO_END;
-	LOCK(pool);
+	HOLD(held, &pool->mutex);
 
-	while (count_active(pool) && wait_until(pool, &pool->has_result, deadline))
+	while (count_active(pool) &&
+	       condition_wait_until(&pool->has_result, &pool->mutex, deadline))
 		;
 	return pool->idle == pool->count;
 }
@@ -346,7 +324,7 @@ static bool all_have_stalled(struct workers *pool)
 
 bool workers_accept(struct workers *workers, uint64_t resource)
 {
-	LOCK(workers);
+	HOLD(held, &workers->mutex);
 	const struct worker *user = user_of(workers, resource);
 
 	return workers->queued.count + workers->done.count < MAX_JOBS &&
@@ -355,7 +333,7 @@ bool workers_accept(struct workers *workers, uint64_t resource)
 
 static bool enqueue(struct workers *pool, struct job *job, bool awaited)
 {
-	LOCK(pool);
+	HOLD(held, &pool->mutex);
 
 	job->has_run = job->overdue = false;
 	job->awaited = awaited;
@@ -405,7 +383,7 @@ static bool is_worth_waiting_for(struct workers *pool, const struct job *job)
 
 static bool await_job(struct workers *pool, struct job *job, uint64_t deadline)
 {
-	LOCK(pool);
+	HOLD(held, &pool->mutex);
 
 	for (size_t at = pool->done.count; at-- > 0;)
 		if (pool->done.items[at] == job)
@@ -416,7 +394,7 @@ static bool await_job(struct workers *pool, struct job *job, uint64_t deadline)
 	bool has_stalled = worker && worker->stalled;
 
 	for (uint64_t due = clock_now() + CHECK_AWAITED_EVERY; !job->has_run && !has_stalled;) {
-		if (wait_until(pool, &pool->has_result, due) || job->has_run)
+		if (condition_wait_until(&pool->has_result, &pool->mutex, due) || job->has_run)
 			continue;
 		if (clock_now() >= deadline || !is_worth_waiting_for(pool, job))
 			break;
@@ -449,7 +427,7 @@ size_t job_enter(uint64_t resource, const char *subject)
 
 	if (!this_worker)
 		return 0;
-	LOCK(this_worker->pool);
+	HOLD(held, &this_worker->pool->mutex);
 
 	for_each_worker(worker, this_worker->pool)
 		stalled += worker != this_worker && worker->job && worker->stalled &&
@@ -463,7 +441,7 @@ void job_leave(void)
 {
 	if (!this_worker)
 		return;
-	LOCK(this_worker->pool);
+	HOLD(held, &this_worker->pool->mutex);
 
 	this_worker->resource = this_worker->job->resource;
 	this_worker->subject = this_worker->job->subject;
@@ -476,7 +454,7 @@ int workers_fd(const struct workers *workers)
 
 uint64_t workers_next_check(struct workers *workers)
 {
-	LOCK(workers);
+	HOLD(held, &workers->mutex);
 
 	if (workers->queued.count && !workers->count)
 		return 0;
@@ -489,7 +467,7 @@ uint64_t workers_next_check(struct workers *workers)
 /* The oldest job that has run, or NULL. */
 static struct job *take_done(struct workers *pool)
 {
-	LOCK(pool);
+	HOLD(held, &pool->mutex);
 	eventfd_t ignored;
 
 	run_here(pool);
@@ -504,7 +482,7 @@ static struct job *take_done(struct workers *pool)
 
 static bool look_for_stalls(struct workers *pool)
 {
-	LOCK(pool);
+	HOLD(held, &pool->mutex);
 
 	return check_all(pool, CHECK_EVERY / 2);
 }
@@ -520,7 +498,7 @@ bool workers_collect(struct workers *workers)
 
 bool workers_are_busy(struct workers *workers)
 {
-	LOCK(workers);
+	HOLD(held, &workers->mutex);
 
 	return workers->done.count || count_active(workers) ||
 	       (find_ready(workers) < workers->queued.count && !all_have_stalled(workers));
@@ -528,7 +506,7 @@ bool workers_are_busy(struct workers *workers)
 
 void workers_list_stalled(struct workers *workers, string_vec *subjects)
 {
-	LOCK(workers);
+	HOLD(held, &workers->mutex);
 
 	for_each_worker(worker, workers)
 		if (worker->job && worker->stalled && worker->subject &&
