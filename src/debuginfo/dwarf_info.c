@@ -3,7 +3,7 @@
 #include "base/ranges.h"
 #include "base/text.h"
 #include "base/u64map.h"
-#include "elf/demangle.h"
+#include "debuginfo/dwarf_names.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -38,17 +38,6 @@ struct dwarf_info {
 	VEC(struct unit) units;
 	struct u64map scopes; /* by a DIE's offset: a die_range_vec of the scopes just inside it */
 };
-
-void source_position_destroy(struct source_position *position)
-{
-	vec_foreach(call, &position->inlined) {
-		free(call->function);
-		free(call->file);
-	}
-	vec_free(&position->inlined);
-	free(position->file);
-	free(position);
-}
 
 bool dwarf_info_present(const struct elf_file *file)
 {
@@ -168,22 +157,6 @@ static const struct die_range *find_range(const die_range_vec *ranges, uint64_t 
 	return count && address < ranges->items[count - 1].end ? &ranges->items[count - 1] : NULL;
 }
 
-static char *function_name(Dwarf_Die *die)
-{
-	auto_buffer struct buffer name = { 0 };
-	Dwarf_Attribute attribute;
-	const char *linkage =
-		dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
-	const char *plain = dwarf_diename(die);
-
-	/* C has linkage names too, for its internal aliases. */
-	if (linkage && (text_after(linkage, "_Z") || text_after(linkage, "_R")))
-		demangle(&name, linkage);
-	else
-		buffer_add(&name, plain ? plain : "[unknown]");
-	return buffer_take(&name);
-}
-
 /* Caches a scope's children: a large function has thousands, and is asked for each instruction. */
 static const die_range_vec *scopes_in(struct dwarf_info *info, Dwarf_Die *parent)
 {
@@ -212,36 +185,6 @@ static bool descend(struct dwarf_info *info, Dwarf_Die *scope, uint64_t address)
 	return range && dwarf_offdie(info->own.dwarf, range->die, scope);
 }
 
-static char *whole_path(Dwarf_Die *unit, const char *file)
-{
-	Dwarf_Attribute attribute;
-	const char *directory = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-
-	if (!file)
-		return NULL;
-	/* libdw has joined the two already if the file is in that very directory. */
-	if (*file == '/' || !directory ||
-	    (text_after(file, directory) && file[strlen(directory)] == '/'))
-		return xstrdup(file);
-	return xasprintf("%s/%s", directory, file);
-}
-
-static struct inlined_call describe_call(Dwarf_Die *unit, Dwarf_Die *die)
-{
-	struct inlined_call call = { function_name(die) };
-	Dwarf_Attribute attribute;
-	Dwarf_Word file, line;
-	Dwarf_Files *files;
-
-	if (dwarf_formudata(dwarf_attr(die, DW_AT_call_file, &attribute), &file) == 0 &&
-	    dwarf_formudata(dwarf_attr(die, DW_AT_call_line, &attribute), &line) == 0 &&
-	    dwarf_getsrcfiles(unit, &files, NULL) == 0) {
-		call.file = whole_path(unit, dwarf_filesrc(files, file, NULL, NULL));
-		call.line = (int)line;
-	}
-	return call;
-}
-
 void dwarf_info_look_up(struct dwarf_info *info, uint64_t address, struct source_position *position)
 {
 	const struct die_range *range = find_range(&info->unit_ranges, address);
@@ -253,7 +196,7 @@ void dwarf_info_look_up(struct dwarf_info *info, uint64_t address, struct source
 	Dwarf_Line *line = dwarf_getsrc_die(&root, address);
 
 	if (line && dwarf_lineno(line, &position->line) == 0)
-		position->file = whole_path(&root, dwarf_linesrc(line, NULL, NULL));
+		position->file = dwarf_source_path(&root, dwarf_linesrc(line, NULL, NULL));
 	if (!unit->indexed) {
 		unit->indexed = true;
 		index_functions(&unit->functions, &root, 0);
@@ -264,5 +207,5 @@ void dwarf_info_look_up(struct dwarf_info *info, uint64_t address, struct source
 		return;
 	for (int depth = 0; depth < MAX_NESTING && descend(info, &die, address); depth++)
 		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
-			vec_push(&position->inlined, describe_call(&root, &die));
+			vec_push(&position->inlined, dwarf_describe_call(&root, &die));
 }

@@ -8,23 +8,10 @@
  */
 #pragma once
 
+#include "debuginfo/source_position.h"
 #include "elf/elf_file.h"
 
 #define MAX_DWARF_SIZE (2048 * MIB)
-
-struct inlined_call {
-	char *function; /* demangled */
-	char *file;     /* of the call; or NULL */
-	int line;
-};
-
-struct source_position {
-	VEC(struct inlined_call) inlined; /* the outermost first */
-	char *file;                       /* or NULL */
-	int line;
-};
-
-void source_position_destroy(struct source_position *position);
 
 struct dwarf_info;
 

@@ -1,0 +1,12 @@
+#include "debuginfo/source_position.h"
+
+void source_position_destroy(struct source_position *position)
+{
+	vec_foreach(call, &position->inlined) {
+		free(call->function);
+		free(call->file);
+	}
+	vec_free(&position->inlined);
+	free(position->file);
+	free(position);
+}
