@@ -11,10 +11,11 @@ noinst_LIBRARIES = \
 	libcli.a libui.a libreport.a libengine.a libquery.a libprofile.a libunwind.a libmachine.a \
 	libruntime.a libdso.a libkernel.a libdebuginfo.a libelf.a libperfdata.a libsampling.a \
 	librecord.a libarch.a libos.a libapi.a libbase.a
-LDADD = $(noinst_LIBRARIES)  $(CURSES_LIBS) $(SYMBOLS_LIBS) $(UNWIND_LIBS) $(ZSTD_LIBS) $(LIBINTL)
 
 bin_PROGRAMS = heattop
 heattop_SOURCES = src/main.c
+heattop_LDADD = $(noinst_LIBRARIES) $(CURSES_LIBS) $(SYMBOLS_LIBS) $(UNWIND_LIBS) $(ZSTD_LIBS) \
+	$(LIBINTL)
 heattop_LDFLAGS = $(HARDENING_LDFLAGS)
 heattop_DEPENDENCIES = $(noinst_LIBRARIES)
 
