@@ -22,6 +22,12 @@ struct engine;
 int engine_fd(const struct engine *engine);
 void engine_status(struct engine *engine, struct engine_status *status);
 
+/*
+ * Says that nothing can keep the run from starting any more. Until then a recording waits in
+ * memory, so a start that fails leaves the files as they were.
+ */
+void engine_confirm_start(struct engine *engine);
+
 /* Has sampling stop at the present. The status says `ended` once it has. Queries still work. */
 void engine_stop(struct engine *engine);
 

@@ -1,6 +1,7 @@
 #include "cli/path_checks.h"
 
 #include "base/clock.h"
+#include "base/i18n.h"
 #include "base/text.h"
 #include "os/workers.h"
 #include "report/output.h"
@@ -71,4 +72,25 @@ bool path_check_writable(const char *path, struct error *error)
 	int problem = run_check(check_access, path, "");
 
 	return !problem || output_fail(path, problem, error);
+}
+
+bool paths_check_conflicts(const struct options *options, struct error *error)
+{
+	const struct engine_settings *engine = &options->engine;
+
+	if (paths_are_one_file(options->output, engine->input) ||
+	    paths_are_one_file(options->output, engine->record) ||
+	    paths_are_one_file(options->output, engine->baseline))
+		return fail_usage(
+			error, _("the report would replace the recording %s; give -o another name"),
+			options->output);
+	const char *others[] = { options->output, engine->input, engine->record, engine->baseline };
+
+	for (size_t i = 0; i < COUNT_OF(others); i++)
+		if (paths_are_one_file(options->log, others[i]))
+			return fail_usage(
+				error,
+				_("the log would be written into %s; give --log another name"),
+				others[i]);
+	return true;
 }

@@ -227,6 +227,7 @@ bool reporting_run(struct session *session, struct error *error)
 	const struct engine_status *status = &reporter.status;
 	uint64_t done = 0;
 
+	engine_confirm_start(session->engine);
 	while (!session->writer.problem) {
 		engine_status(session->engine, &reporter.status);
 		show_progress(&reporter);

@@ -27,7 +27,7 @@ struct mailbox {
 	uint64_t stop_at; /* or 0 */
 	uint64_t forget_before;
 	struct span held[MAX_HELD];
-	bool may_ask_runtimes, quit;
+	bool start_confirmed, may_ask_runtimes, quit;
 	struct call *call; /* or NULL */
 };
 
@@ -346,6 +346,13 @@ void engine_status(struct engine *engine, struct engine_status *status)
 	HOLD(mail, &engine->mutex);
 
 	*status = engine->status;
+}
+
+void engine_confirm_start(struct engine *engine)
+{
+	POST(engine);
+
+	engine->mailbox.start_confirmed = true;
 }
 
 void engine_stop(struct engine *engine)
