@@ -1,4 +1,7 @@
-/* The function table that Go programs keep even when stripped, from Go 1.16 on. */
+/*
+ * The function table that Go programs keep even when stripped, from Go 1.16 on. It has each
+ * function's name, frame sizes, source lines and inlined calls.
+ */
 #pragma once
 
 #include "elf/elf_file.h"
@@ -10,7 +13,9 @@ struct go_function {
 	uint64_t start, size;
 	bool outermost;      /* nothing calls it */
 	bool switches_stack; /* so its frame size says nothing about its caller */
-	uint32_t sp_table, file_table, line_table, unit;
+
+	uint32_t sp_table, file_table, line_table, inline_table, unit;
+	uint64_t inline_tree; /* its address, or 0 */
 };
 
 /* NULL for any other program. */
@@ -27,3 +32,13 @@ bool go_frame_size(const struct go_table *table, const struct go_function *funct
 /* The source file, or NULL. */
 const char *go_source_line(const struct go_table *table, const struct go_function *function,
 			   uint64_t address, int32_t *line);
+
+/* False if the inlined calls are in a form that is not known, and so are never given. */
+bool go_table_has_inlined_calls(const struct go_table *table);
+
+/*
+ * The name of the innermost function that is inlined at *address, or NULL. It moves *address to an
+ * instruction that has the line of that call, so repeating this leads outwards, and ends.
+ */
+const char *go_inlined_call(const struct go_table *table, const struct go_function *function,
+			    uint64_t *address);

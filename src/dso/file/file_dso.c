@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "debuginfo/go_position.h"
 #include "dso/file/advice.h"
 #include "dso/file/opening.h"
 #include "dso/file/rewrite.h"
@@ -66,30 +67,37 @@ static struct code locate(struct dso *dso, uint64_t address)
 	return (struct code){ is_inside ? dso : NULL, offset };
 }
 
-/* Go's table is in memory, so its lines need no job. */
-static const struct source_position *add_go_position(struct file_dso *file, uint64_t offset)
+/* Go's table is in memory, so its lines need no job. NULL for code that is not Go's. */
+static const struct source_position *go_position_at(struct file_dso *file, uint64_t offset)
 {
-	struct source_position *position = xcalloc(1, sizeof *position);
+	struct source_position *position = u64map_get_pointer(&file->positions.known, offset);
 	struct go_function function;
-	const char *path;
 	uint64_t address;
 
-	if (elf_layout_address(&file->tables.layout, offset, &address) &&
-	    go_table_find(file->tables.go, address, &function) &&
-	    (path = go_source_line(file->tables.go, &function, address, &position->line)))
-		position->file = xstrdup(path);
+	if (position || !elf_layout_address(&file->tables.layout, offset, &address) ||
+	    !go_table_find(file->tables.go, address, &function))
+		return position;
+	position = xcalloc(1, sizeof *position);
+	go_position_look_up(file->tables.go, &function, address, position);
 	u64map_set_pointer(&file->positions.known, offset, position);
 	return position;
+}
+
+/* Go's table is preferred to DWARF if it has all that DWARF would give. */
+static bool prefers_go_table(const struct file_dso *file)
+{
+	return file->tables.go && (go_table_has_inlined_calls(file->tables.go) ||
+				   (!awaits_symbols(file) && !file->positions.has_dwarf));
 }
 
 static const struct source_position *position_at(struct dso *dso, uint64_t offset, bool *pending)
 {
 	struct file_dso *file = as_file(dso);
+	const struct source_position *position =
+		prefers_go_table(file) ? go_position_at(file, offset) : NULL;
 
-	*pending = awaits_symbols(file);
-	const struct source_position *position = positions_find(&file->positions, offset, pending);
-
-	return position || *pending || !file->tables.go ? position : add_go_position(file, offset);
+	*pending = !position && awaits_symbols(file);
+	return position ? position : positions_find(&file->positions, offset, pending);
 }
 
 static void provide(struct dso *dso, const struct dso_needs *needs)
