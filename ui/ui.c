@@ -185,6 +185,7 @@ bool ui_run(struct engine *engine, const struct ui_settings *settings, struct bu
 	bool opened = terminal_open(&terminal, error);
 
 	if (opened) {
+		engine_confirm_start(engine);
 		theme_init(&ui.theme);
 		open_first_view(&ui);
 		run(&ui, &terminal);

@@ -31,4 +31,5 @@ void options_deinit(struct options *options)
 	string_vec_free(&options->comms);
 	string_vec_free(&options->dsos);
 	string_vec_free(&options->symbols);
+	string_vec_free(&options->files_read);
 }

@@ -51,6 +51,7 @@ struct options {
 	regex_t last_frames;
 	struct arena strings; /* from the config file */
 	string_vec comms, dsos, symbols;
+	string_vec files_read; /* the config file and the file:// lists */
 
 	/* What was typed, from which options_resolve() works out the rest. */
 	bool stdio, format_given, stacks_given, call_graph, zero;

@@ -156,11 +156,11 @@ static bool apply_value(struct options *options, const struct setting *setting)
 	case 's':
 		return sort_keys_parse(value, &query->keys, error);
 	case OPTION_COMMS:
-		return parse_name_list(value, &options->comms, error);
+		return parse_name_list(value, &options->comms, options, error);
 	case OPTION_DSOS:
-		return parse_name_list(value, &options->dsos, error);
+		return parse_name_list(value, &options->dsos, options, error);
 	case OPTION_SYMBOLS:
-		return parse_name_list(value, &options->symbols, error);
+		return parse_name_list(value, &options->symbols, options, error);
 	case OPTION_PERCENT_LIMIT:
 		return read_percent(setting, &query->least_percent);
 	case OPTION_PERCENTAGE:
@@ -358,6 +358,8 @@ static bool apply_config(struct options *options, const char *path, const given_
 		return true;
 	if (!config_read(path, &lines, &options->strings, error))
 		return false;
+	if (lines.count)
+		vec_push(&options->files_read, xstrdup(path));
 	vec_foreach(given, &lines)
 		if (!is_overridden(given->entry->id, arguments, options->command) &&
 		    !apply(options, given, error))

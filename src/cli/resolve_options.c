@@ -77,20 +77,8 @@ static bool check_recordings(const struct options *options, struct error *error)
 	const struct engine_settings *engine = &options->engine;
 	const struct sampling_settings *sampling = &engine->sampling;
 
-	if (paths_are_one_file(options->output, engine->input) ||
-	    paths_are_one_file(options->output, engine->record) ||
-	    paths_are_one_file(options->output, engine->baseline))
-		return fail_usage(
-			error, _("the report would replace the recording %s; give -o another name"),
-			options->output);
-	const char *others[] = { options->output, engine->input, engine->record, engine->baseline };
-
-	for (size_t i = 0; i < COUNT_OF(others); i++)
-		if (paths_are_one_file(options->log, others[i]))
-			return fail_usage(
-				error,
-				_("the log would be written into %s; give --log another name"),
-				others[i]);
+	if (!paths_check_conflicts(options, error))
+		return false;
 	if (engine->baseline && options->query.baseline.to)
 		return fail_usage(
 			error,

@@ -274,13 +274,16 @@ static bool read_names(const char *path, string_vec *names, struct error *error)
 	return true;
 }
 
-bool parse_name_list(const char *list, string_vec *names, struct error *error)
+bool parse_name_list(const char *list, string_vec *names, struct options *options,
+		     struct error *error)
 {
 	const char *path = text_after(list, "file://");
 
 	if (!path)
 		split_names(list, names);
-	else if (!read_names(path, names, error))
+	else if (read_names(path, names, error))
+		vec_push(&options->files_read, xstrdup(path));
+	else
 		return false;
 	/* An empty list would let everything through. */
 	return names->count || fail_usage(error, _("the list '%s' holds no names"), list);

@@ -17,7 +17,8 @@ bool parse_last_frames(const char *pattern, struct options *options, struct erro
 bool parse_ring_size(const char *text, size_t *size, struct error *error);
 
 /* Names, or file://PATH for a file that has one on each line. */
-bool parse_name_list(const char *list, string_vec *names, struct error *error);
+bool parse_name_list(const char *list, string_vec *names, struct options *options,
+		     struct error *error);
 
 /* Makes it an absolute path. Free it. */
 char *parse_directory(const char *path, struct error *error);

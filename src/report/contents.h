@@ -12,4 +12,5 @@ struct report {
 	const struct query *query; /* as report_fit_query() left it */
 	const struct result *result;
 	struct columns columns;
+	const char *path; /* where it goes, or NULL; a name that ends in .gz has it compressed */
 };

@@ -13,8 +13,18 @@ enum format {
 
 bool format_parse(const char *name, enum format *format, struct error *error);
 
-/* Goes by the file name's ending. An unknown ending means text. */
+/* These go by the ending of a file's name, in either case, and look past a last ".gz". */
+
+/* An unknown ending means text. */
 enum format format_for_file(const char *path);
+
+/* Whether the ending stands for any format, even one that heattop cannot write. */
+bool format_is_in_name(const char *path);
+
+/* Fails if the ending stands for a format or a compression that heattop cannot write. */
+bool format_check_name(const char *path, struct error *error);
+
+bool format_name_is_gzip(const char *path);
 
 /* The other formats hold nothing but stacks: no sort keys, comparison or annotation. */
 static inline bool format_has_rows(enum format format)

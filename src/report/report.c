@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "base/gzip.h"
 #include "report/folded.h"
 #include "report/html.h"
 #include "report/json.h"
@@ -38,5 +39,12 @@ void report_write(const struct report *report, struct buffer *out)
 		[FORMAT_TEXT] = write_text,
 	};
 
-	writers[report->format](report, out);
+	/* pprof is gzipped whatever its name. */
+	bool compresses =
+		report->path && format_name_is_gzip(report->path) && report->format != FORMAT_PPROF;
+	auto_buffer struct buffer plain = { 0 };
+
+	writers[report->format](report, compresses ? &plain : out);
+	if (compresses)
+		gzip_append(out, &plain);
 }
