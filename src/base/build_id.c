@@ -1,5 +1,7 @@
 #include "base/build_id.h"
 
+#include "base/number.h"
+
 #include <string.h>
 
 struct build_id build_id_of(const void *bytes, size_t size)
@@ -13,6 +15,18 @@ struct build_id build_id_of(const void *bytes, size_t size)
 bool build_id_equal(const struct build_id *a, const struct build_id *b)
 {
 	return a->size == b->size && memcmp(a->bytes, b->bytes, a->size) == 0;
+}
+
+struct build_id build_id_as_recorded(const struct build_id *id)
+{
+	return build_id_of(id->bytes, MIN(id->size, MAX_RECORDED_BUILD_ID));
+}
+
+bool build_id_matches(const struct build_id *id, const struct build_id *wanted)
+{
+	struct build_id recorded = build_id_as_recorded(id);
+
+	return build_id_equal(id, wanted) || build_id_equal(&recorded, wanted);
 }
 
 struct build_id_text build_id_format(const struct build_id *id)

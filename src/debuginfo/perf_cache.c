@@ -7,5 +7,7 @@ char *perf_cache_path(const struct build_id *id, const char *part)
 				    : home ? xasprintf("%s/.debug", home)
 					   : NULL;
 
-	return directory && id->size ? build_id_path(directory, id, part) : NULL;
+	struct build_id recorded = build_id_as_recorded(id);
+
+	return directory && id->size ? build_id_path(directory, &recorded, part) : NULL;
 }

@@ -41,7 +41,7 @@ bool file_has_build_id(int fd, const struct build_id *wanted)
 	struct build_id id =
 		elf_file_open(&file, fd) ? elf_file_build_id(&file) : (struct build_id){ 0 };
 
-	return build_id_equal(&id, wanted);
+	return build_id_matches(&id, wanted);
 }
 
 /* On btrfs and overlayfs, stat() and a map disagree about a file. So map it, and compare those. */

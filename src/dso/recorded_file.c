@@ -1,7 +1,9 @@
 #include "dso/recorded_file.h"
 
 #include "base/clock.h"
+#include "base/text.h"
 #include "debuginfo/perf_cache.h"
+#include "os/file.h"
 #include "os/path_walk.h"
 #include "os/safe_open.h"
 
@@ -13,6 +15,22 @@ static int open_in_symfs(const struct symbol_options *options, const char *path)
 	auto_close int root = options->symfs ? open_root(options->symfs) : -1;
 
 	return root >= 0 ? open_regular_in(root, path) : -1;
+}
+
+/* A long build id is only the start of its file's name. */
+static void add_by_build_id(string_vec *paths, const char *directory, const struct build_id *id)
+{
+	CLEANUP(string_vec_free) string_vec names = { 0 };
+	auto_free char *path = build_id_path(directory, id, "");
+	const char *start = text_base_name(path);
+
+	file_list(&names, "%.*s", (int)(start - path), path);
+	vec_foreach(name, &names) {
+		const char *rest = text_after(*name, start);
+
+		if (rest && !strchr(rest, '.'))
+			vec_push(paths, xasprintf("%s%s", path, rest));
+	}
 }
 
 static int open_by_build_id(const struct mapped_file *file, const struct symbol_options *options)
@@ -27,7 +45,7 @@ static int open_by_build_id(const struct mapped_file *file, const struct symbol_
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		vec_push(&paths, perf_cache_path(id, parts[i]));
 	vec_foreach(directory, &options->debug_directories)
-		vec_push(&paths, build_id_path(*directory, id, ""));
+		add_by_build_id(&paths, *directory, id);
 	for (size_t next = 0; fd < 0 || !file_has_build_id(fd, id); next++) {
 		close_fd(&fd);
 		if (next == paths.count)

@@ -82,7 +82,7 @@ struct vmlinux vmlinux_find(const struct symbol_options *options, const char *re
 			continue;
 		struct build_id own = elf_file_build_id(&file);
 
-		if ((id->size && !build_id_equal(&own, id)) ||
+		if ((id->size && !build_id_matches(&own, id)) ||
 		    !find_symbol(&file, anchor->name, &linked_at))
 			continue;
 		struct vmlinux found = { xstrdup(*path), .bias = anchor->address - linked_at,

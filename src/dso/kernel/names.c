@@ -30,7 +30,7 @@ static FILE *open_kallsyms(struct kernel_job *job)
 		return file_open("%s", set->options->kallsyms);
 	struct build_id running = kernel_build_id(set->host);
 	bool is_running = job->build_id.size && running.size
-				  ? build_id_equal(&job->build_id, &running)
+				  ? build_id_matches(&running, &job->build_id)
 				  : !image->origin || image->origin->is_here;
 	auto_free char *path = is_running ? xasprintf("%s/kallsyms", set->host->proc)
 					  : perf_cache_path(&job->build_id, "/kallsyms");
