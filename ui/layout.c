@@ -11,6 +11,9 @@
 /* Returns an explanation for an empty or unchanging view, or NULL. */
 static const char *remark(const struct ui *ui)
 {
+	if (ui->result->filter_hint && !ui->result->rows.count &&
+	    (ui->status.now >= SECOND || ui->status.ended))
+		return ui->result->filter_hint;
 	if (ui->status.ended && !ui->status.recording)
 		return _("Sampling has ended, as the target exited. Its data is kept; q quits.");
 	if (result_is_quiet(ui->result, &ui->status))

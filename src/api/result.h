@@ -157,6 +157,8 @@ struct result {
 	struct traces traces;
 	VEC(struct timeline_point) timeline;
 	string_vec notices;
+	const char
+		*filter_hint; /* the first of them about a filter that matches nothing; or NULL */
 	struct arena strings;
 };
 

@@ -21,6 +21,11 @@ struct record_layout record_layout_of(const struct perf_event_attr *attr)
 	return (struct record_layout){ attr->sample_type,
 				       attr->sample_regs_user,
 				       .no_trailer = !attr->sample_id_all,
+				       .lacks_user_part =
+					       attr->exclude_callchain_user &&
+					       !(attr->sample_type & PERF_SAMPLE_REGS_USER),
+				       .chain_limit = attr->sample_max_stack,
+				       .precise = attr->precise_ip,
 				       .read_format = attr->read_format,
 				       .branch_type = attr->branch_sample_type,
 				       .interrupt_registers = attr->sample_regs_intr };
@@ -180,6 +185,7 @@ static void decode_sample(struct cursor *in, const struct record_layout *layout,
 
 	record->id = optional_u64(in, fields & PERF_SAMPLE_IDENTIFIER);
 	sample->ip = optional_u64(in, fields & PERF_SAMPLE_IP);
+	sample->precise = layout->precise;
 	decode_origin(in, fields, record);
 	sample->period = optional_u64(in, fields & PERF_SAMPLE_PERIOD);
 	if (fields & PERF_SAMPLE_READ)
@@ -189,6 +195,8 @@ static void decode_sample(struct cursor *in, const struct record_layout *layout,
 
 		sample->chain = take_words(in, length);
 		sample->chain_length = (uint32_t)length;
+		sample->chain_limit = layout->chain_limit;
+		sample->lacks_user_part = layout->lacks_user_part;
 	}
 	if (fields & PERF_SAMPLE_RAW) /* its size and its bytes fill whole words */
 		cursor_take(in, roundup(cursor_u32(in) + UINT64_C(4), 8) - 4);

@@ -12,6 +12,8 @@ struct record_layout {
 	bool build_ids;     /* requested; some kernels set the flag even if not */
 	bool no_trailer;    /* sample_id_all is off */
 	bool has_own_marks; /* heattop wrote it, so the MISC_ bits below apply */
+	bool precise, lacks_user_part;
+	uint16_t chain_limit;
 	uint64_t read_format, branch_type, interrupt_registers;
 };
 

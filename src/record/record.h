@@ -57,12 +57,15 @@ struct sample {
 	const uint64_t *registers; /* of user space; NULL for a kernel thread */
 	const uint8_t *stack;      /* user memory from the stack pointer up */
 	uint32_t chain_length, register_count, stack_size;
-	uint8_t event;       /* its index in the list of events */
-	bool begins_wait;    /* taken as its thread left the CPU; `event` does not apply */
-	uint8_t ending;      /* if heattop has made the chain, how the stack ended; else 0 */
-	bool compat;         /* the registers are a 32-bit program's */
-	bool only_sp_and_pc; /* the other registers are unknown */
-	bool stack_filled;   /* there was more than the copy had room for */
+	uint16_t chain_limit; /* the most addresses that the kernel puts in `chain`; 0 if unknown */
+	uint8_t event;        /* its index in the list of events */
+	bool begins_wait;     /* taken as its thread left the CPU; `event` does not apply */
+	uint8_t ending;       /* if heattop has made the chain, how the stack ended; else 0 */
+	bool compat;          /* the registers are a 32-bit program's */
+	bool only_sp_and_pc;  /* the other registers are unknown */
+	bool stack_filled;    /* there was more than the copy had room for */
+	bool precise;         /* the registers may be of a later instruction than `ip` */
+	bool lacks_user_part; /* any user stack that it had was left out, or never came */
 };
 
 /*
@@ -110,7 +113,10 @@ struct record {
 		} cgroup;
 		struct {
 			uint64_t count;
-			bool side_band; /* map and task records rather than samples */
+			bool side_band;   /* map and task records rather than samples */
+			bool kernel_code; /* those side-band records are of generated kernel code */
+			/* Side-band records up to this time may be missing; 0 if it only counts. */
+			uint64_t until;
 		} lost;
 		struct {
 			uint64_t start;

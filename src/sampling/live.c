@@ -234,7 +234,12 @@ void live_describe_kernel(struct live *live)
 		return;
 	synthesize_kernel(live->attachment.host, live->sink);
 	module_watch_update(&live->modules, live->attachment.host, live->sink);
-	if (live_follows_ksymbols(live))
+	live_describe_kernel_code(live);
+}
+
+void live_describe_kernel_code(struct live *live)
+{
+	if (live->planner.access.kernel && live_follows_ksymbols(live))
 		synthesize_bpf_programs(live->sink);
 }
 

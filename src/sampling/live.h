@@ -38,6 +38,9 @@ double live_running(const struct live *live, size_t event);
 /* Hands the sink the kernel's maps. To be called once, before the first live_pump(). */
 void live_describe_kernel(struct live *live);
 
+/* Hands the sink the code that the kernel has generated and still has. */
+void live_describe_kernel_code(struct live *live);
+
 /* Scans at once all that it would scan in the background. */
 void live_finish_scan(struct live *live);
 

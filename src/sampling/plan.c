@@ -217,6 +217,7 @@ static void add_event(const struct planner *planner, struct channel_plan *plan,
 	if (stacks != STACKS_NONE) {
 		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 		attr.exclude_callchain_kernel = attr.exclude_kernel;
+		attr.sample_max_stack = planner->access.max_chain;
 	}
 	if (stacks != STACKS_NONE && arch.sampled_registers) {
 		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;

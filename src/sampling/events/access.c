@@ -86,6 +86,8 @@ bool access_probe(const struct host *host, struct access *access, struct error *
 		.lost_counts = !try_open(host, losses, 0, -1),
 		.max_frequency =
 			(uint64_t)MAX(1, host_sysctl(host, "perf_event_max_sample_rate", 100000)),
+		.max_chain = (uint16_t)CLAMP(host_sysctl(host, "perf_event_max_stack", 0), 0,
+					     UINT16_MAX),
 	};
 	return true;
 }

@@ -11,6 +11,7 @@ struct access {
 	bool ksymbols;    /* records of BPF programs and their like: Linux 5.1, and whole CPUs */
 	bool lost_counts; /* an event can be asked what it lost: Linux 6.0 */
 	uint64_t max_frequency;
+	uint16_t max_chain; /* the addresses in a call chain; 0 if unknown */
 };
 
 /* Fails if this user can sample nothing at all. */
