@@ -73,12 +73,12 @@ static void read_event_names(struct catalogue *catalogue, struct cursor in)
 /* Older files pad a short one with zeros, and do not give its size. */
 static size_t unpadded_size(const uint8_t *bytes)
 {
-	static const uint8_t zeros[MAX_BUILD_ID];
+	static const uint8_t zeros[MAX_RECORDED_BUILD_ID];
 
-	for (size_t size = 0; size < MAX_BUILD_ID; size += 8)
-		if (memcmp(bytes + size, zeros, MAX_BUILD_ID - size) == 0)
+	for (size_t size = 0; size < MAX_RECORDED_BUILD_ID; size += 8)
+		if (memcmp(bytes + size, zeros, MAX_RECORDED_BUILD_ID - size) == 0)
 			return size;
-	return MAX_BUILD_ID;
+	return MAX_RECORDED_BUILD_ID;
 }
 
 static void add_build_id(struct catalogue *catalogue, uint16_t misc, struct cursor in)
@@ -90,8 +90,10 @@ static void add_build_id(struct catalogue *catalogue, uint16_t misc, struct curs
 
 	if (in.failed)
 		return;
-	struct build_id id = build_id_of(bytes, misc & BUILD_ID_HAS_SIZE ? bytes[MAX_BUILD_ID]
-									 : unpadded_size(bytes));
+	struct build_id id =
+		build_id_of(bytes, misc & BUILD_ID_HAS_SIZE ? MIN(bytes[MAX_RECORDED_BUILD_ID],
+								  MAX_RECORDED_BUILD_ID)
+							    : unpadded_size(bytes));
 
 	/* The kernel goes by its vmlinux, if perf found one. */
 	if (mode == PERF_RECORD_MISC_KERNEL &&

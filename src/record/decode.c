@@ -213,9 +213,9 @@ static void decode_identity(struct cursor *in, bool is_build_id, struct file_ide
 		uint8_t size = cursor_u8(in);
 
 		cursor_take(in, 3);
-		identity->build_id.size = MIN(size, MAX_BUILD_ID);
+		identity->build_id.size = MIN(size, MAX_RECORDED_BUILD_ID);
 		cursor_copy(in, identity->build_id.bytes, identity->build_id.size);
-		cursor_take(in, MAX_BUILD_ID - identity->build_id.size);
+		cursor_take(in, MAX_RECORDED_BUILD_ID - identity->build_id.size);
 		return;
 	}
 	uint32_t major = cursor_u32(in), minor = cursor_u32(in);

@@ -49,8 +49,10 @@ static void encode_sample(struct buffer *out, uint64_t fields, const struct reco
 static void encode_identity(struct buffer *out, const struct file_identity *identity)
 {
 	if (identity->build_id.size) {
-		buffer_append(out, (const char[4]){ (char)identity->build_id.size }, 4);
-		buffer_append(out, (const char *)identity->build_id.bytes, MAX_BUILD_ID);
+		buffer_append(
+			out,
+			(const char[4]){ (char)build_id_as_recorded(&identity->build_id).size }, 4);
+		buffer_append(out, (const char *)identity->build_id.bytes, MAX_RECORDED_BUILD_ID);
 		return;
 	}
 	encode_u32(out, major(identity->device));

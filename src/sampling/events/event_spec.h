@@ -11,6 +11,8 @@ struct event_spec {
 	bool levels_given; /* u, k or h */
 	bool guests_given; /* G or H */
 	bool most_precise; /* P */
+	/* Its periods do not add up to CPU time, so RECORD_CPU_TIME measures that beside it. */
+	bool timed;
 };
 
 typedef VEC(struct event_spec) event_spec_vec;
