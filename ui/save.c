@@ -43,7 +43,7 @@ static void render_and_write(struct job *base)
 	struct document document = { 0 };
 
 	report_write(&(struct report){ format_for_file(job->path), job->scope, &job->status,
-				       job->query, job->result, job->columns },
+				       job->query, job->result, job->columns, job->path },
 		     &document.text);
 	job->problem = output_to_file(job->path, WRITE_NEW, &document);
 	buffer_deinit(&document.text);
@@ -121,9 +121,14 @@ static void start_saving(struct ui *ui, enum dialog_event event)
 {
 	auto_free char *name = dialog_input(&ui->dialog, event);
 	struct query query = ui->query;
+	struct error error;
 
 	if (event != DIALOG_ACCEPTED || !*name)
 		return;
+	if (!format_check_name(name, &error)) {
+		ui_say(ui, "%s", error.message);
+		return;
+	}
 	if (ui->saving.count == MAX_SAVES) {
 		ui_say(ui, _("Too many files are still being saved, such as %s."),
 		       ui->saving.items[0]);

@@ -1,16 +1,18 @@
 /*
  * Checks on the paths of the command line, before a run. Each runs in an isolated job, so a file
- * system that hangs delays the start by only a moment, and the check then finds no fault.
+ * system that hangs delays the start by only a moment, and the check then goes by the names alone.
  */
 #pragma once
 
 #include "cli/options.h"
 
-/* Whether two paths, of which either may be NULL, name the same regular file. */
-bool paths_are_one_file(const char *a, const char *b);
+#include <time.h>
+
+/* The name of the report that begins at that time. There must be an -o. Free it. */
+char *path_of_report(const struct options *options, time_t time);
 
 /* Fails if a file that the run writes is also one that it reads, or writes for another purpose. */
 bool paths_check_conflicts(const struct options *options, struct error *error);
 
-/* Fails if the file could not be written. It changes nothing. */
+/* Fails if a report could not be written there. It changes nothing. */
 bool path_check_writable(const char *path, struct error *error);

@@ -7,7 +7,6 @@
 #include "report/labels.h"
 
 #include <errno.h>
-#include <limits.h>
 
 /* After a stop signal, names from a server or a JVM are waited for only this long. */
 #define DOWNLOAD_PATIENCE SECOND
@@ -23,27 +22,16 @@ enum {
 struct reporter {
 	struct session *session;
 	struct engine_status status;
-	char last_path[PATH_MAX];
-	bool shows_progress;
+	bool has_submitted, shows_progress;
+	bool has_warned; /* that reports are held */
 };
-
-static void expand_path(const struct options *options, time_t time, char path[PATH_MAX])
-{
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wformat-nonliteral"
-	if (!options->every ||
-	    !strftime(path, PATH_MAX, options->output, localtime_r(&time, &(struct tm){ 0 })))
-		snprintf(path, PATH_MAX, "%s", options->output);
-#pragma GCC diagnostic pop
-}
 
 bool reporting_check(const struct options *options, struct error *error)
 {
-	char path[PATH_MAX];
-
 	if (!options->output)
 		return true;
-	expand_path(options, time(NULL), path);
+	auto_free char *path = path_of_report(options, time(NULL));
+
 	return path_check_writable(path, error);
 }
 
@@ -85,23 +73,31 @@ static struct result *query_with_names(struct reporter *reporter, const struct q
 	return result;
 }
 
+/* Intervals that get the same name share the file, also with those of an earlier run. */
+static enum write_mode choose_mode(const struct reporter *reporter)
+{
+	const struct options *options = reporter->session->options;
+
+	if (!options->every)
+		return WRITE_REPLACE;
+	if (format_is_appendable(options->format))
+		return WRITE_APPEND;
+	return reporter->has_submitted || options->engine.input ? WRITE_REPLACE : WRITE_DISPLACE;
+}
+
 static void submit(struct reporter *reporter, struct buffer *document, struct span span)
 {
 	const struct options *options = reporter->session->options;
-	struct destination destination = { .fd = STDOUT_FILENO };
-	char path[PATH_MAX];
+	time_t time = (time_t)(wall_clock_at(&reporter->status.clock, span.from) / SECOND);
+	auto_free char *path = options->output ? path_of_report(options, time) : NULL;
+	/* A replay can simply be run again. */
+	bool may_be_held = path && options->every && !options->engine.input;
 
-	if (options->output) {
-		expand_path(options,
-			    (time_t)(wall_clock_at(&reporter->status.clock, span.from) / SECOND),
-			    path);
-		destination.path = path;
-		/* Intervals that get the same name share the file. */
-		if (text_equal(path, reporter->last_path) && format_is_appendable(options->format))
-			destination.mode = WRITE_APPEND;
-		memcpy(reporter->last_path, path, sizeof path);
-	}
-	writer_submit(&reporter->session->writer, destination, document);
+	writer_submit(
+		&reporter->session->writer,
+		(struct destination){ path, choose_mode(reporter), STDOUT_FILENO, may_be_held },
+		document);
+	reporter->has_submitted = true;
 }
 
 static void add_own_notices(const struct reporter *reporter, const struct query *query,
@@ -142,6 +138,24 @@ static void print_notices(struct session *session, const string_vec *notices)
 			      &lines);
 }
 
+/* Says so once, until all of them have been written. */
+static void warn_of_held_reports(struct reporter *reporter)
+{
+	const struct writer *writer = &reporter->session->writer;
+	CLEANUP(string_vec_free) string_vec warning = { 0 };
+	struct error reason;
+
+	if (!writer_is_holding(writer, &reason)) {
+		reporter->has_warned &= writer->pending.count > 0;
+	} else if (!reporter->has_warned) {
+		log_warning("%s", reason.message);
+		vec_push(&warning, xasprintf(_("%s; the report is kept, and will be tried again"),
+					     reason.message));
+		print_notices(reporter->session, &warning);
+		reporter->has_warned = true;
+	}
+}
+
 static void write_report(struct reporter *reporter, struct query query, uint64_t until)
 {
 	const struct options *options = reporter->session->options;
@@ -160,6 +174,7 @@ static void write_report(struct reporter *reporter, struct query query, uint64_t
 			&query,
 			result,
 			options->columns,
+			options->output,
 		};
 
 		add_own_notices(reporter, &query, result);
@@ -231,6 +246,7 @@ bool reporting_run(struct session *session, struct error *error)
 	while (!session->writer.problem) {
 		engine_status(session->engine, &reporter.status);
 		show_progress(&reporter);
+		warn_of_held_reports(&reporter);
 		if (options->every && (status->closed_until >= done + options->every ||
 				       (status->ended && status->now > done))) {
 			write_interval(&reporter, done);
@@ -247,6 +263,7 @@ bool reporting_run(struct session *session, struct error *error)
 			session_wait(session);
 		}
 	}
+	writer_stop_holding(&session->writer);
 	session_flush(session, 0);
 	return check_output(&session->writer, error);
 }

@@ -8,6 +8,7 @@
 #include "engine/replay_feed.h"
 #include "os/mutex.h"
 #include "os/signals.h"
+#include "os/write_problem.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -46,7 +47,7 @@ struct engine {
 	pthread_cond_t changed;
 	struct mailbox mailbox;
 	struct engine_status status;
-	int recording_problem; /* an errno */
+	int recording_problem;
 
 	pthread_mutex_t one_query, one_call;
 	int wake, news; /* eventfds: for the engine's thread, and for its user */
@@ -138,6 +139,8 @@ static void follow_requests(struct engine *engine, const struct mailbox *mailbox
 	model->dsos.may_ask_runtimes |= mailbox->may_ask_runtimes;
 	if (!model->profile.is_being_read)
 		profile_forget(&model->profile, mailbox->forget_before);
+	if (mailbox->start_confirmed && engine->run.recorder)
+		recorder_begin(engine->run.recorder);
 	if (mailbox->stop_at && !engine->run.status.ended)
 		engine->feed->stop(engine->feed, mailbox->stop_at);
 }
@@ -395,6 +398,8 @@ bool engine_finish_recording(struct engine *engine, uint64_t limit, struct error
 	engine_stop(engine);
 	HOLD(mail, &engine->mutex);
 
+	if (!engine->mailbox.start_confirmed)
+		return true;
 	/* In short waits, so that a watchdog sees this thread run. */
 	while (engine->status.is_recording && clock_now() < deadline)
 		condition_wait_until(&engine->changed, &engine->mutex,
@@ -402,7 +407,7 @@ bool engine_finish_recording(struct engine *engine, uint64_t limit, struct error
 	engine->gave_up_on_recording = engine->status.is_recording;
 	if (engine->recording_problem)
 		return fail(error, _("the recording %s ends early: %s"), path,
-			    strerror(engine->recording_problem));
+			    write_problem_text(engine->recording_problem));
 	return !engine->status.is_recording ||
 	       fail(error, _("the recording %s ends early: %s"), path,
 		    _("its disk does not answer, or is too slow"));

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/i18n.h"
 #include "os/workers.h"
+#include "os/write_path.h"
+#include "os/write_whole.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,22 +24,44 @@ static struct {
 	int pipe;
 } log_file;
 
+static int open_for_appending(const char *name, int *fd)
+{
+	auto_write_path struct write_path path;
+	int problem = write_path_resolve(&path, name);
+
+	if (problem)
+		return problem;
+	if (write_path_holds_recording(&path))
+		return REFUSED_RECORDING;
+	if (path.stream < 0)
+		return write_path_open(&path, O_APPEND, 0600, fd);
+	*fd = fcntl(path.stream, F_DUPFD_CLOEXEC, 0);
+	return *fd < 0 ? errno : 0;
+}
+
 static void open_file(struct job *base)
 {
 	struct log_job *job = (struct log_job *)base;
 
-	job->fd = open(job->path, O_WRONLY | O_CREAT | O_APPEND | O_NOCTTY | O_CLOEXEC, 0600);
-	job->problem = job->fd < 0 ? errno : 0;
+	job->problem = open_for_appending(job->path, &job->fd);
 }
 
+/* Lines that do not fit are left out whole, and the disk may have room for later ones. */
 static void copy_lines(struct job *base)
 {
 	struct log_job *job = (struct log_job *)base;
 	char block[64 * KIB];
+	size_t held = 0;
 
-	for (ssize_t size; (size = read(job->lines, block, sizeof block)) > 0;)
-		if (write(job->fd, block, (size_t)size) != size)
-			job->problem = errno; /* the disk may have room again later */
+	for (ssize_t size; (size = read(job->lines, block + held, sizeof block - held)) > 0;) {
+		held += (size_t)size;
+		const char *last = memrchr(block, '\n', held);
+		size_t whole = last ? (size_t)(last + 1 - block) : 0;
+
+		write_whole(job->fd, block, whole, NULL);
+		held -= whole;
+		memmove(block, block + whole, held);
+	}
 	close_fd(&job->fd);
 }
 
@@ -70,7 +94,7 @@ bool log_file_open(const char *path, enum log_level level, struct error *error)
 
 	if (problem) {
 		free_job(&job->job);
-		return fail(error, _("cannot write %s: %s"), path, strerror(problem));
+		return fail(error, _("cannot write %s: %s"), path, write_problem_text(problem));
 	}
 	fcntl(pipe, F_SETFL, O_NONBLOCK);
 	fcntl(pipe, F_SETPIPE_SZ, (int)MIB);

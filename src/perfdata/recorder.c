@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "base/u64map.h"
+#include "os/write_problem.h"
 #include "perfdata/recording_writer.h"
 #include "record/encode.h"
 
@@ -31,8 +32,13 @@ struct recorder {
 	struct u64map files_seen;
 	uint64_t dropped, dropped_in_all; /* samples; the former since the last one that was kept */
 	int problem;
-	bool has_ended, is_closed;
+	bool has_begun, has_ended, is_closed;
 };
+
+static void try_file(struct job *job)
+{
+	recording_writer_try(&((struct recorder *)job)->writer);
+}
 
 static void write_pending(struct job *job)
 {
@@ -41,7 +47,8 @@ static void write_pending(struct job *job)
 
 	if (writer->fd < 0 && !writer->problem)
 		recording_writer_open(writer);
-	recording_writer_write(writer);
+	else
+		recording_writer_write(writer);
 	if (recorder->is_last_write)
 		recording_writer_close(writer);
 }
@@ -74,9 +81,10 @@ static void hand_over(struct recorder *recorder)
 
 static void flush(struct recorder *recorder)
 {
-	if (recorder->is_writing || recorder->is_closed)
+	if (!recorder->has_begun || recorder->is_writing || recorder->is_closed)
 		return;
 	hand_over(recorder);
+	recorder->job.run = write_pending;
 	workers_submit(recorder->workers, &recorder->job);
 }
 
@@ -86,7 +94,7 @@ static void give_up(struct recorder *recorder, int problem, uint64_t time)
 	notices_set(recorder->notices, "recording", N_("The recording %s ends after %.1f s: %s."),
 		    recorder->settings.path,
 		    to_seconds(subtract_or_zero(time, recorder->settings.start_time)),
-		    strerror(problem));
+		    write_problem_text(problem));
 }
 
 static void end_write(struct job *job)
@@ -98,7 +106,7 @@ static void end_write(struct job *job)
 	recorder->writer.unwritten = 0;
 	if (recorder->writer.problem && !recorder->problem)
 		give_up(recorder, recorder->writer.problem, recorder->writer.written_until);
-	if (recorder->has_ended || recorder->pending.length >= FLUSH_AT)
+	if (recorder->has_ended || job->run == try_file || recorder->pending.length >= FLUSH_AT)
 		flush(recorder);
 }
 
@@ -109,7 +117,7 @@ struct recorder *recorder_open(const struct recorder_settings *settings, struct 
 	uint64_t sample_type = ENCODED_FIELDS | settings->optional_fields;
 
 	*recorder = (struct recorder){
-		{ write_pending, end_write, settings->path },
+		{ try_file, end_write, settings->path },
 		{ settings->path, .sample_type = sample_type, .waits = settings->waits,
 		  .cpus = settings->cpus, .start_time = settings->start_time,
 		  .started_at = clock_to_wall(settings->start_time), .fd = -1 },
@@ -129,22 +137,30 @@ struct recorder *recorder_open(const struct recorder_settings *settings, struct 
 	/* A disk that is slow to answer is no reason not to begin. */
 	if (!workers_call_within(workers, &recorder->job, SECOND))
 		return recorder;
-	if (recorder->writer.fd >= 0) {
+	if (!recorder->writer.problem) {
 		end_write(&recorder->job);
 		return recorder;
 	}
 	error_set(error, false, _("cannot write %s: %s"), settings->path,
-		  strerror(recorder->writer.problem));
+		  write_problem_text(recorder->writer.problem));
 	recorder->is_writing = false;
 	recorder_destroy(recorder);
 	return NULL;
+}
+
+void recorder_begin(struct recorder *recorder)
+{
+	if (recorder->has_begun)
+		return;
+	recorder->has_begun = true;
+	flush(recorder);
 }
 
 static void list_build_id(struct recorder *recorder, const struct record *record)
 {
 	bool is_kernel = record->mode == MODE_KERNEL;
 	const char *path = is_kernel ? KERNEL_MAP_NAME : record->map.path;
-	const struct build_id *id = &record->map.identity.build_id;
+	struct build_id id = build_id_as_recorded(&record->map.identity.build_id);
 	struct buffer *out = is_kernel ? &recorder->kernel_id : &recorder->file_ids;
 	struct perf_event_header header = {
 		0,
@@ -152,13 +168,13 @@ static void list_build_id(struct recorder *recorder, const struct record *record
 		(uint16_t)(sizeof header + sizeof(uint32_t) + BUILD_ID_ROOM + padded_size(path))
 	};
 
-	if (!id->size || u64map_get(&recorder->files_seen, hash_string(path)))
+	if (!id.size || u64map_get(&recorder->files_seen, hash_string(path)))
 		return;
 	u64map_set(&recorder->files_seen, hash_string(path), 1);
 	buffer_append(out, (const char *)&header, sizeof header);
 	encode_u32(out, UINT32_MAX); /* the host */
-	buffer_append(out, (const char *)id->bytes, MAX_BUILD_ID);
-	buffer_append(out, (const char[4]){ (char)id->size }, BUILD_ID_ROOM - MAX_BUILD_ID);
+	buffer_append(out, (const char *)id.bytes, MAX_RECORDED_BUILD_ID);
+	buffer_append(out, (const char[4]){ (char)id.size }, BUILD_ID_ROOM - MAX_RECORDED_BUILD_ID);
 	encode_padded(out, path);
 }
 

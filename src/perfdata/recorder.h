@@ -23,9 +23,15 @@ struct recorder_settings {
 
 struct recorder;
 
-/* The path, the workers and the notices must outlive it. NULL on failure. */
+/*
+ * Finds out whether the file can be written, and returns NULL if not. The path, the workers and the
+ * notices must outlive it.
+ */
 struct recorder *recorder_open(const struct recorder_settings *settings, struct workers *workers,
 			       struct notices *notices, struct error *error);
+
+/* No file changes before this, and the records wait in memory. Further calls do nothing. */
+void recorder_begin(struct recorder *recorder);
 
 /* Records must come in the order in which they are to be applied. */
 void recorder_write(struct recorder *recorder, const struct record *record);
@@ -38,7 +44,7 @@ void recorder_end(struct recorder *recorder, uint64_t time);
 
 struct recorder_status {
 	bool closed;
-	int problem;      /* the errno that has ended the writing, or 0 */
+	int problem;      /* what has ended the writing, as in os/write_problem.h */
 	size_t unwritten; /* bytes */
 };
 

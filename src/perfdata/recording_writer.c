@@ -1,11 +1,10 @@
 #include "perfdata/recording_writer.h"
 
 #include "base/number.h"
+#include "os/new_recording.h"
 #include "record/encode.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <sys/stat.h>
 #include <time.h>
 
 enum {
@@ -152,6 +151,7 @@ static void write_events(struct recording_writer *writer, const event_spec_vec *
 	auto_buffer struct buffer ids = { 0 }, attrs = { 0 };
 	struct buffer *names = &writer->event_names;
 
+	buffer_truncate(names, 0);
 	encode_u32(names, (uint32_t)count);
 	encode_u32(names, ATTR_SIZE);
 	for (size_t i = 0; i < count; i++) {
@@ -180,31 +180,34 @@ static void write_events(struct recording_writer *writer, const event_spec_vec *
 		write_at(writer, attrs.bytes, attrs.length, header->attrs.offset);
 }
 
-static int create_file(const char *path)
+/* Makes the file, with what there is to write so far. */
+static void create(struct recording_writer *writer, bool is_trial)
 {
-	auto_free char *old = xasprintf("%s.old", path);
-	struct stat status;
-	bool exists = stat(path, &status) == 0;
+	CLEANUP(new_recording_release) struct new_recording recording;
 
-	if (exists && S_ISCHR(status.st_mode))
-		return open(path, O_WRONLY | O_NOCTTY | O_CLOEXEC);
-	if (exists && !S_ISREG(status.st_mode)) {
-		errno = S_ISDIR(status.st_mode) ? EISDIR : ESPIPE;
-		return -1;
-	}
-	/* An empty file must not displace the recording before it. */
-	if ((exists && !status.st_size ? unlink(path) : rename(path, old)) != 0 && errno != ENOENT)
-		return -1;
-	return open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	writer->problem = new_recording_create(&recording, writer->path, &writer->fd);
+	if (writer->problem || (is_trial && !new_recording_is_draft(&recording)))
+		return;
+	uname(&writer->here);
+	write_events(writer, &writer->events);
+	recording_writer_write(writer);
+	if (!writer->problem && !is_trial)
+		writer->problem = new_recording_publish(&recording);
+	if (new_recording_is_draft(&recording))
+		recording_writer_close(writer);
+}
+
+void recording_writer_try(struct recording_writer *writer)
+{
+	create(writer, true);
+	recording_writer_close(writer);
 }
 
 void recording_writer_open(struct recording_writer *writer)
 {
-	writer->fd = create_file(writer->path);
-	writer->problem = writer->fd < 0 ? errno : 0;
-	uname(&writer->here);
-	if (writer->fd >= 0)
-		write_events(writer, &writer->events);
+	create(writer, false);
+	if (writer->problem)
+		writer->written_until = 0;
 }
 
 void recording_writer_close(struct recording_writer *writer)

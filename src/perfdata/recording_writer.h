@@ -27,7 +27,7 @@ struct recording_writer {
 	struct buffer file_ids; /* they are in the maps too, and so come only with the last write */
 
 	int fd;      /* -1 before it is opened and after it is closed */
-	int problem; /* the errno that has ended the writing, or 0 */
+	int problem; /* what has ended the writing, as in os/write_problem.h */
 	struct perf_data_header header;
 	struct buffer event_names;
 	struct utsname here;
@@ -35,7 +35,10 @@ struct recording_writer {
 	atomic_size_t unwritten; /* bytes of `records`, for any thread to watch */
 };
 
-/* A file that is there gets the ending ".old". */
+/* Sets the problem if the file could not be begun, and leaves every file as it was. */
+void recording_writer_try(struct recording_writer *writer);
+
+/* Also does the first write. If that succeeds, a file that was there gets the ending ".old". */
 void recording_writer_open(struct recording_writer *writer);
 void recording_writer_write(struct recording_writer *writer);
 void recording_writer_close(struct recording_writer *writer);

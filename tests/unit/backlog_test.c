@@ -127,6 +127,8 @@ static struct recording *begin_recording(const char *path)
 					    &(struct error){ 0 });
 	recording->time = SECOND;
 	assert_non_null(recording->recorder);
+	recorder_begin(recording->recorder);
+	workers_collect(recording->workers);
 	return recording;
 }
 
