@@ -56,6 +56,7 @@ static const struct form ADD_OR_SUB_TO_SP = { 0xbf00001f, 0x9100001f },
 static const struct form PAIR_MOVING_SP = { 0x3a8003e0, 0x288003e0 },
 			 SINGLE_MOVING_SP = { 0x3b2007e0, 0x380007e0 };
 static const struct form MOV_X8_SIGRETURN = { UINT32_MAX, 0xd2801168 },
+			 MOV_X8_EXIT = { UINT32_MAX, 0xd2800ba8 },
 			 SVC_0 = { UINT32_MAX, 0xd4000001 };
 
 /* 0, which is undefined, past the end. */
@@ -142,6 +143,14 @@ static bool returns_from_signal(const uint8_t *code, size_t size)
 	       is(instruction_at(code, size, INSTRUCTION), SVC_0);
 }
 
+/* The function's result goes straight to the system call that ends the thread. */
+static bool starts_thread(const uint8_t code[CALL_WINDOW], size_t size)
+{
+	return is(instruction_at(code, CALL_WINDOW, CALL_WINDOW - INSTRUCTION), BLR) &&
+	       is(instruction_at(code + CALL_WINDOW, size, 0), MOV_X8_EXIT) &&
+	       is(instruction_at(code + CALL_WINDOW, size, INSTRUCTION), SVC_0);
+}
+
 static size_t count_frame_links(const uint8_t *code, size_t size)
 {
 	size_t count = 0;
@@ -195,6 +204,7 @@ const struct arch arch = {
 	.jump_target = jump_target,
 	.call_before = call_before,
 	.returns_from_signal = returns_from_signal,
+	.starts_thread = starts_thread,
 	.frame_phase = frame_phase,
 	.count_frame_links = count_frame_links,
 };

@@ -1,7 +1,8 @@
 /*
  * All that heattop knows about the CPU: registers, calls, prologues, PLT stubs, idle functions and
  * the disassembler. configure links one definition of `arch`, from x86_64.c, aarch64.c or
- * generic.c. The files that end in _disassemble.c are optional, as each needs a library.
+ * generic.c. The files that end in _disassemble.c are optional, as each needs a library, and so is
+ * x86_64_effects.c.
  */
 #pragma once
 
@@ -14,6 +15,7 @@
 
 enum {
 	MAX_REGISTERS = 33,
+	LONGEST_INSTRUCTION = 16,
 	CALL_WINDOW = 16, /* the bytes before a return address that call_before() reads */
 };
 
@@ -71,6 +73,49 @@ disassembler arch_disassemble;
 #define arch_disassemble NULL
 #endif
 
+enum {
+	NO_REGISTER = UINT8_MAX
+};
+
+/* A whole register's move. With NO_REGISTER as its subject, a store is of some other value. */
+struct move {
+	enum {
+		MOVE_SET, /* subject = base + offset */
+		MOVE_LOAD,
+		MOVE_STORE,
+	} kind;
+	uint8_t subject, base;
+	int32_t offset;
+};
+
+/* What a native instruction does, as far as that matters for finding its function's frame. */
+struct effect {
+	enum {
+		GOES_ON,
+		GOES_TO_CALLEE,
+		GOES_EITHER_WAY,
+		GOES_TO_TARGET,
+		GOES_TO_CALLER,   /* its moves put the return address in the abi's `pc` */
+		GOES_THROUGH_GOT, /* a tail call; the moves are those of a return */
+		GOES_ANYWHERE,    /* by a computed jump; the same, in case that is a tail call */
+		GOES_NOWHERE,
+	} goes;
+	uint8_t size, move_count;
+	int64_t distance; /* of a direct target from the instruction; else 0 */
+	struct move moves[3];
+	uint64_t clobbered; /* a bit for each register that then gets some other value */
+};
+
+static inline void effect_add(struct effect *effect, struct move move)
+{
+	effect->moves[effect->move_count++] = move;
+}
+
+/* Returns false if `code` starts with no instruction. */
+typedef bool effect_decoder(const uint8_t code[LONGEST_INSTRUCTION], struct effect *effect);
+
+effect_decoder arch_decode_effect;
+
 /* A second place where some of the kernel's text is mapped. */
 struct extra_map {
 	const char *name;
@@ -102,6 +147,7 @@ struct arch {
 	uint64_t (*strip_pointer)(uint64_t address);
 
 	disassembler *disassemble;
+	effect_decoder *decode_effect;
 
 	size_t longest_plt_stub;
 	/* The GOT slot through which the PLT stub at `address` jumps, or 0. */
@@ -116,6 +162,8 @@ struct arch {
 	enum call_kind (*call_before)(const uint8_t code[CALL_WINDOW], int64_t *distance);
 	/* Whether `code` is the trampoline that returns from a signal handler. */
 	bool (*returns_from_signal)(const uint8_t *code, size_t size);
+	/* Whether that call, with `size` bytes after it, is the one that starts a new thread. */
+	bool (*starts_thread)(const uint8_t code[CALL_WINDOW], size_t size);
 	/* If `code` only releases stack and returns, how many bytes it releases; or 0. */
 	size_t (*epilogue_size)(const uint8_t *code, size_t size);
 	/* The phase at `code + at`, given the code from the function's start to beyond `at`. */

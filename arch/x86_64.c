@@ -180,6 +180,14 @@ static bool returns_from_signal(const uint8_t *code, size_t size)
 	       STARTS_WITH(code, size, "\xb8\x0f\0\0\0\x0f\x05");
 }
 
+/* It clears the frame pointer, which marks the outermost frame, and exits after the call. */
+static bool starts_thread(const uint8_t code[CALL_WINDOW], size_t size)
+{
+	/* xor %ebp, %ebp; and later: syscall; hlt */
+	return memmem(code, CALL_WINDOW, "\x31\xed", 2) &&
+	       memmem(code + CALL_WINDOW, size, "\x0f\x05\xf4", 3);
+}
+
 static size_t epilogue_size(const uint8_t *code, size_t size)
 {
 	/* add $N, %rsp; ret */
@@ -299,6 +307,7 @@ const struct arch arch = {
 	.jump_target = jump_target,
 	.call_before = call_before,
 	.returns_from_signal = returns_from_signal,
+	.starts_thread = starts_thread,
 	.epilogue_size = epilogue_size,
 	.frame_phase = frame_phase,
 	.count_frame_links = count_frame_links,

@@ -102,7 +102,11 @@ static void advise_on_stacks(struct result *result)
 		[STACK_BAD_FRAME] = N_(
 			"%.0f%% of stacks are cut where no caller could be confirmed, as at the base of a coroutine."),
 		[STACK_UNREADABLE] = N_(
-			"%.0f%% of stacks are cut because their memory could not be copied: it is on another stack, or heattop was overloaded."),
+			"%.0f%% of stacks are cut because their memory could not be copied: it is on another stack or past a page that was never touched, or heattop was overloaded. They go on as far as the code keeps frame pointers."),
+		[STACK_CHAIN_LIMIT] = N_(
+			"%.0f%% of stacks are cut at the most frames that the kernel gives. To raise that, while nothing is sampling: sudo sysctl kernel.perf_event_max_stack=1024"),
+		[STACK_NO_USER_PART] = N_(
+			"%.0f%% of stacks have only the kernel's frames, because the recording lacks those of user space."),
 	};
 	const struct summary *window = &result->window;
 

@@ -20,5 +20,7 @@ struct stack {
 
 struct unwind_settings {
 	size_t max_depth;
+	bool by_frame_pointer; /* the copy is meant only for the leaf, and the kernel's chain for
+				  the rest */
 	bool general_only; /* libunwind for every frame that it can do, to check the fast path */
 };
