@@ -34,11 +34,11 @@ AS_IF([test "x$with_debuginfod" != xno],
 AS_IF([test "x$with_debuginfod" != xno],
 	[AC_DEFINE([HAVE_DEBUGINFOD], [1], [Debug files can be fetched from servers.])],
 	[AC_MSG_WARN([without libdebuginfod, debug files cannot be fetched from servers])])
-AC_ARG_WITH([zstd], [AS_HELP_STRING([--without-zstd], [leave out compressed recordings])])
+AC_ARG_WITH([zstd], [AS_HELP_STRING([--without-zstd], [leave out recordings and DWARF that need zstd])])
 AS_IF([test "x$with_zstd" != xno], [PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.3], [], [with_zstd=no])])
 AS_IF([test "x$with_zstd" != xno],
-	[AC_DEFINE([HAVE_ZSTD], [1], [Compressed recordings can be read.])],
-	[AC_MSG_WARN([without libzstd, compressed recordings cannot be read])])
+	[AC_DEFINE([HAVE_ZSTD], [1], [Recordings and DWARF that are compressed with zstd can be read.])],
+	[AC_MSG_WARN([without libzstd, recordings and DWARF that are compressed with it cannot be read])])
 PKG_CHECK_MODULES([TEST], [cmocka >= 1.1 jansson], [],
 	[AC_MSG_WARN([without cmocka and jansson, make check cannot run])])
 AC_ARG_WITH([generic-cpu],

@@ -1,12 +1,14 @@
 #include "debuginfo/dwarf_info.h"
 
 #include "base/ranges.h"
-#include "base/text.h"
 #include "base/u64map.h"
 #include "debuginfo/dwarf_names.h"
+#include "debuginfo/shared_link.h"
+#include "debuginfo/skeleton.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
+#include <errno.h>
 
 enum {
 	MAX_NESTING = 128
@@ -14,70 +16,129 @@ enum {
 
 struct die_range {
 	uint64_t start, end;
-	Dwarf_Off die;
-	size_t unit;
+	Dwarf_Off die; /* or, for a unit, its index */
 };
 
 typedef VEC(struct die_range) die_range_vec;
 
+/* A skeleton, and its split unit once that is found. */
+struct split {
+	struct skeleton skeleton;
+	struct split_unit unit;
+	bool sought;
+};
+
 struct unit {
+	Dwarf_Die root;
+	struct split *split; /* NULL unless it is a skeleton */
 	die_range_vec functions;
 	bool indexed;
 };
 
 struct dwarf_file {
-	struct elf_file file;
-	Dwarf *dwarf;
-	uint64_t size; /* of its sections */
+	struct dwarf_sections sections;
+	Dwarf *view;
 };
 
 /* libdw's own search needs .debug_aranges, which clang omits, and skips functions in namespaces. */
 struct dwarf_info {
 	struct dwarf_file own, shared;
+	struct split_files split_files;
+	bool is_split;
 	die_range_vec unit_ranges;
 	VEC(struct unit) units;
-	struct u64map scopes; /* by a DIE's offset: a die_range_vec of the scopes just inside it */
+	struct u64map scopes; /* by a DIE's address: a die_range_vec of the scopes just inside it */
 };
 
 bool dwarf_info_present(const struct elf_file *file)
 {
 	struct elf_section section;
 
-	return elf_file_section(file, ".debug_info", &section) ||
-	       elf_file_section(file, ".zdebug_info", &section);
+	return elf_file_section(file, ".debug_info", &section);
 }
 
-static bool open_dwarf(struct dwarf_file *opened, int fd)
+static size_t room_left(const struct dwarf_info *info)
 {
-
-	if (!elf_file_open(&opened->file, fd))
-		return false;
-	for (struct elf_section section = { 0 }; elf_file_next_section(&opened->file, &section);)
-		if (strstr(section.name, "debug"))
-			opened->size += MIN(elf_section_size(&section), MAX_DWARF_SIZE + 1);
-	if (opened->size <= MAX_DWARF_SIZE)
-		opened->dwarf = dwarf_begin_elf(opened->file.elf, DWARF_C_READ, NULL);
-	elf_cntl(opened->file.elf, ELF_C_FDDONE);
-	return opened->dwarf;
+	return MAX_DWARF_SIZE - dwarf_info_bytes(info);
 }
 
-static void add_ranges(die_range_vec *ranges, Dwarf_Die *die, size_t unit)
+/* Returns an errno. */
+static int read_dwarf(struct dwarf_file *read, const struct elf_file *file, size_t limit)
 {
+	read->sections.views_left = 1;
+	int problem = dwarf_sections_read(&read->sections, file, limit);
+	struct dwarf_parts parts = read->sections.parts;
+
+	if (problem)
+		return problem;
+	/* A dwz file may have nothing but strings, and libdw refuses one without units or lines. */
+	if (!parts.of[DEBUG_INFO].left)
+		parts.of[DEBUG_LINE] = parts.of[DEBUG_STR];
+	read->view = dwarf_view_open(&read->sections, &parts);
+	return read->view ? 0 : EINVAL;
+}
+
+static int read_files(struct dwarf_info *info, int fd, int shared_fd)
+{
+	CLEANUP(elf_file_close) struct elf_file own = { 0 }, shared = { 0 };
+	struct shared_link link;
+
+	if (!elf_file_open(&own, fd) || !dwarf_info_present(&own))
+		return EINVAL;
+	if (shared_link_read(&own, &link) && !elf_file_open(&shared, shared_fd))
+		return ENOENT;
+	int problem = read_dwarf(&info->own, &own, room_left(info));
+
+	if (problem || !shared.elf)
+		return problem;
+	problem = read_dwarf(&info->shared, &shared, room_left(info));
+	dwarf_setalt(info->own.view, info->shared.view);
+	return problem;
+}
+
+struct range_list {
+	die_range_vec *ranges;
+	Dwarf_Off die;
+};
+
+static void add_range(void *context, uint64_t start, uint64_t end)
+{
+	struct range_list *list = context;
+
+	if (start && start < end) /* what the linker dropped is left at 0 */
+		vec_push(list->ranges, { start, end, list->die });
+}
+
+/* `name` is what the ranges are to call the entry. */
+static void add_ranges(die_range_vec *ranges, const struct unit *unit, Dwarf_Die *die,
+		       uint64_t name)
+{
+	struct range_list list = { ranges, name };
 	Dwarf_Addr base, start, end;
 
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-		if (start && start < end) /* what the linker dropped is left at 0 */
-			vec_push(ranges, { start, end, dwarf_dieoffset(die), unit });
+	if (die->cu != unit->root.cu)
+		skeleton_list_ranges(&unit->split->skeleton, &unit->split->unit, die,
+				     (struct range_sink){ add_range, &list });
+	else
+		for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+			add_range(&list, start, end);
 }
 
 static void index_units(struct dwarf_info *info)
 {
-	Dwarf_CU *unit = NULL;
-	Dwarf_Die die;
+	struct unit unit = { 0 };
+	struct split split = { 0 };
 
-	while (dwarf_get_units(info->own.dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0) {
-		add_ranges(&info->unit_ranges, &die, info->units.count);
-		vec_push(&info->units, { 0 });
+	for (Dwarf_CU *cu = NULL;
+	     dwarf_get_units(info->own.view, cu, &cu, NULL, NULL, &unit.root, NULL) == 0;) {
+		if (!unit.root.cu)
+			continue;
+		unit.split = skeleton_read(&split.skeleton, &unit.root, &info->own.sections.parts)
+				     ? xcopy(&split, sizeof split)
+				     : NULL;
+		info->is_split |= unit.split != NULL;
+		add_ranges(&info->unit_ranges, &unit, &unit.root, info->units.count);
+		vec_push(&info->units, unit);
 	}
 	vec_sort(&info->unit_ranges, compare_starts);
 }
@@ -85,17 +146,13 @@ static void index_units(struct dwarf_info *info)
 struct dwarf_info *dwarf_info_load(int fd, int shared)
 {
 	struct dwarf_info *info = xcalloc(1, sizeof *info);
-	struct elf_section link;
+	int problem = read_files(info, fd, shared);
 
-	/* Left without its dwz file, libdw would open whatever the link names, unchecked. */
-	if (!open_dwarf(&info->own, fd) ||
-	    (elf_file_section(&info->own.file, ".gnu_debugaltlink", &link) &&
-	     !open_dwarf(&info->shared, shared))) {
+	if (problem) {
 		dwarf_info_destroy(info);
+		errno = problem;
 		return NULL;
 	}
-	if (info->shared.dwarf)
-		dwarf_setalt(info->own.dwarf, info->shared.dwarf);
 	index_units(info);
 	return info;
 }
@@ -104,8 +161,12 @@ void dwarf_info_destroy(struct dwarf_info *info)
 {
 	if (!info)
 		return;
-	vec_foreach(unit, &info->units)
+	vec_foreach(unit, &info->units) {
 		vec_free(&unit->functions);
+		if (unit->split)
+			dwarf_view_close(unit->split->unit.view);
+		free(unit->split);
+	}
 	u64map_foreach(slot, &info->scopes) {
 		vec_free((die_range_vec *)slot->pointer);
 		free(slot->pointer);
@@ -113,41 +174,18 @@ void dwarf_info_destroy(struct dwarf_info *info)
 	u64map_deinit(&info->scopes);
 	vec_free(&info->units);
 	vec_free(&info->unit_ranges);
-	dwarf_end(info->own.dwarf);
-	dwarf_end(info->shared.dwarf);
-	elf_file_close(&info->own.file);
-	elf_file_close(&info->shared.file);
+	split_files_deinit(&info->split_files);
+	dwarf_view_close(info->own.view);
+	dwarf_view_close(info->shared.view);
+	dwarf_sections_deinit(&info->own.sections);
+	dwarf_sections_deinit(&info->shared.sections);
 	free(info);
 }
 
 size_t dwarf_info_bytes(const struct dwarf_info *info)
 {
-	return info ? info->own.size + info->shared.size : 0;
-}
-
-static void index_functions(die_range_vec *functions, Dwarf_Die *parent, int depth)
-{
-	Dwarf_Die die;
-
-	if (depth > MAX_NESTING || dwarf_child(parent, &die) != 0)
-		return;
-	do {
-		switch (dwarf_tag(&die)) {
-		case DW_TAG_subprogram:
-			add_ranges(functions, &die, 0);
-			__attribute__((fallthrough)); /* it may hold lambdas and local classes */
-		case DW_TAG_namespace:
-		case DW_TAG_module:
-		case DW_TAG_class_type:
-		case DW_TAG_structure_type:
-		case DW_TAG_union_type:
-		case DW_TAG_lexical_block:
-			index_functions(functions, &die, depth + 1);
-			break;
-		default:
-			break;
-		}
-	} while (dwarf_siblingof(&die, &die) == 0);
+	return info ? info->own.sections.size + info->shared.sections.size + info->split_files.size
+		    : 0;
 }
 
 static const struct die_range *find_range(const die_range_vec *ranges, uint64_t address)
@@ -157,10 +195,84 @@ static const struct die_range *find_range(const die_range_vec *ranges, uint64_t 
 	return count && address < ranges->items[count - 1].end ? &ranges->items[count - 1] : NULL;
 }
 
-/* Caches a scope's children: a large function has thousands, and is asked for each instruction. */
-static const die_range_vec *scopes_in(struct dwarf_info *info, Dwarf_Die *parent)
+static struct unit *unit_at(const struct dwarf_info *info, uint64_t address)
 {
-	die_range_vec *scopes = u64map_get_pointer(&info->scopes, dwarf_dieoffset(parent));
+	const struct die_range *range = find_range(&info->unit_ranges, address);
+
+	return range ? &info->units.items[range->die] : NULL;
+}
+
+bool dwarf_info_is_split(const struct dwarf_info *info)
+{
+	return info->is_split;
+}
+
+const struct skeleton *dwarf_info_next_skeleton(struct dwarf_info *info, uint64_t address)
+{
+	const struct unit *unit = unit_at(info, address);
+	struct split *split = unit ? unit->split : NULL;
+
+	if (!split || split->sought)
+		return NULL;
+	split->sought = true;
+	return split_files_find(&info->split_files, split->skeleton.id, &split->unit)
+		       ? NULL
+		       : &split->skeleton;
+}
+
+int dwarf_info_add_split_file(struct dwarf_info *info, uint64_t address,
+			      const struct elf_file *file)
+{
+	struct split *split = unit_at(info, address)->split;
+
+	return split_files_add(&info->split_files, file, room_left(info), split->skeleton.id,
+			       &split->unit);
+}
+
+/* Where the unit's functions are. A skeleton has none, or a copy of those that inline others. */
+static Dwarf_Die *tree_of(struct unit *unit)
+{
+	return unit->split && unit->split->unit.view ? &unit->split->unit.root : &unit->root;
+}
+
+static bool find_entry(struct unit *unit, const die_range_vec *ranges, uint64_t address,
+		       Dwarf_Die *die)
+{
+	const struct die_range *range = find_range(ranges, address);
+
+	return range && dwarf_offdie(dwarf_cu_getdwarf(tree_of(unit)->cu), range->die, die);
+}
+
+static void index_functions(struct unit *unit, Dwarf_Die *parent, int depth)
+{
+	Dwarf_Die die;
+
+	if (depth > MAX_NESTING || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		switch (dwarf_tag(&die)) {
+		case DW_TAG_subprogram:
+			add_ranges(&unit->functions, unit, &die, dwarf_dieoffset(&die));
+			__attribute__((fallthrough)); /* it may hold lambdas and local classes */
+		case DW_TAG_namespace:
+		case DW_TAG_module:
+		case DW_TAG_class_type:
+		case DW_TAG_structure_type:
+		case DW_TAG_union_type:
+		case DW_TAG_lexical_block:
+			index_functions(unit, &die, depth + 1);
+			break;
+		default:
+			break;
+		}
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+/* Caches a scope's children: a large function has thousands, and is asked for each instruction. */
+static const die_range_vec *scopes_in(struct dwarf_info *info, const struct unit *unit,
+				      Dwarf_Die *parent)
+{
+	die_range_vec *scopes = u64map_get_pointer(&info->scopes, (uintptr_t)parent->addr);
 	Dwarf_Die die;
 
 	if (scopes)
@@ -170,42 +282,34 @@ static const die_range_vec *scopes_in(struct dwarf_info *info, Dwarf_Die *parent
 	     status = dwarf_siblingof(&die, &die))
 		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine ||
 		    dwarf_tag(&die) == DW_TAG_lexical_block)
-			add_ranges(scopes, &die, 0);
+			add_ranges(scopes, unit, &die, dwarf_dieoffset(&die));
 	vec_sort(scopes, compare_starts);
 	vec_shrink(scopes);
-	u64map_set_pointer(&info->scopes, dwarf_dieoffset(parent), scopes);
+	u64map_set_pointer(&info->scopes, (uintptr_t)parent->addr, scopes);
 	return scopes;
-}
-
-/* Moves `scope` to its child that holds the address. */
-static bool descend(struct dwarf_info *info, Dwarf_Die *scope, uint64_t address)
-{
-	const struct die_range *range = find_range(scopes_in(info, scope), address);
-
-	return range && dwarf_offdie(info->own.dwarf, range->die, scope);
 }
 
 void dwarf_info_look_up(struct dwarf_info *info, uint64_t address, struct source_position *position)
 {
-	const struct die_range *range = find_range(&info->unit_ranges, address);
-	Dwarf_Die root, die;
+	struct unit *unit = unit_at(info, address);
+	Dwarf_Die die;
 
-	if (!range || !dwarf_offdie(info->own.dwarf, range->die, &root))
+	if (!unit)
 		return;
-	struct unit *unit = &info->units.items[range->unit];
-	Dwarf_Line *line = dwarf_getsrc_die(&root, address);
+	Dwarf_Line *line = dwarf_getsrc_die(&unit->root, address);
 
 	if (line && dwarf_lineno(line, &position->line) == 0)
-		position->file = dwarf_source_path(&root, dwarf_linesrc(line, NULL, NULL));
+		position->file = dwarf_source_path(&unit->root, dwarf_linesrc(line, NULL, NULL));
 	if (!unit->indexed) {
 		unit->indexed = true;
-		index_functions(&unit->functions, &root, 0);
+		index_functions(unit, tree_of(unit), 0);
 		vec_sort(&unit->functions, compare_starts);
 	}
-	range = find_range(&unit->functions, address);
-	if (!range || !dwarf_offdie(info->own.dwarf, range->die, &die))
+	if (!find_entry(unit, &unit->functions, address, &die))
 		return;
-	for (int depth = 0; depth < MAX_NESTING && descend(info, &die, address); depth++)
+	for (int depth = 0;
+	     depth < MAX_NESTING && find_entry(unit, scopes_in(info, unit, &die), address, &die);
+	     depth++)
 		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
-			vec_push(&position->inlined, dwarf_describe_call(&root, &die));
+			vec_push(&position->inlined, dwarf_describe_call(&unit->root, &die));
 }

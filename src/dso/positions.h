@@ -11,9 +11,10 @@
 /* All zeros is that of a DSO without DWARF. */
 struct positions {
 	bool has_dwarf;
-	bool running;             /* a job, which has `dwarf` for so long */
-	struct dwarf_info *dwarf; /* or NULL */
-	struct u64map known;      /* offset → struct source_position */
+	bool running;                    /* a job, which has `dwarf` for so long */
+	struct dwarf_info *dwarf;        /* or NULL */
+	const struct download *download; /* of its dwz file, while one is under way */
+	struct u64map known;             /* offset → struct source_position */
 };
 
 /* NULL if it is not known. *pending is then set if it can be looked up. */

@@ -2,15 +2,19 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "base/u64map.h"
+#include "elf/compression.h"
 #include "os/file.h"
 
-#include <endian.h>
-
-#define HOST_BYTE_ORDER (BYTE_ORDER == LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB)
+#include <errno.h>
 
 enum {
 	MAX_SEGMENTS = 1024,
 	MAX_NOTES_SIZE = 64 * KIB,
+};
+
+struct decompressed_sections {
+	struct u64map by_index; /* an Elf_Data, with its bytes after it */
 };
 
 /* libelf allocates for every section at once, and an extended count can claim billions. */
@@ -32,9 +36,10 @@ static bool is_plausible(const void *start, size_t size)
 	return (header.wide.e_shnum || !header.wide.e_shoff) && header.wide.e_phnum <= MAX_SEGMENTS;
 }
 
-static bool adopt(struct elf_file *file, Elf *elf)
+static bool adopt(struct elf_file *file, Elf *elf, int fd)
 {
-	file->elf = elf;
+	*file = (struct elf_file){ elf, .fd = fd,
+				   .decompressed = xcalloc(1, sizeof *file->decompressed) };
 	if (elf && gelf_getehdr(elf, &file->header))
 		return true;
 	elf_file_close(file);
@@ -51,26 +56,49 @@ bool elf_file_open(struct elf_file *file, int fd)
 	Elf64_Ehdr start;
 	size_t size = file_read_at(fd, &start, sizeof start, 0);
 
-	return adopt(file, is_plausible(&start, size) ? elf_begin(fd, ELF_C_READ, NULL) : NULL);
+	return adopt(file, is_plausible(&start, size) ? elf_begin(fd, ELF_C_READ, NULL) : NULL, fd);
 }
 
 bool elf_file_open_memory(struct elf_file *file, char *bytes, size_t size)
 {
-	return adopt(file, is_plausible(bytes, size) ? elf_memory(bytes, size) : NULL);
+	return adopt(file, is_plausible(bytes, size) ? elf_memory(bytes, size) : NULL, -1);
 }
 
 void elf_file_close(struct elf_file *file)
 {
+	if (file->decompressed) {
+		u64map_foreach(slot, &file->decompressed->by_index)
+			free(slot->pointer);
+		u64map_deinit(&file->decompressed->by_index);
+	}
+	free(file->decompressed);
 	elf_end(file->elf);
-	file->elf = NULL;
+	*file = (struct elf_file){ 0 };
+}
+
+/* Returns how many bytes there were. */
+static size_t read_bytes(const struct elf_file *file, void *to, size_t size, uint64_t offset)
+{
+	size_t whole = 0;
+
+	if (file->fd >= 0)
+		return file_read_at(file->fd, to, size, offset);
+	const char *bytes = elf_rawfile(file->elf, &whole);
+	struct cursor in = cursor_from(cursor_over(bytes, whole), offset);
+
+	size = MIN(size, in.left);
+	cursor_copy(&in, to, size);
+	return size;
 }
 
 static bool describe(const struct elf_file *file, Elf_Scn *handle, struct elf_section *section)
 {
-	struct elf_section names = { elf_getscn(file->elf, file->header.e_shstrndx) };
+	struct elf_section names = { elf_getscn(file->elf, file->header.e_shstrndx), .name = "",
+				     .file = file };
 
 	section->handle = handle;
 	section->name = NULL;
+	section->file = file;
 	if (!handle || !gelf_getshdr(handle, &section->header))
 		return false;
 	if (names.handle && gelf_getshdr(names.handle, &names.header) &&
@@ -87,10 +115,17 @@ bool elf_file_next_section(const struct elf_file *file, struct elf_section *sect
 	return describe(file, elf_nextscn(file->elf, section->handle), section);
 }
 
+bool elf_section_is(const struct elf_section *section, const char *name)
+{
+	return section->header.sh_type != SHT_NOBITS &&
+	       (text_equal(section->name, name) ||
+		(text_after(section->name, ".zdebug") && text_equal(section->name + 2, name + 1)));
+}
+
 bool elf_file_section(const struct elf_file *file, const char *name, struct elf_section *section)
 {
 	for (section->handle = NULL; elf_file_next_section(file, section);)
-		if (section->header.sh_type != SHT_NOBITS && text_equal(section->name, name))
+		if (elf_section_is(section, name))
 			return true;
 	return false;
 }
@@ -110,25 +145,81 @@ bool elf_file_section_at(const struct elf_file *file, size_t index, struct elf_s
 	       section->header.sh_type != SHT_NOBITS;
 }
 
+static bool is_compressed(const struct elf_section *section)
+{
+	return section->header.sh_flags & SHF_COMPRESSED || text_after(section->name, ".zdebug");
+}
+
+static struct compression parse_compression(const struct elf_section *section, struct cursor *in)
+{
+	return section->header.sh_flags & SHF_COMPRESSED
+		       ? compression_parse(in, elf_file_word_size(section->file))
+		       : compression_parse_gnu(in);
+}
+
 uint64_t elf_section_size(const struct elf_section *section)
 {
-	GElf_Chdr compression;
+	uint8_t header[MAX_COMPRESSION_HEADER];
 
-	if (section->header.sh_size <= MAX_SECTION_SIZE &&
-	    section->header.sh_flags & SHF_COMPRESSED &&
-	    gelf_getchdr(section->handle, &compression))
-		return compression.ch_size;
-	return section->header.sh_size;
+	if (!is_compressed(section))
+		return section->header.sh_size;
+	struct cursor in = cursor_over(header, read_bytes(section->file, header, sizeof header,
+							  section->header.sh_offset));
+
+	return parse_compression(section, &in).size;
+}
+
+int elf_section_copy(const struct elf_section *section, void *to, uint64_t size)
+{
+	const GElf_Shdr *header = &section->header;
+
+	if (!is_compressed(section))
+		return read_bytes(section->file, to, size, header->sh_offset) == size ? 0 : EINVAL;
+	if (header->sh_size > MAX_SECTION_SIZE)
+		return EINVAL;
+	auto_free void *stored = xmalloc(header->sh_size);
+	struct cursor in = cursor_over(
+		stored, read_bytes(section->file, stored, header->sh_size, header->sh_offset));
+	struct compression compression = parse_compression(section, &in);
+
+	return compression.size == size ? decompress(compression, in, to) : EINVAL;
+}
+
+static Elf_Data *decompressed_bytes(const struct elf_section *section, uint64_t size)
+{
+	struct u64map *known = &section->file->decompressed->by_index;
+	Elf_Data *data = u64map_get_pointer(known, elf_ndxscn(section->handle));
+
+	if (!data) {
+		data = xmalloc(sizeof *data + size);
+		*data = (Elf_Data){ data + 1, ELF_T_BYTE, EV_CURRENT, size, .d_align = 1 };
+		if (elf_section_copy(section, data->d_buf, size) != 0)
+			data->d_buf = NULL;
+		u64map_set_pointer(known, elf_ndxscn(section->handle), data);
+	}
+	return data;
+}
+
+/* Only libelf can give the items of a table, such as symbols, their type. */
+static Elf_Data *libelf_data(const struct elf_section *section)
+{
+	GElf_Shdr now;
+
+	if (!gelf_getshdr(section->handle, &now) ||
+	    (now.sh_flags & SHF_COMPRESSED && elf_compress(section->handle, 0, 0) < 0))
+		return NULL;
+	return elf_getdata(section->handle, NULL);
 }
 
 Elf_Data *elf_section_data(const struct elf_section *section)
 {
-	GElf_Shdr now;
+	uint64_t size = elf_section_size(section);
 
-	if (elf_section_size(section) > MAX_SECTION_SIZE || !gelf_getshdr(section->handle, &now) ||
-	    (now.sh_flags & SHF_COMPRESSED && elf_compress(section->handle, 0, 0) < 0))
+	if (size > MAX_SECTION_SIZE || section->header.sh_size > MAX_SECTION_SIZE)
 		return NULL;
-	Elf_Data *data = elf_getdata(section->handle, NULL);
+	Elf_Data *data = section->header.sh_type == SHT_PROGBITS && is_compressed(section)
+				 ? decompressed_bytes(section, size)
+				 : libelf_data(section);
 
 	return data && data->d_buf ? data : NULL;
 }

@@ -12,13 +12,17 @@
 #include "base/cursor.h"
 #include "record/record.h"
 
+#include <endian.h>
 #include <gelf.h>
 
 #define MAX_SECTION_SIZE (1024 * MIB)
+#define HOST_BYTE_ORDER (BYTE_ORDER == LITTLE_ENDIAN ? ELFDATA2LSB : ELFDATA2MSB)
 
 struct elf_file {
 	Elf *elf;
 	GElf_Ehdr header;
+	int fd; /* -1 if it is in memory */
+	struct decompressed_sections *decompressed;
 };
 
 /* Both borrow their input. Closing a file that failed to open is allowed but not needed. */
@@ -35,10 +39,14 @@ struct elf_section {
 	Elf_Scn *handle;
 	GElf_Shdr header;
 	const char *name;
+	const struct elf_file *file;
 };
 
 /* Steps to the next section; start from all zeros. */
 bool elf_file_next_section(const struct elf_file *file, struct elf_section *section);
+
+/* Whether it has that name and contents in the file. A .zdebug section goes by its .debug name. */
+bool elf_section_is(const struct elf_section *section, const char *name);
 
 /* These find only sections that have contents in the file. */
 bool elf_file_section(const struct elf_file *file, const char *name, struct elf_section *section);
@@ -48,6 +56,12 @@ bool elf_file_section_at(const struct elf_file *file, size_t index, struct elf_s
 
 /* The size once decompressed. */
 uint64_t elf_section_size(const struct elf_section *section);
+
+/*
+ * Decompresses it into a place of that size. Returns an errno: ENOTSUP if it needs zstd and heattop
+ * is built without that.
+ */
+int elf_section_copy(const struct elf_section *section, void *to, uint64_t size);
 
 /* Decompressed, and valid until the file is closed. NULL if it is damaged or past the limit. */
 Elf_Data *elf_section_data(const struct elf_section *section);

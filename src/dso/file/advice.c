@@ -80,7 +80,9 @@ char *file_advise_on_lines(const struct dso *dso)
 
 char *file_describe_progress(const struct dso *dso)
 {
-	const struct download *download = as_file(dso)->download;
+	const struct file_dso *file = as_file(dso);
+	const struct download *download =
+		file->download ? file->download : file->positions.download;
 
 	if (!download)
 		return NULL;
