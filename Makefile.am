@@ -42,11 +42,11 @@ include src/base/files.am
 if ARCH_X86_64
 libarch_a_SOURCES = arch/arch.h arch/x86_64.c
 if DISASSEMBLER
-libarch_a_SOURCES += arch/x86_64_disassemble.c
+libarch_a_SOURCES += arch/x86_64_disassemble.c arch/x86_64_effects.c
 endif
 else
 if ARCH_AARCH64
-libarch_a_SOURCES = arch/arch.h arch/aarch64.c
+libarch_a_SOURCES = arch/arch.h arch/aarch64.c arch/aarch64_effects.c
 if DISASSEMBLER
 libarch_a_SOURCES += arch/aarch64_disassemble.c
 endif

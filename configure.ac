@@ -55,7 +55,7 @@ AS_CASE([$with_disassembler:$cpu],
 	[*:aarch64], [AC_CHECK_HEADER([capstone/capstone.h],
 		[AC_SEARCH_LIBS([cs_open], [capstone], [disassembler=capstone])])])
 AS_IF([test "${disassembler-no}" = no],
-	[AC_MSG_WARN([without Zydis 4 on x86-64 or capstone on arm64, nothing can be annotated])],
+	[AC_MSG_WARN([without Zydis 4 on x86-64 or capstone on arm64, nothing can be annotated; without Zydis, more stacks are cut])],
 	[AC_DEFINE_UNQUOTED([HAVE_DISASSEMBLER], ["$disassembler"], [The library that disassembles.])])
 AM_CONDITIONAL([DISASSEMBLER], [test "${disassembler-no}" != no])
 
