@@ -23,6 +23,7 @@ struct proc_lookup {
 	/* Has it report an exit that it missed. */
 	void (*exit)(void *context, pid_t pid, pid_t tid, uint64_t time);
 	void *context;
+	void (*kernel_code)(void *context); /* all that the kernel has generated */
 };
 
 enum pool {

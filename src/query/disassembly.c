@@ -5,7 +5,6 @@
 
 enum {
 	LONGEST_LOOP = 2048, /* instructions */
-	LONGEST_INSTRUCTION = 16,
 };
 
 struct reading {
