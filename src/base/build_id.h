@@ -7,7 +7,7 @@
 #include <stdint.h>
 
 enum {
-	MAX_BUILD_ID = 20,
+	MAX_BUILD_ID = 64,
 	MAX_RECORDED_BUILD_ID = 20, /* all that perf's records have room for */
 };
 
