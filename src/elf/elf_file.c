@@ -7,9 +7,11 @@
 #include "os/file.h"
 
 #include <errno.h>
+#include <limits.h>
 
 enum {
 	MAX_SEGMENTS = 1024,
+	MAX_NEEDED = 1024,
 	MAX_NOTES_SIZE = 64 * KIB,
 };
 
@@ -335,17 +337,49 @@ bool elf_layout_offset(const struct elf_layout *layout, uint64_t address, uint64
 	return false;
 }
 
-uint64_t elf_dynamic_value(const struct elf_file *file, int64_t tag)
+static Elf_Data *dynamic_entries(const struct elf_file *file)
 {
 	GElf_Phdr segment;
+
+	return elf_file_segment_of_type(file, PT_DYNAMIC, &segment) && segment.p_filesz <= MIB
+		       ? elf_file_data_at(file, segment.p_vaddr, segment.p_filesz, ELF_T_DYN)
+		       : NULL;
+}
+
+static bool next_dynamic_value(Elf_Data *entries, int64_t tag, int *index, uint64_t *value)
+{
 	GElf_Dyn entry;
 
-	if (!elf_file_segment_of_type(file, PT_DYNAMIC, &segment) || segment.p_filesz > MIB)
-		return 0;
-	Elf_Data *entries = elf_file_data_at(file, segment.p_vaddr, segment.p_filesz, ELF_T_DYN);
+	while (entries && gelf_getdyn(entries, (*index)++, &entry) && entry.d_tag != DT_NULL) {
+		if (entry.d_tag == tag) {
+			*value = entry.d_un.d_val;
+			return true;
+		}
+	}
+	return false;
+}
 
-	for (int i = 0; entries && gelf_getdyn(entries, i, &entry) && entry.d_tag != DT_NULL; i++)
-		if (entry.d_tag == tag)
-			return entry.d_un.d_val;
-	return 0;
+uint64_t elf_dynamic_value(const struct elf_file *file, int64_t tag)
+{
+	uint64_t value = 0;
+
+	next_dynamic_value(dynamic_entries(file), tag, &(int){ 0 }, &value);
+	return value;
+}
+
+void elf_needed_libraries(const struct elf_file *file, string_vec *names)
+{
+	Elf_Data *entries = dynamic_entries(file);
+	uint64_t strings = elf_dynamic_value(file, DT_STRTAB), offset;
+
+	/* Each name is read by itself, because the table also has those of all the symbols. */
+	for (int index = 0, count = 0;
+	     count < MAX_NEEDED && next_dynamic_value(entries, DT_NEEDED, &index, &offset);
+	     count++) {
+		const Elf_Data *name =
+			elf_file_data_at(file, strings + offset, PATH_MAX, ELF_T_BYTE);
+
+		if (name)
+			vec_push(names, xstrndup(name->d_buf, name->d_size));
+	}
 }

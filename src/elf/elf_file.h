@@ -76,6 +76,9 @@ Elf_Data *elf_file_data_at(const struct elf_file *file, uint64_t address, uint64
 /* The value of an entry in the dynamic segment, or 0. */
 uint64_t elf_dynamic_value(const struct elf_file *file, int64_t tag);
 
+/* Appends the DT_NEEDED names: the libraries that the dynamic linker loads along with the file. */
+void elf_needed_libraries(const struct elf_file *file, string_vec *names);
+
 struct build_id elf_file_build_id(const struct elf_file *file);
 
 /* Where the file's bytes go in memory. */
