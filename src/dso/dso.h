@@ -71,6 +71,7 @@ struct dso_tables {
 	struct elf_layout layout;
 	struct cfi *cfi;
 	struct go_table *go;
+	string_vec needed; /* the libraries that the dynamic linker loads along with it */
 };
 
 const struct dso_tables *dso_tables(const struct dso *dso);

@@ -172,6 +172,7 @@ static void destroy(struct dso *dso)
 	symtab_deinit(&file->variables);
 	drop_unwind_tables(&file->tables);
 	vec_free(&file->tables.layout.segments);
+	string_vec_free(&file->tables.needed);
 	free(file->debug_path);
 	free(file->downloaded_path);
 }

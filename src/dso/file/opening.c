@@ -112,6 +112,7 @@ static void read_tables(struct open_job *job, const struct elf_file *elf, int fd
 	job->tables.go = go_table_load(elf);
 	job->tables.cfi = job->wants_cfi ? cfi_load(fd) : NULL;
 	elf_layout_init(&job->tables.layout, elf);
+	elf_needed_libraries(elf, &job->tables.needed);
 	log_info("opened %s, with build id '%s'", job->base.job.subject,
 		 build_id_format(&job->build_id).text);
 }
