@@ -35,7 +35,7 @@ static void draw_surroundings(struct ui *ui)
 	if (LINES >= 7)
 		header_draw_summary(ui, top++);
 	ui->scale.y = -1;
-	if (LINES >= 10)
+	if (LINES >= 10 && !ui->result->event.lacks_times)
 		timeline_draw(ui, top++);
 	if (LINES >= 6)
 		header_draw_trail(ui, top++);

@@ -98,11 +98,6 @@ void time_window_choose(struct time_window *window, const struct result *result,
 	window->length = span_length(window->pinned);
 }
 
-static double height(const struct result *result, const struct timeline_point *point)
-{
-	return result_rate(result, &point->amount, point->span);
-}
-
 static int compare_heights(const void *a, const void *b)
 {
 	return COMPARE(*(const double *)a, *(const double *)b);
@@ -113,7 +108,7 @@ static double median_height(const struct result *result)
 	auto_free double *heights = xcalloc(result->timeline.count, sizeof *heights);
 
 	for (size_t i = 0; i < result->timeline.count; i++)
-		heights[i] = height(result, &result->timeline.items[i]);
+		heights[i] = timeline_height(&result->timeline.items[i]);
 	qsort(heights, result->timeline.count, sizeof *heights, compare_heights);
 	return heights[(result->timeline.count - 1) / 2];
 }
@@ -125,16 +120,16 @@ bool time_window_find_spike(struct time_window *window, const struct result *res
 	/* A slice that is shorter than a tick is too noisy to be the peak. */
 	vec_foreach(point, &result->timeline)
 		if (span_length(point->span) >= window->tick &&
-		    (!first || height(result, point) > height(result, first)))
+		    (!first || timeline_height(point) > timeline_height(first)))
 			first = point;
-	if (!first || height(result, first) <= 1.1 * median_height(result))
+	if (!first || timeline_height(first) <= 1.1 * median_height(result))
 		return false;
-	double threshold = (height(result, first) + median_height(result)) / 2;
+	double threshold = (timeline_height(first) + median_height(result)) / 2;
 	const struct timeline_point *last = first;
 
-	while (first > result->timeline.items && height(result, first - 1) > threshold)
+	while (first > result->timeline.items && timeline_height(first - 1) > threshold)
 		first--;
-	while (last < &vec_last(&result->timeline) && height(result, last + 1) > threshold)
+	while (last < &vec_last(&result->timeline) && timeline_height(last + 1) > threshold)
 		last++;
 	time_window_choose(window, result, (struct span){ first->span.from, last->span.to });
 	return true;

@@ -44,7 +44,7 @@ static double measure_columns(const struct ui *ui, double *heights)
 	double tallest = 0;
 
 	vec_foreach(point, &ui->result->timeline) {
-		double height = result_rate(ui->result, &point->amount, point->span);
+		double height = timeline_height(point);
 		bool too_short = span_length(point->span) < ui->window.tick / 2 &&
 				 ui->result->timeline.count > 1;
 

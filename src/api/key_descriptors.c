@@ -136,12 +136,16 @@ static struct key_value cpu_value(const struct facts *facts)
 
 static void cpu_label(struct buffer *out, const struct facts *facts)
 {
-	buffer_printf(out, "%u", facts->cpu);
+	if (facts->cpu == UNKNOWN_CPU)
+		buffer_add(out, UNKNOWN_NAME);
+	else
+		buffer_printf(out, "%u", facts->cpu);
 }
 
 static void cpu_members(key_member_vec *members, const struct facts *facts)
 {
-	key_members_add_number(members, "cpu", facts->cpu);
+	key_members_add_number(members, "cpu",
+			       facts->cpu == UNKNOWN_CPU ? -1 : (int64_t)facts->cpu);
 }
 
 static const struct key_descriptor cpu_key =

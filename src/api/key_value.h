@@ -23,8 +23,8 @@ struct key_value key_value_copy(struct key_value value, struct arena *strings);
 
 struct key_member {
 	const char *name;
-	char *text; /* NULL if the member is a number */
-	int64_t number;
+	char *text;     /* NULL if the member is a number */
+	int64_t number; /* negative if it is unknown */
 };
 
 typedef VEC(struct key_member) key_member_vec;

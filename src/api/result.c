@@ -43,24 +43,34 @@ double summary_standard_error(const struct summary *summary)
 
 bool result_counts_cores(const struct result *result)
 {
-	return result->event.in_nanoseconds ||
-	       (result->event.measures_time && result->event.frequency);
+	return result->event.in_nanoseconds || result->event.timed;
 }
 
-double result_rate(const struct result *result, const struct amount *amount, struct span span)
+double result_value(const struct result *result, const struct summary *of,
+		    const struct amount *amount)
 {
-	double seconds = to_seconds(span_length(span));
+	const struct event_info *event = &result->event;
+	/* Another run's cycles, if they were not timed, are taken to come as fast as ours. */
+	struct timing timing =
+		of->timing.cpu_time || event->in_nanoseconds ? of->timing : result->window.timing;
+
+	if (event->timed && timing.cpu_time && timing.weight)
+		return (double)amount->weight * (double)timing.cpu_time / (double)timing.weight;
+	/* Cycles that ran between two ticks of the timer took next to no time. */
+	return event->timed && !event->in_nanoseconds ? 0 : (double)amount->weight;
+}
+
+double result_rate(const struct result *result, const struct summary *of,
+		   const struct amount *amount)
+{
+	double seconds = to_seconds(span_length(of->span));
 
 	if (seconds <= 0)
 		return 0;
-	if (event_is_multiplexed(&result->event))
+	if (event_is_multiplexed(&result->event) && !result->event.timed)
 		seconds *= 1 - result->event.missed;
-	if (result->event.in_nanoseconds)
-		return to_seconds(amount->weight) / seconds;
-	/* Cycles come at no fixed rate, but their samples do while a CPU is busy. */
-	if (result_counts_cores(result))
-		return (double)amount->samples / (double)result->event.frequency / seconds;
-	return (double)amount->weight / seconds;
+	return result_value(result, of, amount) / seconds /
+	       (result_counts_cores(result) ? SECOND : 1);
 }
 
 static double rate_variance(const struct amount *amount, double rate)
@@ -73,8 +83,8 @@ static double rate_variance(const struct amount *amount, double rate)
 struct change result_change(const struct result *result, const struct amount *now,
 			    const struct amount *before)
 {
-	double new_rate = result_rate(result, now, result->window.span);
-	double old_rate = result_rate(result, before, result->baseline.span);
+	double new_rate = result_rate(result, &result->window, now);
+	double old_rate = result_rate(result, &result->baseline, before);
 	double variance = rate_variance(now, new_rate) + rate_variance(before, old_rate);
 	double difference = new_rate - old_rate;
 

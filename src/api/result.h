@@ -18,6 +18,8 @@ struct event_info {
 	bool user_only;
 	bool in_nanoseconds; /* the unit of its weights */
 	bool measures_time;
+	bool timed;                      /* a summary's `timing` turns its weights into CPU time */
+	bool lacks_times, lacks_periods; /* a recording left them out, so its rates are unknown */
 	double missed; /* the share of time without a counter; rates allow for it */
 };
 
@@ -144,6 +146,7 @@ struct summary {
 	uint64_t taken[MAX_EVENTS];           /* samples of every event, before any filter */
 	uint64_t waits_taken;                 /* likewise, if the query is of waits */
 	uint64_t lost, throttled;
+	struct timing timing;
 	bool thinned, estimated; /* subsampled in the history; subsampled for this query */
 };
 
@@ -205,9 +208,30 @@ static inline bool summary_is_approximate(const struct summary *summary)
 /* The largest standard error that a share of the summary has, in points. */
 double summary_standard_error(const struct summary *summary);
 
+static inline bool result_has_rates(const struct result *result)
+{
+	return !result->event.lacks_times && !result->event.lacks_periods;
+}
+
 /* Whether rates are CPUs kept busy (or threads kept waiting), rather than events a second. */
 bool result_counts_cores(const struct result *result);
-double result_rate(const struct result *result, const struct amount *amount, struct span span);
+
+/*
+ * An amount of the result's window or baseline: in nanoseconds if it counts cores, else in events.
+ * Its rate is in cores, or events a second.
+ */
+double result_value(const struct result *result, const struct summary *of,
+		    const struct amount *amount);
+double result_rate(const struct result *result, const struct summary *of,
+		   const struct amount *amount);
+
+/* Its weight for each unit of time, to compare with other points. */
+static inline double timeline_height(const struct timeline_point *point)
+{
+	return span_length(point->span)
+		       ? (double)point->amount.weight / (double)span_length(point->span)
+		       : 0;
+}
 
 struct change {
 	double rate;      /* the window's less the baseline's */

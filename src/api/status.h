@@ -9,8 +9,9 @@ struct engine_status {
 	struct wall_clock clock; /* the time of day at any time of the run */
 	uint64_t now, closed_until;
 	bool ended, targets_ended;
-	bool loading;     /* names are being loaded, by jobs that have not stalled */
-	bool downloading; /* all of them are coming from a server or a JVM */
+	bool misses_targets; /* some could not be sampled */
+	bool loading;        /* names are being loaded, by jobs that have not stalled */
+	bool downloading;    /* all of them are coming from a server or a JVM */
 	const char *recording, *baseline; /* what is replayed, and compared with; or NULL */
 	int progress;                     /* of a replay, in percent; -1 for a pipe */
 	size_t unwritten;                 /* bytes that --record has yet to write */

@@ -12,7 +12,8 @@ enum {
 void label_task(struct buffer *out, const char *name, int id)
 {
 	text_clean(out, name);
-	buffer_printf(out, " (%d)", id);
+	if (id >= 0)
+		buffer_printf(out, " (%d)", id);
 }
 
 const char *task_state_name(enum task_state state)

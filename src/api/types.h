@@ -13,6 +13,17 @@ static inline uint64_t span_length(struct span span)
 	return span.to > span.from ? span.to - span.from : 0;
 }
 
+/* For an event whose weights are not CPU time: some of its weight, and the time that this took. */
+struct timing {
+	uint64_t weight, cpu_time;
+};
+
+static inline void timing_add(struct timing *sum, struct timing more)
+{
+	sum->weight += more.weight;
+	sum->cpu_time += more.cpu_time;
+}
+
 /* What is counted. The profile has a separate table for each. */
 enum measure {
 	MEASURE_SAMPLES, /* of an event, taken while a thread runs */
@@ -22,6 +33,7 @@ enum measure {
 
 enum {
 	MAX_EVENTS = 64,
+	UNKNOWN_CPU = UINT16_MAX,
 	MAX_HELD = 3, /* spans that the screen may ask to keep at their present resolution */
 };
 

@@ -16,6 +16,13 @@ bool baseline_read(struct baseline *baseline, struct run_state *run, struct erro
 
 	if (!replay)
 		return false;
+	if (!replay_has_rates(replay)) {
+		replay_close(replay);
+		return fail(
+			error,
+			_("%s has samples without times or periods, so it has no rates to compare"),
+			settings->baseline);
+	}
 	baseline->origin = *replay_origin(replay);
 	model_begin(model, &baseline->origin);
 	/* It leaves half of the memory to the run itself. */
@@ -43,7 +50,7 @@ bool baseline_read(struct baseline *baseline, struct run_state *run, struct erro
 	return true;
 }
 
-/* Modifiers aside. The cores of cycles are worked out from the rate, which must then agree too. */
+/* Modifiers aside. */
 static bool are_comparable(const struct event_spec *before, const struct event_info *now)
 {
 	size_t length = strcspn(now->name, before->attr.type == PERF_TYPE_TRACEPOINT ||
@@ -51,9 +58,7 @@ static bool are_comparable(const struct event_spec *before, const struct event_i
 						   ? ""
 						   : ":");
 
-	return strncmp(before->name, now->name, length) == 0 && strchr(":", before->name[length]) &&
-	       (now->in_nanoseconds || !now->measures_time ||
-		now->frequency == (before->attr.freq ? before->attr.sample_freq : 0));
+	return strncmp(before->name, now->name, length) == 0 && strchr(":", before->name[length]);
 }
 
 bool baseline_match(const struct baseline *baseline, struct run_state *run, struct error *error)
@@ -61,7 +66,7 @@ bool baseline_match(const struct baseline *baseline, struct run_state *run, stru
 	const event_spec_vec *events = &baseline->events;
 	cell_vec *cells = &run->model.profile.reference.cells[MEASURE_SAMPLES];
 	uint8_t place_of[MAX_EVENTS];
-	bool has_first = !run->status.event_count;
+	bool has_first = !run->status.event_count, keeps_timing = false;
 	size_t kept = 0;
 
 	memset(place_of, UINT8_MAX, sizeof place_of);
@@ -72,6 +77,8 @@ bool baseline_match(const struct baseline *baseline, struct run_state *run, stru
 			    are_comparable(&events->items[before], &run->status.events[now])) {
 				place_of[before] = (uint8_t)now;
 				has_first |= !now;
+				keeps_timing |= events->items[before].timed &&
+						run->status.events[now].timed;
 				break;
 			}
 		}
@@ -82,9 +89,10 @@ bool baseline_match(const struct baseline *baseline, struct run_state *run, stru
 			cells->items[kept++] = *cell;
 	}
 	cells->count = kept;
+	if (!keeps_timing)
+		run->model.profile.reference.timing = (struct timing){ 0 };
 	return has_first ||
-	       fail(error,
-		    _("the baseline %s has no samples of %s at this rate; compare runs with the same -e and -F"),
+	       fail(error, _("the baseline %s has no samples of %s; compare runs with the same -e"),
 		    run->settings->baseline, run->status.events[0].name);
 }
 

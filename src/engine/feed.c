@@ -4,20 +4,28 @@
 
 #include <inttypes.h>
 
+void event_info_set_rate(struct event_info *event, const struct event_spec *spec)
+{
+	event->frequency = spec->attr.freq ? spec->attr.sample_freq : 0;
+	event->period = spec->attr.freq ? 0 : spec->attr.sample_period;
+}
+
 void run_describe_events(struct run_state *run, const event_spec_vec *events)
 {
 	struct engine_status *status = &run->status;
 
 	vec_foreach(spec, events) {
 		struct event_info event = {
-			.frequency = spec->attr.freq ? spec->attr.sample_freq : 0,
-			.period = spec->attr.freq ? 0 : spec->attr.sample_period,
 			.user_only = spec->attr.exclude_kernel,
 			.in_nanoseconds = event_is_clock(&spec->attr),
 			.measures_time = event_measures_time(&spec->attr),
+			.timed = spec->timed,
+			.lacks_times = spec->lacks_times,
+			.lacks_periods = spec->lacks_periods,
 		};
 
 		memcpy(event.name, spec->name, sizeof event.name);
+		event_info_set_rate(&event, spec);
 		log_info("the event %s has type %u and config %#" PRIx64 ", and a %s of %" PRIu64,
 			 event.name, spec->attr.type, (uint64_t)spec->attr.config,
 			 event.frequency ? "frequency" : "period", event.frequency + event.period);

@@ -17,6 +17,8 @@ struct run_state {
 	bool has_news;             /* for the screen or the reports */
 };
 
+void event_info_set_rate(struct event_info *event, const struct event_spec *spec);
+
 /* Gives the run its events. */
 void run_describe_events(struct run_state *run, const event_spec_vec *events);
 

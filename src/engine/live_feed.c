@@ -30,16 +30,22 @@ static struct live_feed *as_live(const struct feed *feed)
 	return (struct live_feed *)feed;
 }
 
-static void measure_multiplexing(struct live_feed *feed)
+/* Their rates and their share of the counters can change during a run. */
+static void update_events(struct live_feed *feed)
 {
-	for (size_t i = 0; i < feed->run->status.event_count; i++)
-		feed->run->model.events[i].missed = 1 - live_running(feed->live, i);
+	struct run_state *run = feed->run;
+
+	for (size_t i = 0; i < run->status.event_count; i++) {
+		event_info_set_rate(&run->model.events[i], &live_events(feed->live)->items[i]);
+		run->model.events[i].missed = 1 - live_running(feed->live, i);
+		run->status.events[i] = run->model.events[i];
+	}
 }
 
 static void end_sampling(struct live_feed *feed, uint64_t time)
 {
 	live_report_last_losses(feed->live);
-	measure_multiplexing(feed);
+	update_events(feed);
 	run_end(feed->run, time);
 }
 
@@ -88,6 +94,7 @@ static uint64_t pump_until(struct live_feed *feed, uint64_t until)
 				  model->recorder ? 0 : model_next_cut(model));
 
 	run->status.targets_ended = live_targets_ended(feed->live);
+	run->status.misses_targets = live_misses_targets(feed->live);
 	if (run->status.targets_ended || time >= feed->stop_at) {
 		end_sampling(feed,
 			     run->status.targets_ended ? model->last_activity : feed->stop_at);
@@ -103,7 +110,7 @@ static uint64_t pump_until(struct live_feed *feed, uint64_t until)
 	if (time >= feed->next_news) {
 		uint64_t every = run->settings->news_every;
 
-		measure_multiplexing(feed);
+		update_events(feed);
 		feed->next_news += ((time - feed->next_news) / every + 1) * every;
 		run->has_news = true;
 	}
@@ -267,8 +274,11 @@ bool live_feed_start(struct feed *base, struct error *error)
 	if (settings->record && !start_recording(run, feed->live, error))
 		return false;
 	describe_run(run, feed->live);
-	model->lookup = (struct proc_lookup){ look_up_process, look_up_thread, look_up_cgroups,
-					      report_exit, feed->live };
+	model->lookup = (struct proc_lookup){ .process = look_up_process,
+					      .thread = look_up_thread,
+					      .cgroups = look_up_cgroups,
+					      .exit = report_exit,
+					      .context = feed->live };
 	model->dsos.follows_ksymbols = live_follows_ksymbols(feed->live);
 	live_describe_kernel(feed->live);
 	if (settings->record)

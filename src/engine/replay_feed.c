@@ -70,9 +70,37 @@ static void close_recording(struct feed *base)
 	as_replay(base)->replay = NULL;
 }
 
-static bool has_what_is_asked(const struct run_state *run, struct error *error)
+static bool selects_by_time(const struct engine_settings *settings)
+{
+	for (size_t i = 0; i < MAX_MARKS; i++)
+		if (settings->history.marks[i])
+			return true;
+	return settings->duration || settings->paced;
+}
+
+static bool has_what_is_asked(const struct run_state *run, const struct replay *replay,
+			      struct error *error)
 {
 	const struct engine_settings *settings = run->settings;
+	const struct scope *scope = &settings->sampling.scope;
+
+	if (scope->cpus.count && !replay_has_field(replay, PERF_SAMPLE_CPU))
+		return fail(
+			error,
+			_("%s does not say on which CPU its samples were taken; leave out -C, or record with perf record --sample-cpu"),
+			settings->input);
+	if (scope->ids.count && !replay_has_field(replay, PERF_SAMPLE_TID))
+		return fail(error,
+			    _("%s does not say of which task its samples are; leave out -p and -t"),
+			    settings->input);
+	if (selects_by_time(settings) && !replay_has_field(replay, PERF_SAMPLE_TIME))
+		return fail(error, _("%s has samples without times, so it can only be shown whole"),
+			    settings->input);
+	if (settings->baseline && !replay_has_rates(replay))
+		return fail(
+			error,
+			_("%s has samples without times or periods, so it has no rates to compare"),
+			settings->input);
 
 	if (run->status.watching_waits)
 		return true;
@@ -97,7 +125,7 @@ struct feed *replay_feed_open(struct run_state *run, struct error *error)
 	status->watching_waits = replay_has_waits(replay);
 	/* A recording of nothing but waits is shown as --off-cpu would show it. */
 	status->stacks = replay_has_stacks(replay) && (status->stacks || !status->event_count);
-	if (!has_what_is_asked(run, error)) {
+	if (!has_what_is_asked(run, replay, error)) {
 		replay_close(replay);
 		return NULL;
 	}

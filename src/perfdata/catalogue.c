@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "perfdata/perf_data.h"
 #include "sampling/events/event_list.h"
+#include "sampling/events/rate.h"
 
 enum {
 	MAX_RECORDED_EVENTS = 16384,
@@ -32,6 +33,9 @@ bool catalogue_add_event(struct catalogue *catalogue, struct cursor attr, struct
 	event_name_by_attr(&event.spec);
 	event.layout = record_layout_of(&event.spec.attr);
 	event.layout.build_ids = true;
+	event.spec.lacks_times = !(event.layout.sample_type & PERF_SAMPLE_TIME);
+	event.spec.lacks_periods = !(event.layout.sample_type & PERF_SAMPLE_PERIOD) &&
+				   event.spec.attr.freq && !event_is_clock(&event.spec.attr);
 	while (ids.left >= sizeof(uint64_t) && catalogue->event_of_id.count < MAX_IDS) {
 		uint64_t id = cursor_u64(&ids);
 
@@ -41,6 +45,7 @@ bool catalogue_add_event(struct catalogue *catalogue, struct cursor attr, struct
 		catalogue->own_version = (uint8_t)(id >> 8);
 		event.layout.has_own_marks = true;
 		event.of_waits = (uint8_t)id == OWN_WAITS;
+		event.spec.timed = event.spec.attr.inherit_stat;
 	}
 	vec_push(&catalogue->events, event);
 	return true;

@@ -205,7 +205,7 @@ static bool has_room(struct recorder *recorder, const struct record *record)
 		report_drops(recorder);
 		return true;
 	}
-	if (record->type == RECORD_SAMPLE || record->type == RECORD_SWITCH) {
+	if (record_is_measurement(record)) {
 		recorder->dropped++;
 		return false;
 	}
@@ -222,7 +222,7 @@ void recorder_write(struct recorder *recorder, const struct record *record)
 
 	assert(!recorder->has_ended);
 	if (recorder->problem || (is_of_waits && !recorder->settings.waits) ||
-	    (record->type == RECORD_LOST && !record->lost.count) || !has_room(recorder, record))
+	    !has_room(recorder, record))
 		return;
 	/* perf sorts by time, so that must follow the order. */
 	if (!record->synthetic)

@@ -126,8 +126,10 @@ void recording_writer_write(struct recording_writer *writer)
 }
 
 static struct perf_event_attr stored_attr(const struct recording_writer *writer,
-					  struct perf_event_attr attr)
+					  const struct event_spec *event)
 {
+	struct perf_event_attr attr = event->attr;
+
 	/* perf refuses a tracepoint without its format, of which the samples hold nothing. */
 	if (attr.type == PERF_TYPE_TRACEPOINT)
 		attr.type = PERF_TYPE_RAW;
@@ -135,6 +137,9 @@ static struct perf_event_attr stored_attr(const struct recording_writer *writer,
 	attr.sample_type = writer->sample_type;
 	attr.sample_id_all = attr.use_clockid = attr.mmap = attr.mmap2 = attr.comm = attr.task = 1;
 	attr.clockid = CLOCK_MONOTONIC;
+	/* The ticks of the timer are stored as the READ records that this flag announces. */
+	attr.inherit_stat = event->timed;
+	attr.read_format = 0;
 	return attr;
 }
 
@@ -156,7 +161,7 @@ static void write_events(struct recording_writer *writer, const event_spec_vec *
 	encode_u32(names, ATTR_SIZE);
 	for (size_t i = 0; i < count; i++) {
 		const struct event_spec *event = i < events->count ? &events->items[i] : &waits;
-		struct perf_event_attr attr = stored_attr(writer, event->attr);
+		struct perf_event_attr attr = stored_attr(writer, event);
 		uint64_t id = OWN_ID(i < events->count ? i : OWN_WAITS);
 
 		buffer_append(&attrs, (const char *)&attr, ATTR_SIZE);

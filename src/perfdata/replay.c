@@ -6,9 +6,13 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "perfdata/deferred_chains.h"
 #include "perfdata/perf_data.h"
+#include "perfdata/recorded_losses.h"
 #include "perfdata/recording_file.h"
+#include "record/exec_watch.h"
 #include "record/order.h"
+#include "sampling/events/rate.h"
 
 #include <inttypes.h>
 #include <sys/utsname.h>
@@ -17,6 +21,9 @@ enum {
 	RECORDS_A_PUMP = 4096,
 	MOST_HELD = 32 * MIB, /* to be put in order, if the file has no rounds or huge ones */
 };
+
+/* How long the samples of a pipe are held up for a thread that stays in the kernel. */
+#define USER_CHAIN_PATIENCE (5 * SECOND)
 
 struct replay {
 	const char *path;
@@ -32,6 +39,9 @@ struct replay {
 	uint64_t latest, end_of_last_round, complete_until;
 	enum stream_state state;
 	uint64_t unreadable;
+	struct deferred_chains chains;
+	struct recorded_losses losses;
+	struct exec_watch execs;
 
 	struct record_sink sink;
 	uint64_t start, time,
@@ -77,6 +87,16 @@ struct replay *replay_open(const char *path, const struct scope *scope, struct n
 		notices_set(notices, "events",
 			    N_("Only the first %d events of the recording are shown, of %zu."),
 			    MAX_EVENTS, MAX_EVENTS + left_out);
+	if (!replay_has_field(replay, PERF_SAMPLE_TIME))
+		notices_set(
+			notices, "no-times",
+			N_("%s has samples without times, so its length and its rates are unknown."),
+			replay->path);
+	else if (!replay_has_rates(replay))
+		notices_set(
+			notices, "no-periods",
+			N_("%s has samples without periods, so its rates are unknown, and each sample counts the same."),
+			replay->path);
 	locate(catalogue);
 	log_info("reading %s, with %zu events, from '%s' with Linux %s", replay->path,
 		 replay->events.count, catalogue->origin.hostname, catalogue->origin.release);
@@ -94,6 +114,8 @@ void replay_close(struct replay *replay)
 	if (replay->batch)
 		batch_destroy(replay->batch);
 	order_deinit(&replay->order);
+	deferred_chains_deinit(&replay->chains);
+	exec_watch_deinit(&replay->execs);
 	recording_file_close(&replay->file);
 	vec_free(&replay->events);
 	free(replay);
@@ -120,9 +142,25 @@ bool replay_has_stacks(const struct replay *replay)
 bool replay_has_waits(const struct replay *replay)
 {
 	vec_foreach(event, &replay->file.catalogue.events)
-		if (event->spec.attr.context_switch)
+		if (event->spec.attr.context_switch && !event->spec.lacks_times)
 			return true;
 	return false;
+}
+
+bool replay_has_field(const struct replay *replay, uint64_t field)
+{
+	vec_foreach(event, &replay->events)
+		if (!(event->attr.sample_type & field))
+			return false;
+	return true;
+}
+
+bool replay_has_rates(const struct replay *replay)
+{
+	vec_foreach(event, &replay->events)
+		if (event->lacks_times || event->lacks_periods)
+			return false;
+	return true;
 }
 
 static bool is_in_scope(const struct scope *scope, const struct record *record)
@@ -135,7 +173,7 @@ static bool is_in_scope(const struct scope *scope, const struct record *record)
 
 static void pass(struct replay *replay, struct record *record)
 {
-	bool counts = record->type == RECORD_SAMPLE || record->type == RECORD_SWITCH;
+	bool counts = record_is_measurement(record);
 
 	if (counts && !replay->start)
 		replay->start = record->time;
@@ -144,11 +182,13 @@ static void pass(struct replay *replay, struct record *record)
 		replay->unreadable++;
 		return;
 	}
+	if (record->type == RECORD_LOST && record->lost.until)
+		record->lost.until = MAX(subtract_or_zero(record->lost.until, replay->start), 1);
 	replay->stopped |= record->time >= replay->until;
 	if (replay->stopped || (counts && !is_in_scope(replay->scope, record)))
 		return;
-	/* Only samples make a recording longer. */
-	if (counts)
+	/* Only samples make a recording longer, lost ones too. */
+	if (counts || record->type == RECORD_LOST)
 		replay->time = MAX(replay->time, record->time);
 	else if (!replay->file.catalogue.own_version)
 		record->time = MIN(record->time, replay->time);
@@ -212,19 +252,42 @@ decode(struct replay *replay, const struct perf_event_header *bytes, struct reco
 	return record->type == RECORD_SAMPLE && event->place == NO_EVENT ? NULL : event;
 }
 
+static uint64_t period_of(const struct recorded_event *event, const struct sample *sample)
+{
+	const struct perf_event_attr *attr = &event->spec.attr;
+	uint64_t period =
+		attr->sample_type & PERF_SAMPLE_PERIOD ? sample->period : rate_period(attr);
+
+	return MAX(period, event_is_clock(attr) ? SHORTEST_CLOCK_PERIOD : 1);
+}
+
+/* A chain begins with the sampled address. */
+static uint64_t first_address(const struct sample *sample)
+{
+	return sample->chain_length >= 2 && sample->chain[0] >= PERF_CONTEXT_MAX &&
+			       sample->chain[1] < PERF_CONTEXT_MAX
+		       ? sample->chain[1]
+		       : 0;
+}
+
 static void complete_and_pass(struct replay *replay, const struct recorded_event *event,
 			      struct record record)
 {
 	uint64_t registers[MAX_REGISTERS];
 
+	deferred_chains_apply(&replay->chains, &record);
+	if (record.type == RECORD_USER_CHAIN ||
+	    (record.type != RECORD_SAMPLE && exec_watch_observe(&replay->execs, &record)))
+		return;
 	if (record.type == RECORD_MAP)
 		catalogue_identify(&replay->file.catalogue, &record);
 	if (record.type == RECORD_SAMPLE) {
 		record.sample.event = event->place;
 		record.sample.begins_wait = event->of_waits;
-		if (!(event->layout.sample_type & PERF_SAMPLE_PERIOD))
-			record.sample.period =
-				event->spec.attr.freq ? 1 : event->spec.attr.sample_period;
+		record.sample.timed = event->spec.timed && record.tid;
+		record.sample.period = period_of(event, &record.sample);
+		if (!(event->layout.sample_type & PERF_SAMPLE_IP))
+			record.sample.ip = first_address(&record.sample);
 		if (record.sample.registers)
 			arrange_registers(replay, event->layout.sampled_registers, &record.sample,
 					  registers);
@@ -236,6 +299,13 @@ static void pass_held(void *replay, const struct record_batch *batch,
 		      const struct perf_event_header *bytes)
 {
 	struct record record;
+
+	/* Only the batches of losses have a layout of their own. */
+	if (batch->layout.sample_type) {
+		if (batch_decode(batch, bytes, &record))
+			pass(replay, &record);
+		return;
+	}
 	const struct recorded_event *event = decode(replay, bytes, &record);
 
 	if (event)
@@ -247,24 +317,45 @@ static void take_kernel_record(struct replay *replay, const struct perf_event_he
 	struct record record;
 	const struct recorded_event *event = decode(replay, bytes, &record);
 
-	if (event && record.time && !replay->file.catalogue.own_version)
-		hold(replay, &record, bytes);
-	else if (event)
+	if (!event)
+		return;
+	if (replay->file.catalogue.own_version) {
 		complete_and_pass(replay, event, record);
+		return;
+	}
+	if (recorded_losses_take(&replay->losses, &record, bytes, &event->layout, &replay->order))
+		return;
+	/* Records without times keep their order, but samples must still wait for their chains. */
+	if (event->spec.lacks_times)
+		record.time = replay->latest + 1;
+	deferred_chains_note(&replay->chains, &record);
+	if (record.time)
+		hold(replay, &record, bytes);
+	else
+		complete_and_pass(replay, event, record);
+}
+
+static void end_round(struct replay *replay)
+{
+	uint64_t since =
+		replay->file.data_size ? 0 : subtract_or_zero(replay->latest, USER_CHAIN_PATIENCE);
+	uint64_t awaited_from = deferred_chains_awaited_from(&replay->chains, since);
+
+	end_batch(replay);
+	/* Every ring has been read twice since the end of the last round. */
+	replay->complete_until = MIN(replay->end_of_last_round, subtract_or_zero(awaited_from, 1));
+	replay->end_of_last_round = replay->latest;
+	recorded_losses_end_round(&replay->losses);
 }
 
 static void take(struct replay *replay, const struct perf_event_header *record)
 {
-	if (record->type < TOOL_ATTR) {
+	if (record->type < TOOL_ATTR)
 		take_kernel_record(replay, record);
-	} else if (record->type == TOOL_END_OF_ROUND) {
-		/* Every ring has been read twice since then. */
-		end_batch(replay);
-		replay->complete_until = replay->end_of_last_round;
-		replay->end_of_last_round = replay->latest;
-	} else {
+	else if (record->type == TOOL_END_OF_ROUND)
+		end_round(replay);
+	else
 		recording_file_note(&replay->file, record);
-	}
 }
 
 static void explain_end(const struct replay *replay)
@@ -323,6 +414,11 @@ bool replay_pump(struct replay *replay, uint64_t until, struct record_sink sink)
 		return true;
 	explain_end(replay);
 	const struct catalogue *catalogue = &replay->file.catalogue;
+	struct record last_loss = { RECORD_LOST, .synthetic = true,
+				    .lost.count = recorded_losses_rest(&replay->losses) };
+
+	if (last_loss.lost.count && !replay->stopped)
+		sink_take(sink, &last_loss);
 
 	/* A recording of a single instant must still have a length. */
 	replay->time = replay->stopped ? until : MAX(replay->time + 1, MILLISECOND);

@@ -3,7 +3,8 @@
  *
  * This folder reads and writes perf.data, whose layout is in perf_data.h. For reading,
  * recording_file.c opens a file or a pipe, catalogue.c keeps what it says about itself, and
- * record_stream.c cuts its data into records. For writing, recorder.c encodes the records and
+ * record_stream.c cuts its data into records. deferred_chains.c joins samples with the user
+ * chains that come after them. For writing, recorder.c encodes the records and
  * recording_writer.c keeps the file whole.
  */
 #pragma once
@@ -25,6 +26,12 @@ const event_spec_vec *replay_events(const struct replay *replay);
 const struct origin *replay_origin(const struct replay *replay);
 bool replay_has_stacks(const struct replay *replay);
 bool replay_has_waits(const struct replay *replay);
+
+/* Whether the samples of every event have that PERF_SAMPLE_ field. */
+bool replay_has_field(const struct replay *replay, uint64_t field);
+
+/* Whether they all have a time and a known period. */
+bool replay_has_rates(const struct replay *replay);
 
 /* Hands the sink a bounded number of records, none later than `until`. False at the end. */
 bool replay_pump(struct replay *replay, uint64_t until, struct record_sink sink);

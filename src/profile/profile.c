@@ -121,6 +121,7 @@ static void merge_slice(struct slice *first, struct slice *next)
 	first->span.to = next->span.to;
 	first->lost += next->lost;
 	first->throttled += next->throttled;
+	timing_add(&first->timing, next->timing);
 }
 
 static void age_slices(struct profile *profile)

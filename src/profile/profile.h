@@ -46,6 +46,7 @@ struct slice {
 	uint64_t serial; /* changes when it is merged */
 	cell_vec cells[MEASURES];
 	uint64_t lost, throttled;
+	struct timing timing; /* of the run's timed event */
 };
 
 static inline size_t slice_cell_count(const struct slice *slice)

@@ -91,6 +91,7 @@ static void aggregate_slice(struct pass *pass, const struct slice *slice, size_t
 
 	pass->summary->lost += slice->lost;
 	pass->summary->throttled += slice->throttled;
+	timing_add(&pass->summary->timing, slice->timing);
 	add_summary(pass->summary, &totals->summary);
 	vec_foreach(in_slice, &totals->entries) {
 		struct window_entry *entry = window_entry_for(pass, in_slice->key);

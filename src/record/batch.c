@@ -1,11 +1,19 @@
 #include "record/batch.h"
 
+#include "base/clock.h"
 #include "base/number.h"
 #include "record/encode.h"
 
+#define LOSS_STEP (50 * MILLISECOND)
+
+enum {
+	MOST_LOSS_PARTS = 4096
+};
+
 struct record_batch *batch_create(const struct record_batch *like, size_t room)
 {
-	struct record_batch batch = { like->layout, like->side_band, like->loose };
+	struct record_batch batch = { like->layout, like->side_band, like->loose,
+				      like->kernel_code };
 
 	vec_reserve(&batch.words, room / sizeof(uint64_t));
 	return xcopy(&batch, sizeof batch);
@@ -65,24 +73,44 @@ void batch_append_trimmed(struct record_batch *batch, const struct record *recor
 	((struct perf_event_header *)copy)->size = (uint16_t)(before + room + after);
 }
 
-struct record_batch *batch_of_record(const struct record *record)
+static void append_encoded(struct record_batch *batch, const struct record *record)
 {
-	struct record_batch like = { { ENCODED_FIELDS },
-				     record->type == RECORD_LOST && record->lost.side_band };
 	auto_buffer struct buffer bytes = { 0 };
-	struct record_batch *batch = batch_create(&like, 0);
 
 	record_encode(&bytes, ENCODED_FIELDS, record);
 	batch_append(batch, record->time, (const struct perf_event_header *)bytes.bytes);
+}
+
+static struct record_batch *create_for_encoded(void)
+{
+	return batch_create(&(struct record_batch){ { ENCODED_FIELDS, .has_own_marks = true } }, 0);
+}
+
+struct record_batch *batch_of_record(const struct record *record)
+{
+	struct record_batch *batch = create_for_encoded();
+
+	append_encoded(batch, record);
+	return batch;
+}
+
+struct record_batch *batch_of_loss(uint64_t count, struct span span, bool side_band)
+{
+	struct record_batch *batch = create_for_encoded();
+	uint64_t parts = MIN(1 + span_length(span) / LOSS_STEP, MIN(count, MOST_LOSS_PARTS));
+
+	for (uint64_t time = span.from, step = span_length(span) / parts; parts; time += step) {
+		uint64_t part = count / parts--;
+
+		append_encoded(batch, &(struct record){ RECORD_LOST, .time = time,
+							.lost = { part, side_band } });
+		count -= part;
+	}
 	return batch;
 }
 
 bool batch_decode(const struct record_batch *batch, const struct perf_event_header *bytes,
 		  struct record *record)
 {
-	if (!record_decode(&batch->layout, bytes, bytes->size, record))
-		return false;
-	if (record->type == RECORD_LOST)
-		record->lost.side_band = batch->side_band;
-	return true;
+	return record_decode(&batch->layout, bytes, bytes->size, record);
 }

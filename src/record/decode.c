@@ -14,6 +14,7 @@ enum {
 	BRANCH_HW_INDEX = 1 << 17,
 	BRANCH_COUNTERS = 1 << 19,
 	SAMPLE_WEIGHT_STRUCT = 1 << 24,
+	RECORD_CALLCHAIN_DEFERRED = 22,
 };
 
 struct record_layout record_layout_of(const struct perf_event_attr *attr)
@@ -107,6 +108,8 @@ static void decode_task(struct cursor *in, struct record *record)
 /* From the task to the CPU, the fields come in the same order in a sample and in a trailer. */
 static void decode_origin(struct cursor *in, uint64_t fields, struct record *record)
 {
+	record->pid = record->tid = -1;
+	record->cpu = UNKNOWN_CPU;
 	if (fields & PERF_SAMPLE_TID)
 		decode_task(in, record);
 	record->time = optional_u64(in, fields & PERF_SAMPLE_TIME);
@@ -116,7 +119,9 @@ static void decode_origin(struct cursor *in, uint64_t fields, struct record *rec
 		record->id = cursor_u64(in);
 	optional_u64(in, fields & PERF_SAMPLE_STREAM_ID);
 	if (fields & PERF_SAMPLE_CPU) {
-		record->cpu = cursor_u32(in);
+		uint32_t cpu = cursor_u32(in);
+
+		record->cpu = MIN(cpu, UNKNOWN_CPU);
 		cursor_u32(in);
 	}
 }
@@ -262,6 +267,26 @@ static void decode_fork_or_exit(struct cursor *in, struct record *record)
 	record->parent.tid = (pid_t)cursor_u32(in);
 }
 
+static void decode_loss(struct cursor *in, struct perf_event_header header, uint16_t marks,
+			struct record *record)
+{
+	uint64_t id_or_end = optional_u64(in, header.type == PERF_RECORD_LOST);
+
+	record->lost.count = cursor_u64(in);
+	record->lost.side_band = marks & MISC_SIDE_BAND;
+	record->lost.kernel_code = marks & MISC_KERNEL_CODE;
+	record->lost.until = record->lost.side_band ? id_or_end : 0;
+}
+
+static void decode_user_chain(struct cursor *in, struct record *record)
+{
+	record->user_chain.cookie = cursor_u64(in);
+	uint64_t length = cursor_u64(in);
+
+	record->user_chain.addresses = take_words(in, length);
+	record->user_chain.length = (uint32_t)length;
+}
+
 /* Decodes the trailer of a record that is no sample, and takes it off the end of `in`. */
 static void decode_trailer(struct cursor *in, uint64_t sample_type, struct record *record)
 {
@@ -317,12 +342,20 @@ static bool decode_side_band(struct cursor *in, const struct record_layout *layo
 	case PERF_RECORD_LOST:
 	case PERF_RECORD_LOST_SAMPLES:
 		record->type = RECORD_LOST;
-		optional_u64(in, header.type == PERF_RECORD_LOST); /* the event's id */
-		record->lost.count = cursor_u64(in);
+		decode_loss(in, header, layout->has_own_marks ? header.misc : 0, record);
 		return true;
 	case PERF_RECORD_KSYMBOL:
 		record->type = RECORD_KSYMBOL;
 		return decode_ksymbol(in, record);
+	case RECORD_CALLCHAIN_DEFERRED:
+		record->type = RECORD_USER_CHAIN;
+		decode_user_chain(in, record);
+		return true;
+	case PERF_RECORD_READ:
+		record->type = RECORD_CPU_TIME;
+		decode_task(in, record);
+		record->cpu_time = cursor_u64(in);
+		return layout->has_own_marks;
 	case PERF_RECORD_THROTTLE:
 		record->type = RECORD_THROTTLE;
 		return true;

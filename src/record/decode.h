@@ -27,6 +27,9 @@ enum {
 	MISC_ENDING_SHIFT = 3,
 	MISC_ENDING_MASK = 7 << MISC_ENDING_SHIFT,
 	MISC_SYNTHETIC = 1 << 6,
+	/* Of a loss. With the first, the place of its event's id has the end of the gap, or 0. */
+	MISC_SIDE_BAND = 1 << 3,
+	MISC_KERNEL_CODE = 1 << 4,
 };
 
 struct record_layout record_layout_of(const struct perf_event_attr *attr);

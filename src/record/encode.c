@@ -132,9 +132,16 @@ static struct perf_event_header encode_body(struct buffer *out, uint64_t fields,
 		encode_padded(out, record->cgroup.path);
 		return (struct perf_event_header){ PERF_RECORD_CGROUP };
 	case RECORD_LOST:
-		encode_u64(out, record->id);
+		encode_u64(out, record->lost.side_band ? record->lost.until : record->id);
 		encode_u64(out, record->lost.count);
-		return (struct perf_event_header){ PERF_RECORD_LOST };
+		return (struct perf_event_header){
+			PERF_RECORD_LOST, (record->lost.side_band ? MISC_SIDE_BAND : 0) |
+						  (record->lost.kernel_code ? MISC_KERNEL_CODE : 0)
+		};
+	case RECORD_CPU_TIME:
+		encode_pair(out, record->pid, record->tid);
+		encode_u64(out, record->cpu_time);
+		return (struct perf_event_header){ PERF_RECORD_READ };
 	case RECORD_THROTTLE:
 		encode_u64(out, record->time);
 		encode_u64(out, record->id);

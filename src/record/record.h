@@ -23,6 +23,8 @@ enum record_type {
 	RECORD_LOST,
 	RECORD_THROTTLE,
 	RECORD_KSYMBOL,
+	RECORD_CPU_TIME,
+	RECORD_USER_CHAIN, /* of earlier samples; only the reader of a recording sees it */
 };
 
 enum cpu_mode {
@@ -59,6 +61,7 @@ struct sample {
 	uint32_t chain_length, register_count, stack_size;
 	uint16_t chain_limit; /* the most addresses that the kernel puts in `chain`; 0 if unknown */
 	uint8_t event;        /* its index in the list of events */
+	bool timed;           /* RECORD_CPU_TIME covers it; neither is ever of the idle task */
 	bool begins_wait;     /* taken as its thread left the CPU; `event` does not apply */
 	uint8_t ending;       /* if heattop has made the chain, how the stack ended; else 0 */
 	bool compat;          /* the registers are a 32-bit program's */
@@ -88,13 +91,14 @@ struct record {
 	enum cpu_mode mode;
 	uint64_t time;
 	uint64_t id; /* the kernel's id of the event that wrote it */
-	/* -1 for a task that is being reaped; 0 for idle, or outside our namespace. */
+	/* -1 if unknown, as for a task being reaped; 0 for idle, or outside our namespace. */
 	pid_t pid, tid;
-	uint32_t cpu;
+	uint32_t cpu;   /* or UNKNOWN_CPU */
 	bool synthetic; /* it describes what /proc shows rather than a change */
 	union {
 		struct sample sample;
 		struct mapping map;
+		uint64_t cpu_time; /* the nanoseconds that one tick of the timer stands for */
 		struct {
 			char name[COMM_SIZE];
 			bool exec;
@@ -124,8 +128,20 @@ struct record {
 			bool is_bpf, removed;
 			const char *name;
 		} ksymbol; /* code that the kernel generated */
+		struct {
+			uint64_t cookie; /* the samples have it in the chain's place */
+			const uint64_t *addresses;
+			uint32_t length;
+		} user_chain;
 	};
 };
+
+/* Whether it adds to the figures, rather than telling how to read other records. */
+static inline bool record_is_measurement(const struct record *record)
+{
+	return record->type == RECORD_SAMPLE || record->type == RECORD_SWITCH ||
+	       record->type == RECORD_CPU_TIME;
+}
 
 struct record_sink {
 	void (*take)(void *context, const struct record *record);

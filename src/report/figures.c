@@ -71,7 +71,7 @@ void figure_label(struct buffer *out, enum figure figure, const struct result *r
 		label_rate(out, result, change.rate, true);
 		break;
 	case FIGURE_BEFORE:
-		label_rate(out, result, result_rate(result, ranking.before, result->baseline.span),
+		label_rate(out, result, result_rate(result, &result->baseline, ranking.before),
 			   false);
 		break;
 	case FIGURE_SELF:
@@ -82,12 +82,14 @@ void figure_label(struct buffer *out, enum figure figure, const struct result *r
 		buffer_printf(out, "%.*f%%", decimals, result_percent(result, &row->total));
 		break;
 	case FIGURE_RATE:
-		label_rate(out, result, result_rate(result, ranking.now, result->window.span),
-			   false);
+		label_rate(out, result, result_rate(result, &result->window, ranking.now), false);
 		break;
 	default:
-		buffer_printf(out, "%" PRIu64,
-			      figure == FIGURE_PERIOD ? own->weight : own->samples);
+		if (figure == FIGURE_PERIOD && result->event.lacks_periods)
+			buffer_add(out, UNKNOWN_FIGURE);
+		else
+			buffer_printf(out, "%" PRIu64,
+				      figure == FIGURE_PERIOD ? own->weight : own->samples);
 		break;
 	}
 }

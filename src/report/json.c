@@ -68,12 +68,20 @@ static void real_member(struct buffer *out, const char *name, double number, int
 	buffer_printf(out, "%.*f", decimals, number);
 }
 
+static void real_or_null(struct buffer *out, const char *name, double number, bool is_known)
+{
+	if (is_known)
+		real_member(out, name, number, 3);
+	else
+		literal_member(out, name, "null");
+}
+
 static void add_figures(struct buffer *out, const struct report *report,
 			const struct summary *summary, const struct amount *self,
 			const struct amount *total)
 {
 	const struct result *result = report->result;
-	double rate = result_rate(result, self, summary->span);
+	double rate = result_rate(result, summary, self);
 
 	count_member(out, "samples", self->samples);
 	real_member(out, "self", percent((double)self->weight, (double)summary->base_weight), 2);
@@ -82,8 +90,12 @@ static void add_figures(struct buffer *out, const struct report *report,
 			    percent((double)total->weight, (double)summary->base_weight), 2);
 	if (!result_counts_cores(result))
 		literal_member(out, "cores", "null");
-	real_member(out, result_counts_cores(result) ? "cores" : "per_second", rate, 3);
-	count_member(out, "period", self->weight);
+	real_or_null(out, result_counts_cores(result) ? "cores" : "per_second", rate,
+		     result_has_rates(result));
+	if (result->event.lacks_periods)
+		literal_member(out, "period", "null");
+	else
+		count_member(out, "period", self->weight);
 }
 
 /* The members of the task's keys come first, and then those of the code's. */
@@ -98,6 +110,8 @@ static void add_keys(struct buffer *out, const struct row *row)
 	vec_foreach(member, &members) {
 		if (member->text)
 			text_member(out, member->name, member->text);
+		else if (member->number < 0)
+			literal_member(out, member->name, "null");
 		else
 			whole_member(out, member->name, member->number);
 	}
@@ -122,7 +136,7 @@ static void add_row(struct buffer *out, const struct report *report, const struc
 	if (result->compared) {
 		struct change change = row_change(result, report->query, row);
 
-		real_member(out, "change", change.rate, 3);
+		real_or_null(out, "change", change.rate, result_has_rates(result));
 		flag_member(out, "significant", change.significant);
 		literal_member(out, "baseline", "{");
 		add_figures(out, report, &result->baseline, &row->self_before, &row->total_before);
@@ -131,15 +145,18 @@ static void add_row(struct buffer *out, const struct report *report, const struc
 	buffer_add(out, "}");
 }
 
-static void add_summary(struct buffer *out, const struct summary *summary)
+static void add_summary(struct buffer *out, const struct result *result,
+			const struct summary *summary)
 {
-	real_member(out, "seconds", to_seconds(span_length(summary->span)), 3);
+	bool has_times = !result->event.lacks_times;
+
+	real_or_null(out, "seconds", to_seconds(span_length(summary->span)), has_times);
 	count_member(out, "samples", summary->shown.samples);
 	count_member(out, "lost", summary->lost);
 	count_member(out, "throttled", summary->throttled);
 	count_member(out, "idle", summary->idle.samples);
-	real_member(out, "from", to_seconds(summary->span.from), 3);
-	real_member(out, "to", to_seconds(summary->span.to), 3);
+	real_or_null(out, "from", to_seconds(summary->span.from), has_times);
+	real_or_null(out, "to", to_seconds(summary->span.to), has_times);
 	flag_member(out, "approximate", summary_is_approximate(summary));
 }
 
@@ -170,10 +187,13 @@ static void add_stack_endings(struct buffer *out, const struct summary *window)
 		[STACK_TOO_DEEP] = "too_deep",   [STACK_NO_RULE] = "no_rule",
 		[STACK_BAD_FRAME] = "bad_frame", [STACK_UNREADABLE] = "unreadable",
 	};
+	uint64_t counts[STACK_ENDS] = { 0 };
 
+	for (enum stack_end end = STACK_WHOLE; end < STACK_ENDS; end++)
+		counts[stack_end_reported(end)] += window->endings[end];
 	literal_member(out, "stacks", "{");
-	for (size_t end = STACK_WHOLE; end < STACK_ENDS; end++)
-		count_member(out, names[end], window->endings[end]);
+	for (enum stack_end end = STACK_WHOLE; end <= STACK_UNREADABLE; end++)
+		count_member(out, names[end], counts[end]);
 	buffer_add(out, "}");
 }
 
@@ -236,7 +256,7 @@ void write_json(const struct report *report, struct buffer *out)
 
 	buffer_add(out, "{\"schema\": 1");
 	text_member(out, "event", result->event.name);
-	add_summary(out, &result->window);
+	add_summary(out, result, &result->window);
 	real_member(out, "time",
 		    to_seconds(wall_clock_at(&report->status->clock, result->window.span.from)), 3);
 	flag_member(out, "user_only", result->event.user_only);
@@ -252,7 +272,7 @@ void write_json(const struct report *report, struct buffer *out)
 		add_stack_endings(out, &result->window);
 	if (result->compared) {
 		literal_member(out, "baseline", "{");
-		add_summary(out, &result->baseline);
+		add_summary(out, result, &result->baseline);
 		buffer_add(out, "}");
 	}
 	literal_member(out, "notices", "[");

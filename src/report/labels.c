@@ -136,6 +136,10 @@ void label_rate(struct buffer *out, const struct result *result, double rate, bo
 	static const char *const units[] = { "", "k", "M", "G", "T" };
 	size_t unit = 0;
 
+	if (!result_has_rates(result)) {
+		buffer_add(out, UNKNOWN_FIGURE);
+		return;
+	}
 	for (; fabs(rate) >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
 		rate /= 1000;
 	int decimals = fabs(rate) >= 99.95 ? 0 : result_counts_cores(result) && !unit ? 2 : 1;
@@ -161,7 +165,7 @@ void label_summary(struct buffer *out, const struct result *result, bool waits)
 	uint64_t samples = window->shown.samples;
 
 	buffer_add(out, summary_is_approximate(window) ? "~" : "");
-	label_rate(out, result, result_rate(result, &window->shown, window->span), false);
+	label_rate(out, result, result_rate(result, window, &window->shown), false);
 	if (waits) {
 		buffer_add(out, _(" threads waiting   "));
 		buffer_printf(out,
@@ -178,7 +182,10 @@ void label_summary(struct buffer *out, const struct result *result, bool waits)
 			out, ngettext("%" PRIu64 " sample in ", "%" PRIu64 " samples in ", samples),
 			samples);
 	}
-	label_length(out, span_length(window->span));
+	if (result->event.lacks_times)
+		buffer_add(out, _("? s"));
+	else
+		label_length(out, span_length(window->span));
 	buffer_printf(out, _("   lost %" PRIu64), window->lost);
 	if (window->throttled)
 		buffer_printf(out, _("   throttled %" PRIu64), window->throttled);
@@ -192,8 +199,9 @@ void label_summary(struct buffer *out, const struct result *result, bool waits)
 
 bool result_is_quiet(const struct result *result, const struct engine_status *status)
 {
-	return result->event.measures_time && result_counts_cores(result) &&
+	return result->event.measures_time && result_counts_cores(result) && !result->window.lost &&
+	       !result->window.throttled && !status->misses_targets &&
 	       (status->scope == SCOPE_PROCESSES || status->scope == SCOPE_THREADS) &&
 	       span_length(result->window.span) >= SECOND &&
-	       result_rate(result, &result->window.all, result->window.span) < QUIET_CORES;
+	       result_rate(result, &result->window, &result->window.all) < QUIET_CORES;
 }

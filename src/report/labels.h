@@ -7,6 +7,8 @@
 #include "api/status.h"
 #include "base/buffer.h"
 
+#define UNKNOWN_FIGURE "?"
+
 /* A row's value for one key, such as "[k] vfs_read" or "io_thd_1 (4125)". */
 void label_key(struct buffer *out, const struct row *row, enum sort_key key);
 

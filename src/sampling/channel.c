@@ -18,7 +18,9 @@ static int attach_tasks(struct event_set *set, const struct targets *targets, bo
 	if (targets->threads.count && !all_threads) {
 		u64map_foreach(slot, &targets->threads) {
 			*failed = (pid_t)slot->key;
-			int problem = event_set_open_thread(set, *failed);
+			int problem = targets_cover(targets, (pid_t)slot->value)
+					      ? event_set_open_thread(set, *failed)
+					      : 0;
 
 			if (problem && problem != ESRCH)
 				return problem;
@@ -37,13 +39,16 @@ static int attach_tasks(struct event_set *set, const struct targets *targets, bo
 }
 
 /* Closes `set`, and its rings unless `other` uses them too. */
-static void discard(struct event_set *set, const struct event_set *other, struct reader *reader)
+static void discard(struct channel *channel, struct event_set *set, const struct event_set *other,
+		    struct reader *reader)
 {
 	struct ring_set *rings = set->rings;
 
+	channel->lost += event_set_lost(set);
 	event_set_deinit(set);
 	if (rings && rings != other->rings) {
 		reader_remove(reader, rings);
+		overflow_add(&channel->overflow, reader_take_overflow(reader, rings));
 		ring_set_destroy(rings);
 	}
 }
@@ -65,7 +70,8 @@ static struct ring_set *choose_rings(const struct channel *channel, const struct
 		return present && present->size >= plan->least_ring_size ? present : NULL;
 	rings->kind =
 		(struct record_batch){ record_layout_of(plan->attrs), plan->side_band,
-				       .loose = !plan->side_band && !plan->attrs->context_switch };
+				       .loose = !plan->side_band && !plan->attrs->context_switch,
+				       .kernel_code = plan->kernel_code };
 	reader_add(to->reader, rings);
 	return rings;
 }
@@ -90,7 +96,7 @@ bool channel_open(struct channel *channel, const struct attachment *to,
 				  : attach_tasks(&set, to->targets, plan->side_band, &failed);
 
 	if (problem) {
-		discard(&set, &channel->current, to->reader);
+		discard(channel, &set, &channel->current, to->reader);
 		return access_explain(to->host, problem, failed, error);
 	}
 	if (set.per_cpu) {
@@ -99,36 +105,38 @@ bool channel_open(struct channel *channel, const struct attachment *to,
 	}
 	channel->retiring = channel->current;
 	channel->current = set;
+	memcpy(channel->places, plan->places, sizeof channel->places);
 	channel->changed_at = clock_now();
 	return true;
 }
 
 void channel_close(struct channel *channel, const struct attachment *to)
 {
-	discard(&channel->retiring, &channel->current, to->reader);
-	discard(&channel->current, &channel->retiring, to->reader);
+	discard(channel, &channel->retiring, &channel->current, to->reader);
+	discard(channel, &channel->current, &channel->retiring, to->reader);
 	u64map_deinit(&channel->newest_id);
 }
 
-void channel_add_process(struct channel *channel, pid_t pid)
+int channel_add_process(struct channel *channel, pid_t pid)
 {
 	pid_t failed;
 
-	if (channel_is_open(channel))
-		event_set_open_process(&channel->current, pid, &failed);
+	return channel_is_open(channel) && !channel->current.per_cpu
+		       ? event_set_open_process(&channel->current, pid, &failed)
+		       : 0;
 }
 
-void channel_note_fork(struct channel *channel, const struct record *fork)
+int channel_note_fork(struct channel *channel, const struct record *fork)
 {
 	/* It was born before its parent had the current events, and we knew nothing of it then. */
-	if (channel->current.per_cpu || !channel_is_open(channel) ||
-	    fork->time > channel->changed_at)
-		return;
+	if (fork->time > channel->changed_at)
+		return 0;
 	size_t before = channel->current.open.count;
+	int problem = channel_add_process(channel, fork->pid);
 
-	channel_add_process(channel, fork->pid);
 	if (channel->current.open.count > before && channel_is_changing(channel))
 		channel->changed_at = clock_now();
+	return problem;
 }
 
 static uint64_t stream_key(pid_t tid, uint32_t cpu, uint64_t event)
@@ -149,7 +157,7 @@ void channel_note_exit(struct channel *channel, pid_t tid)
 void channel_finish_change(struct channel *channel, const struct attachment *to, uint64_t time)
 {
 	if (channel_is_changing(channel) && time > channel->changed_at + FORK_DURATION)
-		discard(&channel->retiring, &channel->current, to->reader);
+		discard(channel, &channel->retiring, &channel->current, to->reader);
 }
 
 int channel_claim(struct channel *channel, const struct attachment *to, const struct record *record)
@@ -162,7 +170,8 @@ int channel_claim(struct channel *channel, const struct attachment *to, const st
 		event = u64map_get(&set->event_of_id, record->id);
 	}
 	if (!event || set->per_cpu)
-		return event && targets_include(to->targets, record) ? (int)event - 1 : -1;
+		return event && targets_include(to->targets, record) ? channel->places[event - 1]
+								     : -1;
 	/*
 	 * A thread can have an event twice, inherited and its own or old and new. The later wins.
 	 */
@@ -171,7 +180,33 @@ int channel_claim(struct channel *channel, const struct attachment *to, const st
 
 	if (record->id > newest)
 		u64map_set(&channel->newest_id, key, record->id);
-	return record->id < newest ? -1 : (int)event - 1;
+	return record->id < newest ? -1 : channel->places[event - 1];
+}
+
+struct overflow channel_take_overflow(struct channel *channel, const struct attachment *to)
+{
+	struct overflow overflow = channel->overflow;
+
+	channel->overflow = (struct overflow){ 0 };
+	if (channel_is_open(channel))
+		overflow_add(&overflow, reader_take_overflow(to->reader, channel->current.rings));
+	if (channel_is_changing(channel))
+		overflow_add(&overflow, reader_take_overflow(to->reader, channel->retiring.rings));
+	return overflow;
+}
+
+uint64_t channel_lost(const struct channel *channel)
+{
+	return channel->lost + event_set_lost(&channel->current) +
+	       event_set_lost(&channel->retiring);
+}
+
+double channel_running(const struct channel *channel, size_t place)
+{
+	for (size_t event = 0; event < channel->current.attrs.count; event++)
+		if (channel->places[event] == place)
+			return event_set_running(&channel->current, event);
+	return 1;
 }
 
 void channel_log(const struct channel *channel, const char *purpose)

@@ -17,7 +17,8 @@ struct attachment {
 };
 
 struct channel_plan {
-	struct perf_event_attr attrs[MAX_EVENTS];
+	struct perf_event_attr attrs[MAX_EVENTS + 1]; /* all with one layout */
+	uint8_t places[MAX_EVENTS + 1];               /* of each, among the events of the run */
 	size_t count;
 	const int_vec *cpus;
 	/* On CPUs, picking out the targets afterwards, rather than on their threads. */
@@ -25,13 +26,18 @@ struct channel_plan {
 	int cgroup; /* a descriptor, or -1 */
 	size_t ring_size, least_ring_size;
 	bool side_band; /* it must then see every thread of a target, sampled or not */
+	bool kernel_code;
 };
 
 /* All zeros is a closed one. */
 struct channel {
 	struct event_set current, retiring;
+	uint8_t places[MAX_EVENTS + 1];
 	uint64_t changed_at;
 	struct u64map newest_id; /* by thread, CPU and event */
+	/* What it knows of losses from the sets that it has closed: */
+	uint64_t lost;
+	struct overflow overflow;
 };
 
 /* Opens the channel, or changes an open one. A failure leaves it as it was. */
@@ -49,11 +55,11 @@ static inline bool channel_is_changing(const struct channel *channel)
 	return channel->retiring.rings;
 }
 
-/* Attaches to one more process, if it lets us. */
-void channel_add_process(struct channel *channel, pid_t pid);
+/* Attaches to one more process. Returns an errno. */
+int channel_add_process(struct channel *channel, pid_t pid);
 
-/* Each fork of a new target, and each exit, must be told. */
-void channel_note_fork(struct channel *channel, const struct record *fork);
+/* Each fork of a new target, and each exit, must be told. The first returns an errno. */
+int channel_note_fork(struct channel *channel, const struct record *fork);
 void channel_note_exit(struct channel *channel, pid_t tid);
 
 /* Completes a change once all records up to `time` have been seen. */
@@ -62,6 +68,15 @@ void channel_finish_change(struct channel *channel, const struct attachment *to,
 /* The place of the event that wrote a record; -1 if it is not ours, or is a duplicate. */
 int channel_claim(struct channel *channel, const struct attachment *to,
 		  const struct record *record);
+
+/* When its rings were full, since the last call. */
+struct overflow channel_take_overflow(struct channel *channel, const struct attachment *to);
+
+/* All the records that it has ever lost, if the kernel's events count them. */
+uint64_t channel_lost(const struct channel *channel);
+
+/* As event_set_running(), for the event at that place. */
+double channel_running(const struct channel *channel, size_t place);
 
 /* Says in the log what an open channel consists of. */
 void channel_log(const struct channel *channel, const char *purpose);

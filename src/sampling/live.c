@@ -20,24 +20,57 @@ enum {
 	SPARE_DESCRIPTORS = 64,
 };
 
-bool live_open_channel(struct live *live, enum channel_name name, struct channel_plan plan,
-		       struct error *error)
+struct channel_plan live_plan(const struct live *live, enum channel_name name)
 {
-	static const char *const purposes[] = { [KERNEL_CODE] = "generated kernel code",
-						[SIDE_BAND] = "maps and tasks",
-						[SAMPLES] = "samples",
-						[WAITS] = "waits" };
+	switch (name) {
+	case KERNEL_CODE:
+		return plan_kernel_code(&live->planner);
+	case SIDE_BAND:
+		return plan_side_band(&live->planner);
+	case SAMPLES:
+		return plan_samples(&live->planner, live->stack_copy);
+	case FIXED_SAMPLES:
+		return plan_fixed_samples(&live->planner, live->stack_copy);
+	default:
+		return plan_waits(&live->planner, live->stack_copy, live->switches.period);
+	}
+}
+
+bool live_check_rate_limit(struct live *live)
+{
+	bool lowered =
+		planner_follow_rate_limit(&live->planner, live->attachment.host, live->notices);
+
+	live->outdated[SAMPLES] |= lowered;
+	return lowered;
+}
+
+static bool open_as_planned(struct live *live, enum channel_name name, struct error *error)
+{
 	bool awaits_exec = live->planner.settings->scope.from_exec && !live->start_time;
+	struct channel_plan plan = live_plan(live, name);
 
 	plan.per_cpu = live->per_cpu[name];
 	for (size_t i = 0; i < plan.count; i++)
 		plan.attrs[i].enable_on_exec = awaits_exec && !plan.per_cpu;
-	if (name == SAMPLES)
-		live->losses_reported = 0;
-	if (!channel_open(&live->channels[name], &live->attachment, &plan, error)) {
+	return channel_open(&live->channels[name], &live->attachment, &plan, error);
+}
+
+bool live_open_channel(struct live *live, enum channel_name name, struct error *error)
+{
+	static const char *const purposes[] = { [KERNEL_CODE] = "generated kernel code",
+						[SIDE_BAND] = "maps and tasks",
+						[SAMPLES] = "samples",
+						[FIXED_SAMPLES] = "samples with a fixed period",
+						[WAITS] = "waits" };
+
+	while (!open_as_planned(live, name, error)) {
+		if (live_check_rate_limit(live))
+			continue;
 		log_warning("cannot open the events for %s: %s", purposes[name], error->message);
 		return false;
 	}
+	live->outdated[name] = false;
 	channel_log(&live->channels[name], purposes[name]);
 	return true;
 }
@@ -52,22 +85,25 @@ static bool open_channels(struct live *live, struct error *error)
 {
 	const struct planner *planner = &live->planner;
 
-	if (!live_open_channel(live, SIDE_BAND, plan_side_band(planner), error))
+	if (!live_open_channel(live, SIDE_BAND, error))
 		return false;
 	/* Without it, generated kernel code only lacks its names. */
 	live->per_cpu[KERNEL_CODE] = true;
 	if (planner->access.ksymbols)
-		live_open_channel(live, KERNEL_CODE, plan_kernel_code(planner), error);
+		live_open_channel(live, KERNEL_CODE, error);
 	if (planner->settings->waits_only)
 		return live_watch_waits(live, true, error);
-	return live_open_channel(live, SAMPLES, plan_samples(planner, live->stack_copy), error);
+	return live_open_channel(live, SAMPLES, error) &&
+	       (!live_plan(live, FIXED_SAMPLES).count ||
+		live_open_channel(live, FIXED_SAMPLES, error));
 }
 
 /* With room for a second set of events, which a change needs for a moment. */
 static bool descriptors_suffice(const struct live *live)
 {
 	CLEANUP(int_vec_free) int_vec pids = { 0 }, tids = { 0 };
-	size_t events = 1 + 2 * MAX(live->planner.events.count, 1);
+	size_t events =
+		1 + 2 * (MAX(live->planner.events.count, 1) + !!live->planner.timer.sample_period);
 
 	targets_list(&live->targets, &pids);
 	vec_foreach(pid, &pids)
@@ -182,6 +218,9 @@ void live_close(struct live *live)
 	scanner_deinit(&live->scanner);
 	order_deinit(&live->order);
 	dither_deinit(&live->dither);
+	exec_watch_deinit(&live->execs);
+	vec_free(&live->detached);
+	vec_free(&live->reattached);
 	module_watch_deinit(&live->modules);
 	close_fd(&live->device_changes_fd);
 	targets_deinit(&live->targets);
@@ -216,16 +255,16 @@ bool live_follows_ksymbols(const struct live *live)
 
 double live_running(const struct live *live, size_t event)
 {
-	const struct event_set *set = &live->channels[SAMPLES].current;
+	const struct channel *samples = &live->channels[SAMPLES];
 	const struct perf_event_attr *attr = &live->planner.events.items[event].attr;
 	bool on_some_cpus = live->planner.settings->scope.cpus.count ||
 			    cores_confine(&live->planner.cores, attr);
 
 	/* A task's time on the other CPUs would look like time without a counter. */
 	if (attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT ||
-	    (!set->per_cpu && on_some_cpus))
+	    (!samples->current.per_cpu && on_some_cpus))
 		return 1;
-	return event_set_running(set, event);
+	return channel_running(samples, event);
 }
 
 void live_describe_kernel(struct live *live)
@@ -262,6 +301,11 @@ int live_fd(const struct live *live)
 bool live_targets_ended(const struct live *live)
 {
 	return targets_ended(&live->targets);
+}
+
+bool live_misses_targets(const struct live *live)
+{
+	return live->misses_targets;
 }
 
 bool live_look_up_process(struct live *live, pid_t pid)
@@ -312,9 +356,9 @@ bool live_watch_waits(struct live *live, bool watch, struct error *error)
 	}
 	if (!watch || channel_is_open(&live->channels[WAITS]))
 		return true;
-	if (!live_open_channel(live, WAITS, plan_waits(&live->planner, live->stack_copy, 1), error))
-		return false;
 	live->switches.period = 1;
+	if (!live_open_channel(live, WAITS, error))
+		return false;
 	live->switches.count = 0;
 	live->switches.counted_since = clock_now();
 	live->switches.sleepers_due = live->start_time || !live->planner.settings->scope.from_exec;

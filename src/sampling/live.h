@@ -4,7 +4,9 @@
  * plan.c turns the settings into events (events/), and a channel attaches some of them to the
  * targets (targets/) and to its rings, which a thread empties (rings/). What existed before the
  * start comes from /proc (proc/) and from the kernel's list of BPF programs (bpf/). live.c opens
- * all that, live_pump.c hands on the records, and live_adapt.c changes the events while they run.
+ * all that, live_pump.c hands on the records, live_losses.c counts those that were lost,
+ * live_adapt.c changes the events while they run, and live_setuid.c follows a target that gains
+ * privileges.
  */
 #pragma once
 
@@ -21,7 +23,7 @@ struct live *live_open(const struct host *host, const struct sampling_settings *
 		       struct error *error);
 void live_close(struct live *live);
 
-/* The events as they were opened, each with its rate. */
+/* The events, each with its present rate. */
 const event_spec_vec *live_events(const struct live *live);
 
 /* The scope that is sampled, which is never SCOPE_DEFAULT. */
@@ -56,7 +58,7 @@ int live_fd(const struct live *live);
  */
 uint64_t live_pump(struct live *live, uint64_t until, uint64_t loose_until);
 
-/* For the end of a run: the kernel reports a loss only with the next record that fits. */
+/* For the end of a run: hands the sink the count of any loss whose time is not known. */
 void live_report_last_losses(struct live *live);
 
 /* Whether live_pump() has more to do at once. */
@@ -65,6 +67,9 @@ bool live_is_busy(const struct live *live);
 bool live_is_calm(const struct live *live);
 
 bool live_targets_ended(const struct live *live);
+
+/* Whether some target could not be sampled. A notice says why. */
+bool live_misses_targets(const struct live *live);
 
 /* These hand the sink what /proc and /sys say, at once. The sink itself may call them. */
 bool live_look_up_process(struct live *live, pid_t pid); /* false if it must be asked again */

@@ -5,8 +5,10 @@
 #include "base/i18n.h"
 #include "base/log.h"
 #include "base/number.h"
+#include "sampling/events/access.h"
 #include "sampling/live.h"
 
+#include <errno.h>
 #include <inttypes.h>
 
 enum {
@@ -15,20 +17,56 @@ enum {
 };
 
 #define DISCOVERY_INTERVAL SECOND
+#define RATE_LIMIT_INTERVAL (500 * MILLISECOND)
 #define SWITCH_RATE_INTERVAL (200 * MILLISECOND)
 
-static struct channel_plan present_plan(const struct live *live, enum channel_name name)
+/* For a change that has no notice of its own. */
+static bool reopen(struct live *live, enum channel_name name)
 {
-	switch (name) {
-	case KERNEL_CODE:
-		return plan_kernel_code(&live->planner);
-	case SIDE_BAND:
-		return plan_side_band(&live->planner);
-	case SAMPLES:
-		return plan_samples(&live->planner, live->stack_copy);
-	default:
-		return plan_waits(&live->planner, live->stack_copy, live->switches.period);
+	struct error error;
+
+	if (live_open_channel(live, name, &error))
+		return true;
+	notices_set(live->notices, "reopen",
+		    N_("The events could not be changed, so sampling goes on as it was: %s"),
+		    error.message);
+	return false;
+}
+
+static void reopen_outdated(struct live *live)
+{
+	for (enum channel_name name = 0; name < CHANNELS; name++) {
+		struct channel *channel = &live->channels[name];
+
+		if (!live->outdated[name] || channel_is_changing(channel))
+			continue;
+		if (channel_is_open(channel) && !reopen(live, name))
+			live->per_cpu[name] = channel->current.per_cpu;
+		live->outdated[name] = false;
 	}
+}
+
+static void follow_rate_limit(struct live *live)
+{
+	if (live->complete_until < live->rate_checked_at + RATE_LIMIT_INTERVAL)
+		return;
+	live->rate_checked_at = live->complete_until;
+	live_check_rate_limit(live);
+}
+
+void live_note_attach_problem(struct live *live, pid_t pid, int problem)
+{
+	struct error error;
+
+	if (problem == EINVAL)
+		live_check_rate_limit(live);
+	/* Events at the lower rate will be attached to all targets, and so to this one. */
+	if (!problem || (problem == EINVAL && live->outdated[SAMPLES]))
+		return;
+	access_explain(live->attachment.host, problem, pid, &error);
+	notices_set(live->notices, "unsampled", N_("A new process is not sampled: %s"),
+		    error.message);
+	live->misses_targets = true;
 }
 
 /* Without the privilege for whole CPUs, a user's later processes have to be looked for. */
@@ -43,8 +81,13 @@ static void discover_processes(struct live *live)
 	targets_discover(&live->targets, &pids);
 	for (size_t i = SIDE_BAND; pids.count && i < CHANNELS; i++) {
 		event_set_close_ended(&live->channels[i].current);
-		vec_foreach(pid, &pids)
-			channel_add_process(&live->channels[i], *pid);
+		vec_foreach(pid, &pids) {
+			int problem = channel_add_process(&live->channels[i], *pid);
+
+			/* Some of a user's processes are protected, as at the start. */
+			if (problem != EACCES)
+				live_note_attach_problem(live, *pid, problem);
+		}
 	}
 }
 
@@ -52,7 +95,6 @@ static void discover_processes(struct live *live)
 static void pace_switch_stacks(struct live *live)
 {
 	uint64_t elapsed = subtract_or_zero(live->complete_until, live->switches.counted_since);
-	struct error ignored;
 
 	if (!channel_is_open(&live->channels[WAITS]) ||
 	    channel_is_changing(&live->channels[WAITS]) || !live->planner.access.kernel ||
@@ -64,11 +106,13 @@ static void pace_switch_stacks(struct live *live)
 
 	live->switches.count = 0;
 	live->switches.counted_since = live->complete_until;
-	if ((needed <= 2 * period && 3 * needed > period) ||
-	    !live_open_channel(live, WAITS, plan_waits(&live->planner, live->stack_copy, needed),
-			       &ignored))
+	if (needed <= 2 * period && 3 * needed > period)
 		return;
 	live->switches.period = needed;
+	if (!reopen(live, WAITS)) {
+		live->switches.period = period;
+		return;
+	}
 	if (needed == 1)
 		notices_end(live->notices, "switch-rate", clock_now());
 	if (needed > period)
@@ -95,7 +139,6 @@ static void catch_brief_tasks(struct live *live)
 {
 	struct channel *samples = &live->channels[SAMPLES];
 	bool many = MIN(live->turnover.births, live->turnover.deaths) >= HIGH_TURNOVER;
-	struct error ignored;
 
 	if (live->complete_until > live->turnover.counted_since + SECOND) {
 		live->turnover.births = live->turnover.deaths = 0;
@@ -106,8 +149,7 @@ static void catch_brief_tasks(struct live *live)
 		return;
 	live->turnover.answered = true;
 	live->per_cpu[SAMPLES] = live->planner.access.all_cpus;
-	if (live->per_cpu[SAMPLES] &&
-	    live_open_channel(live, SAMPLES, present_plan(live, SAMPLES), &ignored))
+	if (live->per_cpu[SAMPLES] && reopen(live, SAMPLES))
 		return;
 	live->per_cpu[SAMPLES] = false;
 	notices_set(
@@ -133,7 +175,7 @@ static void follow_cpus(struct live *live)
 	notices_end(live->notices, "hotplug", clock_now());
 	for (enum channel_name name = 0; name < CHANNELS; name++)
 		if (channel_is_open(&live->channels[name]) &&
-		    !live_open_channel(live, name, present_plan(live, name), &error) &&
+		    !live_open_channel(live, name, &error) &&
 		    cores_signature(host) == live->cores_signature)
 			notices_set(live->notices, "hotplug",
 				    N_("A CPU that came online is not sampled: %s"), error.message);
@@ -148,7 +190,10 @@ void live_adapt(struct live *live)
 	for (size_t i = 0; i < CHANNELS; i++)
 		channel_finish_change(&live->channels[i], &live->attachment, live->complete_until);
 	follow_cpus(live);
+	follow_rate_limit(live);
+	live_attach_detached(live);
 	discover_processes(live);
+	reopen_outdated(live);
 	pace_switch_stacks(live);
 	catch_brief_tasks(live);
 	dither_apply(&live->dither, &live->channels[SAMPLES].current, live->complete_until);
@@ -156,25 +201,26 @@ void live_adapt(struct live *live)
 
 void live_set_stack_copy(struct live *live, uint32_t size)
 {
-	struct channel *samples = &live->channels[SAMPLES], *waits = &live->channels[WAITS];
+	uint32_t before = live->stack_copy;
 	struct error error;
 
 	size = MIN(size, live->most_stack_copy);
-	if (size == live->stack_copy || channel_is_changing(samples) || channel_is_changing(waits))
-		return;
-	if ((channel_is_open(samples) &&
-	     !live_open_channel(live, SAMPLES, plan_samples(&live->planner, size), &error)) ||
-	    (channel_is_open(waits) &&
-	     !live_open_channel(live, WAITS,
-				plan_waits(&live->planner, size, live->switches.period), &error))) {
-		live->most_stack_copy = MAX(live->stack_copy, size / 2 / KIB * KIB);
-		if (size > live->stack_copy)
+	for (enum channel_name name = SAMPLES; name < CHANNELS; name++)
+		if (size == before || channel_is_changing(&live->channels[name]))
+			return;
+	live->stack_copy = size;
+	for (enum channel_name name = SAMPLES; name < CHANNELS; name++) {
+		if (!channel_is_open(&live->channels[name]) ||
+		    (size > before ? live_open_channel(live, name, &error) : reopen(live, name)))
+			continue;
+		live->stack_copy = before;
+		live->most_stack_copy = MAX(before, size / 2 / KIB * KIB);
+		if (size > before)
 			notices_set(live->notices, "stack-copy",
 				    N_("Deep stacks are cut, because their copy cannot grow: %s"),
 				    error.message);
 		return;
 	}
-	if (size < live->stack_copy)
+	if (size < before)
 		notices_end(live->notices, "stack-copy", clock_now());
-	live->stack_copy = size;
 }

@@ -18,12 +18,12 @@ static struct claim claim(struct live *live, const struct record *record)
 {
 	if (record->id == live->last_claim.id && record->tid == live->last_claim.tid)
 		return live->last_claim.claim;
-	struct claim found = { channel_claim(&live->channels[SAMPLES], &live->attachment, record) };
+	struct claim found = { -1 };
 
-	if (found.event < 0)
-		found = (struct claim){
-			channel_claim(&live->channels[WAITS], &live->attachment, record), true
-		};
+	for (enum channel_name name = SAMPLES; found.event < 0 && name < CHANNELS; name++)
+		found = (struct claim){ channel_claim(&live->channels[name], &live->attachment,
+						      record),
+					name == WAITS };
 	live->last_claim.id = record->id;
 	live->last_claim.tid = record->tid;
 	return live->last_claim.claim = found;
@@ -37,34 +37,48 @@ static void pass_sample(struct live *live, struct record *record)
 		return;
 	if (record->type == RECORD_SWITCH) {
 		live->switches.count += record->context_switch.out;
+	} else if (claimed.of_waits) {
+		record->sample.begins_wait = true;
+		record->sample.period = live->switches.period;
+	} else if (claimed.event == TIMER_PLACE) {
+		uint64_t period = record->sample.period;
+
+		if (!record->tid)
+			return;
+		record->type = RECORD_CPU_TIME;
+		record->cpu_time = period ? period : live->planner.timer.sample_period;
 	} else {
+		const struct event_spec *event = &live->planner.events.items[claimed.event];
+
 		record->sample.event = (uint8_t)claimed.event;
-		record->sample.begins_wait = claimed.of_waits;
+		record->sample.timed = event->timed && record->tid;
+		if (!record->sample.period)
+			record->sample.period = event->attr.sample_period;
 		dither_count(&live->dither, record->id);
-		if (claimed.of_waits)
-			record->sample.period = live->switches.period;
-		else if (!record->sample.period)
-			record->sample.period =
-				live->planner.events.items[claimed.event].attr.sample_period;
 	}
 	sink_take(live->sink, record);
 }
 
 static void pass_change(struct live *live, const struct record *record)
 {
+	const char *program = exec_watch_observe(&live->execs, record);
+
+	if (program) {
+		live_note_detached(live, record, program);
+		return;
+	}
 	bool new_target = targets_observe(&live->targets, record);
 
 	scanner_observe(&live->scanner, record);
 	live->changed_at = record->time;
 	live->last_claim.id = UINT64_MAX;
-	if (record->type == RECORD_LOST && !record->lost.side_band)
-		live->losses_reported += record->lost.count;
 	live->turnover.births += record->type == RECORD_FORK;
 	live->turnover.deaths += record->type == RECORD_EXIT;
 
 	for (size_t i = SAMPLES; i < CHANNELS; i++) {
 		if (new_target)
-			channel_note_fork(&live->channels[i], record);
+			live_note_attach_problem(live, record->pid,
+						 channel_note_fork(&live->channels[i], record));
 		if (record->type == RECORD_EXIT)
 			channel_note_exit(&live->channels[i], record->tid);
 	}
@@ -128,18 +142,27 @@ uint64_t live_pump(struct live *live, uint64_t until, uint64_t loose_until)
 	struct batch_sink sink = { pass, live };
 
 	if (live->missed_changes)
-		sink_take(live->sink, &(struct record){ RECORD_LOST, .synthetic = true,
-							.lost.side_band = true });
+		sink_take(live->sink,
+			  &(struct record){ RECORD_LOST, .synthetic = true,
+					    .lost = { .side_band = true, .until = clock_now() } });
 	live->missed_changes = false;
+	vec_foreach(pid, &live->reattached)
+		scanner_look_up(&live->scanner, *pid);
+	live->reattached.count = 0;
 	if (live->switches.sleepers_due)
 		report_sleepers(live);
 	uint64_t collected = reader_collect(live->attachment.reader, &live->order);
+	uint64_t counted = live_queue_losses(live);
 
 	if (!live->behind)
 		notice_devices(live);
-	until = MIN(until, collected);
+	until = MIN(until, MIN(collected, counted));
 	/* Which of an old and a new event a sample counts for goes by their order. */
-	live->order.loose_until = channel_is_changing(&live->channels[SAMPLES]) ? 0 : loose_until;
+	live->order.loose_until =
+		channel_is_changing(&live->channels[SAMPLES]) ||
+				channel_is_changing(&live->channels[FIXED_SAMPLES])
+			? 0
+			: loose_until;
 	live->last_claim.id = UINT64_MAX;
 	live->behind = !order_release(&live->order, until, RECORDS_A_PUMP, sink);
 	if (live->behind)
@@ -157,15 +180,6 @@ void live_report_exit(struct live *live, pid_t pid, pid_t tid, uint64_t time)
 					    .synthetic = true });
 }
 
-void live_report_last_losses(struct live *live)
-{
-	uint64_t count = subtract_or_zero(event_set_lost(&live->channels[SAMPLES].current),
-					  live->losses_reported);
-
-	sink_take(live->sink,
-		  &(struct record){ RECORD_LOST, .synthetic = true, .lost.count = count });
-}
-
 bool live_is_busy(const struct live *live)
 {
 	return live->behind || scanner_is_busy(&live->scanner);
@@ -176,7 +190,7 @@ bool live_is_calm(const struct live *live)
 	const struct ring_set *side_band = live->channels[SIDE_BAND].current.rings;
 
 	for (size_t i = 0; i < CHANNELS; i++)
-		if (channel_is_changing(&live->channels[i]))
+		if (channel_is_changing(&live->channels[i]) || live->outdated[i])
 			return false;
 	vec_foreach(each, &side_band->rings)
 		if (ring_pending(&each->ring))

@@ -1,7 +1,8 @@
-/* What live.c shares with live_pump.c and live_adapt.c. */
+/* What live.c shares with the other live_*.c files. */
 #pragma once
 
 #include "api/notices.h"
+#include "record/exec_watch.h"
 #include "sampling/events/dither.h"
 #include "sampling/plan.h"
 #include "sampling/proc/kernel_maps.h"
@@ -12,6 +13,7 @@ enum channel_name {
 	KERNEL_CODE,
 	SIDE_BAND,
 	SAMPLES,
+	FIXED_SAMPLES,
 	WAITS,
 	CHANNELS
 };
@@ -22,20 +24,26 @@ struct live {
 	struct attachment attachment;
 	struct channel channels[CHANNELS];
 	bool per_cpu[CHANNELS];
+	bool outdated[CHANNELS]; /* it is to be reopened, once its last change is complete */
+	struct {
+		uint64_t told, reported; /* records: by the kernel to us, and by us to the sink */
+		struct span uncounted;   /* when its rings were full, until the count is known */
+		uint64_t found_at;       /* when that was first seen */
+	} losses[CHANNELS];
 	struct dither dither;
 	struct module_watch modules;
 	uint64_t device_changes, cores_signature;
 	bool cpus_unchecked;
 	bool missed_changes; /* of tasks, which the next pump must report as a loss */
 	int device_changes_fd;
-	uint64_t losses_reported; /* of samples, since their events were last opened */
-	uint64_t changed_at;      /* the time of the latest record that was no sample */
+
+	uint64_t changed_at; /* the time of the latest record that was no sample */
 	/* The next sample is most often of the same event and thread. It lasts until any change. */
 	struct {
 		uint64_t id;
 		pid_t tid;
 		struct claim {
-			/* Its place in its channel, or -1 if the record does not count. */
+			/* Its place, or -1 if the record does not count. */
 			int event;
 			bool of_waits;
 		} claim;
@@ -44,7 +52,7 @@ struct live {
 	struct scanner scanner;
 	struct record_sink sink;
 	struct notices *notices;
-	uint64_t start_time, complete_until, discovered_at;
+	uint64_t start_time, complete_until, discovered_at, rate_checked_at;
 	bool behind;
 	uint32_t stack_copy, most_stack_copy;
 	struct {
@@ -55,8 +63,33 @@ struct live {
 		uint64_t period, count, counted_since;
 		bool sleepers_due;
 	} switches;
+	struct exec_watch execs;
+	/* The targets whose events the kernel has taken away, until they are dealt with. */
+	VEC(struct detached {
+		pid_t pid;
+		uint64_t time;
+		char name[COMM_SIZE];
+	}) detached;
+	size_t detachments; /* in the whole run */
+	int_vec reattached; /* those whose maps the next pump must read from /proc */
+	bool misses_targets;
 };
 
-/* Opens a channel, or changes it. */
-bool live_open_channel(struct live *live, enum channel_name name, struct channel_plan plan,
-		       struct error *error);
+/* What a channel would be opened with now. */
+struct channel_plan live_plan(const struct live *live, enum channel_name name);
+
+/* Opens a channel as it is planned now, or changes it to that. A failure leaves it as it was. */
+bool live_open_channel(struct live *live, enum channel_name name, struct error *error);
+
+/* Follows the kernel's limit on rates. Returns whether that has outdated any events. */
+bool live_check_rate_limit(struct live *live);
+
+/* Deals with the errno, if it is not 0, of attaching a channel to one more process. */
+void live_note_attach_problem(struct live *live, pid_t pid, int problem);
+
+/* In live_losses.c. Queues what the rings have lost. Returns the time up to which that is known. */
+uint64_t live_queue_losses(struct live *live);
+
+/* In live_setuid.c. The first takes note of a false exit, and the second attaches again. */
+void live_note_detached(struct live *live, const struct record *exit, const char *program);
+void live_attach_detached(struct live *live);

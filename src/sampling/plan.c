@@ -1,8 +1,10 @@
 #include "sampling/plan.h"
 
 #include "arch/arch.h"
+#include "base/clock.h"
 #include "base/i18n.h"
 #include "base/number.h"
+#include "sampling/events/rate.h"
 #include "sampling/targets/cgroups.h"
 
 #include <inttypes.h>
@@ -14,6 +16,7 @@
 enum {
 	TOTAL_RATE = 32000,  /* the default's bound on samples a second, over all CPUs */
 	UNKNOWN_RATE = 4000, /* assumed of an event with a fixed period */
+	TIMER_RATE = 499,
 };
 
 /* Primes, so that sampling does not fall in step with a timer. */
@@ -43,15 +46,65 @@ static void choose_rate(const struct planner *planner, struct perf_event_attr *a
 		else
 			attr->sample_freq = default_frequency(planner->sampled_cpus.count);
 	}
-	if (!attr->freq || attr->sample_freq <= most)
+	uint64_t asked = rate_of(attr);
+
+	if (!rate_limit(attr, most) || asked == FREQUENCY_MAX)
 		return;
-	if (attr->sample_freq != FREQUENCY_MAX)
+	if (event_is_clock(attr) && asked > SECOND / SHORTEST_CLOCK_PERIOD)
+		notices_set(
+			notices, "frequency",
+			N_("Sampling at %" PRIu64 " Hz, as the kernel's clocks tick no faster."),
+			rate_of(attr));
+	else
 		notices_set(
 			notices, "frequency",
 			N_("Sampling at %" PRIu64
 			   " Hz, the most that the kernel allows. To raise it: sudo sysctl kernel.perf_event_max_sample_rate=%" PRIu64),
-			most, (uint64_t)attr->sample_freq);
-	attr->sample_freq = most;
+			most, asked);
+}
+
+/* One event at most gets a timer, which counts in the same privilege levels. */
+static void choose_timer(struct planner *planner)
+{
+	uint64_t most = planner->access.max_frequency;
+
+	vec_foreach(event, &planner->events) {
+		if (!rate_needs_timing(&event->attr, most))
+			continue;
+		event->timed = true;
+		planner->timer = (struct perf_event_attr){
+			.type = PERF_TYPE_SOFTWARE,
+			.config = PERF_COUNT_SW_CPU_CLOCK,
+			.sample_period = SECOND / MIN(rate_safe_for_clocks(most), TIMER_RATE),
+			.exclude_user = event->attr.exclude_user,
+			.exclude_kernel = event->attr.exclude_kernel,
+			.exclude_hv = event->attr.exclude_hv,
+			.exclude_idle = 1,
+		};
+		return;
+	}
+}
+
+bool planner_follow_rate_limit(struct planner *planner, const struct host *host,
+			       struct notices *notices)
+{
+	uint64_t most = access_max_frequency(host), safe = rate_safe_for_clocks(most);
+
+	if (most >= planner->access.max_frequency)
+		return false;
+	bool changed = rate_limit(&planner->timer, safe);
+
+	planner->access.max_frequency = most;
+	vec_foreach(event, &planner->events)
+		changed |= rate_limit(&event->attr,
+				      event_is_clock(&event->attr) && !event->timed ? safe : most);
+	if (changed)
+		notices_set(
+			notices, "frequency",
+			N_("kernel.perf_event_max_sample_rate fell to %" PRIu64
+			   " during the run, so heattop has sampled less often since. The kernel lowers it when samples take too long."),
+			most);
+	return changed;
 }
 
 /* Not precise: a precise address would not match the stack pointer that comes with it. */
@@ -112,6 +165,7 @@ static bool choose_events(struct planner *planner, const struct host *host, stru
 				notices, "user-only",
 				N_("Time in the kernel is not sampled. To include it, run heattop with sudo, or: sudo sysctl kernel.perf_event_paranoid=1"));
 	}
+	choose_timer(planner);
 	return true;
 }
 
@@ -167,11 +221,18 @@ void planner_deinit(struct planner *planner)
 	close_fd(&planner->cgroup);
 }
 
+static uint64_t read_format(const struct planner *planner)
+{
+	return PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
+	       (planner->access.lost_counts ? FORMAT_LOST : 0);
+}
+
 struct channel_plan plan_kernel_code(const struct planner *planner)
 {
 	struct perf_event_attr attr = silent_event();
 
 	attr.sample_type = ORIGIN_FIELDS;
+	attr.read_format = read_format(planner);
 	attr.sample_id_all = attr.ksymbol = 1;
 	return (struct channel_plan){
 		.attrs = { attr },
@@ -180,6 +241,7 @@ struct channel_plan plan_kernel_code(const struct planner *planner)
 		.cgroup = -1,
 		.ring_size = 16 * KIB,
 		.side_band = true,
+		.kernel_code = true,
 	};
 }
 
@@ -188,6 +250,7 @@ struct channel_plan plan_side_band(const struct planner *planner)
 	struct perf_event_attr attr = silent_event();
 
 	attr.sample_type = ORIGIN_FIELDS;
+	attr.read_format = read_format(planner);
 	attr.sample_id_all = attr.task = attr.comm = attr.comm_exec = attr.mmap = attr.mmap2 = 1;
 	/* No build_id in the inode's place: files that differ only in their names share one. */
 	attr.cgroup = planner->access.cgroups;
@@ -211,6 +274,7 @@ static void add_event(const struct planner *planner, struct channel_plan *plan,
 	attr.size = sizeof attr;
 	attr.use_clockid = attr.sample_id_all = 1;
 	attr.clockid = CLOCK_MONOTONIC;
+	attr.read_format = read_format(planner);
 	attr.sample_type |= ORIGIN_FIELDS | PERF_SAMPLE_IP;
 	if (planner->access.cgroups)
 		attr.sample_type |= PERF_SAMPLE_CGROUP;
@@ -251,27 +315,64 @@ static struct channel_plan plan_rings(const struct planner *planner, uint64_t ra
 	};
 }
 
-struct channel_plan plan_samples(const struct planner *planner, uint32_t stack_copy)
+static bool takes_periods(const struct planner *planner)
 {
-	uint64_t rate = 0, period_field = 0;
+	vec_foreach(event, &planner->events)
+		if (rate_needs_period_field(&event->attr))
+			return true;
+	return false;
+}
 
-	/* Asked for its period, a software event ignores a fixed one and samples every time. */
-	vec_foreach(event, &planner->events) {
-		rate += event->attr.freq ? event->attr.sample_freq : UNKNOWN_RATE;
-		if (event->attr.freq)
-			period_field = PERF_SAMPLE_PERIOD;
-	}
+static bool is_set_apart(const struct planner *planner, const struct event_spec *event)
+{
+	return rate_forbids_period_field(&event->attr) && takes_periods(planner);
+}
+
+/* It has the layout of the other events, but takes no stack. */
+static void add_timer(const struct planner *planner, struct channel_plan *plan)
+{
+	struct perf_event_attr attr = planner->timer;
+
+	attr.sample_type = plan->attrs[0].sample_type;
+	plan->places[plan->count] = TIMER_PLACE;
+	add_event(planner, plan, attr, 0);
+	plan->attrs[plan->count - 1].exclude_callchain_user = 1;
+	plan->attrs[plan->count - 1].exclude_callchain_kernel = 1;
+}
+
+static struct channel_plan plan_events(const struct planner *planner, uint32_t stack_copy,
+				       bool apart)
+{
+	uint64_t rate = 0, fields = (planner->settings->data ? PERF_SAMPLE_ADDR : 0) |
+				    (!apart && takes_periods(planner) ? PERF_SAMPLE_PERIOD : 0);
+
+	vec_foreach(event, &planner->events)
+		if (is_set_apart(planner, event) == apart)
+			rate += rate_of(&event->attr) ? rate_of(&event->attr) : UNKNOWN_RATE;
 	struct channel_plan plan = plan_rings(planner, rate, stack_copy);
 
 	vec_foreach(event, &planner->events) {
 		struct perf_event_attr attr = event->attr;
 
-		attr.sample_type = period_field | (planner->settings->data ? PERF_SAMPLE_ADDR : 0);
-		attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING |
-				   (planner->access.lost_counts ? FORMAT_LOST : 0);
+		if (is_set_apart(planner, event) != apart)
+			continue;
+		attr.sample_type = fields;
+		plan.places[plan.count] = (uint8_t)(event - planner->events.items);
 		add_event(planner, &plan, attr, stack_copy);
 	}
+	if (!apart && planner->timer.sample_period)
+		add_timer(planner, &plan);
 	return plan;
+}
+
+struct channel_plan plan_samples(const struct planner *planner, uint32_t stack_copy)
+{
+	return plan_events(planner, stack_copy, false);
+}
+
+struct channel_plan plan_fixed_samples(const struct planner *planner, uint32_t stack_copy)
+{
+	return plan_events(planner, stack_copy, true);
 }
 
 struct channel_plan plan_waits(const struct planner *planner, uint32_t stack_copy, uint64_t period)

@@ -251,10 +251,10 @@ static void test_data_without_a_name_stops_loading_with_its_file(void **state)
 
 static void test_rates_make_up_for_multiplexing(void **state)
 {
-	struct result result = { .event = { "instructions", .period = 1, .missed = 0.75 } };
+	struct result result = { .event = { "instructions", .period = 1, .missed = 0.75 },
+				 .window.span.to = SECOND };
 
-	assert_between(result_rate(&result, &(struct amount){ 1, 100 }, (struct span){ 0, SECOND }),
-		       400, 400);
+	assert_between(result_rate(&result, &result.window, &(struct amount){ 1, 100 }), 400, 400);
 }
 
 int main(void)

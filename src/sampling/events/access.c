@@ -63,6 +63,13 @@ static bool explain_total_refusal(const struct host *host, int problem, struct e
 		_("a security policy (SELinux, AppArmor or lockdown) forbids perf_event_open; see its audit log, or run heattop with sudo"));
 }
 
+uint64_t access_max_frequency(const struct host *host)
+{
+	long most = host_sysctl(host, "perf_event_max_sample_rate", 100000);
+
+	return (uint64_t)MAX(most, 1);
+}
+
 bool access_probe(const struct host *host, struct access *access, struct error *error)
 {
 	CLEANUP(int_vec_free) int_vec cpus = { 0 };
@@ -84,8 +91,7 @@ bool access_probe(const struct host *host, struct access *access, struct error *
 		.cgroups = !try_open(host, cgroups, 0, -1),
 		.ksymbols = cpus.count && !try_open(host, ksymbols, -1, cpus.items[0]),
 		.lost_counts = !try_open(host, losses, 0, -1),
-		.max_frequency =
-			(uint64_t)MAX(1, host_sysctl(host, "perf_event_max_sample_rate", 100000)),
+		.max_frequency = access_max_frequency(host),
 		.max_chain = (uint16_t)CLAMP(host_sysctl(host, "perf_event_max_stack", 0), 0,
 					     UINT16_MAX),
 	};

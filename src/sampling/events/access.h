@@ -17,6 +17,9 @@ struct access {
 /* Fails if this user can sample nothing at all. */
 bool access_probe(const struct host *host, struct access *access, struct error *error);
 
+/* The kernel lowers it by itself when samples take too long, and opens no event above it. */
+uint64_t access_max_frequency(const struct host *host);
+
 /* Tries an event, and chooses the privilege levels, guest flags and precision that work. */
 bool access_fit_event(const struct host *host, const struct access *access,
 		      struct event_spec *event, struct error *error);

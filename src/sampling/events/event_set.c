@@ -112,7 +112,7 @@ static struct reading read_event(const struct open_event *event)
 
 uint64_t event_set_lost(const struct event_set *set)
 {
-	uint64_t lost = 0;
+	uint64_t lost = set->lost_by_closed;
 
 	vec_foreach(event, &set->open)
 		lost += read_event(event).lost;
@@ -146,6 +146,7 @@ void event_set_close_ended(struct event_set *set)
 		struct pollfd state = { .fd = event->fd };
 
 		if (poll(&state, 1, 0) > 0 && state.revents & POLLHUP) {
+			set->lost_by_closed += read_event(event).lost;
 			u64map_remove(&set->event_of_id, event->id);
 			close(event->fd);
 		} else {
@@ -163,4 +164,5 @@ void event_set_deinit(struct event_set *set)
 	vec_free(&set->attrs);
 	u64map_deinit(&set->event_of_id);
 	set->rings = NULL;
+	set->lost_by_closed = 0;
 }

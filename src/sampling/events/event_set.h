@@ -3,7 +3,8 @@
  *
  * This folder names and opens perf events. event_list.h parses their names into an event_spec.h,
  * with pmu.h and tracepoint.h for those that the kernel lists. access.h finds what this user may
- * open, cores.h fits events to hybrid CPUs, and dither.h varies the period of clock events.
+ * open, cores.h fits events to hybrid CPUs, rate.h knows how often each can be sampled, and
+ * dither.h varies the period of clock events.
  */
 #pragma once
 
@@ -24,6 +25,7 @@ struct event_set {
 	bool per_cpu;
 	VEC(struct open_event) open;
 	struct u64map event_of_id; /* the index in `attrs`, plus one */
+	uint64_t lost_by_closed;   /* records, of the events that have been closed */
 };
 
 /* All of these return an errno. */

@@ -13,6 +13,7 @@ struct event_spec {
 	bool most_precise; /* P */
 	/* Its periods do not add up to CPU time, so RECORD_CPU_TIME measures that beside it. */
 	bool timed;
+	bool lacks_times, lacks_periods; /* in a recording */
 };
 
 typedef VEC(struct event_spec) event_spec_vec;

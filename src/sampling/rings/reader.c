@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "os/mutex.h"
 #include "os/signals.h"
 
 #include <errno.h>
@@ -30,17 +31,22 @@ struct reader {
 	VEC(struct record_batch *) batches;
 	size_t batch_bytes, consumer_bytes;
 	struct loss {
-		uint64_t count, time; /* the time is that of the first lost record */
-	} shed_samples, shed_changes;
+		uint64_t count;
+		struct span span;
+	} shed_samples, shed_changes, shed_kernel_code;
+	uint64_t latest_change; /* the time of a map or task record */
 	bool holds_changes;
 	struct ring_scratch scratch;
 };
 
+/* One pass over a ring. */
 struct drain {
 	struct reader *reader;
-	const struct record_batch *kind;
+	struct ring_set *set;
+	struct cpu_ring *from;
 	size_t pending;             /* bytes in the ring */
-	uint64_t time;              /* of the latest record */
+	size_t taken, longest;      /* bytes that were read, and the most of one record */
+	uint64_t crowded_at;        /* from when a map record may not have fitted; or 0 */
 	struct record_batch *batch; /* being filled, or NULL */
 };
 
@@ -60,63 +66,124 @@ static struct record_batch *batch_with_room(struct drain *drain, size_t size)
 	if (batch)
 		keep_batch(drain->reader, batch);
 	/* A batch adds one word to each record, and a record has at least four. */
-	return drain->batch = batch_create(
-		       drain->kind, MIN(drain->pending / 4 * 5 + sizeof(uint64_t), FULL_BATCH));
+	return drain->batch =
+		       batch_create(&drain->set->kind,
+				    MIN(drain->pending / 4 * 5 + sizeof(uint64_t), FULL_BATCH));
 }
 
 static void shed(struct loss *loss, uint64_t time)
 {
-	loss->time = loss->count++ ? MIN(loss->time, time) : time;
+	loss->count++;
+	span_cover(&loss->span, (struct span){ time, time + 1 });
 }
 
-static void keep_record(void *context, const void *bytes, size_t size)
+/* The kernel tells of a loss only with the next record that fits, which can be much later. */
+static void note_told_loss(struct drain *drain, uint64_t time,
+			   const struct perf_event_header *bytes)
+{
+	const struct cpu_ring *from = drain->from;
+	struct span span = { from->last_time ? from->last_time : time,
+			     from->full_until ? from->full_until : time };
+	struct record record;
+
+	if (record_decode(&drain->set->kind.layout, bytes, bytes->size, &record))
+		overflow_add(&drain->set->overflow, (struct overflow){ span, record.lost.count });
+}
+
+static void keep_record(struct drain *drain, uint64_t time, const struct perf_event_header *bytes)
+{
+	struct reader *reader = drain->reader;
+	const struct record_batch *kind = &drain->set->kind;
+	size_t held = reader->batch_bytes + reader->consumer_bytes, size = bytes->size;
+	bool is_sample = bytes->type == PERF_RECORD_SAMPLE;
+	struct record record;
+
+	if (held > SHED_ALL_AT && kind->side_band) {
+		shed(kind->kernel_code ? &reader->shed_kernel_code : &reader->shed_changes, time);
+	} else if (held > SHED_SAMPLES_AT && (is_sample || bytes->type == PERF_RECORD_SWITCH ||
+					      bytes->type == PERF_RECORD_SWITCH_CPU_WIDE)) {
+		shed(&reader->shed_samples, time);
+	} else if (!is_sample || !(kind->layout.sample_type & PERF_SAMPLE_STACK_USER)) {
+		batch_append(batch_with_room(drain, size), time, bytes);
+	} else if (record_decode(&kind->layout, bytes, size, &record)) {
+		if (held > SHED_STACKS_AT)
+			record.sample.stack_size = record.sample.stack_filled = 0;
+		batch_append_trimmed(batch_with_room(drain, size), &record, bytes);
+	}
+}
+
+static void take_record(void *context, const void *bytes, size_t size)
 {
 	const struct perf_event_header *header = bytes;
 	struct drain *drain = context;
-	struct reader *reader = drain->reader;
-	const struct record_layout *layout = &drain->kind->layout;
-	size_t held = reader->batch_bytes + reader->consumer_bytes;
-	bool is_sample = header->type == PERF_RECORD_SAMPLE;
-	struct record record;
+	struct cpu_ring *from = drain->from;
+	uint64_t time = record_peek_time(&drain->set->kind.layout, bytes, size);
 
-	drain->time = record_peek_time(layout, bytes, size);
-	if (held > SHED_ALL_AT && drain->kind->side_band) {
-		shed(&reader->shed_changes, drain->time);
-	} else if (held > SHED_SAMPLES_AT && (is_sample || header->type == PERF_RECORD_SWITCH ||
-					      header->type == PERF_RECORD_SWITCH_CPU_WIDE)) {
-		shed(&reader->shed_samples, drain->time);
-	} else if (!is_sample || !(layout->sample_type & PERF_SAMPLE_STACK_USER)) {
-		batch_append(batch_with_room(drain, size), drain->time, header);
-	} else if (record_decode(layout, bytes, size, &record)) {
-		if (held > SHED_STACKS_AT)
-			record.sample.stack_size = record.sample.stack_filled = 0;
-		batch_append_trimmed(batch_with_room(drain, size), &record, header);
-	}
+	if (header->type == PERF_RECORD_LOST)
+		note_told_loss(drain, time, header);
+	else
+		keep_record(drain, time, header);
+	from->last_time = time;
+	from->full_until = 0;
 	drain->pending = subtract_or_zero(drain->pending, size);
+	drain->longest = MAX(drain->longest, size);
+	drain->taken += size;
+	if (!drain->crowded_at && drain->taken + LONGEST_MAP_RECORD > from->ring.size)
+		drain->crowded_at = time;
 }
 
-static void drain_ring(struct reader *reader, const struct record_batch *kind, struct ring *ring)
+/* What came in meanwhile counts too, as the room that the drain made may have come too late. */
+static bool may_have_overflowed(const struct drain *drain)
 {
-	struct drain drain = { reader, kind, ring_pending(ring) };
-	bool was_full = drain.pending + LONGEST_MAP_RECORD > ring->size;
+	const struct record_batch *kind = &drain->set->kind;
+	size_t next = kind->side_band                                    ? LONGEST_MAP_RECORD
+		      : kind->layout.sample_type & PERF_SAMPLE_CALLCHAIN ? drain->longest + KIB
+									 : 2 * drain->longest;
 
-	ring_drain(ring, &reader->scratch, keep_record, &drain);
-	if (!drain.batch)
+	return drain->taken &&
+	       drain->taken + ring_pending(&drain->from->ring) + next > drain->from->ring.size;
+}
+
+static void note_gap(struct reader *reader, struct span gap, bool kernel_code)
+{
+	keep_batch(reader, batch_of_record(&(struct record){ RECORD_LOST, .time = gap.from,
+							     .lost = { .side_band = true,
+								       .kernel_code = kernel_code,
+								       .until = gap.to } }));
+}
+
+static void drain_ring(struct reader *reader, struct ring_set *set, struct cpu_ring *from)
+{
+	struct drain drain = { reader, set, from, ring_pending(&from->ring) };
+
+	ring_drain(&from->ring, &reader->scratch, take_record, &drain);
+	bool was_full = may_have_overflowed(&drain);
+
+	/* The last record before the loss may be among those that came in meanwhile. */
+	if (was_full && (drain.pending = ring_pending(&from->ring)))
+		ring_drain(&from->ring, &reader->scratch, take_record, &drain);
+	if (drain.batch)
+		keep_batch(reader, drain.batch);
+	if (set->kind.side_band && drain.taken) {
+		reader->holds_changes = true;
+		reader->latest_change = MAX(reader->latest_change, from->last_time);
+	}
+	if (!was_full)
 		return;
-	keep_batch(reader, drain.batch);
-	reader->holds_changes |= kind->side_band;
-	/* The kernel reports a loss only with that ring's next record, which may never come. */
-	if (kind->side_band && was_full)
-		keep_batch(reader,
-			   batch_of_record(&(struct record){ RECORD_LOST, .time = drain.time,
-							     .lost.side_band = true }));
+	from->full_until = clock_now();
+	span_cover(&set->overflow.span, (struct span){ from->last_time, from->full_until });
+	if (set->kind.side_band)
+		note_gap(reader,
+			 (struct span){ drain.crowded_at ? drain.crowded_at : from->last_time,
+					from->full_until },
+			 set->kind.kernel_code);
 }
 
 static void drain_all(struct reader *reader)
 {
 	vec_foreach(set, &reader->sets)
 		vec_foreach(each, &(*set)->rings)
-			drain_ring(reader, &(*set)->kind, &each->ring);
+			drain_ring(reader, *set, each);
 }
 
 static void *read_rings(void *argument)
@@ -218,13 +285,32 @@ bool reader_holds_changes(struct reader *reader)
 	return holds;
 }
 
-static void report_shedding(struct reader *reader, struct loss *loss, bool side_band)
+struct overflow reader_take_overflow(struct reader *reader, struct ring_set *set)
 {
-	if (loss->count)
-		keep_batch(reader,
-			   batch_of_record(&(struct record){ RECORD_LOST, .time = loss->time,
-							     .lost = { loss->count, side_band } }));
-	loss->count = 0;
+	HOLD(held, &reader->lock);
+	struct overflow overflow = set->overflow;
+
+	set->overflow = (struct overflow){ 0 };
+	return overflow;
+}
+
+uint64_t reader_latest_change(struct reader *reader)
+{
+	HOLD(held, &reader->lock);
+
+	return reader->latest_change;
+}
+
+static void report_shedding(struct reader *reader, struct loss *loss)
+{
+	bool side_band = loss != &reader->shed_samples;
+
+	if (!loss->count)
+		return;
+	if (side_band)
+		note_gap(reader, loss->span, loss == &reader->shed_kernel_code);
+	keep_batch(reader, batch_of_loss(loss->count, loss->span, side_band));
+	*loss = (struct loss){ 0 };
 }
 
 uint64_t reader_collect(struct reader *reader, struct order *order)
@@ -237,8 +323,9 @@ uint64_t reader_collect(struct reader *reader, struct order *order)
 		eventfd_read(reader->backlog, &ignored);
 	reader->consumer_bytes = order->bytes;
 	drain_all(reader);
-	report_shedding(reader, &reader->shed_samples, false);
-	report_shedding(reader, &reader->shed_changes, true);
+	report_shedding(reader, &reader->shed_samples);
+	report_shedding(reader, &reader->shed_changes);
+	report_shedding(reader, &reader->shed_kernel_code);
 	vec_foreach(batch, &reader->batches)
 		order_add(order, *batch);
 	reader->batches.count = reader->batch_bytes = 0;

@@ -26,5 +26,14 @@ int reader_fd(const struct reader *reader);
 /* Whether any map or task records wait to be collected. */
 bool reader_holds_changes(struct reader *reader);
 
+/* The time of the latest of those that it has read. */
+uint64_t reader_latest_change(struct reader *reader);
+
+/*
+ * When the set's rings were full, since the last call. The kernel's own records of losses come too
+ * late to be put in order, so they are taken out of the stream and counted here.
+ */
+struct overflow reader_take_overflow(struct reader *reader, struct ring_set *set);
+
 /* Empties the rings into `order`. Returns a time up to which `order` then has every record. */
 uint64_t reader_collect(struct reader *reader, struct order *order);

@@ -177,6 +177,67 @@ bool targets_include(struct targets *targets, const struct record *record)
 	return find(targets, record->pid);
 }
 
+bool targets_cover(const struct targets *targets, pid_t pid)
+{
+	const struct target *target = find(targets, pid);
+
+	return target && target->included;
+}
+
+void targets_note_detached(struct targets *targets, pid_t pid)
+{
+	struct target *target = find(targets, pid);
+
+	if (!target)
+		return;
+	target->leader_exited = true;
+	doubt(targets, pid, target);
+}
+
+void targets_give_up(struct targets *targets, pid_t pid)
+{
+	struct target *target = find(targets, pid);
+
+	if (target)
+		target->included = false;
+}
+
+void targets_adopt(struct targets *targets, int_vec *pids)
+{
+	CLEANUP(int_vec_free) int_vec all = { 0 };
+	CLEANUP(u64map_deinit) struct u64map parents = { 0 };
+	struct task_status status;
+
+	if (!targets->inherit)
+		return;
+	file_list_numbers(&all, "%s", targets->host->proc);
+	vec_foreach(pid, &all)
+		if (!find(targets, *pid) && procfs_status(targets->host, *pid, &status) &&
+		    status.parent)
+			u64map_set(&parents, (uint64_t)*pid, (uint64_t)status.parent);
+	for (size_t i = 0; i < pids->count; i++) {
+		u64map_foreach(slot, &parents) {
+			pid_t child = (pid_t)slot->key;
+
+			if (slot->value != (uint64_t)pids->items[i] || find(targets, child))
+				continue;
+			doubt(targets, child,
+			      remember(targets, child, (struct target){ .included = true }));
+			vec_push(pids, child);
+		}
+	}
+}
+
+bool targets_are_gone(const struct targets *targets)
+{
+	if (targets->kind != SCOPE_PROCESSES && targets->kind != SCOPE_THREADS)
+		return false;
+	u64map_foreach(slot, &targets->processes)
+		if (procfs_process_lives(targets->host, (pid_t)slot->key))
+			return false;
+	return true;
+}
+
 /* Returns whether the process is still in doubt. */
 static bool resolve_doubt(struct targets *targets, pid_t pid, uint64_t time)
 {

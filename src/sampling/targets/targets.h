@@ -27,6 +27,21 @@ bool targets_observe(struct targets *targets, const struct record *record);
 /* Whether a sample, of an event that sees every task, is of a target. */
 bool targets_include(struct targets *targets, const struct record *record);
 
+/* Whether a process is a target, even if only for some of its threads. */
+bool targets_cover(const struct targets *targets, pid_t pid);
+
+/* Says that the kernel took a process's events away, so its exit may never be reported. */
+void targets_note_detached(struct targets *targets, pid_t pid);
+
+/* Stops covering a process that refuses events. The run still lasts until it has ended. */
+void targets_give_up(struct targets *targets, pid_t pid);
+
+/* Covers the children of `pids` that were born unseen, and theirs, and appends them. */
+void targets_adopt(struct targets *targets, int_vec *pids);
+
+/* Whether /proc shows that all have ended by now, though their exits may not have been seen yet. */
+bool targets_are_gone(const struct targets *targets);
+
 /* Forgets the processes that had ended by `time`, up to which all records have been seen. */
 void targets_prune(struct targets *targets, uint64_t time);
 

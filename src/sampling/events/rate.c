@@ -1,0 +1,59 @@
+#include "sampling/events/rate.h"
+
+#include "base/clock.h"
+#include "base/number.h"
+
+enum {
+	FASTEST_PUNCTUAL_CLOCK = 10000 /* ticks a second */
+};
+
+uint64_t rate_of(const struct perf_event_attr *attr)
+{
+	if (attr->freq)
+		return attr->sample_freq;
+	return event_is_clock(attr) && attr->sample_period ? SECOND / attr->sample_period : 0;
+}
+
+bool rate_limit(struct perf_event_attr *attr, uint64_t most)
+{
+	if (event_is_clock(attr))
+		most = MIN(most, SECOND / SHORTEST_CLOCK_PERIOD);
+	if (rate_of(attr) <= most)
+		return false;
+	attr->sample_period = attr->freq ? most : SECOND / most;
+	return true;
+}
+
+uint64_t rate_safe_for_clocks(uint64_t most)
+{
+	return MAX(most / 2, 1);
+}
+
+bool rate_needs_timing(const struct perf_event_attr *attr, uint64_t most)
+{
+	if (event_is_clock(attr))
+		return rate_of(attr) > MIN(rate_safe_for_clocks(most), FASTEST_PUNCTUAL_CLOCK);
+	return event_measures_time(attr) && attr->freq;
+}
+
+/* Some tracepoints count an amount, such as nanoseconds, each time that they fire. */
+bool rate_needs_period_field(const struct perf_event_attr *attr)
+{
+	return attr->freq || (attr->type == PERF_TYPE_TRACEPOINT && attr->sample_period == 1);
+}
+
+bool rate_forbids_period_field(const struct perf_event_attr *attr)
+{
+	bool counted_in_software = attr->type == PERF_TYPE_TRACEPOINT ||
+				   attr->type == PERF_TYPE_BREAKPOINT ||
+				   (attr->type == PERF_TYPE_SOFTWARE && !event_is_clock(attr));
+
+	return counted_in_software && !attr->freq && attr->sample_period > 1;
+}
+
+uint64_t rate_period(const struct perf_event_attr *attr)
+{
+	if (!attr->freq)
+		return attr->sample_period;
+	return event_is_clock(attr) && attr->sample_freq ? SECOND / attr->sample_freq : 0;
+}

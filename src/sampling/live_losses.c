@@ -1,0 +1,93 @@
+/*
+ * Counts the records that found their ring full, and dates them. The reader tells when a ring was
+ * full. How many were lost is asked of the events, or before Linux 6.0 comes with the next record.
+ */
+#include "sampling/live_state.h"
+
+#include "base/clock.h"
+#include "base/i18n.h"
+#include "sampling/live.h"
+
+/* How long the stream is held back for that next record. */
+#define COUNT_PATIENCE (100 * MILLISECOND)
+
+static uint64_t take_unreported(struct live *live, enum channel_name name)
+{
+	uint64_t all = live->planner.access.lost_counts ? channel_lost(&live->channels[name])
+							: live->losses[name].told;
+	uint64_t count = subtract_or_zero(all, live->losses[name].reported);
+
+	live->losses[name].reported += count;
+	return count;
+}
+
+/* The count in the summary does not tell that names are at stake. */
+static void explain_lost_changes(struct live *live, enum channel_name name, uint64_t until)
+{
+	if (name >= SAMPLES)
+		return;
+	notices_set(
+		live->notices, "lost-maps",
+		N_("Records of maps and tasks were lost, so some code may be shown as [unknown], and some tasks may be missing."));
+	notices_end(live->notices, "lost-maps", until);
+}
+
+static void queue_loss(struct live *live, enum channel_name name, uint64_t count, struct span span)
+{
+	/* Their rings stayed full, but targets lose nothing after their exit. */
+	if (targets_are_gone(&live->targets))
+		span.to = MIN(span.to, reader_latest_change(live->attachment.reader));
+	order_add(&live->order, batch_of_loss(count, span, name < SAMPLES));
+	explain_lost_changes(live, name, span.to);
+}
+
+/* Returns the time up to which the channel's losses are known. */
+static uint64_t queue_losses_of(struct live *live, enum channel_name name)
+{
+	struct overflow overflow = channel_take_overflow(&live->channels[name], &live->attachment);
+	struct span *full = &live->losses[name].uncounted;
+
+	live->losses[name].told += overflow.told;
+	if (!full->to)
+		live->losses[name].found_at = overflow.span.to;
+	span_cover(full, overflow.span);
+	if (!full->to)
+		return FOREVER;
+	uint64_t count = take_unreported(live, name);
+
+	if (count) {
+		queue_loss(live, name, count, *full);
+	} else if (!live->planner.access.lost_counts) {
+		if (clock_now() < live->losses[name].found_at + COUNT_PATIENCE)
+			return full->from;
+		notices_set(
+			live->notices, "full",
+			N_("A buffer was full, so records may have been lost. This kernel does not say how many until more come."));
+		notices_end(live->notices, "full", full->to);
+	}
+	*full = (struct span){ 0 };
+	return FOREVER;
+}
+
+uint64_t live_queue_losses(struct live *live)
+{
+	uint64_t known = FOREVER;
+
+	for (enum channel_name name = 0; name < CHANNELS; name++) {
+		uint64_t until = queue_losses_of(live, name);
+
+		known = MIN(known, until);
+	}
+	return known;
+}
+
+void live_report_last_losses(struct live *live)
+{
+	for (enum channel_name name = 0; name < CHANNELS; name++) {
+		struct record loss = { RECORD_LOST, .synthetic = true,
+				       .lost = { take_unreported(live, name), name < SAMPLES } };
+
+		if (loss.lost.count)
+			sink_take(live->sink, &loss);
+	}
+}
