@@ -49,7 +49,7 @@ static void mark_indirect(char *text)
 {
 	char *operand = strrchr(text, ' ');
 
-	if (!operand++)
+	if (!operand++ || strchr(text, '*'))
 		return;
 	memmove(operand + 1, operand, strlen(operand) + 1);
 	*operand = '*';
