@@ -1,11 +1,11 @@
 #include "report/pprof.h"
 
 #include "api/task_names.h"
+#include "base/gzip.h"
 #include "base/interner.h"
+#include "base/number.h"
 #include "base/strpool.h"
 #include "base/text.h"
-
-#include <zlib.h>
 
 /* The numbers of the fields, in each kind of message. */
 enum {
@@ -65,6 +65,7 @@ struct writer {
 	struct buffer profile;
 	struct strpool strings;
 	struct interner functions;
+	size_t program; /* the main binary, counted as in trace_site.mapping */
 };
 
 static void add_varint(struct buffer *out, uint64_t value)
@@ -166,8 +167,65 @@ static void add_sample(struct writer *writer, const struct trace *trace)
 	add_message(&writer->profile, PROFILE_SAMPLE, &sample);
 }
 
-static void add_mapping(struct writer *writer, uint64_t id, const struct trace_mapping *file)
+static bool is_program(const char *path)
 {
+	const char *name = text_base_name(path);
+
+	return *path == '/' && !strstr(name, ".so.") && !strstr(name, ".ko.") &&
+	       !text_ends_with(name, ".so") && !text_ends_with(name, ".ko") &&
+	       !text_ends_with(name, ".map") && !text_ends_with(name, ".dump");
+}
+
+/*
+ * The program with the most frames, and rather one that a process is named after than a plugin.
+ * If only libraries have samples, it is a mapping after the last.
+ */
+static size_t find_program(const struct traces *traces)
+{
+	struct score {
+		uint64_t as_namesake, frames;
+	} best = { 0 };
+	auto_free struct score *scores = xcalloc(traces->mappings.count + 1, sizeof *scores);
+	size_t program = traces->mappings.count + 1;
+
+	vec_foreach(trace, &traces->all) {
+		for (size_t i = 0; i < trace->depth; i++) {
+			size_t mapping =
+				traces->sites.items[traces->steps.items[trace->first_step + i]]
+					.mapping;
+			const char *path = mapping ? traces->mappings.items[mapping - 1].path : "";
+
+			scores[mapping].frames += trace->amount.samples;
+			if (text_after(text_base_name(path), trace->process_name))
+				scores[mapping].as_namesake += trace->amount.samples;
+		}
+	}
+	for (size_t i = 1; i <= traces->mappings.count; i++) {
+		bool leads = scores[i].as_namesake != best.as_namesake
+				     ? scores[i].as_namesake > best.as_namesake
+				     : scores[i].frames > best.frames;
+
+		if (leads && is_program(traces->mappings.items[i - 1].path)) {
+			best = scores[i];
+			program = i;
+		}
+	}
+	return program;
+}
+
+/* Readers take the first mapping for the main binary, so the two change places. */
+static size_t swap_first(const struct writer *writer, size_t mapping)
+{
+	return mapping == writer->program ? 1 : mapping == 1 ? writer->program : mapping;
+}
+
+static void add_mapping(struct writer *writer, uint64_t id)
+{
+	const struct traces *traces = &writer->report->result->traces;
+	size_t index = swap_first(writer, id) - 1;
+	const struct trace_mapping *file = index < traces->mappings.count
+						   ? &traces->mappings.items[index]
+						   : &(struct trace_mapping){ "", "" };
 	struct buffer mapping = { 0 };
 
 	add_number(&mapping, MAPPING_ID, id);
@@ -184,12 +242,12 @@ static void add_mapping(struct writer *writer, uint64_t id, const struct trace_m
 static void add_location(struct writer *writer, uint64_t id, const struct trace_site *site)
 {
 	struct buffer location = { 0 }, line = { 0 };
+	uint64_t mapping = swap_first(writer, site->mapping);
 
 	add_number(&location, LOCATION_ID, id);
-	add_number(&location, LOCATION_MAPPING, site->mapping);
+	add_number(&location, LOCATION_MAPPING, mapping);
 	add_number(&location, LOCATION_ADDRESS,
-		   site->mapping * MAPPING_ROOM +
-			   (site->offset < MAPPING_ROOM / 2 ? site->offset : 0));
+		   mapping * MAPPING_ROOM + (site->offset < MAPPING_ROOM / 2 ? site->offset : 0));
 	for (size_t i = 0; i < site->frame_count; i++) {
 		const struct trace_frame *frame =
 			&writer->report->result->traces.frames.items[site->first_frame + i];
@@ -222,36 +280,18 @@ static void add_tables(struct writer *writer)
 	}
 }
 
-static void add_gzipped(struct buffer *out, const struct buffer *plain)
-{
-	const int gzip_window = 16 + MAX_WBITS, memory_level = 8;
-	z_stream stream = { .next_in = (Bytef *)plain->bytes, .avail_in = (uInt)plain->length };
-	Bytef block[16 * KIB];
-	int status = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, gzip_window,
-				  memory_level, Z_DEFAULT_STRATEGY);
-
-	if (status != Z_OK)
-		abort(); /* out of memory */
-	while (status == Z_OK) {
-		stream.next_out = block;
-		stream.avail_out = sizeof block;
-		status = deflate(&stream, Z_FINISH);
-		buffer_append(out, (const char *)block, sizeof block - stream.avail_out);
-	}
-	deflateEnd(&stream);
-}
-
 void write_pprof(const struct report *report, struct buffer *out)
 {
 	const struct result *result = report->result;
 	const struct traces *traces = &result->traces;
-	struct writer writer = { report, .functions = INTERNER_OF(struct function_names) };
+	struct writer writer = { report, .functions = INTERNER_OF(struct function_names),
+				 .program = find_program(traces) };
 
 	add_types(&writer);
 	vec_foreach(trace, &traces->all)
 		add_sample(&writer, trace);
-	for (size_t i = 0; i < traces->mappings.count; i++)
-		add_mapping(&writer, i + 1, &traces->mappings.items[i]);
+	for (size_t id = 1; id <= MAX(traces->mappings.count, writer.program); id++)
+		add_mapping(&writer, id);
 	for (size_t i = 0; i < traces->sites.count; i++)
 		add_location(&writer, i + 1, &traces->sites.items[i]);
 	add_number(&writer.profile, PROFILE_TIME,
@@ -260,7 +300,7 @@ void write_pprof(const struct report *report, struct buffer *out)
 	vec_foreach(notice, &result->notices)
 		add_number(&writer.profile, PROFILE_COMMENT, string_id(&writer, *notice));
 	add_tables(&writer);
-	add_gzipped(out, &writer.profile);
+	gzip_append(out, &writer.profile);
 	buffer_deinit(&writer.profile);
 	strpool_deinit(&writer.strings);
 	interner_clear(&writer.functions);
