@@ -76,17 +76,38 @@ struct search {
 	string_vec paths;
 };
 
+/*
+ * The id is also in the names of what serves a container from outside: the scope of its monitor
+ * under podman and CRI-O, the mounts of its files, and the service of its health check.
+ */
+static bool is_container(const char *name, const char *id)
+{
+	return strstr(name, id) && !strstr(name, "conmon") && !text_ends_with(name, ".mount") &&
+	       !text_ends_with(name, ".service");
+}
+
+static bool is_unit(const char *name, const char *unit)
+{
+	const char *rest = text_after(name, unit);
+
+	return rest && (!*rest || text_equal(rest, ".service"));
+}
+
+/* A cgroup is visited before those below it, which it covers. */
 static void match_cgroup(void *context, const struct record *record)
 {
 	struct search *search = context;
-	const char *last = text_base_name(record->cgroup.path),
-		   *rest = text_after(last, search->name);
+	const char *path = record->cgroup.path, *last = text_base_name(path);
+	const char *below = search->paths.count
+				    ? text_after(path, search->paths.items[search->paths.count - 1])
+				    : NULL;
 	size_t digits = strspn(search->name, "0123456789abcdef");
 	bool is_id = digits >= SHORT_CONTAINER_ID && !search->name[digits];
 
-	if (is_id ? strstr(last, search->name) != NULL
-		  : rest && (!*rest || text_equal(rest, ".service")))
-		vec_push(&search->paths, xstrdup(record->cgroup.path));
+	if (below && *below == '/')
+		return;
+	if (is_id ? is_container(last, search->name) : is_unit(last, search->name))
+		vec_push(&search->paths, xstrdup(path));
 }
 
 static int open_below(const char *mount, const char *path)
@@ -96,18 +117,12 @@ static int open_below(const char *mount, const char *path)
 	return open(whole, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 }
 
-int cgroup_open(const struct host *host, const char *name, struct error *error)
+static int open_in(const struct host *host, char *mount, const char *name, struct error *error)
 {
-	auto_free char *mount = find_hierarchy(host), *usual = xasprintf("%s/fs/cgroup", host->sys);
+	auto_free char *usual = xasprintf("%s/fs/cgroup", host->sys);
+	/* The last two are as in /proc/PID/cgroup. */
+	const char *prefixes[] = { "", mount, usual, "0::", "1:name=systemd:" };
 	struct search search = { .name = name };
-
-	if (!mount) {
-		error_set(
-			error, false,
-			_("no cgroup hierarchy with perf events is mounted; mount cgroup2, or use -p"));
-		return -1;
-	}
-	const char *prefixes[] = { mount, usual, "0::", "" }; /* "0::" as in /proc/PID/cgroup */
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
 		const char *path = text_after(name, prefixes[i]);
@@ -116,7 +131,7 @@ int cgroup_open(const struct host *host, const char *name, struct error *error)
 		if (fd >= 0)
 			return fd;
 	}
-	synthesize_cgroups(host, (struct record_sink){ match_cgroup, &search });
+	walk_cgroups(mount, (struct record_sink){ match_cgroup, &search });
 	int fd = search.paths.count == 1 ? open_below(mount, search.paths.items[0]) : -1;
 
 	if (search.paths.count > 1)
@@ -129,4 +144,27 @@ int cgroup_open(const struct host *host, const char *name, struct error *error)
 			name, mount);
 	string_vec_free(&search.paths);
 	return fd;
+}
+
+int cgroup_open(const struct host *host, const char *name, struct error *error)
+{
+	auto_free char *mount = find_hierarchy(host);
+
+	if (mount)
+		return open_in(host, mount, name, error);
+	error_set(error, false,
+		  _("no cgroup hierarchy with perf events is mounted; mount cgroup2, or use -p"));
+	return -1;
+}
+
+bool cgroup_list_v1_unit(const struct host *host, const char *name, int_vec *pids)
+{
+	auto_free char *mount = host_find_mount(host, "cgroup", "name=systemd");
+	struct error ignored;
+	auto_close int for_events = cgroup_open(host, name, &ignored);
+	auto_close int unit = mount && for_events < 0 ? open_in(host, mount, name, &ignored) : -1;
+
+	if (unit >= 0)
+		cgroup_list_processes(unit, pids);
+	return unit >= 0;
 }

@@ -10,6 +10,12 @@
  */
 int cgroup_open(const struct host *host, const char *name, struct error *error);
 
+/*
+ * Under cgroup v1, systemd keeps its units in a hierarchy of its own, which events cannot be opened
+ * for. If only that one has the name, this appends the processes that are in it now.
+ */
+bool cgroup_list_v1_unit(const struct host *host, const char *name, int_vec *pids);
+
 /* Makes a record for every cgroup. */
 void synthesize_cgroups(const struct host *host, struct record_sink sink);
 
