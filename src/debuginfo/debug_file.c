@@ -128,7 +128,8 @@ static int try_everywhere(struct wanted *wanted)
 			fd = try_paths(wanted, -1, *directory, &wanted->debug_paths);
 		job_leave();
 	}
-	if (fd < 0 && symfs >= 0 && wanted->check == check_debug_file && wanted->build_id.size)
+	if (fd < 0 && symfs >= 0 && wanted->check == check_debug_file && wanted->build_id.size &&
+	    !search->member)
 		fd = consider(wanted, open_regular_in(symfs, search->path), search->options->symfs,
 			      search->path);
 	const int roots[] = { symfs, search->target_root, own_root };
@@ -155,6 +156,11 @@ static char *directory_of(const char *path)
 	const char *slash = strrchr(path, '/');
 
 	return xstrndup(path, slash ? (size_t)(slash - path) : 0);
+}
+
+static const char *own_name(const struct debug_search *search)
+{
+	return text_base_name(search->member ? search->member : search->path);
 }
 
 static void want_by_name(struct wanted *wanted, const char *name)
@@ -190,7 +196,7 @@ int debug_file_find(struct debug_search *search, const struct elf_file *file)
 		wanted.has_checksum = !link.failed;
 		want_by_name(&wanted, text_base_name(name));
 	} else if (wanted.build_id.size) {
-		auto_free char *name = xasprintf("%s.debug", text_base_name(search->path));
+		auto_free char *name = xasprintf("%s.debug", own_name(search));
 
 		want_by_name(&wanted, name);
 	}
@@ -226,7 +232,7 @@ static bool read_first(struct wanted *wanted)
 /* As libfoo.so.dwp, and as libfoo.dwp. */
 static void want_package(struct wanted *wanted, const struct build_id *id)
 {
-	const char *name = text_base_name(wanted->search->path);
+	const char *name = own_name(wanted->search);
 	auto_free char *whole = xasprintf("%s.dwp", name);
 	auto_free char *stem = xasprintf("%.*s.dwp", (int)strcspn(name, "."), name);
 

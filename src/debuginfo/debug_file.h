@@ -10,6 +10,7 @@ struct debug_search {
 	const struct symbol_options *options;
 	int target_root;        /* or -1 */
 	const char *path;       /* of the file, in that root */
+	const char *member;     /* if that is an archive, the member that is meant; else NULL */
 	const char *downloaded; /* a debug file from debuginfod, or NULL */
 	bool in_perf_cache;     /* look there too */
 	char *found;            /* the path of the match */

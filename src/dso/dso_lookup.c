@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "dso/file/file_dso.h"
+#include "dso/kind.h"
 
 static uint64_t identity_key(const char *path, const struct file_identity *identity)
 {
@@ -62,4 +63,28 @@ struct dso *dso_for_map(struct dso_set *set, const struct mapping *map,
 
 	return *path == '/' ? dso_for_file(set, path, &map->identity, user)
 			    : dso_for_name(set, path);
+}
+
+bool dso_is_archive(const struct dso *dso)
+{
+	return dso->is_archive;
+}
+
+struct archive_member dso_for_member(struct dso *archive, uint64_t offset)
+{
+	const struct zip_member *member = file_dso_member_at(archive, offset);
+	struct dso_set *set = archive->set;
+
+	if (!member)
+		return (struct archive_member){ 0 };
+	uint64_t key = hash_mix(hash_mix(hash_string(member->name), member->start), archive->id);
+	struct dso *dso = dso_set_find(set, u64map_get(&set->by_identity, key));
+
+	if (!dso || !file_dso_is_member(dso, archive, member)) {
+		dso = file_dso_create_member(archive, member);
+		u64map_set(&set->by_identity, key, dso_id(dso));
+	}
+	uint64_t last_byte = member->start + member->size - 1;
+
+	return (struct archive_member){ dso, member->start, (last_byte | (ZIP_PAGE - 1)) + 1 };
 }

@@ -98,7 +98,7 @@ struct dso {
 	uint64_t id;
 	pid_t known_user;   /* dso_use() has nothing to do for this task, */
 	bool needs_no_user; /* or for any */
-	bool is_plain_memory, lines_are_costly, marked;
+	bool is_plain_memory, is_archive, lines_are_costly, marked;
 	unsigned jobs;
 	struct dso_set *set;
 	struct dso *parent; /* another that must last as long as this one does; or NULL */

@@ -51,6 +51,7 @@ struct debug_search debug_search_for(const struct dso *dso, const struct file_ac
 		.options = dso->set->options,
 		.target_root = file_user_open_root(&access->file.user, dso->set->host),
 		.path = access->file.path,
+		.member = access->member.name,
 		.downloaded = downloaded,
 		.in_perf_cache = access->provider && !provider_is_live(access->provider),
 	};

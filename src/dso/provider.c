@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "dso/recorded_file.h"
+#include "os/file.h"
 #include "os/safe_open.h"
 #include "os/task_reader.h"
 
@@ -14,7 +15,9 @@
 #include <sys/mman.h>
 
 enum {
-	LARGEST_VDSO = 64 * KIB
+	LARGEST_VDSO = 64 * KIB,
+	LARGEST_MEMBER = 1024 * MIB,
+	COPY_BLOCK_SIZE = 128 * KIB,
 };
 
 static int copy_to_memfd(const void *bytes, size_t size)
@@ -93,7 +96,7 @@ struct file_stamp file_stamp_of(int fd)
 	return file_stamp_in(&status);
 }
 
-int file_access_open(const struct file_access *access)
+int file_access_open_whole(const struct file_access *access)
 {
 	errno = ENOENT;
 	int fd = access->provider ? access->provider->open(access->provider, &access->file)
@@ -104,6 +107,34 @@ int file_access_open(const struct file_access *access)
 		errno = ESTALE;
 	}
 	return fd;
+}
+
+int file_access_extract(const struct file_access *access, int archive)
+{
+	const struct zip_member *member = &access->member;
+	auto_close int copy = memfd_create("member", MFD_CLOEXEC);
+	auto_free void *block = xmalloc(COPY_BLOCK_SIZE);
+
+	if (copy < 0)
+		return -1;
+	errno = EFBIG;
+	if (member->size > LARGEST_MEMBER)
+		return -1;
+	for (uint64_t done = 0, size; done < member->size; done += size) {
+		size = MIN(member->size - done, COPY_BLOCK_SIZE);
+		errno = ESTALE;
+		if (file_read_at(archive, block, size, member->start + done) != size ||
+		    write(copy, block, size) != (ssize_t)size)
+			return -1;
+	}
+	return take_fd(&copy);
+}
+
+int file_access_open(const struct file_access *access)
+{
+	auto_close int fd = file_access_open_whole(access);
+
+	return fd >= 0 && access->member.size ? file_access_extract(access, fd) : take_fd(&fd);
 }
 
 uint64_t file_access_resource(const struct file_access *access)

@@ -6,6 +6,7 @@
 
 #include "debuginfo/symbol_options.h"
 #include "dso/mapped_file.h"
+#include "elf/zip.h"
 #include "perfdata/origin.h"
 
 #include <sys/stat.h>
@@ -51,15 +52,20 @@ static inline bool file_stamp_equal(struct file_stamp a, struct file_stamp b)
 	return a.size == b.size && a.modified == b.modified;
 }
 
-/* All that a job needs to open one file. The path is borrowed. */
+/* All that a job needs to open one file. The strings are borrowed. */
 struct file_access {
 	struct file_provider *provider; /* NULL to open the path as it is */
 	struct mapped_file file;
-	struct file_stamp stamp; /* that it must still have, if it has been read before */
+	struct file_stamp stamp;  /* that it must still have, if it has been read before */
+	struct zip_member member; /* if `file` is an archive, the part that is meant; else zeros */
 };
 
-/* Returns a descriptor, or -1 with errno. */
+/* Each returns a descriptor, or -1 with errno. For a member, the first is of a copy in memory. */
 int file_access_open(const struct file_access *access);
+int file_access_open_whole(const struct file_access *access);
+
+/* That copy, from the archive once it is open. libelf reads only files that start at 0. */
+int file_access_extract(const struct file_access *access, int archive);
 
 /* For a job that opens it: its file system, as far as that is known. */
 uint64_t file_access_resource(const struct file_access *access);

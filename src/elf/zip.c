@@ -19,7 +19,6 @@ enum {
 	END_RECORD_64_SIZE = 56 + 20, /* with the locator that follows it */
 	LONGEST_TAIL = END_RECORD_64_SIZE + END_RECORD_SIZE + UINT16_MAX, /* a comment comes last */
 	MAX_DIRECTORY_SIZE = 64 * MIB,
-	SMALLEST_PAGE = 4 * KIB,
 	METHOD_STORED = 0,
 	EXTRA_ZIP64 = 1,
 };
@@ -164,7 +163,7 @@ static bool parse_entry(struct cursor *in, struct entry *entry)
 static void add_if_mappable(int fd, const struct entry *entry, uint64_t limit,
 			    zip_member_vec *members)
 {
-	uint64_t latest_start = subtract_or_zero(limit, entry->size) & -(uint64_t)SMALLEST_PAGE;
+	uint64_t latest_start = subtract_or_zero(limit, entry->size) & -(uint64_t)ZIP_PAGE;
 	uint8_t header[LOCAL_HEADER_SIZE];
 
 	if (!entry->is_stored || !entry->size || latest_start <= entry->header)
@@ -178,7 +177,7 @@ static void add_if_mappable(int fd, const struct entry *entry, uint64_t limit,
 	uint16_t name_size = read_16(&in), extra_size = read_16(&in);
 	uint64_t start = entry->header + sizeof header + name_size + extra_size;
 
-	if (start % SMALLEST_PAGE == 0 && start <= latest_start)
+	if (start % ZIP_PAGE == 0 && start <= latest_start)
 		vec_push(members, { start, entry->size,
 				    xstrndup((const char *)entry->name.at, entry->name.left) });
 }

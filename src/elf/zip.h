@@ -9,6 +9,10 @@
 
 #include <stdint.h>
 
+enum {
+	ZIP_PAGE = 4096 /* the smallest that any CPU has */
+};
+
 struct zip_member {
 	uint64_t start, size; /* of its contents, in the file */
 	char *name;

@@ -173,6 +173,7 @@ static void destroy(struct dso *dso)
 	drop_unwind_tables(&file->tables);
 	vec_free(&file->tables.layout.segments);
 	string_vec_free(&file->tables.needed);
+	zip_members_free(&file->members);
 	free(file->debug_path);
 	free(file->downloaded_path);
 }
@@ -216,6 +217,28 @@ struct dso *file_dso_create(struct dso_set *set, const char *path,
 	file->is_vdso = text_equal(path, VDSO_NAME);
 	file->fd = -1;
 	return &file->base;
+}
+
+const struct zip_member *file_dso_member_at(const struct dso *archive, uint64_t offset)
+{
+	return zip_member_at(&as_file(archive)->members, offset);
+}
+
+struct dso *file_dso_create_member(struct dso *archive, const struct zip_member *member)
+{
+	auto_free char *path = xasprintf("%s!/%s", archive->path, member->name);
+	struct dso *dso = file_dso_create(archive->set, path, &(struct file_identity){ 0 });
+
+	dso->parent = archive;
+	as_file(dso)->access = as_file(archive)->access;
+	as_file(dso)->access.member = *member;
+	return dso;
+}
+
+bool file_dso_is_member(const struct dso *dso, const struct dso *archive,
+			const struct zip_member *member)
+{
+	return dso->parent == archive && as_file(dso)->access.member.start == member->start;
 }
 
 /* /proc does not tell an inode's generation, so a missing one matches any. */

@@ -33,7 +33,7 @@ static struct attempt plan_attempt(const struct file_dso *file)
 
 static int make_attempt(struct attempt *attempt)
 {
-	int fd = file_access_open(&attempt->access);
+	int fd = file_access_open_whole(&attempt->access);
 
 	attempt->made = true;
 	attempt->problem = fd < 0 ? errno : 0;
@@ -88,6 +88,7 @@ struct open_job {
 	struct build_id build_id;
 	struct user_id owner;
 	struct dso_tables tables;
+	zip_member_vec members;
 	uint32_t found;
 };
 
@@ -117,25 +118,42 @@ static void read_tables(struct open_job *job, const struct elf_file *elf, int fd
 		 build_id_format(&job->build_id).text);
 }
 
+/* A program may have an archive appended. Linkers write the section headers last. */
+static bool may_be_archive(const struct elf_file *elf, uint64_t size)
+{
+	return size > elf->header.e_shoff + (uint64_t)elf->header.e_shnum * elf->header.e_shentsize;
+}
+
 static void open_file(struct job *base)
 {
 	struct open_job *job = (struct open_job *)base;
-	auto_close int fd = make_attempt(&job->attempt);
+	const struct file_access *access = &job->attempt.access;
+	auto_close int whole = make_attempt(&job->attempt);
+	auto_close int member =
+		whole >= 0 && access->member.size ? file_access_extract(access, whole) : -1;
+	int fd = access->member.size ? member : whole;
 	CLEANUP(elf_file_close) struct elf_file elf = { 0 };
 
-	job->is_elf = fd >= 0 && elf_file_open(&elf, fd);
-	if (!job->is_elf) {
-		log_debug("cannot open %s: %s", base->subject,
-			  strerror(fd < 0 ? job->attempt.problem : ENOEXEC));
+	if (fd < 0) {
+		job->attempt.problem = errno;
+		log_debug("cannot open %s: %m", base->subject);
 		return;
 	}
-	job->stamp = file_stamp_of(fd);
+	job->stamp = file_stamp_of(whole);
+	job->is_elf = elf_file_open(&elf, fd);
+	if (job->wants_tables && fd == whole &&
+	    (!job->is_elf || may_be_archive(&elf, job->stamp.size)))
+		zip_list_mappable(fd, &job->members);
+	if (!job->is_elf) {
+		log_debug("%s is no ELF file", base->subject);
+		return;
+	}
 	job->build_id = elf_file_build_id(&elf);
 	if (job->sought)
 		job->found = elf_symbols_defined(&elf, job->sought);
 	if (job->wants_tables) {
 		read_tables(job, &elf, fd);
-		keep_if_local(&job->attempt, &fd);
+		keep_if_local(&job->attempt, &whole);
 	}
 }
 
@@ -148,6 +166,8 @@ static void take_tables(struct file_dso *file, struct open_job *job)
 		file->state = FILE_UNREACHABLE;
 	else
 		file->state = job->is_elf ? FILE_OPENED : FILE_NOT_ELF;
+	file->members = job->members;
+	file->base.is_archive = file->members.count;
 	file->base.is_plain_memory = file->state == FILE_NOT_ELF;
 	file->base.needs_no_user = file->base.is_plain_memory ||
 				   (job->attempt.made && !provider_is_live(file->access.provider));
@@ -171,7 +191,7 @@ static void take_opened(struct job *base)
 		file->sought = job->sought;
 		file->found = job->found;
 	}
-	if (job->is_elf) {
+	if (job->is_elf || job->members.count) {
 		file->base.build_id = job->build_id;
 		file->unchanged_at = job->attempt.begun_at;
 		/* The vDSO is copied to a new file each time. */
@@ -266,10 +286,11 @@ uint32_t file_find_symbols(struct dso *dso, const struct file_user *user, const 
 
 bool file_read_at_once(struct dso *dso, uint64_t offset, void *bytes, size_t size)
 {
-	int fd = as_file(dso)->fd;
+	const struct file_dso *file = as_file(dso);
 
-	return fd >= 0 && offset <= INT64_MAX &&
-	       file_read_cached(fd, bytes, size, (int64_t)offset) == size;
+	offset += file->access.member.start;
+	return file->fd >= 0 && offset <= INT64_MAX &&
+	       file_read_cached(file->fd, bytes, size, (int64_t)offset) == size;
 }
 
 struct read_job {
@@ -283,8 +304,8 @@ static void read_code(struct job *base)
 	auto_close int fd = make_attempt(&job->attempt);
 
 	if (fd >= 0)
-		job->base.read =
-			file_read_at(fd, job->base.bytes, job->base.size, job->base.offset);
+		job->base.read = file_read_at(fd, job->base.bytes, job->base.size,
+					      job->attempt.access.member.start + job->base.offset);
 	keep_if_local(&job->attempt, &fd);
 }
 

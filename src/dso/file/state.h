@@ -34,6 +34,7 @@ struct file_dso {
 	uint64_t remapped_at;  /* when it was last mapped after it had been read */
 	struct user_id owner;  /* of its first process or, if that is root, of the file */
 	struct dso_tables tables;
+	zip_member_vec members; /* if it is an archive */
 	struct elf_symbols symbols;
 	struct symtab variables;
 	struct positions positions;
