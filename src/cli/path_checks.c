@@ -28,8 +28,8 @@ enum role {
 struct identity {
 	dev_t device;
 	ino_t inode;
-	char new_name[NAME_MAX +
-		      1]; /* for a file that is not there yet; the inode is its directory */
+	/* For a file that is not there yet. The inode is then its directory's. */
+	char new_name[NAME_MAX + 1];
 };
 
 struct use {

@@ -92,6 +92,13 @@ static bool check_recordings(const struct options *options, struct error *error)
 	return true;
 }
 
+/* With --format, the name may be any. */
+static bool check_report_name(const struct options *options, struct error *error)
+{
+	return !options->output || options->format_given ||
+	       format_check_name(options->output, error);
+}
+
 static bool resolve_ranges(struct options *options, struct error *error)
 {
 	struct span *window = &options->query.window, *baseline = &options->query.baseline;
@@ -214,7 +221,7 @@ bool options_resolve(struct options *options, bool on_terminal, struct error *er
 	if (options->output && text_equal(options->output, "-"))
 		options->output = NULL;
 	if (!check_agreement(options, error) || !check_recordings(options, error) ||
-	    !resolve_ranges(options, error))
+	    !check_report_name(options, error) || !resolve_ranges(options, error))
 		return false;
 	resolve_history(options);
 	resolve_stacks(options);

@@ -145,7 +145,8 @@ void writer_submit(struct writer *writer, struct destination destination, struct
 				   writer,
 				   destination.path ? xstrdup(destination.path) : NULL,
 				   destination.mode,
-				   destination.fd, destination.may_be_held,
+				   destination.fd,
+				   destination.may_be_held,
 				   { *text } };
 	writer->pending_bytes += text->length;
 	*text = (struct buffer){ 0 };

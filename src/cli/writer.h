@@ -21,7 +21,7 @@ struct destination {
 typedef VEC(struct write_job *) write_job_vec;
 
 struct writer {
-	struct workers *pool;            /* collect it when its descriptor is readable */
+	struct workers *pool;  /* collect it when its descriptor is readable */
 	write_job_vec pending; /* the oldest first */
 	size_t pending_bytes;
 	uint64_t progress_at; /* when the oldest pending document became the oldest */
@@ -51,5 +51,5 @@ void writer_stop_holding(struct writer *writer);
 /* Returns the last time that a pending write got anywhere. There must be one. */
 uint64_t writer_progress_at(const struct writer *writer);
 
-/* Fails all pending writes with ETIMEDOUT, and the held ones too. Later ones do not queue behind them. */
+/* Fails the held writes, and the pending ones with ETIMEDOUT. Later ones do not wait for them. */
 void writer_give_up(struct writer *writer);

@@ -41,7 +41,7 @@ bool draft_copy_owner(struct draft *draft)
 	struct stat new;
 
 	return fstat(draft->fd, &new) == 0 &&
-	       ((new.st_uid == old->st_uid && new.st_gid == old->st_gid) ||
+	       ((new.st_uid == old->st_uid &&new.st_gid == old->st_gid) ||
 		fchown(draft->fd, old->st_uid, old->st_gid) == 0);
 }
 
@@ -51,7 +51,7 @@ static bool copy_mode(struct draft *draft)
 	struct stat new;
 
 	return fstat(draft->fd, &new) == 0 &&
-	       ((new.st_mode & ACCESSPERMS) == mode || fchmod(draft->fd, mode) == 0);
+	       ((new.st_mode &ACCESSPERMS) == mode || fchmod(draft->fd, mode) == 0);
 }
 
 static bool copy_attribute(const char *from, int to, const char *name)

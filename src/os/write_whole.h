@@ -5,8 +5,8 @@
 #include <stdint.h>
 
 /*
- * Writes at the descriptor's position, and returns 0 or an errno. If a file takes only a part, as on
- * a full disk, that part is cut off again. Unless it is NULL, `progress_at` gets the time of each
- * write that succeeds.
+ * Writes at the descriptor's position, and returns 0 or an errno. If a file takes only a part, as
+ * on a full disk, that part is cut off again. Unless it is NULL, `progress_at` gets the time of
+ * each write that succeeds.
  */
 int write_whole(int fd, const char *bytes, size_t size, _Atomic uint64_t *progress_at);

@@ -100,8 +100,7 @@ bool format_check_name(const char *path, struct error *error)
 	const char *remedy = remedy_for(path);
 
 	return !remedy ||
-	       fail_usage(
-		       error,
-		       _("heattop cannot write a report in the format that the name %s stands for; %s"),
-		       path, _(remedy));
+	       fail_usage(error,
+			  _("cannot write a report in the format that the name %s stands for; %s"),
+			  path, _(remedy));
 }
