@@ -42,7 +42,7 @@ static void test_members_have_names_callers_and_inlined_frames(void **state)
 				   "main;plugin_run;(one|two);spin_.i.;"),
 		       95, 100);
 	kill(pid, SIGKILL);
-	assert_both(report("-i perf.data"));
+	assert_both(parse_report(shell("$HEATTOP -i perf.data --format json --sort dso,symbol")));
 }
 
 static void test_one_map_of_a_whole_zip64_archive(void **state)

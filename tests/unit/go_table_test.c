@@ -10,7 +10,7 @@
 /* Leaves ./stripped, and returns the address of main.Host. */
 static uint64_t build_go(const char *flags)
 {
-	shell("HOME=${HOME:-$PWD} CGO_ENABLED=1 go build %s -o whole $PROGRAMS/inlined.go && "
+	shell("HOME=${HOME:-$PWD} CC=gcc CGO_ENABLED=1 go build %s -o whole $PROGRAMS/inlined.go && "
 	      "strip whole -o stripped",
 	      flags);
 	return strtoull(shell("nm whole | grep ' [tT] .*\\.Host$'"), NULL, 16);
