@@ -202,6 +202,11 @@ static void look_up_cgroups(void *live)
 	live_look_up_cgroups(live);
 }
 
+static void look_up_kernel_code(void *live)
+{
+	live_describe_kernel_code(live);
+}
+
 static void report_exit(void *live, pid_t pid, pid_t tid, uint64_t time)
 {
 	live_report_exit(live, pid, tid, time);
@@ -277,6 +282,7 @@ bool live_feed_start(struct feed *base, struct error *error)
 	model->lookup = (struct proc_lookup){ .process = look_up_process,
 					      .thread = look_up_thread,
 					      .cgroups = look_up_cgroups,
+					      .kernel_code = look_up_kernel_code,
 					      .exit = report_exit,
 					      .context = feed->live };
 	model->dsos.follows_ksymbols = live_follows_ksymbols(feed->live);

@@ -18,15 +18,30 @@ static struct replay_feed *as_replay(const struct feed *feed)
 	return (struct replay_feed *)feed;
 }
 
+/* A stream can name an event after its first records. */
+static void update_names(struct replay_feed *feed)
+{
+	struct run_state *run = feed->run;
+
+	for (size_t i = 0; i < run->status.event_count; i++) {
+		struct event_info *event = &run->model.events[i];
+
+		memcpy(event->name, replay_events(feed->replay)->items[i].name, sizeof event->name);
+		run->status.events[i] = *event;
+	}
+}
+
 static void pump(struct feed *base)
 {
 	struct replay_feed *feed = as_replay(base);
 	struct run_state *run = feed->run;
 	const struct engine_settings *settings = run->settings;
 	uint64_t closed_until = run->model.profile.open.span.from;
+	bool has_more = replay_pump(feed->replay, settings->duration ? settings->duration : FOREVER,
+				    model_sink(&run->model));
 
-	if (!replay_pump(feed->replay, settings->duration ? settings->duration : FOREVER,
-			 model_sink(&run->model))) {
+	update_names(feed);
+	if (!has_more) {
 		run_end(run, replay_time(feed->replay));
 		return;
 	}

@@ -2,12 +2,12 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "perfdata/event_names.h"
 #include "perfdata/perf_data.h"
 #include "sampling/events/event_list.h"
 #include "sampling/events/rate.h"
 
 enum {
-	MAX_RECORDED_EVENTS = 16384,
 	MAX_IDS = 4 * MIB,
 	MAX_FILES = MIB,
 };
@@ -21,6 +21,7 @@ void catalogue_deinit(struct catalogue *catalogue)
 	u64map_deinit(&catalogue->files);
 	u64map_deinit(&catalogue->event_of_id);
 	vec_free(&catalogue->events);
+	string_vec_free(&catalogue->early_names);
 }
 
 bool catalogue_add_event(struct catalogue *catalogue, struct cursor attr, struct cursor ids)
@@ -48,6 +49,7 @@ bool catalogue_add_event(struct catalogue *catalogue, struct cursor attr, struct
 		event.spec.timed = event.spec.attr.inherit_stat;
 	}
 	vec_push(&catalogue->events, event);
+	event_names_apply_early(catalogue);
 	return true;
 }
 
@@ -58,21 +60,6 @@ static void read_string(struct cursor *in, char *text, size_t room)
 
 	if (bytes && size && *bytes)
 		snprintf(text, room, "%.*s", (int)MIN(size, room), bytes);
-}
-
-static void read_event_names(struct catalogue *catalogue, struct cursor in)
-{
-	uint32_t count = cursor_u32(&in), attr_size = cursor_u32(&in);
-
-	for (size_t i = 0; i < MIN(count, catalogue->events.count); i++) {
-		struct event_spec *event = &catalogue->events.items[i].spec;
-
-		cursor_take(&in, attr_size);
-		uint64_t ids = cursor_u32(&in);
-
-		read_string(&in, event->name, sizeof event->name);
-		cursor_take(&in, ids * sizeof(uint64_t));
-	}
 }
 
 /* Older files pad a short one with zeros, and do not give its size. */
@@ -130,6 +117,9 @@ void catalogue_add_feature(struct catalogue *catalogue, uint64_t feature, struct
 	struct origin *origin = &catalogue->origin;
 
 	switch (feature) {
+	case FEATURE_TRACING_DATA:
+		event_names_add_tracing_data(catalogue, in);
+		break;
 	case FEATURE_BUILD_ID:
 		catalogue_add_build_ids(catalogue, in);
 		break;
@@ -147,7 +137,7 @@ void catalogue_add_feature(struct catalogue *catalogue, uint64_t feature, struct
 		origin->cpus = cursor_u32(&in);
 		break;
 	case FEATURE_EVENT_NAMES:
-		read_event_names(catalogue, in);
+		event_names_add_descriptions(catalogue, in);
 		break;
 	case FEATURE_SAMPLE_TIME:
 		catalogue->first_time = cursor_u64(&in);

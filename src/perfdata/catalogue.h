@@ -9,11 +9,16 @@
 
 #define NO_EVENT UINT8_MAX
 
+enum {
+	MAX_RECORDED_EVENTS = 16384
+};
+
 struct recorded_event {
 	struct event_spec spec;
 	struct record_layout layout;
 	uint8_t place; /* among those that are shown, or NO_EVENT */
 	bool of_waits; /* its samples are the stacks at which waits began */
+	bool is_named; /* by the recording, rather than after its type and config */
 };
 
 struct recorded_file {
@@ -24,6 +29,7 @@ struct recorded_file {
 /* All zeros is an empty one. */
 struct catalogue {
 	VEC(struct recorded_event) events;
+	string_vec early_names;    /* of the events, if they came before those */
 	struct u64map event_of_id; /* its index, plus one */
 	struct u64map files;       /* by the hash of its path */
 	struct build_id kernel;

@@ -23,6 +23,7 @@ enum {
 };
 
 enum feature {
+	FEATURE_TRACING_DATA = 1,
 	FEATURE_BUILD_ID = 2,
 	FEATURE_HOSTNAME = 3,
 	FEATURE_RELEASE = 4,
@@ -37,10 +38,12 @@ enum feature {
 /* The types of record that perf adds to the kernel's. */
 enum {
 	TOOL_ATTR = 64,
+	TOOL_EVENT_TYPE = 65,
 	TOOL_TRACING_DATA = 66,
 	TOOL_BUILD_ID = 67,
 	TOOL_END_OF_ROUND = 68,
 	TOOL_HARDWARE_TRACE = 71,
+	TOOL_EVENT_UPDATE = 78,
 	TOOL_FEATURE = 80,
 	TOOL_COMPRESSED = 81,
 	TOOL_COMPRESSED_ALIGNED = 83,

@@ -13,7 +13,8 @@
 #endif
 
 enum {
-	WINDOW_SIZE = 256 * KIB
+	WINDOW_SIZE = 256 * KIB,
+	MOST_TRACING_DATA = 4 * MIB,
 };
 
 struct read_job {
@@ -44,6 +45,7 @@ void record_stream_deinit(struct record_stream *stream)
 	free(stream->outer.bytes);
 	free(stream->inner.bytes);
 	free(stream->aligned);
+	buffer_deinit(&stream->tracing_data);
 }
 
 static void make_room(struct byte_window *window)
@@ -173,6 +175,7 @@ static bool unwrap(struct record_stream *stream, const struct perf_event_header 
 	struct cursor body = cursor_over(record + 1, record->size - sizeof *record);
 	uint64_t size = record->type == TOOL_COMPRESSED_ALIGNED ? cursor_u64(&body) : UINT64_MAX;
 
+	stream->skips_tracing_data = record->type == TOOL_TRACING_DATA;
 	switch (record->type) {
 	case TOOL_COMPRESSED:
 	case TOOL_COMPRESSED_ALIGNED:
@@ -181,6 +184,7 @@ static bool unwrap(struct record_stream *stream, const struct perf_event_header 
 		stream->may_inflate = true;
 		return false;
 	case TOOL_TRACING_DATA:
+		buffer_truncate(&stream->tracing_data, 0);
 		stream->to_skip = roundup((uint64_t)cursor_u32(&body), 8);
 		return false;
 	case TOOL_HARDWARE_TRACE:
@@ -192,17 +196,28 @@ static bool unwrap(struct record_stream *stream, const struct perf_event_header 
 	}
 }
 
+static void skip_payload(struct record_stream *stream)
+{
+	struct byte_window *window = &stream->outer;
+	size_t size = MIN(stream->to_skip, window->end - window->start);
+
+	if (stream->skips_tracing_data && stream->tracing_data.length < MOST_TRACING_DATA)
+		buffer_append(&stream->tracing_data, (const char *)window->bytes + window->start,
+			      size);
+	window->start += size;
+	stream->to_skip -= size;
+}
+
 enum stream_state record_stream_next(struct record_stream *stream,
 				     const struct perf_event_header **record)
 {
 	for (;;) {
 		enum stream_state state = take_record(stream, &stream->inner, record);
-		size_t skipped = MIN(stream->to_skip, stream->outer.end - stream->outer.start);
 
 		if (state != STREAM_WAITING)
 			return state;
-		stream->outer.start += skipped;
-		stream->to_skip -= skipped;
+		if (stream->to_skip)
+			skip_payload(stream);
 		if (stream->may_inflate)
 			state = inflate_more(stream);
 		else if ((state = take_record(stream, &stream->outer, record)) == STREAM_WAITING)

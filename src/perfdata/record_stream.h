@@ -1,6 +1,7 @@
 /* Cuts a recording's data into records, those inside compressed ones too, in bounded memory. */
 #pragma once
 
+#include "base/buffer.h"
 #include "os/workers.h"
 #include "sampling/rings/ring.h"
 
@@ -24,7 +25,8 @@ struct record_stream {
 	int fd;        /* borrowed */
 	uint64_t left; /* to be read; UINT64_MAX for all that comes */
 	uint64_t done, to_skip;
-	bool has_hardware_trace;
+	bool has_hardware_trace, skips_tracing_data;
+	struct buffer tracing_data; /* the start of the latest, which follows its record */
 	struct byte_window outer, inner;
 	void *decompressor;
 	const uint8_t *compressed;

@@ -5,6 +5,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "os/file.h"
+#include "perfdata/event_names.h"
 #include "perfdata/perf_data.h"
 
 #include <errno.h>
@@ -155,6 +156,10 @@ void recording_file_note(struct recording_file *file, const struct perf_event_he
 
 	if (record->type == TOOL_BUILD_ID)
 		catalogue_add_build_ids(&file->catalogue, cursor_over(record, record->size));
+	if (record->type == TOOL_EVENT_UPDATE)
+		event_names_add_update(&file->catalogue, body);
+	if (record->type == TOOL_EVENT_TYPE)
+		event_names_add_type(&file->catalogue, body);
 	if (record->type == TOOL_FEATURE) {
 		uint64_t feature = cursor_u64(&body);
 
@@ -182,6 +187,10 @@ static bool read_pipe_form(struct recording_file *file)
 		if (state == STREAM_WAITING) {
 			poll(&(struct pollfd){ file->fd, POLLIN }, 1, -1);
 		} else if (state != STREAM_RECORD || record->type < TOOL_ATTR) {
+			const struct buffer *formats = &file->stream.tracing_data;
+
+			event_names_add_tracing_data(&file->catalogue,
+						     cursor_over(formats->bytes, formats->length));
 			file->first = state == STREAM_RECORD ? record : NULL;
 			return true;
 		} else if (record->type != TOOL_ATTR) {

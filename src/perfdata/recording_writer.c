@@ -40,6 +40,8 @@ static void encode_feature(const struct recording_writer *writer, enum feature f
 			   bool with_file_ids, struct buffer *out)
 {
 	switch (feature) {
+	case FEATURE_TRACING_DATA:
+		break;
 	case FEATURE_BUILD_ID:
 		buffer_append(out, buffer_text(&writer->kernel_id), writer->kernel_id.length);
 		buffer_append(out, buffer_text(&writer->file_ids),

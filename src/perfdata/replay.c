@@ -7,6 +7,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "perfdata/deferred_chains.h"
+#include "perfdata/event_names.h"
 #include "perfdata/perf_data.h"
 #include "perfdata/recorded_losses.h"
 #include "perfdata/recording_file.h"
@@ -356,6 +357,9 @@ static void take(struct replay *replay, const struct perf_event_header *record)
 		end_round(replay);
 	else
 		recording_file_note(&replay->file, record);
+	if (record->type == TOOL_EVENT_UPDATE || record->type == TOOL_EVENT_TYPE ||
+	    record->type == TOOL_FEATURE)
+		event_names_refresh(&replay->file.catalogue, &replay->events);
 }
 
 static void explain_end(const struct replay *replay)

@@ -3,9 +3,9 @@
  *
  * This folder reads and writes perf.data, whose layout is in perf_data.h. For reading,
  * recording_file.c opens a file or a pipe, catalogue.c keeps what it says about itself, and
- * record_stream.c cuts its data into records. deferred_chains.c joins samples with the user
- * chains that come after them. For writing, recorder.c encodes the records and
- * recording_writer.c keeps the file whole.
+ * record_stream.c cuts its data into records. event_names.c names its events, recorded_losses.c
+ * counts its losses, and deferred_chains.c joins samples with the user chains that come after them.
+ * For writing, recorder.c encodes the records and recording_writer.c keeps the file whole.
  */
 #pragma once
 

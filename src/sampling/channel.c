@@ -99,6 +99,9 @@ bool channel_open(struct channel *channel, const struct attachment *to,
 		discard(channel, &set, &channel->current, to->reader);
 		return access_explain(to->host, problem, failed, error);
 	}
+	/* The processes that are added later are past that exec. */
+	vec_foreach(attr, &set.attrs)
+		attr->enable_on_exec = 0;
 	if (set.per_cpu) {
 		event_set_enable(&channel->current, false);
 		event_set_enable(&set, true);

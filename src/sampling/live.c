@@ -112,6 +112,29 @@ static bool descriptors_suffice(const struct live *live)
 	       descriptor_limit();
 }
 
+static void look_for_v1_unit(struct live *live)
+{
+	struct scope *scope = &live->settings.scope;
+
+	if (!scope->cgroup || (scope->kind != SCOPE_DEFAULT && scope->kind != SCOPE_ALL) ||
+	    !cgroup_list_v1_unit(live->attachment.host, scope->cgroup, &live->unit.pids))
+		return;
+	live->unit.name = scope->cgroup;
+	scope->cgroup = NULL;
+	scope->kind = SCOPE_PROCESSES;
+}
+
+static bool follow_v1_unit(struct live *live, struct error *error)
+{
+	if (!targets_add_living(&live->targets, &live->unit.pids))
+		return fail(error, _("the unit %s has no processes"), live->unit.name);
+	notices_set(
+		live->notices, "v1-unit",
+		N_("Under cgroup v1 the kernel cannot sample the unit %s as a whole, so heattop follows the processes that are in it now and their children. It does not follow a restart."),
+		live->unit.name);
+	return true;
+}
+
 static bool choose_attachment(struct live *live, struct error *error)
 {
 	const struct host *host = live->attachment.host;
@@ -135,7 +158,8 @@ static bool choose_attachment(struct live *live, struct error *error)
 		return fail(error, _("the processes of %s are not yours; run heattop with sudo"),
 			    user);
 	}
-	if (!targets_init(&live->targets, host, &scope, error))
+	if (!targets_init(&live->targets, host, &scope, error) ||
+	    (live->unit.name && !follow_v1_unit(live, error)))
 		return false;
 	if (scope.kind == SCOPE_USER)
 		targets_discover(&live->targets, &live->scanner.waiting);
@@ -190,6 +214,7 @@ struct live *live_open(const struct host *host, const struct sampling_settings *
 	struct live *live = xmalloc(sizeof *live);
 
 	*live = (struct live){
+		.settings = *settings,
 		.attachment = { .host = host,
 				.cores = &live->planner.cores,
 				.targets = &live->targets },
@@ -203,7 +228,9 @@ struct live *live_open(const struct host *host, const struct sampling_settings *
 	};
 	raise_descriptor_limit();
 	live->device_changes = host_device_changes(host, &live->device_changes_fd);
-	if (planner_init(&live->planner, host, settings, notices, error) && start(live, error))
+	look_for_v1_unit(live);
+	if (planner_init(&live->planner, host, &live->settings, notices, error) &&
+	    start(live, error))
 		return live;
 	live_close(live);
 	return NULL;
@@ -219,6 +246,7 @@ void live_close(struct live *live)
 	order_deinit(&live->order);
 	dither_deinit(&live->dither);
 	exec_watch_deinit(&live->execs);
+	vec_free(&live->unit.pids);
 	vec_free(&live->detached);
 	vec_free(&live->reattached);
 	module_watch_deinit(&live->modules);

@@ -19,6 +19,12 @@ enum channel_name {
 };
 
 struct live {
+	struct sampling_settings settings; /* a shallow copy */
+	/* What -G names, if its processes are followed because no event can be opened for it. */
+	struct {
+		const char *name;
+		int_vec pids;
+	} unit;
 	struct planner planner;
 	struct targets targets;
 	struct attachment attachment;

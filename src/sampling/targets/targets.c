@@ -97,6 +97,16 @@ bool targets_init(struct targets *targets, const struct host *host, const struct
 	return true;
 }
 
+bool targets_add_living(struct targets *targets, const int_vec *pids)
+{
+	struct error ended;
+	bool any = false;
+
+	vec_foreach(pid, pids)
+		any |= *pid > 0 && *pid != getpid() && add_named(targets, *pid, &ended);
+	return any;
+}
+
 void targets_deinit(struct targets *targets)
 {
 	u64map_foreach(slot, &targets->processes)

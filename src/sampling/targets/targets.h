@@ -27,6 +27,9 @@ bool targets_observe(struct targets *targets, const struct record *record);
 /* Whether a sample, of an event that sees every task, is of a target. */
 bool targets_include(struct targets *targets, const struct record *record);
 
+/* Adds those of the processes that have not ended. Returns whether there were any. */
+bool targets_add_living(struct targets *targets, const int_vec *pids);
+
 /* Whether a process is a target, even if only for some of its threads. */
 bool targets_cover(const struct targets *targets, pid_t pid);
 
