@@ -4,6 +4,7 @@
 #include "cli/config.h"
 #include "cli/diagnostics.h"
 #include "cli/help.h"
+#include "cli/job_control.h"
 #include "cli/parse_options.h"
 #include "cli/reporting.h"
 #include "cli/resolve_options.h"
@@ -84,9 +85,35 @@ static bool take_signals(void *session)
 	return session_take_signals(session);
 }
 
-static void begin_quitting(void *session)
+static void begin_quitting(void *session, bool by_ctrl_c)
 {
-	session_begin_quitting(session);
+	session_begin_quitting(session, by_ctrl_c);
+}
+
+static enum command_state command_state(void *context)
+{
+	const struct command *command = &((struct session *)context)->command;
+
+	if (!command->pid)
+		return COMMAND_ABSENT;
+	if (command->wants_terminal)
+		return COMMAND_WANTS_TERMINAL;
+	return command_is_stopped(command) ? COMMAND_STOPPED : COMMAND_RUNNING;
+}
+
+static void suspend_command(void *context, bool suspended)
+{
+	struct command *command = &((struct session *)context)->command;
+
+	if (suspended)
+		command_suspend(command);
+	else
+		command_continue(command);
+}
+
+static bool lend_terminal(void *session)
+{
+	return job_lend_terminal(session);
 }
 
 static bool show_screen(struct session *session, struct error *error)
@@ -103,6 +130,9 @@ static bool show_screen(struct session *session, struct error *error)
 		.signals = { session->stop_signals, session->child_signals },
 		.take_signals = take_signals,
 		.begin_quitting = begin_quitting,
+		.command_state = command_state,
+		.suspend_command = suspend_command,
+		.lend_terminal = lend_terminal,
 		.context = session,
 	};
 	struct engine_status status;
@@ -130,7 +160,11 @@ static int profile(struct options *options)
 		    (options->activity == ACTIVITY_SCREEN ? show_screen(&session, &error)
 							  : reporting_run(&session, &error)) &&
 		    session_finish_recording(&session, &error);
-	int status = session_end(&session);
+
+	session_end_engine(&session);
+	job_end(&session);
+	session_print_kept_output(&session);
+	int status = session.command_ended_first ? session.command.status : EXIT_SUCCESS;
 
 	if (!done)
 		status = report_error(&session, &error);

@@ -1,6 +1,7 @@
 #include "ui/actions.h"
 
 #include "base/i18n.h"
+#include "ui/command.h"
 #include "ui/info_dialogs.h"
 #include "ui/navigate.h"
 #include "ui/save.h"
@@ -62,10 +63,12 @@ static void explain(struct ui *ui, enum action action)
 
 static void control(struct ui *ui, enum action action)
 {
-	if (action == ACTION_QUIT)
+	if (action == ACTION_INTERRUPT)
+		ui->quitting = ui->quit_by_ctrl_c = true;
+	else if (action == ACTION_QUIT)
 		ui->quitting = true;
 	else if (action == ACTION_SUSPEND)
-		terminal_suspend(true);
+		suspend_job(ui);
 	else
 		clearok(curscr, true);
 }
@@ -103,6 +106,7 @@ static const struct {
 	[ACTION_NOTICES] = { show_notices, OPENS_DIALOG },
 	[ACTION_SAVE] = { save_view, OPENS_DIALOG },
 	[ACTION_JVM] = { offer_jvm_attach, OPENS_DIALOG },
+	[ACTION_COMMAND] = { attend_to_command, CHANGES_NOTHING },
 	[ACTION_HELP] = { show_help, OPENS_DIALOG },
 	[ACTION_REDRAW... ACTION_QUIT] = { control, CHANGES_NOTHING },
 };

@@ -80,8 +80,10 @@ static const struct binding {
 	{ ACTION_NOTICES, { '!' }, "!", N_("notices: what limits the profile, and what mends it") },
 	{ ACTION_SAVE, { 'P' }, "P", N_("save this view") },
 	{ ACTION_JVM, { 'J' }, "J", N_("ask JVMs for their method names") },
+	{ ACTION_COMMAND, { 'R' }, "R", N_("give the command the terminal, or continue it") },
 	{ ACTION_HELP, { '?', 'h', -KEY_F(1) }, "?, h, F1", N_("this help") },
-	{ ACTION_QUIT, { 'q', CONTROL('c') }, "q, Ctrl-C", N_("quit") },
+	{ ACTION_QUIT, { 'q' }, "q, Ctrl-C", N_("quit") },
+	{ ACTION_INTERRUPT, { CONTROL('c') } },
 	{ ACTION_REDRAW, { CONTROL('l') } },
 	{ ACTION_SUSPEND, { CONTROL('z') } },
 };

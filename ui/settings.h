@@ -4,6 +4,14 @@
 #include "api/scope.h"
 #include "report/figures.h"
 
+/* Of the sampled command, which runs in the background while the screen is up. */
+enum command_state {
+	COMMAND_ABSENT,
+	COMMAND_RUNNING,
+	COMMAND_STOPPED,
+	COMMAND_WANTS_TERMINAL,
+};
+
 struct ui_settings {
 	const struct scope *scope;
 	struct query query; /* from the command line; it has no keys if the default ones apply */
@@ -16,6 +24,12 @@ struct ui_settings {
 	int signals[2];
 	bool (*take_signals)(void *context);
 	/* This is called before the terminal is given back, which blocks if it is stopped. */
-	void (*begin_quitting)(void *context);
+	void (*begin_quitting)(void *context, bool by_ctrl_c);
+
+	enum command_state (*command_state)(void *context);
+	void (*suspend_command)(void *context, bool suspended);
+	/* Returns when the screen may have the terminal again, and says whether to quit. */
+	bool (*lend_terminal)(void *context);
+
 	void *context;
 };

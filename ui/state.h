@@ -60,7 +60,10 @@ struct ui {
 
 	struct buffer *parting_warnings; /* once the screen has closed, what it would have said */
 
-	bool shows_working, needs_drawing, quitting;
+	enum command_state command_state;
+	uint64_t terminal_regained_at; /* from the command; or 0 */
+
+	bool shows_working, needs_drawing, quitting, quit_by_ctrl_c;
 };
 
 typedef void action_handler(struct ui *ui, enum action action);

@@ -115,10 +115,18 @@ bool terminal_update(struct terminal *terminal)
 	return !has_keys;
 }
 
-static void leave(void)
+void terminal_leave(void)
 {
 	make_interruptible(true);
 	endwin();
+	saved.is_open = false;
+}
+
+void terminal_return(void)
+{
+	saved.is_open = true;
+	refresh();
+	follow_size();
 }
 
 bool terminal_open(struct terminal *terminal, struct error *error)
@@ -163,8 +171,7 @@ bool terminal_open(struct terminal *terminal, struct error *error)
 void terminal_close(struct terminal *terminal)
 {
 	if (terminal->screen) {
-		leave();
-		saved.is_open = false;
+		terminal_leave();
 		delscreen(terminal->screen);
 		restore_signals();
 	}
@@ -177,15 +184,14 @@ void terminal_suspend(bool whole_job)
 {
 	sigset_t stop;
 
-	leave();
+	terminal_leave();
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGTSTP);
 	signal(SIGTSTP, SIG_DFL);
 	kill(whole_job ? 0 : getpid(), SIGTSTP);
 	sigprocmask(SIG_UNBLOCK, &stop, NULL);
 	sigprocmask(SIG_BLOCK, &stop, NULL);
-	refresh();
-	follow_size();
+	terminal_return();
 }
 
 void terminal_take_signals(struct terminal *terminal)

@@ -29,5 +29,9 @@ void terminal_rescue(void);
 /* Acts on the signals. The screen must be drawn again afterwards. */
 void terminal_take_signals(struct terminal *terminal);
 
+/* Between these two, the terminal is as it was before the screen opened. */
+void terminal_leave(void);
+void terminal_return(void);
+
 /* Returns when we are continued. Ctrl-Z stops the whole job, as it would in any other mode. */
 void terminal_suspend(bool whole_job);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "os/workers.h"
+#include "ui/command.h"
 #include "ui/input.h"
 #include "ui/layout.h"
 #include "ui/refresh.h"
@@ -111,8 +112,10 @@ static void wait_and_dispatch(struct ui *ui, struct loop *loop, uint64_t deadlin
 		if (!ui_is_catching_up(ui))
 			ui->view->display->arrange(ui);
 	}
-	if (sources[SOURCE_STOP_SIGNALS].revents || sources[SOURCE_CHILD_SIGNALS].revents)
+	if (sources[SOURCE_STOP_SIGNALS].revents || sources[SOURCE_CHILD_SIGNALS].revents) {
 		ui->quitting |= settings->take_signals(settings->context);
+		command_tend(ui);
+	}
 }
 
 static void run(struct ui *ui, struct terminal *terminal)
@@ -129,7 +132,7 @@ static void run(struct ui *ui, struct terminal *terminal)
 	}
 	log_info("the screen closes");
 	if (ui->quitting)
-		settings->begin_quitting(settings->context);
+		settings->begin_quitting(settings->context, ui->quit_by_ctrl_c);
 	vec_free(&loop.keys);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/i18n.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "cli/resolve_options.h"
 #include "os/isolation.h"
 #include "os/log_file.h"
@@ -12,6 +13,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <sys/signalfd.h>
 
 #define RECORDING_PATIENCE (5 * SECOND)
@@ -20,11 +22,7 @@
 #define OUTPUT_PATIENCE (900 * MILLISECOND)
 #define SHORT_OUTPUT_PATIENCE (250 * MILLISECOND)
 
-#define COMMAND_PATIENCE (1300 * MILLISECOND)
 #define RESCUE_PATIENCE (400 * MILLISECOND)
-
-/* timeout(1) signals a process and then its group, which is one request and not two. */
-#define SAME_INTERRUPTION (50 * MILLISECOND)
 
 static bool prepare_command(struct session *session, struct error *error)
 {
@@ -79,10 +77,14 @@ static void rescue(void *context)
 	struct session *session = context;
 	const char *recording = session->options->engine.record;
 	bool complete = !recording;
+	CLEANUP(process_vec_free) process_vec processes = { 0 };
 
 	log_warning("the main thread is stuck, so the watchdog ends the run");
+	tty_take_back(&session->command.tty);
 	ui_rescue_terminal();
-	command_terminate(&session->command);
+	if (!session->command_ended_first)
+		command_list_processes(&session->command, &processes);
+	command_signal(&session->command, &processes, SIGTERM);
 	if (recording && pthread_mutex_trylock(&session->engine_lock) == 0) {
 		struct error error;
 
@@ -128,43 +130,71 @@ bool session_open(struct session *session, struct options *options, struct error
 	       (!options->command || command_start(&session->command, error));
 }
 
-/* Returns whether the signalfd had any signal. */
-static bool drain(int fd)
+/* Returns the next of a signalfd's signals, or 0. */
+static int next_signal(int fd)
 {
-	struct signalfd_siginfo signals[4];
+	struct signalfd_siginfo signal;
 
-	return read(fd, signals, sizeof signals) > 0;
+	return read(fd, &signal, sizeof signal) > 0 ? (int)signal.ssi_signo : 0;
 }
 
 static bool take_stop_signal(struct session *session)
 {
-	if (!drain(session->stop_signals) ||
-	    (session->interruptions && clock_now() < session->stopped_at + SAME_INTERRUPTION))
+	int signal = next_signal(session->stop_signals);
+	uint64_t now = clock_now();
+
+	if (signal && signal != SIGINT && !session->terminated_at)
+		session->terminated_at = now;
+	if (!signal || (session->interruptions && now < session->stopped_at + SAME_INTERRUPTION))
 		return false;
-	log_info("told to stop by a signal");
+	log_info("told to stop by signal %d", signal);
+	if (signal == SIGINT && !session->stopped_at && !session->is_ending_command)
+		session->was_interrupted = true;
+	else if (signal == SIGINT && !session->hurried_at)
+		session->hurried_at = now;
 	if (!session->stopped_at)
-		session->stopped_at = clock_now();
+		session->stopped_at = now;
 	session->interruptions++;
 	watchdog_arm(&session->watchdog, true);
 	return true;
 }
 
+static void poll_command(struct session *session)
+{
+	struct command *command = &session->command;
+	bool was_stopped = command->stop_signal;
+
+	next_signal(session->child_signals);
+	command_poll(command);
+	/* The screen says this itself. */
+	if (!was_stopped && command_is_stopped(command) &&
+	    session->options->activity != ACTIVITY_SCREEN)
+		session_say(session,
+			    _("%s has been stopped by a signal; kill -CONT %d continues it"),
+			    command->name, command->pid);
+}
+
 bool session_take_signals(struct session *session)
 {
-	bool interrupted = take_stop_signal(session);
-	/* Ctrl-C reaches the command too, which has then not ended by itself. */
-	bool command_ended = drain(session->child_signals) && !session->interruptions &&
-			     command_poll(&session->command);
+	bool was_running = session->command.pid;
 
-	if ((interrupted || command_ended) && session->engine)
+	poll_command(session);
+	bool interrupted = take_stop_signal(session);
+
+	/* Ctrl-C reaches the command too, which has then not ended by itself. */
+	if (was_running && !session->command.pid && !session->interruptions &&
+	    !session->is_ending_command)
+		session->command_ended_first = true;
+	if ((interrupted || session->command_ended_first) && session->engine)
 		engine_stop(session->engine);
 	return interrupted;
 }
 
-void session_begin_quitting(struct session *session)
+void session_begin_quitting(struct session *session, bool by_ctrl_c)
 {
 	if (!session->stopped_at)
 		session->stopped_at = clock_now();
+	session->was_interrupted |= by_ctrl_c;
 	watchdog_arm(&session->watchdog, true);
 }
 
@@ -173,8 +203,7 @@ void session_end_quitting(struct session *session)
 	watchdog_arm(&session->watchdog, session->interruptions);
 }
 
-/* Sleeps until a signal, the end of a write, the deadline, or input on `fd` unless that is -1. */
-static bool wait_for(struct session *session, int fd, uint64_t deadline)
+bool session_wait_until(struct session *session, int fd, uint64_t deadline)
 {
 	struct workers *pool = session->writer.pool;
 	struct pollfd sources[] = {
@@ -196,7 +225,15 @@ static bool wait_for(struct session *session, int fd, uint64_t deadline)
 
 bool session_wait(struct session *session)
 {
-	return wait_for(session, engine_fd(session->engine), FOREVER);
+	return session_wait_until(session, engine_fd(session->engine), FOREVER);
+}
+
+void session_restore_terminal(struct session *session)
+{
+	struct command *command = &session->command;
+
+	if (command->name && (command->pid || command->was_killed))
+		tty_restore(&command->tty);
 }
 
 static uint64_t output_deadline(const struct session *session)
@@ -215,7 +252,7 @@ void session_flush(struct session *session, size_t backlog)
 		uint64_t deadline = output_deadline(session);
 
 		if (clock_now() < deadline) {
-			wait_for(session, -1, deadline);
+			session_wait_until(session, -1, deadline);
 		} else {
 			writer_give_up(writer);
 			session->short_of_time = true;
@@ -234,6 +271,24 @@ void session_print_error(struct session *session, struct buffer *text)
 	}
 }
 
+void session_say(struct session *session, const char *format, ...)
+{
+	struct buffer line = { 0 };
+	char message[1024];
+	va_list arguments;
+
+	va_start(arguments, format);
+	vsnprintf(message, sizeof message, format, arguments);
+	va_end(arguments);
+	log_info("%s", message);
+	if (!session->writer.pool)
+		return;
+	buffer_add(&line, "heattop: ");
+	text_clean(&line, message);
+	buffer_add(&line, "\n");
+	writer_submit(&session->writer, (struct destination){ .fd = STDERR_FILENO }, &line);
+}
+
 /* Until a signal comes, a slow disk is waited for as long as it makes progress. */
 static void await_recording(struct session *session)
 {
@@ -249,7 +304,8 @@ static void await_recording(struct session *session)
 			least_unwritten = status.unwritten;
 			deadline = clock_now() + RECORDING_PATIENCE;
 		}
-		wait_for(session, engine_fd(session->engine), clock_now() + WATCHDOG_BEAT);
+		session_wait_until(session, engine_fd(session->engine),
+				   clock_now() + WATCHDOG_BEAT);
 	}
 }
 
@@ -268,27 +324,7 @@ bool session_finish_recording(struct session *session, struct error *error)
 	return complete;
 }
 
-/* A command that ignores SIGTERM is left running. */
-static void await_command(struct session *session)
-{
-	struct command *command = &session->command;
-	uint64_t began = clock_now();
-
-	while (command->pid && !command_poll(command)) {
-		uint64_t deadline = session->stopped_at ? session->stopped_at + COMMAND_PATIENCE
-							: began + 2 * SECOND;
-
-		if (clock_now() >= deadline) {
-			log_warning("the command does not end, and is left running");
-			session->short_of_time = true;
-			break;
-		}
-		wait_for(session, -1, MIN(deadline, clock_now() + 10 * MILLISECOND));
-	}
-	command->status = 0;
-}
-
-static void print_kept_output(struct session *session)
+void session_print_kept_output(struct session *session)
 {
 	auto_buffer struct buffer text = { 0 };
 
@@ -299,22 +335,13 @@ static void print_kept_output(struct session *session)
 	}
 }
 
-int session_end(struct session *session)
+void session_end_engine(struct session *session)
 {
-	if (!session->interruptions)
-		command_poll(&session->command);
-	bool command_runs = session->command.pid;
-
-	command_terminate(&session->command);
 	pthread_mutex_lock(&session->engine_lock);
 	if (session->engine)
 		engine_destroy(session->engine);
 	session->engine = NULL;
 	pthread_mutex_unlock(&session->engine_lock);
-	if (command_runs)
-		await_command(session);
-	print_kept_output(session);
-	return session->command.status;
 }
 
 void session_close(struct session *session)

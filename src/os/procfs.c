@@ -46,6 +46,7 @@ bool procfs_status(const struct host *host, pid_t tid, struct task_status *statu
 		.threads = (int)field(text, "\nThreads:", 0, 10),
 		.voluntary_switches = field(text, "\nvoluntary_ctxt_switches:", 0, 10),
 		.caught_signals = field(text, "\nSigCgt:", 0, 16),
+		.ignored_signals = field(text, "\nSigIgn:", 0, 16),
 		.capabilities = field(text, "\nCapEff:", 0, 16),
 		.seccomp = field(text, "\nSeccomp:", 0, 10) != 0,
 	};

@@ -21,8 +21,8 @@ struct task_status {
 	gid_t effective_gid;
 	char state; /* R, S, D, Z, ... */
 	int threads;
-	uint64_t voluntary_switches; /* how often it has gone to sleep */
-	uint64_t caught_signals;     /* bit 0 is signal 1 */
+	uint64_t voluntary_switches;              /* how often it has gone to sleep */
+	uint64_t caught_signals, ignored_signals; /* bit 0 is signal 1 */
 	uint64_t capabilities;
 	bool seccomp;
 };

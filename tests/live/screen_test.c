@@ -74,7 +74,7 @@ bool engine_watch_waits(struct engine *engine, bool watch, struct error *error)
 	return true;
 }
 
-static void ignore_quitting(void *context)
+static void ignore_quitting(void *context, bool by_ctrl_c)
 {
 }
 
