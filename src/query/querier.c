@@ -1,6 +1,7 @@
 #include "query/querier.h"
 
 #include "query/advice.h"
+#include "query/filter_hints.h"
 #include "query/rows.h"
 #include "query/traces.h"
 
@@ -30,6 +31,7 @@ static void find_rows(struct querier *querier, const struct query *query, struct
 	aggregate(&querier->totals_cache, &entries, result);
 	build_tree(cache, &entries, result, &nodes);
 	rows_from_nodes(cache, &nodes, result);
+	hint_at_filters(cache, result);
 	advise(cache, &entries, result);
 	if (query->traces)
 		traces_fill(cache, result);
