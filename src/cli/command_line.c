@@ -2,8 +2,9 @@
 
 #include "base/buffer.h"
 #include "base/i18n.h"
-#include "base/nearest.h"
+#include "base/number.h"
 #include "base/text.h"
+#include "cli/mistakes.h"
 
 #include <getopt.h>
 #include <limits.h>
@@ -42,59 +43,53 @@ static const struct perf_option *find_perf_option(int id)
 	return NULL;
 }
 
-bool refuse_option_name(const char *name, struct error *error)
+static bool refuse_perfs_i(struct error *error)
 {
-	struct nearest nearest = { name };
-	const char *completions[2] = { 0 };
-
-	for (const struct option_entry *entry = option_table; entry < option_table + option_count;
-	     entry++) {
-		if (!entry->name || !entry->help)
-			continue;
-		nearest_consider(&nearest, entry->name);
-		if (text_after(entry->name, name))
-			completions[completions[0] != NULL] = entry->name;
-	}
-	if (completions[1])
-		return fail_usage(error,
-				  _("the option --%s is ambiguous; did you mean --%s or --%s?"),
-				  name, completions[0], completions[1]);
-	if (completions[0] || *nearest.best)
-		return fail_usage(error, _("unknown option --%s; did you mean --%s?"), name,
-				  completions[0] ? completions[0] : nearest.best);
-	return fail_usage(error, _("unknown option --%s; see heattop --help"), name);
+	return fail_usage(
+		error, _("-i takes a recording to replay; for perf top's -i, write --no-inherit"));
 }
 
+/* For getopt's two errors: ':' for a missing value, and '?'. */
 static bool refuse(int id, const char *word, struct error *error)
 {
+	bool is_known = option_with_id(optopt) || find_perf_option(optopt);
+
 	if (id == ':' && optopt == 'i')
-		return fail_usage(
-			error,
-			_("-i takes a recording to replay; for perf top's -i, write --no-inherit"));
+		return refuse_perfs_i(error);
 	if (id == ':')
 		return fail_usage(error, _("%s needs a value; see heattop --help"), word);
-	if (id == OPERAND && !word[strspn(word, "0123456789")])
-		return fail_usage(error, _("to sample process %s, write: heattop -p %s"), word,
-				  word);
-	if (id == OPERAND)
-		return fail_usage(
-			error,
-			_("'%s' is no option; to run it write heattop -- %s, and to attach heattop -p %s"),
-			word, word, word);
-	if (option_with_id(optopt) || find_perf_option(optopt))
-		return fail_usage(error, _("%.*s takes no value"), (int)strcspn(word, "="), word);
-	if (optopt)
-		return fail_usage(error, _("unknown option -%c; see heattop --help"), optopt);
-	auto_free char *name = xstrndup(word + 2, strcspn(word + 2, "="));
-
-	return refuse_option_name(name, error);
+	return refuse_option(word, is_known ? '=' : optopt, error);
 }
 
 /* The shell splits "-p 1, 2" and "-p $(pidof x)" into several words, which are one list. */
-static bool continues_list(int previous, const char *word)
+static bool continues_list(const struct given *previous, const char *word)
 {
-	return (previous == 'p' || previous == 't' || previous == 'C') &&
-	       !word[strspn(word, "0123456789,")];
+	int id = previous ? previous->entry->id : 0;
+
+	return (id == 'p' || id == 't' || id == 'C') && !word[strspn(word, "0123456789,")];
+}
+
+/* Takes what getopt has found. `previous` is the option just before it, or NULL. */
+static bool take(int id, struct given given, const struct given *previous, given_vec *options,
+		 struct error *error)
+{
+	const struct perf_option *perfs = find_perf_option(id == '?' || id == ':' ? optopt : id);
+	const char *word = given.word;
+
+	if (perfs && perfs->alternative)
+		return fail_usage(error, _("perf's --%s is not supported: %s"), perfs->name,
+				  _(perfs->alternative));
+	if (id == '?' || id == ':')
+		return refuse(id, word, error);
+	if (id == 'i' && optarg[0] == '-' && optarg[1])
+		return refuse_perfs_i(error);
+	if (id == OPERAND && !continues_list(previous, word))
+		return refuse_operand(word, previous, error);
+	if (id == OPERAND)
+		given.entry = previous->entry;
+	if (given.entry)
+		vec_push(options, given);
+	return !given.entry || !given.entry->value || check_value(&given, error);
 }
 
 bool command_line_read(int count, char **arguments, given_vec *options, char ***command,
@@ -102,27 +97,20 @@ bool command_line_read(int count, char **arguments, given_vec *options, char ***
 {
 	auto_buffer struct buffer letters = { 0 };
 	auto_free struct option *names = describe_to_getopt(&letters);
+	const struct given *previous = NULL;
 
-	optind = 0;
-	for (int id, previous = 0;
-	     (id = getopt_long(count, arguments, letters.bytes, names, NULL)) != -1;
-	     previous = id) {
-		const struct perf_option *perfs =
-			find_perf_option(id == '?' || id == ':' ? optopt : id);
+	for (optind = 0;;) {
+		const char *word = arguments[MIN(optind ? optind : 1, count)];
+		int id = getopt_long(count, arguments, letters.bytes, names, NULL);
 
-		if (id == OPERAND && continues_list(previous, optarg))
-			id = previous;
-		if (perfs && perfs->alternative)
-			return fail_usage(error, _("perf's --%s is not supported: %s"), perfs->name,
-					  _(perfs->alternative));
-		if (id == 'i' && optarg[0] == '-' && optarg[1]) {
-			id = ':';
-			optopt = 'i';
-		}
-		if (option_with_id(id))
-			vec_push(options, { option_with_id(id), optarg });
-		else if (id < FIRST_PERF_OPTION)
-			return refuse(id, arguments[optind - 1], error);
+		if (id == -1)
+			break;
+		struct given given = { option_with_id(id), optarg, .word = word,
+				       .value_is_apart = optarg == arguments[optind - 1] };
+
+		if (!check_dashes(word, error) || !take(id, given, previous, options, error))
+			return false;
+		previous = id < FIRST_PERF_OPTION ? &vec_last(options) : NULL;
 	}
 	*command = optind < count ? arguments + optind : NULL;
 	return true;

@@ -2,7 +2,7 @@
 
 #include "base/i18n.h"
 #include "base/text.h"
-#include "cli/command_line.h"
+#include "cli/mistakes.h"
 #include "os/file.h"
 #include "os/safe_open.h"
 

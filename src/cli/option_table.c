@@ -62,6 +62,7 @@ const struct option_entry option_table[] = {
 	{ OPTION_DURATION, "duration", "S", N_("stop after S, as in 2, 0.5, 90s or 5m") },
 	{ .help = N_("Reports") },
 	{ OPTION_STDIO, "stdio", NULL, N_("text in place of the screen") },
+	{ OPTION_TUI, "tui", NULL, NULL },
 	{ OPTION_FORMAT, "format", "NAME", N_("a report as text, json, folded, pprof or html") },
 	{ 'o', "output", "FILE", N_("write the report to a file") },
 	{ OPTION_EVERY, "every", "S", N_("a report for each interval; -o is a strftime pattern") },
@@ -88,6 +89,7 @@ const struct option_entry option_table[] = {
 	  N_("that function's instructions and source lines") },
 	{ OPTION_ANNOTATE, "sym-annotate", "SYMBOL", NULL },
 	{ OPTION_NO_SOURCE, "no-source", NULL, N_("only the instructions") },
+	{ OPTION_SOURCE, "source", NULL, NULL },
 	{ OPTION_ASM_RAW, "asm-raw", NULL, N_("their bytes too") },
 	{ 'M', "disassembler-style", "STYLE", N_("att (the default) or intel") },
 	{ OPTION_PREFIX, "prefix", "DIR", N_("look for source files below this directory") },
@@ -137,8 +139,6 @@ const struct perf_option perf_options[] = {
 	{ 0, "overwrite" },
 	{ 0, "proc-map-timeout", true },
 	{ 0, "raw-trace" },
-	{ 0, "source" },
-	{ 0, "tui" },
 };
 
 const size_t perf_option_count = COUNT_OF(perf_options);

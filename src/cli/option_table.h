@@ -56,6 +56,8 @@ enum {
 	OPTION_CHECK,
 	OPTION_LOG,
 	OPTION_LOG_LEVEL,
+	OPTION_TUI,
+	OPTION_SOURCE,
 };
 
 /* An entry with an id of 0 is a heading in the help. */
@@ -63,7 +65,7 @@ struct option_entry {
 	int id;
 	const char *name;
 	const char *value; /* NULL if it takes none */
-	const char *help;  /* NULL for another spelling of the one before */
+	const char *help;  /* NULL for one that is only there for users of perf */
 };
 
 /* An option of perf top that heattop lacks. */

@@ -5,7 +5,9 @@
 #include "base/text.h"
 #include "cli/command_line.h"
 #include "cli/config.h"
+#include "cli/mistakes.h"
 #include "cli/option_table.h"
+#include "cli/precedence.h"
 #include "cli/values.h"
 #include "sampling/events/event_list.h"
 #include "unwind/unwind.h"
@@ -304,79 +306,45 @@ static bool apply(struct options *options, const struct given *given, struct err
 		 given->entry->name ? given->entry->name : "");
 	if (!given->entry->value)
 		apply_flag(options, setting.id);
-	return !given->entry->value || apply_value(options, &setting);
+	return !given->entry->value || apply_value(options, &setting) || refuse_value(given, error);
 }
 
-static bool is_given(const given_vec *givens, int id)
+static void free_givens(struct givens *givens)
 {
-	vec_foreach(given, givens)
-		if (given->entry->id == id)
-			return true;
-	return false;
+	vec_free(&givens->typed);
+	vec_free(&givens->configured);
 }
 
-/* Whether the command line answers the same question as a line of the config file. */
-static bool is_overridden(int id, const given_vec *arguments, bool has_command)
-{
-	/* Each row lists alternatives and ends with 0. The first row holds the targets. */
-	static const int rivals[][8] = {
-		{ 'a', 'p', 't', 'u', 'G', 'i' },
-		{ 'F', 'c', 'i' },
-		{ 'e', OPTION_OFF_CPU, OPTION_DATA, 'i' },
-		{ OPTION_RECORD, 'i' },
-		{ 'C', OPTION_OFF_CPU },
-		{ 'K', 'U' },
-		{ 's', OPTION_FIELDS },
-		{ OPTION_BASELINE, OPTION_BASELINE_FROM, OPTION_BASELINE_TO },
-	};
-
-	for (size_t row = 0; row < COUNT_OF(rivals); row++) {
-		bool has_it = false, answered = !row && has_command;
-
-		for (const int *rival = rivals[row]; *rival; rival++) {
-			has_it |= *rival == id;
-			answered |= is_given(arguments, *rival);
-		}
-		if (has_it && answered)
-			return true;
-	}
-	return is_given(arguments, id);
-}
-
-static void free_givens(given_vec *givens)
-{
-	vec_free(givens);
-}
-
-static bool apply_config(struct options *options, const char *path, const given_vec *arguments,
+static bool apply_config(struct options *options, const char *path, struct givens *givens,
 			 struct error *error)
 {
-	CLEANUP(free_givens) given_vec lines = { 0 };
+	const given_vec *typed = &givens->typed;
 
-	if (!path || is_given(arguments, OPTION_NO_CONFIG) || is_given(arguments, 'h') ||
-	    is_given(arguments, 'V'))
+	if (!path || given_find(typed, OPTION_NO_CONFIG) || given_find(typed, 'h') ||
+	    given_find(typed, 'V'))
 		return true;
-	if (!config_read(path, &lines, &options->strings, error))
+	if (!config_read(path, &givens->configured, &options->strings, error))
 		return false;
-	if (lines.count)
+	if (givens->configured.count)
 		vec_push(&options->files_read, xstrdup(path));
-	vec_foreach(given, &lines)
-		if (!is_overridden(given->entry->id, arguments, options->command) &&
-		    !apply(options, given, error))
-			return config_blame(path, given->line, error);
+	vec_foreach(line, &givens->configured)
+		if (!config_line_is_overridden(line, givens) && !apply(options, line, error))
+			return config_blame(path, line->line, error);
 	return true;
 }
 
 bool options_parse(struct options *options, const struct host *host, const char *config, int count,
 		   char **arguments, struct error *error)
 {
-	CLEANUP(free_givens) given_vec givens = { 0 };
+	CLEANUP(free_givens) struct givens givens = { 0 };
 
 	options_init(options, host);
-	if (!command_line_read(count, arguments, &givens, &options->command, error) ||
-	    !apply_config(options, config, &givens, error))
+	if (!command_line_read(count, arguments, &givens.typed, &options->command, error))
 		return false;
-	vec_foreach(given, &givens)
+	givens.has_command = options->command;
+	if (!apply_config(options, config, &givens, error))
+		return false;
+	vec_foreach(given, &givens.typed)
 		if (!apply(options, given, error))
 			return false;
 	return true;

@@ -1,6 +1,5 @@
 #include "tests/support/support.h"
 
-#include "base/parse.h"
 #include "cli/option_table.h"
 #include "cli/parse_options.h"
 #include "cli/resolve_options.h"
@@ -11,15 +10,13 @@ static struct options options;
 static const char *parse(const char *line, bool on_terminal)
 {
 	static const struct host host = { "proc", "sys" };
-	CLEANUP(string_vec_free) string_vec words = { 0 };
 	static char *arguments[32] = { "heattop" };
 	struct error error;
 	int count = 1;
 
 	options_deinit(&options);
-	split_list(line, "|", &words);
-	vec_foreach(word, &words)
-		arguments[count++] = (char *)format("%s", *word);
+	for (char *rest = *line ? (char *)format("%s", line) : NULL; rest;)
+		arguments[count++] = strsep(&rest, "|");
 	arguments[count] = NULL;
 	if (options_parse(&options, &host, "config", count, arguments, &error) &&
 	    options_resolve(&options, on_terminal, &error))
@@ -178,6 +175,75 @@ static void test_the_command_line_overrides_the_config_file(void **state)
 	assert_int_equal(options.engine.sampling.frequency, 0);
 }
 
+static const char *summarise_options(void)
+{
+	static const char *const activities[] = { "screen", "frames", "report" };
+	static const char *const formats[] = { "text", "json", "folded", "pprof", "html" };
+	static const char *const stacks[] = { [STACKS_NONE] = "none",
+					      [STACKS_FRAME_POINTER] = "fp",
+					      [STACKS_DWARF] = "dwarf",
+					      [STACKS_AUTO] = "auto" };
+
+	return format("%s %s >%s stacks=%s totals=%d every=%g window=%g duration=%g;",
+		      activities[options.activity], formats[options.format],
+		      options.output ? options.output : "-", stacks[options.engine.sampling.stacks],
+		      options.query.totals, to_seconds(options.every), to_seconds(options.window),
+		      to_seconds(options.engine.duration));
+}
+
+static void test_no_line_of_the_config_file_defeats_another_typed_option(void **state)
+{
+	static const struct {
+		const char *config, *typed, *outcome;
+	} cases[] = {
+		{ "call-graph = none", "-g", "stacks=auto" },
+		{ "call-graph = None", "--children", "stacks=auto totals=1" },
+		{ "call-graph = none", "-o|x.html", "stacks=auto" },
+		{ "call-graph = none", "--format|folded", "stacks=auto" },
+		{ "call-graph = none", "--ignore-callees|x", "stacks=auto" },
+		{ "call-graph = none", "-n", "stacks=none" },
+		{ "call-graph = fp", "-g", "stacks=fp" },
+		{ "children", "--call-graph|none", "stacks=none" },
+		{ "no-children", "--fields|total", "totals=1" },
+		{ "no-children", "-g", "totals=0" },
+		{ "format = json", "-o|x.html", "html >x.html" },
+		{ "format = json", "-o|x.txt", "text >x.txt" },
+		{ "format = json", "-o|x.out", "json >x.out" },
+		{ "format = json", "--stdio", "frames text >-" },
+		{ "format = json\noutput = x.json", "--tui", "screen" },
+		{ "stdio", "--tui", "screen" },
+		{ "output = x.json", "--stdio", "frames text >-" },
+		{ "output = x.json", "--format|folded", "folded >-" },
+		{ "output = x.json", "--format|json", "json >x.json" },
+		{ "output = x.json", "-o|-", "text >-" },
+		{ "output = x.html", "--annotate|main", "screen" },
+		{ "format = folded", "--baseline-to|2", "report text" },
+		{ "annotate = main", "-o|x.folded", "folded" },
+		{ "every = 5", "--to|3", "every=0 " },
+		{ "every = 5", "-o|x.html", "every=0 " },
+		{ "every = 5", "-o|x-%s.html", "every=5 " },
+		{ "from = 5", "--every|2", "every=2 " },
+		{ "format = html", "--every|2", "text .*every=2 " },
+		{ "zero", "--window|30", "window=30 " },
+		{ "duration = 2", "--to|5", "duration=5;" },
+		{ "duration = 60", "--from|10", "duration=60;" },
+		{ "from = 5", "--duration|2", "screen .*duration=2;" },
+		{ "to = 5", "--from|8", "duration=0;" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		write_file("config", cases[i].config);
+		const char *problem = parse(cases[i].typed, true);
+
+		assert_matches(format("%s against %s: %s", cases[i].config, cases[i].typed,
+				      *problem ? problem : summarise_options()),
+			       format(": .*%s", cases[i].outcome));
+		assert_string_equal(problem, "");
+	}
+	write_file("config", "format = json");
+	assert_matches(parse("-o|x.csv", true), "^2 .*x.csv");
+}
+
 static void test_a_mistake_in_the_config_file_has_its_line(void **state)
 {
 	static const char *const cases[][2] = {
@@ -254,6 +320,70 @@ static void test_mistakes_are_named(void **state)
 		assert_matches(parse(cases[i][0], true), format("^%s", cases[i][1]));
 }
 
+static void test_a_slip_is_named_as_it_was_typed(void **state)
+{
+	static const char *const cases[][2] = {
+		{ "--record|--stdio", "--record needs a value, but --stdio follows" },
+		{ "-o|--|ls", "-o needs a value, but -- follows" },
+		{ "-o|-g", "-o needs a value, but -g follows" },
+		{ "--dsos|-p123", "--dsos needs a value" },
+		{ "--log|-duration|1", "--log needs a value" },
+		{ "-duration|1", "-duration needs two dashes; write --duration$" },
+		{ "-output=x", "-output needs two dashes; write --output$" },
+		{ "-out|x.json", "write --output$" },
+		{ "-dur=1", "write --duration$" },
+		{ "-durration|1", "write --duration$" },
+		{ "-stdio", "write --stdio$" },
+		{ "-help", "write --help$" },
+		{ "-verbos", "write --verbose$" },
+		{ "duration=1", "write --duration," },
+		{ "-o=x.json", "write -o x.json$" },
+		{ "-g|dwarf", "-g takes no value; write --call-graph dwarf$" },
+		{ "-ag|fp,16", "write --call-graph fp,16$" },
+		{ "-gdwarf", "write --call-graph dwarf$" },
+		{ "-g=fp", "write --call-graph fp$" },
+		{ "--call-graph|dwarf|8192", "as in dwarf,8192$" },
+		{ "-s|comm,|dso", "--sort must be one word, as in comm,dso$" },
+		{ "--duration|5|m", "as in 5m$" },
+		{ "--inline|no", "--inline takes no value$" },
+		{ "perf.data", "heattop -i perf.data$" },
+		{ "--stdio\r", "CRLF" },
+		{ "-g\r", "CRLF" },
+		{ "-g|\r", "CRLF" },
+		{ "-o|x.json\r", "CRLF" },
+		{ "--format|json\r", "CRLF" },
+		{ "\u2013duration|1", "typographic dash, U.2013" },
+		{ "-\u2011stdio", "typographic dash" },
+		{ "--duration\u00a01", "special space" },
+		{ "-o|\u201cx.json\u201d", "typographic quote" },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++)
+		assert_matches(format("%s: %s", cases[i][0], parse(cases[i][0], true)),
+			       format(": 2 .*%s", cases[i][1]));
+}
+
+static void test_unusual_but_valid_words_are_no_slips(void **state)
+{
+	static const char *const lines[] = {
+		"--record=--stdio",
+		"-o|-",
+		"-o|-profile.txt",
+		"-o|a\u2013b.txt",
+		"-ox.json",
+		"--symbols|-[NSView draw]",
+		"-gns|comm",
+		"-agF99",
+		"-scomm",
+		"-ssym",
+		"-i|-",
+		"--|ls|-duration",
+	};
+
+	for (size_t i = 0; i < COUNT_OF(lines); i++)
+		expect_accepted(lines[i], true);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -266,9 +396,12 @@ int main(void)
 		TEST(test_a_misspelt_word_gets_the_nearest),
 		TEST(test_a_config_file_as_people_write_it),
 		TEST(test_the_command_line_overrides_the_config_file),
+		TEST(test_no_line_of_the_config_file_defeats_another_typed_option),
 		TEST(test_a_mistake_in_the_config_file_has_its_line),
 		TEST(test_the_manual_and_the_completions_keep_up),
 		TEST(test_mistakes_are_named),
+		TEST(test_a_slip_is_named_as_it_was_typed),
+		TEST(test_unusual_but_valid_words_are_no_slips),
 	};
 
 	return RUN_TESTS(tests);
