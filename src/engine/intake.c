@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/number.h"
+#include "engine/gaps.h"
 #include "engine/recording.h"
 #include "machine/apply.h"
 #include "machine/data.h"
@@ -38,26 +39,36 @@ void model_advance(struct model *model, uint64_t time)
 	open->to = MAX(open->to, time);
 }
 
+static void look_up_maps(struct model *model, struct process *process, uint64_t time)
+{
+	const struct proc_lookup *lookup = &model->lookup;
+	bool has_holes = process->scan_has_holes;
+
+	if (process->pid <= 0 || !lookup->process || model_is_in_gap(model) ||
+	    (process->looked_up_at && time <= process->looked_up_at + LOOK_UP_AT_MOST_EVERY))
+		return;
+	process->looked_up_at = time;
+	if (lookup->process(lookup->context, process->pid) && !has_holes)
+		process->known_in = model->machine.epoch;
+}
+
 /* The thread of a record, once its source has said what it can about anything that we lack. */
 static inline struct thread *known_thread(struct model *model, const struct record *record,
 					  bool needs_maps)
 {
 	struct machine *machine = &model->machine;
 	const struct proc_lookup *lookup = &model->lookup;
-
 	struct thread *thread = machine_thread(machine, record->pid, record->tid);
-	struct process *process = thread->process;
 
-	if (needs_maps && process->known_in != machine->epoch && process->pid > 0 &&
-	    lookup->process &&
-	    (!process->looked_up_at ||
-	     record->time > process->looked_up_at + LOOK_UP_AT_MOST_EVERY)) {
-		process->looked_up_at = record->time;
-		if (lookup->process(lookup->context, process->pid))
-			process->known_in = machine->epoch;
+	if (needs_maps && thread->process->known_in != machine->epoch) {
+		if (thread->process->checked_in != machine->epoch) {
+			gaps_check_process(model, record->pid, record->tid);
+			thread = machine_thread(machine, record->pid, record->tid);
+		}
+		look_up_maps(model, thread->process, record->time);
 	}
 	if (!thread->named && thread->tid > 0 && lookup->thread)
-		lookup->thread(lookup->context, process->pid, thread->tid);
+		lookup->thread(lookup->context, thread->process->pid, thread->tid);
 	thread->named = true;
 	return thread;
 }
@@ -166,6 +177,8 @@ static void take_sample(struct model *model, const struct record *record)
 	const struct stack *stack = NULL;
 	struct code leaf;
 
+	if (model->kernel_code_lost_until)
+		gaps_restore_kernel_code(model);
 	if (mode_is_guest(record->mode) && record->pid <= 0) {
 		leaf = (struct code){ model->dsos.guest, 0 };
 	} else if (mode_is_guest(record->mode)) {
@@ -197,6 +210,8 @@ static void take_sample(struct model *model, const struct record *record)
 		sample_batch_add(&model->batch, key,
 				 (struct location){ leaf.offset, dso_id(leaf.dso) },
 				 MAX(sample->period, 1));
+		if (sample->timed)
+			model->profile.open.timing.weight += MAX(sample->period, 1);
 	} else if (!thread->exited && thread->tid > 0) {
 		key.leaf = profile_location(&model->profile, dso_id(leaf.dso), leaf.offset);
 		waits_note_stack(&model->waits, thread->serial, key, sample->period);
@@ -237,6 +252,13 @@ static void log_loss(const struct record *record)
 		log_warning("records of maps and tasks may have been lost");
 }
 
+void model_apply(struct model *model, const struct record *record)
+{
+	machine_apply(&model->machine, record);
+	if (model->recorder)
+		recording_add(model->recorder, &model->machine, record);
+}
+
 void model_take(void *context, const struct record *record)
 {
 	struct model *model = context;
@@ -264,10 +286,14 @@ void model_take(void *context, const struct record *record)
 	case RECORD_THROTTLE:
 		model->profile.open.throttled++;
 		break;
+	case RECORD_CPU_TIME:
+		model->profile.open.timing.cpu_time += record->cpu_time;
+		break;
 	default:
 		break;
 	}
-	machine_apply(&model->machine, record);
-	if (model->recorder)
-		recording_add(model->recorder, &model->machine, record);
+	struct record believed = *record;
+
+	if (!model->lookup.process || gaps_screen(model, &believed))
+		model_apply(model, &believed);
 }

@@ -65,6 +65,7 @@ void model_begin(struct model *model, const struct origin *origin)
 	model->machine.last_serial = before.last_serial;
 	model->machine.tracks_data = before.tracks_data;
 	model->measured_at = model->collected_at = model->last_activity = 0;
+	model->kernel_code_lost_until = 0;
 }
 
 bool model_end_jobs(struct model *model)

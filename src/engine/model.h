@@ -22,8 +22,8 @@ struct proc_lookup {
 	void (*cgroups)(void *context);
 	/* Has it report an exit that it missed. */
 	void (*exit)(void *context, pid_t pid, pid_t tid, uint64_t time);
-	void *context;
 	void (*kernel_code)(void *context); /* all that the kernel has generated */
+	void *context;
 };
 
 enum pool {
@@ -65,6 +65,7 @@ struct model {
 	struct event_info events[MAX_EVENTS];
 	uint64_t start_time; /* the record time that is 0 in the profile */
 	uint64_t last_activity, cgroups_looked_up_at;
+	uint64_t kernel_code_lost_until; /* 0 once it has been learnt again */
 	bool is_complete;             /* no more records will come */
 	VEC(struct location) callers; /* of the sample in hand */
 

@@ -1,5 +1,6 @@
 #include "engine/recording.h"
 
+#include "base/text.h"
 #include "dso/dso_lookup.h"
 
 void recording_add(struct recorder *recorder, struct machine *machine, const struct record *record)
@@ -8,7 +9,7 @@ void recording_add(struct recorder *recorder, struct machine *machine, const str
 	struct record stored = *record;
 
 	if (record->type == RECORD_MAP && record->mode == MODE_USER && thread &&
-	    !mapping_is_anonymous(&record->map)) {
+	    !mapping_is_anonymous(&record->map) && !text_equal(record->map.path, UNKNOWN_NAME)) {
 		struct file_user user =
 			thread_as_user(thread, &(struct map){ record->map.start, record->map.end,
 							      .mapped_at = record->time });

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/number.h"
+#include "base/text.h"
 #include "dso/dso_lookup.h"
 #include "machine/data.h"
 #include "machine/kernel.h"
@@ -11,11 +12,17 @@ enum {
 	MAX_CGROUPS = 65536
 };
 
+static bool is_in_gap(const struct machine *machine, const struct record *record)
+{
+	return machine->gap_end && record->time <= machine->gap_end;
+}
+
 static void inherit(struct process *child, const struct process *parent)
 {
 	child->maps = map_set_share(parent->maps);
 	child->data_maps = map_set_share(parent->data_maps);
 	child->known_in = parent->known_in;
+	child->checked_in = parent->checked_in;
 	child->most_maps = parent->most_maps;
 	memcpy(child->ancestors + 1, parent->ancestors, sizeof child->ancestors - sizeof(pid_t));
 }
@@ -33,6 +40,8 @@ static void apply_fork(struct machine *machine, const struct record *record)
 		process->ancestors[0] = record->parent.pid;
 		if (parent_process && record->parent.pid > 0)
 			inherit(process, parent_process);
+		if (is_in_gap(machine, record))
+			process->checked_in = 0; /* its exec may be among the lost */
 	}
 	if (parent && parent->named && parent->tid > 0)
 		memcpy(comm, parent->comm, sizeof comm);
@@ -53,7 +62,7 @@ static void apply_comm(struct machine *machine, const struct record *record)
 			thread = machine_add_thread(machine, process, record->tid);
 		process_forget_program(process);
 	}
-	if (record->comm.exec || record->comm.follows_maps)
+	if ((record->comm.exec && !is_in_gap(machine, record)) || record->comm.follows_maps)
 		process->known_in = machine->epoch;
 	if (record->comm.parent)
 		process->ancestors[0] = record->comm.parent;
@@ -126,6 +135,11 @@ static void apply_map(struct machine *machine, const struct record *record)
 {
 	struct thread *thread = machine_thread(machine, record->pid, record->tid);
 
+	if (text_equal(record->map.path, UNKNOWN_NAME)) {
+		map_set_remove(&thread->process->maps, record->map.start, record->map.end);
+		map_set_remove(&thread->process->data_maps, record->map.start, record->map.end);
+		return;
+	}
 	if (machine->tracks_data)
 		data_apply_map(machine, thread, record);
 	if (!record->map.data)
@@ -154,6 +168,15 @@ static void apply_cgroup(struct machine *machine, const struct record *record)
 				   xstrdup(record->cgroup.path));
 }
 
+/* Each CPU's ring has a gap of its own, and one that ends within another's changes nothing. */
+static void apply_loss(struct machine *machine, const struct record *record)
+{
+	if (!record->lost.kernel_code && record->lost.until > machine->gap_end) {
+		machine->gap_end = record->lost.until;
+		machine->epoch++;
+	}
+}
+
 void machine_apply(struct machine *machine, const struct record *record)
 {
 	bool of_a_task = record->pid > 0 && record->tid > 0;
@@ -172,6 +195,6 @@ void machine_apply(struct machine *machine, const struct record *record)
 		apply_exit(machine, record);
 	else if (record->type == RECORD_CGROUP)
 		apply_cgroup(machine, record);
-	else if (record->type == RECORD_LOST && record->lost.side_band)
-		machine->epoch++;
+	else if (record->type == RECORD_LOST)
+		apply_loss(machine, record);
 }

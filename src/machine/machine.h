@@ -20,6 +20,8 @@ struct process {
 	struct map_set *maps;      /* the executable ones */
 	struct map_set *data_maps; /* all, if the machine tracks data */
 	uint32_t known_in; /* the machine's epoch in which all of its maps were last known; or 0 */
+	uint32_t checked_in; /* that in which those that may have changed were withdrawn; or 0 */
+	bool scan_has_holes; /* a reading of /proc is under way, and some of it fell in a gap */
 	uint64_t looked_up_at;
 	size_t most_maps;              /* in either set, before it is thinned */
 	struct dso *generated;         /* once it has run generated code */
@@ -65,6 +67,7 @@ struct machine {
 				   its user to empty */
 	uint64_t generated_code_at; /* when any was last sampled */
 	uint64_t last_serial;       /* the host's serves all */
+	uint64_t gap_end; /* map and task records may be missing up to this time; or 0 */
 	uint32_t epoch;             /* a new one begins whenever map or task records are lost */
 };
 

@@ -123,13 +123,20 @@ static void cut_out(struct map_set *set, const struct map *hole)
 	}
 }
 
+void map_set_remove(struct map_set **set, uint64_t start, uint64_t end)
+{
+	if (start >= end)
+		return;
+	*set = make_private(*set);
+	(*set)->recent[0] = (*set)->recent[1] = NULL;
+	cut_out(*set, &(struct map){ start, end });
+}
+
 void map_set_insert(struct map_set **set, const struct map *map)
 {
 	if (map->start >= map->end)
 		return;
-	*set = make_private(*set);
-	(*set)->recent[0] = (*set)->recent[1] = NULL;
-	cut_out(*set, map);
+	map_set_remove(set, map->start, map->end);
 	add(*set, map);
 	assert(map_set_find(*set, map->start)->end == map->end);
 }

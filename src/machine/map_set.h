@@ -33,6 +33,9 @@ void map_set_release(struct map_set *set);
 /* Trims, splits or removes whatever the map overlaps. *set becomes a copy if it was shared. */
 void map_set_insert(struct map_set **set, const struct map *map);
 
+/* The same, but it leaves a hole. */
+void map_set_remove(struct map_set **set, uint64_t start, uint64_t end);
+
 size_t map_set_count(const struct map_set *set);
 
 /*

@@ -3,6 +3,8 @@
 #include "os/file.h"
 #include "os/procfs.h"
 
+#include <elf.h>
+
 struct task_job {
 	struct job job;
 	const struct host *host;
@@ -10,6 +12,7 @@ struct task_job {
 	uint64_t address;
 	size_t size;
 	void *bytes;
+	struct load_addresses loaded;
 	struct task_subject subject;
 };
 
@@ -72,12 +75,57 @@ static void read_heap_start(struct job *base)
 }
 
 uint64_t task_heap_start(struct workers *workers, const struct host *host, pid_t pid, pid_t tid)
-
 {
 	struct task_job job = { { read_heap_start }, host, pid, tid };
 
 	call_job(workers, &job, "stat");
 	return job.address;
+}
+
+/* The file does not say how wide its words are, but no type takes more than 32 bits. */
+struct load_addresses read_load_addresses(const struct host *host, pid_t tid)
+{
+	auto_fclose FILE *file = file_open("%s/%d/auxv", host->proc, tid);
+	union {
+		Elf64_auxv_t wide[128];
+		Elf32_auxv_t narrow[128];
+	} vector = { 0 };
+	struct load_addresses at = { 0 };
+
+	if (!file || !fread(&vector, 1, sizeof vector, file))
+		return at;
+	bool is_wide = vector.wide[0].a_type <= UINT32_MAX;
+
+	for (size_t i = 0; i < COUNT_OF(vector.wide); i++) {
+		uint64_t type = is_wide ? vector.wide[i].a_type : vector.narrow[i].a_type;
+		uint64_t value = is_wide ? vector.wide[i].a_un.a_val : vector.narrow[i].a_un.a_val;
+
+		if (type == AT_ENTRY)
+			at.entry = value;
+		else if (type == AT_BASE)
+			at.linker = value;
+		else if (type == AT_SYSINFO_EHDR)
+			at.vdso = value;
+	}
+	return at;
+}
+
+static void read_auxiliary_vector(struct job *base)
+{
+	struct task_job *job = (struct task_job *)base;
+
+	job->loaded = read_load_addresses(job->host, job->tid);
+	if (!job->loaded.entry) /* that thread may have exited */
+		job->loaded = read_load_addresses(job->host, job->pid);
+}
+
+struct load_addresses task_load_addresses(struct workers *workers, const struct host *host,
+					  pid_t pid, pid_t tid)
+{
+	struct task_job job = { { read_auxiliary_vector }, host, pid, tid };
+
+	call_job(workers, &job, "auxv");
+	return job.loaded;
 }
 
 static void read_program(struct job *base)

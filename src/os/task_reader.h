@@ -25,5 +25,17 @@ bool task_read_memory(struct workers *workers, const struct host *host, pid_t pi
 /* 0 if unknown. */
 uint64_t task_heap_start(struct workers *workers, const struct host *host, pid_t pid, pid_t tid);
 
+/* Where its last exec put things. Each is 0 if there is none, or if it is unknown. */
+struct load_addresses {
+	uint64_t entry;  /* the program's first instruction */
+	uint64_t linker; /* the start of the dynamic linker */
+	uint64_t vdso;
+};
+
+struct load_addresses task_load_addresses(struct workers *workers, const struct host *host,
+					  pid_t pid, pid_t tid);
+/* The same for a caller that is a job itself. */
+struct load_addresses read_load_addresses(const struct host *host, pid_t tid);
+
 /* The first word of its command line, or NULL. Free it. */
 char *task_program(struct workers *workers, const struct host *host, pid_t pid);

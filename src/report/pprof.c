@@ -145,7 +145,6 @@ static void add_label(struct writer *writer, struct buffer *sample, const char *
 static void add_sample(struct writer *writer, const struct trace *trace)
 {
 	const struct result *result = writer->report->result;
-	bool counts_cycles = result_counts_cores(result) && !result->event.in_nanoseconds;
 	struct buffer sample = { 0 }, packed = { 0 };
 
 	for (size_t i = 0; i < trace->depth; i++)
@@ -153,8 +152,7 @@ static void add_sample(struct writer *writer, const struct trace *trace)
 			   result->traces.steps.items[trace->first_step + i] + UINT64_C(1));
 	add_message(&sample, SAMPLE_LOCATIONS, &packed);
 	add_varint(&packed, trace->amount.samples);
-	add_varint(&packed, counts_cycles
-				    ? trace->amount.samples * (SECOND / result->event.frequency)
+	add_varint(&packed, result->event.timed ? (uint64_t)result_value(result, &result->window, &trace->amount)
 				    : trace->amount.weight);
 	add_message(&sample, SAMPLE_VALUES, &packed);
 	add_label(writer, &sample, "host", writer->report->status->hostname, 0);

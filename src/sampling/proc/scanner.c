@@ -21,7 +21,7 @@ struct range {
 /* What records that /proc may already reflect do to a process. */
 struct changes {
 	pid_t pid;
-	bool replaced; /* by a fork or an exec */
+	bool replaced; /* by a fork or an exec, or by anything if records are lost */
 	VEC(struct range) maps;
 };
 
@@ -37,8 +37,14 @@ struct scan_job {
 	bool has_more;
 };
 
+static bool begins_gap(const struct record *record)
+{
+	return record->type == RECORD_LOST && record->lost.until && !record->lost.kernel_code;
+}
+
 static void note_change(struct changes *changes, const struct record *record)
 {
+	changes->replaced |= begins_gap(record);
 	if (record->pid != changes->pid)
 		return;
 	if (record->type == RECORD_MAP)
@@ -208,6 +214,13 @@ void scanner_observe(struct scanner *scanner, const struct record *record)
 	vec_foreach(job, &scanner->overdue)
 		if ((*job)->changes.maps.count < MOST_MISSED_MAPS)
 			note_change(&(*job)->changes, record);
+	if (!begins_gap(record))
+		return;
+	/* What these have reported so far will be withdrawn. */
+	vec_foreach(scan, &scanner->unfinished) {
+		process_scan_deinit(scan);
+		*scan = (struct process_scan){ .pid = scan->pid, .data = scanner->data };
+	}
 }
 
 void scanner_deinit(struct scanner *scanner)
