@@ -5,6 +5,7 @@
 #include "os/task_reader.h"
 #include "runtime/generated.h"
 #include "runtime/runtimes.h"
+#include "dso/dso_lookup.h"
 
 enum {
 	COMPARED_BYTES = 1024,
@@ -72,6 +73,25 @@ static const struct map *identify_replacement(struct machine *machine, const str
 	return map_set_find(thread->process->maps, address);
 }
 
+/* Where a map of an archive holds a member at `address`, that part becomes a map of the member. */
+static const struct map *enter_archive(const struct thread *thread, const struct map *map,
+				       uint64_t address)
+{
+	uint64_t offset = address - map->start + map->offset;
+	struct archive_member member = dso_for_member(map->dso, offset);
+	struct map part = *map;
+
+	if (!member.dso)
+		return map;
+	part.dso = member.dso;
+	part.start += subtract_or_zero(member.start, map->offset);
+	part.end = address + MIN(map->end - address, member.end - offset);
+	part.offset = subtract_or_zero(map->offset, member.start);
+	use(thread, &part, part.dso);
+	map_set_insert(&thread->process->maps, &part);
+	return map_set_find(thread->process->maps, address);
+}
+
 /* A search passes every map, so a process that has thousands is searched less often. */
 static bool should_seek_runtime(const struct process *process, uint64_t time)
 {
@@ -127,6 +147,8 @@ struct code resolve_user(struct machine *machine, const struct thread *thread, u
 		return (struct code){ machine->dsos->unknown, 0 };
 	if (map->dso)
 		use(thread, map, map->dso);
+	if (map->dso && dso_is_archive(map->dso))
+		map = enter_archive(thread, map, address);
 	/* Some JITs keep their code in a file, to map it twice. */
 	if (!map->dso || dso_is_plain_memory(map->dso))
 		return resolve_generated(machine, thread, address, time);
