@@ -81,7 +81,8 @@ bool find_lasting_maps(const struct machine *machine, const struct thread *threa
 	const struct map *vdso = find_by_base(&files, at.vdso);
 	const struct map *linker = find_by_base(&files, at.linker);
 	/* The vDSO moves at each exec, even of a program that does not. */
-	bool is_same = program && (!at.vdso || (vdso && text_equal(dso_path(vdso->dso), VDSO_NAME)));
+	bool is_same =
+		program && (!at.vdso || (vdso && text_equal(dso_path(vdso->dso), VDSO_NAME)));
 
 	if (is_same)
 		keep_image(&files, program, lasting);

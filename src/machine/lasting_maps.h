@@ -13,4 +13,5 @@ typedef VEC(struct map) map_vec;
  * Appends copies of the lasting maps, in no order. Returns false if the process cannot be shown to
  * run the program that its maps are of.
  */
-bool find_lasting_maps(const struct machine *machine, const struct thread *thread, map_vec *lasting);
+bool find_lasting_maps(const struct machine *machine, const struct thread *thread,
+		       map_vec *lasting);

@@ -67,7 +67,7 @@ struct machine {
 				   its user to empty */
 	uint64_t generated_code_at; /* when any was last sampled */
 	uint64_t last_serial;       /* the host's serves all */
-	uint64_t gap_end; /* map and task records may be missing up to this time; or 0 */
+	uint64_t gap_end;           /* map and task records may be missing up to this time; or 0 */
 	uint32_t epoch;             /* a new one begins whenever map or task records are lost */
 };
 

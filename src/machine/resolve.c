@@ -2,10 +2,10 @@
 
 #include "base/number.h"
 #include "dso/code.h"
+#include "dso/dso_lookup.h"
 #include "os/task_reader.h"
 #include "runtime/generated.h"
 #include "runtime/runtimes.h"
-#include "dso/dso_lookup.h"
 
 enum {
 	COMPARED_BYTES = 1024,

@@ -152,8 +152,9 @@ static void add_sample(struct writer *writer, const struct trace *trace)
 			   result->traces.steps.items[trace->first_step + i] + UINT64_C(1));
 	add_message(&sample, SAMPLE_LOCATIONS, &packed);
 	add_varint(&packed, trace->amount.samples);
-	add_varint(&packed, result->event.timed ? (uint64_t)result_value(result, &result->window, &trace->amount)
-				    : trace->amount.weight);
+	add_varint(&packed, result->event.timed ? (uint64_t)result_value(result, &result->window,
+									 &trace->amount)
+						: trace->amount.weight);
 	add_message(&sample, SAMPLE_VALUES, &packed);
 	add_label(writer, &sample, "host", writer->report->status->hostname, 0);
 	add_label(writer, &sample, "process", trace->process_name, 0);

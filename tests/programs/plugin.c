@@ -1,6 +1,9 @@
 /* A library whose hot function is named by -DHOT=name. */
 #include "work.h"
 
+#ifndef TURNS
+#define TURNS 5000000
+#endif
 #ifndef HOT
 #define HOT hot
 #endif
@@ -9,7 +12,7 @@ void plugin_run(void);
 
 static REAL void HOT(void)
 {
-	spin(5000000);
+	spin(TURNS);
 }
 
 void plugin_run(void)

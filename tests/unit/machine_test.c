@@ -269,8 +269,10 @@ static void test_a_process_is_read_again_only_after_map_records_were_lost(void *
 	world->model.lookup = (struct proc_lookup){ .process = count_call, .context = &scans };
 	for (int second = 1; second <= 4; second++) {
 		world_advance(world, (uint64_t)second * SECOND);
-		world_take(world, (struct record){ RECORD_LOST, .lost = { 5, .side_band = second > 2,
-			.until = second == 4 ? world->time : 0 } });
+		world_take(world,
+			   (struct record){ RECORD_LOST,
+					    .lost = { 5, .side_band = second > 2,
+						      .until = second == 4 ? world->time : 0 } });
 		world_advance(world, world->time + MILLISECOND);
 		world_sample(world, &sample);
 		assert_int_equal(scans, second == 4 ? 2 : 1);
