@@ -265,43 +265,51 @@ Elf_Data *elf_file_data_at(const struct elf_file *file, uint64_t address, uint64
 	return NULL;
 }
 
-static bool find_build_id(Elf_Data *notes, struct build_id *id)
+static bool find_note(Elf_Data *notes, const char *owner, uint32_t type, struct cursor *found)
 {
-	size_t name, content;
+	size_t name, content, size = strlen(owner) + 1;
 	GElf_Nhdr note;
 
 	for (size_t at = 0; notes && (at = gelf_getnote(notes, at, &note, &name, &content));) {
 		const char *bytes = notes->d_buf;
 
-		if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof "GNU" &&
-		    memcmp(bytes + name, "GNU", sizeof "GNU") == 0 &&
-		    note.n_descsz <= MAX_BUILD_ID) {
-			*id = build_id_of(bytes + content, note.n_descsz);
+		/* Go counts the padding as a part of its name. */
+		if (note.n_type == type && note.n_namesz >= size &&
+		    memcmp(bytes + name, owner, size) == 0) {
+			*found = cursor_over(bytes + content, note.n_descsz);
 			return true;
 		}
 	}
 	return false;
 }
 
-struct build_id elf_file_build_id(const struct elf_file *file)
+bool elf_file_note(const struct elf_file *file, const char *owner, uint32_t type,
+		   struct cursor *content)
 {
 	struct elf_section section = { 0 };
-	struct build_id id = { 0 };
 	GElf_Phdr segment;
 
 	/* Sections first: a debug file's segments point at nothing. */
 	while (elf_file_next_section(file, &section))
 		if (section.header.sh_type == SHT_NOTE &&
 		    elf_section_size(&section) <= MAX_NOTES_SIZE &&
-		    find_build_id(elf_section_data(&section), &id))
-			return id;
+		    find_note(elf_section_data(&section), owner, type, content))
+			return true;
 	for (int index = 0; next_segment(file, PT_NOTE, &index, &segment);)
-		if (find_build_id(elf_getdata_rawchunk(file->elf, (int64_t)segment.p_offset,
-						       MIN(segment.p_filesz, MAX_NOTES_SIZE),
-						       ELF_T_NHDR),
-				  &id))
-			break;
-	return id;
+		if (find_note(elf_getdata_rawchunk(file->elf, (int64_t)segment.p_offset,
+						   MIN(segment.p_filesz, MAX_NOTES_SIZE),
+						   ELF_T_NHDR),
+			      owner, type, content))
+			return true;
+	return false;
+}
+
+struct build_id elf_file_build_id(const struct elf_file *file)
+{
+	struct cursor id;
+
+	return elf_file_note(file, "GNU", NT_GNU_BUILD_ID, &id) ? build_id_of(id.at, id.left)
+								: (struct build_id){ 0 };
 }
 
 void elf_layout_init(struct elf_layout *layout, const struct elf_file *file)

@@ -79,6 +79,10 @@ uint64_t elf_dynamic_value(const struct elf_file *file, int64_t tag);
 /* Appends the DT_NEEDED names: the libraries that the dynamic linker loads along with the file. */
 void elf_needed_libraries(const struct elf_file *file, string_vec *names);
 
+/* Finds the first such note. Its content is valid until the file is closed. */
+bool elf_file_note(const struct elf_file *file, const char *owner, uint32_t type,
+		   struct cursor *content);
+
 struct build_id elf_file_build_id(const struct elf_file *file);
 
 /* Where the file's bytes go in memory. */

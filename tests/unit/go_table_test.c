@@ -6,6 +6,7 @@
 #include "os/safe_open.h"
 
 #include <fcntl.h>
+#include <link.h>
 
 /* Leaves ./stripped, and returns the address of main.Host. */
 static uint64_t build_go(const char *flags)
@@ -81,6 +82,16 @@ static void erase_code_base(void)
 				 module.word_size);
 }
 
+static void erase_section_headers(void)
+{
+	auto_close int fd = open("stripped", O_RDWR);
+	ElfW(Ehdr) header;
+
+	assert_int_equal(pread(fd, &header, sizeof header, 0), sizeof header);
+	header.e_shoff = header.e_shnum = header.e_shstrndx = 0;
+	assert_int_equal(pwrite(fd, &header, sizeof header, 0), sizeof header);
+}
+
 static void test_cgo_with_a_header_that_does_not_say_where_the_code_is(void **state)
 {
 	skip_without("go");
@@ -88,6 +99,15 @@ static void test_cgo_with_a_header_that_does_not_say_where_the_code_is(void **st
 
 	check_stripped(host);
 	erase_code_base();
+	check_stripped(host);
+}
+
+static void test_without_section_headers(void **state)
+{
+	skip_without("go");
+	uint64_t host = build_go("");
+
+	erase_section_headers();
 	check_stripped(host);
 }
 
@@ -103,6 +123,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(test_cgo_with_a_header_that_does_not_say_where_the_code_is),
+		TEST(test_without_section_headers),
 		TEST(test_pointers_that_only_relocations_have),
 	};
 
