@@ -1,6 +1,7 @@
 /* Does a known amount of something, of the kind that the first argument names, and ends. */
 #include "work.h"
 
+#include <signal.h>
 #include <sys/mman.h>
 #include <time.h>
 
@@ -45,14 +46,20 @@ static REAL void burst(long milliseconds)
 			spin(100000);
 }
 
-/* Usage: tallies faults|maps|bursts AMOUNT [FILE]. With FILE it starts once that is there, and
- * stays. */
+/*
+ * Usage: tallies faults|maps|bursts AMOUNT [FILE]
+ * With FILE it starts once that is there, removes it when it is done, and stays until SIGUSR1.
+ */
 int main(int count, char **arguments)
 {
 	if (count < 3)
 		return EXIT_FAILURE;
 	long amount = strtol(arguments[2], NULL, 10);
+	sigset_t ending;
 
+	sigemptyset(&ending);
+	sigaddset(&ending, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &ending, NULL);
 	if (count > 3)
 		await_file(arguments[3]);
 	if (strcmp(arguments[1], "faults") == 0)
@@ -62,8 +69,11 @@ int main(int count, char **arguments)
 	else
 		burst(amount);
 	if (count > 3) {
+		int number;
+
 		unlink(arguments[3]);
-		pause();
+		sigwait(&ending, &number);
+		fault(1);
 	}
 	return EXIT_SUCCESS;
 }

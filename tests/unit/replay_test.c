@@ -1,5 +1,5 @@
 /* Recordings that are put together here, word by word. */
-#include "tests/support/support.h"
+#include "tests/support/streams.h"
 
 #include "perfdata/perf_data.h"
 #include "perfdata/replay.h"
@@ -9,42 +9,6 @@
 #ifdef HAVE_ZSTD
 #include <zstd.h>
 #endif
-
-#define PAIR(low, high) ((uint64_t)(high) << 32 | (low))
-#define PLAIN (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME)
-#define ADD(out, type, misc, ...)                                      \
-	add_record(out, type, misc, (const uint64_t[]){ __VA_ARGS__ }, \
-		   sizeof(const uint64_t[]){ __VA_ARGS__ })
-
-static void add_record(struct buffer *out, uint32_t type, uint16_t misc, const void *body,
-		       size_t size)
-{
-	struct perf_event_header header = { type, misc, (uint16_t)(sizeof header + size) };
-
-	buffer_append(out, (const char *)&header, sizeof header);
-	buffer_append(out, body, size);
-}
-
-static void add_sample(struct buffer *out, uint64_t id, uint64_t ip, uint64_t time)
-{
-	ADD(out, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, id, ip, PAIR(7, 7), time);
-}
-
-/* In the form for pipes, with an attr of any size. */
-static void add_event(struct buffer *out, struct perf_event_attr attr, uint32_t size, uint64_t id)
-{
-	char body[512] = "";
-
-	if (!out->length) {
-		buffer_add(out, PERF_DATA_MAGIC);
-		encode_u64(out, PIPE_HEADER_SIZE);
-	}
-	attr.size = size;
-	attr.sample_id_all = 1;
-	memcpy(body, &attr, MIN(size, sizeof attr));
-	memcpy(body + size, &id, sizeof id);
-	add_record(out, TOOL_ATTR, 0, body, size + sizeof id);
-}
 
 static void describe(void *text, const struct record *record)
 {
