@@ -88,7 +88,7 @@ static void close_recording(struct feed *base)
 static bool selects_by_time(const struct engine_settings *settings)
 {
 	for (size_t i = 0; i < MAX_MARKS; i++)
-		if (settings->history.marks[i])
+		if (settings->history.marks[i] && settings->history.marks[i] != FOREVER)
 			return true;
 	return settings->duration || settings->paced;
 }

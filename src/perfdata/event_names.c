@@ -14,7 +14,7 @@ static void give_name(struct recorded_event *event, const char *name, size_t siz
 {
 	if (!name || !size || !*name)
 		return;
-	snprintf(event->spec.name, NAME_SIZE, "%.*s", (int)MIN(size, NAME_SIZE), name);
+	snprintf(event->spec.name, NAME_SIZE, "%.*s", (int)MIN(size, NAME_SIZE - 1), name);
 	event->is_named = true;
 }
 
@@ -32,7 +32,7 @@ void event_names_add_descriptions(struct catalogue *catalogue, struct cursor in)
 			give_name(&catalogue->events.items[i], name, size);
 		else if (name && !catalogue->events.count)
 			vec_push(&catalogue->early_names,
-				 xasprintf("%.*s", (int)MIN(size, NAME_SIZE), name));
+				 xasprintf("%.*s", (int)MIN(size, NAME_SIZE - 1), name));
 		cursor_take(&in, ids * sizeof(uint64_t));
 	}
 }
@@ -85,7 +85,7 @@ static void read_formats(struct catalogue *catalogue, struct cursor *in, const c
 {
 	for (uint32_t count = cursor_u32(in); count && !in->failed; count--) {
 		struct cursor format = take_sized(in);
-		char head[2 * NAME_SIZE] = "", name[NAME_SIZE];
+		char head[2 * NAME_SIZE] = "";
 
 		if (format.left)
 			memcpy(head, format.at, MIN(format.left, sizeof head - 1));
@@ -95,8 +95,9 @@ static void read_formats(struct catalogue *catalogue, struct cursor *in, const c
 
 		if (!event || !number)
 			continue;
-		snprintf(name, sizeof name, "%s:%s", system, event);
-		name_tracepoint(catalogue, strtoull(number, NULL, 10), name, sizeof name);
+		auto_free char *name = xasprintf("%.*s:%s", NAME_SIZE, system, event);
+
+		name_tracepoint(catalogue, strtoull(number, NULL, 10), name, strlen(name));
 	}
 }
 

@@ -6,16 +6,6 @@ static double samples_of_event(const json_t *report, size_t event)
 	return number_in(json_array_get(json_object_get(report, "events"), event), "samples");
 }
 
-static double sum_of_rows(const json_t *report, const char *member)
-{
-	const json_t *rows = json_object_get(report, "rows");
-	double sum = 0;
-
-	for (size_t i = 0; i < json_array_size(rows); i++)
-		sum += number_in(json_array_get(rows, i), member);
-	return sum;
-}
-
 static void test_an_events_own_period_holds_beside_a_frequency(void **state)
 {
 	need_sampling();
@@ -34,8 +24,7 @@ static void test_an_events_own_period_holds_beside_a_frequency(void **state)
 
 static void assert_cpu_time(const json_t *report, double seconds)
 {
-	assert_between(sum_of_rows(report, "cores") * number_in(report, "seconds"), 0.6 * seconds,
-		       1.5 * seconds);
+	assert_between(cpu_seconds_in(report), 0.6 * seconds, 1.5 * seconds);
 }
 
 static void test_a_clock_that_is_too_fast_still_gives_the_cores(void **state)

@@ -58,6 +58,21 @@ double number_in(const json_t *object, const char *member)
 	return json_number_value(json_object_get(object, member));
 }
 
+double sum_of_rows(const json_t *report, const char *member)
+{
+	const json_t *rows = json_object_get(report, "rows");
+	double sum = 0;
+
+	for (size_t i = 0; i < json_array_size(rows); i++)
+		sum += number_in(json_array_get(rows, i), member);
+	return sum;
+}
+
+double cpu_seconds_in(const json_t *report)
+{
+	return sum_of_rows(report, "cores") * number_in(report, "seconds");
+}
+
 const char *notices_of(const json_t *report)
 {
 	return keep(json_dumps(json_object_get(report, "notices"), 0));

@@ -13,6 +13,8 @@ PRINTF_LIKE(1) json_t *report(const char *pattern, ...);
 PRINTF_LIKE(1) const char *folded(const char *pattern, ...);
 
 double number_in(const json_t *object, const char *member);
+double sum_of_rows(const json_t *report, const char *member);
+double cpu_seconds_in(const json_t *report);
 const char *notices_of(const json_t *report);
 
 /*

@@ -58,6 +58,14 @@ static void test_cycles_are_the_default(void **state)
 	assert_shares(json);
 }
 
+static void test_cycles_at_a_frequency_give_the_cores_of_a_partly_busy_cpu(void **state)
+{
+	json_t *json = report(
+		"--duration 60 --sort pid -e cycles -F 499 -- /programs/tallies bursts 2000");
+
+	assert_between(cpu_seconds_in(json), 1.5, 2.6);
+}
+
 static void test_multiplexed_events_are_scaled_and_marked(void **state)
 {
 	const char *events =
@@ -75,6 +83,7 @@ int main(void)
 		TEST(test_through_libc_signals_and_the_plt),
 		TEST(test_by_frame_pointer),
 		TEST(test_cycles_are_the_default),
+		TEST(test_cycles_at_a_frequency_give_the_cores_of_a_partly_busy_cpu),
 		TEST(test_multiplexed_events_are_scaled_and_marked),
 	};
 

@@ -106,6 +106,63 @@ static void test_a_cpu_that_was_offline_at_the_start(void **state)
 			 format("taskset -p 2 %d", pid));
 }
 
+#define RATE_LIMIT "/proc/sys/kernel/perf_event_max_sample_rate"
+
+static void test_events_are_reopened_under_a_lower_limit(void **state)
+{
+	pid_t pid = start("/programs/shares");
+
+	shell("taskset -p 1 %d && echo 0 >" SECOND_CPU " && echo 5000 >" RATE_LIMIT, pid);
+	await_second_cpu(format("-p %d", pid), "echo 300 >" RATE_LIMIT " && echo 1 >" SECOND_CPU,
+			 format("taskset -p 2 %d", pid));
+	shell("echo 5000 >" RATE_LIMIT);
+	assert_matches(shell("tail -n 1 reports"), "max_sample_rate fell to 300");
+}
+
+static void test_new_processes_are_sampled_under_a_lower_limit(void **state)
+{
+	shell("echo 2 >/proc/sys/kernel/perf_event_paranoid && echo 5000 >" RATE_LIMIT);
+	shell("cp $HEATTOP .");
+	launch(AS_NOBODY "sleep 300");
+	pid_t profiler =
+		launch(AS_NOBODY "./heattop -e cpu-clock --format json --every 0.5 >reports");
+
+	await("test -s reports");
+	shell("echo 300 >" RATE_LIMIT);
+	start(AS_NOBODY "/programs/shares");
+	await("grep -q '\"symbol\": \"half\"' reports");
+	shell("kill %d", profiler);
+	assert_int_equal(await_exit(profiler), 0);
+	shell("echo 3 >/proc/sys/kernel/perf_event_paranoid && echo 5000 >" RATE_LIMIT);
+}
+
+static void test_a_throttled_clock_still_gives_the_cores(void **state)
+{
+	shell("echo 250 >" RATE_LIMIT);
+	json_t *json =
+		report("--duration 60 --sort pid -c 100000 -- /programs/tallies bursts 2000");
+
+	shell("echo 5000 >" RATE_LIMIT);
+	assert_between(cpu_seconds_in(json), 1.5, 2.6);
+}
+
+static void test_a_unit_under_cgroup_v1(void **state)
+{
+	pid_t inside = start("/programs/shares");
+
+	start_hashing();
+	shell("mkdir systemd events && /busybox mount -t cgroup -o none,name=systemd none systemd && /busybox mount -t cgroup -o perf_event none events");
+	shell("mkdir -p systemd/system.slice/web.service systemd/system.slice/idle.service && echo %d >systemd/system.slice/web.service/cgroup.procs",
+	      inside);
+	json_t *json = report("--duration 2 -G web.service");
+	struct outcome of_idle = attempt("$HEATTOP --duration 1 -G idle.service");
+
+	shell("/busybox umount systemd events");
+	assert_between(share(json, "comm=shares;"), 100, 100);
+	assert_matches(notices_of(json), "cgroup v1 .* web.service");
+	assert_matches(of_idle.err, "idle.service has no processes");
+}
+
 static void test_a_kvm_guest(void **state)
 {
 	shell("/load kvm-amd");
@@ -137,7 +194,11 @@ int main(void)
 		TEST(test_debians_default_refuses_an_ordinary_user),
 		TEST(test_a_cpu_that_goes_and_comes_back),
 		TEST(test_a_cpu_that_was_offline_at_the_start),
+		TEST(test_events_are_reopened_under_a_lower_limit),
+		TEST(test_new_processes_are_sampled_under_a_lower_limit),
+		TEST(test_a_throttled_clock_still_gives_the_cores),
 		TEST(test_a_kvm_guest),
+		TEST(test_a_unit_under_cgroup_v1),
 	};
 
 	return RUN_TESTS(tests);
