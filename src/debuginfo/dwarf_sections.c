@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 
+#include <dwarf.h>
 #include <errno.h>
 
 static const char *const section_names[DEBUG_SECTION_COUNT] = {
@@ -75,6 +76,39 @@ static int read_pieces(struct dwarf_sections *sections, const piece_vec *pieces,
 	return 0;
 }
 
+/* Steps over the attributes of one abbreviation. */
+static bool has_attribute(struct cursor *in, uint64_t wanted)
+{
+	bool found = false;
+
+	for (;;) {
+		uint64_t name = cursor_uleb128(in), form = cursor_uleb128(in);
+
+		if (!name && !form)
+			return found;
+		if (form == DW_FORM_implicit_const)
+			cursor_uleb128(in);
+		found |= name == wanted;
+	}
+}
+
+/*
+ * libdw takes a skeleton of DWARF 4 for a split unit if it has children, and then finds no lines.
+ * With -fsplit-dwarf-inlining, clang gives it copies of some entries, so these are hidden.
+ */
+static void hide_children_of_skeletons(struct dwarf_sections *sections)
+{
+	for (struct cursor in = sections->parts.of[DEBUG_ABBREV]; in.left;) {
+		if (!cursor_uleb128(&in)) /* its code, or the end of a unit's table */
+			continue;
+		cursor_uleb128(&in); /* its tag */
+		uint8_t *has_children = (uint8_t *)cursor_take(&in, 1);
+
+		if (has_children && has_attribute(&in, DW_AT_GNU_dwo_name))
+			*has_children = DW_CHILDREN_no;
+	}
+}
+
 int dwarf_sections_read(struct dwarf_sections *sections, const struct elf_file *file, size_t limit)
 {
 	piece_vec pieces = { 0 };
@@ -83,6 +117,8 @@ int dwarf_sections_read(struct dwarf_sections *sections, const struct elf_file *
 	int problem = read_pieces(sections, &pieces, limit);
 
 	vec_free(&pieces);
+	if (!problem && sections->parts.of[DEBUG_ADDR].left)
+		hide_children_of_skeletons(sections);
 	return problem;
 }
 

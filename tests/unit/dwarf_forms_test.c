@@ -111,7 +111,7 @@ static void test_split_by_clang(void **state)
 {
 	skip_without("clang++");
 	skip_without("llvm-dwp");
-	check_split("clang++", "-gdwarf-4 -ffunction-sections", "llvm-dwp");
+	check_split("clang++", "-gdwarf-4 -ffunction-sections -fsplit-dwarf-inlining", "llvm-dwp");
 	check_split("clang++", "-gdwarf-5 -fdebug-types-section", "llvm-dwp");
 }
 
