@@ -4,8 +4,12 @@
 #include "base/text.h"
 #include "cli/parse_options.h"
 #include "cli/resolve_options.h"
+#include "debuginfo/dwarf_info.h"
+#include "debuginfo/go_position.h"
+#include "debuginfo/shared_link.h"
 #include "debuginfo/source_text.h"
 #include "elf/elf_symbols.h"
+#include "elf/zip.h"
 #include "engine/collect.h"
 #include "engine/intake.h"
 #include "os/file.h"
@@ -186,6 +190,7 @@ static void fuzz_elf(struct cursor input)
 {
 	auto_free char *bytes = xcopy(input.at, input.left);
 	CLEANUP(elf_file_close) struct elf_file file = { 0 };
+	CLEANUP(string_vec_free) string_vec needed = { 0 };
 	struct elf_symbols functions;
 	struct go_function function;
 	int32_t value;
@@ -193,17 +198,69 @@ static void fuzz_elf(struct cursor input)
 	if (!elf_file_open_memory(&file, bytes, input.left))
 		return;
 	elf_file_build_id(&file);
+	elf_needed_libraries(&file, &needed);
 	elf_symbols_read(&functions, &file, NULL);
 	elf_symbols_deinit(&functions);
 	struct go_table *table = go_table_load(&file);
 
 	for (uint64_t address = 0x401000; table && address < 0x403000; address += 37) {
 		if (go_table_find(table, address, &function)) {
+			struct source_position *position = xcalloc(1, sizeof *position);
+
 			go_frame_size(table, &function, address, &value);
-			go_source_line(table, &function, address, &value);
+			go_position_look_up(table, &function, address, position);
+			source_position_destroy(position);
 		}
 	}
 	go_table_destroy(table);
+}
+
+static void fuzz_zip(struct cursor input)
+{
+	CLEANUP(zip_members_free) zip_member_vec members = { 0 };
+
+	store(input);
+	auto_close int fd = open_regular("input");
+
+	zip_list_mappable(fd, &members);
+	vec_foreach(member, &members)
+		if (member->size > input.left || member->start > input.left - member->size ||
+		    zip_member_at(&members, member->start + member->size - 1) != member)
+			abort();
+}
+
+/* tests/fuzz/run links the code at 0x1000. A program that names a dwz file serves as that too. */
+static void look_up_positions(const char *program, const char *split)
+{
+	auto_close int fd = open_regular(program), split_fd = open_regular(split);
+	CLEANUP(elf_file_close) struct elf_file split_file = { 0 };
+	struct dwarf_info *info = dwarf_info_load(fd, fd);
+
+	if (elf_file_open(&split_file, split_fd))
+		shared_file_id(&split_file);
+	for (uint64_t address = 0x1000; info && address < 0x1200; address += 7) {
+		struct source_position *position = xcalloc(1, sizeof *position);
+
+		if (dwarf_info_next_skeleton(info, address) && split_file.elf)
+			dwarf_info_add_split_file(info, address, &split_file);
+		dwarf_info_look_up(info, address, position);
+		source_position_destroy(position);
+	}
+	dwarf_info_destroy(info);
+}
+
+/* Compressed sections, skeletons and links to dwz files. */
+static void fuzz_dwarf(struct cursor input)
+{
+	store(input);
+	look_up_positions("input", "package");
+}
+
+/* A .dwo file or a package. */
+static void fuzz_split_dwarf(struct cursor input)
+{
+	store(input);
+	look_up_positions("skeletons", "input");
 }
 
 static void fuzz_events(struct cursor input)
@@ -314,7 +371,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		{ "elf", fuzz_elf },           { "go_table", fuzz_elf },
 		{ "events", fuzz_events },     { "options", fuzz_options },
 		{ "config", fuzz_config },     { "source", fuzz_source },
-		{ "unwinder", fuzz_unwinder },
+		{ "unwinder", fuzz_unwinder }, { "zip", fuzz_zip },
+		{ "dwarf", fuzz_dwarf },       { "split_dwarf", fuzz_split_dwarf },
 	};
 	const char *chosen = getenv("FUZZ_TARGET");
 
