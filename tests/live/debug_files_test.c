@@ -71,9 +71,9 @@ static void test_a_dwz_file_that_only_debuginfod_has(void **state)
 	skip_without("debuginfod");
 	skip_without("dwz");
 	skip_without("ip");
-	build("shares", "shares", "-g");
+	build("shares", "shares", "-g -Wl,--build-id=0x" LONG_ID);
 	shell("cp shares twin && dwz -m shared.dwz -M /nowhere/shared.dwz shares twin && "
-	      "mkdir served && mv shared.dwz served");
+	      "mkdir served && mv shared.dwz served && cp shares served");
 	assert_not_inlined("lacks the dwz file");
 #ifdef HAVE_DEBUGINFOD
 	const char *client = format("%s -e cpu-clock --format folded --dsos shares",
@@ -82,6 +82,10 @@ static void test_a_dwz_file_that_only_debuginfod_has(void **state)
 	/* The server may still be indexing its files. */
 	await("%s -- ./shares 500 | grep -q spin_.i.", client);
 	assert_inlined(shell("%s -- ./shares 1500", client));
+
+	/* As a distribution has it, the debug file comes from the server too. */
+	shell("strip shares");
+	await("%s -- ./shares 500 | grep -q spin_.i.", client);
 #endif
 }
 
