@@ -61,6 +61,21 @@ static bool are_comparable(const struct event_spec *before, const struct event_i
 	return strncmp(before->name, now->name, length) == 0 && strchr(":", before->name[length]);
 }
 
+/* Makes the weights of a timed clock the CPU time that they stand for, as any other clock's are. */
+static void apply_timing(struct slice *reference, size_t event)
+{
+	struct timing timing = reference->timing;
+
+	reference->timing = (struct timing){ 0 };
+	if (!timing.weight || !timing.cpu_time)
+		return;
+	double factor = (double)timing.cpu_time / (double)timing.weight;
+
+	vec_foreach(cell, &reference->cells[MEASURE_SAMPLES])
+		if (cell->key.event == event)
+			cell->weight = (uint64_t)((double)cell->weight * factor);
+}
+
 bool baseline_match(const struct baseline *baseline, struct run_state *run, struct error *error)
 {
 	const event_spec_vec *events = &baseline->events;
@@ -70,7 +85,10 @@ bool baseline_match(const struct baseline *baseline, struct run_state *run, stru
 	size_t kept = 0;
 
 	memset(place_of, UINT8_MAX, sizeof place_of);
-
+	vec_foreach(event, events)
+		if (event->timed && event_is_clock(&event->attr))
+			apply_timing(&run->model.profile.reference,
+				     (size_t)(event - events->items));
 	for (size_t now = 0; now < run->status.event_count; now++) {
 		for (size_t before = 0; before < events->count; before++) {
 			if (place_of[before] == UINT8_MAX &&

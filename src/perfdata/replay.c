@@ -69,6 +69,29 @@ static void locate(struct catalogue *catalogue)
 		origin->is_here && origin->started_at + clock_read(CLOCK_BOOTTIME) > now;
 }
 
+static void explain_rates(const struct replay *replay)
+{
+	struct notices *notices = replay->notices;
+
+	if (!replay_has_field(replay, PERF_SAMPLE_TIME))
+		notices_set(
+			notices, "no-times",
+			N_("%s has samples without times, so its length and its rates are unknown."),
+			replay->path);
+	else if (!replay_has_rates(replay))
+		notices_set(
+			notices, "no-periods",
+			N_("%s has samples without periods, so its rates are unknown, and each sample counts the same."),
+			replay->path);
+	vec_foreach(event, &replay->events)
+		if (event_is_clock(&event->attr) && !event->timed &&
+		    rate_needs_timing(&event->attr, UINT64_MAX))
+			notices_set(
+				notices, "fast-clock",
+				N_("%s was recorded at a rate at which it can skip ticks, so its cores may be too low."),
+				event->name);
+}
+
 struct replay *replay_open(const char *path, const struct scope *scope, struct notices *notices,
 			   struct workers *workers, struct error *error)
 {
@@ -88,16 +111,7 @@ struct replay *replay_open(const char *path, const struct scope *scope, struct n
 		notices_set(notices, "events",
 			    N_("Only the first %d events of the recording are shown, of %zu."),
 			    MAX_EVENTS, MAX_EVENTS + left_out);
-	if (!replay_has_field(replay, PERF_SAMPLE_TIME))
-		notices_set(
-			notices, "no-times",
-			N_("%s has samples without times, so its length and its rates are unknown."),
-			replay->path);
-	else if (!replay_has_rates(replay))
-		notices_set(
-			notices, "no-periods",
-			N_("%s has samples without periods, so its rates are unknown, and each sample counts the same."),
-			replay->path);
+	explain_rates(replay);
 	locate(catalogue);
 	log_info("reading %s, with %zu events, from '%s' with Linux %s", replay->path,
 		 replay->events.count, catalogue->origin.hostname, catalogue->origin.release);
@@ -324,6 +338,11 @@ static void take_kernel_record(struct replay *replay, const struct perf_event_he
 		complete_and_pass(replay, event, record);
 		return;
 	}
+	if (bytes->type == PERF_RECORD_LOST && record.lost.count && !replay->losses.reported)
+		notices_set(
+			replay->notices, "perf-losses",
+			N_("perf lost records while it wrote %s. If maps were among them, later samples can have wrong names or none."),
+			replay->path);
 	if (recorded_losses_take(&replay->losses, &record, bytes, &event->layout, &replay->order))
 		return;
 	/* Records without times keep their order, but samples must still wait for their chains. */

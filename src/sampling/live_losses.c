@@ -41,6 +41,15 @@ static void queue_loss(struct live *live, enum channel_name name, uint64_t count
 	explain_lost_changes(live, name, span.to);
 }
 
+/* Some kernels count the ticks that a fast clock skips as lost, although its ring has room. */
+static bool may_skip_ticks(const struct live *live)
+{
+	vec_foreach(event, &live->planner.events)
+		if (event->timed && event_is_clock(&event->attr))
+			return live->planner.access.lost_counts;
+	return false;
+}
+
 /* Returns the time up to which the channel's losses are known. */
 static uint64_t queue_losses_of(struct live *live, enum channel_name name)
 {
@@ -51,6 +60,13 @@ static uint64_t queue_losses_of(struct live *live, enum channel_name name)
 	if (!full->to)
 		live->losses[name].found_at = overflow.span.to;
 	span_cover(full, overflow.span);
+	if (name == SAMPLES && may_skip_ticks(live)) {
+		uint64_t now = clock_now();
+
+		span_cover(full,
+			   (struct span){ MAX(live->ticks_counted_at, live->start_time), now });
+		live->ticks_counted_at = now;
+	}
 	if (!full->to)
 		return FOREVER;
 	uint64_t count = take_unreported(live, name);

@@ -58,7 +58,7 @@ struct live {
 	struct scanner scanner;
 	struct record_sink sink;
 	struct notices *notices;
-	uint64_t start_time, complete_until, discovered_at, rate_checked_at;
+	uint64_t start_time, complete_until, discovered_at, rate_checked_at, ticks_counted_at;
 	bool behind;
 	uint32_t stack_copy, most_stack_copy;
 	struct {

@@ -63,14 +63,29 @@ static void choose_rate(const struct planner *planner, struct perf_event_attr *a
 			most, asked);
 }
 
+static void slow_down_clock(struct event_spec *event, uint64_t most, struct notices *notices)
+{
+	if (event_is_clock(&event->attr) &&
+	    rate_limit(&event->attr, rate_punctual_for_clocks(most)))
+		notices_set(
+			notices, "second-clock",
+			N_("%s is sampled at %" PRIu64
+			   " Hz, as only one event can be corrected for the ticks that a faster clock skips."),
+			event->name, rate_of(&event->attr));
+}
+
 /* One event at most gets a timer, which counts in the same privilege levels. */
-static void choose_timer(struct planner *planner)
+static void choose_timer(struct planner *planner, struct notices *notices)
 {
 	uint64_t most = planner->access.max_frequency;
 
 	vec_foreach(event, &planner->events) {
 		if (!rate_needs_timing(&event->attr, most))
 			continue;
+		if (planner->timer.sample_period) {
+			slow_down_clock(event, most, notices);
+			continue;
+		}
 		event->timed = true;
 		planner->timer = (struct perf_event_attr){
 			.type = PERF_TYPE_SOFTWARE,
@@ -81,7 +96,6 @@ static void choose_timer(struct planner *planner)
 			.exclude_hv = event->attr.exclude_hv,
 			.exclude_idle = 1,
 		};
-		return;
 	}
 }
 
@@ -165,7 +179,7 @@ static bool choose_events(struct planner *planner, const struct host *host, stru
 				notices, "user-only",
 				N_("Time in the kernel is not sampled. To include it, run heattop with sudo, or: sudo sysctl kernel.perf_event_paranoid=1"));
 	}
-	choose_timer(planner);
+	choose_timer(planner, notices);
 	return true;
 }
 

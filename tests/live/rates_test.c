@@ -37,6 +37,25 @@ static void test_a_clock_that_is_too_fast_still_gives_the_cores(void **state)
 	assert_cpu_time(json, 0.3);
 	assert_matches(notices_of(json), "Sampling at [0-9]+ Hz");
 	assert_cpu_time(parse_report(shell("$HEATTOP -i out.data --sort comm --format json")), 0.3);
+	json = report("--duration 60 --sort comm --baseline out.data -- ./tallies bursts 300");
+	const json_t *row = json_array_get(json_object_get(json, "rows"), 0);
+
+	assert_between(number_in(json_object_get(row, "baseline"), "cores") *
+			       number_in(json_object_get(json, "baseline"), "seconds"),
+		       0.18, 0.45);
+}
+
+static void test_a_second_fast_clock_is_slowed(void **state)
+{
+	need_sampling();
+	build("tallies", "tallies", "");
+	shell("$HEATTOP --stdio -c 2000 -e cpu-clock,task-clock -- ./tallies bursts 300 >text");
+	char *second;
+	double first =
+		strtod(shell("awk '$3 == \"cores\" { print $2 }' text | tail -n 2"), &second);
+
+	assert_matches(shell("cat text"), "task-clock is sampled at [0-9]+ Hz");
+	assert_between(strtod(second, NULL), 0.6 * first, 1.5 * first);
 }
 
 int main(void)
@@ -44,6 +63,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(test_an_events_own_period_holds_beside_a_frequency),
 		TEST(test_a_clock_that_is_too_fast_still_gives_the_cores),
+		TEST(test_a_second_fast_clock_is_slowed),
 	};
 
 	return RUN_TESTS(tests);

@@ -74,6 +74,7 @@ static void test_a_loss_belongs_to_the_time_before_its_record(void **state)
 	ADD(&file, PERF_RECORD_LOST, 0, 1, 2000, PAIR(7, 7), 3 * SECOND, 1);
 	add_sample(&file, 1, 0xa, 3 * SECOND);
 	assert_between(number_in(report_on(&file, "--to 1"), "lost"), 950, 1050);
+	assert_matches(notices_of(report_on(&file, "")), "If maps were among them");
 }
 
 static void test_a_missing_cpu_is_unknown(void **state)
@@ -128,6 +129,21 @@ static void test_only_a_clocks_period_follows_from_its_frequency(void **state)
 	assert_true(json_is_null(in_first_row(json, "cores")));
 	assert_true(json_is_null(in_first_row(json, "period")));
 	assert_matches(notices_of(json), "without periods");
+}
+
+static void test_a_clock_ticks_no_faster_than_the_kernel_lets_it(void **state)
+{
+	auto_buffer struct buffer file = { 0 };
+	struct perf_event_attr attr = clock_with(PLAIN);
+
+	attr.sample_period = 500;
+	add_event(&file, attr, 128, 1);
+	for (uint64_t i = 0; i < 1000; i++)
+		add_sample(&file, 1, 0xa, SECOND + i * 10000);
+	json_t *json = report_on(&file, "");
+
+	assert_between(sum_of_rows(json, "cores"), 0.99, 1.01);
+	assert_matches(notices_of(json), "can skip ticks");
 }
 
 static void describe(void *text, const struct record *record)
@@ -281,6 +297,7 @@ int main(void)
 		TEST(test_a_missing_cpu_is_unknown),
 		TEST(test_without_times_there_are_no_rates),
 		TEST(test_only_a_clocks_period_follows_from_its_frequency),
+		TEST(test_a_clock_ticks_no_faster_than_the_kernel_lets_it),
 		TEST(test_deferred_chains_join_their_own_samples),
 		TEST(test_our_own_recordings_keep_their_gaps),
 		TEST(test_an_event_is_named_by_a_record_at_any_place),

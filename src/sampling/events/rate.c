@@ -29,10 +29,15 @@ uint64_t rate_safe_for_clocks(uint64_t most)
 	return MAX(most / 2, 1);
 }
 
+uint64_t rate_punctual_for_clocks(uint64_t most)
+{
+	return MIN(rate_safe_for_clocks(most), FASTEST_PUNCTUAL_CLOCK);
+}
+
 bool rate_needs_timing(const struct perf_event_attr *attr, uint64_t most)
 {
 	if (event_is_clock(attr))
-		return rate_of(attr) > MIN(rate_safe_for_clocks(most), FASTEST_PUNCTUAL_CLOCK);
+		return rate_of(attr) > rate_punctual_for_clocks(most);
 	return event_measures_time(attr) && attr->freq;
 }
 

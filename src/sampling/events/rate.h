@@ -24,6 +24,9 @@ bool rate_needs_timing(const struct perf_event_attr *attr, uint64_t most);
 /* The fastest that a clock can tick under that limit without being throttled now and then. */
 uint64_t rate_safe_for_clocks(uint64_t most);
 
+/* The fastest at which it also skips next to no ticks. */
+uint64_t rate_punctual_for_clocks(uint64_t most);
+
 /* Whether its samples stand for different amounts, which only PERF_SAMPLE_PERIOD tells. */
 bool rate_needs_period_field(const struct perf_event_attr *attr);
 
