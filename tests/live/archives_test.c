@@ -22,6 +22,12 @@ static const char *build_both(const char *first, const char *second)
 	return format("%s %s", build_library(first), build_library(second));
 }
 
+static json_t *replay(const char *options)
+{
+	return parse_report(
+		shell("$HEATTOP -i perf.data --format json --sort dso,symbol %s", options));
+}
+
 static void assert_both(const json_t *json)
 {
 	assert_between(share(json, "dso=libone.so;.*symbol=one;"), 25, 75);
@@ -42,7 +48,9 @@ static void test_members_have_names_callers_and_inlined_frames(void **state)
 				   "main;plugin_run;(one|two);spin_.i.;"),
 		       95, 100);
 	kill(pid, SIGKILL);
-	assert_both(parse_report(shell("$HEATTOP -i perf.data --format json --sort dso,symbol")));
+	assert_both(replay(""));
+	shell("mkdir -p root$PWD && mv app.apk root$PWD");
+	assert_both(replay("--symfs root"));
 }
 
 static void test_one_map_of_a_whole_zip64_archive(void **state)
@@ -68,6 +76,35 @@ static void test_stripped_members_that_follow_the_program(void **state)
 	assert_between(stack_share(folded("--duration 0.5 -p %d", pid),
 				   "main;plugin_run;(one|two);spin_.i.;"),
 		       95, 100);
+}
+
+static void test_a_replay_does_not_trust_members_by_the_build_id_of_their_program(void **state)
+{
+	need_zip();
+	const char *entry = build_library("one");
+
+	build_library("two");
+	build("from_archive", "loader", "-Wl,--build-id");
+	shell("cp loader other && $PROGRAMS/make_zip loader lib/libone.so && "
+	      "$PROGRAMS/make_zip other lib/libtwo.so");
+	report("--duration 0.3 --record perf.data -p %d", start("./loader loader %s", entry));
+	assert_between(share(replay(""), "symbol=one;"), 90, 100);
+	shell("rm loader && cp other loader");
+	assert_between(share(replay(""), "libtwo|symbol=two;"), 0, 0);
+}
+
+static void test_the_code_of_a_member_is_annotated(void **state)
+{
+	need_x86_64();
+	need_built_in_disassembler();
+	skip_without("zip");
+	const char *entry = build_library("one");
+
+	build("from_archive", "loader", "");
+	shell("$PROGRAMS/make_zip app.zip lib/libone.so");
+	assert_matches(shell("$HEATTOP -e cpu-clock --duration 0.3 --annotate one -p %d",
+			     start("./loader app.zip %s", entry)),
+		       "value = value \\* value \\+ 7;\n.*imul +%e.., %e..");
 }
 
 static void test_an_archive_that_is_rewritten_in_place_gets_new_names(void **state)
@@ -99,6 +136,8 @@ int main(void)
 		TEST(test_members_have_names_callers_and_inlined_frames),
 		TEST(test_one_map_of_a_whole_zip64_archive),
 		TEST(test_stripped_members_that_follow_the_program),
+		TEST(test_a_replay_does_not_trust_members_by_the_build_id_of_their_program),
+		TEST(test_the_code_of_a_member_is_annotated),
 		TEST(test_an_archive_that_is_rewritten_in_place_gets_new_names),
 	};
 

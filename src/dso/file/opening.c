@@ -124,6 +124,18 @@ static bool may_be_archive(const struct elf_file *elf, uint64_t size)
 	return size > elf->header.e_shoff + (uint64_t)elf->header.e_shnum * elf->header.e_shentsize;
 }
 
+/* A recorded file is found by its build id, which says nothing of what was appended to it. */
+static bool is_the_very_file(struct file_access access, struct file_stamp stamp)
+{
+	if (provider_is_live(access.provider) || !access.file.identity.build_id.size)
+		return true;
+	access.file.identity.build_id = (struct build_id){ 0 };
+	access.stamp = stamp;
+	auto_close int fd = file_access_open_whole(&access);
+
+	return fd >= 0;
+}
+
 static void open_file(struct job *base)
 {
 	struct open_job *job = (struct open_job *)base;
@@ -142,7 +154,8 @@ static void open_file(struct job *base)
 	job->stamp = file_stamp_of(whole);
 	job->is_elf = elf_file_open(&elf, fd);
 	if (job->wants_tables && fd == whole &&
-	    (!job->is_elf || may_be_archive(&elf, job->stamp.size)))
+	    (!job->is_elf || may_be_archive(&elf, job->stamp.size)) &&
+	    is_the_very_file(*access, job->stamp))
 		zip_list_mappable(fd, &job->members);
 	if (!job->is_elf) {
 		log_debug("%s is no ELF file", base->subject);
