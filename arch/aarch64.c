@@ -198,6 +198,7 @@ const struct arch arch = {
 	.idle_functions = idle_functions,
 	.strip_pointer = strip_pointer,
 	.disassemble = arch_disassemble,
+	.decode_effect = arch_decode_effect,
 	.longest_plt_stub = 24,
 	.plt_slot = plt_slot,
 	.irelative_64 = R_AARCH64_IRELATIVE,

@@ -300,6 +300,9 @@ const struct arch arch = {
 	.extra_kernel_maps = extra_kernel_maps,
 	.extra_kernel_maps_until = 4,
 	.disassemble = arch_disassemble,
+#ifdef HAVE_DISASSEMBLER
+	.decode_effect = arch_decode_effect,
+#endif
 	.longest_plt_stub = 16,
 	.plt_slot = plt_slot,
 	.irelative_32 = R_386_IRELATIVE,
