@@ -49,7 +49,7 @@ static void test_a_limit_on_file_size_leaves_whole_lines(void **state)
 {
 	need_sampling();
 	assert_int_equal(
-		attempt("prlimit --fsize=1000 $HEATTOP --every 0.1 -o all.json -- sleep 600")
+		attempt("prlimit --fsize=1500 $HEATTOP -s comm --every 0.1 -o all.json -- sleep 600")
 			.status,
 		1);
 	assert_matches(interval_starts(shell("cat all.json")), "^0( |$)");
