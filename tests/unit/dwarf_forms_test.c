@@ -49,7 +49,7 @@ static const char *describe(const char *program)
 	CLEANUP(elf_file_close) struct elf_file file = { 0 };
 	auto_close int fd = open_regular(program);
 	auto_buffer struct buffer out = { 0 };
-	struct elf_section text;
+	struct elf_section text = { 0 };
 	struct shared_link link;
 
 	assert_true(elf_file_open(&file, fd) && elf_file_section(&file, ".text", &text));

@@ -69,7 +69,7 @@ static void erase_code_base(void)
 	auto_close int fd = open("stripped", O_RDWR);
 	CLEANUP(elf_file_close) struct elf_file file = { 0 };
 	struct elf_layout layout;
-	struct go_module module;
+	struct go_module module = { 0 };
 	uint64_t offset = 0;
 
 	assert_true(elf_file_open(&file, fd) && go_module_find(&file, &module));
