@@ -245,6 +245,8 @@ bool reporting_run(struct session *session, struct error *error)
 	engine_confirm_start(session->engine);
 	while (!session->writer.problem) {
 		engine_status(session->engine, &reporter.status);
+		if (status->ended)
+			session_restore_terminal(session);
 		show_progress(&reporter);
 		warn_of_held_reports(&reporter);
 		if (options->every && (status->closed_until >= done + options->every ||
