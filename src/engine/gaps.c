@@ -1,7 +1,6 @@
 #include "engine/gaps.h"
 
 #include "base/number.h"
-#include "engine/intake.h"
 #include "machine/lasting_maps.h"
 
 static int compare_starts(const void *a, const void *b)

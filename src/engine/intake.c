@@ -4,7 +4,6 @@
 #include "base/number.h"
 #include "engine/gaps.h"
 #include "engine/recording.h"
-#include "machine/apply.h"
 #include "machine/data.h"
 #include "sampling/proc/kernel_maps.h"
 
@@ -250,13 +249,6 @@ static void log_loss(const struct record *record)
 			    record->lost.side_band ? "records of maps and tasks" : "samples");
 	else if (record->lost.side_band)
 		log_warning("records of maps and tasks may have been lost");
-}
-
-void model_apply(struct model *model, const struct record *record)
-{
-	machine_apply(&model->machine, record);
-	if (model->recorder)
-		recording_add(model->recorder, &model->machine, record);
 }
 
 void model_take(void *context, const struct record *record)

@@ -6,9 +6,6 @@
 /* A record_sink's function; the context is the model. It may wait for a worker. */
 void model_take(void *context, const struct record *record);
 
-/* Applies a record of a map or task to the machine as it is, and records it. */
-void model_apply(struct model *model, const struct record *record);
-
 /* All records up to this record time have been taken. */
 void model_advance(struct model *model, uint64_t time);
 

@@ -3,6 +3,8 @@
 #include "base/i18n.h"
 #include "base/number.h"
 #include "dso/provide.h"
+#include "engine/recording.h"
+#include "machine/apply.h"
 
 enum {
 	LEAST_UNMAPPED_ALLOWANCE = 32 * MIB
@@ -102,6 +104,13 @@ void model_deinit(struct model *model)
 	machine_deinit(&model->machine);
 	dso_set_deinit(&model->dsos);
 	notices_deinit(&model->notices);
+}
+
+void model_apply(struct model *model, const struct record *record)
+{
+	machine_apply(&model->machine, record);
+	if (model->recorder)
+		recording_add(model->recorder, &model->machine, record);
 }
 
 void model_cut(struct model *model)

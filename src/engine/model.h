@@ -103,6 +103,9 @@ static inline uint64_t model_next_cut(const struct model *model)
 						  : model->start_time + model->profile.next_cut;
 }
 
+/* Applies a record of a map or task to the machine as it is, and records it. */
+void model_apply(struct model *model, const struct record *record);
+
 /* Ends the open slice at the present. */
 void model_cut(struct model *model);
 
