@@ -226,7 +226,11 @@ static bool open_sources(struct engine *engine, struct error *error)
 	if (settings->input && !(engine->feed = replay_feed_open(run, error)))
 		return false;
 	if (run->status.stacks)
-		model_take_stacks(&run->model, (struct unwind_settings){ settings->max_depth });
+		model_take_stacks(
+			&run->model,
+			(struct unwind_settings){ settings->max_depth,
+						  .by_frame_pointer = settings->sampling.stacks ==
+								      STACKS_FRAME_POINTER });
 	/* The baseline takes a while, during which no live record may pile up. */
 	if ((settings->baseline && !baseline_read(&engine->baseline, run, error)) ||
 	    (!settings->input && !(engine->feed = live_feed_open(run, error))) ||

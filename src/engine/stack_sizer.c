@@ -13,7 +13,7 @@ enum {
 void stack_sizer_note(struct stack_sizer *sizer, const struct stack *stack)
 {
 	sizer->stacks++;
-	sizer->cut += stack->end == STACK_COPY_TOO_SMALL;
+	sizer->cut += stack->outgrew_copy;
 	sizer->most_used = MAX(sizer->most_used, stack->bytes_used);
 }
 

@@ -42,6 +42,7 @@ enum step {
 	STEP_TAKEN,
 	STEP_OUTERMOST,
 	STEP_BEYOND_COPY,
+	STEP_BEYOND_CHAIN,
 	STEP_NEEDS_REGISTER, /* one whose value was not tracked */
 	STEP_FAILED,
 };

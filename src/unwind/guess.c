@@ -52,9 +52,10 @@ struct rule guess_rule(const struct walk *walk, struct frame *frame)
 	uint64_t at = walk->registers.values[abi->sp], fp = walk->registers.values[abi->fp],
 		 address;
 
-	if (abi->lr)
+	if (abi->lr && !walk->on_chain)
 		return guess_by_link(walk, frame);
-	for (size_t slot = 0; slot < SLOTS_SEARCHED && at != fp; slot++, at += abi->word_size) {
+	for (size_t slot = 0; !walk->on_chain && slot < SLOTS_SEARCHED && at != fp;
+	     slot++, at += abi->word_size) {
 		size_t links;
 
 		if (!stack_read(&walk->copy, at, abi->word_size, &address))
@@ -80,14 +81,17 @@ struct rule guess_rule(const struct walk *walk, struct frame *frame)
 	return rule_for_phase(FRAME_LINKED, abi);
 }
 
-/* A direct call must lead to the function that holds the guessed frame, and to no other. */
+/*
+ * A direct call must lead to the function that holds the guessed frame, and to no other. On the
+ * chain there was no stack to search, so a file's code needs such a call.
+ */
 bool guess_is_confirmed(const struct walk *walk, const struct frame *callee,
 			const struct frame *caller, const struct site *site)
 {
 	size_t links;
 
 	if (site->arrival != ARRIVAL_DIRECT_CALL || caller->code.dso != callee->code.dso)
-		return true;
+		return !walk->on_chain || dso_code_kind(callee->code.dso) == CODE_JIT;
 	enum frame_phase phase = phase_by_call(walk, callee, site, caller->pc, &links);
 
 	return links == 1 && (callee->is_return || phase == FRAME_LINKED);

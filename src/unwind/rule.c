@@ -28,6 +28,11 @@ static bool read_cfa(Dwarf_Frame *row, const struct abi *abi, struct rule *rule)
 	if (dwarf_frame_cfa(row, &ops, &count) != 0 || !count ||
 	    !read_register_plus_offset(ops, abi, &rule->cfa))
 		return false;
+	if (count == 3 && ops[2].atom == DW_OP_plus_uconst && ops[2].number <= UINT8_MAX &&
+	    !rule->interrupts) {
+		rule->cfa_addend = (uint8_t)ops[2].number;
+		count--;
+	}
 	rule->cfa_stored = count == 2 && ops[1].atom == DW_OP_deref;
 	return count == 1 || rule->cfa_stored;
 }
@@ -112,7 +117,9 @@ struct rule rule_from_row(Dwarf_Frame *row, const struct abi *abi)
 	if (!read_cfa(row, abi, &rule) || !read_register(row, abi->fp, abi, &rule.fp) ||
 	    !read_sp(row, abi, &rule))
 		return rule;
-	rule.kind = RULE_SIMPLE;
+	rule.kind = rule.cfa_stored && rule.cfa.base == BASE_SP && rule.cfa.offset < 0
+			    ? RULE_RED_ZONE
+			    : RULE_SIMPLE;
 	rule.linked = is_linked(&rule, abi);
 	return rule;
 }
@@ -183,8 +190,11 @@ static enum step find_cfa(const struct rule *rule, const struct abi *abi,
 		return STEP_FAILED;
 	/* In a linked frame, the frame pointer points to the saved frame pointer of the caller. */
 	*cfa = lacks_sp ? fp - (uint64_t)(int64_t)rule->fp.offset : address_of(rule->cfa, bases);
-	if (rule->cfa_stored && !stack_read(stack, *cfa, abi->word_size, cfa))
+	if (!rule->cfa_stored)
+		return STEP_TAKEN;
+	if (!stack_read(stack, *cfa, abi->word_size, cfa))
 		return address_of(rule->cfa, bases) < sp ? STEP_FAILED : STEP_BEYOND_COPY;
+	*cfa += rule->cfa_addend;
 	return STEP_TAKEN;
 }
 

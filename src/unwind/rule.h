@@ -11,9 +11,12 @@
 enum rule_kind {
 	RULE_NONE, /* the caller cannot be found */
 	RULE_SIMPLE,
-	RULE_COMPLEX, /* for libunwind */
+	RULE_COMPLEX,  /* for libunwind */
+	RULE_RED_ZONE, /* simple, but its CFA is stored below the stack pointer */
 	RULE_OUTERMOST,
 	RULE_GUESS, /* neither call frame information nor the function's start is known */
+	/* It has switched stacks without linking a frame, so the frame pointer is its caller's. */
+	RULE_BORROWS_FRAME,
 };
 
 enum rule_base {
@@ -31,11 +34,12 @@ struct rule_slot {
 
 struct rule {
 	/*
-	 * A slot is a base plus an offset. The CFA is that address, or with `cfa_stored` is read
-	 * from it. The return address and the frame pointer are read from theirs.
+	 * A slot is a base plus an offset. The CFA is that address, or with `cfa_stored` is what
+	 * is read from it plus `cfa_addend`. The return address and the frame pointer are read from
+	 * theirs.
 	 */
 	struct rule_slot cfa, return_address, fp;
-	uint8_t kind;
+	uint8_t kind, cfa_addend;
 	bool cfa_stored;
 	bool interrupts; /* the caller was interrupted, and made no call */
 	bool linked;     /* the frame is in the chain of frame pointers */
@@ -49,6 +53,12 @@ struct rule rule_from_row(Dwarf_Frame *row, const struct abi *abi);
 struct rule rule_for_size(uint32_t size, const struct abi *abi);
 struct rule rule_for_phase(enum frame_phase phase, const struct abi *abi);
 struct rule rule_for_signal(const struct abi *abi);
+
+/* Whether they put the CFA in different places. Two that go by different registers may not. */
+static inline bool rules_conflict(const struct rule *a, const struct rule *b)
+{
+	return a->cfa.base == b->cfa.base && a->cfa.offset != b->cfa.offset;
+}
 
 /*
  * Applies a simple rule. At most the stack, frame and instruction pointers are known afterwards,

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "unwind/trace.h"
 
 enum {
 	MAX_SITES = 256 * 1024,
@@ -13,12 +14,14 @@ enum {
 
 void sites_init(struct sites *sites)
 {
-	*sites = (struct sites){ .known = INTERNER_OF(struct site) };
+	*sites = (struct sites){ .known = INTERNER_OF(struct site),
+				 .traced = INTERNER_OF(struct site) };
 }
 
 void sites_deinit(struct sites *sites)
 {
 	interner_clear(&sites->known);
+	interner_clear(&sites->traced);
 	code_cache_deinit(&sites->code);
 }
 
@@ -44,25 +47,73 @@ enum frame_phase sites_read_phase(struct sites *sites, struct code code, uint64_
 	return arch.frame_phase(bytes, size, at);
 }
 
-static bool rule_from_go(const struct dso_tables *tables, uint64_t address, const struct abi *abi,
-			 struct site *site)
+static bool can_trace(const struct dso *dso, const struct abi *abi)
 {
+	return abi == arch.native && dso_tables(dso)->layout.machine == arch.elf_machine;
+}
+
+static struct rule trace_site(struct sites *sites, struct code code, bool is_return,
+			      const struct abi *abi)
+{
+	struct instructions instructions = { &sites->code, code.dso };
+
+	if (!can_trace(code.dso, abi))
+		return (struct rule){ .kind = RULE_NONE };
+	return trace_rule(&instructions,
+			  (struct trace_goal){ code.offset, is_return, function_around(code) });
+}
+
+/*
+ * Go's runtime moves to the thread's own stack for C, the vDSO and some work of its own, and the
+ * frame pointer leads back. But mcall and morestack begin that stack anew and never return, and
+ * the goroutine that they have left may by now run elsewhere.
+ */
+static struct rule rule_for_go_switch(struct sites *sites, struct code code, const char *name,
+				      const struct site *site)
+{
+	struct instructions instructions = { &sites->code, code.dso };
+	struct trace_goal goal = { code.offset, site_is_return(&site->key), function_around(code) };
+	struct rule rule = trace_stack_switch(&instructions, goal);
+	bool has_switched = rule.kind != RULE_SIMPLE || site->arrival == ARRIVAL_INDIRECT_CALL;
+
+	if (has_switched &&
+	    (text_equal(name, "runtime.mcall") || text_equal(name, "runtime.morestack")))
+		return (struct rule){ .kind = RULE_OUTERMOST };
+	return rule;
+}
+
+/* Go links each frame of 64-bit code. On arm64, the link lies below the stack pointer. */
+static struct rule rule_for_go_frame(const char *name, uint32_t size, const struct abi *abi)
+{
+	struct rule rule = rule_for_size(size, abi);
+
+	rule.linked = size > 0 && abi == arch.native;
+	if (size)
+		rule.fp = (struct rule_slot){ -2 * abi->word_size,
+					      rule.linked && !abi->lr ? BASE_CFA : BASE_LOST };
+	rule.interrupts =
+		text_equal(name, "runtime.asyncPreempt") || text_equal(name, "runtime.sigpanic");
+	return rule;
+}
+
+static bool rule_from_go(struct sites *sites, struct code code, uint64_t address,
+			 const struct abi *abi, struct site *site)
+{
+	const struct go_table *table = dso_tables(code.dso)->go;
 	struct go_function function;
 	int32_t size;
 
-	if (!tables->go || !go_table_find(tables->go, address, &function))
+	if (!table || !go_table_find(table, address, &function))
 		return false;
 	if (function.outermost) {
 		site->rule.kind = RULE_OUTERMOST;
 		/* The runtime writes a goroutine's first return address; no call precedes it. */
 		site->arrival = ARRIVAL_UNCHECKED;
-	} else if (!function.switches_stack &&
-		   go_frame_size(tables->go, &function, address, &size)) {
-		site->rule = rule_for_size((uint32_t)size, abi);
-		site->rule.linked = size > 0 && !abi->lr;
-		site->rule.fp.base = size > 0 ? BASE_LOST : BASE_SAME;
-		site->rule.interrupts = text_equal(function.name, "runtime.asyncPreempt") ||
-					text_equal(function.name, "runtime.sigpanic");
+	} else if (function.switches_stack) {
+		if (can_trace(code.dso, abi))
+			site->rule = rule_for_go_switch(sites, code, function.name, site);
+	} else if (go_frame_size(table, &function, address, &size)) {
+		site->rule = rule_for_go_frame(function.name, (uint32_t)size, abi);
 	}
 	return true;
 }
@@ -128,6 +179,19 @@ static void find_arrival(struct sites *sites, struct code code, struct site *sit
 		site->arrival = call == CALL_DIRECT ? ARRIVAL_DIRECT_CALL : ARRIVAL_INDIRECT_CALL;
 }
 
+static bool starts_program_or_thread(struct sites *sites, struct code code, uint64_t address,
+				     bool is_return)
+{
+	uint64_t entry = dso_tables(code.dso)->layout.entry;
+	uint8_t bytes[CALL_WINDOW + LOOK_AHEAD];
+
+	if (entry && address - entry < (is_return ? ENTRY_SIZE : 1))
+		return true;
+	return is_return && arch.starts_thread &&
+	       read_code(sites, code, 1 - CALL_WINDOW, bytes, sizeof bytes) &&
+	       arch.starts_thread(bytes, LOOK_AHEAD);
+}
+
 /* Returns whether the result is final, and so can be cached. */
 static bool analyse_file(struct sites *sites, struct code code, const struct abi *abi,
 			 struct site *site)
@@ -148,18 +212,26 @@ static bool analyse_file(struct sites *sites, struct code code, const struct abi
 	}
 	site->rule =
 		site->arrival == ARRIVAL_SIGNAL_RETURN ? rule_for_signal(abi) : (struct rule){ 0 };
-	if (site->arrival == ARRIVAL_SIGNAL_RETURN || rule_from_go(tables, address, abi, site) ||
+	if (site->arrival == ARRIVAL_SIGNAL_RETURN ||
+	    rule_from_go(sites, code, address, abi, site) ||
 	    rule_from_cfi(tables, address, abi, site))
 		return true;
 	/* The symbols say where the function starts, and a debug file may bring its row. */
 	dso_await_symbols(code.dso);
 	if (rule_from_cfi(tables, address, abi, site))
 		return true;
-	if (tables->layout.entry &&
-	    address - tables->layout.entry < (site_is_return(&site->key) ? ENTRY_SIZE : 1))
+	bool is_return = site_is_return(&site->key);
+
+	if (starts_program_or_thread(sites, code, address, is_return)) {
 		site->rule.kind = RULE_OUTERMOST;
-	else
-		site->rule = infer_rule(sites, code, site_is_return(&site->key), abi);
+		return dso_is_complete(code.dso);
+	}
+	if (site->arrival != ARRIVAL_IMPOSSIBLE &&
+	    dso_name_at(code.dso, code.offset).naming != NAME_LOADING)
+		site->rule = trace_site(sites, code, is_return, abi);
+	if (site->rule.kind == RULE_SIMPLE)
+		return true;
+	site->rule = infer_rule(sites, code, is_return, abi);
 	return dso_is_complete(code.dso);
 }
 
@@ -169,6 +241,13 @@ static struct rule rule_for_convention(enum frame_convention convention, const s
 	if (convention == FRAMES_LINKED)
 		return rule_for_phase(FRAME_LINKED, abi);
 	return (struct rule){ .kind = convention == FRAMES_GUESSED ? RULE_GUESS : RULE_NONE };
+}
+
+static const struct site *remember(struct interner *table, const struct site *site)
+{
+	if (interner_count(table) == MAX_SITES)
+		interner_clear(table);
+	return memcpy(intern_entry(table, &site->key, sizeof site->key), site, sizeof *site);
 }
 
 const struct site *sites_analyse(struct sites *sites, const struct site_key *key, struct dso *dso,
@@ -186,9 +265,30 @@ const struct site *sites_analyse(struct sites *sites, const struct site_key *key
 	else
 		site->rule = is_final ? infer_rule(sites, code, site_is_return(key), abi)
 				      : rule_for_convention(convention, abi);
-	if (!is_final)
-		return site;
-	if (interner_count(&sites->known) == MAX_SITES)
-		interner_clear(&sites->known);
-	return memcpy(intern_entry(&sites->known, key, sizeof *key), site, sizeof *site);
+	return is_final ? remember(&sites->known, site) : site;
+}
+
+struct rule sites_trace(struct sites *sites, struct code code, bool is_return,
+			const struct abi *abi)
+{
+	struct site site = { .key = site_key_of(code, is_return) };
+	uint32_t id = interner_find(&sites->traced, &site.key, sizeof site.key);
+
+	if (id)
+		return ((const struct site *)interner_at(&sites->traced, id))->rule;
+	site.rule = trace_site(sites, code, is_return, abi);
+	return remember(&sites->traced, &site)->rule;
+}
+
+enum lead sites_call_leads_to(struct sites *sites, struct code caller, struct code callee,
+			      const struct abi *abi)
+{
+	const struct site *site = sites_find(sites, caller, true, abi);
+	struct instructions instructions = { &sites->code, caller.dso };
+
+	if (site->arrival != ARRIVAL_DIRECT_CALL)
+		return site->arrival == ARRIVAL_IMPOSSIBLE ? LEADS_ELSEWHERE : LEADS_ANYWHERE;
+	return call_leads_to(&instructions, site_call_target(site),
+			     caller.dso == callee.dso ? function_around(callee)
+						      : (struct extent){ 0 });
 }

@@ -8,6 +8,7 @@
 #include "base/interner.h"
 #include "dso/code.h"
 #include "machine/resolve.h"
+#include "unwind/instructions.h"
 #include "unwind/rule.h"
 
 /* What precedes a return address. */
@@ -25,6 +26,11 @@ struct site_key {
 	uint64_t dso_and_return;
 };
 
+static inline struct site_key site_key_of(struct code code, bool is_return)
+{
+	return (struct site_key){ code.offset, 2 * dso_id(code.dso) + is_return };
+}
+
 static inline bool site_is_return(const struct site_key *key)
 {
 	return key->dso_and_return & 1;
@@ -37,8 +43,15 @@ struct site {
 	int32_t call_distance; /* of a direct call's target from the return address */
 };
 
+/* The offset that a direct call goes to. */
+static inline uint64_t site_call_target(const struct site *site)
+{
+	return site->key.offset + 1 + (uint64_t)(int64_t)site->call_distance;
+}
+
 struct sites {
 	struct interner known;
+	struct interner traced; /* those whose call frame information has led to no caller */
 	struct code_cache code;
 	struct site uncached; /* the latest site whose rule may yet change */
 };
@@ -53,11 +66,19 @@ const struct site *sites_analyse(struct sites *sites, const struct site_key *key
 static inline const struct site *sites_find(struct sites *sites, struct code code, bool is_return,
 					    const struct abi *abi)
 {
-	struct site_key key = { code.offset, 2 * dso_id(code.dso) + is_return };
+	struct site_key key = site_key_of(code, is_return);
 	uint32_t id = interner_find(&sites->known, &key, sizeof key);
 
 	return id ? interner_at(&sites->known, id) : sites_analyse(sites, &key, code.dso, abi);
 }
+
+/* The rule that a file's instructions show, whatever its tables say; or RULE_NONE. */
+struct rule sites_trace(struct sites *sites, struct code code, bool is_return,
+			const struct abi *abi);
+
+/* Where the call that ends at `caller` goes, with regard to the function that holds `callee`. */
+enum lead sites_call_leads_to(struct sites *sites, struct code caller, struct code callee,
+			      const struct abi *abi);
 
 /*
  * The phase at `code` if its function starts `distance` before it, and how many frames are linked

@@ -16,11 +16,11 @@ struct stack {
 	size_t count, kernel_frames;
 	enum stack_end end;
 	size_t bytes_used; /* of the copy */
+	bool outgrew_copy; /* even if the kernel's chain then finished it */
 };
 
 struct unwind_settings {
 	size_t max_depth;
-	bool by_frame_pointer; /* the copy is meant only for the leaf, and the kernel's chain for
-				  the rest */
+	bool by_frame_pointer; /* the copy is meant only for the first frames */
 	bool general_only; /* libunwind for every frame that it can do, to check the fast path */
 };

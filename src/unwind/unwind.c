@@ -1,6 +1,8 @@
 #include "unwind/unwind.h"
 
 #include "base/number.h"
+#include "unwind/chain.h"
+#include "unwind/skid.h"
 #include "unwind/walk.h"
 
 #include <assert.h>
@@ -29,8 +31,9 @@ static enum stack_end follow_user_chain(struct walk *walk, struct chain user)
 {
 	enum stack_end stated = MIN(walk->record->sample.ending, STACK_ENDS - 1);
 	bool is_checked = !stated && arch.native, after_signal = false;
+	size_t i = 0;
 
-	for (size_t i = 0; i < user.count; i++) {
+	for (; i < user.count; i++) {
 		uint64_t address = plain_address(user.addresses[i]) - (i > 0);
 		struct code code = walk_resolve(walk, address);
 
@@ -49,7 +52,10 @@ static enum stack_end follow_user_chain(struct walk *walk, struct chain user)
 			return STACK_WHOLE;
 		after_signal = site->arrival == ARRIVAL_SIGNAL_RETURN;
 	}
-	return stated ? stated : STACK_NO_RULE;
+	if (stated)
+		return stated;
+	return i == user.count && chain_is_full(&walk->record->sample) ? STACK_CHAIN_LIMIT
+								       : STACK_NO_RULE;
 }
 
 static bool follow_kernel_chain(struct unwinder *unwinder, uint64_t ip, struct chain kernel)
@@ -64,40 +70,62 @@ static bool follow_kernel_chain(struct unwinder *unwinder, uint64_t ip, struct c
 	return true;
 }
 
-static enum stack_end unwind(struct unwinder *unwinder, const struct thread *thread,
-			     const struct record *record)
+/* A kernel thread has no user stack to lack, and no maps. */
+static enum stack_end end_without_user_part(const struct walk *walk)
 {
+	const struct sample *sample = &walk->record->sample;
+	bool is_in_kernel = walk->record->mode == MODE_KERNEL;
+	bool has_user_space = !is_in_kernel || map_set_count(walk->thread->process->maps);
+
+	if (has_user_space && (sample->lacks_user_part || (is_in_kernel && sample->registers)))
+		return STACK_NO_USER_PART;
+	return is_in_kernel ? STACK_WHOLE : STACK_UNREADABLE;
+}
+
+static enum stack_end unwind(struct walk *walk)
+{
+	const struct record *record = walk->record;
 	const struct sample *sample = &record->sample;
-	struct chain kernel = chain_part(sample, PERF_CONTEXT_KERNEL),
-		     user = chain_part(sample, PERF_CONTEXT_USER);
-	struct walk walk = {
-		.unwinder = unwinder,
-		.thread = thread,
-		.record = record,
-		.abi = sample->compat ? arch.compat : arch.native,
-		.general = unwinder->settings.general_only,
-	};
+	struct chain user = chain_part(sample, PERF_CONTEXT_USER);
 
 	if (record->mode != MODE_USER && record->mode != MODE_KERNEL)
 		return STACK_UNREADABLE;
-	if (record->mode == MODE_KERNEL && !follow_kernel_chain(unwinder, sample->ip, kernel))
-		return STACK_TOO_DEEP;
-	if (record->mode == MODE_KERNEL && !kernel.count)
-		return STACK_UNREADABLE;
-	if (sample->registers && walk.abi)
-		return walk_stack(&walk);
+	if (record->mode == MODE_KERNEL) {
+		struct chain kernel = chain_part(sample, PERF_CONTEXT_KERNEL);
+		uint64_t first = sample->precise && kernel.count ? kernel.addresses[0] : sample->ip;
+
+		if (!follow_kernel_chain(walk->unwinder, first, kernel))
+			return STACK_TOO_DEEP;
+		if (!kernel.count)
+			return STACK_UNREADABLE;
+		/* Frames are missing between these and the user's. */
+		if (!user.count && chain_is_full(sample))
+			return STACK_CHAIN_LIMIT;
+	}
+	if (sample->registers && walk->abi)
+		return sample->precise ? skid_walk_stack(walk) : walk_stack(walk);
 	if (user.count || sample->ending)
-		return follow_user_chain(&walk, user);
-	return record->mode == MODE_KERNEL ? STACK_WHOLE : STACK_UNREADABLE;
+		return follow_user_chain(walk, user);
+	return end_without_user_part(walk);
 }
 
 const struct stack *unwind_sample(struct unwinder *unwinder, const struct thread *thread,
 				  const struct record *sample)
 {
 	struct stack *stack = &unwinder->stack;
+	struct walk walk = {
+		.unwinder = unwinder,
+		.thread = thread,
+		.record = sample,
+		.abi = sample->sample.compat ? arch.compat : arch.native,
+		.general = unwinder->settings.general_only,
+	};
 
 	stack->count = stack->kernel_frames = stack->bytes_used = 0;
-	stack->end = unwind(unwinder, thread, sample);
+	stack->outgrew_copy = false;
+	stack->end = unwind(&walk);
+	if (sample->sample.precise)
+		skid_restore_leaf(&walk);
 	if (!stack->count)
 		unwinder_push(unwinder, resolve_sample(unwinder->machine, thread, sample),
 			      sample->sample.ip);

@@ -4,7 +4,9 @@
  *
  * walk.c climbs the user stack one frame at a time. sites.c caches, for each code address, a
  * compact rule (rule.c) that leads to the caller. A frame whose rule cannot be compact is stepped
- * by libunwind (general.c), and guess.c deals with code that has neither tables nor symbols.
+ * by libunwind (general.c). For code without tables, trace.c works the rule out from the
+ * instructions, and failing that guess.c tries the frame pointer. Where the copy of the stack ends,
+ * chain.c goes on along the kernel's chain. red_zone.c and skid.c make up for what a sample lacks.
  */
 #pragma once
 

@@ -1,46 +1,13 @@
 #include "unwind/walk.h"
 
 #include "base/number.h"
+#include "unwind/chain.h"
 #include "unwind/guess.h"
+#include "unwind/red_zone.h"
 
-struct chain chain_part(const struct sample *sample, uint64_t context)
-{
-	struct chain part = { 0 };
-
-	for (size_t i = 0; i < sample->chain_length; i++) {
-		if (sample->chain[i] == context)
-			part = (struct chain){ sample->chain + i + 1, 0 };
-		else if (part.addresses && sample->chain[i] >= PERF_CONTEXT_MAX)
-			break;
-		else if (part.addresses)
-			part.count++;
-	}
-	return part;
-}
-
-static enum step step_along_chain(struct walk *walk, const struct rule *rule)
-{
-	walk->on_chain = true;
-	if (!rule->linked || !walk->linked.count)
-		return STEP_FAILED;
-	walk->linked.count--;
-	register_set(&walk->registers, walk->abi->pc, *walk->linked.addresses++);
-	return STEP_TAKEN;
-}
-
-/* The kernel's chain starts from the sampled frame pointer, so it holds only while that does. */
-static bool chain_starts_here(const struct walk *walk, const struct rule *rule)
-{
-	const struct abi *abi = walk->abi;
-	uint64_t sp = walk->registers.values[abi->sp], fp = walk->registers.values[abi->fp];
-
-	/* A prologue stores the frame's record before it links it. */
-	if (rule->cfa.base == BASE_SP && abi->lr && register_is_known(&walk->registers, abi->sp) &&
-	    fp != sp + (uint64_t)((int64_t)rule->cfa.offset + rule->fp.offset))
-		return false;
-	return walk->has_chain && rule->linked && register_is_known(&walk->registers, abi->fp) &&
-	       fp == walk->record->sample.registers[abi->sampled_at[abi->fp]];
-}
+enum {
+	MAX_TRACED_DEPTH = 64 /* the bits of a walk's `traced` */
+};
 
 /* It fails where libunwind has nothing to go by, or knows no better than the compact rule. */
 static enum step step_by_libunwind(struct walk *walk, const struct frame *frame,
@@ -59,16 +26,12 @@ static enum step step_by_libunwind(struct walk *walk, const struct frame *frame,
 			    &walk->registers);
 }
 
-static enum step step(struct walk *walk, const struct frame *frame, const struct rule *rule)
+static enum step step_in_copy(struct walk *walk, const struct frame *frame, const struct rule *rule)
 {
 	uint64_t sp = walk->registers.values[walk->abi->sp];
 	enum step result = STEP_FAILED;
 
-	if (rule->kind == RULE_OUTERMOST)
-		return STEP_OUTERMOST;
-	if (walk->on_chain || chain_starts_here(walk, rule))
-		return step_along_chain(walk, rule);
-	if (rule->kind == RULE_COMPLEX || walk->general)
+	if (rule->kind == RULE_COMPLEX || (walk->general && rule->kind == RULE_SIMPLE))
 		result = step_by_libunwind(walk, frame, rule);
 	if (result == STEP_FAILED && rule->kind == RULE_SIMPLE)
 		result = rule_apply(rule, walk->abi, &walk->copy, &walk->registers);
@@ -80,19 +43,24 @@ static enum step step(struct walk *walk, const struct frame *frame, const struct
 			(rule->kind == RULE_COMPLEX || rule->return_address.base == BASE_SAME);
 
 	if (result == STEP_TAKEN && !rule->interrupts &&
-	    walk->registers.values[walk->abi->sp] + may_stay <= sp)
+	    walk->registers.values[walk->abi->sp] + may_stay <= sp) {
+		walk->registers.known = 0;
 		return STEP_FAILED;
+	}
 	return result;
 }
 
-static enum stack_end reason_for_end(struct walk *walk, enum step result, const struct rule *rule)
+static enum stack_end why_copy_ends(const struct walk *walk, enum step result,
+				    const struct rule *rule)
 {
 	const struct sample *sample = &walk->record->sample;
+	bool is_by_frame_pointer = walk->unwinder->settings.by_frame_pointer ||
+				   (!sample->stack && sample->chain_length);
 
-	if (result == STEP_OUTERMOST)
-		return STACK_WHOLE;
-	walk->wants_general = result == STEP_NEEDS_REGISTER;
-	if (rule->kind == RULE_NONE || walk->has_chain || result == STEP_NEEDS_REGISTER)
+	if (rule->kind == RULE_RED_ZONE)
+		return STACK_UNREADABLE;
+	if (rule->kind == RULE_NONE || rule->kind == RULE_BORROWS_FRAME || is_by_frame_pointer ||
+	    result == STEP_NEEDS_REGISTER)
 		return STACK_NO_RULE;
 	if (result != STEP_BEYOND_COPY)
 		return rule->inferred ? STACK_NO_RULE : STACK_BAD_FRAME;
@@ -104,6 +72,44 @@ static enum stack_end reason_for_end(struct walk *walk, enum step result, const 
 					       walk->copy.size
 		       ? STACK_COPY_TOO_SMALL
 		       : STACK_UNREADABLE;
+}
+
+static enum step step(struct walk *walk, const struct frame *frame, const struct rule *rule)
+{
+	if (rule->kind == RULE_OUTERMOST)
+		return STEP_OUTERMOST;
+	if (walk->on_chain)
+		return chain_step(walk, frame, rule);
+	enum step result = step_in_copy(walk, frame, rule);
+
+	if (result == STEP_TAKEN)
+		return result;
+	walk->copy_end = why_copy_ends(walk, result, rule);
+	return chain_join(walk, rule) ? chain_step(walk, frame, rule) : result;
+}
+
+static enum stack_end reason_for_end(struct walk *walk, enum step result)
+{
+	walk->wants_general = result == STEP_NEEDS_REGISTER;
+	if (result == STEP_OUTERMOST)
+		return STACK_WHOLE;
+	if (result == STEP_BEYOND_CHAIN && chain_is_full(&walk->record->sample))
+		return STACK_CHAIN_LIMIT;
+	return walk->copy_end;
+}
+
+/* For the few frames whose site's rule cannot be used as it is. */
+static struct rule adapt_rule(struct walk *walk, struct frame *frame, struct rule rule,
+			      bool is_traced)
+{
+	if (is_traced)
+		return sites_trace(&walk->unwinder->sites, frame->code, frame->is_return,
+				   walk->abi);
+	if (rule.kind == RULE_GUESS)
+		return guess_rule(walk, frame);
+	if (rule.kind == RULE_RED_ZONE)
+		red_zone_mend_rule(walk, frame, &rule);
+	return rule;
 }
 
 static enum stack_end walk_frames(struct walk *walk)
@@ -135,11 +141,17 @@ static enum stack_end walk_frames(struct walk *walk)
 		if (!unwinder_push(walk->unwinder, frame->code,
 				   frame->pc - frame->is_return + is_trampoline))
 			return STACK_TOO_DEEP;
-		rule = site->rule.kind == RULE_GUESS ? guess_rule(walk, frame) : site->rule;
+		bool is_traced = depth < MAX_TRACED_DEPTH && walk->traced >> depth & 1;
+
+		walk->last_depth = depth;
+		walk->last_is_return = frame->is_return;
+		rule = site->rule;
+		if (rule.kind != RULE_SIMPLE || is_traced)
+			rule = adapt_rule(walk, frame, rule, is_traced);
 		enum step result = step(walk, frame, &rule);
 
 		if (result != STEP_TAKEN)
-			return reason_for_end(walk, result, &rule);
+			return reason_for_end(walk, result);
 	}
 }
 
@@ -147,8 +159,8 @@ static void begin_walk(struct walk *walk)
 {
 	const struct sample *sample = &walk->record->sample;
 	const struct abi *abi = walk->abi;
-	struct chain user = chain_part(sample, PERF_CONTEXT_USER);
 
+	walk->unwinder->stack.count = walk->unwinder->stack.kernel_frames;
 	walk->registers.known = 0;
 	for (unsigned number = 0; number < abi->register_count; number++)
 		if (abi->sampled_at[number] < sample->register_count &&
@@ -157,30 +169,56 @@ static void begin_walk(struct walk *walk)
 				     sample->registers[abi->sampled_at[number]]);
 	walk->copy = (struct stack_copy){ sample->stack, walk->registers.values[abi->sp],
 					  sample->stack_size };
-	walk->has_chain = user.count;
-	walk->on_chain = false;
-	if (user.count)
-		walk->linked = (struct chain){ user.addresses + 1, user.count - 1 };
+	walk->registers.values[abi->pc] += walk->skid;
+	walk->on_chain = walk->wants_general = false;
+	walk->copy_end = STACK_NOT_TAKEN;
+}
+
+/* Assembly often pushes without saying so in its call frame information. */
+static bool distrust_last_rule(struct walk *walk)
+{
+	const struct stack *stack = &walk->unwinder->stack;
+	struct sites *sites = &walk->unwinder->sites;
+
+	if (walk->on_chain || stack->count == stack->kernel_frames ||
+	    walk->last_depth >= MAX_TRACED_DEPTH || walk->traced >> walk->last_depth)
+		return false;
+	struct code code = stack->frames[stack->count - 1];
+	struct rule stated = sites_find(sites, code, walk->last_is_return, walk->abi)->rule;
+
+	if (stated.kind != RULE_SIMPLE || stated.interrupts || stated.cfa_stored)
+		return false;
+	struct rule traced = sites_trace(sites, code, walk->last_is_return, walk->abi);
+
+	if (traced.kind != RULE_SIMPLE ||
+	    (traced.cfa.base == stated.cfa.base ? !rules_conflict(&traced, &stated)
+						: stated.linked))
+		return false;
+	walk->traced |= UINT64_C(1) << walk->last_depth;
+	return true;
+}
+
+/* Returns whether the walk may get further if it is done again. */
+static bool change_method(struct walk *walk, enum stack_end end)
+{
+	/* The compact rules track only three registers, and libunwind tracks all. */
+	if (walk->wants_general && !walk->general)
+		return walk->general = true;
+	return end == STACK_BAD_FRAME && distrust_last_rule(walk);
 }
 
 enum stack_end walk_stack(struct walk *walk)
 {
 	struct stack *stack = &walk->unwinder->stack;
+	enum stack_end end;
 
-	begin_walk(walk);
-	enum stack_end end = walk_frames(walk);
-
-	/*
-	 * The compact rules track only three registers. If a frame needs another, the whole walk is
-	 * redone with libunwind.
-	 */
-	if (walk->wants_general && !walk->general) {
-		walk->general = true;
-		stack->count = stack->kernel_frames;
+	walk->traced = 0;
+	do {
 		begin_walk(walk);
 		end = walk_frames(walk);
-	}
+	} while (change_method(walk, end));
 	stack->bytes_used =
 		MIN(walk->registers.values[walk->abi->sp] - walk->copy.start, walk->copy.size);
+	stack->outgrew_copy = walk->copy_end == STACK_COPY_TOO_SMALL;
 	return end;
 }

@@ -28,9 +28,15 @@ struct walk {
 	struct registers registers;
 	bool general; /* track every register */
 	bool wants_general;
-	/* With --call-graph fp: the return addresses of the linked frames still to come. */
-	struct chain linked;
-	bool has_chain, on_chain;
+	uint64_t skid; /* from the sampled pc to the one that the other registers are of */
+	/* A bit for each depth at which the instructions are believed, and not the tables. */
+	uint64_t traced;
+	/* The deepest frame's depth and kind, once the walk has ended. */
+	size_t last_depth;
+	bool last_is_return;
+	bool on_chain;
+	struct chain linked;     /* on the chain, the return addresses still to come */
+	enum stack_end copy_end; /* and why the copy led no further */
 };
 
 /* The frame whose caller is being looked for. */

@@ -51,10 +51,12 @@ static void test_through_assembly(void **state)
 	need_x86_64();
 	build("stacks", "stacks", "-fno-omit-frame-pointer");
 	expect("assembly", FROM_MAIN "assembly;by_rbx;leaf;" KERNEL);
+	need_built_in_disassembler();
 	/* The frame pointer would lead past its caller to main. */
-	expect("bare_assembly", "^stacks;.truncated.;without_cfi;leaf;" KERNEL);
+	expect("bare_assembly", FROM_MAIN "bare_assembly;without_cfi;leaf;" KERNEL);
 	shell("strip stacks");
-	expect("bare_assembly", "^stacks;.truncated.;.unknown.;stacks.0x[0-9a-f]+;" KERNEL);
+	expect("bare_assembly",
+	       "__libc_start_main;[^;]*;(stacks.0x[0-9a-f]+;){2}.unknown.;stacks.0x[0-9a-f]+;" KERNEL);
 }
 
 static void test_any_form_of_call_frame_information(void **state)
@@ -105,7 +107,8 @@ static void test_no_caller_is_invented(void **state)
 	need_x86_64();
 	build("stacks", "stacks", "-fomit-frame-pointer " NO_CFI);
 	expect("shallow",
-	       "^stacks;.truncated.;((main;)?shallow;(small_frame;){5}|(small_frame;)+)leaf;" KERNEL);
+	       "(" FROM_MAIN
+	       "shallow;(small_frame;){5}|^stacks;.truncated.;((main;)?shallow;(small_frame;){5}|(small_frame;)+))leaf;" KERNEL);
 	build("stacks", "stacks", "");
 	expect("coroutine", "^stacks;.truncated.;coroutine_body;forever;leaf;" KERNEL);
 	assert_between(stack_share(stacks_of("shallow", "--call-graph fp"),
