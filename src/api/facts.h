@@ -7,6 +7,7 @@
 #include "api/types.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 enum code_kind {
 	CODE_USER,
@@ -45,7 +46,24 @@ struct facts {
 	enum code_kind kind;
 	bool inlined;
 	const char *dso, *symbol;
+	/*
+	 * The names that select it besides `symbol`, each followed by a newline: an overload's bare
+	 * name, or those of the functions that share folded code. A row has none.
+	 */
+	const char *other_symbols;
 
 	/* The source line, as "path:line". */
 	const char *srcline;
 };
+
+/* Whether the function goes by that name. */
+static inline bool facts_have_symbol(const struct facts *facts, const char *name)
+{
+	size_t length = strlen(name);
+
+	for (const char *other = facts->other_symbols, *end; other && (end = strchr(other, '\n'));
+	     other = end + 1)
+		if ((size_t)(end - other) == length && memcmp(other, name, length) == 0)
+			return true;
+	return strcmp(facts->symbol, name) == 0;
+}

@@ -45,14 +45,21 @@ unsigned filter_groups(const struct filter *filter)
 	return groups;
 }
 
-static bool admits_value(const struct filter *filter, enum sort_key key, struct key_value value)
+static bool admits_value(const struct filter *filter, enum sort_key key, const struct facts *facts)
 {
+	struct key_value value = key_descriptor(key)->value(facts);
 	size_t at = find_term(filter, key);
 
 	if (at < filter->term_count && !key_value_equal(value, filter->terms[at].value))
 		return false;
-	assert(value.text || !has_list(filter, key));
-	return !has_list(filter, key) || string_vec_contains(filter->allowed[key], value.text);
+	if (!has_list(filter, key))
+		return true;
+	assert(value.text);
+	vec_foreach(text, filter->allowed[key])
+		if (key == KEY_SYMBOL ? facts_have_symbol(facts, *text)
+				      : text_equal(*text, value.text))
+			return true;
+	return false;
 }
 
 bool filter_admits(const struct filter *filter, unsigned groups, const struct facts *facts,
@@ -64,7 +71,7 @@ bool filter_admits(const struct filter *filter, unsigned groups, const struct fa
 		if (!(descriptor->group & groups) || !filter_restricts(filter, key) ||
 		    (descriptor->flags & KEY_FILTERS_ONLY_WAITS && measure != MEASURE_WAITS))
 			continue;
-		if (!admits_value(filter, key, descriptor->value(facts)))
+		if (!admits_value(filter, key, facts))
 			return false;
 	}
 	return true;
@@ -90,6 +97,9 @@ static bool has_text(const struct key_descriptor *descriptor, const struct facts
 
 	if (!value.text)
 		descriptor->label(&label, facts);
+	if (descriptor == key_descriptor(KEY_SYMBOL) && facts->other_symbols &&
+	    text_matches(facts->other_symbols, text))
+		return true;
 	return text_matches(value.text ? value.text : buffer_text(&label), text);
 }
 

@@ -21,6 +21,12 @@ struct die_range {
 
 typedef VEC(struct die_range) die_range_vec;
 
+/* What lies just inside a function, an inlined call or a block. */
+struct scope {
+	die_range_vec scopes;
+	die_range_vec calls; /* the last byte of each */
+};
+
 /* A skeleton, and its split unit once that is found. */
 struct split {
 	struct skeleton skeleton;
@@ -47,7 +53,8 @@ struct dwarf_info {
 	bool is_split;
 	die_range_vec unit_ranges;
 	VEC(struct unit) units;
-	struct u64map scopes; /* by a DIE's address: a die_range_vec of the scopes just inside it */
+	struct u64map scopes; /* a DIE's address → struct scope */
+	struct dwarf_parents parents;
 };
 
 bool dwarf_info_present(const struct elf_file *file)
@@ -168,9 +175,13 @@ void dwarf_info_destroy(struct dwarf_info *info)
 		free(unit->split);
 	}
 	u64map_foreach(slot, &info->scopes) {
-		vec_free((die_range_vec *)slot->pointer);
-		free(slot->pointer);
+		struct scope *scope = slot->pointer;
+
+		vec_free(&scope->scopes);
+		vec_free(&scope->calls);
+		free(scope);
 	}
+	dwarf_parents_deinit(&info->parents);
 	u64map_deinit(&info->scopes);
 	vec_free(&info->units);
 	vec_free(&info->unit_ranges);
@@ -268,25 +279,47 @@ static void index_functions(struct unit *unit, Dwarf_Die *parent, int depth)
 	} while (dwarf_siblingof(&die, &die) == 0);
 }
 
-/* Caches a scope's children: a large function has thousands, and is asked for each instruction. */
-static const die_range_vec *scopes_in(struct dwarf_info *info, const struct unit *unit,
-				      Dwarf_Die *parent)
+/* GNU's extension of DWARF 4 gives the return address as the low one. */
+static void add_call(die_range_vec *calls, const struct unit *unit, Dwarf_Die *die)
 {
-	die_range_vec *scopes = u64map_get_pointer(&info->scopes, (uintptr_t)parent->addr);
+	Dwarf_Attribute attribute;
+	Dwarf_Addr after = 0;
+
+	if (!dwarf_attr(die, DW_AT_call_return_pc, &attribute) &&
+	    !dwarf_attr(die, DW_AT_low_pc, &attribute))
+		return;
+	if (die->cu != unit->root.cu)
+		after = skeleton_address(&unit->split->skeleton, &attribute);
+	else
+		dwarf_formaddr(&attribute, &after);
+	add_range(&(struct range_list){ calls, dwarf_dieoffset(die) }, after - 1, after);
+}
+
+/* Caches a scope's children: a large function has thousands, and is asked for each instruction. */
+static const struct scope *scope_of(struct dwarf_info *info, const struct unit *unit,
+				    Dwarf_Die *parent)
+{
+	struct scope *scope = u64map_get_pointer(&info->scopes, (uintptr_t)parent->addr);
 	Dwarf_Die die;
 
-	if (scopes)
-		return scopes;
-	scopes = xcalloc(1, sizeof *scopes);
+	if (scope)
+		return scope;
+	scope = xcalloc(1, sizeof *scope);
 	for (int status = dwarf_child(parent, &die); status == 0;
-	     status = dwarf_siblingof(&die, &die))
-		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine ||
-		    dwarf_tag(&die) == DW_TAG_lexical_block)
-			add_ranges(scopes, unit, &die, dwarf_dieoffset(&die));
-	vec_sort(scopes, compare_starts);
-	vec_shrink(scopes);
-	u64map_set_pointer(&info->scopes, (uintptr_t)parent->addr, scopes);
-	return scopes;
+	     status = dwarf_siblingof(&die, &die)) {
+		int tag = dwarf_tag(&die);
+
+		if (tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block)
+			add_ranges(&scope->scopes, unit, &die, dwarf_dieoffset(&die));
+		else if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
+			add_call(&scope->calls, unit, &die);
+	}
+	vec_sort(&scope->scopes, compare_starts);
+	vec_sort(&scope->calls, compare_starts);
+	vec_shrink(&scope->scopes);
+	vec_shrink(&scope->calls);
+	u64map_set_pointer(&info->scopes, (uintptr_t)parent->addr, scope);
+	return scope;
 }
 
 void dwarf_info_look_up(struct dwarf_info *info, uint64_t address, struct source_position *position)
@@ -307,9 +340,15 @@ void dwarf_info_look_up(struct dwarf_info *info, uint64_t address, struct source
 	}
 	if (!find_entry(unit, &unit->functions, address, &die))
 		return;
-	for (int depth = 0;
-	     depth < MAX_NESTING && find_entry(unit, scopes_in(info, unit, &die), address, &die);
-	     depth++)
+	for (int depth = 0; depth < MAX_NESTING; depth++) {
+		const struct scope *scope = scope_of(info, unit, &die);
+
+		if (!position->callee && find_entry(unit, &scope->calls, address, &die))
+			position->callee = dwarf_callee(&info->parents, &die);
+		if (!find_entry(unit, &scope->scopes, address, &die))
+			break;
 		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
-			vec_push(&position->inlined, dwarf_describe_call(&unit->root, &die));
+			vec_push(&position->inlined,
+				 dwarf_describe_call(&info->parents, &unit->root, &die));
+	}
 }

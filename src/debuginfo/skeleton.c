@@ -153,3 +153,8 @@ void skeleton_list_ranges(const struct skeleton *skeleton, const struct split_un
 			skeleton, find_list(skeleton, unit, &list), sink);
 	}
 }
+
+uint64_t skeleton_address(const struct skeleton *skeleton, Dwarf_Attribute *attribute)
+{
+	return is_indexed(attribute) ? address_at(skeleton, number_in(attribute)) : 0;
+}

@@ -29,3 +29,6 @@ struct range_sink {
 /* Gives each range of the code of an entry in the skeleton's split unit. */
 void skeleton_list_ranges(const struct skeleton *skeleton, const struct split_unit *unit,
 			  Dwarf_Die *die, struct range_sink sink);
+
+/* The address that an attribute of such an entry gives, or 0. */
+uint64_t skeleton_address(const struct skeleton *skeleton, Dwarf_Attribute *attribute);

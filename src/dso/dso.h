@@ -20,6 +20,7 @@
 #include "dso/mapped_file.h"
 #include "elf/cfi.h"
 #include "elf/go_table.h"
+#include "elf/identities.h"
 
 struct dso;
 
@@ -113,6 +114,7 @@ struct code_name {
 	uint64_t distance;  /* of the offset from that start */
 	const char *module; /* if not NULL, it is shown in the DSO's place, and `name` ends just
 			       before it */
+	struct identity_list identities; /* its functions, if `name` alone does not tell them */
 };
 
 struct code_name dso_name_at(const struct dso *dso, uint64_t offset);

@@ -1,6 +1,7 @@
 #include "elf/demangle.h"
 
 #include "base/text.h"
+#include "elf/symbol_name.h"
 
 #include <setjmp.h>
 
@@ -42,21 +43,31 @@ static bool attempt(demangler *run, int options, const char *mangled, struct buf
 	return false;
 }
 
-void demangle(struct buffer *out, const char *name)
+static void demangle_with(struct buffer *out, const char *name, int rust_options, int cpp_options)
 {
 	size_t length = strcspn(name, "@");
 
-	if ((text_after(name, "_Z") || text_after(name, "_R")) && length <= MAX_MANGLED) {
+	if (symbol_is_mangled(name) && length <= MAX_MANGLED) {
 		auto_free char *mangled = xstrndup(name, length);
 		char *lto_suffix = strstr(mangled, ".llvm.");
 
 		if (lto_suffix)
 			*lto_suffix = '\0';
 		/* Rust first: its older names are valid C++ ones too. */
-		if (attempt(rust_demangle_callback, 0, mangled, out) ||
-		    attempt(cplus_demangle_v3_callback, DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, mangled,
-			    out))
+		if (attempt(rust_demangle_callback, rust_options, mangled, out) ||
+		    attempt(cplus_demangle_v3_callback,
+			    cpp_options | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, mangled, out))
 			name += length;
 	}
 	buffer_add(out, name);
+}
+
+void demangle(struct buffer *out, const char *name)
+{
+	demangle_with(out, name, 0, 0);
+}
+
+void demangle_fully(struct buffer *out, const char *name)
+{
+	demangle_with(out, name, DMGL_VERBOSE, DMGL_PARAMS | DMGL_RET_DROP);
 }

@@ -2,6 +2,8 @@
 
 #include "arch/arch.h"
 #include "base/number.h"
+#include "base/text.h"
+#include "elf/code_extent.h"
 #include "elf/frame_section.h"
 #include "elf/plt.h"
 #include "elf/symbol_list.h"
@@ -11,7 +13,9 @@
 #define MAX_MINI_DEBUG_SIZE (256 * MIB)
 
 enum {
-	OLD_VERSION = 0x8000
+	OLD_VERSION = 0x8000,
+	MOST_TRACED = 4096, /* symbols without a size; each takes a read */
+	LONGEST_UNIT = 255,
 };
 
 static bool is_code(const struct elf_file *file, const GElf_Sym *symbol, const char *name)
@@ -25,6 +29,7 @@ static bool is_code(const struct elf_file *file, const GElf_Sym *symbol, const c
 		return true;
 	/* Assembly often leaves the type out. $x and the like only mark where code begins. */
 	return type == STT_NOTYPE && name[0] != '$' && name[0] != '.' &&
+	       !text_after(name, "__start_") && !text_after(name, "__stop_") &&
 	       gelf_getshdr(elf_getscn(file->elf, symbol->st_shndx), &section) &&
 	       section.sh_flags & SHF_EXECINSTR &&
 	       symbol->st_value - section.sh_addr < section.sh_size;
@@ -38,16 +43,47 @@ static bool is_variable(const struct elf_file *file, const GElf_Sym *symbol, con
 
 typedef bool symbol_test(const struct elf_file *file, const GElf_Sym *symbol, const char *name);
 
-static bool add_symbols(struct symtab *table, const struct elf_file *file, uint32_t type,
-			symbol_test *is_wanted)
+/* Local symbols come after one that names their source file. Returns its offset in `units`. */
+static uint32_t add_unit(struct raw_symbols *raw, const char *path)
+{
+	const char *name = text_base_name(path);
+
+	/* Link-time optimisation mixes the files, and gives the mixture a name of its own. */
+	if (!*name || *name == '<' || text_equal(name, "ld-temp.o") ||
+	    raw->units.length > INT32_MAX)
+		return 0;
+	buffer_append(&raw->units, "", 1);
+	size_t offset = raw->units.length;
+
+	buffer_append(&raw->units, name, strnlen(name, LONGEST_UNIT));
+	return (uint32_t)offset;
+}
+
+/* The linker makes a hidden global symbol local, and may list it under any file. */
+static void add_raw_symbol(struct raw_symbols *raw, const struct symbol *added,
+			   const GElf_Sym *symbol, uint32_t unit)
+{
+	bool is_global = GELF_ST_BIND(symbol->st_info) != STB_LOCAL ||
+			 GELF_ST_VISIBILITY(symbol->st_other) != STV_DEFAULT;
+
+	vec_push(&raw->all, { *added, is_global ? 0 : unit, is_global,
+			      GELF_ST_BIND(symbol->st_info) == STB_WEAK });
+}
+
+/* `raw` may be NULL. */
+static bool add_symbols(struct symtab *table, struct raw_symbols *raw, const struct elf_file *file,
+			uint32_t type, symbol_test *is_wanted)
 {
 	struct symbol_list list;
+	uint32_t unit = 0;
 	const char *name;
 	GElf_Sym symbol;
 
 	if (!symbol_list_open(&list, file, type))
 		return false;
 	for (int i = 0; (name = symbol_list_get(&list, i, &symbol)); i++) {
+		if (raw && GELF_ST_TYPE(symbol.st_info) == STT_FILE)
+			unit = add_unit(raw, name);
 		if (!is_wanted(file, &symbol, name))
 			continue;
 		size_t length = strcspn(name, "@"); /* name@old, name@@default */
@@ -61,7 +97,9 @@ static bool add_symbols(struct symtab *table, const struct elf_file *file, uint3
 		if ((name[length] && name[length + 1] != '@') || version & OLD_VERSION ||
 		    GELF_ST_TYPE(symbol.st_info) == STT_NOTYPE)
 			standing = STANDING_OBSOLETE;
-		symtab_add(table, symbol.st_value, symbol.st_size, name, length, standing);
+		if (symtab_add(table, symbol.st_value, symbol.st_size, name, length, standing) &&
+		    raw)
+			add_raw_symbol(raw, &vec_last(&table->symbols), &symbol, unit);
 	}
 	return true;
 }
@@ -85,7 +123,8 @@ static bool decompress_xz(struct cursor in, struct buffer *out)
 }
 
 /* MiniDebugInfo: a compressed ELF file with the symbols that .dynsym lacks. */
-static bool add_mini_debug_symbols(struct symtab *table, const struct elf_file *file)
+static bool add_mini_debug_symbols(struct symtab *table, struct raw_symbols *raw,
+				   const struct elf_file *file)
 {
 	auto_buffer struct buffer image = { 0 };
 	CLEANUP(elf_file_close) struct elf_file inner = { 0 };
@@ -94,19 +133,20 @@ static bool add_mini_debug_symbols(struct symtab *table, const struct elf_file *
 	return elf_file_section(file, ".gnu_debugdata", &section) &&
 	       decompress_xz(elf_section_bytes(&section), &image) &&
 	       elf_file_open_memory(&inner, image.bytes, image.length) &&
-	       add_symbols(table, &inner, SHT_SYMTAB, is_code);
+	       add_symbols(table, raw, &inner, SHT_SYMTAB, is_code);
 }
 
-static enum symbol_source add_best_symbols(struct symtab *table, const struct elf_file *file,
+static enum symbol_source add_best_symbols(struct symtab *table, struct raw_symbols *raw,
+					   const struct elf_file *file,
 					   const struct elf_file *debug)
 {
-	if (debug && add_symbols(table, debug, SHT_SYMTAB, is_code))
+	if (debug && add_symbols(table, raw, debug, SHT_SYMTAB, is_code))
 		return SYMBOLS_DEBUG_FILE;
-	if (add_symbols(table, file, SHT_SYMTAB, is_code))
+	if (add_symbols(table, raw, file, SHT_SYMTAB, is_code))
 		return SYMBOLS_FULL;
-	bool dynamic = add_symbols(table, file, SHT_DYNSYM, is_code);
+	bool dynamic = add_symbols(table, raw, file, SHT_DYNSYM, is_code);
 
-	if (add_mini_debug_symbols(table, file))
+	if (add_mini_debug_symbols(table, raw, file))
 		return SYMBOLS_MINI_DEBUG;
 	return dynamic ? SYMBOLS_DYNAMIC : SYMBOLS_NONE;
 }
@@ -137,24 +177,58 @@ static uint64_t section_end(const struct elf_file *file, uint64_t address)
 	return address;
 }
 
-/*
- * A symbol without a size ends where its unwind entry does or the next function starts. In a
- * stripped file that start may be unknown, and inside another function it is only a label.
- */
-static uint64_t find_end(const struct elf_symbols *symbols, const struct elf_file *file,
-			 uint64_t start)
+/* Up to the next function that is known. Stripping may have hidden one that comes earlier. */
+static uint64_t room_after(const struct elf_symbols *symbols, const struct elf_file *file,
+			   uint64_t start)
 {
-	const struct symbol *range = symtab_find(&symbols->guessed, start);
-	uint64_t next = symtab_next_start(&symbols->named, start);
+	uint64_t next = MIN(symtab_next_start(&symbols->named, start),
+			    symtab_next_start(&symbols->guessed, start));
 
-	if (range)
-		return MIN(next, range->start + range->size);
-	if (symbols->source <= SYMBOLS_DYNAMIC)
-		return start;
-	return MIN(MIN(next, symtab_next_start(&symbols->guessed, start)),
-		   section_end(file, start));
+	return MIN(next, section_end(file, start)) - start;
 }
 
+/*
+ * A symbol without a size ends where its unwind entry does, or else where its instructions do. If
+ * those cannot be followed, it is trusted up to the next one of a full table, except for the last
+ * of the C runtime, which comes just before the program's own code.
+ */
+static uint64_t find_size(const struct elf_symbols *symbols, const struct elf_file *file,
+			  const struct symbol *symbol, size_t *traced)
+{
+	const struct symbol *range = symtab_find(&symbols->guessed, symbol->start);
+
+	if (range)
+		return MIN(symtab_next_start(&symbols->named, symbol->start),
+			   range->start + range->size) -
+		       symbol->start;
+	if (code_extent_is_readable(file) && ++*traced <= MOST_TRACED)
+		return code_extent(file, symbol->start, room_after(symbols, file, symbol->start));
+	if (symbols->source <= SYMBOLS_DYNAMIC ||
+	    text_equal(symtab_name(&symbols->named, symbol), "frame_dummy"))
+		return 0;
+	return room_after(symbols, file, symbol->start);
+}
+
+/* The GNU linker cannot, and the others sign their work. */
+static bool linker_can_fold(const struct elf_file *file)
+{
+	struct elf_section section;
+
+	if (elf_file_section(file, ".note.gnu.gold-version", &section))
+		return true;
+	if (!elf_file_section(file, ".comment", &section))
+		return false;
+	for (struct cursor comments = elf_section_bytes(&section);
+	     comments.left && !comments.failed;) {
+		const char *comment = cursor_string(&comments);
+
+		if (text_after(comment, "Linker: ") || text_after(comment, "mold "))
+			return true;
+	}
+	return false;
+}
+
+/* Inside another function, a symbol without a size is only a label. */
 static void drop_inner_labels(struct symtab *table)
 {
 	uint64_t covered_until = 0;
@@ -171,15 +245,22 @@ static void drop_inner_labels(struct symtab *table)
 void elf_symbols_read(struct elf_symbols *symbols, const struct elf_file *file,
 		      const struct elf_file *debug)
 {
+	CLEANUP(raw_symbols_deinit) struct raw_symbols raw = { 0 };
+	size_t traced = 0;
+
 	*symbols = (struct elf_symbols){ 0 };
-	symbols->source = add_best_symbols(&symbols->named, file, debug);
+	symbols->source = add_best_symbols(&symbols->named, &raw, file, debug);
 	symtab_finish(&symbols->named);
 	drop_inner_labels(&symbols->named);
+	raw.linker_can_fold = linker_can_fold(file) || (debug && linker_can_fold(debug));
+	identities_find(&symbols->identities, &symbols->named, &raw);
 	add_unwind_ranges(symbols, file);
-	vec_foreach(symbol, &symbols->named.symbols)
-		if (!symbol->size)
-			symbol->size = (uint32_t)MIN(
-				find_end(symbols, file, symbol->start) - symbol->start, UINT32_MAX);
+	vec_foreach(symbol, &symbols->named.symbols) {
+		uint64_t size =
+			symbol->size ? symbol->size : find_size(symbols, file, symbol, &traced);
+
+		symbol->size = (uint32_t)MIN(size, UINT32_MAX);
+	}
 	plt_add_stubs(file, &symbols->named, &symbols->guessed);
 	symtab_finish(&symbols->guessed);
 }
@@ -187,9 +268,9 @@ void elf_symbols_read(struct elf_symbols *symbols, const struct elf_file *file,
 void elf_variables_read(struct symtab *table, const struct elf_file *file,
 			const struct elf_file *debug)
 {
-	if (!(debug && add_symbols(table, debug, SHT_SYMTAB, is_variable)) &&
-	    !add_symbols(table, file, SHT_SYMTAB, is_variable))
-		add_symbols(table, file, SHT_DYNSYM, is_variable);
+	if (!(debug && add_symbols(table, NULL, debug, SHT_SYMTAB, is_variable)) &&
+	    !add_symbols(table, NULL, file, SHT_SYMTAB, is_variable))
+		add_symbols(table, NULL, file, SHT_DYNSYM, is_variable);
 	symtab_finish(table);
 }
 
@@ -263,4 +344,5 @@ void elf_symbols_deinit(struct elf_symbols *symbols)
 {
 	symtab_deinit(&symbols->named);
 	symtab_deinit(&symbols->guessed);
+	identities_deinit(&symbols->identities);
 }

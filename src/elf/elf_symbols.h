@@ -2,7 +2,7 @@
 #pragma once
 
 #include "elf/elf_file.h"
-#include "elf/symtab.h"
+#include "elf/identities.h"
 
 enum symbol_source {
 	SYMBOLS_NONE,
@@ -15,6 +15,7 @@ enum symbol_source {
 struct elf_symbols {
 	struct symtab named;
 	struct symtab guessed; /* PLT stubs, and functions that only the unwind table knows */
+	struct identities identities; /* of the named ones */
 	enum symbol_source source;
 };
 
@@ -40,7 +41,8 @@ uint32_t elf_symbols_defined(const struct elf_file *file, const char *const *nam
 
 static inline size_t elf_symbols_bytes(const struct elf_symbols *symbols)
 {
-	return symtab_bytes(&symbols->named) + symtab_bytes(&symbols->guessed);
+	return symtab_bytes(&symbols->named) + symtab_bytes(&symbols->guessed) +
+	       identities_bytes(&symbols->identities);
 }
 
 void elf_symbols_deinit(struct elf_symbols *symbols);

@@ -7,15 +7,16 @@ enum {
 	MAX_NESTED = 8, /* how many symbols inside another are looked past */
 };
 
-void symtab_add(struct symtab *table, uint64_t start, uint64_t size, const char *name,
+bool symtab_add(struct symtab *table, uint64_t start, uint64_t size, const char *name,
 		size_t length, enum symbol_standing standing)
 {
 	if (size > UINT32_MAX || table->names.length + length >= MAX_NAME_BYTES)
-		return;
+		return false;
 	vec_push(&table->symbols,
 		 { start, (uint32_t)size, (uint32_t)table->names.length, standing });
 	buffer_append(&table->names, name, length);
 	buffer_append(&table->names, "", 1);
+	return true;
 }
 
 /* Negative if `a` is the better known: read rather than __read or __GI___libc_read. */

@@ -25,8 +25,8 @@ struct symtab {
 	struct buffer names;
 };
 
-/* Takes `length` bytes of the name. Past 512 MiB of names, symbols are dropped. */
-void symtab_add(struct symtab *table, uint64_t start, uint64_t size, const char *name,
+/* Takes `length` bytes of the name. Past 512 MiB of names, it drops them and fails. */
+bool symtab_add(struct symtab *table, uint64_t start, uint64_t size, const char *name,
 		size_t length, enum symbol_standing standing);
 
 /* Sorts the table for searching, and keeps the best-known name for each address. */

@@ -56,8 +56,9 @@ static void read_functions(const struct elf_file *file, uint64_t bias, struct sy
 	struct elf_symbols symbols;
 
 	elf_symbols_read(&symbols, file, NULL);
-	symtab_deinit(&symbols.guessed);
 	*table = symbols.named;
+	symbols.named = (struct symtab){ 0 };
+	elf_symbols_deinit(&symbols);
 	vec_foreach(symbol, &table->symbols)
 		symbol->start += bias;
 	symtab_finish(table);

@@ -28,6 +28,7 @@ void describe_function(const struct namer *namer, uint32_t id, struct facts *fac
 	facts->kind = function.kind;
 	facts->inlined = function.inlined;
 	facts->dso = namer_text(namer, function.dso_name);
-	facts->symbol = namer_text(namer, function.symbol);
+	facts->symbol = namer_symbol(namer, id);
+	facts->other_symbols = namer_text(namer, function.other_symbols);
 	facts->srcline = namer_text(namer, function.srcline);
 }

@@ -111,6 +111,18 @@ static uint8_t test_names(const struct filter_cache *cache, uint32_t id)
 	return test_facts(cache, FACTS_OF_CODE, &facts) | without_text;
 }
 
+static bool is_last_frame(const struct filter_cache *cache, const struct function *function)
+{
+	auto_free char *names =
+		xasprintf("%s%s", namer_text(cache->namer, function->key.other_symbols),
+			  namer_text(cache->namer, function->key.symbol));
+
+	for (char *rest = names, *name; (name = strsep(&rest, "\n"));)
+		if (regexec(cache->query->last_frames, name, 0, NULL, 0) == 0)
+			return true;
+	return false;
+}
+
 static uint8_t test_function(struct filter_cache *cache, uint32_t id)
 {
 	const struct filter *filter = &cache->query->filter;
@@ -127,9 +139,7 @@ static uint8_t test_function(struct filter_cache *cache, uint32_t id)
 	*flags |= (is_kernel ? TEST_KERNEL : 0) | (is_hidden(filter, function) ? TEST_HIDDEN : 0);
 	if ((filter->kernel_only && !is_kernel) || *flags & TEST_HIDDEN)
 		*flags &= ~TEST_PASSES;
-	if (cache->query->last_frames &&
-	    regexec(cache->query->last_frames, namer_text(cache->namer, function->key.symbol), 0,
-		    NULL, 0) == 0)
+	if (cache->query->last_frames && is_last_frame(cache, function))
 		*flags |= TEST_LAST_FRAME;
 	/* The idle task also handles interrupts, which is real work, so the function decides. */
 	if (function->idle || (is_kernel && function->unknown))
@@ -190,15 +200,28 @@ static uint32_t add_path(struct filter_cache *cache, uint32_t parent_id, uint32_
 	return id;
 }
 
-static uint32_t function_at(const struct filter_cache *cache, uint32_t location)
+/* Adds the function of a frame, unless the caller's frame already stands for that call. */
+static uint32_t add_frame(struct filter_cache *cache, uint32_t path, uint32_t location,
+			  uint32_t caller)
 {
-	return cache->lines ? namer_line(cache->namer, location)
-			    : namer_function(cache->namer, location);
+	struct namer *namer = cache->namer;
+
+	if (cache->lines)
+		return add_path(cache, path, namer_line(namer, location));
+	if (path && namer_continues(namer, location, caller))
+		return path;
+	struct path_key last = path ? filter_cache_path(cache, path)->key : (struct path_key){ 0 };
+
+	if (path && namer_continues_inlined(namer, location, last.function))
+		path = last.parent;
+	return add_path(cache, path, namer_called(namer, location, caller));
 }
 
-static uint32_t extend_path(struct filter_cache *cache, uint32_t path, uint32_t location)
+/* `caller` is the location in the frame before, or 0. */
+static uint32_t extend_path(struct filter_cache *cache, uint32_t path, uint32_t location,
+			    uint32_t caller)
 {
-	path = add_path(cache, path, function_at(cache, location));
+	path = add_frame(cache, path, location, caller);
 	if (cache->inlines)
 		for (const uint32_t *function = namer_inlined(cache->namer, location); *function;
 		     function++)
@@ -212,18 +235,34 @@ static uint32_t path_of_stack(struct filter_cache *cache, uint32_t stack)
 		const struct stack_node *node = interner_at(&cache->namer->profile->stacks, stack);
 
 		cache->path_of_stack.items[stack] =
-			extend_path(cache, path_of_stack(cache, node->parent), node->location);
+			extend_path(cache, path_of_stack(cache, node->parent), node->location,
+				    namer_innermost(cache->namer, node->parent));
 	}
 	return cache->path_of_stack.items[stack];
 }
 
 static uint32_t path_of_cell(struct filter_cache *cache, const struct cell_key *cell)
 {
+	struct namer *namer = cache->namer;
+
 	if (cache->stacks && cell->callers)
-		return extend_path(cache, path_of_stack(cache, cell->callers), cell->leaf);
-	if (!cache->path_of_leaf.items[cell->leaf])
-		cache->path_of_leaf.items[cell->leaf] = extend_path(cache, 0, cell->leaf);
-	return cache->path_of_leaf.items[cell->leaf];
+		return extend_path(cache, path_of_stack(cache, cell->callers), cell->leaf,
+				   namer_innermost(namer, cell->callers));
+	if (cache->path_of_leaf.items[cell->leaf])
+		return cache->path_of_leaf.items[cell->leaf];
+	if (namer_at(namer, namer_function(namer, cell->leaf))->shared)
+		return extend_path(cache, 0, cell->leaf, namer_innermost(namer, cell->callers));
+	return cache->path_of_leaf.items[cell->leaf] = extend_path(cache, 0, cell->leaf, 0);
+}
+
+/* Shared code may pass under the name that its caller gives it. */
+static uint8_t test_leaf(struct filter_cache *cache, uint32_t location)
+{
+	uint32_t function = cache->lines ? namer_line(cache->namer, location)
+					 : namer_function(cache->namer, location);
+
+	return test_function(cache, function) |
+	       (namer_at(cache->namer, function)->shared ? TEST_PASSES | TEST_HAS_TEXT : 0);
 }
 
 void filter_cache_test_cell(struct filter_cache *cache, const struct cell_key *cell)
@@ -231,8 +270,7 @@ void filter_cache_test_cell(struct filter_cache *cache, const struct cell_key *c
 	if (!cache->context_flags.items[cell->context])
 		cache->context_flags.items[cell->context] = test_context(cache, cell->context);
 	if (!cache->leaf_flags.items[cell->leaf])
-		cache->leaf_flags.items[cell->leaf] =
-			test_function(cache, function_at(cache, cell->leaf));
+		cache->leaf_flags.items[cell->leaf] = test_leaf(cache, cell->leaf);
 }
 
 static bool any_frame_passes(struct filter_cache *cache, uint32_t id, bool task_has_text)

@@ -19,7 +19,8 @@ struct site {
 struct search {
 	struct hits *hits;
 	struct namer *namer;
-	uint32_t symbol, dso_name; /* `dso_name` is 0 for any DSO */
+	const char *given; /* a name that may select several functions; or NULL, and then: */
+	uint32_t symbol, dso_name; /* the one function */
 	uint32_t *site_of_location, *nearest_of_stack;
 	VEC(struct site) sites;
 };
@@ -51,8 +52,9 @@ static struct site *site_at(struct search *search, uint32_t location)
 		struct site site = { 0 };
 
 		*known = OUTSIDE;
-		if (key.symbol == search->symbol &&
-		    (!search->dso_name || key.dso_name == search->dso_name)) {
+		if (search->given
+			    ? namer_has_symbol(search->namer, function, search->given)
+			    : key.symbol == search->symbol && key.dso_name == search->dso_name) {
 			site.function =
 				add_function(search, namer_location(search->namer, location),
 					     function, &site.hit.distance);
@@ -113,8 +115,9 @@ static bool choose_name(struct search *search, const struct listing_request *req
 	struct namer *namer = search->namer;
 	const struct dso *dso = dso_set_find(namer->dsos, request->location.dso);
 
-	if (request->symbol)
-		return (search->symbol = strpool_intern(&namer->strings, request->symbol));
+	search->given = request->symbol;
+	if (search->given)
+		return *search->given;
 	if (!dso)
 		return false;
 	uint32_t function = namer_code(namer, dso, request->location.offset);

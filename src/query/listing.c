@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "dso/code.h"
 #include "dso/sources.h"
+#include "elf/symbol_name.h"
 
 #include <inttypes.h>
 
@@ -116,8 +117,13 @@ static void name_target(struct lister *lister, struct line *line, uint64_t addre
 		return;
 	struct function_key key =
 		namer_at(lister->namer, namer_code(lister->namer, target.dso, target.offset))->key;
-	auto_free char *name = xasprintf(found.distance ? "%s+0x%" PRIx64 : "%s",
-					 namer_text(lister->namer, key.symbol), found.distance);
+	const char *suffix = found.identities.count == 1 && found.identities.items->name
+				     ? found.name + symbol_name_parse(found.name).stem
+				     : "";
+	/* The distance is from the start of the part, so the suffix that names the part stays. */
+	auto_free char *name = xasprintf(found.distance ? "%s%.*s+0x%" PRIx64 : "%s%.*s",
+					 namer_text(lister->namer, key.symbol),
+					 (int)strcspn(suffix, "\t"), suffix, found.distance);
 
 	line->target = (struct location){ target.offset, dso_id(target.dso) };
 	line->target_name = copy_string(lister, name);

@@ -3,6 +3,8 @@
 #include "arch/arch.h"
 #include "base/text.h"
 #include "elf/demangle.h"
+#include "elf/symbol_name.h"
+#include "query/spelling.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -16,12 +18,31 @@ struct named_start {
 	uint32_t function;
 };
 
+struct callee {
+	struct call {
+		uint32_t shared; /* a function */
+		uint32_t caller; /* a location */
+	} call;
+	uint32_t function;
+};
+
+/* The functions of one DSO that have been met under one bare name. The ids are of strings. */
+struct namesakes {
+	struct bare_name {
+		uint64_t dso, name;
+	} key;
+	uint32_t signature, place; /* of the first that had one */
+	bool differ;
+};
+
 void namer_init(struct namer *namer, const struct profile *profile, struct dso_set *dsos)
 {
 	*namer = (struct namer){ .profile = profile,
 				 .dsos = dsos,
 				 .functions = INTERNER_OF(struct function),
-				 .starts = INTERNER_OF(struct named_start) };
+				 .starts = INTERNER_OF(struct named_start),
+				 .callees = INTERNER_OF(struct callee),
+				 .namesakes = INTERNER_OF(struct namesakes) };
 }
 
 void namer_deinit(struct namer *namer)
@@ -29,6 +50,8 @@ void namer_deinit(struct namer *namer)
 	strpool_deinit(&namer->strings);
 	interner_clear(&namer->functions);
 	interner_clear(&namer->starts);
+	interner_clear(&namer->callees);
+	interner_clear(&namer->namesakes);
 	vec_free(&namer->locations);
 	vec_free(&namer->inlined);
 }
@@ -49,7 +72,7 @@ void namer_begin(struct namer *namer, const struct profile_snapshot *snapshot,
 
 static bool is_idle(const char *name)
 {
-	size_t length = strcspn(name, "."); /* as in poll_idle.constprop.0 */
+	size_t length = strcspn(name, ". "); /* as in poll_idle.cold and poll_idle [#2] */
 
 	for (const char *const *idle = arch.idle_functions; *idle; idle++)
 		if (strncmp(*idle, name, length) == 0 && !(*idle)[length])
@@ -89,38 +112,103 @@ static uint32_t name_label(struct namer *namer, struct location location)
 			    "[unknown]", labels[location.offset]);
 }
 
+/* Keeps the first text that is given, and returns whether this one is another. NULL is unknown. */
+static bool differs_from_first(struct namer *namer, uint32_t *first, const char *text)
+{
+	uint32_t id = text ? strpool_intern(&namer->strings, text) : *first;
+
+	if (!*first)
+		*first = id;
+	return id != *first;
+}
+
+/* Returns the id of the function's namesakes. */
+static uint32_t meet_function(struct namer *namer, const struct dso *dso, const char *name,
+			      const char *signature, const char *place)
+{
+	struct bare_name key = { dso_id(dso), strpool_intern(&namer->strings, name) };
+	uint32_t id = intern(&namer->namesakes, &key, sizeof key);
+	struct namesakes *namesakes = interner_at(&namer->namesakes, id);
+
+	namesakes->differ |= differs_from_first(namer, &namesakes->signature, signature);
+	namesakes->differ |= differs_from_first(namer, &namesakes->place, place);
+	return id;
+}
+
+/* One overload may be inlined and another not. */
+static void meet_symbol(struct namer *namer, const struct dso *dso, const char *symbol)
+{
+	auto_buffer struct buffer name = { 0 }, signature = { 0 };
+
+	if (!symbol_is_mangled(symbol))
+		return;
+	auto_free char *stem = xstrndup(symbol, symbol_name_parse(symbol).stem);
+
+	demangle(&name, stem);
+	demangle_fully(&signature, stem);
+	meet_function(namer, dso, buffer_text(&name), buffer_text(&signature), NULL);
+}
+
+/* NULL unless the function is inlined. */
+static const struct namesakes *namesakes_of(const struct namer *namer, uint32_t function)
+{
+	uint32_t id = namer_at(namer, function)->key.namesakes;
+
+	return id ? interner_at(&namer->namesakes, id) : NULL;
+}
+
+const char *namer_symbol(const struct namer *namer, uint32_t function)
+{
+	const struct namesakes *namesakes = namesakes_of(namer, function);
+
+	return namer_text(namer, namesakes && !namesakes->differ
+					 ? (uint32_t)namesakes->key.name
+					 : namer_at(namer, function)->key.symbol);
+}
+
+bool namer_has_symbol(const struct namer *namer, uint32_t function, const char *name)
+{
+	const struct function_key *key = &namer_at(namer, function)->key;
+
+	return facts_have_symbol(
+		&(struct facts){ .symbol = namer_text(namer, key->symbol),
+				 .other_symbols = namer_text(namer, key->other_symbols) },
+		name);
+}
+
 static uint32_t add_code(struct namer *namer, const struct dso *dso, struct location location,
 			 struct code_name found)
 {
-	auto_buffer struct buffer symbol = { 0 };
+	CLEANUP(spelling_deinit) struct spelling spelling = { 0 };
 	struct function function = {
 		.key.kind = dso_code_kind(dso),
 		.key.nameless_in = found.naming == NAME_FOUND ? 0 : dso_id(dso),
 		.location = location,
 		.loading = found.naming == NAME_LOADING,
 		.unknown = found.naming >= NAME_UNKNOWN,
+		.shared = found.identities.count > 1,
 	};
 
-	auto_free char *without_module =
-		found.module ? xstrndup(found.name, (size_t)(found.module - 1 - found.name)) : NULL;
-
-	if (found.naming == NAME_FOUND)
-		demangle(&symbol, found.module ? without_module : found.name);
-	else if (found.naming == NAME_EXTENT_ONLY)
-		buffer_printf(&symbol, "%s+0x%" PRIx64, dso_name(dso), found.start);
-	else
-		buffer_add(&symbol, function.loading ? "[loading]" : "[unknown]");
-
+	if (found.naming == NAME_FOUND) {
+		spell_code(&spelling, &found);
+		meet_symbol(namer, dso, found.name);
+	} else if (found.naming == NAME_EXTENT_ONLY) {
+		buffer_printf(&spelling.shown, "%s+0x%" PRIx64, dso_name(dso), found.start);
+	} else {
+		buffer_add(&spelling.shown, function.loading ? "[loading]" : "[unknown]");
+	}
+	function.key.other_symbols = strpool_intern(&namer->strings, buffer_text(&spelling.others));
 	return add_function(namer, function, found.module ? found.module : dso_name(dso),
-			    symbol.bytes);
+			    buffer_text(&spelling.shown));
 }
 
 static uint32_t name_code(struct namer *namer, const struct dso *dso, struct location location,
-			  bool *final)
+			  bool *final, bool *outlined)
 {
 	struct code_name found = dso_name_at(dso, location.offset);
 
 	*final = found.naming == NAME_FOUND;
+	*outlined = found.identities.count == 1 && found.identities.items->is_outlined;
 	if (!*final || !dso_offset_is_stable(dso, location.offset))
 		return add_code(namer, dso, location, found);
 
@@ -151,7 +239,8 @@ static uint32_t name_data(struct namer *namer, const struct dso *dso, struct loc
 
 uint32_t namer_code(struct namer *namer, const struct dso *dso, uint64_t offset)
 {
-	return name_code(namer, dso, (struct location){ offset, dso_id(dso) }, &(bool){ false });
+	return name_code(namer, dso, (struct location){ offset, dso_id(dso) }, &(bool){ false },
+			 &(bool){ false });
 }
 
 static struct dso *dso_at(const struct namer *namer, struct location location)
@@ -166,16 +255,17 @@ uint32_t namer_look_up(struct namer *namer, uint32_t id)
 	struct named_location *named = &namer->locations.items[id];
 	struct location location = namer_location(namer, id);
 	uint64_t version = namer->dsos->names_version + 1;
-	bool final = true;
+	bool final = true, outlined = false;
 
 	if (named->version != version) {
 		const struct dso *dso = dso_at(namer, location);
 		uint32_t function = !location.dso ? name_label(namer, location)
 				    : location.dso & DATA_LOCATION
 					    ? name_data(namer, dso, location, &final)
-					    : name_code(namer, dso, location, &final);
+					    : name_code(namer, dso, location, &final, &outlined);
 
 		*named = (struct named_location){ .function = function,
+						  .outlined = outlined,
 						  .version = final ? 0 : version };
 	}
 	namer->waiting |= namer_at(namer, named->function)->loading;
@@ -199,6 +289,53 @@ const struct source_position *namer_position(struct namer *namer, struct dso *ds
 		u64map_set(&needs_of(&namer->needs, dso)->positions, offset, 1);
 	}
 	return position;
+}
+
+/* Returns 0 while the caller's DWARF is being read. */
+static uint32_t choose_callee_of(struct namer *namer, uint32_t id, uint32_t caller)
+{
+	struct location location = namer_location(namer, id), call = namer_location(namer, caller);
+	struct dso *dso = dso_at(namer, location), *calling = dso_at(namer, call);
+	bool pending;
+
+	/* The DWARF of a caller that is shared too describes just one of its functions. */
+	if (namer_at(namer, namer_function(namer, caller))->shared || dso_lines_are_costly(calling))
+		return namer_function(namer, id);
+	const struct source_position *position =
+		namer_position(namer, calling, call.offset, &pending);
+	struct code_name found = dso_name_at(dso, location.offset);
+
+	if (position && position->callee && choose_callee(&found, position->callee))
+		return add_code(namer, dso, location, found);
+	return pending ? 0 : namer_function(namer, id);
+}
+
+uint32_t namer_choose_callee(struct namer *namer, uint32_t id, uint32_t caller)
+{
+	struct call call = { namer_function(namer, id), caller };
+	struct callee *callee = intern_entry(&namer->callees, &call, sizeof call);
+
+	if (!callee->function)
+		callee->function = choose_callee_of(namer, id, caller);
+	return callee->function ? callee->function : call.shared;
+}
+
+bool namer_continues(struct namer *namer, uint32_t id, uint32_t caller)
+{
+	uint32_t function = namer_function(namer, id);
+
+	return namer->locations.items[id].outlined && caller &&
+	       namer_function(namer, caller) == function &&
+	       !namer->locations.items[caller].outlined;
+}
+
+bool namer_continues_inlined(struct namer *namer, uint32_t id, uint32_t inlined)
+{
+	uint32_t function = namer_function(namer, id);
+	const struct namesakes *namesakes = namesakes_of(namer, inlined);
+
+	return namer->locations.items[id].outlined && namesakes &&
+	       namer_has_symbol(namer, function, namer_text(namer, (uint32_t)namesakes->key.name));
 }
 
 uint32_t namer_line(struct namer *namer, uint32_t id)
@@ -225,28 +362,45 @@ uint32_t namer_line(struct namer *namer, uint32_t id)
 	return named;
 }
 
+static uint32_t add_inlined(struct namer *namer, const struct dso *dso, struct location location,
+			    const struct inlined_call *call)
+{
+	auto_buffer struct buffer full = { 0 };
+	struct function function = {
+		.key.kind = dso_code_kind(dso),
+		.key.inlined = true,
+		.key.namesakes =
+			meet_function(namer, dso, call->function, call->signature, call->place),
+		.location = location,
+	};
+
+	spell_inlined_fully(&full, call);
+	auto_free char *others = xasprintf("%s\n%s\n", call->function, buffer_text(&full));
+
+	function.key.other_symbols = strpool_intern(&namer->strings, others);
+	return add_function(namer, function, dso_name(dso), buffer_text(&full));
+}
+
 static uint32_t list_inlined(struct namer *namer, uint32_t id)
 {
-	struct function function = *namer_at(namer, namer_function(namer, id));
-	struct dso *dso = dso_at(namer, namer_location(namer, id));
+	struct location location = namer_location(namer, id);
+	struct dso *dso = dso_at(namer, location);
 	bool pending;
 
 	if (dso_lines_are_costly(dso))
 		return NO_INLINES;
-	function.location = namer_location(namer, id);
 	const struct source_position *position =
-		namer_position(namer, dso, function.location.offset, &pending);
+		namer_position(namer, dso, location.offset, &pending);
 	uint32_t start = (uint32_t)namer->inlined.count;
 
 	if (pending)
 		return 0;
-	if (!position || !position->inlined.count)
+	/* The DWARF of shared code describes just one of its functions. */
+	if (!position || !position->inlined.count ||
+	    namer_at(namer, namer_function(namer, id))->shared)
 		return NO_INLINES;
-	function.key.inlined = true;
-	function.key.nameless_in = 0;
 	vec_foreach(call, &position->inlined)
-		vec_push(&namer->inlined,
-			 add_function(namer, function, dso_name(dso), call->function));
+		vec_push(&namer->inlined, add_inlined(namer, dso, location, call));
 	vec_push(&namer->inlined, 0);
 	return start;
 }

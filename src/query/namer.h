@@ -2,6 +2,9 @@
  * Names the profile's locations when they are first asked for, and caches the names. Locations with
  * the same names share one `struct function`, whose id the rest of a query works with. The namer
  * also carries the state of the running query: its snapshot, its lock and its needs.
+ *
+ * A symbol table tells in advance which of its functions have namesakes. DWARF is too large for
+ * that, so an inlined function is shown by its bare name until a namesake of it is met.
  */
 #pragma once
 
@@ -16,9 +19,10 @@ enum {
 
 struct function_key {
 	uint64_t nameless_in;      /* the DSO that lacks its name, or 0 */
-	uint32_t dso_name, symbol; /* ids in the namer's strings */
+	uint32_t dso_name, symbol; /* ids in the namer's strings; see namer_symbol() */
+	uint32_t other_symbols;    /* likewise; as in `struct facts` */
 	uint32_t srcline;          /* likewise; 0 unless this stands for one source line */
-
+	uint32_t namesakes;        /* an inlined function's id in the namer's; else 0 */
 	uint16_t kind, inlined;
 };
 
@@ -27,12 +31,14 @@ struct function {
 	uint64_t hash; /* of its names */
 	struct location location;
 	bool idle, loading, unknown;
+	bool shared; /* it stands for several functions whose code was folded */
 };
 
 struct named_location {
 	uint32_t function;
 	uint32_t inlined; /* its list's index in `inlined`; 0 until looked up */
 	uint32_t line;    /* the function for its source line; 0 until looked up */
+	bool outlined;    /* see `struct function_identity` */
 	uint64_t version; /* of the DSOs' names, if a better name may come; else 0 */
 };
 
@@ -41,7 +47,9 @@ struct namer {
 	struct dso_set *dsos;
 	struct strpool strings;
 	struct interner functions;
-	struct interner starts; /* each named function by its start, to demangle it once */
+	struct interner starts;  /* each named function by its start, to demangle it once */
+	struct interner callees; /* which function of shared code each caller has called */
+	struct interner namesakes;
 	VEC(struct named_location) locations;
 	VEC(uint32_t) inlined; /* lists of functions, each ending with 0 */
 	uint32_t generation;
@@ -77,6 +85,11 @@ static inline void namer_count_step(struct namer *namer)
 		namer_yield(namer);
 }
 
+static inline const struct function *namer_at(const struct namer *namer, uint32_t function)
+{
+	return interner_at(&namer->functions, function);
+}
+
 /* The slow path of namer_function(). */
 uint32_t namer_look_up(struct namer *namer, uint32_t id);
 
@@ -88,7 +101,28 @@ static inline uint32_t namer_function(struct namer *namer, uint32_t id)
 	return named->function && !named->version ? named->function : namer_look_up(namer, id);
 }
 
-/* The same, but told apart by source line. */
+/* The slow path of namer_called(). */
+uint32_t namer_choose_callee(struct namer *namer, uint32_t id, uint32_t caller);
+
+/*
+ * The same as namer_function(), except that the location of its caller, which may be 0, can tell
+ * which function of shared code it is.
+ */
+static inline uint32_t namer_called(struct namer *namer, uint32_t id, uint32_t caller)
+{
+	uint32_t function = namer_function(namer, id);
+
+	return caller && namer_at(namer, function)->shared ? namer_choose_callee(namer, id, caller)
+							   : function;
+}
+
+/* Whether a frame is only the outlined rest of its caller, so that the two are one call. */
+bool namer_continues(struct namer *namer, uint32_t id, uint32_t caller);
+
+/* The same for a caller that is this inlined function. */
+bool namer_continues_inlined(struct namer *namer, uint32_t id, uint32_t inlined);
+
+/* A location's function, told apart by source line. */
 uint32_t namer_line(struct namer *namer, uint32_t id);
 
 /* The function of any code, sampled or not. */
@@ -103,18 +137,27 @@ static inline struct location namer_location(const struct namer *namer, uint32_t
 	return *(const struct location *)interner_at(&namer->profile->locations, id);
 }
 
+/* The location that a stack ends with, or 0 for the empty one. */
+static inline uint32_t namer_innermost(const struct namer *namer, uint32_t stack)
+{
+	const struct stack_node *node = stack ? interner_at(&namer->profile->stacks, stack) : NULL;
+
+	return node ? node->location : 0;
+}
+
 /* What a context's samples touched, named as if it were a function. */
 const struct function *namer_data(struct namer *namer, const struct context *context);
 
 /* The functions inlined there, the outermost first, then 0. Valid until the next call. */
 const uint32_t *namer_inlined(struct namer *namer, uint32_t id);
 
-static inline const struct function *namer_at(const struct namer *namer, uint32_t function)
-{
-	return interner_at(&namer->functions, function);
-}
+/* A function's name as it is shown. An inlined one's is final once all frames have been named. */
+const char *namer_symbol(const struct namer *namer, uint32_t function);
 
 static inline const char *namer_text(const struct namer *namer, uint32_t string)
 {
 	return strpool_text(&namer->strings, string);
 }
+
+/* Whether a name that someone gave selects the function. */
+bool namer_has_symbol(const struct namer *namer, uint32_t function, const char *name);

@@ -55,7 +55,7 @@ static void consider(struct writer *writer, uint32_t id)
 		.parent = in_list ? 0 : node->key.parent,
 		.node = id,
 		.section = node->key.role,
-		.name = namer_text(namer, namer_at(namer, node->sample.function)->key.symbol),
+		.name = namer_symbol(namer, node->sample.function),
 		.id = node->id,
 	};
 
@@ -94,6 +94,7 @@ static void describe_row(struct writer *writer, struct sample_ids sample, struct
 	describe_context(writer->cache->namer, sample.context, sort_keys_tell_data(&row->keys),
 			 facts);
 	describe_function(writer->cache->namer, sample.function, facts);
+	facts->other_symbols = NULL;
 	facts->cpu = sample.cpu;
 	for (size_t i = 0; i < COUNT_OF(strings); i++)
 		*strings[i] = copy_string(writer, *strings[i]);

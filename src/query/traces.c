@@ -11,7 +11,8 @@ struct tracer {
 	struct result *result;
 	struct u64map mapping_of_dso; /* an index plus one */
 	struct u64map copies;         /* of strings, by their hash */
-	uint32_t *site_of_location;   /* an index plus one */
+	struct u64map sites;          /* by function and location: an index plus one */
+	VEC(uint32_t) functions;      /* of the frames, which are named last */
 };
 
 static const char *copy_string(struct tracer *tracer, const char *text)
@@ -38,50 +39,74 @@ static size_t mapping_of(struct tracer *tracer, const struct dso *dso)
 	return u64map_get(&tracer->mapping_of_dso, dso_id(dso));
 }
 
-static void add_frames(struct tracer *tracer, const struct source_position *position,
-		       const char *function)
+static void add_frame(struct tracer *tracer, uint32_t function, const char *file, int line)
 {
-	struct traces *traces = &tracer->result->traces;
-	const char *file = position ? position->file : NULL;
-	int line = position ? position->line : 0;
-
-	for (size_t i = position ? position->inlined.count : 0; i-- > 0;) {
-		const struct inlined_call *call = &position->inlined.items[i];
-
-		vec_push(&traces->frames,
-			 { copy_string(tracer, call->function), copy_string(tracer, file), line });
-		file = call->file;
-		line = call->line;
-	}
-	vec_push(&traces->frames,
-		 { copy_string(tracer, function), copy_string(tracer, file), line });
+	vec_push(&tracer->result->traces.frames, { NULL, copy_string(tracer, file), line });
+	vec_push(&tracer->functions, function);
 }
 
-static uint32_t site_of(struct tracer *tracer, uint32_t id)
+static void add_frames(struct tracer *tracer, uint32_t location, uint32_t function,
+		       const struct source_position *position)
+{
+	const uint32_t *inlined = position ? namer_inlined(tracer->cache->namer, location) : NULL;
+	const char *file = position ? position->file : NULL;
+	int line = position ? position->line : 0;
+	size_t depth = 0;
+
+	while (inlined && inlined[depth] && depth < position->inlined.count)
+		depth++;
+	while (depth-- > 0) {
+		add_frame(tracer, inlined[depth], file, line);
+		file = position->inlined.items[depth].file;
+		line = position->inlined.items[depth].line;
+	}
+	add_frame(tracer, function, file, line);
+}
+
+static uint32_t site_of(struct tracer *tracer, uint32_t id, uint32_t caller)
 {
 	struct namer *namer = tracer->cache->namer;
 	struct traces *traces = &tracer->result->traces;
+	uint32_t function = namer_called(namer, id, caller);
+	uint64_t key = (uint64_t)function << 32 | id, known = u64map_get(&tracer->sites, key);
 
-	if (tracer->site_of_location[id])
-		return tracer->site_of_location[id] - 1;
+	if (known)
+		return (uint32_t)known - 1;
 	struct location location = namer_location(namer, id);
 	struct dso *dso = dso_set_find(namer->dsos, location.dso);
-	uint32_t symbol = namer_at(namer, namer_function(namer, id))->key.symbol;
-	bool wants_lines = dso && tracer->cache->query->inlines && !dso_lines_are_costly(dso);
+	bool wants_lines = dso && tracer->cache->query->inlines && !dso_lines_are_costly(dso) &&
+			   !namer_at(namer, namer_function(namer, id))->shared;
 	struct trace_site site = { .first_frame = traces->frames.count };
 
 	if (dso) {
 		site.mapping = mapping_of(tracer, dso);
 		site.offset = dso_public_offset(dso, location.offset);
 	}
-	add_frames(tracer,
+	add_frames(tracer, id, function,
 		   wants_lines ? namer_position(namer, dso, location.offset, &(bool){ false })
-			       : NULL,
-		   namer_text(namer, symbol));
+			       : NULL);
 	site.frame_count = traces->frames.count - site.first_frame;
 	vec_push(&traces->sites, site);
-	tracer->site_of_location[id] = (uint32_t)traces->sites.count;
-	return tracer->site_of_location[id] - 1;
+	u64map_set(&tracer->sites, key, traces->sites.count);
+	return (uint32_t)traces->sites.count - 1;
+}
+
+static void add_steps(struct tracer *tracer, const struct cell_key *cell)
+{
+	struct namer *namer = tracer->cache->namer;
+	bool is_continued = false; /* by the frame before, which stands for both */
+
+	for (struct stack_node node = { cell->callers, cell->leaf };;
+	     node = *(const struct stack_node *)interner_at(&namer->profile->stacks, node.parent)) {
+		uint32_t caller = namer_innermost(namer, node.parent);
+
+		if (!is_continued)
+			vec_push(&tracer->result->traces.steps,
+				 site_of(tracer, node.location, caller));
+		if (!node.parent)
+			return;
+		is_continued = namer_continues(namer, node.location, caller);
+	}
 }
 
 static void add_trace(struct tracer *tracer, const struct cell *cell)
@@ -101,22 +126,14 @@ static void add_trace(struct tracer *tracer, const struct cell *cell)
 		.state = context->state,
 	};
 
-	vec_push(&traces->steps, site_of(tracer, cell->key.leaf));
-	for (uint32_t id = cell->key.callers; id;) {
-		const struct stack_node *node = interner_at(&profile->stacks, id);
-
-		vec_push(&traces->steps, site_of(tracer, node->location));
-		id = node->parent;
-	}
+	add_steps(tracer, &cell->key);
 	trace.depth = traces->steps.count - trace.first_step;
 	vec_push(&traces->all, trace);
 }
 
 void traces_fill(struct filter_cache *cache, struct result *result)
 {
-	const struct profile *profile = cache->namer->profile;
-	auto_free uint32_t *site_of_location = xcalloc(profile->locations.limit, sizeof(uint32_t));
-	struct tracer tracer = { cache, result, .site_of_location = site_of_location };
+	struct tracer tracer = { cache, result };
 	cell_vec cells = { 0 };
 
 	vec_foreach(slice, &cache->namer->snapshot->slices) {
@@ -138,7 +155,12 @@ void traces_fill(struct filter_cache *cache, struct result *result)
 			namer_yield(cache->namer);
 		add_trace(&tracer, cell);
 	}
+	for (size_t i = 0; i < tracer.functions.count; i++)
+		result->traces.frames.items[i].function =
+			copy_string(&tracer, namer_symbol(cache->namer, tracer.functions.items[i]));
 	vec_free(&cells);
+	vec_free(&tracer.functions);
+	u64map_deinit(&tracer.sites);
 	u64map_deinit(&tracer.mapping_of_dso);
 	u64map_deinit(&tracer.copies);
 }

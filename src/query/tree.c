@@ -315,18 +315,23 @@ static void count_neighbour(struct tree_builder *builder, enum row_role role, si
 		count_self(builder, id);
 }
 
-static void build_neighbours(struct tree_builder *builder)
+/* An inlined function may be shown by either of its names, as namesakes come and go. */
+static bool is_focus(const struct tree_builder *builder, uint32_t id)
 {
 	const struct namer *namer = builder->cache->namer;
+	const struct function_key *key = &function_at(builder, id)->key;
+	const char *focus = builder->query->focus_symbol;
 
+	return text_equal(namer_text(namer, key->dso_name), builder->query->focus_dso) &&
+	       (key->inlined ? namer_has_symbol(namer, id, focus)
+			     : text_equal(namer_text(namer, key->symbol), focus));
+}
+
+static void build_neighbours(struct tree_builder *builder)
+{
 	list_frames(builder);
 	for (size_t at = 0; at < builder->frames.count; at++) {
-		const struct function *function = function_at(builder, builder->frames.items[at]);
-
-		if (!text_equal(namer_text(namer, function->key.symbol),
-				builder->query->focus_symbol) ||
-		    !text_equal(namer_text(namer, function->key.dso_name),
-				builder->query->focus_dso))
+		if (!is_focus(builder, builder->frames.items[at]))
 			continue;
 		count_neighbour(builder, ROW_FOCUS, at);
 		if (at + 1 < builder->frames.count)

@@ -177,16 +177,16 @@ static void test_a_symbol_without_a_size_ends_at_the_next_and_a_label_is_none(vo
 {
 	write_file(
 		"code.s",
-		".text\n.globl bare\nbare: .skip 16\n.type sized, %function\nsized: .skip 4\nlabel: .skip 4\n"
-		".size sized, . - sized\n.skip 8\nlast: .skip 4\n");
+		".text\n.globl bare\nbare: nop\nret\n.balign 16\n.type sized, %function\nsized: .skip 4\nlabel: .skip 4\n"
+		".size sized, . - sized\n.skip 8\nlast: ret\n");
 	shell("gcc -shared -nostdlib code.s -o code.so");
 	uint64_t start = address_in("code.so", "bare");
 
 	load("code.so");
-	assert_string_equal(name_at(start + 15), "bare");
+	assert_string_equal(name_at(start + 1), "bare");
 	assert_string_equal(name_at(start + 22), "sized");
 	assert_string_equal(name_at(start + 24), "nothing");
-	assert_string_equal(name_at(start + 35), "last");
+	assert_string_equal(name_at(start + 32), "last");
 	assert_string_equal(name_at(start + 36), "nothing");
 	shell("strip code.so");
 	load("code.so");

@@ -46,8 +46,11 @@ static struct code_name name_at(const struct dso *dso, uint64_t offset)
 		return (struct code_name){ NAME_FOUND, function.name, function.start, function.size,
 					   address - function.start };
 	const struct symbol *symbol = elf_symbols_find(&file->symbols, address, &name);
+	struct code_name found = code_name_of(symbol, name, address, awaits_symbols(file));
 
-	return code_name_of(symbol, name, address, awaits_symbols(file));
+	if (symbol)
+		found.identities = identities_at(&file->symbols.identities, symbol->start);
+	return found;
 }
 
 static struct code_name variable_at(const struct dso *dso, uint64_t address)
@@ -138,6 +141,7 @@ static void retire(struct dso *dso, const struct u64map *offsets)
 {
 	struct file_dso *file = as_file(dso);
 	CLEANUP(symtab_deinit) struct symtab sampled = { 0 }; /* a function once for each offset */
+	struct identities identities = { 0 };
 
 	u64map_foreach(slot, offsets) {
 		struct code_name found = name_at(dso, slot->key);
@@ -150,7 +154,11 @@ static void retire(struct dso *dso, const struct u64map *offsets)
 		position_at(dso, slot->key, &(bool){ false });
 	}
 	symtab_finish(&sampled);
+	vec_foreach(symbol, &sampled.symbols)
+		identities_append(&identities,
+				  identities_at(&file->symbols.identities, symbol->start));
 	elf_symbols_deinit(&file->symbols);
+	file->symbols.identities = identities;
 	vec_foreach(symbol, &sampled.symbols) {
 		const char *name = symtab_name(&sampled, symbol);
 

@@ -38,6 +38,8 @@ static struct code_name name_at(const struct dso *dso, uint64_t address)
 	const char *tab = symbol ? strchr(name, '\t') : NULL;
 
 	found.module = tab ? tab + 1 : NULL;
+	if (symbol)
+		found.identities = identities_at(&reader->symbols.identities, symbol->start);
 	return found;
 }
 

@@ -70,6 +70,7 @@ static void read_names(struct job *base)
 	job->outcome = kallsyms_read(&job->symbols.named, file, &job->request);
 	if (job->part == image && !image->vmm)
 		read_vmlinux(job);
+	identities_find_by_name(&job->symbols.identities, &job->symbols.named);
 	log_info("%s has %zu symbols; its vmlinux is %s", job->base.dso->name,
 		 job->symbols.named.symbols.count,
 		 job->vmlinux.path ? job->vmlinux.path : "not there");

@@ -1,0 +1,97 @@
+#include "elf/symbol_name.h"
+
+#include "base/hash.h"
+#include "base/mem.h"
+#include "base/number.h"
+#include "base/text.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+
+static const struct suffix {
+	const char *pattern;
+	enum symbol_part part; /* PART_WHOLE for a tag */
+} suffixes[] = {
+	{ "cold", PART_FRAGMENT },
+	{ "isra", PART_CLONE },
+	{ "constprop", PART_CLONE },
+	{ "part", PART_OUTLINED },
+	{ "localalias", PART_CLONE },
+	{ "clone", PART_CLONE },
+	{ "specialized", PART_CLONE },
+	{ "argprom", PART_CLONE },
+	{ "argelim", PART_CLONE },
+	/* Link-time optimisation, and clang's -funique-internal-linkage-names. */
+	{ "lto_priv", PART_WHOLE },
+	{ "llvm", PART_WHOLE },
+	{ "__uniq", PART_WHOLE },
+	/* BOLT and Propeller. */
+	{ "warm", PART_FRAGMENT },
+	{ "org", PART_FRAGMENT },
+	{ "__part", PART_FRAGMENT },
+	{ "eh", PART_FRAGMENT },
+	/* A coroutine's body. */
+	{ "actor", PART_FRAGMENT },
+	{ "resume", PART_FRAGMENT },
+	/* The versions of a function for several CPUs. */
+	{ "default", PART_FRAGMENT },
+	{ "arch_*", PART_FRAGMENT },
+	{ "avx*", PART_FRAGMENT },
+	{ "sse[2-4]*", PART_FRAGMENT },
+	{ "ssse3", PART_FRAGMENT },
+	{ "bmi*", PART_FRAGMENT },
+	{ "fma", PART_FRAGMENT },
+	{ "popcnt", PART_FRAGMENT },
+	{ "_M[a-z]*", PART_FRAGMENT },
+};
+
+/* The last suffix is a dot and a word, then any dots and numbers. Returns where it starts. */
+static const struct suffix *last_suffix(const char *name, size_t length, size_t *start)
+{
+	const char *end = name + length, *dot;
+	char word[32] = "";
+
+	while ((dot = memrchr(name, '.', (size_t)(end - name))) && isdigit((unsigned char)dot[1]))
+		end = dot;
+	if (!dot || dot == name || (size_t)(end - dot) > sizeof word)
+		return NULL;
+	memcpy(word, dot + 1, (size_t)(end - dot - 1));
+	*start = (size_t)(dot - name);
+	for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+		if (*word == *suffixes[i].pattern && fnmatch(suffixes[i].pattern, word, 0) == 0)
+			return &suffixes[i];
+	return NULL;
+}
+
+struct symbol_name symbol_name_parse(const char *name)
+{
+	size_t length = strcspn(name, "@\t"), start;
+	struct symbol_name parsed = { length, name + length };
+
+	for (const struct suffix *suffix; (suffix = last_suffix(name, parsed.stem, &start));
+	     parsed.stem = start) {
+		if (suffix->part == PART_WHOLE)
+			parsed.tag =
+				hash_mix(parsed.tag, hash_bytes(name + start, parsed.stem - start));
+		parsed.part = MAX(parsed.part, suffix->part);
+	}
+	return parsed;
+}
+
+/* Rust's older names look like C++ ones that end with a hash. */
+static bool is_rust(const char *name)
+{
+	return name[1] == 'R' || fnmatch("_ZN*17h????????????????E*", name, 0) == 0;
+}
+
+bool symbol_may_be_static(const char *name)
+{
+	if (!symbol_is_mangled(name))
+		return true;
+	/* An anonymous namespace, one of clang's unnamed types, or L before a static's name. */
+	bool has_mark = strstr(name, "_GLOBAL__N") || strstr(name, "$_") || name[2] == 'L';
+
+	for (const char *at = name; !has_mark && (at = strchr(at + 1, 'L'));)
+		has_mark = isdigit((unsigned char)at[1]);
+	return has_mark && !is_rust(name);
+}
