@@ -111,9 +111,9 @@ static void suspend_command(void *context, bool suspended)
 		command_continue(command);
 }
 
-static bool lend_terminal(void *session)
+static bool lend_terminal(void *session, const struct termios *screens_modes)
 {
-	return job_lend_terminal(session);
+	return job_lend_terminal(session, screens_modes);
 }
 
 static bool show_screen(struct session *session, struct error *error)

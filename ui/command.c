@@ -11,7 +11,7 @@ static void lend_terminal(struct ui *ui)
 	const struct ui_settings *settings = ui->settings;
 
 	terminal_leave();
-	ui->quitting |= settings->lend_terminal(settings->context);
+	ui->quitting |= settings->lend_terminal(settings->context, terminal_modes());
 	terminal_return();
 	ui->terminal_regained_at = clock_now();
 	ui->command_state = settings->command_state(settings->context);

@@ -4,6 +4,8 @@
 #include "api/scope.h"
 #include "report/figures.h"
 
+#include <termios.h>
+
 /* Of the sampled command, which runs in the background while the screen is up. */
 enum command_state {
 	COMMAND_ABSENT,
@@ -29,7 +31,7 @@ struct ui_settings {
 	enum command_state (*command_state)(void *context);
 	void (*suspend_command)(void *context, bool suspended);
 	/* Returns when the screen may have the terminal again, and says whether to quit. */
-	bool (*lend_terminal)(void *context);
+	bool (*lend_terminal)(void *context, const struct termios *screens_modes);
 
 	void *context;
 };

@@ -115,6 +115,11 @@ bool terminal_update(struct terminal *terminal)
 	return !has_keys;
 }
 
+const struct termios *terminal_modes(void)
+{
+	return &saved.raw_modes;
+}
+
 void terminal_leave(void)
 {
 	make_interruptible(true);

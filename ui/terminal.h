@@ -9,6 +9,7 @@
 #include "base/error.h"
 
 #include <curses.h>
+#include <termios.h>
 
 struct terminal {
 	SCREEN *screen;
@@ -28,6 +29,9 @@ void terminal_rescue(void);
 
 /* Acts on the signals. The screen must be drawn again afterwards. */
 void terminal_take_signals(struct terminal *terminal);
+
+/* The modes that the screen reads keys in. */
+const struct termios *terminal_modes(void);
 
 /* Between these two, the terminal is as it was before the screen opened. */
 void terminal_leave(void);

@@ -16,12 +16,13 @@
 #define HURRIED_PATIENCE (1300 * MILLISECOND)
 
 #define SILENT_WAIT (500 * MILLISECOND)
+#define WATCH_MODES_EVERY (20 * MILLISECOND)
 #define LOOK_EVERY (100 * MILLISECOND)
 
 /* A program that catches Ctrl-Z resets the terminal before it stops itself. */
 #define TIME_TO_SUSPEND (300 * MILLISECOND)
 
-bool job_lend_terminal(struct session *session)
+bool job_lend_terminal(struct session *session, const struct termios *screens_modes)
 {
 	struct command *command = &session->command;
 	struct engine_status status = { 0 };
@@ -36,7 +37,9 @@ bool job_lend_terminal(struct session *session)
 	command_continue(command);
 	while (!session->interruptions && !status.ended && !command_is_stopped(command) &&
 	       clock_now() < deadline) {
-		session_wait_until(session, engine_fd(session->engine), deadline);
+		session_wait_until(session, engine_fd(session->engine),
+				   clock_now() + WATCH_MODES_EVERY);
+		tty_mend_copied_modes(&command->tty, screens_modes);
 		engine_status(session->engine, &status);
 		if (command->got_suspend)
 			deadline = MIN(deadline, clock_now() + TIME_TO_SUSPEND);

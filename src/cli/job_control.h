@@ -7,7 +7,7 @@
  * Gives the command the terminal, which the screen has left, until Ctrl-Z is pressed or the run
  * ends. Returns whether a stop signal came.
  */
-bool job_lend_terminal(struct session *session);
+bool job_lend_terminal(struct session *session, const struct termios *screens_modes);
 
 /*
  * Ends the command and all of its descendants, unless it has ended by itself. They get Ctrl-C if

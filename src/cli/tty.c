@@ -18,14 +18,21 @@ void tty_open(struct tty *tty)
 	tty->has_modes = is_ours(tty) && tcgetattr(tty->fd, &tty->modes) == 0;
 }
 
-/* From the background, this would stop us unless SIGTTOU is blocked. */
-static void take_foreground(const struct tty *tty)
+/* From the background, a change to the terminal would stop us unless SIGTTOU is blocked. */
+static sigset_t block_sigttou(void)
 {
 	sigset_t stop, old;
 
 	sigemptyset(&stop);
 	sigaddset(&stop, SIGTTOU);
 	pthread_sigmask(SIG_BLOCK, &stop, &old);
+	return old;
+}
+
+static void take_foreground(const struct tty *tty)
+{
+	sigset_t old = block_sigttou();
+
 	tcsetpgrp(tty->fd, getpgrp());
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
 }
@@ -39,6 +46,25 @@ bool tty_lend(struct tty *tty, pid_t group)
 		tcsetattr(tty->fd, TCSANOW, &tty->borrowers_modes);
 	tty->is_lent = tcsetpgrp(tty->fd, group) == 0;
 	return tty->is_lent;
+}
+
+void tty_mend_copied_modes(const struct tty *tty, const struct termios *screens)
+{
+	const tcflag_t chosen = ICANON | ECHO | ECHOE | ECHOK | ECHONL | ECHOCTL | ECHOKE;
+	const tcflag_t while_drawing = ISIG | NOFLSH;
+	struct termios modes;
+
+	if (!tty->is_lent || tcgetattr(tty->fd, &modes) != 0 || modes.c_iflag != screens->c_iflag ||
+	    (modes.c_lflag ^ screens->c_lflag) & ~(chosen | while_drawing))
+		return;
+	sigset_t old = block_sigttou();
+
+	modes.c_iflag = tty->modes.c_iflag;
+	modes.c_cc[VQUIT] = tty->modes.c_cc[VQUIT];
+	modes.c_cc[VSUSP] = tty->modes.c_cc[VSUSP];
+	modes.c_lflag = (modes.c_lflag & chosen) | (tty->modes.c_lflag & ~chosen);
+	tcsetattr(tty->fd, TCSANOW, &modes);
+	pthread_sigmask(SIG_SETMASK, &old, NULL);
 }
 
 void tty_take_back(struct tty *tty)

@@ -24,5 +24,12 @@ void tty_open(struct tty *tty);
 bool tty_lend(struct tty *tty, pid_t group);
 void tty_take_back(struct tty *tty);
 
+/*
+ * A password prompt reads the modes, turns off the echo and sets them again. If it has read the
+ * screen's, Enter would end no line and Ctrl-C and Ctrl-Z would do nothing. This undoes that, and
+ * leaves echo and line editing as the borrower set them.
+ */
+void tty_mend_copied_modes(const struct tty *tty, const struct termios *screens);
+
 /* Undoes what a command that was cut short has left: its modes, and its hold on the terminal. */
 void tty_restore(struct tty *tty);

@@ -164,6 +164,25 @@ static void test_the_screen_lends_the_terminal_to_a_command_that_reads_it(void *
 	shows("status=0", NULL);
 }
 
+/* stty reads the screen's modes, and is stopped only when it sets them. */
+static void test_a_password_prompt_under_the_screen_takes_enter_and_ctrl_z(void **state)
+{
+	need_screen();
+	write_asker();
+	screen_open(
+		100, 30,
+		"$HEATTOP -- sh -c 'until [ -e go ]; do sleep 0.02; done; stty -echo </dev/tty; ./asker 100'");
+	shows("Functions", NULL);
+	write_file("go", "");
+	shows("Password", NULL);
+	await("stty -a -F $(" TMUX "display -p '#{pane_tty}') | grep -q '^isig'");
+	press("secret Enter");
+	await("grep -qx secret answer");
+	assert_lacks(screen_text(), "secret");
+	press("C-z");
+	shows("Functions", NULL);
+}
+
 static void test_the_screen_tells_of_a_stopped_command_and_continues_it(void **state)
 {
 	need_screen();
@@ -233,6 +252,7 @@ int main(void)
 		TEST(test_ctrl_c_on_the_screen_is_passed_on_and_a_second_hurries),
 		TEST(test_the_command_reads_the_terminal_beside_a_report),
 		TEST(test_the_screen_lends_the_terminal_to_a_command_that_reads_it),
+		TEST(test_a_password_prompt_under_the_screen_takes_enter_and_ctrl_z),
 		TEST(test_the_screen_tells_of_a_stopped_command_and_continues_it),
 		TEST(test_a_command_that_is_cut_short_leaves_no_raw_terminal),
 		TEST(test_why_a_command_cannot_run_is_named),
