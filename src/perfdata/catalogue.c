@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "perfdata/event_names.h"
 #include "perfdata/perf_data.h"
 #include "sampling/events/event_list.h"
 #include "sampling/events/rate.h"
@@ -49,7 +48,6 @@ bool catalogue_add_event(struct catalogue *catalogue, struct cursor attr, struct
 		event.spec.timed = event.spec.attr.inherit_stat;
 	}
 	vec_push(&catalogue->events, event);
-	event_names_apply_early(catalogue);
 	return true;
 }
 
@@ -117,9 +115,6 @@ void catalogue_add_feature(struct catalogue *catalogue, uint64_t feature, struct
 	struct origin *origin = &catalogue->origin;
 
 	switch (feature) {
-	case FEATURE_TRACING_DATA:
-		event_names_add_tracing_data(catalogue, in);
-		break;
 	case FEATURE_BUILD_ID:
 		catalogue_add_build_ids(catalogue, in);
 		break;
@@ -135,9 +130,6 @@ void catalogue_add_feature(struct catalogue *catalogue, uint64_t feature, struct
 	case FEATURE_CPUS:
 		cursor_u32(&in); /* those that there could be */
 		origin->cpus = cursor_u32(&in);
-		break;
-	case FEATURE_EVENT_NAMES:
-		event_names_add_descriptions(catalogue, in);
 		break;
 	case FEATURE_SAMPLE_TIME:
 		catalogue->first_time = cursor_u64(&in);

@@ -116,6 +116,16 @@ static bool read_events(struct recording_file *file, const struct perf_data_head
 	return true;
 }
 
+static void add_feature(struct catalogue *catalogue, uint64_t feature, struct cursor in)
+{
+	if (feature == FEATURE_EVENT_NAMES)
+		event_names_add_descriptions(catalogue, in);
+	else if (feature == FEATURE_TRACING_DATA)
+		event_names_add_tracing_data(catalogue, in);
+	else
+		catalogue_add_feature(catalogue, feature, in);
+}
+
 static void read_features(struct recording_file *file, const struct perf_data_header *header)
 {
 	uint64_t at = header->data.offset + header->data.size;
@@ -127,7 +137,7 @@ static void read_features(struct recording_file *file, const struct perf_data_he
 			continue;
 		CLEANUP(free_section) struct cursor section = read_section(file->fd, place);
 
-		catalogue_add_feature(&file->catalogue, feature, section);
+		add_feature(&file->catalogue, feature, section);
 		at += sizeof place;
 	}
 }
@@ -163,7 +173,7 @@ void recording_file_note(struct recording_file *file, const struct perf_event_he
 	if (record->type == TOOL_FEATURE) {
 		uint64_t feature = cursor_u64(&body);
 
-		catalogue_add_feature(&file->catalogue, feature, body);
+		add_feature(&file->catalogue, feature, body);
 	}
 }
 
@@ -174,7 +184,10 @@ static bool read_piped_event(struct recording_file *file, const struct perf_even
 	size_t size = cursor_u32(&size_field);
 	const void *attr = cursor_take(&body, size);
 
-	return attr && catalogue_add_event(&file->catalogue, cursor_over(attr, size), body);
+	if (!attr || !catalogue_add_event(&file->catalogue, cursor_over(attr, size), body))
+		return false;
+	event_names_apply_early(&file->catalogue);
+	return true;
 }
 
 static bool read_pipe_form(struct recording_file *file)

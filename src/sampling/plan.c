@@ -301,7 +301,6 @@ static void add_event(const struct planner *planner, struct channel_plan *plan,
 		attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 		attr.sample_regs_user = arch.sampled_registers;
 		attr.sample_stack_user = stack_copy;
-		attr.exclude_callchain_user = stacks != STACKS_FRAME_POINTER;
 	}
 	plan->attrs[plan->count++] = attr;
 }
