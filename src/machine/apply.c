@@ -38,6 +38,7 @@ static void apply_fork(struct machine *machine, const struct record *record)
 
 	if (!is_thread) {
 		process->ancestors[0] = record->parent.pid;
+		process->program_since = record->synthetic ? 0 : record->time;
 		if (parent_process && record->parent.pid > 0)
 			inherit(process, parent_process);
 		if (is_in_gap(machine, record))
@@ -60,6 +61,11 @@ static void apply_comm(struct machine *machine, const struct record *record)
 		/* A thread that execs takes the id of the leader, whose exit has been reported. */
 		if (thread->exited)
 			thread = machine_add_thread(machine, process, record->tid);
+		if (process->generated)
+			generated_note_exec(process->generated, record->time);
+		/* Without a name, it only stands for an exec that may have been lost. */
+		if (!text_equal(record->comm.name, UNKNOWN_NAME))
+			process->program_since = record->time;
 		process_forget_program(process);
 	}
 	if ((record->comm.exec && !is_in_gap(machine, record)) || record->comm.follows_maps)

@@ -23,8 +23,9 @@ struct process {
 	uint32_t checked_in; /* that in which those that may have changed were withdrawn; or 0 */
 	bool scan_has_holes; /* a reading of /proc is under way, and some of it fell in a gap */
 	uint64_t looked_up_at;
-	size_t most_maps;              /* in either set, before it is thinned */
-	struct dso *generated;         /* once it has run generated code */
+	size_t most_maps;       /* in either set, before it is thinned */
+	uint64_t program_since; /* the time of its fork or latest exec, if that was seen; or 0 */
+	struct dso *generated;  /* once it has run generated code */
 	const struct runtime *runtime; /* of that code */
 	uint64_t runtime_sought_at;
 	uint64_t new_files_from; /* when it first mapped a file after that search; or FOREVER */

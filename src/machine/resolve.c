@@ -124,7 +124,8 @@ static struct code resolve_generated(struct machine *machine, const struct threa
 	struct process *process = thread->process;
 
 	if (!process->generated) {
-		process->generated = generated_create(machine->dsos, process->pid, process->name);
+		process->generated = generated_create(machine->dsos, process->pid, process->name,
+						      process->program_since);
 		process->runtime = &unknown_runtime;
 		process->new_files_from = 0;
 		seek_runtime(thread, time);

@@ -108,6 +108,14 @@ uint64_t procfs_heap_start(const struct host *host, pid_t tid)
 	return address;
 }
 
+uint64_t procfs_task_flags(const struct host *host, pid_t tid)
+{
+	uint64_t flags;
+
+	stat_field(host, tid, 9, &flags);
+	return flags;
+}
+
 bool procfs_is_nested(const struct host *host)
 {
 	const ino_t first_namespace = 0xeffffffc; /* fixed by the kernel */

@@ -41,6 +41,9 @@ uint64_t procfs_start_time(const struct host *host, pid_t tid);
 
 uint64_t procfs_heap_start(const struct host *host, pid_t tid);
 
+/* The kernel's PF_ flags of the task; 0 if unknown. */
+uint64_t procfs_task_flags(const struct host *host, pid_t tid);
+
 /* Whether there can be tasks that have no id in our pid namespace. */
 bool procfs_is_nested(const struct host *host);
 

@@ -33,13 +33,15 @@ static bool take_step(struct poll_job *job)
 	uint64_t additions = generated->code.additions;
 
 	generated->files = job->files;
+	if (generated->was_replaced)
+		jit_files_abandon(&generated->files);
 	generated->polling = false;
 	generated->aside = NULL;
 	dso_job_free(&job->base);
 	bool has_more =
 		jit_files_parse(&generated->files, &generated->code, &generated->base.notices);
 
-	if (jit_code_should_prune(&generated->code)) {
+	if (!generated->was_replaced && jit_code_should_prune(&generated->code)) {
 		sampled_code_name_late(&generated->sampled, &generated->code,
 				       generated->files.polled_at);
 		jit_code_prune(&generated->code,
@@ -79,6 +81,7 @@ static struct poll_job *plan_step(struct generated *generated)
 	struct poll_job *job = dso_job_create(&plan.base, sizeof plan);
 
 	job->files.tid = generated->tid;
+	job->files.starts_map_anew = generated->runtime->starts_map_anew;
 	job->files.dump_path = generated->dump_path;
 	auto_free char *file =
 		xasprintf("root%s", *job->files.map_path ? job->files.map_path : "/tmp");
@@ -162,7 +165,7 @@ void announcements_ask(struct generated *generated, uint64_t interval)
 
 	if (!set->may_ask_runtimes || !generated->runtime->ask_for_map ||
 	    !generated->files.start_time || generated->polling || generated->asking ||
-	    generated->refused ||
+	    generated->refused || generated->was_replaced ||
 	    (generated->answered_at && clock_now() <= generated->answered_at + interval) ||
 	    !workers_accept(set->workers.fetcher, 0))
 		return;

@@ -125,7 +125,7 @@ static struct code_job *begin_read(struct dso *dso, uint64_t offset, bool whole_
  * read. */
 static bool is_still_there(struct generated *generated, const struct sampled_function *function)
 {
-	if (!announcements_poll(generated))
+	if (generated->was_replaced || !announcements_poll(generated))
 		return false;
 	uint32_t first = jit_code_find(&generated->code, function->start, FOREVER);
 	uint32_t last =
@@ -247,15 +247,30 @@ static const struct dso_ops generated_ops = {
 	.destroy = destroy,
 };
 
-struct dso *generated_create(struct dso_set *set, pid_t pid, const char *comm)
+struct dso *generated_create(struct dso_set *set, pid_t pid, const char *comm, uint64_t since)
 {
 	struct generated *generated = dso_set_add(set, &generated_ops, sizeof *generated, "[jit]");
 
 	generated->origin = set->provider->origin;
 	generated->runtime = &unknown_runtime;
 	generated->files.pid = generated->tid = pid;
+	generated->files.program_since = since;
 	snprintf(generated->comm, sizeof generated->comm, "%s", comm);
 	return &generated->base;
+}
+
+void generated_note_exec(struct dso *dso, uint64_t time)
+{
+	struct generated *generated = as_generated(dso);
+
+	assert(dso->ops == &generated_ops);
+	/* A recording's lines have no times of their own, so all are kept or none. */
+	if (!generated->origin ||
+	    !jit_recorded_map_predates(&generated->files, generated->origin, time))
+		sampled_code_disown(&generated->sampled, &generated->code, time);
+	generated->was_replaced = true;
+	jit_files_abandon(&generated->files);
+	dso->set->names_version++;
 }
 
 void generated_set_runtime(struct dso *dso, const struct runtime *runtime)

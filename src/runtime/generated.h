@@ -4,9 +4,13 @@
 #include "dso/dso_set.h"
 #include "runtime/runtime.h"
 
-struct dso *generated_create(struct dso_set *set, pid_t pid, const char *comm);
+/* `since` is the time of the fork or exec that began the program, or 0 if that was not seen. */
+struct dso *generated_create(struct dso_set *set, pid_t pid, const char *comm, uint64_t since);
 
 /* These take only DSOs of this kind. */
+
+/* What is announced from that time on is of the next program. */
+void generated_note_exec(struct dso *dso, uint64_t time);
 
 void generated_set_runtime(struct dso *dso, const struct runtime *runtime);
 

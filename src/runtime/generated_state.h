@@ -20,6 +20,7 @@ struct generated {
 	struct sampled_code sampled;
 	uint64_t sampled_at; /* the time of its latest sample */
 
+	bool was_replaced;    /* by an exec, so the files are another program's now */
 	bool polling;         /* a job has a copy of `files` */
 	struct job *aside;    /* that job, if no sample has waited for it; or NULL */
 	bool asking;          /* the runtime, for its map */

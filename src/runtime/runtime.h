@@ -26,6 +26,8 @@ struct runtime {
 	 * How the names of its functions may start, which gives away one whose files are missing.
 	 */
 	const char *name_prefix;
+	/* It empties its perf map before it first writes to it. */
+	bool starts_map_anew;
 	/* How to find the caller of a function, which is NULL if it has not been announced. */
 	enum frame_convention (*frame_convention)(const struct code_name *function, bool is_return);
 	/*

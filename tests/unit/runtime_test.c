@@ -28,7 +28,7 @@ static struct world *start_jit(const char *name, size_t budget)
 	write_process(PID, PID, 0);
 	write_file(MAP, "");
 	world->model.start_time = world->time = clock_now() + HOUR;
-	world_name(world, PID, PID, name, true);
+	world_name(world, PID, PID, name, false);
 	world_map(world, PID, PID, CODE_AT, 2 * CODE_AT, ANONYMOUS_MAP_NAME);
 	return world;
 }

@@ -6,4 +6,5 @@ const struct runtime dotnet_runtime = {
 	.name = ".NET",
 	.symbols = { "coreclr_initialize", "DotNetRuntimeInfo" },
 	.remedy = N_("Start it with DOTNET_PerfMapEnabled=1."),
+	.starts_map_anew = true,
 };

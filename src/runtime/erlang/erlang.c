@@ -6,4 +6,5 @@ const struct runtime erlang_runtime = {
 	.name = "BEAM",
 	.symbols = { "enif_make_atom" },
 	.remedy = N_("Start erl with +JPperf true."),
+	.starts_map_anew = true,
 };

@@ -26,4 +26,5 @@ const struct runtime hotspot_runtime = {
 	.frame_convention = frame_convention,
 	.ask_for_map = jvm_write_map,
 	.refusal = N_("The JVM %d gave no method names: %s."),
+	.starts_map_anew = true,
 };

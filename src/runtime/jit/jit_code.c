@@ -34,12 +34,12 @@ static void append(struct jit_code *code, struct jit_function function)
 }
 
 /* The newest of a block's functions that overlaps this one, or NULL. */
-static const struct jit_function *newest_overlapping(const struct jit_code *code, uint64_t block,
-						     const struct jit_function *function)
+static struct jit_function *newest_overlapping(const struct jit_code *code, uint64_t block,
+					       const struct jit_function *function)
 {
 	for (uint64_t at = u64map_get(&code->newest_entry, block); at;
 	     at = code->entries.items[at - 1].older) {
-		const struct jit_function *other =
+		struct jit_function *other =
 			jit_code_function(code, code->entries.items[at - 1].function);
 
 		if (other->start < function->start + function->size &&
@@ -74,10 +74,19 @@ void jit_code_add(struct jit_code *code, uint64_t start, uint64_t size, const ch
 					 after, by };
 
 	/* A JVM writes its whole map anew each time. */
-	if (is_present(code, &function))
+	if (is_present(code, &function)) {
+		newest_overlapping(code, last_block(&function), &function)->withdrawn_after = 0;
 		return;
+	}
 	append(code, function);
 	code->additions++;
+}
+
+void jit_code_withdraw_all(struct jit_code *code, uint64_t after)
+{
+	vec_foreach(function, &code->functions)
+		if (!function->withdrawn_after)
+			function->withdrawn_after = MAX(after, 1);
 }
 
 uint32_t jit_code_find_during(const struct jit_code *code, uint64_t address, uint64_t from,
@@ -93,6 +102,9 @@ uint32_t jit_code_find_during(const struct jit_code *code, uint64_t address, uin
 
 		if (address - function->start >= function->size)
 			continue;
+		if (function->after <= to && function->withdrawn_after &&
+		    function->withdrawn_after < to)
+			return JIT_AMBIGUOUS;
 		if (function->after <= to && perhaps &&
 		    jit_code_function(code, perhaps)->name != function->name)
 			return JIT_AMBIGUOUS;

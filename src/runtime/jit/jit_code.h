@@ -21,6 +21,7 @@ struct jit_function {
 	uint32_t size, name;
 	/* It was announced after the one time and no later than the other. */
 	uint64_t after, by;
+	uint64_t withdrawn_after; /* its announcement was gone after this time; or 0 */
 	uint64_t dumped_at;       /* where its code is in the jitdump file, or 0 */
 	uint64_t number : 63;     /* for the table's user: not 0 once it has been sampled */
 	uint64_t hides_older : 1; /* another was at some of its addresses, and has been dropped */
@@ -48,10 +49,13 @@ struct jit_code {
 void jit_code_add(struct jit_code *code, uint64_t start, uint64_t size, const char *name,
 		  uint64_t after, uint64_t by);
 
+/* Says that no function is sure to be there after that time, unless it is added again. */
+void jit_code_withdraw_all(struct jit_code *code, uint64_t after);
+
 /*
  * The function that was at the address between those times, or else the first one announced there
- * later. 0 if there is none. JIT_AMBIGUOUS if another may have replaced it in between, or if the
- * answer may have been dropped.
+ * later. 0 if there is none. JIT_AMBIGUOUS if another may have replaced it in between, if it was
+ * withdrawn, or if the answer may have been dropped.
  */
 uint32_t jit_code_find_during(const struct jit_code *code, uint64_t address, uint64_t from,
 			      uint64_t to);

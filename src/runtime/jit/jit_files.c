@@ -13,10 +13,11 @@
 
 /* File times and start times both come from coarse clocks. */
 #define TIMESTAMP_SLACK (20 * MILLISECOND)
+#define SEEK_NAMESAKE_EVERY (2 * SECOND)
 
 enum {
 	PIECE_SIZE = 256 * KIB,
-	TAIL_SIZE = 64,
+	FINGERPRINTED = 2 * KIB, /* at each end */
 };
 
 static const char *path_of(const struct jit_files *files, enum jit_file_kind kind)
@@ -34,26 +35,36 @@ bool jit_files_are_done(const struct jit_files *files)
 	return files->has_ended && !jit_files_are_mid_poll(files);
 }
 
-static uint64_t hash_tail(int fd, uint64_t end)
+void jit_files_abandon(struct jit_files *files)
 {
-	char tail[TAIL_SIZE];
-	size_t size = MIN(end, sizeof tail);
-
-	return hash_bytes(tail, file_read_at(fd, tail, size, end - size));
+	for (struct jit_file *file = files->files; file < files->files + JIT_FILE_KINDS; file++) {
+		free(file->piece.bytes);
+		file->piece.bytes = NULL;
+		file->has_more = file->has_gap = file->was_rewritten = false;
+	}
+	files->has_ended = true;
 }
 
+static uint64_t fingerprint(int fd, uint64_t end)
+{
+	char bytes[2 * FINGERPRINTED];
+	size_t part = MIN(end, FINGERPRINTED), size = file_read_at(fd, bytes, part, 0);
+
+	return hash_bytes(bytes, size + file_read_at(fd, bytes + size, part, end - part));
+}
+
+/* The fingerprint comes first, so that a rewrite between the two is noticed at the next poll. */
 static void read_piece(struct jit_file *file, int fd)
 {
 	struct jit_piece *piece = &file->piece;
 	size_t size = MIN(PIECE_SIZE, file->size - file->done);
 
+	file->read_to = file->done + size;
+	file->fingerprint = fingerprint(fd, file->read_to);
 	piece->bytes = xmalloc(size);
 	piece->offset = file->done;
 	piece->size = file_read_at(fd, piece->bytes, size, file->done);
-	size = MIN(piece->size, TAIL_SIZE);
-	file->tail_end = piece->offset + piece->size;
-	file->tail_hash = size == TAIL_SIZE ? hash_bytes(piece->bytes + piece->size - size, size)
-					    : hash_tail(fd, file->tail_end);
+	piece->doubt = file->doubt;
 }
 
 /* It changes when the clock is set, and with a suspend. */
@@ -88,21 +99,67 @@ static enum jit_refusal judge(const struct jit_files *files, enum jit_file_kind 
 	return kind == JIT_MAP && unread > MAX_JIT_MAP_SIZE ? JIT_TOO_LARGE : JIT_ACCEPTED;
 }
 
+/* By the wall clock; FOREVER if the file system does not say. */
+static uint64_t birth_time(int fd)
+{
+	struct statx status;
+
+	if (statx(fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) != 0 ||
+	    !(status.stx_mask & STATX_BTIME))
+		return FOREVER;
+	return (uint64_t)status.stx_btime.tv_sec * SECOND + status.stx_btime.tv_nsec;
+}
+
+static bool predates_program(const struct jit_files *files, uint64_t file_time)
+{
+	return file_time <
+	       subtract_or_zero(files->earliest_boot_time + files->program_start, TIMESTAMP_SLACK);
+}
+
+/* For a map that is first seen after the program wrote to it. Its last line is surely its own. */
+static void doubt_old_lines(struct jit_files *files, const struct host *host, int fd,
+			    const struct stat *status)
+{
+	if (predates_program(files, birth_time(fd)) && !files->starts_map_anew &&
+	    map_hold_of(host, files->pid, status) != MAP_HELD_FROM_START)
+		files->files[JIT_MAP].doubt =
+			(struct jit_doubt){ (uint64_t)status->st_size,
+					    map_own_addresses(host, files->pid) };
+}
+
+/* Of two processes that share a map, one that alone has it open, and accounts for its size, wrote
+ * it. */
+static void doubt_shared_lines(struct jit_files *files, const struct host *host,
+			       const struct stat *status, bool is_new)
+{
+	if (!files->namesake &&
+	    (is_new || files->begun_at > files->namesake_sought_at + SEEK_NAMESAKE_EVERY)) {
+		files->namesake_sought_at = files->begun_at;
+		files->namesake = map_find_namesake(host, files->pid, files->status.inner_pid,
+						    files->map_path, status);
+	}
+	if (!files->namesake || files->files[JIT_MAP].doubt.before == UINT64_MAX)
+		return;
+	if (map_hold_of(host, files->pid, status) != MAP_HELD_FROM_START ||
+	    map_hold_of(host, files->namesake, status))
+		files->files[JIT_MAP].doubt =
+			(struct jit_doubt){ UINT64_MAX, map_own_addresses(host, files->pid) };
+}
+
 /* Sets where reading goes on. Returns false if the file is as it was. */
-static bool note_change(struct jit_files *files, enum jit_file_kind kind, int fd,
-			const struct stat *status)
+static bool note_change(struct jit_files *files, enum jit_file_kind kind, const struct host *host,
+			int fd, const struct stat *status)
 {
 	struct jit_file *file = &files->files[kind];
 	uint64_t modified = timespec_nanoseconds(status->st_mtim), size = (uint64_t)status->st_size;
-	/* An earlier process may have had this pid. */
-	bool is_stale = modified + TIMESTAMP_SLACK < files->earliest_boot_time + files->start_time;
+	bool is_stale = predates_program(files, modified);
 
 	if (status->st_ino == file->inode && modified == file->modified && size == file->size)
 		return false;
 	/* A write changes the time before the size, which must not get a large map refused. */
 	bool has_grown = status->st_ino == file->inode &&
 			 (size > file->size || (size == file->size && size > MAX_JIT_MAP_SIZE)) &&
-			 file->tail_hash == hash_tail(fd, file->tail_end);
+			 file->fingerprint == fingerprint(fd, file->read_to);
 	bool was_followed = file->done && !file->refusal;
 
 	file->refusal =
@@ -111,13 +168,21 @@ static bool note_change(struct jit_files *files, enum jit_file_kind kind, int fd
 	file->has_gap |= was_followed && file->refusal;
 	if (status->st_ino != file->inode)
 		log_info("found %s of process %d%s", path_of(files, kind), files->pid,
-			 is_stale ? ", but it is older than the process" : "");
+			 is_stale ? ", but it is older than the program" : "");
 	if (file->refusal || is_stale) {
 		/* What it has already gained must never be taken for growth. */
-		file->done = file->tail_end = size;
-		file->tail_hash = hash_tail(fd, size);
+		file->done = file->read_to = size;
+		file->fingerprint = fingerprint(fd, size);
 	} else if (!has_grown) {
-		file->done = 0;
+		file->done = file->read_to = 0;
+		file->fingerprint = fingerprint(fd, 0);
+		file->was_rewritten = was_followed;
+		file->doubt = (struct jit_doubt){ 0 };
+	}
+	if (kind == JIT_MAP && file->done < size) {
+		if (!file->inode)
+			doubt_old_lines(files, host, fd, status);
+		doubt_shared_lines(files, host, status, !file->done);
 	}
 	file->inode = status->st_ino;
 	file->modified = modified;
@@ -134,7 +199,7 @@ static void read_file(struct jit_files *files, enum jit_file_kind kind, int root
 	struct stat status;
 
 	if (fd < 0 || fstat(fd, &status) != 0 ||
-	    (goes_on ? status.st_ino != file->inode : !note_change(files, kind, fd, &status)))
+	    (goes_on ? status.st_ino != file->inode : !note_change(files, kind, host, fd, &status)))
 		return;
 	if (!goes_on)
 		date_growth(files, file, host);
@@ -163,6 +228,12 @@ static void meet_process(struct jit_files *files, const struct host *host, int r
 	files->start_time = procfs_start_time(host, files->pid);
 	files->earliest_boot_time = host_boot_time(host);
 	files->clock_offset = clock_offset(host);
+	files->program_start = files->start_time;
+	if (files->program_since)
+		files->program_start =
+			MAX(files->start_time,
+			    subtract_or_zero(files->program_since + files->clock_offset,
+					     files->earliest_boot_time));
 	files->shares_our_root = is_our_root(root);
 }
 
@@ -200,44 +271,63 @@ void jit_files_read(struct jit_files *files, const struct host *host)
 		files->clock_offset = clock_offset(host);
 }
 
-/* It must have been begun by then, and written to by that process rather than an earlier one. */
-static bool is_of_recording(pid_t pid, const struct host *host, const struct origin *origin,
-			    const struct statx *status, bool is_snapshot)
+/* The earliest wall time that a time in a recording can stand for. */
+static uint64_t earliest_wall_time(const struct origin *origin, uint64_t time)
 {
-	uint64_t modified = (uint64_t)status->stx_mtime.tv_sec * SECOND + status->stx_mtime.tv_nsec;
-	uint64_t born =
-		status->stx_mask & STATX_BTIME ? (uint64_t)status->stx_btime.tv_sec * SECOND : 0;
-	uint64_t since_boot = procfs_start_time(host, pid),
+	return subtract_or_zero(origin->started_at + time,
+				origin->has_clock ? TIMESTAMP_SLACK : SECOND);
+}
+
+/* It must have been begun by then, and written to by that program rather than an earlier one. */
+static bool is_of_recording(const struct jit_files *files, const struct host *host,
+			    const struct origin *origin, int fd, const struct stat *status,
+			    bool is_snapshot)
+{
+	uint64_t modified = timespec_nanoseconds(status->st_mtim), born = birth_time(fd);
+	uint64_t since_boot = procfs_start_time(host, files->pid),
 		 started_at = host_boot_time(host) + since_boot;
 	uint64_t end = origin->ended_at + SECOND;
-	bool still_runs = since_boot && started_at < end;
+	bool still_runs = since_boot && started_at < end, has_birth = born != FOREVER;
 
-	if (status->stx_uid && status->stx_uid != geteuid() && status->stx_uid != origin->owner)
+	if (status->st_uid && status->st_uid != geteuid() && status->st_uid != origin->owner)
 		return false;
-	if (born > end || (modified > end && (is_snapshot || !(born || still_runs))))
+	if ((has_birth && born > end) ||
+	    (modified > end && (is_snapshot || !(has_birth || still_runs))))
 		return false;
-	return modified + TIMESTAMP_SLACK >= (still_runs ? started_at : origin->started_at);
+	return modified + TIMESTAMP_SLACK >= (still_runs && !files->program_since
+						      ? started_at
+						      : origin->started_at + files->program_since);
 }
 
 void jit_files_read_recorded(struct jit_files *files, const struct host *host,
 			     const struct origin *origin, bool is_snapshot)
 {
 	struct jit_file *map = &files->files[JIT_MAP];
-	struct statx status;
+	struct stat status;
 
 	files->has_ended = true;
 	snprintf(files->map_path, sizeof files->map_path, "/tmp/perf-%d.map", files->pid);
 	auto_close int fd = origin->is_of_this_boot ? open_regular(files->map_path) : -1;
 
-	if (fd < 0 || statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) != 0 ||
-	    status.stx_size > MAX_JIT_MAP_SIZE ||
-	    !is_of_recording(files->pid, host, origin, &status, is_snapshot))
+	if (fd < 0 || fstat(fd, &status) != 0 || (size_t)status.st_size > MAX_JIT_MAP_SIZE ||
+	    !is_of_recording(files, host, origin, fd, &status, is_snapshot))
 		return;
-	if (!map->has_more)
-		map->size = status.stx_size;
+	if (!map->has_more) {
+		map->size = (uint64_t)status.st_size;
+		map->modified = timespec_nanoseconds(status.st_mtim);
+	}
+	if (files->program_since && !files->starts_map_anew &&
+	    birth_time(fd) < earliest_wall_time(origin, files->program_since))
+		map->doubt.before = map->size;
 	/* Nothing dates a line, so an address with two names has none. */
 	map->piece = (struct jit_piece){ .by = FOREVER };
 	read_piece(map, fd);
+}
+
+bool jit_recorded_map_predates(const struct jit_files *files, const struct origin *origin,
+			       uint64_t time)
+{
+	return files->files[JIT_MAP].modified < earliest_wall_time(origin, time);
 }
 
 static void parse_piece(struct jit_file *file, enum jit_file_kind kind, struct jit_code *code)
@@ -255,8 +345,8 @@ static void parse_piece(struct jit_file *file, enum jit_file_kind kind, struct j
 	file->has_more = done && !is_last && file->done < file->size;
 }
 
-static void explain_refusal(const struct jit_files *files, enum jit_file_kind kind,
-			    struct notices *notices)
+static void explain_file(const struct jit_files *files, enum jit_file_kind kind,
+			 struct notices *notices)
 {
 	const char *path = path_of(files, kind);
 
@@ -268,6 +358,16 @@ static void explain_refusal(const struct jit_files *files, enum jit_file_kind ki
 	else if (files->files[kind].refusal == JIT_TOO_LARGE)
 		notices_set(notices, path, N_("%s is not used, because it is larger than %zu MiB."),
 			    path, MAX_JIT_MAP_SIZE / MIB);
+	else if (files->files[kind].doubt.before == UINT64_MAX)
+		notices_set(
+			notices, path,
+			N_("Processes %d and %d both write %s, each under its own pid namespace's number, so only lines that can be told apart are used. Give each container a /tmp of its own."),
+			files->pid, files->namesake, path);
+	else if (files->files[kind].doubt.before)
+		notices_set(
+			notices, path,
+			N_("%s is older than the program of process %d, so its older lines are used only if they cannot be another program's. Remove it before the program starts."),
+			path, files->pid);
 	else if (path)
 		notices_end(notices, path, 0);
 }
@@ -277,14 +377,16 @@ bool jit_files_parse(struct jit_files *files, struct jit_code *code, struct noti
 	for (enum jit_file_kind kind = 0; kind < JIT_FILE_KINDS; kind++) {
 		struct jit_file *file = &files->files[kind];
 
-		file->has_more = false;
+		if (file->was_rewritten && kind == JIT_MAP && !files->files[JIT_DUMP].done)
+			jit_code_withdraw_all(code, files->polled_at);
+		file->has_more = file->was_rewritten = false;
 		if (file->piece.bytes)
 			parse_piece(file, kind, code);
 		free(file->piece.bytes);
 		file->piece.bytes = NULL;
 		code->has_overflowed |= file->has_gap;
 		file->has_gap = false;
-		explain_refusal(files, kind, notices);
+		explain_file(files, kind, notices);
 	}
 	if (!jit_files_are_mid_poll(files))
 		files->polled_at = files->begun_at;

@@ -23,6 +23,12 @@ static bool scan_field(const char **at, uint64_t *value)
 	return true;
 }
 
+static bool is_doubted(const struct jit_doubt *doubt, uint64_t line_end, uint64_t address)
+{
+	return line_end < doubt->before &&
+	       (address < doubt->except.start || address >= doubt->except.end);
+}
+
 size_t jit_parse_map(struct jit_code *code, const struct jit_piece *piece)
 {
 	size_t done = 0;
@@ -36,7 +42,8 @@ size_t jit_parse_map(struct jit_code *code, const struct jit_piece *piece)
 		done = (size_t)(end + 1 - piece->bytes);
 		uint64_t after = MAX(piece->after, done == piece->size ? piece->end_after : 0);
 
-		if (scan_field(&at, &start) && scan_field(&at, &size))
+		if (scan_field(&at, &start) && scan_field(&at, &size) &&
+		    !is_doubted(&piece->doubt, piece->offset + done, start))
 			jit_code_add(code, start, size, at, after, piece->by);
 	}
 	return done;

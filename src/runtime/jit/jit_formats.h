@@ -5,13 +5,21 @@
 #pragma once
 
 #include "runtime/jit/jit_code.h"
+#include "runtime/jit/map_writers.h"
+
+/* The lines of a perf map that another program may have written. All zeros is none. */
+struct jit_doubt {
+	uint64_t before;             /* those that end before this offset */
+	struct address_range except; /* but not those of these addresses */
+};
 
 struct jit_piece {
 	char *bytes; /* a parser may change them */
 	size_t size;
-	uint64_t offset;    /* in the file */
-	uint64_t after, by; /* when it was written */
-	uint64_t end_after; /* a closer bound for its last byte, or 0 */
+	uint64_t offset;        /* in the file */
+	uint64_t after, by;     /* when it was written */
+	uint64_t end_after;     /* a closer bound for its last byte, or 0 */
+	struct jit_doubt doubt; /* such lines are passed over */
 };
 
 /* perf-PID.map: lines of "START SIZE name". */

@@ -143,6 +143,23 @@ void sampled_code_name_late(struct sampled_code *sampled, struct jit_code *code,
 	}
 }
 
+void sampled_code_disown(struct sampled_code *sampled, struct jit_code *code, uint64_t time)
+{
+	vec_foreach(function, &code->functions) {
+		if (function->by <= time)
+			continue;
+		struct sampled_function *known =
+			u64map_get_pointer(&sampled->functions, function->number);
+
+		if (known) {
+			sampled->bytes -= bytes_of(known);
+			u64map_remove(&sampled->functions, function->number);
+			free(known);
+		}
+		function->size = 0; /* so it holds no address */
+	}
+}
+
 void sampled_code_keep_only(struct sampled_code *sampled, const struct u64map *offsets)
 {
 	struct sampled_code kept = { .last_number = sampled->last_number };

@@ -51,6 +51,12 @@ bool sampled_code_find(const struct sampled_code *sampled, const struct jit_code
 void sampled_code_name_late(struct sampled_code *sampled, struct jit_code *code,
 			    uint64_t polled_at);
 
+/*
+ * Takes back the functions that may have been announced after that time, from both tables. Their
+ * samples have no name from then on. `code` must not be added to or pruned afterwards.
+ */
+void sampled_code_disown(struct sampled_code *sampled, struct jit_code *code, uint64_t time);
+
 /* Forgets all that none of these offsets refers to. */
 void sampled_code_keep_only(struct sampled_code *sampled, const struct u64map *offsets);
 

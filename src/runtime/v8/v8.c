@@ -19,4 +19,5 @@ const struct runtime v8_runtime = {
 	.remedy = N_("Start node with --perf-basic-prof --interpreted-frames-native-stack."),
 	.name_prefix = "JS:",
 	.frame_convention = frame_convention,
+	.starts_map_anew = true,
 };
