@@ -59,7 +59,8 @@ static void locate(struct catalogue *catalogue)
 
 	if (!origin->ended_at)
 		origin->ended_at = now;
-	if (catalogue->wall_time && catalogue->first_time)
+	origin->has_clock = catalogue->wall_time && catalogue->first_time;
+	if (origin->has_clock)
 		origin->ended_at = catalogue->wall_time - catalogue->time_then +
 				   catalogue->first_time + length;
 	origin->started_at = subtract_or_zero(origin->ended_at, length);
