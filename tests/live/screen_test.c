@@ -55,6 +55,10 @@ void engine_hold(struct engine *engine, const struct span spans[MAX_HELD])
 {
 }
 
+void engine_confirm_start(struct engine *engine)
+{
+}
+
 void engine_allow_jvm_attach(struct engine *engine)
 {
 }
