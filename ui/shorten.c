@@ -52,6 +52,13 @@ static void collapse(struct buffer *out, const char *symbol, int kept, const cha
 	}
 }
 
+static bool is_rust_hash(const char *text)
+{
+	const char *digits = text_after(text, "::h");
+
+	return digits && strspn(digits, "0123456789abcdef") == 16;
+}
+
 /* Returns where the function's own name starts, which is after its last scope. */
 static const char *own_name(const char *symbol)
 {
@@ -65,7 +72,7 @@ static const char *own_name(const char *symbol)
 	for (const char *at = symbol; *at; at++) {
 		bool is_suffix = text_after(at, ".cold") || text_after(at, ".part") ||
 				 text_after(at, ".isra") || text_after(at, ".constprop") ||
-				 text_after(at, "::{");
+				 text_after(at, "::{") || text_after(at, " [") || is_rust_hash(at);
 
 		if (is_suffix)
 			break;

@@ -4,9 +4,10 @@
  * This folder finds and reads debug information. debug_file.h searches the disk for a separate
  * debug file, in the places that symbol_options.h and perf_cache.h give, and debuginfod.h downloads
  * one. dwarf_sections.h reads the DWARF, shared_link.h leads to a part of it that dwz has moved,
- * and skeleton.h and split_file.h to those that the compiler has split off. go_position.h gives the
- * same answers from Go's own table. source_file.h and source_text.h hold the source files that
- * DWARF names. Reading any of these may block, so jobs do it.
+ * and skeleton.h and split_file.h to those that the compiler has split off. dwarf_names.h names a
+ * function, with the scopes that dwarf_parents.h finds. go_position.h gives the same answers from
+ * Go's own table. source_file.h and source_text.h hold the source files that DWARF names. Reading
+ * any of these may block, so jobs do it.
  */
 #pragma once
 

@@ -54,7 +54,8 @@ static void demangle_with(struct buffer *out, const char *name, int rust_options
 		if (lto_suffix)
 			*lto_suffix = '\0';
 		/* Rust first: its older names are valid C++ ones too. */
-		if (attempt(rust_demangle_callback, rust_options, mangled, out) ||
+		if ((symbol_is_rust(mangled) &&
+		     attempt(rust_demangle_callback, rust_options, mangled, out)) ||
 		    attempt(cplus_demangle_v3_callback,
 			    cpp_options | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, mangled, out))
 			name += length;

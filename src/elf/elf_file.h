@@ -5,7 +5,9 @@
  * This folder parses ELF files. elf_symbols.h builds a table of functions (symtab.h) from the
  * file's own symbols (symbol_list.h), its PLT stubs (plt.h) and its unwind entries
  * (frame_section.h). cfi.h holds the call frame information for the unwinder, go_table.h reads Go's
- * own tables, and demangle.h makes names readable. Reading a file may block, so jobs do it.
+ * own tables, and demangle.h makes names readable. code_extent.h finds the end of a symbol without
+ * a size, and identities.h the function that a symbol stands for. Reading a file may block, so jobs
+ * do it.
  */
 #pragma once
 

@@ -177,6 +177,11 @@ static uint64_t section_end(const struct elf_file *file, uint64_t address)
 	return address;
 }
 
+static bool ends_c_runtime(const char *name)
+{
+	return text_equal(name, "frame_dummy") || text_after(name, "__x86.get_pc_thunk.");
+}
+
 /* Up to the next function that is known. Stripping may have hidden one that comes earlier. */
 static uint64_t room_after(const struct elf_symbols *symbols, const struct elf_file *file,
 			   uint64_t start)
@@ -204,7 +209,7 @@ static uint64_t find_size(const struct elf_symbols *symbols, const struct elf_fi
 	if (code_extent_is_readable(file) && ++*traced <= MOST_TRACED)
 		return code_extent(file, symbol->start, room_after(symbols, file, symbol->start));
 	if (symbols->source <= SYMBOLS_DYNAMIC ||
-	    text_equal(symtab_name(&symbols->named, symbol), "frame_dummy"))
+	    ends_c_runtime(symtab_name(&symbols->named, symbol)))
 		return 0;
 	return room_after(symbols, file, symbol->start);
 }

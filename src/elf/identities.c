@@ -8,6 +8,7 @@
 #include "base/hash.h"
 #include "base/ranges.h"
 #include "base/text.h"
+#include "base/u64map.h"
 #include "elf/demangle.h"
 #include "elf/symbol_name.h"
 
@@ -17,6 +18,8 @@ struct entry {
 	struct symbol_name parsed;
 	struct entry *chosen; /* the one that the table has kept for its address */
 	struct entry *leader;
+	struct entry *namesake; /* the one before it, or NULL */
+	bool has_later_namesake;
 	bool is_shown;  /* it is no mere alias of the chosen one */
 	bool is_folded; /* another is shown for its address */
 	/* Of a leader: */
@@ -56,7 +59,9 @@ static int compare_members(const void *a, const void *b)
 
 	if (!order)
 		order = strcmp(x->entry->name, y->entry->name);
-	return order ? order : COMPARE(x->entry->raw->symbol.start, y->entry->raw->symbol.start);
+	if (!order)
+		order = COMPARE(x->entry->raw->symbol.start, y->entry->raw->symbol.start);
+	return order ? order : COMPARE(x->entry, y->entry);
 }
 
 static void sort_group(struct group group)
@@ -164,7 +169,7 @@ static void choose_leaders(struct group family)
 	struct entry *global = NULL, *only = NULL;
 	size_t functions = 0;
 
-	if (!symbol_may_be_static(family.items->entry->name)) {
+	if (family.count == 1 || !symbol_may_be_static(family.items->entry->name)) {
 		follow(family, most_whole(family));
 		return;
 	}
@@ -236,17 +241,21 @@ static bool examine_family(struct group family)
 
 typedef void demangling(struct buffer *out, const char *name);
 
-static uint64_t hash_name(const struct entry *entry, demangling *spell, struct buffer *scratch)
+static uint64_t hash_spelling(const struct entry *entry, demangling *spell, struct buffer *scratch)
 {
-	uint64_t tail = hash_string(entry->parsed.tail);
-
-	if (!symbol_is_mangled(entry->name))
-		return hash_mix(tail, hash_bytes(entry->name, entry->parsed.stem));
 	auto_free char *stem = xstrndup(entry->name, entry->parsed.stem);
 
 	buffer_truncate(scratch, 0);
 	spell(scratch, stem);
-	return hash_mix(tail, hash_bytes(scratch->bytes, scratch->length));
+	return hash_bytes(scratch->bytes, scratch->length);
+}
+
+static uint64_t hash_name(const struct entry *entry, struct buffer *scratch)
+{
+	uint64_t hash = symbol_hash_simple_name(entry->name, entry->parsed.stem);
+
+	return hash_mix(hash_string(entry->parsed.tail),
+			hash ? hash : hash_spelling(entry, demangle, scratch));
 }
 
 static void examine_namesakes(struct group namesakes, struct buffer *scratch)
@@ -255,7 +264,7 @@ static void examine_namesakes(struct group namesakes, struct buffer *scratch)
 
 	for (size_t i = 0; namesakes.count > 1 && i < namesakes.count; i++)
 		namesakes.items[i].key =
-			hash_name(namesakes.items[i].entry, demangle_fully, scratch);
+			hash_spelling(namesakes.items[i].entry, demangle_fully, scratch);
 	sort_group(namesakes);
 	for (struct group rest = namesakes, family; next_group(&rest, &family);)
 		families += examine_family(family);
@@ -266,16 +275,29 @@ static void examine_namesakes(struct group namesakes, struct buffer *scratch)
 static void examine_all(struct entry *entries, size_t count)
 {
 	auto_buffer struct buffer scratch = { 0 };
-	member_vec all = { 0 };
+	struct u64map latest = { 0 }; /* a name's hash → its last entry */
+	member_vec namesakes = { 0 };
 
-	for (struct entry *entry = entries; entry < entries + count; entry++)
-		if (entry->chosen && *entry->name)
-			vec_push(&all, { hash_name(entry, demangle, &scratch), entry });
-	vec_sort(&all, compare_starts);
-	for (struct group rest = { all.items, all.count }, namesakes;
-	     next_group(&rest, &namesakes);)
-		examine_namesakes(namesakes, &scratch);
-	vec_free(&all);
+	for (struct entry *entry = entries; entry < entries + count; entry++) {
+		if (!entry->chosen || !*entry->name)
+			continue;
+		uint64_t hash = hash_name(entry, &scratch);
+
+		entry->namesake = u64map_get_pointer(&latest, hash);
+		if (entry->namesake)
+			entry->namesake->has_later_namesake = true;
+		u64map_set_pointer(&latest, hash, entry);
+	}
+	for (struct entry *last = entries; last < entries + count; last++) {
+		if (last->has_later_namesake)
+			continue;
+		namesakes.count = 0;
+		for (struct entry *entry = last; entry; entry = entry->namesake)
+			vec_push(&namesakes, { 0, entry });
+		examine_namesakes((struct group){ namesakes.items, namesakes.count }, &scratch);
+	}
+	vec_free(&namesakes);
+	u64map_deinit(&latest);
 }
 
 /* The result */
@@ -323,7 +345,7 @@ static void add_identity(struct identities *identities, const struct entry *entr
 		.unit = function->needs_unit ? function->unit : NULL,
 		.number = function->number,
 		.is_overloaded = function->is_overloaded,
-		.is_outlined = entry->parsed.part == PART_OUTLINED,
+		.is_outlined = entry->parsed.is_outlined,
 	};
 
 	identities_append(identities, (struct identity_list){ &identity, 1 });

@@ -8,14 +8,19 @@
 #include <ctype.h>
 #include <fnmatch.h>
 
+enum {
+	RUST_HASH_LENGTH = 17 /* an h and 16 digits */
+};
+
 static const struct suffix {
 	const char *pattern;
 	enum symbol_part part; /* PART_WHOLE for a tag */
+	bool is_outlined;
 } suffixes[] = {
 	{ "cold", PART_FRAGMENT },
 	{ "isra", PART_CLONE },
 	{ "constprop", PART_CLONE },
-	{ "part", PART_OUTLINED },
+	{ "part", PART_CLONE, .is_outlined = true },
 	{ "localalias", PART_CLONE },
 	{ "clone", PART_CLONE },
 	{ "specialized", PART_CLONE },
@@ -74,14 +79,19 @@ struct symbol_name symbol_name_parse(const char *name)
 			parsed.tag =
 				hash_mix(parsed.tag, hash_bytes(name + start, parsed.stem - start));
 		parsed.part = MAX(parsed.part, suffix->part);
+		parsed.is_outlined |= suffix->is_outlined;
 	}
 	return parsed;
 }
 
 /* Rust's older names look like C++ ones that end with a hash. */
-static bool is_rust(const char *name)
+bool symbol_is_rust(const char *name)
 {
-	return name[1] == 'R' || fnmatch("_ZN*17h????????????????E*", name, 0) == 0;
+	for (const char *hash = name; (hash = strstr(hash, "17h")); hash++)
+		if (strspn(hash + 3, "0123456789abcdef") == RUST_HASH_LENGTH - 1 &&
+		    hash[2 + RUST_HASH_LENGTH] == 'E')
+			return true;
+	return name[1] == 'R';
 }
 
 bool symbol_may_be_static(const char *name)
@@ -93,5 +103,45 @@ bool symbol_may_be_static(const char *name)
 
 	for (const char *at = name; !has_mark && (at = strchr(at + 1, 'L'));)
 		has_mark = isdigit((unsigned char)at[1]);
-	return has_mark && !is_rust(name);
+	return has_mark && !symbol_is_rust(name);
+}
+
+/* Takes a length and that many letters. The L before a static's name means nothing here. */
+static bool take_identifier(const char **at, const char *end, const char **text, size_t *length)
+{
+	const char *next = *at + (*at < end && **at == 'L');
+
+	for (*length = 0; next < end && isdigit((unsigned char)*next) && *length < INT16_MAX;
+	     next++)
+		*length = *length * 10 + (size_t)(*next - '0');
+	if (!*length || *length > (size_t)(end - next))
+		return false;
+	*text = next;
+	*at = next + *length;
+	return true;
+}
+
+uint64_t symbol_hash_simple_name(const char *name, size_t stem)
+{
+	const char *end = name + stem, *at = name + 2, *text;
+	uint64_t hash = 0;
+	size_t length;
+
+	if (!symbol_is_mangled(name))
+		return hash_mix(hash, hash_bytes(name, stem));
+	if (name[1] != 'Z')
+		return 0;
+	/* Template arguments or an ABI tag may follow a name that has no scope. */
+	if (*at != 'N')
+		return take_identifier(&at, end, &text, &length) && *at != 'I' && *at != 'B'
+			       ? hash_mix(hash, hash_bytes(text, length))
+			       : 0;
+	at += 1 + strspn(at + 1, "rVKRO"); /* a method's qualifiers */
+	while (take_identifier(&at, end, &text, &length))
+		if (length != RUST_HASH_LENGTH || *text != 'h' || at + 1 != end)
+			hash = hash_mix(hash, hash_bytes(text, length));
+	/* A constructor or a destructor, of any variant. */
+	if ((*at == 'C' || *at == 'D') && isdigit((unsigned char)at[1]) && at[2] == 'E')
+		return hash_mix(hash, (uint64_t)*at);
+	return *at == 'E' ? hash : 0;
 }

@@ -12,7 +12,6 @@
 enum symbol_part {
 	PART_WHOLE,
 	PART_CLONE,    /* a copy, which may have replaced the original */
-	PART_OUTLINED, /* the rest of a function, which its beginning calls */
 	PART_FRAGMENT, /* cold code and the like, which never exists without its function */
 };
 
@@ -21,6 +20,7 @@ struct symbol_name {
 	const char *tail; /* what follows them */
 	uint64_t tag;     /* a hash of the suffixes that make a static name unique, or 0 */
 	enum symbol_part part;
+	bool is_outlined; /* it is in the rest of a function, which its beginning calls */
 };
 
 struct symbol_name symbol_name_parse(const char *name);
@@ -31,5 +31,14 @@ static inline bool symbol_is_mangled(const char *name)
 	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
 }
 
+/* Of a mangled name. */
+bool symbol_is_rust(const char *name);
+
 /* False if the mangling shows that the name means one function in the whole program. */
 bool symbol_may_be_static(const char *name);
+
+/*
+ * Most names are only a list of identifiers. For those, this gives a hash that is equal if they
+ * demangle alike, in a fraction of the time. It returns 0 for any other.
+ */
+uint64_t symbol_hash_simple_name(const char *name, size_t stem);

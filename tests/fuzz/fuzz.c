@@ -15,6 +15,7 @@
 #include "os/file.h"
 #include "os/safe_open.h"
 #include "perfdata/replay.h"
+#include "query/spelling.h"
 #include "record/decode.h"
 #include "record/order.h"
 #include "report/report.h"
@@ -183,6 +184,34 @@ static void fuzz_jit_map(struct cursor input)
 static void fuzz_jitdump(struct cursor input)
 {
 	fuzz_jit(input, jit_parse_dump);
+}
+
+/* Each line is a byte of address, a byte of file and binding, and a name. */
+static void fuzz_symbol_names(struct cursor input)
+{
+	auto_free char *text = xstrndup((const char *)input.at, input.left);
+	CLEANUP(raw_symbols_deinit) struct raw_symbols raw = { .linker_can_fold = input.left % 2 };
+	CLEANUP(identities_deinit) struct identities identities = { 0 };
+	CLEANUP(symtab_deinit) struct symtab table = { 0 };
+
+	buffer_append(&raw.units, "\0a.c", 4);
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		if (strlen(line) < 2)
+			continue;
+		uint32_t unit = line[1] & 3;
+
+		symtab_add(&table, (uint8_t)line[0], 1, line + 2, strlen(line + 2), STANDING_LOCAL);
+		vec_push(&raw.all, { vec_last(&table.symbols), unit, !unit, line[1] & 4 });
+	}
+	symtab_finish(&table);
+	identities_find(&identities, &table, &raw);
+	vec_foreach(symbol, &table.symbols) {
+		CLEANUP(spelling_deinit) struct spelling spelling = { 0 };
+		struct code_name code = { NAME_FOUND, symtab_name(&table, symbol),
+					  .identities = identities_at(&identities, symbol->start) };
+
+		spell_code(&spelling, &code);
+	}
 }
 
 /* Symbols, PLT stubs, unwind tables and Go's table. */
@@ -365,14 +394,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		const char *name;
 		void (*run)(struct cursor input);
 	} targets[] = {
-		{ "records", fuzz_records },   { "recording", fuzz_recording },
-		{ "proc", fuzz_proc },         { "kallsyms", fuzz_kallsyms },
-		{ "jit_map", fuzz_jit_map },   { "jitdump", fuzz_jitdump },
-		{ "elf", fuzz_elf },           { "go_table", fuzz_elf },
-		{ "events", fuzz_events },     { "options", fuzz_options },
-		{ "config", fuzz_config },     { "source", fuzz_source },
-		{ "unwinder", fuzz_unwinder }, { "zip", fuzz_zip },
-		{ "dwarf", fuzz_dwarf },       { "split_dwarf", fuzz_split_dwarf },
+		{ "records", fuzz_records },
+		{ "recording", fuzz_recording },
+		{ "proc", fuzz_proc },
+		{ "kallsyms", fuzz_kallsyms },
+		{ "jit_map", fuzz_jit_map },
+		{ "jitdump", fuzz_jitdump },
+		{ "elf", fuzz_elf },
+		{ "go_table", fuzz_elf },
+		{ "events", fuzz_events },
+		{ "options", fuzz_options },
+		{ "config", fuzz_config },
+		{ "source", fuzz_source },
+		{ "unwinder", fuzz_unwinder },
+		{ "zip", fuzz_zip },
+		{ "dwarf", fuzz_dwarf },
+		{ "split_dwarf", fuzz_split_dwarf },
+		{ "symbol_names", fuzz_symbol_names },
 	};
 	const char *chosen = getenv("FUZZ_TARGET");
 

@@ -1,6 +1,7 @@
 /* One function is one row: namesakes stay apart, parts are joined, and folded code says so. */
 #include "tests/support/reports.h"
 
+#define PROFILE "\"$HEATTOP\" -e cpu-clock --duration 1 "
 #define FOLD "-ffunction-sections -fuse-ld=lld -Wl,--icf=all"
 #define ALL_TWINS "a_idle \\| often \\| seldom \\[shared\\]"
 
@@ -27,6 +28,10 @@ static void test_overloads_are_rows_that_their_bare_name_selects(void **state)
 	assert_between(share(json, "symbol=Codec::put\\(double\\);"), 15, 35);
 	json = report("-p %d --symbols 'Codec::put(double)'", pid);
 	assert_between(share(json, "symbol=Codec::put\\(double\\);"), 99, 100);
+	const char *listing = shell(PROFILE "-p %d --stdio --annotate Codec::put", pid);
+
+	assert_matches(listing, "Codec::put\\(int\\)");
+	assert_matches(listing, "Codec::put\\(double\\)");
 }
 
 static void test_inlined_namesakes_keep_their_scope_and_stay_apart(void **state)
@@ -98,8 +103,13 @@ static void test_the_caller_decides_which_folded_function_it_called(void **state
 		assert_between(share(json, "symbol=often;"), 40, 60);
 		assert_between(share(json, "symbol=seldom;"), 15, 35);
 		assert_between(share(json, "symbol=" ALL_TWINS ";"), 15, 35);
-		if (!i)
+		if (!i) {
 			assert_between(stack_share(folded("-p %d", pid), ";main;often;$"), 40, 60);
+			/* In pprof's table of strings, a name follows its length. */
+			assert_matches(
+				shell(PROFILE "-p %d --format pprof | zcat | tr -d '\\0'", pid),
+				"\005often");
+		}
 		shell("kill %d; rm twins", pid);
 	}
 }

@@ -345,6 +345,23 @@ static void test_a_retired_go_program_keeps_its_lines(void **state)
 	world_destroy(world);
 }
 
+static void test_a_retired_file_keeps_its_functions_parts_together(void **state)
+{
+	build("parts", "1", "-freorder-blocks-and-partition");
+	shell("tee 2 3 4 <1 >/dev/null");
+	struct world *world = world_create(usual_history());
+
+	world->model.start_time = world->time = clock_now();
+	world->model.unmapped_allowance = 1;
+	for (pid_t pid = 1; pid <= 4; pid++)
+		run_file(world, pid, format("%s/%d", scratch_path(), pid), 4);
+	assert_true(
+		dso_is_retired(dso_set_find(&world->model.dsos, world->model.dsos.last_id - 3)));
+	assert_matches(list_functions(world, 0), "parse [0-9]");
+	assert_lacks(list_functions(world, 0), "\\.(cold|part)");
+	world_destroy(world);
+}
+
 static void test_a_file_is_not_retired_while_it_is_annotated(void **state)
 {
 	skip_unless(arch.disassemble, "it needs a disassembler");
@@ -471,6 +488,7 @@ int main(void)
 		TEST(test_files_that_nothing_maps_keep_their_names_in_little_memory),
 		TEST(test_names_that_were_thinned_away_make_room_for_samples),
 		TEST(test_a_retired_go_program_keeps_its_lines),
+		TEST(test_a_retired_file_keeps_its_functions_parts_together),
 		TEST(test_a_file_is_not_retired_while_it_is_annotated),
 		TEST(test_waits_are_weighed_by_time_and_split_between_slices),
 		TEST(test_with_few_stacks_the_total_is_exact_and_a_long_wait_gets_no_other_stack),

@@ -133,6 +133,18 @@ static void test_cpp_namesakes(void **state)
 		"A::only; A::~A; A::~A; step [a.cc]; A::inline; step [b.cc]; A::inline; ");
 }
 
+static void test_names_that_need_demangling_to_be_compared(void **state)
+{
+	write_unit(
+		"a", "a.cc",
+		"+_ZN1AIiE3putEi +_ZN1AIiE3putEd +_ZN1AIdE3putEi +_ZN1AC2Ei +_ZN1AC2Ed +_ZN1AD2Ev "
+		"+_Z1fIiEvT_ +_Z1fi +f");
+	link_units("");
+	assert_string_equal(shown("^(_Z|f)"),
+			    "A<int>::put(int); A<int>::put(double); A<double>::put; "
+			    "A::A(int); A::A(double); A::~A; f<int>; f(int); f; ");
+}
+
 static void test_rust_instances_and_closures(void **state)
 {
 	static const char *const manglings[] = { "", "-C symbol-mangling-version=v0" };
@@ -230,6 +242,17 @@ static void test_assembly_without_a_size_ends_where_its_instructions_do(void **s
 	assert_string_equal(shown("^hidden"), "nothing; nothing; nothing; nothing; nothing; ");
 }
 
+static void test_symbols_without_a_size_in_code_that_is_not_decoded(void **state)
+{
+	skip_unless(matches(shell("uname -m"), "x86_64"), "it needs x86-64");
+	write_file("a.s",
+		   "copy: nop\nret\nframe_dummy: ret\nret\n__x86.get_pc_thunk.dx: ret\nret\n");
+	shell("as --32 a.s -o a.o && ld -m elf_i386 -shared a.o -o a.so");
+	load("a.so");
+	assert_string_equal(shown_at(address_of("copy") + 1), "copy");
+	assert_string_equal(shown("^(frame_dummy|__x86)"), "nothing; nothing; ");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -237,12 +260,14 @@ int main(void)
 		TEST(test_statics_keep_their_own_parts),
 		TEST(test_statics_that_link_time_optimisation_renamed),
 		TEST(test_cpp_namesakes),
+		TEST(test_names_that_need_demangling_to_be_compared),
 		TEST(test_rust_instances_and_closures),
 		TEST(test_folded_functions_and_aliases),
 		TEST(test_a_part_takes_the_alias_that_its_function_is_shown_under),
 		TEST(test_the_kernels_parts_and_statics),
 		TEST(test_the_c_runtime_is_not_blamed_for_stripped_code),
 		TEST(test_assembly_without_a_size_ends_where_its_instructions_do),
+		TEST(test_symbols_without_a_size_in_code_that_is_not_decoded),
 	};
 
 	return RUN_TESTS(tests);
