@@ -146,6 +146,7 @@ struct summary {
 	uint64_t taken[MAX_EVENTS];           /* samples of every event, before any filter */
 	uint64_t waits_taken;                 /* likewise, if the query is of waits */
 	uint64_t lost, throttled;
+	uint64_t lost_changes; /* of `lost`: the records of maps and tasks */
 	struct timing timing;
 	bool thinned, estimated; /* subsampled in the history; subsampled for this query */
 };

@@ -273,6 +273,8 @@ void model_take(void *context, const struct record *record)
 		break;
 	case RECORD_LOST:
 		model->profile.open.lost += record->lost.count;
+		if (record->lost.side_band)
+			model->profile.open.lost_changes += record->lost.count;
 		log_loss(record);
 		break;
 	case RECORD_THROTTLE:

@@ -120,6 +120,7 @@ static void merge_slice(struct slice *first, struct slice *next)
 	free_cells(next);
 	first->span.to = next->span.to;
 	first->lost += next->lost;
+	first->lost_changes += next->lost_changes;
 	first->throttled += next->throttled;
 	timing_add(&first->timing, next->timing);
 }

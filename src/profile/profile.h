@@ -46,7 +46,8 @@ struct slice {
 	uint64_t serial; /* changes when it is merged */
 	cell_vec cells[MEASURES];
 	uint64_t lost, throttled;
-	struct timing timing; /* of the run's timed event */
+	uint64_t lost_changes; /* of `lost`: the records of maps and tasks */
+	struct timing timing;  /* of the run's timed event */
 };
 
 static inline size_t slice_cell_count(const struct slice *slice)
