@@ -2,10 +2,6 @@
 
 #include "base/text.h"
 
-enum {
-	MAX_OWNER_SIZE = 16 * KIB
-};
-
 struct chain chain_part(const struct sample *sample, uint64_t context)
 {
 	struct chain part = { 0 };
@@ -95,19 +91,6 @@ bool chain_join(struct walk *walk, const struct rule *rule)
 	return walk->on_chain = true;
 }
 
-/* The last byte of the function's call to `callee`; its entry if it has several; 0 if none. */
-static uint64_t find_call(struct instructions *code, struct extent function, uint64_t callee)
-{
-	struct effect effect;
-	uint64_t found = 0;
-
-	for (uint64_t at = function.start;
-	     extent_holds(function, at) && instruction_at(code, at, &effect); at += effect.size)
-		if (effect.goes == GOES_TO_CALLEE && at + (uint64_t)effect.distance == callee)
-			found = found ? function.start : at + effect.size - 1;
-	return found;
-}
-
 /*
  * The chain leaves out the function whose frame was borrowed. That is the target of the next call
  * on the chain, provided that it does call the borrower.
@@ -124,13 +107,10 @@ static bool push_frames_owner(struct walk *walk, const struct frame *borrower)
 
 	if (site->arrival != ARRIVAL_DIRECT_CALL)
 		return false;
-	owner.offset = site_call_target(site);
 	struct instructions code = { &sites->code, owner.dso };
-	struct extent function = function_around(owner);
+	uint64_t target = site_call_target(site);
 
-	if (function.start != owner.offset || function.size > MAX_OWNER_SIZE)
-		return false;
-	owner.offset = find_call(&code, function, function_around(borrower->code).start);
+	owner.offset = find_call(&code, target, function_around(borrower->code).start);
 	return owner.offset &&
 	       unwinder_push(walk->unwinder, owner, address - caller.offset + owner.offset);
 }

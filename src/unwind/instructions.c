@@ -1,7 +1,8 @@
 #include "unwind/instructions.h"
 
 enum {
-	DISPATCH_LENGTH = 24 /* instructions in which a function picks its variant for this CPU */
+	DISPATCH_LENGTH = 24, /* instructions in which a function picks its variant for this CPU */
+	SEARCHED_FOR_CALL = 16 * KIB,
 };
 
 bool instruction_at(struct instructions *code, uint64_t offset, struct effect *effect)
@@ -62,4 +63,19 @@ enum lead call_leads_to(struct instructions *code, uint64_t target, struct exten
 		at = effect.goes == GOES_TO_TARGET ? next : at + effect.size;
 	}
 	return LEADS_ELSEWHERE;
+}
+
+uint64_t find_call(struct instructions *code, uint64_t entry, uint64_t callee)
+{
+	struct extent function = function_around((struct code){ code->dso, entry });
+	struct effect effect;
+	uint64_t found = 0;
+
+	if (function.start != entry || function.size > SEARCHED_FOR_CALL)
+		return 0;
+	for (uint64_t at = entry; extent_holds(function, at) && instruction_at(code, at, &effect);
+	     at += effect.size)
+		if (effect.goes == GOES_TO_CALLEE && at + (uint64_t)effect.distance == callee)
+			found = found ? entry : at + effect.size - 1;
+	return found;
 }

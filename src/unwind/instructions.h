@@ -41,3 +41,9 @@ enum lead {
 
 /* Whether a call to `target` enters the function, at once or by one of its first jumps. */
 enum lead call_leads_to(struct instructions *code, uint64_t target, struct extent function);
+
+/*
+ * Where the function at `entry` calls `callee` directly: the call's last byte, or `entry` if there
+ * are several. It is 0 if none is found.
+ */
+uint64_t find_call(struct instructions *code, uint64_t entry, uint64_t callee);

@@ -58,8 +58,7 @@ static bool is_convincing(const struct walk *walk, enum stack_end end, struct co
 /* Tries the instructions that can follow the sampled one, the nearest first. */
 static bool walk_from_later_pc(struct walk *walk, enum stack_end *end)
 {
-	uint64_t ip = walk->record->sample.ip;
-	struct code leaf = walk_resolve(walk, ip);
+	struct code leaf = walk_resolve(walk, walk->record->sample.ip);
 	struct instructions code = { &walk->unwinder->sites.code, leaf.dso };
 	struct {
 		uint64_t offset;
@@ -90,17 +89,43 @@ static bool walk_from_later_pc(struct walk *walk, enum stack_end *end)
 	return false;
 }
 
+/*
+ * A caller that called some other function is usual, after a tail call. But if it is the leaf's own
+ * function, a call has been made since; and if the other one calls the leaf's, that has returned.
+ */
+static bool has_doubtful_caller(const struct walk *walk)
+{
+	struct sites *sites = &walk->unwinder->sites;
+	struct code leaf = walk->unwinder->stack.frames[0],
+		    caller = walk->unwinder->stack.frames[1];
+	struct instructions code = { &sites->code, leaf.dso };
+
+	if (caller.dso != leaf.dso ||
+	    sites_call_leads_to(sites, caller, leaf, walk->abi) != LEADS_ELSEWHERE)
+		return false;
+	struct extent function = function_around(leaf);
+	uint64_t target = site_call_target(sites_find(sites, caller, true, walk->abi));
+
+	return extent_holds(function, caller.offset) ||
+	       (function.size && find_call(&code, target, function.start));
+}
+
 enum stack_end skid_walk_stack(struct walk *walk)
 {
-	const struct stack *stack = &walk->unwinder->stack;
-	enum stack_end end = walk_stack(walk);
+	struct stack *stack = &walk->unwinder->stack;
+	enum stack_end end = walk_stack(walk), later_end;
 
-	if (end == STACK_WHOLE || end == STACK_TOO_DEEP || stack->kernel_frames ||
-	    stack->count != 1 || stack->addresses[0] != walk->record->sample.ip ||
-	    walk->abi != arch.native || walk_from_later_pc(walk, &end))
+	if (stack->kernel_frames || !stack->count || walk->abi != arch.native ||
+	    stack->addresses[0] != walk->record->sample.ip)
 		return end;
-	walk->skid = 0;
-	return walk_stack(walk);
+	bool has_caller = stack->count > 1;
+
+	if (has_caller ? !has_doubtful_caller(walk) : end == STACK_WHOLE || end == STACK_TOO_DEEP)
+		return end;
+	if (walk_from_later_pc(walk, &later_end))
+		return later_end;
+	stack->count = 0;
+	return has_caller ? STACK_BAD_FRAME : end;
 }
 
 /* If the function of `leaf` has just returned to the first frame, moves that back to its call. */

@@ -7,7 +7,8 @@
 
 #include "unwind/walk_state.h"
 
-/* As walk_stack(). If the pc does not suit the other registers, it finds a later one that does. */
+/* As walk_stack(). If the pc does not suit the other registers, it finds a later one that does,
+ * or gives no frames. */
 enum stack_end skid_walk_stack(struct walk *walk);
 
 /* Makes the sampled instruction the stack's leaf, and keeps only what are surely its callers. */

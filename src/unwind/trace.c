@@ -116,25 +116,28 @@ static struct finding trace_onwards(struct instructions *code, struct trace_goal
 /* From the entry */
 
 /* Where the value that a register had on entry is now. */
-static struct rule_slot slot_of_entry_value(const struct path *path, uint8_t number)
+static struct rule_slot slot_of_entry_value(const struct path *path, uint8_t number,
+					    bool is_overwritten)
 {
 	struct value address = path_find_saved(path, value_sum(number, 0));
 
-	if (value_equal(path->registers[number], value_sum(number, 0)))
+	if (!is_overwritten && value_equal(path->registers[number], value_sum(number, 0)))
 		return (struct rule_slot){ .base = BASE_SAME };
 	if (!value_is_from(address, arch.native->sp))
 		return (struct rule_slot){ .base = BASE_LOST };
 	return (struct rule_slot){ address.offset - pushed_by_call(), BASE_CFA };
 }
 
-static struct rule rule_from_entry(const struct path *path)
+/* At the present instruction; with `in_call`, once that has overwritten any link register. */
+static struct rule rule_from_entry(const struct paths *paths, bool in_call)
 {
 	const struct abi *abi = arch.native;
+	const struct path *path = &paths->path;
 	struct value sp = path->registers[abi->sp], fp = path->registers[abi->fp];
 	struct rule rule = {
-		.return_address = abi->lr ? slot_of_entry_value(path, abi->lr)
+		.return_address = abi->lr ? slot_of_entry_value(path, abi->lr, in_call)
 					  : (struct rule_slot){ -abi->word_size, BASE_CFA },
-		.fp = slot_of_entry_value(path, abi->fp),
+		.fp = slot_of_entry_value(path, abi->fp, false),
 		.inferred = true,
 	};
 
@@ -176,12 +179,10 @@ static enum evidence weigh_instruction(const struct paths *paths)
 	if (value_is_from(sp, abi->sp) && sp.offset > 0 && !path->calls)
 		return EVIDENCE_AGAINST;
 	if (paths->effect.goes == GOES_TO_CALLEE && !path->calls) {
-		struct rule rule = rule_from_entry(path);
+		struct rule rule = rule_from_entry(paths, true);
 		bool is_aligned = rule.linked || rule.cfa.offset % CALL_ALIGNMENT == 0;
 
-		return rule.kind && is_aligned && rule.return_address.base != BASE_SAME
-			       ? EVIDENCE_CALL
-			       : EVIDENCE_NONE;
+		return rule.kind && is_aligned ? EVIDENCE_CALL : EVIDENCE_NONE;
 	}
 	if (paths->effect.goes != GOES_TO_CALLER)
 		return EVIDENCE_NONE;
@@ -213,7 +214,8 @@ static bool trace_from(struct instructions *code, uint64_t entry, struct trace_g
 			return false;
 		evidence = MAX(evidence, latest);
 		if (is_at_goal(&paths, goal)) {
-			found = (struct finding){ rule_from_entry(&paths.path), paths.path.calls };
+			found = (struct finding){ rule_from_entry(&paths, goal.is_return),
+						  paths.path.calls };
 			is_callback = goal.is_return && !paths.effect.distance;
 		}
 	}
@@ -293,7 +295,7 @@ struct rule trace_stack_switch(struct instructions *code, struct trace_goal goal
 	while (paths_next(&paths)) {
 		if (!is_at_goal(&paths, goal))
 			continue;
-		rule = rule_from_entry(&paths.path);
+		rule = rule_from_entry(&paths, goal.is_return);
 		if (!rule.kind && rule.fp.base == BASE_SAME)
 			rule.kind = RULE_BORROWS_FRAME;
 	}

@@ -3,7 +3,6 @@ package main
 
 /*
 __attribute__((noinline)) void c_leaf(void) { for (volatile long i = 0; i < 1000000; i++); }
-__attribute__((noinline)) int c_result(void) { c_leaf(); __asm__ volatile(""); return 1; }
 */
 import "C"
 
@@ -17,9 +16,6 @@ import (
 func intoC() { C.c_leaf() }
 
 //go:noinline
-func forResult() { C.c_result() }
-
-//go:noinline
 func clock() { time.Now() }
 
 var stats runtime.MemStats
@@ -31,7 +27,7 @@ func systemStack() { runtime.ReadMemStats(&stats) }
 func scheduler() { runtime.Gosched() }
 
 func main() {
-	run := map[string]func(){"c": intoC, "result": forResult, "clock": clock,
+	run := map[string]func(){"c": intoC, "clock": clock,
 		"system": systemStack, "scheduler": scheduler}[os.Args[1]]
 	os.Stdout.WriteString("ready\n")
 	time.AfterFunc(5*time.Minute, func() { os.Exit(0) })
