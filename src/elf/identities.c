@@ -131,9 +131,10 @@ static struct entry *most_whole(struct group group)
 	return best;
 }
 
+/* Fragments whose function is unknown stay apart. */
 static void follow(struct group group, struct entry *leader)
 {
-	for (size_t i = 0; i < group.count; i++)
+	for (size_t i = 0; leader->parsed.part != PART_FRAGMENT && i < group.count; i++)
 		group.items[i].entry->leader = leader;
 }
 
@@ -371,19 +372,42 @@ static void add_identities(struct identities *identities, struct entry *entries,
 	vec_shrink(&identities->all);
 }
 
+/* Go and Zig write package.function, so main.cold is no part of C's main. */
+static bool has_dotted_names(const struct symtab *table, const struct raw_symbols *raw)
+{
+	vec_foreach(own, &raw->all) {
+		const char *name = symtab_name(table, &own->symbol);
+
+		if (text_equal(name, "main.main") || text_equal(name, "runtime.main"))
+			return true;
+	}
+	return false;
+}
+
+static bool is_c_or_mangled(const char *name, const char *unit)
+{
+	const char *extension = strrchr(unit, '.');
+
+	return symbol_is_mangled(name) || (extension && extension[1] == 'c');
+}
+
 void identities_find(struct identities *identities, const struct symtab *table,
 		     const struct raw_symbols *raw)
 {
 	if (!raw->all.count)
 		return;
 	auto_free struct entry *entries = xcalloc(raw->all.count, sizeof *entries);
+	bool is_dotted = has_dotted_names(table, raw);
 
 	for (size_t i = 0; i < raw->all.count; i++) {
 		const struct raw_symbol *own = &raw->all.items[i];
 		const char *name = symtab_name(table, &own->symbol);
+		const char *unit = buffer_text(&raw->units) + own->unit;
+		struct symbol_name parsed = is_dotted && !is_c_or_mangled(name, unit)
+						    ? symbol_name_whole(name)
+						    : symbol_name_parse(name);
 
-		entries[i] = (struct entry){ own, name, buffer_text(&raw->units) + own->unit,
-					     symbol_name_parse(name), .leader = &entries[i] };
+		entries[i] = (struct entry){ own, name, unit, parsed, .leader = &entries[i] };
 	}
 	find_aliases(entries, table, raw);
 	examine_all(entries, raw->all.count);

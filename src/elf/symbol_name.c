@@ -15,20 +15,21 @@ enum {
 static const struct suffix {
 	const char *pattern;
 	enum symbol_part part; /* PART_WHOLE for a tag */
+	bool needs_number; /* without one, it is a method of a language that writes Type.clone */
 	bool is_outlined;
 } suffixes[] = {
 	{ "cold", PART_FRAGMENT },
 	{ "isra", PART_CLONE },
 	{ "constprop", PART_CLONE },
-	{ "part", PART_CLONE, .is_outlined = true },
+	{ "part", PART_CLONE, .needs_number = true, .is_outlined = true },
 	{ "localalias", PART_CLONE },
-	{ "clone", PART_CLONE },
-	{ "specialized", PART_CLONE },
+	{ "clone", PART_CLONE, .needs_number = true },
+	{ "specialized", PART_CLONE, .needs_number = true },
 	{ "argprom", PART_CLONE },
 	{ "argelim", PART_CLONE },
 	/* Link-time optimisation, and clang's -funique-internal-linkage-names. */
 	{ "lto_priv", PART_WHOLE },
-	{ "llvm", PART_WHOLE },
+	{ "llvm", PART_WHOLE, .needs_number = true },
 	{ "__uniq", PART_WHOLE },
 	/* BOLT and Propeller. */
 	{ "warm", PART_FRAGMENT },
@@ -64,14 +65,22 @@ static const struct suffix *last_suffix(const char *name, size_t length, size_t 
 	*start = (size_t)(dot - name);
 	for (size_t i = 0; i < COUNT_OF(suffixes); i++)
 		if (*word == *suffixes[i].pattern && fnmatch(suffixes[i].pattern, word, 0) == 0)
-			return &suffixes[i];
+			return suffixes[i].needs_number && end == name + length ? NULL
+										: &suffixes[i];
 	return NULL;
+}
+
+struct symbol_name symbol_name_whole(const char *name)
+{
+	size_t length = strcspn(name, "@\t");
+
+	return (struct symbol_name){ length, name + length };
 }
 
 struct symbol_name symbol_name_parse(const char *name)
 {
-	size_t length = strcspn(name, "@\t"), start;
-	struct symbol_name parsed = { length, name + length };
+	struct symbol_name parsed = symbol_name_whole(name);
+	size_t start;
 
 	for (const struct suffix *suffix; (suffix = last_suffix(name, parsed.stem, &start));
 	     parsed.stem = start) {
@@ -94,18 +103,6 @@ bool symbol_is_rust(const char *name)
 	return name[1] == 'R';
 }
 
-bool symbol_may_be_static(const char *name)
-{
-	if (!symbol_is_mangled(name))
-		return true;
-	/* An anonymous namespace, one of clang's unnamed types, or L before a static's name. */
-	bool has_mark = strstr(name, "_GLOBAL__N") || strstr(name, "$_") || name[2] == 'L';
-
-	for (const char *at = name; !has_mark && (at = strchr(at + 1, 'L'));)
-		has_mark = isdigit((unsigned char)at[1]);
-	return has_mark && !symbol_is_rust(name);
-}
-
 /* Takes a length and that many letters. The L before a static's name means nothing here. */
 static bool take_identifier(const char **at, const char *end, const char **text, size_t *length)
 {
@@ -119,6 +116,42 @@ static bool take_identifier(const char **at, const char *end, const char **text,
 	*text = next;
 	*at = next + *length;
 	return true;
+}
+
+static const char *skip_qualifiers(const char *nested_name)
+{
+	return nested_name + 1 + strspn(nested_name + 1, "rVKRO");
+}
+
+/* Whether the name that starts here has an L before one of its identifiers. */
+static bool names_a_static(const char *at, const char *end)
+{
+	const char *text;
+	size_t length;
+
+	if (*at == 'N')
+		at = skip_qualifiers(at);
+	if (text_after(at, "St"))
+		at += 2;
+	while (*at != 'L')
+		if (!take_identifier(&at, end, &text, &length))
+			return false;
+	return isdigit((unsigned char)at[1]);
+}
+
+bool symbol_may_be_static(const char *name)
+{
+	if (!symbol_is_mangled(name))
+		return true;
+	/* An anonymous namespace, or one of clang's unnamed types. */
+	bool has_mark = strstr(name, "_GLOBAL__N") || strstr(name, "$_");
+	const char *end = name + strlen(name);
+
+	/* A Z starts the symbol's own name, and that of each function that has a local type in it.
+	 */
+	for (const char *at = name; !has_mark && (at = strchr(at + 1, 'Z'));)
+		has_mark = names_a_static(at + 1, end);
+	return has_mark && !symbol_is_rust(name);
 }
 
 uint64_t symbol_hash_simple_name(const char *name, size_t stem)
@@ -136,7 +169,7 @@ uint64_t symbol_hash_simple_name(const char *name, size_t stem)
 		return take_identifier(&at, end, &text, &length) && *at != 'I' && *at != 'B'
 			       ? hash_mix(hash, hash_bytes(text, length))
 			       : 0;
-	at += 1 + strspn(at + 1, "rVKRO"); /* a method's qualifiers */
+	at = skip_qualifiers(at);
 	while (take_identifier(&at, end, &text, &length))
 		if (length != RUST_HASH_LENGTH || *text != 'h' || at + 1 != end)
 			hash = hash_mix(hash, hash_bytes(text, length));

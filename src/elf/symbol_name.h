@@ -25,6 +25,9 @@ struct symbol_name {
 
 struct symbol_name symbol_name_parse(const char *name);
 
+/* The same for a name whose dots are the source's own, as in Go's main.resume. */
+struct symbol_name symbol_name_whole(const char *name);
+
 /* Whether it is a C++ or Rust name. */
 static inline bool symbol_is_mangled(const char *name)
 {

@@ -90,6 +90,34 @@ static void test_clones_and_fragments_are_their_function(void **state)
 			    "f; f; f; f; f; f; f; f; f; f; f; f; g; g; h.cold; f._omp_fn.0; ");
 }
 
+static void test_a_dot_of_the_source_starts_no_suffix(void **state)
+{
+	write_unit("a", "a", "list.clone list.part task.resume task.warm");
+	link_units("");
+	assert_string_equal(shown("^(list|task)"),
+			    "list.clone; list.part; task.resume; task.warm; ");
+
+	write_unit("a", "go.go", "runtime.main main.cold main.resume");
+	write_unit("b", "b.c", "+main parse parse.cold");
+	link_units("");
+	assert_string_equal(shown("^(main|parse)"), "main.cold; main.resume; main; parse; parse; ");
+}
+
+/* An L also ends some identifiers, and starts a template's constant. */
+static void test_only_statics_are_told_apart_by_their_files(void **state)
+{
+	static const char *const clones =
+		"_ZN3URL3getEv.isra.0 _ZN1AIL1E5EE3getEv.isra.0 _ZN1nL3getEv.isra.0 "
+		"_Z3runIZN1nL1fEvE1TEvv.isra.0";
+
+	write_unit("a", "a.cc", clones);
+	write_unit("b", "b.cc", clones);
+	link_units("");
+	assert_string_equal(shown("^_Z"),
+			    "URL::get; A<(E)5>::get; n::get [a.cc]; run<n::f()::T> [a.cc]; "
+			    "URL::get; A<(E)5>::get; n::get [b.cc]; run<n::f()::T> [b.cc]; ");
+}
+
 static void test_statics_keep_their_own_parts(void **state)
 {
 	static const char *const linkers[] = { "bfd", "lld" };
@@ -257,6 +285,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(test_clones_and_fragments_are_their_function),
+		TEST(test_a_dot_of_the_source_starts_no_suffix),
+		TEST(test_only_statics_are_told_apart_by_their_files),
 		TEST(test_statics_keep_their_own_parts),
 		TEST(test_statics_that_link_time_optimisation_renamed),
 		TEST(test_cpp_namesakes),
