@@ -38,20 +38,20 @@ void draft_release(struct draft *draft)
 bool draft_copy_owner(struct draft *draft)
 {
 	const struct stat *old = &draft->path->status;
-	struct stat new;
+	struct stat status;
 
-	return fstat(draft->fd, &new) == 0 &&
-	       ((new.st_uid == old->st_uid &&new.st_gid == old->st_gid) ||
+	return fstat(draft->fd, &status) == 0 &&
+	       ((status.st_uid == old->st_uid && status.st_gid == old->st_gid) ||
 		fchown(draft->fd, old->st_uid, old->st_gid) == 0);
 }
 
 static bool copy_mode(struct draft *draft)
 {
 	mode_t mode = draft->path->status.st_mode & ACCESSPERMS;
-	struct stat new;
+	struct stat status;
 
-	return fstat(draft->fd, &new) == 0 &&
-	       ((new.st_mode &ACCESSPERMS) == mode || fchmod(draft->fd, mode) == 0);
+	return fstat(draft->fd, &status) == 0 &&
+	       ((status.st_mode & ACCESSPERMS) == mode || fchmod(draft->fd, mode) == 0);
 }
 
 static bool copy_attribute(const char *from, int to, const char *name)
