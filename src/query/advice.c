@@ -125,7 +125,12 @@ void advise(const struct filter_cache *cache, const window_entry_vec *entries,
 
 	advise_on_dsos(cache, entries, result);
 	advise_on_stacks(result);
-	if (window->lost)
+	if (window->lost_changes)
+		vec_push(
+			&result->notices,
+			xstrdup(_(
+				"Records of maps and tasks were lost, so some code may be shown as [unknown], and some tasks may be missing.")));
+	if (window->lost > window->lost_changes)
 		vec_push(
 			&result->notices,
 			xstrdup(_(

@@ -90,6 +90,7 @@ static void aggregate_slice(struct pass *pass, const struct slice *slice, size_t
 		totals_cache_get(pass->totals_cache, slice, subsample_size);
 
 	pass->summary->lost += slice->lost;
+	pass->summary->lost_changes += slice->lost_changes;
 	pass->summary->throttled += slice->throttled;
 	timing_add(&pass->summary->timing, slice->timing);
 	add_summary(pass->summary, &totals->summary);
