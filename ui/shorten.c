@@ -1,5 +1,7 @@
 #include "ui/shorten.h"
 
+#include "base/number.h"
+#include "base/parse.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -35,14 +37,9 @@ static void collapse(struct buffer *out, const char *symbol, int kept, const cha
 	int depth = 0;
 
 	for (const char *at = symbol; *at;) {
-		const char *operator_sign = text_after(at, "operator");
-		size_t length = 1;
+		size_t length = text_after(at, "()") ? 2 : MAX(sign_length(symbol, at), 1);
 
-		if (operator_sign)
-			length = (size_t)(operator_sign - at) + strspn(operator_sign, "<>-=");
-		else if (text_after(at, "->") || text_after(at, "()"))
-			length = 2;
-		else if (strchr(">)", *at) && depth)
+		if (strchr(">)", *at) && depth)
 			depth--;
 		if (depth <= kept)
 			buffer_append(out, at, length);

@@ -205,12 +205,25 @@ void split_list(const char *text, const char *separators, string_vec *pieces)
 	}
 }
 
-void split_names(const char *text, string_vec *pieces)
+size_t sign_length(const char *name, const char *at)
 {
-	const char *start = text;
+	const char *sign = text_after(at, "operator");
+
+	if (sign && (at == name || !(isalnum((unsigned char)at[-1]) || at[-1] == '_')))
+		return (size_t)(sign - at) + (text_after(sign, ",(") ? 1 : strspn(sign, "<>-="));
+	return text_after(at, "->") ? 2 : 0;
+}
+
+void split_names(const char *names, string_vec *pieces)
+{
+	const char *start = names, *text = names;
 
 	for (int depth = 0; *text; text++) {
-		if (strchr("<([", *text)) {
+		size_t sign = sign_length(names, text);
+
+		if (sign) {
+			text += sign - 1;
+		} else if (strchr("<([", *text)) {
 			depth++;
 		} else if (strchr(">)]", *text) && depth) {
 			depth--;

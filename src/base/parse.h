@@ -30,4 +30,7 @@ bool parse_ranges(const char *text, int limit, int_vec *numbers);
 void split_list(const char *text, const char *separators, string_vec *pieces);
 
 /* The same at commas, except those within brackets, which belong to a C++ name. */
-void split_names(const char *text, string_vec *pieces);
+void split_names(const char *names, string_vec *pieces);
+
+/* The length of an operator<< or a -> at that place in a name, whose < or > is no bracket; or 0. */
+size_t sign_length(const char *name, const char *at);

@@ -110,6 +110,11 @@ static void test_lists(void **state)
 	split_names("map<int, int>::find, main,", &names);
 	assert_int_equal(names.count, 2);
 	assert_string_equal(names.items[0], "map<int, int>::find");
+	split_names("A::operator<,A::operator<<(int, B),run<fn() -> u8, u8>,my_operator<a, b>",
+		    &names);
+	assert_int_equal(names.count, 6);
+	assert_string_equal(names.items[3], "A::operator<<(int, B)");
+	assert_string_equal(names.items[5], "my_operator<a, b>");
 }
 
 static const char *cleaned(const char *text)
