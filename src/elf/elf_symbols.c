@@ -16,7 +16,16 @@ enum {
 	OLD_VERSION = 0x8000,
 	MOST_TRACED = 4096, /* symbols without a size; each takes a read */
 	LONGEST_UNIT = 255,
+	LONGEST_FRAME_DUMMY = 128,
 };
+
+/* BOLT takes the stripped code after frame_dummy for a part of it, and writes that down. */
+static bool claims_stripped_code(const GElf_Sym *symbol, const char *name)
+{
+	const char *suffix = *name == 'f' ? text_after(name, "frame_dummy") : NULL;
+
+	return suffix && (*suffix == '.' || (!*suffix && symbol->st_size > LONGEST_FRAME_DUMMY));
+}
 
 static bool is_code(const struct elf_file *file, const GElf_Sym *symbol, const char *name)
 {
@@ -26,7 +35,7 @@ static bool is_code(const struct elf_file *file, const GElf_Sym *symbol, const c
 	if (!*name || symbol->st_shndx == SHN_UNDEF || symbol->st_shndx >= SHN_LORESERVE)
 		return false;
 	if (type == STT_FUNC || type == STT_GNU_IFUNC)
-		return true;
+		return !claims_stripped_code(symbol, name);
 	/* Assembly often leaves the type out. $x and the like only mark where code begins. */
 	return type == STT_NOTYPE && name[0] != '$' && name[0] != '.' &&
 	       !text_after(name, "__start_") && !text_after(name, "__stop_") &&

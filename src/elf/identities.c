@@ -259,11 +259,27 @@ static uint64_t hash_name(const struct entry *entry, struct buffer *scratch)
 			hash ? hash : hash_spelling(entry, demangle, scratch));
 }
 
+/* Most groups are one function and its parts, which need not be demangled again. */
+static bool have_one_stem(struct group group)
+{
+	const struct entry *first = group.items->entry;
+
+	for (size_t i = 1; i < group.count; i++) {
+		const struct entry *entry = group.items[i].entry;
+
+		if (entry->parsed.stem != first->parsed.stem ||
+		    memcmp(entry->name, first->name, first->parsed.stem) != 0)
+			return false;
+	}
+	return true;
+}
+
 static void examine_namesakes(struct group namesakes, struct buffer *scratch)
 {
+	bool may_differ = !have_one_stem(namesakes);
 	size_t families = 0;
 
-	for (size_t i = 0; namesakes.count > 1 && i < namesakes.count; i++)
+	for (size_t i = 0; may_differ && i < namesakes.count; i++)
 		namesakes.items[i].key =
 			hash_spelling(namesakes.items[i].entry, demangle_fully, scratch);
 	sort_group(namesakes);

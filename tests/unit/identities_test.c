@@ -250,6 +250,16 @@ static void test_the_c_runtime_is_not_blamed_for_stripped_code(void **state)
 	assert_string_equal(shown("^(hidden|main)$"), "nothing; main; ");
 }
 
+static void test_nor_is_it_blamed_where_an_optimiser_has_given_it_a_size(void **state)
+{
+	write_unit("a", "crtstuff.c", "frame_dummy frame_dummy.cold frame_dummy_count");
+	write_file("b.s", ".type frame_dummy, %function\nframe_dummy: .zero 4096\n"
+			  ".size frame_dummy, 4096\n.section .note.GNU-stack\n");
+	link_units("");
+	assert_string_equal(shown("^frame_dummy"),
+			    "frame_dummy; nothing; frame_dummy_count; nothing; ");
+}
+
 static void test_assembly_without_a_size_ends_where_its_instructions_do(void **state)
 {
 	skip_unless(matches(shell("uname -m"), "x86_64"), "it needs x86-64");
@@ -296,6 +306,7 @@ int main(void)
 		TEST(test_a_part_takes_the_alias_that_its_function_is_shown_under),
 		TEST(test_the_kernels_parts_and_statics),
 		TEST(test_the_c_runtime_is_not_blamed_for_stripped_code),
+		TEST(test_nor_is_it_blamed_where_an_optimiser_has_given_it_a_size),
 		TEST(test_assembly_without_a_size_ends_where_its_instructions_do),
 		TEST(test_symbols_without_a_size_in_code_that_is_not_decoded),
 	};
