@@ -21,24 +21,12 @@ static uint64_t take_unreported(struct live *live, enum channel_name name)
 	return count;
 }
 
-/* The count in the summary does not tell that names are at stake. */
-static void explain_lost_changes(struct live *live, enum channel_name name, uint64_t until)
-{
-	if (name >= SAMPLES)
-		return;
-	notices_set(
-		live->notices, "lost-maps",
-		N_("Records of maps and tasks were lost, so some code may be shown as [unknown], and some tasks may be missing."));
-	notices_end(live->notices, "lost-maps", until);
-}
-
 static void queue_loss(struct live *live, enum channel_name name, uint64_t count, struct span span)
 {
 	/* Their rings stayed full, but targets lose nothing after their exit. */
 	if (targets_are_gone(&live->targets))
 		span.to = MIN(span.to, reader_latest_change(live->attachment.reader));
 	order_add(&live->order, batch_of_loss(count, span, name < SAMPLES));
-	explain_lost_changes(live, name, span.to);
 }
 
 /* Some kernels count the ticks that a fast clock skips as lost, although its ring has room. */

@@ -7,6 +7,8 @@ static void work_while_stopped(pid_t profiler)
 {
 	kill(profiler, SIGSTOP);
 	await("grep -q '^State:.T' /proc/%d/status", profiler);
+	/* Intervals that lose nothing are then reported together with those that do. */
+	shell("sleep 0.5");
 	write_file("go", "");
 	await("test ! -e go");
 	kill(profiler, SIGCONT);
@@ -54,13 +56,24 @@ static void test_each_event_is_sampled_or_lost_once(void **state)
 		number_in(parse_report(shell("$HEATTOP -i out.data --format json")), "lost"), lost);
 }
 
+static void assert_only_losses_have_a_notice(const char *reports)
+{
+	const char *lossy = shell("grep '\"lost\": [1-9]' %s", reports);
+
+	assert_string_equal(shell("grep 'maps and tasks were lost' %s", reports), lossy);
+	assert_lacks(shell("grep '\"lost\": 0' %s", reports), "were lost");
+	/* Neither -F nor -m would help. */
+	assert_lacks(lossy, "enlarge the buffers");
+}
+
 static void test_lost_maps_are_reported_though_no_record_follows(void **state)
 {
 	need_counts_of_losses();
 	lose("maps 20000", "-e cpu-clock -F 10");
 	assert_between(sum_of_intervals("lost"), 10000, 20000);
-	assert_matches(shell("grep '\"lost\": [1-9]' reports"), "maps and tasks were lost");
-	assert_lacks(shell("tail -n 1 reports"), "were lost");
+	assert_only_losses_have_a_notice("reports");
+	shell("$HEATTOP -i out.data --format json --every 0.2 >replayed");
+	assert_only_losses_have_a_notice("replayed");
 }
 
 static void test_a_loss_in_a_recording_of_perfs_counts_once(void **state)
