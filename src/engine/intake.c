@@ -185,7 +185,8 @@ static void take_sample(struct model *model, const struct record *record)
 		thread = machine_guest_thread(machine, record->tid);
 		given.machine = machine->vmm;
 		leaf = resolve_sample(machine, thread, record);
-	} else if (model->unwinder && (sample->chain_length || sample->registers)) {
+	} else if (model->unwinder &&
+		   (sample->chain_length || sample->registers || sample->lacks_user_part)) {
 		stack = unwind_sample(model->unwinder, thread, record);
 
 		stack_sizer_note(&model->sizer, stack);

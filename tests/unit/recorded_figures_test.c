@@ -209,6 +209,18 @@ static void test_deferred_chains_join_their_own_samples(void **state)
 	assert_string_equal(replayed(&file), "k1uab;k2uc;k3?;k4uab;k4uab;k4uab;");
 }
 
+static void test_a_user_sample_among_kernel_chains_has_a_cut_stack(void **state)
+{
+	auto_buffer struct buffer file = { 0 };
+	struct perf_event_attr attr = clock_with(PLAIN | PERF_SAMPLE_CALLCHAIN);
+
+	attr.exclude_callchain_user = 1;
+	add_event(&file, attr, 128, 1);
+	ADD(&file, PERF_RECORD_SAMPLE, USER, 1, 0x1000, PAIR(7, 7), 100, 0);
+	save(&file);
+	assert_matches(shell("$HEATTOP -i data --format folded"), ";\\[truncated];");
+}
+
 static void test_our_own_recordings_keep_their_gaps(void **state)
 {
 	auto_buffer struct buffer file = { 0 };
@@ -299,6 +311,7 @@ int main(void)
 		TEST(test_only_a_clocks_period_follows_from_its_frequency),
 		TEST(test_a_clock_ticks_no_faster_than_the_kernel_lets_it),
 		TEST(test_deferred_chains_join_their_own_samples),
+		TEST(test_a_user_sample_among_kernel_chains_has_a_cut_stack),
 		TEST(test_our_own_recordings_keep_their_gaps),
 		TEST(test_an_event_is_named_by_a_record_at_any_place),
 		TEST(test_an_event_is_named_by_its_format),
