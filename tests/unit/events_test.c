@@ -51,9 +51,10 @@ static void test_every_form_of_event(void **state)
 	assert_true(event_list_parse(
 		&host,
 		"Cycles:upp, LLC-store-misses,r1a8:k ,cpu/event=0x1c2,edge,period=7/u,mem-loads,"
-		"sched:sched_switch,mem:0x1000/8:w,faults/freq=9,name=mine/G,",
+		"sched:sched_switch,mem:0x1000/8:w,faults/freq=9,name=mine/G,"
+		"sched:sched_switch/period=10/,",
 		&events, &error));
-	assert_int_equal(events.count, 8);
+	assert_int_equal(events.count, 9);
 	const struct event_spec *e = events.items;
 
 	assert_true(e[0].attr.type == PERF_TYPE_HARDWARE && e[0].attr.precise_ip == 2 &&
@@ -70,6 +71,8 @@ static void test_every_form_of_event(void **state)
 	assert_true(e[7].attr.config == PERF_COUNT_SW_PAGE_FAULTS && e[7].attr.freq &&
 		    e[7].attr.exclude_host);
 	assert_string_equal(e[7].name, "mine");
+	assert_true(e[8].attr.type == PERF_TYPE_TRACEPOINT && e[8].attr.config == 316 &&
+		    e[8].attr.sample_period == 10);
 	vec_free(&events);
 }
 
@@ -85,6 +88,7 @@ static void test_bad_events_are_refused_with_their_cause(void **state)
 		{ "cpu/event=0x1000/", "does not fit" },
 		{ "cpu/event=x/", "not a number" },
 		{ "sched:nothing", "unknown event" },
+		{ "sched:nothing/period=2/", "unknown event" },
 		{ "mem:", "bad breakpoint" },
 		{ "mem:1:", "bad breakpoint" },
 		{ " ,", "empty" },

@@ -149,20 +149,6 @@ static bool parse_breakpoint(char *rest, struct event_spec *event, struct error 
 	return apply_modifiers(rest, event, error);
 }
 
-/* PMU/TERMS/[MODIFIERS], where a generic event may stand for the PMU. */
-static bool parse_with_terms(const struct host *host, char *rest, struct event_spec *event,
-			     struct error *error)
-{
-	const char *pmu = strsep(&rest, "/"), *terms = strsep(&rest, "/");
-
-	if (!rest)
-		return fail_usage(error, _("event %s lacks its closing /"), event->name);
-	if (find_generic(pmu, &event->attr))
-		pmu = NULL;
-	return pmu_apply_terms(host, pmu, terms, event, error) &&
-	       apply_modifiers(rest + (*rest == ':'), event, error);
-}
-
 static bool refuse_name(const struct host *host, const char *name, struct error *error)
 {
 	CLEANUP(string_vec_free) string_vec names = { 0 };
@@ -181,6 +167,32 @@ static bool refuse_name(const struct host *host, const char *name, struct error 
 			  name);
 }
 
+static bool find_tracepoint(const struct host *host, const char *system, const char *name,
+			    struct event_spec *event, struct error *error)
+{
+	auto_free char *whole = xasprintf("%s:%s", system, name);
+
+	return tracepoint_find(host, system, name, &event->attr, error) ||
+	       (error->usage && refuse_name(host, whole, error));
+}
+
+/* PMU/TERMS/[MODIFIERS], where a generic event or a tracepoint may stand for the PMU. */
+static bool parse_with_terms(const struct host *host, char *rest, struct event_spec *event,
+			     struct error *error)
+{
+	char *tracepoint = strsep(&rest, "/");
+	const char *name = strsep(&tracepoint, ":"), *terms = strsep(&rest, "/");
+
+	if (!rest)
+		return fail_usage(error, _("event %s lacks its closing /"), event->name);
+	if (tracepoint && !find_tracepoint(host, name, tracepoint, event, error))
+		return false;
+	const char *pmu = tracepoint || find_generic(name, &event->attr) ? NULL : name;
+
+	return pmu_apply_terms(host, pmu, terms, event, error) &&
+	       apply_modifiers(rest + (*rest == ':'), event, error);
+}
+
 static bool parse_event(const struct host *host, char *text, struct event_spec *event,
 			struct error *error)
 {
@@ -196,11 +208,8 @@ static bool parse_event(const struct host *host, char *text, struct event_spec *
 	if (text && !consists_of(text, MODIFIERS)) {
 		const char *tracepoint = strsep(&text, ":");
 
-		auto_free char *whole = xasprintf("%s:%s", name, tracepoint);
-
-		if (!tracepoint_find(host, name, tracepoint, &event->attr, error))
-			return error->usage && refuse_name(host, whole, error);
-		return apply_modifiers(text, event, error);
+		return find_tracepoint(host, name, tracepoint, event, error) &&
+		       apply_modifiers(text, event, error);
 	}
 	auto_free char *pmu = pmu_with_event(host, name);
 
