@@ -79,7 +79,7 @@ static const char *own_name(const char *symbol)
 	return start;
 }
 
-void shorten_symbol(struct buffer *out, const char *symbol, int columns, const char *ellipsis)
+static void shorten_name(struct buffer *out, const char *symbol, int columns, const char *ellipsis)
 {
 	auto_buffer struct buffer collapsed = { 0 };
 
@@ -99,4 +99,25 @@ void shorten_symbol(struct buffer *out, const char *symbol, int columns, const c
 		shorten_start(out, collapsed.bytes, columns, ellipsis);
 	else
 		shorten_end(out, name, columns, ellipsis);
+}
+
+/* What follows a name, as in "step [a.c]" and "a | b [shared]"; or else the name's end. */
+static const char *find_remark(const char *symbol)
+{
+	const char *end = symbol + strlen(symbol), *bracket = strrchr(symbol, '[');
+
+	return bracket && bracket > symbol && bracket[-1] == ' ' && end[-1] == ']' ? bracket - 1
+										   : end;
+}
+
+void shorten_symbol(struct buffer *out, const char *symbol, int columns, const char *ellipsis)
+{
+	const char *remark = find_remark(symbol);
+
+	if (text_width(remark) > columns / 2)
+		remark += strlen(remark);
+	auto_free char *name = xstrndup(symbol, (size_t)(remark - symbol));
+
+	shorten_name(out, name, columns - text_width(remark), ellipsis);
+	buffer_add(out, remark);
 }

@@ -162,6 +162,9 @@ static void test_a_functions_own_name_stays_visible(void **state)
 	assert_string_equal(shortened("example.org/a/b.(*T).Method", 12), "~.(~).Method");
 	assert_string_equal(shortened("tcp_sendmsg_locked.cold", 12), "tcp_sendmsg~");
 	assert_string_equal(shortened("read_integer [vfscanf.c]", 10), "read_inte~");
+	assert_string_equal(shortened("read_unsigned_integer [a.c]", 16), "read_unsi~ [a.c]");
+	assert_string_equal(shortened("get_height | get_width [shared]", 20),
+			    "get_height~ [shared]");
 	assert_string_equal(shortened("app::work::h0123456789abcdef", 12), "work::h0123~");
 	assert_string_equal(shortened("libclang.so.14+0x27e4010", 14), "~.14+0x27e4010");
 	assert_string_equal(shortened(insert, 0), "");
