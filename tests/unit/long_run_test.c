@@ -241,7 +241,8 @@ static struct world *lose_a_thread(uint64_t start_time)
 
 static void lose_records(struct world *world)
 {
-	world_take(world, (struct record){ RECORD_LOST, .lost = { 1, true } });
+	world_take(world,
+		   (struct record){ RECORD_LOST, .lost = { 1, true, .until = world->time } });
 }
 
 static void expect_only_the_leader(struct world *world)
