@@ -3,6 +3,7 @@
 enum {
 	MAX_STEPS = 8192,
 	MAX_OFFSET = 1 << 28,
+	KEPT_FOR_LINKS = 4, /* of the saved values; pointers to local variables would take all */
 };
 
 static struct value plus(struct value value, int32_t offset)
@@ -35,16 +36,37 @@ static struct value load(const struct path *path, struct value address)
 	return address;
 }
 
-static void store(struct path *path, struct value address, struct value value)
+/*
+ * Whether that register may hold the caller's frame pointer or return address. After a tail call,
+ * one that has been restored is saved again, and perhaps in another place.
+ */
+static bool holds_link(uint8_t number, struct value value)
 {
 	const struct abi *abi = arch.native;
-	bool matters = value_is_from(value, abi->sp) || value_equal(value, value_sum(abi->fp, 0)) ||
-		       (abi->lr && value_equal(value, value_sum(abi->lr, 0)));
+
+	if (value.kind == VALUE_LOADED)
+		return (number == abi->fp || (abi->lr && number == abi->lr)) &&
+		       (value.base == abi->sp || value.base == abi->fp);
+	return value_equal(value, value_sum(abi->fp, 0)) ||
+	       (abi->lr && value_equal(value, value_sum(abi->lr, 0)));
+}
+
+static void store(struct path *path, struct value address, uint8_t number)
+{
+	const struct abi *abi = arch.native;
+	struct value value = number == NO_REGISTER ? (struct value){ 0 } : path->registers[number];
+	size_t room = 0;
 
 	if (!value_is_from(address, abi->sp) && !value_is_from(address, abi->fp))
 		return;
-	for (struct saved *slot = path->saved; slot < path->saved + MAX_SAVED; slot++) {
-		if (slot->address.kind ? value_equal(slot->address, address) : matters) {
+	if (holds_link(number, value))
+		room = MAX_SAVED;
+	else if (value_is_from(value, abi->sp))
+		room = MAX_SAVED - KEPT_FOR_LINKS;
+	for (size_t i = 0; i < MAX_SAVED; i++) {
+		struct saved *slot = &path->saved[i];
+
+		if (slot->address.kind ? value_equal(slot->address, address) : i < room) {
 			*slot = (struct saved){ address, value };
 			return;
 		}
@@ -64,9 +86,7 @@ void path_apply(struct path *path, const struct effect *effect)
 		struct value address = plus(results[i], move->offset);
 
 		if (move->kind == MOVE_STORE)
-			store(path, address,
-			      move->subject == NO_REGISTER ? (struct value){ 0 }
-							   : registers[move->subject]);
+			store(path, address, move->subject);
 		else
 			registers[move->subject] =
 				move->kind == MOVE_LOAD ? load(path, address) : address;

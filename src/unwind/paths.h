@@ -36,7 +36,7 @@ static inline bool value_is_from(struct value value, uint8_t base)
 }
 
 enum {
-	MAX_SAVED = 6
+	MAX_SAVED = 10
 };
 
 struct path {

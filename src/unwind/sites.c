@@ -226,8 +226,12 @@ static bool analyse_file(struct sites *sites, struct code code, const struct abi
 		site->rule.kind = RULE_OUTERMOST;
 		return dso_is_complete(code.dso);
 	}
-	if (site->arrival != ARRIVAL_IMPOSSIBLE &&
-	    dso_name_at(code.dso, code.offset).naming != NAME_LOADING)
+	/* Until its symbols come, which can take long on a busy machine, it counts as stripped. */
+	if (dso_name_at(code.dso, code.offset).naming == NAME_LOADING) {
+		site->rule = sites_trace(sites, code, is_return, abi);
+		return false;
+	}
+	if (site->arrival != ARRIVAL_IMPOSSIBLE)
 		site->rule = trace_site(sites, code, is_return, abi);
 	if (site->rule.kind == RULE_SIMPLE)
 		return true;

@@ -51,7 +51,8 @@ static inline uint64_t site_call_target(const struct site *site)
 
 struct sites {
 	struct interner known;
-	struct interner traced; /* those whose call frame information has led to no caller */
+	/* Those whose call frame information has led to no caller, or whose symbols were late. */
+	struct interner traced;
 	struct code_cache code;
 	struct site uncached; /* the latest site whose rule may yet change */
 };

@@ -2,6 +2,7 @@
 #include "tests/support/needs.h"
 #include "tests/support/world.h"
 
+#include "dso/kind.h"
 #include "os/safe_open.h"
 
 #define BASE UINT64_C(0x10000000)
@@ -40,6 +41,10 @@ static const char source[] =
 	/* Neither has call frame information, and the first one's call never returns. */
 	"function dies; push %rbx; call tiny; to_death: end dies\n"
 	"function next; ret; end next\n"
+
+	/* Nor have these. The second saves the frame pointer in another place than the first. */
+	"function jumps; push %rbp; push %rbx; in_jumps: pop %rbx; pop %rbp; jmp lands; end jumps\n"
+	"function lands; push %rbx; push %rbp; pop %rbp; pop %rbx; ret; end lands\n"
 	".skip 4096\n";
 
 static struct world *world;
@@ -260,6 +265,39 @@ static void test_the_next_functions_return_is_not_taken_for_ones_own(void **stat
 		STACK_WHOLE, "tiny", "to_death", "to_dies");
 }
 
+static void test_a_tail_call_does_not_move_the_saved_frame_pointer(void **state)
+{
+	need_library();
+	need_built_in_disassembler();
+	load_library();
+	/* The saved rbx points to what also looks like a linked frame. */
+	assert_stack(unwind((struct state){ .pc = at("in_jumps"),
+					    .words = { STACK + 40, STACK + 24, at("to_inner"), 0,
+						       at("to_outer"), 0, at("to_red") },
+					    .word_count = 7 }),
+		     STACK_WHOLE, "in_jumps", "to_inner", "to_outer");
+}
+
+static void test_code_is_traced_while_its_symbols_are_late(void **state)
+{
+	need_library();
+	need_built_in_disassembler();
+	load_library();
+	struct machine *machine = &world->model.machine;
+	struct code code = resolve_user(machine, machine_thread(machine, 10, 10), at("lands"), 0);
+	const struct dso_ops *usual = code.dso->ops;
+	struct dso_ops impatient = *usual;
+
+	impatient.await_symbols = NULL;
+	code.dso->ops = &impatient;
+	const struct stack *stack = unwind(
+		(struct state){ .pc = at("lands"), .words = { at("to_outer") }, .word_count = 1 });
+
+	code.dso->ops = usual;
+	assert_int_equal(dso_name_at(code.dso, code.offset).naming, NAME_LOADING);
+	assert_stack(stack, STACK_WHOLE, "lands", "to_outer");
+}
+
 #define WORLD_TEST(function) cmocka_unit_test_setup_teardown(function, open_world, close_world)
 
 int main(void)
@@ -272,6 +310,8 @@ int main(void)
 		WORLD_TEST(test_a_precise_pc_with_later_registers),
 		WORLD_TEST(test_the_value_below_the_stack_pointer_must_be_beyond_doubt),
 		WORLD_TEST(test_the_next_functions_return_is_not_taken_for_ones_own),
+		WORLD_TEST(test_a_tail_call_does_not_move_the_saved_frame_pointer),
+		WORLD_TEST(test_code_is_traced_while_its_symbols_are_late),
 	};
 
 	return RUN_TESTS(tests);

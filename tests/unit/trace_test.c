@@ -40,12 +40,17 @@ static struct rule_slot from_register(const struct rule *rule, struct rule_slot 
 		       : slot;
 }
 
-static bool misplaces_return_address(const struct rule *traced, const struct rule *stated)
+/* Slots that go by different registers cannot be compared. */
+static bool slots_differ(struct rule_slot a, struct rule_slot b)
 {
-	struct rule_slot a = from_register(traced, traced->return_address),
-			 b = from_register(stated, stated->return_address);
-
 	return a.base == b.base && a.offset != b.offset;
+}
+
+static bool contradicts(const struct rule *traced, const struct rule *stated)
+{
+	return slots_differ(from_register(traced, traced->return_address),
+			    from_register(stated, stated->return_address)) ||
+	       slots_differ(from_register(traced, traced->fp), from_register(stated, stated->fp));
 }
 
 static void score_function(struct instructions *code, struct extent function, bool has_symbols,
@@ -74,8 +79,7 @@ static void score_function(struct instructions *code, struct extent function, bo
 
 		score->tried++;
 		score->found += traced.kind == RULE_SIMPLE;
-		score->wrong +=
-			traced.kind == RULE_SIMPLE && misplaces_return_address(&traced, &stated);
+		score->wrong += traced.kind == RULE_SIMPLE && contradicts(&traced, &stated);
 	}
 }
 
