@@ -140,7 +140,7 @@ static void test_any_bytes_can_be_traced(void **state)
 	for (size_t i = 0; i < TRIES; i++)
 		found += trace_rule(&code, (struct trace_goal){ draw(2 * (uint64_t)SIZE), i % 2 })
 				 .kind == RULE_SIMPLE;
-	assert_between(found, 0, TRIES / 4);
+	assert_between(found, 0, TRIES * 0.25);
 	world_destroy(world);
 }
 
