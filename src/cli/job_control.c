@@ -2,6 +2,7 @@
 
 #include "base/i18n.h"
 #include "base/number.h"
+#include "base/u64map.h"
 
 #include <signal.h>
 
@@ -108,11 +109,34 @@ struct wait {
 	uint64_t patience, patience_if_ignored;
 	uint64_t began, waited;
 	process_vec left;
+	struct u64map unhandled_by; /* the pids that were sent it, if none of them has a handler */
 };
 
 static void free_wait(struct wait *wait)
 {
 	vec_free(&wait->left);
+	u64map_deinit(&wait->unhandled_by);
+}
+
+static void signal_those_left(const struct command *command, struct wait *wait)
+{
+	u64map_deinit(&wait->unhandled_by);
+	if (!any_catches(&wait->left, wait->signal))
+		vec_foreach(process, &wait->left)
+			u64map_set(&wait->unhandled_by, (uint64_t)process->pid, true);
+	command_signal(command, &wait->left, wait->signal);
+}
+
+/*
+ * A child that is forked between the listing and the signal misses it. It cannot be told from one
+ * that a handler has started to save its work, so this holds only if there was no handler.
+ */
+static bool all_left_have_missed_it(const struct wait *wait)
+{
+	vec_foreach(process, &wait->left)
+		if (u64map_get(&wait->unhandled_by, (uint64_t)process->pid))
+			return false;
+	return wait->unhandled_by.count;
 }
 
 static bool is_out_of_time(const struct session *session, const struct wait *wait)
@@ -160,6 +184,8 @@ static void await_processes(struct session *session, struct wait *wait)
 		serve_terminal(session);
 		session_wait_until(session, -1, before + LOOK_EVERY);
 		list_receivers(&session->command, wait->signal, &wait->left);
+		if (all_left_have_missed_it(wait))
+			signal_those_left(&session->command, wait);
 		/* The time for which Ctrl-Z has stopped the job does not count. */
 		wait->waited += MIN(clock_now() - before, 5 * LOOK_EVERY);
 	}
@@ -207,7 +233,7 @@ static void terminate(struct session *session)
 
 	if (is_ignored)
 		wait.patience_if_ignored = IGNORED_TERMINATE_PATIENCE;
-	command_signal(&session->command, &wait.left, SIGTERM);
+	signal_those_left(&session->command, &wait);
 	await_processes(session, &wait);
 	if (!wait.left.count)
 		return;

@@ -56,6 +56,30 @@ static void test_the_duration_ends_a_command_that_ignores_sigterm(void **state)
 	assert_listed_are_gone(1);
 }
 
+static void test_a_child_that_is_born_as_the_run_ends_gets_sigterm_too(void **state)
+{
+	need_sampling();
+	write_script("forker", "#!/bin/sh\nwhile :; do sleep 10 & sleep 0.001; done\n");
+	for (int run = 0; run < 3; run++) {
+		struct outcome outcome = attempt("$HEATTOP --duration 0.3 -o report -- ./forker");
+
+		assert_int_equal(outcome.status, 0);
+		assert_lacks(outcome.err, "SIGKILL");
+	}
+}
+
+static void test_a_child_that_a_handler_starts_may_save(void **state)
+{
+	need_sampling();
+	write_script("delegator", "#!/bin/sh\ntrap '(sleep 0.3; touch saved) & exit' TERM\n"
+				  "sleep 100 & echo ready; wait\n");
+	pid_t profiler = start("$HEATTOP -o report -- ./delegator");
+
+	kill(profiler, SIGTERM);
+	assert_int_equal(await_exit_within(profiler, PATIENCE), 0);
+	await("test -e saved");
+}
+
 static void test_children_from_before_the_exec_are_not_the_commands(void **state)
 {
 	need_sampling();
@@ -245,6 +269,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(test_every_descendant_ends_with_the_run),
 		TEST(test_the_duration_ends_a_command_that_ignores_sigterm),
+		TEST(test_a_child_that_is_born_as_the_run_ends_gets_sigterm_too),
+		TEST(test_a_child_that_a_handler_starts_may_save),
 		TEST(test_children_from_before_the_exec_are_not_the_commands),
 		TEST(test_what_a_finished_command_leaves_running_stays),
 		TEST(test_sigint_is_passed_on_and_the_command_may_save),
