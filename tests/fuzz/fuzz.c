@@ -8,6 +8,7 @@
 #include "debuginfo/go_position.h"
 #include "debuginfo/shared_link.h"
 #include "debuginfo/source_text.h"
+#include "dso/kind.h"
 #include "elf/elf_symbols.h"
 #include "elf/zip.h"
 #include "engine/collect.h"
@@ -23,6 +24,7 @@
 #include "sampling/events/event_list.h"
 #include "sampling/proc/kernel_maps.h"
 #include "sampling/proc/synthesize.h"
+#include "unwind/trace.h"
 
 #include <fcntl.h>
 
@@ -376,7 +378,7 @@ static void fuzz_unwinder(struct cursor input)
 		words[i] = choices[code & 3];
 	}
 	struct record sample = { RECORD_SAMPLE, .pid = getpid(), .tid = getpid(),
-				 .sample = { words[0], .registers = words,
+				 .sample = { words[0], .precise = words[1] & 1, .registers = words,
 					     .register_count = MAX_REGISTERS,
 					     .stack = (const uint8_t *)(words + MAX_REGISTERS),
 					     .stack_size = 512 * sizeof *words } };
@@ -386,6 +388,44 @@ static void fuzz_unwinder(struct cursor input)
 	if (!stack->count || stack->count > 64)
 		abort();
 	model_tend(&model);
+}
+
+/* A DSO whose code is the input, with zeros after it. */
+struct input_dso {
+	struct dso base;
+	struct cursor code;
+};
+
+static bool read_input(struct dso *dso, uint64_t offset, void *bytes, size_t size)
+{
+	struct cursor code = ((struct input_dso *)dso)->code;
+
+	if (offset >= code.left)
+		return false;
+	memset(bytes, 0, size);
+	memcpy(bytes, code.at + offset, MIN(size, code.left - offset));
+	return true;
+}
+
+/* The goal's offset, the function's start and size, and then the machine code. */
+static void fuzz_trace(struct cursor input)
+{
+	static const struct dso_ops ops = { .read_at_once = read_input };
+	uint16_t offset = cursor_u16(&input), start = cursor_u16(&input), size = cursor_u16(&input);
+	struct input_dso dso = { { &ops, .id = 1 }, input };
+	CLEANUP(code_cache_deinit) struct code_cache cache = { 0 };
+	struct instructions code = { &cache, &dso.base };
+
+	for (int is_return = 0; arch.native && is_return < 2; is_return++) {
+		struct trace_goal goal = { offset, is_return, { start, size } };
+		struct rule rule = trace_rule(&code, goal);
+
+		if (rule.kind && (rule.kind != RULE_SIMPLE || !rule.inferred ||
+				  rule.cfa.base < BASE_SP || rule.return_address.base == BASE_LOST))
+			abort();
+		trace_stack_switch(&code, goal);
+		call_leads_to(&code, offset, goal.function);
+	}
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -407,6 +447,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		{ "config", fuzz_config },
 		{ "source", fuzz_source },
 		{ "unwinder", fuzz_unwinder },
+		{ "trace", fuzz_trace },
 		{ "zip", fuzz_zip },
 		{ "dwarf", fuzz_dwarf },
 		{ "split_dwarf", fuzz_split_dwarf },
