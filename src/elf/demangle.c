@@ -26,10 +26,11 @@ static void emit(const char *piece, size_t length, void *context)
 {
 	struct output *output = context;
 
+	/* The callback demanglers keep their state on the stack, so leaving them leaks nothing. */
 	if (output->text->length - output->start > MAX_DEMANGLED)
-		longjmp(output->too_long,
-			1); /* the callback demanglers keep their state on the stack */
-	buffer_append(output->text, piece, length);
+		longjmp(output->too_long, 1);
+	if (length) /* Rust's empty identifier comes as NULL */
+		buffer_append(output->text, piece, length);
 }
 
 static bool attempt(demangler *run, int options, const char *mangled, struct buffer *out)
