@@ -115,7 +115,7 @@ struct recording {
 static struct recording *begin_recording(const char *path)
 {
 	static struct event_spec clock = { "cpu-clock",
-					   { PERF_TYPE_SOFTWARE, .sample_period = 1000 } };
+					   { PERF_TYPE_SOFTWARE, .sample_period = MILLISECOND } };
 	static const event_spec_vec events = { &clock, 1 };
 	const struct recorder_settings settings = { path, &events, .start_time = SECOND, .cpus = 1,
 						    .most_waiting = MOST_WAITING };
@@ -137,7 +137,7 @@ static void record_many(struct recording *recording, enum record_type type, int 
 	while (count--) {
 		uint64_t time = recording->time += MILLISECOND;
 		struct record record = { RECORD_SAMPLE, .time = time, .pid = 7, .tid = 7,
-					 .sample = { 0x1000, 1000 } };
+					 .sample = { 0x1000, MILLISECOND } };
 
 		if (type == RECORD_MAP)
 			record = map_at(time, "/library");
