@@ -33,6 +33,9 @@ static void pass_sample(struct live *live, struct record *record)
 {
 	struct claim claimed = claim(live, record);
 
+	/* Other tasks' samples count, as a CPU's clock may be missing the targets altogether. */
+	if (record->type == RECORD_SAMPLE)
+		dither_count(&live->dither, record->id);
 	if (claimed.event < 0 || record->time < live->start_time)
 		return;
 	if (record->type == RECORD_SWITCH) {
@@ -54,7 +57,6 @@ static void pass_sample(struct live *live, struct record *record)
 		record->sample.timed = event->timed && record->tid;
 		if (!record->sample.period)
 			record->sample.period = event->attr.sample_period;
-		dither_count(&live->dither, record->id);
 	}
 	sink_take(live->sink, record);
 }

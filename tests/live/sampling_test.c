@@ -31,10 +31,12 @@ static void test_a_known_split_comes_out_right(void **state)
 static void test_a_loop_in_step_with_the_clock_is_seen_whole(void **state)
 {
 	need_x86_64();
-	const char *stacks =
-		folded("-F 1000 --duration 2.5 --from 0.5 -p %d", start_tasks("metronome"));
+	pid_t pid = start_tasks("metronome");
+	const char *fast = folded("-F 1000 --duration 2.5 --from 0.5 -p %d", pid);
+	const char *slow = folded("-F 200 --duration 4 --from 2 -p %d", pid);
 
-	assert_between(stack_share(stacks, ";tick;"), 30, 70);
+	assert_between(stack_share(fast, ";tick;"), 30, 70);
+	assert_between(stack_share(slow, ";tick;"), 25, 75);
 }
 
 static void test_the_default_event_is_cycles_or_the_clock(void **state)

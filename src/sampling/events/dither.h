@@ -1,7 +1,7 @@
 /*
- * A clock event fires at exactly even steps, and so can fall in step with a program's loop and see
- * only one part of it. This varies the period of each busy clock event a little, five times a
- * second.
+ * A clock event fires at exactly even steps, and so can fall in step with a program's loop, or with
+ * the scheduler's tick, and see only one part of it. This varies the period of each busy clock
+ * event a little, after each 100 periods and at most five times a second.
  */
 #pragma once
 
