@@ -84,11 +84,15 @@ static size_t count_active(struct workers *pool)
 /* The place in the queue of the first job that may begin, or the queue's length. */
 static size_t find_ready(struct workers *pool)
 {
-	size_t at = count_active(pool) < pool->settings.concurrency ? 0 : pool->queued.count;
+	bool has_room = count_active(pool) < pool->settings.concurrency;
 
-	while (at < pool->queued.count && user_of(pool, pool->queued.items[at]->resource))
-		at++;
-	return at;
+	for (size_t at = 0; at < pool->queued.count; at++) {
+		const struct job *job = pool->queued.items[at];
+
+		if ((has_room || job->urgent) && !user_of(pool, job->resource))
+			return at;
+	}
+	return pool->queued.count;
 }
 
 /* Whether a job is ready by the deadline. False too once the pool is cancelled. */
@@ -335,7 +339,7 @@ static bool enqueue(struct workers *pool, struct job *job, bool awaited)
 {
 	HOLD(held, &pool->mutex);
 
-	job->has_run = job->overdue = false;
+	job->has_run = job->overdue = job->urgent = false;
 	job->awaited = awaited;
 	vec_push(&pool->queued, job);
 	return provide_worker(pool);
@@ -344,6 +348,15 @@ static bool enqueue(struct workers *pool, struct job *job, bool awaited)
 void workers_submit(struct workers *workers, struct job *job)
 {
 	if (enqueue(workers, job, false))
+		pthread_cond_signal(&workers->has_work);
+}
+
+void workers_hurry(struct workers *workers, struct job *job)
+{
+	HOLD(held, &workers->mutex);
+
+	job->urgent = true;
+	if (provide_worker(workers))
 		pthread_cond_signal(&workers->has_work);
 }
 

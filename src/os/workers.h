@@ -28,6 +28,7 @@ struct job {
 	bool has_run;
 	bool awaited; /* the owner is waiting for it now */
 	bool overdue; /* the owner has given up waiting for it */
+	bool urgent;
 };
 
 struct workers_settings {
@@ -69,6 +70,9 @@ bool workers_were_abandoned(void);
 bool workers_accept(struct workers *workers, uint64_t resource);
 
 void workers_submit(struct workers *workers, struct job *job);
+
+/* Lets a submitted job begin once its resource is free, however many others run or wait. */
+void workers_hurry(struct workers *workers, struct job *job);
 
 /*
  * Waits for a submitted job, for `limit` at most, unless it stalls. On true, it has run and is the

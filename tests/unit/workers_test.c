@@ -174,6 +174,25 @@ static void test_the_jobs_of_one_resource_run_singly_and_in_order(void **state)
 	end_pool(&pool);
 }
 
+static void test_a_hurried_job_does_not_wait_for_room(void **state)
+{
+	struct pool pool = make_pool((struct workers_settings){ .patience = FOREVER });
+	struct test_job slow = job_on(1, pool.gate), next = job_on(2, 0), hurried = job_on(3, 0);
+
+	workers_submit(pool.workers, &slow.job);
+	while (!slow.began)
+		sched_yield();
+	workers_submit(pool.workers, &next.job);
+	workers_submit(pool.workers, &hurried.job);
+	workers_hurry(pool.workers, &hurried.job);
+	tend_until(&pool, hurried.finished);
+	assert_false(next.began);
+
+	let_one_through(&pool);
+	tend_until(&pool, slow.finished && next.finished);
+	end_pool(&pool);
+}
+
 static void test_an_overdue_job_is_finished_later(void **state)
 {
 	/* The wait ends at a stall, or at its limit. */
@@ -303,6 +322,7 @@ int main(void)
 		TEST(test_so_does_one_in_a_child_process),
 		TEST(test_a_job_that_computes_for_long_has_not_stalled),
 		TEST(test_the_jobs_of_one_resource_run_singly_and_in_order),
+		TEST(test_a_hurried_job_does_not_wait_for_room),
 		TEST(test_an_overdue_job_is_finished_later),
 		TEST(test_a_stall_is_blamed_on_what_a_job_has_entered),
 		TEST(test_only_so_many_jobs_are_accepted),

@@ -129,6 +129,7 @@ void file_await_symbols(struct dso *dso)
 	if (file->awaited || file->state != FILE_LOADING)
 		return;
 	file->awaited = true;
+	workers_hurry(dso->set->workers.loader, job);
 	if (workers_await(dso->set->workers.loader, job, LONGEST_WAIT))
 		take_symbols(job);
 }
