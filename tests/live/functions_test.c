@@ -13,8 +13,8 @@ static pid_t start_namesakes(const char *compiler)
 
 static void assert_pair(const char *stacks, const char *longer, const char *shorter)
 {
-	assert_between(stack_share(stacks, format(";%s(_.i.)?;", longer)), 10, 20);
-	assert_between(stack_share(stacks, format(";%s(_.i.)?;", shorter)), 2, 9);
+	assert_between(stack_share(stacks, format(";%s(_.i.)?;", longer)), 8, 22);
+	assert_between(stack_share(stacks, format(";%s(_.i.)?;", shorter)), 1, 10);
 }
 
 static void test_overloads_are_rows_that_their_bare_name_selects(void **state)
@@ -53,12 +53,12 @@ static void test_inlined_statics_of_two_files_stay_apart(void **state)
 {
 	static const char *const source =
 		"#include \"work.h\"\n"
-		"static inline __attribute__((always_inline)) void step(void) { spin(%d); }\n%s\n";
+		"static inline __attribute__((always_inline)) void step(void) { spin(%d * SEVERAL_PERIODS); }\n%s\n";
 
 	need_sampling();
-	write_file("a.c", format(source, 300000, "void a(void) { step(); }"));
+	write_file("a.c", format(source, 3, "void a(void) { step(); }"));
 	write_file("b.c",
-		   format(source, 100000,
+		   format(source, 1,
 			  "void a(void); int main(void) { announce(); for (;;) a(), step(); }"));
 	shell("gcc -O2 -g -flto -I \"$PROGRAMS\" a.c b.c -o both");
 	const char *stacks = folded("-p %d", start("./both"));

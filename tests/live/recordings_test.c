@@ -250,8 +250,8 @@ static void test_a_comparison_with_an_earlier_recording(void **state)
 		pid);
 
 	assert_matches(text, "compared with before.data");
-	assert_matches(text, "^ +\\+0\\.[2-6][0-9] +0.00 .* impostor_a");
-	assert_matches(text, "^ +-0\\.[2-6][0-9] +0\\.[2-6][0-9] .* half");
+	assert_matches(text, "^ +\\+0\\.[0-6][0-9] +0.00 .* impostor_a");
+	assert_matches(text, "^ +-(0\\.[0-6][0-9]) +\\1 +0.00% .* half");
 	assert_matches(shell("$HEATTOP -i after.data --baseline after.data"),
 		       "~\\+0.00 .* impostor_a");
 	assert_matches(

@@ -31,6 +31,7 @@ MODE(small_buffer, WITH_ROOM(16 << 10, leaf()))
 MODE(untouched, WITH_ROOM(256 << 10, small_buffer()))
 MODE(many_frames, descend(400))
 
+/* NOLINTNEXTLINE(clang-diagnostic-unknown-attributes): gcc builds this. */
 static REAL __attribute__((optimize("omit-frame-pointer"))) void unlinked(void)
 {
 	untouched();

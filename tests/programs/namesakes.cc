@@ -3,7 +3,7 @@
 
 #define INLINED inline __attribute__((always_inline))
 
-enum { SHORT = 100003, LONG = 3 * SHORT };
+enum { SHORT = SEVERAL_PERIODS, LONG = 3 * SHORT };
 
 struct Codec {
 	REAL void put(int) { spin(LONG); }

@@ -10,10 +10,10 @@ REAL __attribute__((cold)) void complain(void)
 
 REAL void parse(void)
 {
-	spin(100003);
+	spin(SEVERAL_PERIODS);
 	if (always) {
 		complain();
-		spin(100003);
+		spin(SEVERAL_PERIODS);
 		complain();
 	}
 	NO_TAIL_CALL();
@@ -24,7 +24,7 @@ static REAL void rest_of_check(void) __asm__("check.part.0");
 
 static void rest_of_check(void)
 {
-	spin(200006);
+	spin(2 * SEVERAL_PERIODS);
 }
 
 REAL void check(void)

@@ -1,10 +1,10 @@
 /* Functions with the same code, for a linker to fold. One never runs. */
 #include "work.h"
 
-#define TWIN(name)            \
-	REAL void name(void)  \
-	{                     \
-		spin(100003); \
+#define TWIN(name)                     \
+	REAL void name(void)           \
+	{                              \
+		spin(SEVERAL_PERIODS); \
 	}
 
 TWIN(a_idle)
@@ -17,8 +17,9 @@ void (*volatile pointer)(void) = seldom;
 int main(int count, char **arguments)
 {
 	announce();
-	while (count > 1)
-		a_idle();
+	if (count > 1)
+		for (;;)
+			a_idle();
 	for (;;) {
 		often();
 		often();

@@ -22,6 +22,9 @@ static inline __attribute__((always_inline)) void spin(long turns)
 	}
 }
 
+/* Turns that take some milliseconds. A briefer loop can fall in step with the samples. */
+#define SEVERAL_PERIODS 2500000L
+
 /* After a call, keeps the caller's frame on the stack. */
 #define NO_TAIL_CALL() __asm__ volatile("")
 
