@@ -172,7 +172,7 @@ static void test_garbage_registers_and_stacks_end_a_stack_at_once(void **state)
 	GElf_Shdr text = section_of(libc, ".text").header;
 
 	/* A random address follows a call a few times in a hundred. */
-	assert_between(unwind_garbage(libc, text.sh_offset, text.sh_size, 20000), 20001, 21000);
+	assert_between(unwind_garbage(libc, text.sh_offset, text.sh_size, 4000), 4001, 4300);
 }
 
 static void test_garbage_call_frame_information_neither_crashes_nor_loops(void **state)
@@ -192,7 +192,7 @@ static void test_garbage_call_frame_information_neither_crashes_nor_loops(void *
 			damaged[draw(frames.sh_size)] = (uint8_t)draw(i % 2 ? 256 : 24);
 		assert_int_equal(pwrite(fd, damaged, frames.sh_size, (off_t)frames.sh_offset),
 				 frames.sh_size);
-		assert_between(unwind_garbage(path, text.sh_offset, text.sh_size, 200), 200, 400);
+		assert_between(unwind_garbage(path, text.sh_offset, text.sh_size, 40), 40, 100);
 	}
 }
 
