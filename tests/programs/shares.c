@@ -7,19 +7,19 @@
 #define sixth impostor_c
 #endif
 
-static REAL void half(void)
+static REAL void half(long unit)
 {
-	spin(45007);
+	spin(3 * unit);
 }
 
-static REAL void third(void)
+static REAL void third(long unit)
 {
-	spin(30013);
+	spin(2 * unit);
 }
 
-static REAL void sixth(void)
+static REAL void sixth(long unit)
 {
-	spin(15013);
+	spin(unit);
 }
 
 int main(int count, char **arguments)
@@ -29,9 +29,12 @@ int main(int count, char **arguments)
 	if (rounds < 0)
 		announce();
 	for (long round = 0; round != rounds; round++) {
-		half();
-		third();
-		sixth();
+		/* Rounds of one length can fall in step with the samples. */
+		long unit = 10000 + round % 10007 * (round % 10007 + 4001) % 10007;
+
+		half(unit);
+		third(unit);
+		sixth(unit);
 	}
 	return 0;
 }
