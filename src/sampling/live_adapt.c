@@ -94,8 +94,11 @@ static void discover_processes(struct live *live)
 /* Bounds what stacks cost a program that switches very often, by taking one in so many. */
 static void pace_switch_stacks(struct live *live)
 {
-	uint64_t elapsed = subtract_or_zero(live->complete_until, live->switches.counted_since);
+	/* This goes on while the engine is behind, as those stacks may be what keeps it there. */
+	uint64_t time = MAX(live->complete_until, live->switches.latest);
+	uint64_t elapsed = subtract_or_zero(time, live->switches.counted_since);
 
+	channel_finish_change(&live->channels[WAITS], &live->attachment, time);
 	if (!channel_is_open(&live->channels[WAITS]) ||
 	    channel_is_changing(&live->channels[WAITS]) || !live->planner.access.kernel ||
 	    elapsed < SWITCH_RATE_INTERVAL)
@@ -105,7 +108,7 @@ static void pace_switch_stacks(struct live *live)
 	uint64_t needed = (rate / SWITCH_STACKS_A_SECOND) | 1;
 
 	live->switches.count = 0;
-	live->switches.counted_since = live->complete_until;
+	live->switches.counted_since = time;
 	if (needed <= 2 * period && 3 * needed > period)
 		return;
 	live->switches.period = needed;
@@ -113,6 +116,8 @@ static void pace_switch_stacks(struct live *live)
 		live->switches.period = period;
 		return;
 	}
+	live->switches.earlier_period = period;
+	live->switches.changed_at = live->channels[WAITS].changed_at;
 	if (needed == 1)
 		notices_end(live->notices, "switch-rate", clock_now());
 	if (needed > period)
@@ -185,6 +190,7 @@ static void follow_cpus(struct live *live)
 
 void live_adapt(struct live *live)
 {
+	pace_switch_stacks(live);
 	if (live->behind)
 		return;
 	for (size_t i = 0; i < CHANNELS; i++)
@@ -194,7 +200,6 @@ void live_adapt(struct live *live)
 	live_attach_detached(live);
 	discover_processes(live);
 	reopen_outdated(live);
-	pace_switch_stacks(live);
 	catch_brief_tasks(live);
 	dither_apply(&live->dither, &live->channels[SAMPLES].current, live->complete_until);
 }

@@ -40,9 +40,12 @@ static void pass_sample(struct live *live, struct record *record)
 		return;
 	if (record->type == RECORD_SWITCH) {
 		live->switches.count += record->context_switch.out;
+		live->switches.latest = record->time;
 	} else if (claimed.of_waits) {
 		record->sample.begins_wait = true;
-		record->sample.period = live->switches.period;
+		record->sample.period = record->time < live->switches.changed_at
+						? live->switches.earlier_period
+						: live->switches.period;
 	} else if (claimed.event == TIMER_PLACE) {
 		uint64_t period = record->sample.period;
 

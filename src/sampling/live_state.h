@@ -66,7 +66,8 @@ struct live {
 		bool answered;
 	} turnover;
 	struct {
-		uint64_t period, count, counted_since;
+		uint64_t period, changed_at, earlier_period;
+		uint64_t count, counted_since, latest;
 		bool sleepers_due;
 	} switches;
 	struct exec_watch execs;
