@@ -9,6 +9,7 @@
 #include <poll.h>
 #include <regex.h>
 #include <signal.h>
+#include <spawn.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
@@ -123,21 +124,26 @@ void check_match(const char *text, const char *pattern, bool wanted, int line)
 			wanted ? "missing" : "present", text);
 }
 
+/* Its process group exists on return, so the end of a test cannot miss it. */
 static pid_t spawn(const char *command, int out, int err)
 {
-	pid_t pid = fork();
+	char *arguments[] = { (char *)"bash", (char *)"-c", (char *)command, NULL };
+	CLEANUP(posix_spawn_file_actions_destroy) posix_spawn_file_actions_t files;
+	CLEANUP(posix_spawnattr_destroy) posix_spawnattr_t attributes;
+	sigset_t reset;
+	pid_t pid;
 
-	if (pid == 0) {
-		setsid();
-		signal(SIGINT, SIG_DFL);
-		signal(SIGQUIT, SIG_DFL);
-		dup2(open("/dev/null", O_RDONLY | O_CLOEXEC), STDIN_FILENO);
-		dup2(out, STDOUT_FILENO);
-		dup2(err, STDERR_FILENO);
-		execlp("bash", "bash", "-c", command, (char *)NULL);
-		_exit(127);
-	}
-	assert_true(pid > 0);
+	sigemptyset(&reset);
+	sigaddset(&reset, SIGINT);
+	sigaddset(&reset, SIGQUIT);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGDEF);
+	posix_spawnattr_setsigdefault(&attributes, &reset);
+	posix_spawn_file_actions_init(&files);
+	posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+	posix_spawn_file_actions_adddup2(&files, out, STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&files, err, STDERR_FILENO);
+	assert_int_equal(posix_spawnp(&pid, "bash", &files, &attributes, arguments, environ), 0);
 	return pid;
 }
 
