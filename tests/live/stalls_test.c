@@ -125,7 +125,8 @@ static void assert_mostly(const json_t *json, const char *comm, const char *patt
 	double all = share(json, format("comm=%s;", comm));
 
 	assert_between(all, 0.1, 100);
-	assert_between(percent(share(json, format("comm=%s;.*%s", comm, pattern)), all), 70, 100);
+	/* Dividing first gives exactly 100 for equal shares; percent() can round above it. */
+	assert_between(100 * (share(json, format("comm=%s;.*%s", comm, pattern)) / all), 70, 100);
 }
 
 static void assert_bystander_is_named(const json_t *json)

@@ -102,10 +102,7 @@ void give_up(const char *pattern, ...)
 
 void check_between(const char *what, double value, double low, double high, int line)
 {
-	/* A share of the whole can come out a last digit above 100. */
-	const double rounding = 1e-9;
-
-	if (!(value >= low - rounding && value <= high + rounding))
+	if (!(value >= low && value <= high))
 		give_up("line %d: %s is %g, not from %g to %g", line, what, value, low, high);
 }
 
