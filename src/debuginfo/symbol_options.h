@@ -13,6 +13,7 @@ struct symbol_options {
 	struct guest_files guests;
 	char *source_prefix;    /* or NULL */
 	size_t stripped_levels; /* of a source path, before the prefix is added */
-	bool jvm_attach;
-	bool variables; /* name data too */
+	bool jvm_attach, dotnet_attach;
+	bool no_runtimes; /* read no runtime's memory */
+	bool variables;   /* name data too */
 };

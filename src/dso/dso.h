@@ -21,6 +21,7 @@
 #include "elf/cfi.h"
 #include "elf/go_table.h"
 #include "elf/identities.h"
+#include "elf/symtab.h"
 
 struct dso;
 
@@ -64,6 +65,19 @@ void dso_identify(struct dso *dso, const struct file_user *user);
  * It waits the first time.
  */
 uint32_t dso_find_symbols(struct dso *dso, const struct file_user *user, const char *const *names);
+
+/*
+ * The latest such answer or, before the first, which of its set's `sought` it exports. It does not
+ * wait.
+ */
+uint32_t dso_known_symbols(const struct dso *dso);
+
+/*
+ * Adds the symbols whose names start with one of `prefixes`, at their ELF addresses. The list ends
+ * with NULL and must be static. It waits, and fails if the file cannot be read now.
+ */
+bool dso_list_symbols(struct dso *dso, const struct file_user *user, const char *const *prefixes,
+		      struct symtab *table);
 
 /* Unwinding */
 

@@ -26,6 +26,7 @@ struct dso_set {
 	struct notices *notices; /* of the run as a whole */
 	struct dso_workers workers;
 	struct file_provider *provider; /* for new DSOs */
+	const char *const *sought;      /* see dso_known_symbols(); or NULL */
 	bool unwinding;                 /* load call frame information too */
 	bool may_ask_runtimes;          /* for their names, as --jvm-attach allows */
 	bool follows_ksymbols; /* so what kallsyms says of generated code cannot go stale */

@@ -36,6 +36,8 @@ struct dso_ops {
 	void (*identify)(struct dso *dso, const struct file_user *user);
 	uint32_t (*find_symbols)(struct dso *dso, const struct file_user *user,
 				 const char *const *names);
+	bool (*list_symbols)(struct dso *dso, const struct file_user *user,
+			     const char *const *prefixes, struct symtab *table);
 
 	const struct dso_tables *(*tables)(const struct dso *dso);
 	void (*await_symbols)(struct dso *dso);
@@ -99,6 +101,7 @@ struct dso {
 	pid_t known_user;   /* dso_use() has nothing to do for this task, */
 	bool needs_no_user; /* or for any */
 	bool is_plain_memory, is_archive, lines_are_costly, marked;
+	uint32_t known_symbols;
 	unsigned jobs;
 	struct dso_set *set;
 	struct dso *parent; /* another that must last as long as this one does; or NULL */

@@ -64,6 +64,17 @@ uint32_t dso_find_symbols(struct dso *dso, const struct file_user *user, const c
 	return dso->ops->find_symbols ? dso->ops->find_symbols(dso, user, names) : 0;
 }
 
+uint32_t dso_known_symbols(const struct dso *dso)
+{
+	return dso->known_symbols;
+}
+
+bool dso_list_symbols(struct dso *dso, const struct file_user *user, const char *const *prefixes,
+		      struct symtab *table)
+{
+	return dso->ops->list_symbols && dso->ops->list_symbols(dso, user, prefixes, table);
+}
+
 const struct dso_tables *dso_tables(const struct dso *dso)
 {
 	static const struct dso_tables none;

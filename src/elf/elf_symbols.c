@@ -347,11 +347,34 @@ static uint32_t find_defined(const struct elf_file *file, uint32_t type, const c
 	return found;
 }
 
+uint32_t elf_symbols_exported(const struct elf_file *file, const char *const *names)
+{
+	return find_defined(file, SHT_DYNSYM, names);
+}
+
 uint32_t elf_symbols_defined(const struct elf_file *file, const char *const *names)
 {
-	uint32_t exported = find_defined(file, SHT_DYNSYM, names);
+	uint32_t exported = elf_symbols_exported(file, names);
 
 	return exported ? exported : find_defined(file, SHT_SYMTAB, names);
+}
+
+void elf_symbols_list(const struct elf_file *file, const char *const *prefixes,
+		      struct symtab *table)
+{
+	struct symbol_list list;
+	const char *name;
+	GElf_Sym symbol;
+
+	if (!symbol_list_open(&list, file, SHT_SYMTAB) &&
+	    !symbol_list_open(&list, file, SHT_DYNSYM))
+		return;
+	for (int i = 0; (name = symbol_list_get(&list, i, &symbol)); i++)
+		for (const char *const *prefix = prefixes; symbol.st_shndx != SHN_UNDEF && *prefix;
+		     prefix++)
+			if (*name == **prefix && text_after(name, *prefix))
+				symtab_add(table, symbol.st_value, symbol.st_size, name,
+					   strlen(name), STANDING_LOCAL);
 }
 
 void elf_symbols_deinit(struct elf_symbols *symbols)

@@ -38,6 +38,12 @@ const struct symbol *elf_symbols_find(const struct elf_symbols *symbols, uint64_
  * NULL.
  */
 uint32_t elf_symbols_defined(const struct elf_file *file, const char *const *names);
+/* The same for only those that it exports, which is quick. */
+uint32_t elf_symbols_exported(const struct elf_file *file, const char *const *names);
+
+/* Adds the symbols of any type whose names start with one of these, which end with NULL. */
+void elf_symbols_list(const struct elf_file *file, const char *const *prefixes,
+		      struct symtab *table);
 
 static inline size_t elf_symbols_bytes(const struct elf_symbols *symbols)
 {

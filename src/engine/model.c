@@ -5,6 +5,7 @@
 #include "dso/provide.h"
 #include "engine/recording.h"
 #include "machine/apply.h"
+#include "runtime/runtimes.h"
 
 enum {
 	LEAST_UNMAPPED_ALLOWANCE = 32 * MIB
@@ -40,6 +41,7 @@ bool model_init(struct model *model, const struct model_settings *settings)
 	dso_set_init(&model->dsos, settings->host, settings->symbols, &model->notices,
 		     (struct dso_workers){ model->pools[POOL_OPENER], model->pools[POOL_LOADER],
 					   model->pools[POOL_FETCHER] });
+	model->dsos.sought = runtime_symbols();
 	machine_init(&model->machine, &model->dsos);
 	model->machine.tracks_data = settings->data;
 	model->unmapped_allowance = MAX(settings->history.budget / 2, LEAST_UNMAPPED_ALLOWANCE);

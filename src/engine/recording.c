@@ -25,10 +25,13 @@ void recording_add(struct recorder *recorder, struct machine *machine, const str
 static uint32_t add_context(uint64_t *chain, uint64_t context, const uint64_t *addresses,
 			    size_t count)
 {
+	uint32_t length = 1;
+
 	for (size_t i = 0; i < count; i++)
-		chain[i + 1] = addresses[i] + (i > 0);
+		if (addresses[i] != NO_ADDRESS)
+			chain[length++] = addresses[i] + (i > 0);
 	chain[0] = context;
-	return count ? (uint32_t)count + 1 : 0;
+	return count ? length : 0;
 }
 
 void recording_add_sample(struct recorder *recorder, const struct record *sample,

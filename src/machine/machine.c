@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "dso/kernel/kernel_dso.h"
+#include "runtime/vm/vm.h"
 
 #include <assert.h>
 
@@ -35,6 +36,8 @@ void process_forget_program(struct process *process)
 	process->maps = process->data_maps = NULL;
 	process->jitdump_path = NULL;
 	process->generated = NULL;
+	vm_destroy(process->vm);
+	process->vm = NULL;
 }
 
 static void release_thread(struct machine *machine, struct thread *thread)
@@ -197,6 +200,8 @@ void machine_mark_dsos(const struct machine *machine)
 		const struct process *process = ((const struct thread *)slot->pointer)->process;
 
 		dso_mark(process->generated);
+		if (process->vm)
+			vm_mark_dsos(process->vm);
 		mark_maps(process->maps, &visited);
 		mark_maps(process->data_maps, &visited);
 		if (process->guest)

@@ -4,7 +4,8 @@
  *
  * Threads share their process's maps (map_set.c), and a fork shares them until either side changes
  * them. apply.c applies records, with kernel.c for the kernel's maps and data.c for those of data.
- * resolve.c turns an address into a DSO and an offset, which is all that the profile keeps of it.
+ * resolve.c turns an address into a DSO and an offset, which is all that the profile keeps of it,
+ * and runtime.c finds a process's language runtime.
  */
 #pragma once
 
@@ -27,6 +28,7 @@ struct process {
 	uint64_t program_since; /* the time of its fork or latest exec, if that was seen; or 0 */
 	struct dso *generated;  /* once it has run generated code */
 	const struct runtime *runtime; /* of that code */
+	struct vm *vm;                 /* if its runtime's frames can be read; else NULL */
 	uint64_t runtime_sought_at;
 	uint64_t new_files_from; /* when it first mapped a file after that search; or FOREVER */
 	char *jitdump_path;

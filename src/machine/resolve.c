@@ -3,13 +3,14 @@
 #include "base/number.h"
 #include "dso/code.h"
 #include "dso/dso_lookup.h"
+#include "machine/runtime.h"
 #include "os/task_reader.h"
 #include "runtime/generated.h"
-#include "runtime/runtimes.h"
+#include "runtime/script_dso.h"
+#include "runtime/vm/vm.h"
 
 enum {
-	COMPARED_BYTES = 1024,
-	MAPS_A_MILLISECOND = 1024, /* of the time between two searches for a runtime */
+	COMPARED_BYTES = 1024
 };
 
 static void use(const struct thread *thread, const struct map *map, struct dso *dso)
@@ -92,49 +93,13 @@ static const struct map *enter_archive(const struct thread *thread, const struct
 	return map_set_find(thread->process->maps, address);
 }
 
-/* A search passes every map, so a process that has thousands is searched less often. */
-static bool should_seek_runtime(const struct process *process, uint64_t time)
-{
-	return process->new_files_from != FOREVER &&
-	       subtract_or_zero(time, process->runtime_sought_at) >=
-		       map_set_count(process->maps) / MAPS_A_MILLISECOND * MILLISECOND;
-}
-
-static void seek_runtime(const struct thread *thread, uint64_t time)
-{
-	struct process *process = thread->process;
-
-	for (const struct map *map = NULL; (map = map_set_next(process->maps, map));) {
-		if (!map->dso || map->mapped_at < process->new_files_from)
-			continue;
-		struct file_user user = thread_as_user(thread, map);
-
-		process->runtime = runtime_of_file(map->dso, &user, process->runtime);
-	}
-	generated_set_runtime(process->generated, process->runtime);
-	if (process->jitdump_path)
-		generated_set_jitdump(process->generated, process->jitdump_path);
-	process->runtime_sought_at = time;
-	process->new_files_from = FOREVER;
-}
-
 static struct code resolve_generated(struct machine *machine, const struct thread *thread,
 				     uint64_t address, uint64_t time)
 {
-	struct process *process = thread->process;
+	struct dso *generated = process_generated_dso(machine, thread, time);
 
-	if (!process->generated) {
-		process->generated = generated_create(machine->dsos, process->pid, process->name,
-						      process->program_since);
-		process->runtime = &unknown_runtime;
-		process->new_files_from = 0;
-		seek_runtime(thread, time);
-	} else if (should_seek_runtime(process, time)) {
-		seek_runtime(thread, time);
-	}
 	machine->generated_code_at = time;
-	return (struct code){ process->generated,
-			      generated_offset(process->generated, thread->tid, address, time) };
+	return (struct code){ generated, generated_offset(generated, thread->tid, address, time) };
 }
 
 struct code resolve_user(struct machine *machine, const struct thread *thread, uint64_t address,
@@ -153,7 +118,31 @@ struct code resolve_user(struct machine *machine, const struct thread *thread, u
 	/* Some JITs keep their code in a file, to map it twice. */
 	if (!map->dso || dso_is_plain_memory(map->dso))
 		return resolve_generated(machine, thread, address, time);
+	if (dso_known_symbols(map->dso)) {
+		process_find_vm(machine, thread, map->dso);
+		if (thread->process->vm)
+			machine->generated_code_at = time;
+	}
 	return (struct code){ map->dso, address - map->start + map->offset };
+}
+
+/* Without a stack, a runtime can still name compiled code by its address. */
+static struct code resolve_user_leaf(struct machine *machine, const struct thread *thread,
+				     const struct record *sample)
+{
+	struct code code = resolve_user(machine, thread, sample->sample.ip, sample->time);
+	struct vm *vm = thread->process->vm;
+
+	if (!vm || !vm_may_own(vm, code.dso) || generated_is_announced(code))
+		return code;
+	struct vm_frame frame = { .time = sample->time };
+
+	register_set(&frame.registers, arch.native->pc, sample->sample.ip);
+	const struct vm_step *step = vm_step(vm, &frame);
+
+	if (!step || !step->replaces_native || !step->count)
+		return code;
+	return (struct code){ vm_dso(vm), script_dso_offset(vm_dso(vm), &step->frames[0]) };
 }
 
 struct code resolve_kernel(struct machine *machine, uint64_t address)
@@ -179,7 +168,7 @@ struct code resolve_sample(struct machine *machine, const struct thread *thread,
 {
 	switch (sample->mode) {
 	case MODE_USER:
-		return resolve_user(machine, thread, sample->sample.ip, sample->time);
+		return resolve_user_leaf(machine, thread, sample);
 	case MODE_KERNEL:
 	case MODE_GUEST_KERNEL:
 		return resolve_kernel(machine, sample->sample.ip);

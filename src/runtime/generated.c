@@ -259,6 +259,12 @@ struct dso *generated_create(struct dso_set *set, pid_t pid, const char *comm, u
 	return &generated->base;
 }
 
+bool generated_is_announced(struct code code)
+{
+	return code.dso->ops == &generated_ops && sampled_offset_has_function(code.offset) &&
+	       !as_generated(code.dso)->runtime->ask_for_map;
+}
+
 void generated_note_exec(struct dso *dso, uint64_t time)
 {
 	struct generated *generated = as_generated(dso);

@@ -7,6 +7,12 @@
 /* `since` is the time of the fork or exec that began the program, or 0 if that was not seen. */
 struct dso *generated_create(struct dso_set *set, pid_t pid, const char *comm, uint64_t since);
 
+/*
+ * Whether the code has a name that its process announced as it went, rather than in a snapshot.
+ * The DSO may be of any kind.
+ */
+bool generated_is_announced(struct code code);
+
 /* These take only DSOs of this kind. */
 
 /* What is announced from that time on is of the next program. */

@@ -13,6 +13,8 @@
 
 #include <stdatomic.h>
 
+struct vm_reader_ops;
+
 struct runtime {
 	const char *name;
 	/* A file that defines one of these belongs to it. Those that are not needed are NULL. */
@@ -22,6 +24,8 @@ struct runtime {
 
 	/* The rest is optional. */
 
+	/* How its frames are read from its memory (vm/reader.h). */
+	const struct vm_reader_ops *reader;
 	/*
 	 * How the names of its functions may start, which gives away one whose files are missing.
 	 */

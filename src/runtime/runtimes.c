@@ -43,13 +43,25 @@ static void list_symbols(void)
 	}
 }
 
-const struct runtime *runtime_of_file(struct dso *dso, const struct file_user *user,
-				      const struct runtime *best)
+const char *const *runtime_symbols(void)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	pthread_once(&once, list_symbols);
-	uint32_t found = dso_find_symbols(dso, user, symbols);
+	return symbols;
+}
+
+const struct runtime *runtime_defined_by(const struct dso *dso)
+{
+	uint32_t found = dso_known_symbols(dso);
+
+	return found ? owners[__builtin_ctz(found)] : NULL;
+}
+
+const struct runtime *runtime_of_file(struct dso *dso, const struct file_user *user,
+				      const struct runtime *best)
+{
+	uint32_t found = dso_find_symbols(dso, user, runtime_symbols());
 
 	for (size_t i = 0; symbols[i] && owners[i] != best; i++)
 		if (found >> i & 1)

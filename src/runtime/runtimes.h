@@ -13,5 +13,11 @@ extern const struct runtime unknown_runtime;
 const struct runtime *runtime_of_file(struct dso *dso, const struct file_user *user,
 				      const struct runtime *best);
 
+/* The symbols that give a runtime away, for a set's `sought`. */
+const char *const *runtime_symbols(void);
+
+/* The runtime that a file is known to define, or NULL. It does not wait. */
+const struct runtime *runtime_defined_by(const struct dso *dso);
+
 /* The runtime that names its functions like this one, or else the unknown one. */
 const struct runtime *runtime_of_function(const char *name);

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "elf/cfi.h"
-#include "unwind/frame.h"
+#include "record/frame.h"
 
 struct general_unwinder;
 

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "elf/cfi.h"
-#include "unwind/frame.h"
+#include "record/frame.h"
 
 enum rule_kind {
 	RULE_NONE, /* the caller cannot be found */

@@ -9,6 +9,9 @@ enum {
 	DEFAULT_STACK_DEPTH = 1024,
 };
 
+/* The address of a frame that shares another's place on the stack, as an inlined one does. */
+#define NO_ADDRESS UINT64_MAX
+
 struct stack {
 	/* The leaf first; a caller's offset is inside its call. */
 	struct code frames[MAX_STACK_DEPTH];

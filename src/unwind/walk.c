@@ -4,6 +4,7 @@
 #include "unwind/chain.h"
 #include "unwind/guess.h"
 #include "unwind/red_zone.h"
+#include "unwind/vm_frames.h"
 
 enum {
 	MAX_TRACED_DEPTH = 64 /* the bits of a walk's `traced` */
@@ -112,6 +113,29 @@ static struct rule adapt_rule(struct walk *walk, struct frame *frame, struct rul
 	return rule;
 }
 
+/* `rule` becomes one that describes the step, as far as the next frame needs to know. */
+static enum step step_as_runtime_says(struct walk *walk, const struct frame *frame,
+				      const struct vm_step *described, struct rule *rule)
+{
+	uint64_t sp = walk->registers.values[walk->abi->sp];
+
+	*rule = (struct rule){ .kind = RULE_SIMPLE };
+	if (described->caller == CALLER_BY_LINK) {
+		*rule = rule_for_phase(FRAME_LINKED, walk->abi);
+		return step(walk, frame, rule);
+	}
+	if (described->caller == CALLER_IN_REGISTERS &&
+	    described->registers.values[walk->abi->sp] + !frame->is_return > sp) {
+		walk->registers = described->registers;
+		return STEP_TAKEN;
+	}
+	if (!walk->on_chain)
+		walk->copy_end = described->caller == CALLER_BEYOND_COPY
+					 ? why_copy_ends(walk, STEP_BEYOND_COPY, rule)
+					 : STACK_NO_RULE;
+	return STEP_FAILED;
+}
+
 static enum stack_end walk_frames(struct walk *walk)
 {
 	/* They swap roles at each step, as copying one that was just written stalls the CPU. */
@@ -129,6 +153,19 @@ static enum stack_end walk_frames(struct walk *walk)
 
 		if (!walk_is_mapped(walk, frame->code))
 			return callee->code.dso ? end_if_invalid : STACK_NO_RULE;
+		const struct vm_step *described =
+			walk->thread->process->vm ? vm_frames_ask(walk, frame) : NULL;
+
+		if (described && described->caller != CALLER_BY_UNWINDER) {
+			walk->last_depth = MAX_TRACED_DEPTH;
+			if (!vm_frames_push(walk, frame, described))
+				return STACK_TOO_DEEP;
+			enum step result = step_as_runtime_says(walk, frame, described, &rule);
+
+			if (result != STEP_TAKEN)
+				return reason_for_end(walk, result);
+			continue;
+		}
 		const struct site *site = sites_find(&walk->unwinder->sites, frame->code,
 						     frame->is_return, walk->abi);
 
@@ -138,8 +175,9 @@ static enum stack_end walk_frames(struct walk *walk)
 		bool is_trampoline = site->arrival == ARRIVAL_SIGNAL_RETURN;
 
 		frame->code.offset += is_trampoline;
-		if (!unwinder_push(walk->unwinder, frame->code,
-				   frame->pc - frame->is_return + is_trampoline))
+		if (described ? !vm_frames_push(walk, frame, described)
+			      : !unwinder_push(walk->unwinder, frame->code,
+					       frame->pc - frame->is_return + is_trampoline))
 			return STACK_TOO_DEEP;
 		bool is_traced = depth < MAX_TRACED_DEPTH && walk->traced >> depth & 1;
 

@@ -191,6 +191,7 @@ static const struct dso_ops file_ops = {
 	.use = file_use,
 	.identify = file_identify,
 	.find_symbols = file_find_symbols,
+	.list_symbols = file_list_symbols,
 	.tables = tables,
 	.await_symbols = file_await_symbols,
 	.is_complete = is_complete,

@@ -80,7 +80,7 @@ struct open_job {
 	struct attempt attempt;
 	/* What to read, beyond the build id: */
 	bool wants_tables, wants_cfi;
-	const char *const *sought;
+	const char *const *sought, *const *exports, *const *prefixes;
 
 	bool is_elf;
 	int handle;
@@ -90,6 +90,7 @@ struct open_job {
 	struct dso_tables tables;
 	zip_member_vec members;
 	uint32_t found;
+	struct symtab listed;
 };
 
 static struct user_id find_owner(const struct file_access *access, int fd)
@@ -164,6 +165,10 @@ static void open_file(struct job *base)
 	job->build_id = elf_file_build_id(&elf);
 	if (job->sought)
 		job->found = elf_symbols_defined(&elf, job->sought);
+	else if (job->exports)
+		job->found = elf_symbols_exported(&elf, job->exports);
+	if (job->prefixes)
+		elf_symbols_list(&elf, job->prefixes, &job->listed);
 	if (job->wants_tables) {
 		read_tables(job, &elf, fd);
 		keep_if_local(&job->attempt, &whole);
@@ -202,8 +207,11 @@ static void take_opened(struct job *base)
 	file->identified |= job->attempt.made && !job->attempt.problem;
 	if (job->sought && job->attempt.made && !job->attempt.problem) {
 		file->sought = job->sought;
-		file->found = job->found;
+		file->base.known_symbols = job->found;
+	} else if (!file->sought) {
+		file->base.known_symbols |= job->found;
 	}
+	symtab_deinit(&job->listed);
 	if (job->is_elf || job->members.count) {
 		file->base.build_id = job->build_id;
 		file->unchanged_at = job->attempt.begun_at;
@@ -230,6 +238,7 @@ static struct open_job *plan_opening(struct file_dso *file, bool wants_tables)
 				plan_attempt(file),
 				wants_tables,
 				dso->set->unwinding,
+				.exports = wants_tables ? dso->set->sought : NULL,
 				.handle = -1 };
 
 	if (wants_tables)
@@ -294,7 +303,26 @@ uint32_t file_find_symbols(struct dso *dso, const struct file_user *user, const 
 			job->sought = names;
 		open_now(job);
 	}
-	return file->sought == names ? file->found : 0;
+	return file->sought == names ? dso->known_symbols : 0;
+}
+
+bool file_list_symbols(struct dso *dso, const struct file_user *user, const char *const *prefixes,
+		       struct symtab *table)
+{
+	note_user(as_file(dso), user);
+	struct open_job *job = plan_opening(as_file(dso), false);
+
+	if (!job)
+		return false;
+	job->prefixes = prefixes;
+	if (!workers_call(dso->set->workers.opener, &job->base.job))
+		return false;
+	bool is_listed = job->is_elf;
+
+	*table = job->listed;
+	job->listed = (struct symtab){ 0 };
+	take_opened(&job->base.job);
+	return is_listed;
 }
 
 bool file_read_at_once(struct dso *dso, uint64_t offset, void *bytes, size_t size)

@@ -11,6 +11,8 @@ void file_use(struct dso *dso, const struct file_user *user);
 void file_identify(struct dso *dso, const struct file_user *user);
 uint32_t file_find_symbols(struct dso *dso, const struct file_user *user, const char *const *names);
 
+bool file_list_symbols(struct dso *dso, const struct file_user *user, const char *const *prefixes,
+		       struct symtab *table);
 bool file_read_at_once(struct dso *dso, uint64_t offset, void *bytes, size_t size);
 struct code_job *file_begin_read(struct dso *dso, uint64_t offset, bool whole_function);
 char *file_end_read(struct code_job *job);

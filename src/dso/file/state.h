@@ -44,9 +44,7 @@ struct file_dso {
 	bool asked_server;
 	const struct download *download; /* while one is under way */
 
-	/* The latest answer of dso_find_symbols(). */
-	const char *const *sought;
-	uint32_t found;
+	const char *const *sought; /* by the latest dso_find_symbols() */
 };
 
 static inline struct file_dso *as_file(const struct dso *dso)

@@ -1,0 +1,39 @@
+/*
+ * A process whose runtime keeps its frames on the native stack, and says in its own memory what
+ * they are. The process is never stopped, and nothing is loaded into it.
+ *
+ * The unwinder asks about each frame that may be the runtime's. The runtime's reader (reader.h)
+ * answers from its caches if it can, and else in a job that the engine waits for. That job also
+ * reads the frames further out, so that a new stack costs one job. epoch.h keeps the caches from
+ * going stale.
+ */
+#pragma once
+
+#include "dso/dso_set.h"
+#include "runtime/runtime.h"
+#include "runtime/vm/reader.h"
+
+struct vm;
+
+/* Where a process has the file that defines its runtime. */
+struct runtime_file {
+	struct dso *dso;
+	struct file_user user;
+	uint64_t bias; /* of its addresses in the process from those in the file */
+};
+
+/* The runtime must have a reader. Nothing is read yet. */
+struct vm *vm_create(struct dso_set *set, const struct runtime *runtime,
+		     const struct runtime_file *file, const char *comm);
+/* NULL is allowed. */
+void vm_destroy(struct vm *vm);
+
+/* The DSO of its frames (script_dso.h). */
+struct dso *vm_dso(const struct vm *vm);
+void vm_mark_dsos(const struct vm *vm);
+
+/* Whether code of that DSO can be the runtime's. */
+bool vm_may_own(const struct vm *vm, const struct dso *dso);
+
+/* NULL if the runtime cannot be read now. It may wait. The step is valid until the next call. */
+const struct vm_step *vm_step(struct vm *vm, const struct vm_frame *frame);
