@@ -265,6 +265,11 @@ bool generated_is_announced(struct code code)
 	       !as_generated(code.dso)->runtime->ask_for_map;
 }
 
+const struct runtime *generated_runtime(const struct dso *dso)
+{
+	return dso->ops == &generated_ops ? as_generated(dso)->runtime : NULL;
+}
+
 void generated_note_exec(struct dso *dso, uint64_t time)
 {
 	struct generated *generated = as_generated(dso);

@@ -13,6 +13,9 @@ struct dso *generated_create(struct dso_set *set, pid_t pid, const char *comm, u
  */
 bool generated_is_announced(struct code code);
 
+/* The runtime that generated the DSO's code, or NULL for other kinds of DSO. */
+const struct runtime *generated_runtime(const struct dso *dso);
+
 /* These take only DSOs of this kind. */
 
 /* What is announced from that time on is of the next program. */
