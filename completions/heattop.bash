@@ -11,13 +11,14 @@ _heattop() {
 	local options="-a --all-cpus -p --pid --no-inherit -t --tid -u --uid -C --cpu -G --cgroup -e
 		--event --list-events -F --freq -c --count -m --mmap-pages -r --realtime
 		--off-cpu --data -g --call-graph --children --no-children --max-stack --inline
-		--no-inline --ignore-callees -s --sort -H --hierarchy --comms --dsos --symbols
-		-K --hide-kernel-symbols -U --hide-user-symbols --idle --percent-limit
+		--no-inline --frames --ignore-callees -s --sort -H --hierarchy --comms --dsos
+		--symbols -K --hide-kernel-symbols -U --hide-user-symbols --idle --percent-limit
 		--percentage -f --count-filter -E --entries -n --show-nr-samples
 		--show-total-period --fields -w --column-widths --group-sort-idx -v --verbose -d
 		--delay --window -z --zero --history --duration --stdio --format -o --output
 		--every --from --to --baseline-from --baseline-to --record -i --input --baseline
-		--debug-dir --symfs --kallsyms -k --vmlinux --ignore-vmlinux --jvm-attach
+		--debug-dir --symfs --kallsyms -k --vmlinux --ignore-vmlinux --no-runtimes
+		--jvm-attach --dotnet-attach
 		--annotate --no-source --asm-raw -M --disassembler-style --prefix --prefix-strip
 		--guest --guestmount --guestkallsyms --guestmodules --check --log --log-level
 		--no-config -h --help -V --version"
@@ -35,6 +36,7 @@ _heattop() {
 	--fields) _heattop_words "overhead total cores sample period comm tid tgid dso symbol
 		srcline cpu cgroup state machine dso_daddr symbol_daddr" ;;
 	--call-graph) _heattop_words "auto dwarf fp none" ;;
+	--frames) _heattop_words "mixed all native" ;;
 	--format) _heattop_words "text json folded pprof html" ;;
 	--log-level) _heattop_words "error warning info debug" ;;
 	--percentage) _heattop_words "absolute relative" ;;

@@ -1,5 +1,9 @@
 #include "api/query.h"
 
+const char *const frame_mode_names[] = {
+	[MODE_ALL] = "all", [MODE_MIXED] = "mixed", [MODE_NATIVE] = "native", NULL
+};
+
 struct owned_query {
 	struct query query;
 	struct arena strings;

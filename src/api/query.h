@@ -40,6 +40,17 @@ enum row_order {
 	ORDER_BY_NAME,
 };
 
+/* What becomes of a language runtime's own frames, and of those that its reader has added. */
+enum frame_mode {
+	MODE_ALL,    /* both stay */
+	MODE_MIXED,  /* the runtime's own count for the script function that they work for */
+	MODE_NATIVE, /* only what was on the machine's stack */
+	FRAME_MODES
+};
+
+/* As --frames takes them. The list ends with NULL. */
+extern const char *const frame_mode_names[FRAME_MODES + 1];
+
 enum listing_mode {
 	LISTING_NONE,
 	LISTING_MIXED,
@@ -66,6 +77,7 @@ struct query {
 	struct sort_keys keys;
 	const char *focus_dso, *focus_symbol;
 
+	enum frame_mode frames;
 	const regex_t *last_frames; /* a stack ends at a function that matches; may be NULL */
 	bool totals;                /* in a list */
 	bool inlines;               /* in trees and chains */

@@ -92,6 +92,17 @@ static bool read_log_level(const struct setting *setting, enum log_level *level)
 					setting->value);
 }
 
+static bool read_frame_mode(const struct setting *setting, enum frame_mode *mode)
+{
+	int found = text_find_word(setting->value, frame_mode_names);
+
+	if (found >= 0)
+		*mode = (enum frame_mode)found;
+	return found >= 0 ||
+	       fail_usage(setting->error, _("--frames is mixed, all or native, not '%s'"),
+			  setting->value);
+}
+
 static bool read_debug_directories(const struct setting *setting, string_vec *directories)
 {
 	char *directory = parse_directory(setting->value, setting->error);
@@ -153,6 +164,9 @@ static bool apply_value(struct options *options, const struct setting *setting)
 		return parse_ring_size(value, &sampling->ring_size, error);
 	case OPTION_CALL_GRAPH:
 		return parse_call_graph(value, options, error);
+	case OPTION_FRAMES:
+		options->frames_given = true;
+		return read_frame_mode(setting, &query->frames);
 	case OPTION_MAX_STACK:
 		return read_size(setting, 1, MAX_STACK_DEPTH, &engine->max_depth);
 	case 's':
@@ -279,7 +293,9 @@ static void apply_flag(struct options *options, int id)
 		{ OPTION_STDIO, &options->stdio },
 		{ OPTION_DATA, &options->engine.sampling.data },
 		{ OPTION_GUEST, &options->engine.sampling.guests },
+		{ OPTION_NO_RUNTIMES, &options->engine.symbols.no_runtimes },
 		{ OPTION_JVM_ATTACH, &options->engine.symbols.jvm_attach },
+		{ OPTION_DOTNET_ATTACH, &options->engine.symbols.dotnet_attach },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(flags); i++)

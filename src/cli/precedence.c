@@ -109,6 +109,13 @@ static bool asks_for_totals(const given_vec *typed)
 			   strcasestr(fields->value, "overhead_children")));
 }
 
+static bool asks_for_mixed_frames(const given_vec *typed)
+{
+	const struct given *frames = given_find(typed, OPTION_FRAMES);
+
+	return frames && text_find_word(frames->value, frame_mode_names) == MODE_MIXED;
+}
+
 static bool turns_stacks_off(const struct given *line)
 {
 	CLEANUP(options_deinit) struct options options;
@@ -167,7 +174,8 @@ bool config_line_is_overridden(const struct given *line, const struct givens *gi
 	case OPTION_CALL_GRAPH:
 		return turns_stacks_off(line) &&
 		       (has_any(typed, IDS('g', OPTION_MAX_STACK, OPTION_IGNORE_CALLEES)) ||
-			asks_for_totals(typed) || !format_has_rows(format));
+			asks_for_totals(typed) || asks_for_mixed_frames(typed) ||
+			!format_has_rows(format));
 	case OPTION_NO_CHILDREN:
 		return asks_for_totals(typed);
 	case OPTION_DURATION:

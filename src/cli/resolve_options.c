@@ -156,9 +156,12 @@ static void resolve_stacks(struct options *options)
 	struct query *query = &options->query;
 	bool on_screen = options->activity == ACTIVITY_SCREEN;
 
-	if (!options->stacks_given && (on_screen || options->call_graph || options->off_cpu ||
-				       options->children == CHOICE_YES ||
-				       !format_has_rows(options->format) || query->last_frames))
+	if (!options->frames_given && (on_screen || options->format == FORMAT_HTML))
+		query->frames = MODE_MIXED;
+	if (!options->stacks_given &&
+	    (on_screen || options->call_graph || options->off_cpu ||
+	     options->children == CHOICE_YES || query->frames == MODE_MIXED ||
+	     !format_has_rows(options->format) || query->last_frames))
 		sampling->stacks = STACKS_AUTO;
 	if (sampling->stacks == STACKS_NONE)
 		return;

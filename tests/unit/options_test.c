@@ -54,6 +54,35 @@ static void test_what_is_shown_follows_from_the_options_and_the_terminal(void **
 	}
 }
 
+static void test_the_mode_of_frames_follows_the_output_unless_it_is_given(void **state)
+{
+	static const struct {
+		const char *line;
+		enum frame_mode mode;
+		enum stack_method stacks;
+	} cases[] = {
+		{ "", MODE_MIXED, STACKS_AUTO },
+		{ "-o|x.html", MODE_MIXED, STACKS_AUTO },
+		{ "-o|x.folded", MODE_ALL, STACKS_AUTO },
+		{ "--stdio", MODE_ALL, STACKS_NONE },
+		{ "--frames|all", MODE_ALL, STACKS_AUTO },
+		{ "--stdio|--frames|Mixed", MODE_MIXED, STACKS_AUTO },
+		{ "--stdio|--frames|native", MODE_NATIVE, STACKS_NONE },
+		{ "--frames|mixed|--call-graph|none", MODE_MIXED, STACKS_NONE },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		expect_accepted(cases[i].line, true);
+		assert_int_equal(options.query.frames, cases[i].mode);
+		assert_int_equal(options.engine.sampling.stacks, cases[i].stacks);
+	}
+	assert_matches(parse("--frames|java", true), "^2 --frames is mixed, all or native");
+	write_file("config", "frames = native\nno-runtimes\ndotnet_attach = yes\n");
+	expect_accepted("", true);
+	assert_true(options.query.frames == MODE_NATIVE && options.engine.symbols.no_runtimes &&
+		    options.engine.symbols.dotnet_attach && !options.engine.symbols.jvm_attach);
+}
+
 static void test_lists_of_processes(void **state)
 {
 	static const char *const lines[] = { "-p|1,2",        "-p|1, 2",     "-p|1 2",
@@ -201,6 +230,7 @@ static void test_no_line_of_the_config_file_defeats_another_typed_option(void **
 		{ "call-graph = none", "-o|x.html", "stacks=auto" },
 		{ "call-graph = none", "--format|folded", "stacks=auto" },
 		{ "call-graph = none", "--ignore-callees|x", "stacks=auto" },
+		{ "call-graph = none", "--frames|mixed", "stacks=auto" },
 		{ "call-graph = none", "-n", "stacks=none" },
 		{ "call-graph = fp", "-g", "stacks=fp" },
 		{ "children", "--call-graph|none", "stacks=none" },
@@ -388,6 +418,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(test_what_is_shown_follows_from_the_options_and_the_terminal),
+		TEST(test_the_mode_of_frames_follows_the_output_unless_it_is_given),
 		TEST(test_lists_of_processes),
 		TEST(test_perfs_spellings),
 		TEST(test_a_file_of_names_as_an_editor_saves_it),
