@@ -3,7 +3,7 @@
 #include "base/clock.h"
 
 /* This limits the harm if a runtime frees something in a way that its counter does not show. */
-#define CHECK_AT_LEAST_EVERY (2 * SECOND)
+#define CHECK_AT_LEAST_EVERY (10 * SECOND)
 
 void epoch_observe(struct epoch *epoch, uint64_t counter, uint64_t before, uint64_t after)
 {

@@ -54,6 +54,8 @@ static inline void vm_step_add(struct vm_step *step, struct script_frame frame)
 
 /* A process that has a runtime. */
 struct vm_target {
+	const struct host *host;
+	pid_t pid, tid; /* the latter of a thread that was seen alive */
 	struct process_memory memory;
 	/* Those of the runtime's file that its reader asked for, in no order, and their shift. */
 	struct symtab symbols;

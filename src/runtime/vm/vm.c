@@ -50,7 +50,7 @@ struct vm *vm_create(struct dso_set *set, const struct runtime *runtime,
 			   *file,
 			   script_dso_create(set, runtime, &file->user),
 			   .subject = task_subject(set->host, file->user.pid, "mem"),
-			   .target = { .memory.fd = -1,
+			   .target = { set->host, file->user.pid, file->user.tid, .memory.fd = -1,
 				       .bias = file->bias,
 				       .spells_like_map = set->options->jvm_attach } };
 	snprintf(vm->comm, sizeof vm->comm, "%s", comm);
@@ -171,9 +171,10 @@ static void note_failure(struct vm *vm)
 	if (!*vm->error.message)
 		return;
 	vm->retry_at = FOREVER;
-	notices_set(vm->set->notices, vm->error.message,
-		    N_("%s in %s (%d) has only native frames: %s."), vm->runtime->name, vm->comm,
-		    vm->file.user.pid, vm->error.message);
+	notices_set(
+		vm->set->notices, vm->error.message,
+		N_("heattop cannot read the frames of %s in %s (%d), and shows native ones: %s."),
+		vm->runtime->name, vm->comm, vm->file.user.pid, vm->error.message);
 }
 
 static void finish_job(struct job *base)
