@@ -2,6 +2,7 @@
 #include "base/i18n.h"
 #include "base/text.h"
 #include "runtime/hotspot/jvm_attach.h"
+#include "runtime/hotspot/reader.h"
 #include "runtime/runtime.h"
 
 #define INTERPRETER "Interpreter"
@@ -22,6 +23,7 @@ const struct runtime hotspot_runtime = {
 	.symbols = { "gHotSpotVMStructs" },
 	.remedy =
 		N_("Run heattop with --jvm-attach, or press J; or run: jcmd PID Compiler.perfmap"),
+	.reader = &hotspot_reader,
 	.name_prefix = INTERPRETER,
 	.frame_convention = frame_convention,
 	.ask_for_map = jvm_write_map,
