@@ -138,7 +138,7 @@ static struct code resolve_user_leaf(struct machine *machine, const struct threa
 	struct vm_frame frame = { .time = sample->time };
 
 	register_set(&frame.registers, arch.native->pc, sample->sample.ip);
-	const struct vm_step *step = vm_step(vm, &frame);
+	const struct vm_step *step = vm_step(vm, code.dso, &frame);
 
 	if (!step || !step->replaces_native || !step->count)
 		return code;

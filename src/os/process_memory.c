@@ -7,7 +7,7 @@
 #include <fcntl.h>
 
 enum {
-	BLOCK_SIZE = 512, /* it divides a page, so a block is readable as a whole or not at all */
+	BLOCK_SIZE = 2048, /* it divides a page, so a block is readable as a whole or not at all */
 	BLOCKS = 32,
 };
 
@@ -79,16 +79,25 @@ static bool read_blocks(struct process_memory *memory, uint64_t address, uint8_t
 	return true;
 }
 
-bool memory_read(struct process_memory *memory, uint64_t address, void *bytes, size_t size)
+static bool fail_to_read(struct process_memory *memory, void *bytes, size_t size)
 {
-	if (memory->cache &&
-	    (size > BLOCK_SIZE ? file_read_at(memory->fd, bytes, size, address) == size
-			       : read_blocks(memory, address, bytes, size)))
-		return true;
 	memory->deferred |= !memory->cache;
 	memory->failed = true;
 	memset(bytes, 0, size);
 	return false;
+}
+
+bool memory_read_now(struct process_memory *memory, uint64_t address, void *bytes, size_t size)
+{
+	return (memory->cache && file_read_at(memory->fd, bytes, size, address) == size) ||
+	       fail_to_read(memory, bytes, size);
+}
+
+bool memory_read(struct process_memory *memory, uint64_t address, void *bytes, size_t size)
+{
+	if (!memory->cache || size > BLOCK_SIZE)
+		return memory_read_now(memory, address, bytes, size);
+	return read_blocks(memory, address, bytes, size) || fail_to_read(memory, bytes, size);
 }
 
 void *memory_copy(struct process_memory *memory, uint64_t address, size_t size)

@@ -29,6 +29,9 @@ void process_memory_end(struct process_memory *memory);
 /* The bytes as they were at some moment since process_memory_begin(). */
 bool memory_read(struct process_memory *memory, uint64_t address, void *bytes, size_t size);
 
+/* The bytes as they are now. */
+bool memory_read_now(struct process_memory *memory, uint64_t address, void *bytes, size_t size);
+
 /* Makes all later reads give the bytes as they are from now on. */
 void memory_refresh(struct process_memory *memory);
 

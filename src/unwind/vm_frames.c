@@ -9,9 +9,9 @@ const struct vm_step *vm_frames_ask(const struct walk *walk, const struct frame 
 
 	if (!vm_may_own(vm, frame->code.dso) || walk->abi != arch.native)
 		return NULL;
-	const struct vm_step *step =
-		vm_step(vm, &(struct vm_frame){ walk->copy, walk->registers, frame->is_return,
-						walk->record->time });
+	struct vm_frame asked = { walk->copy, walk->registers, frame->is_return,
+				  .time = walk->record->time };
+	const struct vm_step *step = vm_step(vm, frame->code.dso, &asked);
 
 	return step && (step->count || step->caller != CALLER_BY_UNWINDER) ? step : NULL;
 }

@@ -245,14 +245,13 @@ static bool is_same(const struct blob *a, const struct blob *b)
 struct blob *blobs_find(struct jvm *jvm, uint64_t address, uint64_t time)
 {
 	struct blob *blob = blobs_recall(jvm, address), present;
-	uint32_t epoch = jvm->epoch.number;
 
 	if (blob && !lifetime_needs_check(&blob->lifetime, &jvm->epoch, time))
 		return blob;
 	if (!read_blob(jvm, address, &present))
 		return NULL;
 	if (!blob || !is_same(blob, &present)) {
-		if (!unloading_observe(jvm) || jvm->epoch.number != epoch)
+		if (!unloading_confirm(jvm))
 			return NULL;
 		blob = insert(jvm, &present);
 		/* A stub is there for good, but its place may have been a method's. */

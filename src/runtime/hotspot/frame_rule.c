@@ -29,14 +29,15 @@ struct path {
 struct tracer {
 	struct jvm *jvm;
 	const struct blob *blob;
+	bool is_return;
 	struct path path;
-	struct path branches[MOST_BRANCHES]; /* that have not been taken yet */
-	size_t branch_count;
 	struct u64map seen;
 	struct pc_descriptor next_descriptor;
 	uint64_t descriptor_sought_at;
 	struct frame_rule rule;
 	struct frame_rule fallback; /* if no path finds a certain one */
+	size_t branch_count;
+	struct path branches[MOST_BRANCHES]; /* that have not been taken yet */
 };
 
 static struct term plus(struct term term, int64_t offset)
@@ -155,26 +156,55 @@ static bool is_at_safepoint(struct tracer *tracer)
  */
 static struct frame_rule rule_for_adapter(const struct path *path)
 {
-	struct frame_rule rule = { path->registers[RIP], path->registers[R13],
-				   path->registers[RBP] };
+	struct frame_rule rule = rule_for_size(path, WORD);
 
+	rule.sp = path->registers[R13];
 	if (rule.sp.kind != TERM_SUM || path->registers[RSP].base == MOVED_SP)
 		rule.sp = (struct term){ TERM_SUM, RSP, WORD };
 	return rule;
 }
 
-/* The path has made a computed jump, and has popped what would be the return address. */
-static void note_computed_jump(struct tracer *tracer, const struct path *before)
+/* A stub that passes an exception on pops the return address, and jumps to the caller's handler. */
+static struct frame_rule rule_for_throw(const struct path *path)
+{
+	struct frame_rule rule = rule_for_size(path, 0);
+
+	return rule.sp.base == RSP && terms_equal(path->registers[RDX], rule.pc)
+		       ? rule
+		       : (struct frame_rule){ 0 };
+}
+
+/* In a method it goes through a table of cases. Elsewhere it leaves the blob. */
+static void note_computed_jump(struct tracer *tracer)
 {
 	const struct path *path = &tracer->path;
 	const struct blob *blob = tracer->blob;
 
 	if (blob->kind == BLOB_METHOD)
-		tracer->rule = rule_for_size(before, blob->frame_size);
+		tracer->rule = rule_for_size(path, blob->frame_size);
 	else if (blob->kind == BLOB_ADAPTERS)
 		tracer->rule = rule_for_adapter(path);
 	else if (blob->kind == BLOB_DISPATCH || blob->kind == BLOB_NATIVE_METHOD)
-		tracer->fallback = rule_for_size(before, WORD);
+		tracer->fallback = rule_for_size(path, WORD);
+	else if (!blob->frame_size)
+		tracer->fallback = rule_for_throw(path);
+}
+
+/* A stub that has a frame may keep it for the stub that it jumps to. All else makes a tail call. */
+static void note_jump_out(struct tracer *tracer)
+{
+	const struct blob *blob = tracer->blob;
+
+	if (blob->kind < BLOB_DEOPTIMISER)
+		tracer->rule = rule_for_size(&tracer->path, WORD);
+	else if (!blob->frame_size)
+		tracer->fallback = rule_for_size(&tracer->path, WORD);
+}
+
+static bool leaves_frame(const struct effect *effect)
+{
+	return effect->move_count && effect->moves[0].kind == MOVE_SET &&
+	       effect->moves[0].subject == RSP && effect->moves[0].base == RBP;
 }
 
 /* Moves the path over one instruction. Returns false where it ends, with or without a rule. */
@@ -195,16 +225,20 @@ static bool advance(struct tracer *tracer)
 	bool stays = target >= blob->code && target < blob->code_end;
 
 	if (effect.goes == GOES_ANYWHERE || effect.goes == GOES_THROUGH_GOT) {
-		struct path before = *path;
-
-		apply(path, &effect);
-		note_computed_jump(tracer, &before);
+		note_computed_jump(tracer);
 		return false;
 	}
-	if (effect.goes == GOES_TO_CALLER || (effect.goes == GOES_TO_TARGET && !stays)) {
+	if (effect.goes == GOES_TO_TARGET && !stays) {
+		note_jump_out(tracer);
+		return false;
+	}
+	if (effect.goes == GOES_TO_CALLER) {
 		tracer->rule = rule_for_size(path, WORD);
 		return false;
 	}
+	/* A stub that saves all registers around a call restores the frame pointer that it has. */
+	if (tracer->is_return && leaves_frame(&effect) && path->registers[RBP].kind == TERM_LOADED)
+		path->registers[RBP] = (struct term){ TERM_SUM, RBP };
 	apply(path, &effect);
 	if (effect.goes == GOES_EITHER_WAY && stays && tracer->branch_count < MOST_BRANCHES) {
 		tracer->branches[tracer->branch_count] = *path;
@@ -257,8 +291,12 @@ struct frame_rule frame_rule_trace(struct jvm *jvm, const struct blob *blob, uin
 {
 	auto_free struct tracer *tracer = xmalloc(sizeof *tracer);
 
-	*tracer = (struct tracer){ jvm, blob, path_from(address),
-				   .descriptor_sought_at = UINT64_MAX };
+	memset(tracer, 0, offsetof(struct tracer, branches));
+	tracer->jvm = jvm;
+	tracer->blob = blob;
+	tracer->is_return = is_return;
+	tracer->path = path_from(address);
+	tracer->descriptor_sought_at = UINT64_MAX;
 	if (arch.decode_effect)
 		follow_paths(tracer);
 	u64map_deinit(&tracer->seen);

@@ -8,6 +8,7 @@
 /* The registers of x86-64 that HotSpot gives a meaning, by their DWARF numbers. */
 enum {
 	RAX = 0,
+	RDX = 1,
 	RBX = 3,
 	RDI = 5,
 	RBP = 6,
@@ -43,7 +44,7 @@ struct jvm {
 	struct epoch epoch;
 	/* Where unloading.c reads its counters. Each is 0 if this JVM has none such. */
 	struct {
-		uint64_t markings, sweeps, unloadings, classes, redefinitions;
+		uint64_t markings, sweeps, unloadings, classes;
 	} counters;
 
 	uint64_t interpreter_start, interpreter_end;

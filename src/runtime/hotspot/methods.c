@@ -154,7 +154,6 @@ static struct method *read_method(struct jvm *jvm, const struct description *des
 static struct method *check(struct jvm *jvm, uint64_t address, struct method *known, uint64_t time)
 {
 	CLEANUP(description_deinit) struct description described = { 0 };
-	uint32_t epoch = jvm->epoch.number;
 
 	if (!describe(jvm, address, &described))
 		return NULL;
@@ -164,7 +163,7 @@ static struct method *check(struct jvm *jvm, uint64_t address, struct method *kn
 	}
 	struct method *method = read_method(jvm, &described);
 
-	if (!unloading_observe(jvm) || jvm->epoch.number != epoch) {
+	if (!unloading_confirm(jvm)) {
 		free(method);
 		return NULL;
 	}

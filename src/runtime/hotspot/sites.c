@@ -125,7 +125,7 @@ static struct site describe(struct jvm *jvm, struct blob *blob, const struct vm_
 	bool is_proven = analyse(jvm, blob, frame, &site, step);
 
 	/* Only a blob that is known to be in use cannot have been freed meanwhile. */
-	if (!unloading_observe(jvm) || jvm->epoch.number != epoch) {
+	if (jvm->epoch.number != epoch || !unloading_confirm(jvm)) {
 		step->count = 0;
 		return (struct site){ 0 };
 	}

@@ -18,15 +18,14 @@ bool unloading_find_counters(struct jvm *jvm)
 	static const char *const names[] = { UNLOADING_SYMBOLS };
 	const struct vm_target *target = jvm->base.target;
 	struct process_memory *memory = jvm->memory;
-	uint64_t classes_at = vm_symbol(target, names[4]);
+	uint64_t classes_at = vm_symbol(target, names[3]);
 	char name[sizeof UNLOADED_CLASSES];
 
 	jvm->counters.markings = vm_symbol(target, names[0]);
 	jvm->counters.sweeps = vm_symbol(target, names[1]);
-	jvm->counters.unloadings = vm_symbol(target, names[2]);
-	jvm->counters.redefinitions = vm_symbol(target, names[3]);
 	if (jvm->counters.markings || !classes_at)
 		return true;
+	jvm->counters.unloadings = vm_symbol(target, names[2]);
 	uint64_t counter = memory_u64(memory, classes_at);
 
 	if (memory_string(memory, memory_u64(memory, counter + COUNTER_NAME), name, sizeof name) &&
@@ -36,15 +35,21 @@ bool unloading_find_counters(struct jvm *jvm)
 	return counter;
 }
 
-static uint32_t count_at(struct jvm *jvm, uint64_t address)
+static uint32_t count_at(struct jvm *jvm, uint64_t address, size_t size)
 {
-	return address ? memory_u32(jvm->memory, address) : 0;
+	uint32_t count = 0;
+
+	if (address)
+		memory_read_now(jvm->memory, address, &count, size);
+	return count;
 }
 
 /* A heap's list of free blocks and its counts of blobs follow the size of its segments. */
 static uint64_t hash_all_changes(struct jvm *jvm)
 {
 	const struct jvm_layout *layout = &jvm->layout;
+
+	memory_refresh(jvm->memory);
 	uint64_t java_heap = memory_u64(jvm->memory, layout->java_heap_at);
 	uint64_t hash = memory_u32(jvm->memory, java_heap + layout->collections);
 
@@ -55,29 +60,36 @@ static uint64_t hash_all_changes(struct jvm *jvm)
 	return hash;
 }
 
+/* It is 0 for as long as nothing can have been freed. */
+static uint64_t read_counter(struct jvm *jvm)
+{
+	if (!unloading_is_counted(jvm))
+		return hash_all_changes(jvm) | 1;
+	uint64_t markings = count_at(jvm, jvm->counters.markings, sizeof(uint32_t)),
+		 sweeps = count_at(jvm, jvm->counters.sweeps, sizeof(uint32_t)),
+		 classes = count_at(jvm, jvm->counters.classes, sizeof(uint32_t)),
+		 unloadings = count_at(jvm, jvm->counters.unloadings, sizeof(uint8_t));
+
+	if (markings <= FIRST_MARKING && !sweeps && !classes)
+		return 0;
+	return hash_mix(hash_mix(markings << 32 | sweeps, classes), unloadings) | 1;
+}
+
 bool unloading_observe(struct jvm *jvm)
 {
-	struct process_memory *memory = jvm->memory;
-	uint64_t before = clock_now();
+	uint64_t before = clock_now(), counter = read_counter(jvm);
 
-	memory_refresh(memory);
-	uint32_t markings = count_at(jvm, jvm->counters.markings),
-		 sweeps = count_at(jvm, jvm->counters.sweeps),
-		 classes = count_at(jvm, jvm->counters.classes);
-	const uint64_t counts[] = {
-		markings,
-		sweeps,
-		classes,
-		count_at(jvm, jvm->counters.redefinitions),
-		jvm->counters.unloadings ? memory_u8(memory, jvm->counters.unloadings) : 0,
-		unloading_is_counted(jvm) ? 0 : hash_all_changes(jvm),
-	};
-	bool has_freed_nothing = unloading_is_counted(jvm) && markings <= FIRST_MARKING &&
-				 !sweeps && !classes && !jvm->epoch.number;
-
-	if (memory->failed)
+	if (jvm->memory->failed)
 		return false;
-	epoch_observe(&jvm->epoch, hash_bytes(counts, sizeof counts), before,
-		      has_freed_nothing ? 0 : clock_now());
+	epoch_observe(&jvm->epoch, counter, before, counter ? clock_now() : 0);
+	memory_refresh(jvm->memory);
 	return true;
+}
+
+bool unloading_confirm(struct jvm *jvm)
+{
+	if (read_counter(jvm) == jvm->epoch.counter)
+		return !jvm->memory->failed;
+	unloading_observe(jvm);
+	return false;
 }

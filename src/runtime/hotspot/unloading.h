@@ -12,9 +12,9 @@
 #include "runtime/hotspot/jvm.h"
 
 /* How the symbols that it needs start. */
-#define UNLOADING_SYMBOLS                                                                     \
-	"_ZN9CodeCache9_gc_epochE", "_ZN14NMethodSweeper11_traversalsE",                      \
-		"_ZN9CodeCache16_unloading_cycleE", "_ZN11JvmtiExport19_redefinition_countE", \
+#define UNLOADING_SYMBOLS                                                \
+	"_ZN9CodeCache9_gc_epochE", "_ZN14NMethodSweeper11_traversalsE", \
+		"_ZN9CodeCache16_unloading_cycleE",                      \
 		"_ZN19ClassLoadingService23_classes_unloaded_countE"
 
 /* Fails if the JVM has not started up yet. */
@@ -28,3 +28,6 @@ static inline bool unloading_is_counted(const struct jvm *jvm)
 
 /* Updates the epoch. Later reads of memory are newer than it. */
 bool unloading_observe(struct jvm *jvm);
+
+/* Whether the epoch still lasts, and so all that has been read was in place. If not, one begins. */
+bool unloading_confirm(struct jvm *jvm);

@@ -23,8 +23,10 @@ struct vm_frame {
 	struct stack_copy copy;
 	/* The pc is always known, and the others may not be. The innermost frame has them all. */
 	struct registers registers;
-	bool is_return; /* the pc follows a call, rather than having been interrupted */
-	uint64_t time;  /* of the sample */
+	bool is_return;  /* the pc follows a call, rather than having been interrupted */
+	bool is_in_file; /* the pc is in a map of the runtime's file; it may be wrong ahead of a
+			    walk */
+	uint64_t time;   /* of the sample */
 };
 
 enum vm_caller {

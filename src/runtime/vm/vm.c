@@ -193,14 +193,20 @@ static void finish_job(struct job *base)
 static struct vm_job *plan_job(struct vm *vm, const struct vm_frame *frame)
 {
 	struct stack_copy copy = frame->copy;
-	struct vm_job *job = xmalloc(sizeof *job + copy.size);
+	unsigned sp = arch.native->sp;
+	uint64_t inner = register_is_known(&frame->registers, sp)
+				 ? MIN(frame->registers.values[sp] - copy.start, copy.size)
+				 : copy.size;
+	size_t size = copy.size - inner;
+	struct vm_job *job = xmalloc(sizeof *job + size);
 
 	*job = (struct vm_job){ { run_job, finish_job, vm->subject.path,
 				  task_resource(vm->file.user.pid) },
 				vm,
 				*frame };
-	if (copy.size)
-		job->frame.copy.bytes = memcpy(job + 1, copy.bytes, copy.size);
+	job->frame.copy = (struct stack_copy){ (uint8_t *)(job + 1), copy.start + inner, size };
+	if (size)
+		memcpy(job + 1, copy.bytes + inner, size);
 	return job;
 }
 
@@ -238,8 +244,9 @@ static bool open_and_step(struct vm *vm, const struct vm_frame *frame)
 	return true;
 }
 
-const struct vm_step *vm_step(struct vm *vm, const struct vm_frame *frame)
+const struct vm_step *vm_step(struct vm *vm, const struct dso *dso, struct vm_frame *frame)
 {
+	frame->is_in_file = dso == vm->file.dso;
 	if (vm->is_lent)
 		return NULL;
 	if (!vm->reader)

@@ -35,5 +35,8 @@ void vm_mark_dsos(const struct vm *vm);
 /* Whether code of that DSO can be the runtime's. */
 bool vm_may_own(const struct vm *vm, const struct dso *dso);
 
-/* NULL if the runtime cannot be read now. It may wait. The step is valid until the next call. */
-const struct vm_step *vm_step(struct vm *vm, const struct vm_frame *frame);
+/*
+ * For a frame whose code is in that DSO. NULL if the runtime cannot be read now. It may wait. The
+ * step is valid until the next call.
+ */
+const struct vm_step *vm_step(struct vm *vm, const struct dso *dso, struct vm_frame *frame);
