@@ -5,6 +5,7 @@
 #include "engine/gaps.h"
 #include "engine/recording.h"
 #include "machine/data.h"
+#include "machine/runtime.h"
 #include "sampling/proc/kernel_maps.h"
 
 #include <inttypes.h>
@@ -70,6 +71,13 @@ static inline struct thread *known_thread(struct model *model, const struct reco
 		lookup->thread(lookup->context, thread->process->pid, thread->tid);
 	thread->named = true;
 	return thread;
+}
+
+void model_prepare_target(struct model *model, pid_t pid, pid_t tid)
+{
+	struct record task = { .pid = pid, .tid = tid, .time = model->start_time };
+
+	process_open_vm_early(&model->machine, known_thread(model, &task, true));
 }
 
 static const char *cgroup_path(struct model *model, uint64_t id)

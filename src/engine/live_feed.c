@@ -16,6 +16,10 @@
 #define CALM_LOOK_EVERY (250 * MILLISECOND)
 #define NEVER_CALM_FOR (2 * SECOND)
 
+enum {
+	MOST_PREPARED_TARGETS = 8
+};
+
 struct live_feed {
 	struct feed base;
 	struct run_state *run;
@@ -268,6 +272,19 @@ static void describe_run(struct run_state *run, const struct live *live)
 	snprintf(status->user, sizeof status->user, "%s", user);
 }
 
+static void prepare_targets(struct run_state *run)
+{
+	const struct engine_settings *settings = run->settings;
+	const struct scope *scope = &settings->sampling.scope;
+	struct task_status task;
+
+	if (scope->from_exec || settings->symbols.no_runtimes)
+		return;
+	for (size_t i = 0; i < MIN(scope->ids.count, MOST_PREPARED_TARGETS); i++)
+		if (procfs_status(settings->host, scope->ids.items[i], &task))
+			model_prepare_target(&run->model, task.pid, scope->ids.items[i]);
+}
+
 bool live_feed_start(struct feed *base, struct error *error)
 {
 	struct live_feed *feed = as_live(base);
@@ -286,6 +303,7 @@ bool live_feed_start(struct feed *base, struct error *error)
 					      .exit = report_exit,
 					      .context = feed->live };
 	model->dsos.follows_ksymbols = live_follows_ksymbols(feed->live);
+	prepare_targets(run);
 	live_describe_kernel(feed->live);
 	if (settings->record)
 		live_finish_scan(feed->live);

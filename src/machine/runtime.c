@@ -7,6 +7,7 @@
 
 enum {
 	MAPS_A_MILLISECOND = 1024, /* of the time between two searches for a runtime */
+	LEAST_RUNTIME_CODE = 4 * MIB,
 };
 
 /* V8 maps a part of its own file a second time, so the largest map is the one that was loaded. */
@@ -40,6 +41,23 @@ void process_find_vm(struct machine *machine, const struct thread *thread, struc
 		return;
 	found.bias = map->start + middle - address;
 	process->vm = vm_create(machine->dsos, runtime, &found, process->name);
+}
+
+void process_open_vm_early(struct machine *machine, const struct thread *thread)
+{
+	struct process *process = thread->process;
+
+	for (const struct map *map = NULL;
+	     !process->vm && (map = map_set_next(process->maps, map));) {
+		if (!map->dso || map->end - map->start < LEAST_RUNTIME_CODE)
+			continue;
+		struct file_user user = thread_as_user(thread, map);
+
+		dso_use(map->dso, &user);
+		process_find_vm(machine, thread, map->dso);
+	}
+	if (process->vm)
+		vm_open(process->vm);
 }
 
 /* A search passes every map, so a process that has thousands is searched less often. */

@@ -244,6 +244,15 @@ static bool open_and_step(struct vm *vm, const struct vm_frame *frame)
 	return true;
 }
 
+void vm_open(struct vm *vm)
+{
+	struct vm_frame nowhere = { .time = clock_now() };
+
+	register_set(&nowhere.registers, arch.native->pc, 0);
+	if (!vm->is_lent && !vm->reader)
+		open_and_step(vm, &nowhere);
+}
+
 const struct vm_step *vm_step(struct vm *vm, const struct dso *dso, struct vm_frame *frame)
 {
 	frame->is_in_file = dso == vm->file.dso;

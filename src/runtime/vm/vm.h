@@ -32,6 +32,9 @@ void vm_destroy(struct vm *vm);
 struct dso *vm_dso(const struct vm *vm);
 void vm_mark_dsos(const struct vm *vm);
 
+/* Reads what it needs to begin, which else the first step does. It waits. */
+void vm_open(struct vm *vm);
+
 /* Whether code of that DSO can be the runtime's. */
 bool vm_may_own(const struct vm *vm, const struct dso *dso);
 
