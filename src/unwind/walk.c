@@ -132,7 +132,7 @@ static enum step step_as_runtime_says(struct walk *walk, const struct frame *fra
 	if (!walk->on_chain)
 		walk->copy_end = described->caller == CALLER_BEYOND_COPY
 					 ? why_copy_ends(walk, STEP_BEYOND_COPY, rule)
-					 : STACK_NO_RULE;
+					 : STACK_BAD_FRAME;
 	return STEP_FAILED;
 }
 

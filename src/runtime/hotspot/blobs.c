@@ -230,6 +230,7 @@ static struct blob *insert(struct jvm *jvm, const struct blob *blob)
 
 	for (; end < jvm->blobs.count && jvm->blobs.items[end].start < entry.end; end++)
 		destroy(jvm->blobs.items[end].blob);
+	entry.blob->replaces_another = end > first;
 	vec_remove(&jvm->blobs, first, end - first);
 	vec_insert(&jvm->blobs, first, entry);
 	jvm->base.bytes += sizeof entry + sizeof *blob;
@@ -254,7 +255,6 @@ struct blob *blobs_find(struct jvm *jvm, uint64_t address, uint64_t time)
 		if (!unloading_confirm(jvm))
 			return NULL;
 		blob = insert(jvm, &present);
-		/* A stub is there for good, but its place may have been a method's. */
 		lifetime_begin(&blob->lifetime, &jvm->epoch);
 	}
 	lifetime_extend(&blob->lifetime, &jvm->epoch, time);

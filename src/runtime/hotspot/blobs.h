@@ -18,6 +18,7 @@ struct blob {
 	uint64_t start, size;
 	uint32_t compile_id; /* never used twice; 0 unless it is a method's */
 	enum blob_kind kind;
+	bool replaces_another; /* that was seen at some of its addresses */
 	const struct script_function *name;
 	uint64_t code, code_end;
 	uint64_t frame_complete; /* where the frame has been built; or 0 */

@@ -9,7 +9,6 @@
 enum {
 	RETURN_SLOT = 1,
 	CALLERS_SP_SLOT = -1,
-	LAST_SP_SLOT = -2, /* while it calls another method */
 	METHOD_SLOT = -3,
 	BYTECODE_SLOT = -8,
 };
@@ -67,7 +66,9 @@ static bool read_codelet(struct jvm *jvm, uint64_t address)
 	if (!code ||
 	    (described && !memory_string(memory, described, description, sizeof description)))
 		return false;
-	codelet.is_entry = text_after(description, "method entry point");
+	codelet.is_entry = strstr(description, "method entry point");
+	codelet.is_call =
+		strstr(description, "invoke") || strstr(description, "return entry points");
 	find_landmarks(&codelet, code);
 	vec_push(&jvm->codelets, codelet);
 	return true;
@@ -193,19 +194,6 @@ static bool step_in_exit(struct jvm *jvm, const struct vm_frame *frame,
 	return false;
 }
 
-/* From Java 22 on, the slot counts words from the link. */
-static bool is_calling(const struct vm_frame *frame)
-{
-	const uint64_t *registers = frame->registers.values;
-	uint64_t last_sp;
-
-	if (!read_slot(frame, LAST_SP_SLOT, &last_sp) || !last_sp)
-		return false;
-	if ((int64_t)last_sp < 0)
-		last_sp = registers[RBP] + last_sp * WORD;
-	return last_sp - registers[RSP] <= 2 * WORD;
-}
-
 static bool has_bytecode(const struct method *method, uint64_t address)
 {
 	return !method->code_size || address - method->code < method->code_size;
@@ -213,9 +201,10 @@ static bool has_bytecode(const struct method *method, uint64_t address)
 
 /*
  * The frame pointer may be an outer frame's while exceptions unwind or code is replaced. The
- * innermost frame is certain if r13 points into its method, or if the stack ends at its call.
+ * innermost frame is certain if r13 points into its method, or in the code for a call.
  */
-static void step_in_method(struct jvm *jvm, const struct vm_frame *frame, struct vm_step *step)
+static void step_in_method(struct jvm *jvm, const struct vm_frame *frame,
+			   const struct codelet *codelet, struct vm_step *step)
 {
 	int bytecode_slot = BYTECODE_SLOT + (jvm->layout.version == 8);
 	const uint64_t *registers = frame->registers.values;
@@ -235,7 +224,7 @@ static void step_in_method(struct jvm *jvm, const struct vm_frame *frame, struct
 	if (method && !frame->is_return && has_bytecode(method, registers[R13])) {
 		bytecode = registers[R13];
 	} else if (method &&
-		   (!has_bytecode(method, bytecode) || (!frame->is_return && !is_calling(frame)))) {
+		   (!has_bytecode(method, bytecode) || (!frame->is_return && !codelet->is_call))) {
 		add_interpreter(jvm, step);
 		return;
 	}
@@ -262,6 +251,6 @@ void interpreter_step(struct jvm *jvm, const struct vm_frame *frame, struct vm_s
 	} else if (!frame->is_return && codelet->is_entry) {
 		step_in_entry(jvm, frame, codelet, step);
 	} else {
-		step_in_method(jvm, frame, step);
+		step_in_method(jvm, frame, codelet, step);
 	}
 }

@@ -14,6 +14,7 @@ enum {
 struct codelet {
 	uint64_t start, end;
 	bool is_entry;
+	bool is_call;       /* it calls a method or is returned to, and uses r13 for that */
 	uint64_t linked_at; /* in an entry, the instruction that pushes rbp; or 0 */
 	/* The instructions after a `leave`. They pop the return address into a register. */
 	struct codelet_exit {

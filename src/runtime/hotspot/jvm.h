@@ -41,7 +41,8 @@ struct jvm {
 	uint64_t call_stub_return;
 	bool links_frames; /* -XX:+PreserveFramePointer */
 
-	struct epoch epoch;
+	struct epoch epoch;       /* in which neither code nor methods are freed */
+	struct epoch class_epoch; /* in which no class is unloaded */
 	/* Where unloading.c reads its counters. Each is 0 if this JVM has none such. */
 	struct {
 		uint64_t markings, sweeps, unloadings, classes;

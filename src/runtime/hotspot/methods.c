@@ -150,27 +150,38 @@ static struct method *read_method(struct jvm *jvm, const struct description *des
 	return method;
 }
 
-/* Returns the method that is at the address now, or NULL. */
-static struct method *check(struct jvm *jvm, uint64_t address, struct method *known, uint64_t time)
+/* Takes the method, and leaves the one that it replaces, or NULL. */
+static struct method *keep(struct jvm *jvm, uint64_t address, struct method **read)
+{
+	struct method *method = *read;
+
+	*read = u64map_get_pointer(&jvm->methods, address);
+	u64map_set_pointer(&jvm->methods, address, method);
+	jvm->base.bytes += sizeof *method + method->lines_size + METHOD_OVERHEAD;
+	return method;
+}
+
+/*
+ * Returns the method that is at the address now, or NULL. A class that is loaded again may get the
+ * same addresses as before, with another in between, so no lifetime outlasts an unloading.
+ */
+static struct method *check(struct jvm *jvm, uint64_t address, struct method *method, uint64_t time)
 {
 	CLEANUP(description_deinit) struct description described = { 0 };
 
 	if (!describe(jvm, address, &described))
 		return NULL;
-	if (known && known->identity == identity_of(&described)) {
-		lifetime_extend(&known->lifetime, &jvm->epoch, time);
-		return known;
-	}
-	struct method *method = read_method(jvm, &described);
+	bool is_known = method && method->identity == identity_of(&described);
+	auto_free struct method *read = is_known ? NULL : read_method(jvm, &described);
 
-	if (!unloading_confirm(jvm)) {
-		free(method);
-		return NULL;
+	if (!is_known || method->class_epoch != jvm->class_epoch.number) {
+		if (!unloading_confirm(jvm))
+			return NULL;
+		if (read)
+			method = keep(jvm, address, &read);
+		method->class_epoch = jvm->class_epoch.number;
+		lifetime_begin(&method->lifetime, &jvm->class_epoch);
 	}
-	free(known);
-	u64map_set_pointer(&jvm->methods, address, method);
-	jvm->base.bytes += sizeof *method + method->lines_size + METHOD_OVERHEAD;
-	lifetime_begin(&method->lifetime, &jvm->epoch);
 	lifetime_extend(&method->lifetime, &jvm->epoch, time);
 	return method;
 }

@@ -5,7 +5,8 @@
 
 struct method {
 	struct lifetime lifetime;
-	uint64_t identity; /* a hash of its names and of where its bytecode is */
+	uint32_t class_epoch; /* in which its lifetime began */
+	uint64_t identity;    /* a hash of its names and of where its bytecode is */
 	const struct script_function *function;
 	uint64_t code; /* the address of its bytecode */
 	uint32_t code_size;

@@ -167,7 +167,9 @@ void sites_step(struct jvm *jvm, const struct vm_frame *sampled, struct vm_step 
 	struct vm_frame frame = *sampled;
 
 	step->caller = CALLER_UNKNOWN;
-	if (!blob || !find_original_pc(blob, &frame)) {
+	/* One that is only unproven has nearly always been there, so its rule is worth trying. */
+	if (!blob || (blob->replaces_another && !lifetime_holds(&blob->lifetime, frame.time)) ||
+	    !find_original_pc(blob, &frame)) {
 		name_as_unknown(step);
 		return;
 	}

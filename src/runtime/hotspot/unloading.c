@@ -5,34 +5,46 @@
 
 enum {
 	FIRST_MARKING = 2, /* the value of CodeCache::_gc_epoch before any collection */
+	COUNTER_WORDS = 8, /* of a PerfCounter */
 
-	/* In a PerfCounter, up to Java 19: */
-	COUNTER_NAME = 8,
-	COUNTER_VALUE = 32,
+	/* In a PerfDataEntry, whose form jstat relies on: */
+	ENTRY_NAME_OFFSET = 4,
+	ENTRY_DATA_OFFSET = 16,
 };
 
 #define UNLOADED_CLASSES "java.cls.unloadedClasses"
+
+/* A PerfCounter points to its entry and, in the next word, to the value inside that entry. */
+static uint64_t find_value(struct process_memory *memory, uint64_t counter)
+{
+	char name[sizeof UNLOADED_CLASSES];
+
+	for (uint64_t at = counter; at < counter + COUNTER_WORDS * WORD; at += WORD) {
+		uint64_t entry = memory_u64(memory, at), value = memory_u64(memory, at + WORD);
+
+		if (value > entry &&
+		    value - entry == memory_u32(memory, entry + ENTRY_DATA_OFFSET) &&
+		    memory_string(memory, entry + memory_u32(memory, entry + ENTRY_NAME_OFFSET),
+				  name, sizeof name) &&
+		    text_equal(name, UNLOADED_CLASSES))
+			return value;
+	}
+	return 0;
+}
 
 bool unloading_find_counters(struct jvm *jvm)
 {
 	static const char *const names[] = { UNLOADING_SYMBOLS };
 	const struct vm_target *target = jvm->base.target;
-	struct process_memory *memory = jvm->memory;
 	uint64_t classes_at = vm_symbol(target, names[3]);
-	char name[sizeof UNLOADED_CLASSES];
+	uint64_t classes = classes_at ? memory_u64(jvm->memory, classes_at) : 0;
 
 	jvm->counters.markings = vm_symbol(target, names[0]);
 	jvm->counters.sweeps = vm_symbol(target, names[1]);
-	if (jvm->counters.markings || !classes_at)
-		return true;
-	jvm->counters.unloadings = vm_symbol(target, names[2]);
-	uint64_t counter = memory_u64(memory, classes_at);
-
-	if (memory_string(memory, memory_u64(memory, counter + COUNTER_NAME), name, sizeof name) &&
-	    text_equal(name, UNLOADED_CLASSES))
-		jvm->counters.classes = memory_u64(memory, counter + COUNTER_VALUE);
-	memory->failed = false;
-	return counter;
+	jvm->counters.unloadings = jvm->counters.markings ? 0 : vm_symbol(target, names[2]);
+	jvm->counters.classes = classes ? find_value(jvm->memory, classes) : 0;
+	jvm->memory->failed = false;
+	return classes || !classes_at;
 }
 
 static uint32_t count_at(struct jvm *jvm, uint64_t address, size_t size)
@@ -60,35 +72,48 @@ static uint64_t hash_all_changes(struct jvm *jvm)
 	return hash;
 }
 
-/* It is 0 for as long as nothing can have been freed. */
-static uint64_t read_counter(struct jvm *jvm)
+/* Each is 0 for as long as nothing can have been freed. */
+struct counts {
+	uint64_t all, classes;
+};
+
+static struct counts read_counts(struct jvm *jvm)
 {
-	if (!unloading_is_counted(jvm))
-		return hash_all_changes(jvm) | 1;
+	if (!unloading_is_counted(jvm)) {
+		uint64_t changes = hash_all_changes(jvm) | 1;
+
+		return (struct counts){ changes, changes };
+	}
 	uint64_t markings = count_at(jvm, jvm->counters.markings, sizeof(uint32_t)),
 		 sweeps = count_at(jvm, jvm->counters.sweeps, sizeof(uint32_t)),
 		 classes = count_at(jvm, jvm->counters.classes, sizeof(uint32_t)),
 		 unloadings = count_at(jvm, jvm->counters.unloadings, sizeof(uint8_t));
 
 	if (markings <= FIRST_MARKING && !sweeps && !classes)
-		return 0;
-	return hash_mix(hash_mix(markings << 32 | sweeps, classes), unloadings) | 1;
+		return (struct counts){ 0 };
+	uint64_t all = hash_mix(hash_mix(markings << 32 | sweeps, classes), unloadings) | 1;
+
+	return (struct counts){ all, jvm->counters.classes ? classes : all };
 }
 
 bool unloading_observe(struct jvm *jvm)
 {
-	uint64_t before = clock_now(), counter = read_counter(jvm);
+	uint64_t before = clock_now();
+	struct counts counts = read_counts(jvm);
 
 	if (jvm->memory->failed)
 		return false;
-	epoch_observe(&jvm->epoch, counter, before, counter ? clock_now() : 0);
+	uint64_t after = clock_now();
+
+	epoch_observe(&jvm->epoch, counts.all, before, counts.all ? after : 0);
+	epoch_observe(&jvm->class_epoch, counts.classes, before, counts.classes ? after : 0);
 	memory_refresh(jvm->memory);
 	return true;
 }
 
 bool unloading_confirm(struct jvm *jvm)
 {
-	if (read_counter(jvm) == jvm->epoch.counter)
+	if (read_counts(jvm).all == jvm->epoch.counter)
 		return !jvm->memory->failed;
 	unloading_observe(jvm);
 	return false;

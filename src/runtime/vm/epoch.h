@@ -6,7 +6,7 @@
  * counted another collection. An epoch is a time in which that counter is seen to stay the same.
  * Whatever a sample of the present epoch refers to is still there, so it can be read, and it can be
  * cached until the epoch ends. A sample from before the epoch needs an object that was seen both
- * before it and after it.
+ * before it and after it, with an identity that no other object ever has.
  *
  * A reader keeps a lifetime with each object that it caches, and uses it like this:
  *
