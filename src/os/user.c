@@ -1,5 +1,6 @@
 #include "os/user.h"
 
+#include <errno.h>
 #include <grp.h>
 #include <pwd.h>
 #include <sys/fsuid.h>
@@ -57,6 +58,37 @@ void rights_regain(struct own_rights *own)
 		set_thread_groups(own->groups.count, own->groups.items);
 	}
 	vec_free(&own->groups);
+}
+
+/* The C library's functions for this would change every thread too. */
+static void set_thread_identity(struct user_id user)
+{
+#ifdef SYS_setresuid32
+	syscall(SYS_setresgid32, -1, user.gid, -1);
+	syscall(SYS_setresuid32, -1, user.uid, -1);
+#else
+	syscall(SYS_setresgid, -1, user.gid, -1);
+	syscall(SYS_setresuid, -1, user.uid, -1);
+#endif
+}
+
+void identity_assume(struct own_identity *own, struct user_id user)
+{
+	*own = (struct own_identity){ getuid() == 0 && geteuid() == 0 && user.uid, getegid() };
+	if (own->given_up)
+		set_thread_identity(user);
+}
+
+void identity_restore(struct own_identity *own)
+{
+	int problem = errno;
+
+	/* The user comes first, as only root may be able to set the group. */
+	if (own->given_up) {
+		set_thread_identity((struct user_id){ 0, (gid_t)-1 });
+		set_thread_identity((struct user_id){ 0, own->gid });
+	}
+	errno = problem;
 }
 
 char *user_name(uid_t uid)
