@@ -50,6 +50,26 @@ static struct dso *dso_for_vdso(struct dso_set *set, const struct mapping *map,
 	return dso_for_file(set, VDSO_NAME, &identity, user);
 }
 
+/*
+ * A JIT that maps its code twice keeps it in a memfd. One that can be opened shows by its contents
+ * whether it is a program instead, but a recording's cannot, and .NET's goes with its process.
+ */
+static bool is_double_mapping(const struct dso_set *set, const char *path,
+			      const struct file_identity *identity)
+{
+	return text_equal(path, "/memfd:doublemapper") ||
+	       (text_after(path, "/memfd:") && !provider_is_live(set->provider) &&
+		!identity->build_id.size);
+}
+
+static struct dso *dso_for_plain_memory(struct dso_set *set, const char *path)
+{
+	struct dso *dso = dso_for_name(set, path);
+
+	dso->is_plain_memory = true;
+	return dso;
+}
+
 struct dso *dso_for_map(struct dso_set *set, const struct mapping *map,
 			const struct file_user *user)
 {
@@ -61,6 +81,8 @@ struct dso *dso_for_map(struct dso_set *set, const struct mapping *map,
 		length -= strlen(DELETED_SUFFIX);
 	auto_free char *path = xstrndup(map->path, length);
 
+	if (is_double_mapping(set, path, &map->identity))
+		return dso_for_plain_memory(set, path);
 	return *path == '/' ? dso_for_file(set, path, &map->identity, user)
 			    : dso_for_name(set, path);
 }
