@@ -53,8 +53,7 @@ void dso_set_init(struct dso_set *set, const struct host *host,
 		  const struct symbol_options *options, struct notices *notices,
 		  struct dso_workers workers)
 {
-	*set = (struct dso_set){ host, options, notices, workers,
-				 .may_ask_runtimes = options->jvm_attach };
+	*set = (struct dso_set){ host, options, notices, workers };
 	set->unknown = dso_set_add(set, &unknown_ops, sizeof(struct dso), UNKNOWN_NAME);
 	set->guest = dso_set_add_name(set, "[guest]");
 	dso_set_begin(set, NULL);

@@ -17,7 +17,7 @@ struct dso_workers {
 	struct workers
 		*opener; /* what the taking of records waits for; never queued behind DWARF */
 	struct workers *loader;  /* symbols, DWARF and source files */
-	struct workers *fetcher; /* servers and JVMs, which must not hold up local files */
+	struct workers *fetcher; /* servers and runtimes, which must not hold up local files */
 };
 
 struct dso_set {
@@ -28,7 +28,7 @@ struct dso_set {
 	struct file_provider *provider; /* for new DSOs */
 	const char *const *sought;      /* see dso_known_symbols(); or NULL */
 	bool unwinding;                 /* load call frame information too */
-	bool may_ask_runtimes;          /* for their names, as --jvm-attach allows */
+	bool may_ask_runtimes;          /* all of them for their names, whatever the options say */
 	bool follows_ksymbols; /* so what kallsyms says of generated code cannot go stale */
 
 	struct u64map by_id;

@@ -132,6 +132,21 @@ int procfs_open_root(const struct host *host, pid_t tid)
 	return open_root(path);
 }
 
+char *procfs_variable(const struct host *host, pid_t tid, const char *name)
+{
+	auto_fclose FILE *environment = file_open("%s/%d/environ", host->proc, tid);
+	auto_free char *entry = NULL;
+	size_t capacity = 0;
+
+	while (environment && getdelim(&entry, &capacity, '\0', environment) > 0) {
+		const char *rest = text_after(entry, name);
+
+		if (rest && *rest == '=')
+			return xstrdup(rest + 1);
+	}
+	return NULL;
+}
+
 size_t procfs_read_memory(const struct host *host, pid_t tid, uint64_t address, void *bytes,
 			  size_t size)
 {
@@ -157,6 +172,7 @@ bool procfs_parse_maps_line(char *line, struct maps_line *map)
 		return false;
 	map->readable = at[0] == 'r';
 	map->executable = at[2] == 'x';
+	map->shared = at[3] == 's';
 	at += 5;
 	if (!hex_then(&at, &map->offset, ' ') || !hex_then(&at, &major, ':') ||
 	    !hex_then(&at, &minor, ' '))

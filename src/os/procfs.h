@@ -1,8 +1,8 @@
 /*
  * What /proc says about one task. Every call fails quietly for a task that has gone.
  *
- * A task's status, name, root and list of threads can always be read. Its stat, maps, cmdline and
- * mem files need locks that the task may hold for ever, so only jobs read those.
+ * A task's status, name, root and list of threads can always be read. Its stat, maps, cmdline,
+ * environ and mem files need locks that the task may hold for ever, so only jobs read those.
  */
 #pragma once
 
@@ -50,13 +50,16 @@ bool procfs_is_nested(const struct host *host);
 /* The task's root directory, as from open_root(). */
 int procfs_open_root(const struct host *host, pid_t tid);
 
+/* A variable of the environment that the task's program started with, or NULL. Free it. */
+char *procfs_variable(const struct host *host, pid_t tid, const char *name);
+
 /* Returns how many bytes could be read. It does not stop the task. */
 size_t procfs_read_memory(const struct host *host, pid_t tid, uint64_t address, void *bytes,
 			  size_t size);
 
 struct maps_line {
 	uint64_t start, end, offset, device, inode;
-	bool readable, executable;
+	bool readable, executable, shared;
 	const char *path; /* within the line; "" for anonymous memory */
 };
 

@@ -61,6 +61,11 @@ static void take_late_step(struct job *job)
 		announcements_poll_aside(generated);
 }
 
+static bool is_being_rewritten(const struct generated *generated)
+{
+	return generated->asking && generated->runtime->map_is_snapshot;
+}
+
 /* NULL if there is nothing to poll, or if this is no time for it. */
 static struct poll_job *plan_step(struct generated *generated)
 {
@@ -71,17 +76,20 @@ static struct poll_job *plan_step(struct generated *generated)
 		  &generated->base },
 		set->host,
 		generated->origin,
-		generated->runtime->ask_for_map,
+		generated->runtime->map_is_snapshot,
 		generated->files,
 	};
 
-	if (generated->polling || generated->asking || jit_files_are_done(&generated->files) ||
+	if (generated->polling || is_being_rewritten(generated) ||
+	    jit_files_are_done(&generated->files) ||
 	    !workers_accept(set->workers.opener, plan.base.job.resource))
 		return NULL;
 	struct poll_job *job = dso_job_create(&plan.base, sizeof plan);
 
 	job->files.tid = generated->tid;
 	job->files.starts_map_anew = generated->runtime->starts_map_anew;
+	job->files.map_is_complete = generated->runtime->map_is_complete;
+	job->files.map_directory = generated->runtime->map_directory;
 	job->files.dump_path = generated->dump_path;
 	auto_free char *file =
 		xasprintf("root%s", *job->files.map_path ? job->files.map_path : "/tmp");
@@ -108,7 +116,7 @@ bool announcements_poll(struct generated *generated)
 		if (!take_step(job) && is_new)
 			return true;
 	}
-	return generated->asking || jit_files_are_done(&generated->files);
+	return is_being_rewritten(generated) || jit_files_are_done(&generated->files);
 }
 
 void announcements_poll_aside(struct generated *generated)
@@ -148,8 +156,10 @@ static void take_answer(struct job *base)
 	struct generated *generated = as_generated(job->base.dso);
 
 	generated->asking = false;
-	generated->refused = !job->written;
+	generated->is_done_asking = !job->written || !job->runtime->map_is_snapshot;
 	generated->answered_at = clock_now();
+	if (generated->code.incomplete_until)
+		generated->code.incomplete_until = generated->answered_at;
 	generated->base.set->names_version++;
 	if (job->written)
 		announcements_poll_aside(generated);
@@ -159,13 +169,21 @@ static void take_answer(struct job *base)
 	dso_job_free(&job->base);
 }
 
+bool announcements_may_ask(const struct generated *generated)
+{
+	const struct dso_set *set = generated->base.set;
+
+	return generated->runtime->ask_for_map &&
+	       (set->may_ask_runtimes || generated->runtime->is_asked(set->options));
+}
+
 void announcements_ask(struct generated *generated, uint64_t interval)
 {
 	struct dso_set *set = generated->base.set;
 
-	if (!set->may_ask_runtimes || !generated->runtime->ask_for_map ||
-	    !generated->files.start_time || generated->polling || generated->asking ||
-	    generated->refused || generated->was_replaced ||
+	if (!announcements_may_ask(generated) || !generated->files.start_time ||
+	    generated->polling || generated->asking || generated->is_done_asking ||
+	    generated->was_replaced ||
 	    (generated->answered_at && clock_now() <= generated->answered_at + interval) ||
 	    !workers_accept(set->workers.fetcher, 0))
 		return;
@@ -174,5 +192,7 @@ void announcements_ask(struct generated *generated, uint64_t interval)
 			       generated->files };
 
 	generated->asking = true;
+	if (!generated->code.additions)
+		generated->code.incomplete_until = FOREVER;
 	workers_submit(set->workers.fetcher, dso_job_create(&job.base, sizeof job));
 }

@@ -15,5 +15,8 @@ bool announcements_poll(struct generated *generated);
 /* Starts a poll, and does not wait. */
 void announcements_poll_aside(struct generated *generated);
 
+/* Whether its runtime can be asked for its map, and the user has allowed that. */
+bool announcements_may_ask(const struct generated *generated);
+
 /* Starts asking the runtime for its map, if that is allowed and the last answer is that old. */
 void announcements_ask(struct generated *generated, uint64_t interval);

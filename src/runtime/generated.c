@@ -187,7 +187,7 @@ static char *advise(const struct dso *dso)
 		return xasprintf(
 			_("Generated code in %s (%d) has no names. They come from /tmp/perf-%d.map, on the machine that was recorded."),
 			generated->comm, pid, pid);
-	if (generated->runtime->ask_for_map && dso->set->may_ask_runtimes)
+	if (announcements_may_ask(generated))
 		return NULL; /* a failure has its own notice */
 	return xasprintf(_("Generated code in %s (%d) has no names. %s"), generated->comm, pid,
 			 _(generated->runtime->remedy));
@@ -262,12 +262,28 @@ struct dso *generated_create(struct dso_set *set, pid_t pid, const char *comm, u
 bool generated_is_announced(struct code code)
 {
 	return code.dso->ops == &generated_ops && sampled_offset_has_function(code.offset) &&
-	       !as_generated(code.dso)->runtime->ask_for_map;
+	       !as_generated(code.dso)->runtime->map_is_snapshot;
 }
 
 const struct runtime *generated_runtime(const struct dso *dso)
 {
 	return dso->ops == &generated_ops ? as_generated(dso)->runtime : NULL;
+}
+
+bool generated_omits_links(const struct dso *dso)
+{
+	return dso->ops == &generated_ops && as_generated(dso)->runtime->omits_links;
+}
+
+enum tier generated_tier(struct code code)
+{
+	struct sampled_function function;
+	uint64_t address;
+
+	return code.dso->ops == &generated_ops && find_function(as_generated(code.dso), code.offset,
+								&function, &address)
+		       ? function.tier
+		       : TIER_UNKNOWN;
 }
 
 void generated_note_exec(struct dso *dso, uint64_t time)
@@ -293,6 +309,7 @@ void generated_set_runtime(struct dso *dso, const struct runtime *runtime)
 		log_info("process %d (%s) runs %s", generated->files.pid, generated->comm,
 			 runtime->name);
 	generated->runtime = runtime;
+	generated->code.read_label = runtime->read_label;
 }
 
 bool is_jitdump_path(const char *path)

@@ -24,7 +24,7 @@ struct generated {
 	bool polling;         /* a job has a copy of `files` */
 	struct job *aside;    /* that job, if no sample has waited for it; or NULL */
 	bool asking;          /* the runtime, for its map */
-	bool refused;         /* so it is not asked again */
+	bool is_done_asking;  /* it has refused, or now keeps its map up to date */
 	uint64_t answered_at; /* or 0 */
 };
 

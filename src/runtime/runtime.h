@@ -9,7 +9,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "debuginfo/symbol_options.h"
 #include "dso/dso.h"
+#include "runtime/jit/jit_code.h"
 
 #include <stdatomic.h>
 
@@ -32,11 +34,26 @@ struct runtime {
 	const char *name_prefix;
 	/* It empties its perf map before it first writes to it. */
 	bool starts_map_anew;
+	/* It writes its whole map when it is asked, and adds nothing to it in between. */
+	bool map_is_snapshot;
+	/* Its map has all that it compiles, while its jitdump file may break off. */
+	bool map_is_complete;
+	/* Where in its root a process writes its map, or NULL for /tmp. It runs in a job. Free it.
+	 */
+	char *(*map_directory)(const struct host *host, pid_t pid);
+	/* What the text of an announcement says. Without it, that is only a name. */
+	jit_label_reader *read_label;
+	/* Some of its functions make calls without linking a frame, so their callers can be missed.
+	 */
+	bool omits_links;
 	/* How to find the caller of a function, which is NULL if it has not been announced. */
 	enum frame_convention (*frame_convention)(const struct code_name *function, bool is_return);
+	/* Whether the options permit ask_for_map(). */
+	bool (*is_asked)(const struct symbol_options *options);
 	/*
-	 * Has a running process write its whole perf map anew. It runs in a job, may block for some
-	 * seconds, and is called only with the user's permission.
+	 * Has a running process write its whole perf map. It runs in a job, may block for some
+	 * seconds, and is called only with the user's permission: once, unless the map is a
+	 * snapshot.
 	 */
 	bool (*ask_for_map)(const struct host *host, pid_t pid, const atomic_bool *cancelled,
 			    struct error *error);

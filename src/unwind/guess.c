@@ -1,5 +1,7 @@
 #include "unwind/guess.h"
 
+#include "runtime/generated.h"
+
 enum {
 	MAX_GUESSED_DISTANCE = 16 * KIB,
 	SLOTS_SEARCHED = 32,
@@ -52,6 +54,13 @@ struct rule guess_rule(const struct walk *walk, struct frame *frame)
 	uint64_t at = walk->registers.values[abi->sp], fp = walk->registers.values[abi->fp],
 		 address;
 
+	/* Only on x86-64 does a runtime leave a caller unlinked, with its frame aligned for calls.
+	 */
+	bool may_be_unlinked_caller =
+		frame->is_return && !abi->lr && generated_omits_links(frame->code.dso);
+
+	if (may_be_unlinked_caller && walk->on_chain)
+		return rule_for_phase(FRAME_UNKNOWN, abi);
 	if (abi->lr && !walk->on_chain)
 		return guess_by_link(walk, frame);
 	for (size_t slot = 0; !walk->on_chain && slot < SLOTS_SEARCHED && at != fp;
@@ -74,7 +83,9 @@ struct rule guess_rule(const struct walk *walk, struct frame *frame)
 		bool may_lead_here = dso_code_kind(caller.dso) == CODE_JIT ||
 				     (!slot && site->arrival == ARRIVAL_INDIRECT_CALL);
 
-		if (!links || (!frame->is_return && may_lead_here))
+		bool may_end_frame = !frame->is_return || (may_be_unlinked_caller && slot % 2);
+
+		if (!links || (may_end_frame && may_lead_here))
 			return rule_for_phase(FRAME_UNKNOWN, abi);
 	}
 	frame->guessed = true;

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "runtime/generated.h"
 #include "unwind/trace.h"
 
 enum {
@@ -239,6 +240,23 @@ static bool analyse_file(struct sites *sites, struct code code, const struct abi
 	return dso_is_complete(code.dso);
 }
 
+/* Where small functions do not link their frames, a pattern in the prologue is not enough. */
+static struct rule rule_for_announced(struct sites *sites, struct code code, bool is_return,
+				      const struct abi *abi)
+{
+	struct instructions instructions = { &sites->code, code.dso };
+	struct effect effect;
+
+	if (!generated_omits_links(code.dso))
+		return infer_rule(sites, code, is_return, abi);
+	struct trace_goal goal = { code.offset, is_return, function_around(code) };
+
+	if (abi != arch.native || !goal.function.size ||
+	    !instruction_at(&instructions, goal.function.start, &effect))
+		return (struct rule){ .kind = RULE_GUESS };
+	return trace_generated_rule(&instructions, goal);
+}
+
 /* For generated code that has not been announced, where only its runtime's convention is known. */
 static struct rule rule_for_convention(enum frame_convention convention, const struct abi *abi)
 {
@@ -267,7 +285,7 @@ const struct site *sites_analyse(struct sites *sites, const struct site_key *key
 	if (convention == FRAMES_BY_TABLES)
 		is_final = analyse_file(sites, code, abi, site);
 	else
-		site->rule = is_final ? infer_rule(sites, code, site_is_return(key), abi)
+		site->rule = is_final ? rule_for_announced(sites, code, site_is_return(key), abi)
 				      : rule_for_convention(convention, abi);
 	return is_final ? remember(&sites->known, site) : site;
 }

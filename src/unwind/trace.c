@@ -285,6 +285,13 @@ struct rule trace_rule(struct instructions *code, struct trace_goal goal)
 	return from_entry;
 }
 
+struct rule trace_generated_rule(struct instructions *code, struct trace_goal goal)
+{
+	struct rule rule = trace_rule(code, goal);
+
+	return rule.kind && rule.fp.base != BASE_LOST ? rule : trace_onwards(code, goal).rule;
+}
+
 struct rule trace_stack_switch(struct instructions *code, struct trace_goal goal)
 {
 	CLEANUP(paths_deinit) struct paths paths;

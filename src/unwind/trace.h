@@ -24,6 +24,13 @@ struct trace_goal {
 struct rule trace_rule(struct instructions *code, struct trace_goal goal);
 
 /*
+ * The same for a generated function whose extent is known, but which may be entered in other ways
+ * than by a call: as an exception's handler, or to take over a frame. Its entry counts only if
+ * the path from there has kept the caller's frame pointer.
+ */
+struct rule trace_generated_rule(struct instructions *code, struct trace_goal goal);
+
+/*
  * For a function that switches stacks, and whose entry is certain. Past the switch, it is
  * RULE_BORROWS_FRAME if the frame pointer is still that of the caller.
  */

@@ -18,6 +18,11 @@ static enum frame_convention frame_convention(const struct code_name *function, 
 	return text_equal(function->name, INTERPRETER) ? FRAMES_LINKED : FRAMES_BY_PROLOGUE;
 }
 
+static bool is_asked(const struct symbol_options *options)
+{
+	return options->jvm_attach;
+}
+
 const struct runtime hotspot_runtime = {
 	.name = "HotSpot",
 	.symbols = { "gHotSpotVMStructs" },
@@ -26,7 +31,9 @@ const struct runtime hotspot_runtime = {
 	.reader = &hotspot_reader,
 	.name_prefix = INTERPRETER,
 	.frame_convention = frame_convention,
+	.is_asked = is_asked,
 	.ask_for_map = jvm_write_map,
 	.refusal = N_("The JVM %d gave no method names: %s."),
 	.starts_map_anew = true,
+	.map_is_snapshot = true,
 };

@@ -11,6 +11,8 @@ enum {
 	LEAST_PRUNED = 4096, /* entries */
 };
 
+_Static_assert(TIERS <= 8, "a function has three bits for its tier");
+
 /* What a pruning has found out about a function. */
 enum {
 	VISIBLE = 1, /* some of it has not been replaced */
@@ -49,6 +51,23 @@ static struct jit_function *newest_overlapping(const struct jit_code *code, uint
 	return NULL;
 }
 
+static bool is_valid_extent(uint64_t start, uint64_t size)
+{
+	return size && size <= MAX_JIT_FUNCTION && start + size >= start;
+}
+
+bool jit_code_overlaps(const struct jit_code *code, uint64_t start, uint64_t size)
+{
+	struct jit_function function = { start, (uint32_t)size };
+
+	if (!is_valid_extent(start, size))
+		return false;
+	for (uint64_t block = start >> BLOCK_BITS; block <= last_block(&function); block++)
+		if (newest_overlapping(code, block, &function))
+			return true;
+	return false;
+}
+
 /* Whether the table has the same function, and nothing has replaced any part of that. */
 static bool is_present(const struct jit_code *code, const struct jit_function *function)
 {
@@ -63,15 +82,29 @@ static bool is_present(const struct jit_code *code, const struct jit_function *f
 	return true;
 }
 
+static void take_label(struct jit_code *code, const char *text, struct jit_function *function)
+{
+	if (!code->read_label) {
+		function->name = strpool_intern(&code->names, text);
+		return;
+	}
+	struct jit_label label = code->read_label(text);
+	auto_free char *name = xstrndup(text, label.name_length);
+
+	function->name = strpool_intern(&code->names, name);
+	function->tier = label.tier;
+	function->is_transient = label.is_transient;
+}
+
 void jit_code_add(struct jit_code *code, uint64_t start, uint64_t size, const char *name,
 		  uint64_t after, uint64_t by)
 {
 	code->has_overflowed |= code->entries.count > 2 * MAX_JIT_ENTRIES;
-	if (code->has_overflowed || !size || size > MAX_JIT_FUNCTION || start + size < start ||
-	    !*name)
+	if (code->has_overflowed || !is_valid_extent(start, size) || !*name)
 		return;
-	struct jit_function function = { start, (uint32_t)size, strpool_intern(&code->names, name),
-					 after, by };
+	struct jit_function function = { start, (uint32_t)size, .after = after, .by = by };
+
+	take_label(code, name, &function);
 
 	/* A JVM writes its whole map anew each time. */
 	if (is_present(code, &function)) {
@@ -108,12 +141,18 @@ uint32_t jit_code_find_during(const struct jit_code *code, uint64_t address, uin
 		if (function->after <= to && perhaps &&
 		    jit_code_function(code, perhaps)->name != function->name)
 			return JIT_AMBIGUOUS;
+		if (function->is_transient && function->after <= to &&
+		    from <= code->incomplete_until)
+			return JIT_AMBIGUOUS;
 		if (function->by <= from)
 			return lacks_older ? JIT_AMBIGUOUS : number;
 		*(function->after > to ? &later : &perhaps) = number;
 		lacks_older |= function->hides_older;
 	}
-	return lacks_older || code->has_forgotten ? JIT_AMBIGUOUS : perhaps ? perhaps : later;
+	if (lacks_older || code->has_forgotten ||
+	    (!perhaps && later && jit_code_function(code, later)->is_transient))
+		return JIT_AMBIGUOUS;
+	return perhaps ? perhaps : later;
 }
 
 bool jit_code_should_prune(const struct jit_code *code)
@@ -215,7 +254,9 @@ void jit_code_prune(struct jit_code *code, uint64_t time)
 		find_hiding(code, findings);
 	}
 	struct jit_code kept = { .additions = code->additions,
-				 .has_forgotten = code->has_forgotten || code->has_overflowed };
+				 .has_forgotten = code->has_forgotten || code->has_overflowed,
+				 .read_label = code->read_label,
+				 .incomplete_until = code->incomplete_until };
 
 	for (uint32_t number = 1; number <= code->functions.count; number++) {
 		struct jit_function function = *jit_code_function(code, number);

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "api/language.h"
 #include "base/strpool.h"
 #include "base/u64map.h"
 
@@ -16,6 +17,15 @@ enum {
 
 #define MAX_JIT_FUNCTION ((size_t)1 << JIT_SIZE_BITS)
 
+/* What the text of an announcement says. */
+struct jit_label {
+	size_t name_length; /* the rest is no part of the name */
+	enum tier tier;
+	bool is_transient; /* such code is often freed, and other code put in its place */
+};
+
+typedef struct jit_label jit_label_reader(const char *text);
+
 struct jit_function {
 	uint64_t start;
 	uint32_t size, name;
@@ -23,7 +33,8 @@ struct jit_function {
 	uint64_t after, by;
 	uint64_t withdrawn_after; /* its announcement was gone after this time; or 0 */
 	uint64_t dumped_at;       /* where its code is in the jitdump file, or 0 */
-	uint64_t number : 63;     /* for the table's user: not 0 once it has been sampled */
+	uint64_t number : 59;     /* for the table's user: not 0 once it has been sampled */
+	uint64_t tier : 3, is_transient : 1;
 	uint64_t hides_older : 1; /* another was at some of its addresses, and has been dropped */
 };
 
@@ -42,6 +53,11 @@ struct jit_code {
 	bool has_forgotten; /* functions that may still be there */
 	/* It has missed an announcement, and must be pruned before it is used. */
 	bool has_overflowed;
+
+	/* The rest is for the table's user to set. */
+	jit_label_reader *read_label; /* or NULL */
+	/* Until this time, transient functions may have come and gone unannounced. */
+	uint64_t incomplete_until;
 };
 
 #define JIT_AMBIGUOUS UINT32_MAX
@@ -49,13 +65,16 @@ struct jit_code {
 void jit_code_add(struct jit_code *code, uint64_t start, uint64_t size, const char *name,
 		  uint64_t after, uint64_t by);
 
+/* Whether it has any function, past or present, at one of these addresses. */
+bool jit_code_overlaps(const struct jit_code *code, uint64_t start, uint64_t size);
+
 /* Says that no function is sure to be there after that time, unless it is added again. */
 void jit_code_withdraw_all(struct jit_code *code, uint64_t after);
 
 /*
  * The function that was at the address between those times, or else the first one announced there
  * later. 0 if there is none. JIT_AMBIGUOUS if another may have replaced it in between, if it was
- * withdrawn, or if the answer may have been dropped.
+ * withdrawn, if the answer may have been dropped, or if it is transient and may have come later.
  */
 uint32_t jit_code_find_during(const struct jit_code *code, uint64_t address, uint64_t from,
 			      uint64_t to);

@@ -223,8 +223,11 @@ bool jit_process_lives(const struct jit_files *files, const struct host *host)
 
 static void meet_process(struct jit_files *files, const struct host *host, int root)
 {
-	snprintf(files->map_path, sizeof files->map_path, "/tmp/perf-%d.map",
-		 files->status.inner_pid);
+	auto_free char *directory =
+		files->map_directory ? files->map_directory(host, files->pid) : NULL;
+
+	snprintf(files->map_path, sizeof files->map_path, "%s/perf-%d.map",
+		 directory ? directory : "/tmp", files->status.inner_pid);
 	files->start_time = procfs_start_time(host, files->pid);
 	files->earliest_boot_time = host_boot_time(host);
 	files->clock_offset = clock_offset(host);
@@ -377,9 +380,11 @@ bool jit_files_parse(struct jit_files *files, struct jit_code *code, struct noti
 	for (enum jit_file_kind kind = 0; kind < JIT_FILE_KINDS; kind++) {
 		struct jit_file *file = &files->files[kind];
 
-		if (file->was_rewritten && kind == JIT_MAP && !files->files[JIT_DUMP].done)
+		if (file->was_rewritten && kind == JIT_MAP &&
+		    (files->map_is_complete || !files->files[JIT_DUMP].done))
 			jit_code_withdraw_all(code, files->polled_at);
 		file->has_more = file->was_rewritten = false;
+		file->piece.only_fills_gaps = files->map_is_complete && files->files[JIT_MAP].done;
 		if (file->piece.bytes)
 			parse_piece(file, kind, code);
 		free(file->piece.bytes);

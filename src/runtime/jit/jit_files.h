@@ -41,10 +41,12 @@ struct jit_file {
 /* Start with { .pid = pid, .tid = pid }. */
 struct jit_files {
 	pid_t pid, tid;         /* the latter of any thread that was seen alive */
-	char map_path[32];      /* in the process's root; "" until it has been seen alive */
+	char map_path[256];     /* in the process's root; "" until it has been seen alive */
 	const char *dump_path;  /* likewise, borrowed; or NULL */
 	uint64_t program_since; /* the record time of its fork or exec; or 0 */
 	bool starts_map_anew;   /* its runtime never appends to an old map */
+	bool map_is_complete;   /* so the jitdump file, which may break off, only adds to it */
+	char *(*map_directory)(const struct host *host, pid_t pid); /* as a runtime's; or NULL */
 	struct jit_file files[JIT_FILE_KINDS];
 	uint64_t begun_at,
 		polled_at; /* when the present poll began, and the last one that has ended */

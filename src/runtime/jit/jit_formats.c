@@ -74,6 +74,8 @@ static bool parse_dump_record(struct jit_code *code, const struct jit_piece *pie
 		name = strpool_text(&code->names, jit_code_function(code, moved)->name);
 	if (in.failed)
 		return false;
+	if (piece->only_fills_gaps && jit_code_overlaps(code, start, size))
+		return true;
 	size_t count = code->functions.count;
 
 	jit_code_add(code, start, size, name, timed ? time : piece->after,

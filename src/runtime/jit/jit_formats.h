@@ -20,6 +20,7 @@ struct jit_piece {
 	uint64_t after, by;     /* when it was written */
 	uint64_t end_after;     /* a closer bound for its last byte, or 0 */
 	struct jit_doubt doubt; /* such lines are passed over */
+	bool only_fills_gaps;   /* so are a jitdump file's functions where one is known already */
 };
 
 /* perf-PID.map: lines of "START SIZE name". */

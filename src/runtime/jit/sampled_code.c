@@ -29,9 +29,12 @@ static uint64_t number_in(uint64_t offset)
 static struct sampled_function describe(const struct jit_code *code,
 					const struct jit_function *function)
 {
-	return (struct sampled_function){ function->start, function->size, function->dumped_at,
+	return (struct sampled_function){ function->start,
+					  function->size,
+					  function->dumped_at,
 					  function->number,
-					  strpool_text(&code->names, function->name) };
+					  strpool_text(&code->names, function->name),
+					  function->tier };
 }
 
 static size_t bytes_of(const struct sampled_function *function)

@@ -17,6 +17,7 @@ struct sampled_function {
 	uint64_t dumped_at;
 	uint64_t number;
 	const char *name;
+	enum tier tier;
 };
 
 /* All zeros is an empty one. */
