@@ -73,11 +73,13 @@ static inline struct thread *known_thread(struct model *model, const struct reco
 	return thread;
 }
 
-void model_prepare_target(struct model *model, pid_t pid, pid_t tid)
+bool model_prepare_target(struct model *model, pid_t pid, pid_t tid)
 {
-	struct record task = { .pid = pid, .tid = tid, .time = model->start_time };
+	const struct thread *thread =
+		known_thread(model, &(struct record){ .pid = pid, .tid = tid }, true);
 
-	process_open_vm_early(&model->machine, known_thread(model, &task, true));
+	process_open_vm_early(&model->machine, thread);
+	return thread->process->vm;
 }
 
 static const char *cgroup_path(struct model *model, uint64_t id)

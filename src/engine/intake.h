@@ -9,8 +9,8 @@ void model_take(void *context, const struct record *record);
 /* All records up to this record time have been taken. */
 void model_advance(struct model *model, uint64_t time);
 
-/* Looks up a task that is known to be a target, and opens its runtime, before its first sample. */
-void model_prepare_target(struct model *model, pid_t pid, pid_t tid);
+/* Looks up a target before its first sample, and opens its runtime. Returns whether it has one. */
+bool model_prepare_target(struct model *model, pid_t pid, pid_t tid);
 
 static inline struct record_sink model_sink(struct model *model)
 {

@@ -272,17 +272,21 @@ static void describe_run(struct run_state *run, const struct live *live)
 	snprintf(status->user, sizeof status->user, "%s", user);
 }
 
-static void prepare_targets(struct run_state *run)
+/* Returns whether any has a runtime. A recording must begin before anything is looked up. */
+static bool prepare_targets(struct run_state *run)
 {
 	const struct engine_settings *settings = run->settings;
 	const struct scope *scope = &settings->sampling.scope;
 	struct task_status task;
+	bool has_runtime = false;
 
-	if (scope->from_exec || settings->symbols.no_runtimes)
-		return;
+	if (scope->from_exec || settings->symbols.no_runtimes || settings->record)
+		return false;
 	for (size_t i = 0; i < MIN(scope->ids.count, MOST_PREPARED_TARGETS); i++)
 		if (procfs_status(settings->host, scope->ids.items[i], &task))
-			model_prepare_target(&run->model, task.pid, scope->ids.items[i]);
+			has_runtime |=
+				model_prepare_target(&run->model, task.pid, scope->ids.items[i]);
+	return has_runtime;
 }
 
 bool live_feed_start(struct feed *base, struct error *error)
@@ -291,19 +295,21 @@ bool live_feed_start(struct feed *base, struct error *error)
 	struct run_state *run = feed->run;
 	const struct engine_settings *settings = run->settings;
 	struct model *model = &run->model;
-	uint64_t start = model->start_time = live_start_time(feed->live);
 
-	if (settings->record && !start_recording(run, feed->live, error))
-		return false;
-	describe_run(run, feed->live);
 	model->lookup = (struct proc_lookup){ .process = look_up_process,
 					      .thread = look_up_thread,
 					      .cgroups = look_up_cgroups,
 					      .kernel_code = look_up_kernel_code,
 					      .exit = report_exit,
 					      .context = feed->live };
+	if (prepare_targets(run))
+		live_start_anew(feed->live);
+	uint64_t start = model->start_time = live_start_time(feed->live);
+
+	if (settings->record && !start_recording(run, feed->live, error))
+		return false;
+	describe_run(run, feed->live);
 	model->dsos.follows_ksymbols = live_follows_ksymbols(feed->live);
-	prepare_targets(run);
 	live_describe_kernel(feed->live);
 	if (settings->record)
 		live_finish_scan(feed->live);

@@ -276,6 +276,11 @@ uint64_t live_start_time(const struct live *live)
 	return live->start_time;
 }
 
+void live_start_anew(struct live *live)
+{
+	live->start_time = clock_now();
+}
+
 bool live_follows_ksymbols(const struct live *live)
 {
 	return channel_is_open(&live->channels[KERNEL_CODE]);

@@ -30,6 +30,8 @@ const event_spec_vec *live_events(const struct live *live);
 enum scope_kind live_scope(const struct live *live);
 size_t live_cpu_count(const struct live *live);
 uint64_t live_start_time(const struct live *live);
+/* Before the first live_pump(): moves the start to the present, and drops the samples so far. */
+void live_start_anew(struct live *live);
 
 /* Whether the sink hears of all code that the kernel generates and frees. */
 bool live_follows_ksymbols(const struct live *live);
