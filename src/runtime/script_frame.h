@@ -7,13 +7,20 @@
 #include <stdint.h>
 
 struct script_function {
-	uint64_t hash;    /* of the two strings */
-	const char *name; /* qualified, as its language spells it */
-	const char *file; /* "" if it is unknown */
+	uint64_t hash;     /* of the strings */
+	const char *name;  /* qualified, as its language spells it */
+	const char *file;  /* "" if it is unknown */
+	const char *place; /* what tells it from namesakes in that file, such as "120:3"; or "" */
 };
 
 /* The strings are copied. Release it with free(). */
-struct script_function *script_function_create(const char *name, const char *file);
+struct script_function *script_function_create_at(const char *name, const char *file,
+						  const char *place);
+
+static inline struct script_function *script_function_create(const char *name, const char *file)
+{
+	return script_function_create_at(name, file, "");
+}
 
 enum script_flags {
 	SCRIPT_INLINED = 1, /* into the next frame outwards */
