@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "runtime/hotspot/blob_copy.h"
 #include "runtime/hotspot/unloading.h"
 
 enum {
@@ -127,13 +128,16 @@ static void find_tables(struct jvm *jvm, struct blob *blob)
 	blob->pcs = data + (uint64_t)int_in(jvm, blob, layout->nmethod.pcs_offset);
 	blob->scopes = blob->pcs_end =
 		data + (uint64_t)int_in(jvm, blob, layout->nmethod.scopes_offset);
-	if (layout->blob.mutable_data != ABSENT)
-		blob->metadata = pointer_in(jvm, blob, layout->blob.mutable_data) +
-				 (uint64_t)int_in(jvm, blob, layout->blob.relocation_size);
-	else
+	blob->scopes_end = data + (uint64_t)int_in(jvm, blob, layout->nmethod.immutable_size);
+	if (layout->blob.mutable_data == ABSENT) {
 		blob->metadata =
 			blob->code_end +
 			memory_u16(jvm->memory, blob->start + layout->nmethod.metadata_offset);
+		return;
+	}
+	data = pointer_in(jvm, blob, layout->blob.mutable_data);
+	blob->metadata = data + (uint64_t)int_in(jvm, blob, layout->blob.relocation_size);
+	blob->metadata_end = data + (uint64_t)int_in(jvm, blob, layout->blob.mutable_size);
 }
 
 static void read_method(struct jvm *jvm, struct blob *blob)
@@ -206,7 +210,8 @@ static size_t position_of(const struct jvm *jvm, uint64_t address)
 	return low;
 }
 
-struct blob *blobs_recall(const struct jvm *jvm, uint64_t address)
+/* The blob that was last seen at the address, or NULL. */
+static struct blob *recall(const struct jvm *jvm, uint64_t address)
 {
 	size_t at = position_of(jvm, address);
 
@@ -215,8 +220,10 @@ struct blob *blobs_recall(const struct jvm *jvm, uint64_t address)
 		       : NULL;
 }
 
-static void destroy(struct blob *blob)
+static void destroy(struct jvm *jvm, struct blob *blob)
 {
+	blob_copy_drop(jvm, blob);
+	free(blob->whole_at);
 	u64map_foreach(slot, &blob->sites)
 		free(slot->pointer);
 	u64map_deinit(&blob->sites);
@@ -229,7 +236,7 @@ static struct blob *insert(struct jvm *jvm, const struct blob *blob)
 	size_t first = position_of(jvm, entry.start), end = first;
 
 	for (; end < jvm->blobs.count && jvm->blobs.items[end].start < entry.end; end++)
-		destroy(jvm->blobs.items[end].blob);
+		destroy(jvm, jvm->blobs.items[end].blob);
 	entry.blob->replaces_another = end > first;
 	vec_remove(&jvm->blobs, first, end - first);
 	vec_insert(&jvm->blobs, first, entry);
@@ -245,7 +252,7 @@ static bool is_same(const struct blob *a, const struct blob *b)
 
 struct blob *blobs_find(struct jvm *jvm, uint64_t address, uint64_t time)
 {
-	struct blob *blob = blobs_recall(jvm, address), present;
+	struct blob *blob = recall(jvm, address), present;
 
 	if (blob && !lifetime_needs_check(&blob->lifetime, &jvm->epoch, time))
 		return blob;
@@ -264,6 +271,6 @@ struct blob *blobs_find(struct jvm *jvm, uint64_t address, uint64_t time)
 void blobs_forget(struct jvm *jvm)
 {
 	vec_foreach(entry, &jvm->blobs)
-		destroy(entry->blob);
+		destroy(jvm, entry->blob);
 	vec_free(&jvm->blobs);
 }

@@ -1,6 +1,7 @@
 #include "runtime/hotspot/frame_rule.h"
 
 #include "base/number.h"
+#include "runtime/hotspot/blob_copy.h"
 #include "runtime/hotspot/scopes.h"
 
 enum {
@@ -15,6 +16,11 @@ enum {
 	MOVED_SP = RIP + 1,
 	/* rax, rdx, rcx, rsi, rdi and r8 to r11 */
 	CLOBBERED_BY_CALLS = 0xf37,
+};
+
+enum {
+	SEEN = 1,
+	SEEN_WITH_SAME_SP,
 };
 
 /* One way onwards, with the values as they are at its present instruction. */
@@ -54,6 +60,11 @@ static struct term plus(struct term term, int64_t offset)
 static bool terms_equal(struct term a, struct term b)
 {
 	return a.kind == b.kind && a.base == b.base && a.offset == b.offset;
+}
+
+static bool sp_is_unchanged(const struct path *path)
+{
+	return terms_equal(path->registers[RSP], (struct term){ TERM_SUM, RSP });
 }
 
 static struct term load(const struct path *path, struct term address)
@@ -137,6 +148,13 @@ struct frame_rule frame_rule_by_size(const struct blob *blob)
 	return blob->frame_size ? rule_for_size(&path, blob->frame_size) : (struct frame_rule){ 0 };
 }
 
+bool frame_rule_is_whole(const struct frame_rule *rule, const struct blob *blob)
+{
+	struct term sp = { TERM_SUM, RSP, (int32_t)blob->frame_size };
+
+	return blob->frame_size && terms_equal(rule->sp, sp) && rule->fp.kind == TERM_LOADED;
+}
+
 static bool is_at_safepoint(struct tracer *tracer)
 {
 	struct pc_descriptor *next = &tracer->next_descriptor;
@@ -216,11 +234,11 @@ static bool advance(struct tracer *tracer)
 	struct effect effect;
 
 	if (path->at >= blob->code_end || u64map_get(&tracer->seen, path->at) ||
-	    !memory_read(tracer->jvm->memory, path->at, code,
-			 MIN(sizeof code, blob->code_end - path->at)) ||
+	    !blob_read(tracer->jvm, blob, path->at, code,
+		       MIN(sizeof code, blob->code_end - path->at)) ||
 	    !arch.decode_effect(code, &effect))
 		return false;
-	u64map_set(&tracer->seen, path->at, 1);
+	u64map_set(&tracer->seen, path->at, sp_is_unchanged(path) ? SEEN_WITH_SAME_SP : SEEN);
 	uint64_t target = path->at + (uint64_t)effect.distance;
 	bool stays = target >= blob->code && target < blob->code_end;
 
@@ -248,13 +266,38 @@ static bool advance(struct tracer *tracer)
 	return effect.goes != GOES_NOWHERE;
 }
 
+static bool is_marked_whole(const struct blob *blob, uint64_t address)
+{
+	uint64_t at = address - blob->code;
+
+	return blob->whole_at && blob->whole_at[at / CHAR_BIT] >> at % CHAR_BIT & 1;
+}
+
+/* Later traces then end as soon as they meet this one. */
+static void mark_as_whole(struct jvm *jvm, struct blob *blob, const struct u64map *seen)
+{
+	size_t size = (blob->code_end - blob->code) / CHAR_BIT + 1;
+
+	if (!blob->whole_at) {
+		blob->whole_at = xcalloc(size, 1);
+		jvm->base.bytes += size;
+	}
+	u64map_foreach(slot, seen) {
+		uint64_t at = slot->key - blob->code;
+
+		blob->whole_at[at / CHAR_BIT] |= (slot->value == SEEN_WITH_SAME_SP)
+						 << at % CHAR_BIT;
+	}
+}
+
 static bool has_whole_frame(struct tracer *tracer)
 {
 	const struct blob *blob = tracer->blob;
 	uint64_t at = tracer->path.at;
 
-	return blob->kind == BLOB_METHOD &&
-	       (at == blob->frame_complete || at >= blob->handlers || is_at_safepoint(tracer));
+	return blob->kind == BLOB_METHOD && at < blob->code_end &&
+	       (at == blob->frame_complete || at >= blob->handlers || is_marked_whole(blob, at) ||
+		is_at_safepoint(tracer));
 }
 
 static void follow_paths(struct tracer *tracer)
@@ -264,8 +307,7 @@ static void follow_paths(struct tracer *tracer)
 	bool sp_has_moved = false;
 
 	for (size_t steps = 0; !tracer->jvm->memory->failed; steps++) {
-		sp_has_moved |=
-			!terms_equal(tracer->path.registers[RSP], (struct term){ TERM_SUM, RSP });
+		sp_has_moved |= !sp_is_unchanged(&tracer->path);
 		if (has_whole_frame(tracer))
 			tracer->rule = rule_for_size(&tracer->path, blob->frame_size);
 		else if (steps < (sp_has_moved ? MOST_STUB_STEPS : most) && advance(tracer))
@@ -286,7 +328,7 @@ static bool is_usable(struct term term)
 	return term.kind && term.base != MOVED_SP;
 }
 
-struct frame_rule frame_rule_trace(struct jvm *jvm, const struct blob *blob, uint64_t address,
+struct frame_rule frame_rule_trace(struct jvm *jvm, struct blob *blob, uint64_t address,
 				   bool is_return)
 {
 	auto_free struct tracer *tracer = xmalloc(sizeof *tracer);
@@ -299,9 +341,11 @@ struct frame_rule frame_rule_trace(struct jvm *jvm, const struct blob *blob, uin
 	tracer->descriptor_sought_at = UINT64_MAX;
 	if (arch.decode_effect)
 		follow_paths(tracer);
-	u64map_deinit(&tracer->seen);
 	struct frame_rule rule = tracer->rule;
 
+	if (blob->copy && !jvm->memory->failed && frame_rule_is_whole(&rule, blob))
+		mark_as_whole(jvm, blob, &tracer->seen);
+	u64map_deinit(&tracer->seen);
 	/* Once the deoptimiser has linked a frame of its own, those outside are half written. */
 	if (blob->kind == BLOB_DEOPTIMISER && (rule.sp.base == RBP || !is_return))
 		return (struct frame_rule){ 0 };

@@ -8,7 +8,7 @@
  */
 #pragma once
 
-#include "runtime/hotspot/blobs.h"
+#include "runtime/hotspot/blob.h"
 
 /* A value, in terms of the registers and the stack as they are in the frame. */
 struct term {
@@ -29,8 +29,11 @@ struct frame_rule {
 /* For a frame that is complete, and has the size that its blob states. */
 struct frame_rule frame_rule_by_size(const struct blob *blob);
 
+/* Whether the rule is that one. */
+bool frame_rule_is_whole(const struct frame_rule *rule, const struct blob *blob);
+
 /* With `is_return`, the address follows a call. It reads memory. */
-struct frame_rule frame_rule_trace(struct jvm *jvm, const struct blob *blob, uint64_t address,
+struct frame_rule frame_rule_trace(struct jvm *jvm, struct blob *blob, uint64_t address,
 				   bool is_return);
 
 /* Sets the step's caller. */

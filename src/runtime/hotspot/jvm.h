@@ -55,6 +55,7 @@ struct jvm {
 	VEC(struct named_stub) stubs;
 
 	VEC(struct blob_entry) blobs; /* in order, and none overlaps another */
+	size_t copied_bytes;          /* of those */
 	struct u64map methods;        /* by address */
 	struct u64map functions;      /* by hash */
 };

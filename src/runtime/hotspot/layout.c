@@ -63,6 +63,7 @@ static const struct member members[] = {
 	WANT("CodeBlob", "_code_offset", blob.code_offset),
 	WANT("CodeBlob", "_code_begin", blob.code_start),
 	WANT("CodeBlob", "_mutable_data", blob.mutable_data),
+	WANT("CodeBlob", "_mutable_data_size", blob.mutable_size),
 	WANT("CodeBlob", "_relocation_size", blob.relocation_size),
 
 	NEED("nmethod", "_method", nmethod.method),
@@ -83,6 +84,7 @@ static const struct member members[] = {
 	NEED("nmethod", "_scopes_pcs_offset", nmethod.pcs_offset),
 	WANT("nmethod", "_dependencies_offset", nmethod.dependencies_offset),
 	WANT("nmethod", "_immutable_data", nmethod.immutable_data),
+	WANT("nmethod", "_immutable_data_size", nmethod.immutable_size),
 	NEED("PcDesc", NULL, nmethod.pc_size),
 	NEED("PcDesc", "_pc_offset", nmethod.pc_offset),
 	NEED("PcDesc", "_scope_decode_offset", nmethod.pc_scope),

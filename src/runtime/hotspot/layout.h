@@ -20,14 +20,14 @@ struct jvm_layout {
 	struct {
 		uint64_t name, size, frame_size, frame_complete, data_offset;
 		uint64_t code_offset, code_start;
-		uint64_t mutable_data, relocation_size;
+		uint64_t mutable_data, mutable_size, relocation_size;
 		bool frame_complete_is_short;
 	} blob;
 	struct {
 		uint64_t method, compile_id, level, exception_offset, original_pc_offset;
 		uint64_t deopt_offset, deopt_start, handle_deopt_offset, handle_deopt_start;
 		uint64_t metadata_offset, scopes_offset, scopes_start;
-		uint64_t pcs_offset, dependencies_offset, immutable_data;
+		uint64_t pcs_offset, dependencies_offset, immutable_data, immutable_size;
 		uint64_t pc_size, pc_offset, pc_scope;
 	} nmethod;
 	struct {

@@ -1,5 +1,6 @@
 #include "runtime/hotspot/reader.h"
 
+#include "runtime/hotspot/blobs.h"
 #include "runtime/hotspot/interpreter.h"
 #include "runtime/hotspot/methods.h"
 #include "runtime/hotspot/sites.h"

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "runtime/hotspot/blobs.h"
+#include "runtime/hotspot/blob.h"
 
 struct pc_descriptor {
 	uint64_t address; /* 0 if there is none */

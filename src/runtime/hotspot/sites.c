@@ -1,5 +1,7 @@
 #include "runtime/hotspot/sites.h"
 
+#include "runtime/hotspot/blob_copy.h"
+#include "runtime/hotspot/blobs.h"
 #include "runtime/hotspot/frame_rule.h"
 #include "runtime/hotspot/methods.h"
 #include "runtime/hotspot/scopes.h"
@@ -9,6 +11,7 @@
 enum {
 	SITE_OVERHEAD = 48, /* its slots, and malloc's header */
 	MOST_SCOPES = 256,
+	SITES_OF_HOT_METHOD = 2,
 };
 
 struct site {
@@ -19,11 +22,11 @@ struct site {
 	struct script_frame frames[];
 };
 
-static bool follows_call(struct jvm *jvm, uint64_t address)
+static bool follows_call(struct jvm *jvm, const struct blob *blob, uint64_t address)
 {
 	uint8_t code[CALL_WINDOW];
 
-	return memory_read(jvm->memory, address - sizeof code, code, sizeof code) &&
+	return blob_read(jvm, blob, address - sizeof code, code, sizeof code) &&
 	       arch.call_before(code, &(int64_t){ 0 }) != CALL_NONE;
 }
 
@@ -61,17 +64,11 @@ static bool add_methods(struct jvm *jvm, struct vm_step *frames, const struct bl
 	return is_proven;
 }
 
-static bool rules_equal(const struct frame_rule *a, const struct frame_rule *b)
-{
-	return a->sp.kind == b->sp.kind && a->sp.base == b->sp.base &&
-	       a->sp.offset == b->sp.offset && a->fp.kind == b->fp.kind;
-}
-
 /*
  * A descriptor describes the code that ends at it. A thread that has stopped at a poll has the
  * poll's own address as its return address.
  */
-static bool analyse(struct jvm *jvm, const struct blob *blob, const struct vm_frame *frame,
+static bool analyse(struct jvm *jvm, struct blob *blob, const struct vm_frame *frame,
 		    struct site *site, struct vm_step *frames)
 {
 	uint64_t pc = frame->registers.values[RIP];
@@ -79,12 +76,12 @@ static bool analyse(struct jvm *jvm, const struct blob *blob, const struct vm_fr
 	struct frame_rule whole = frame_rule_by_size(blob);
 	bool is_described = frame->is_return && descriptor.address == pc && descriptor.scope;
 
-	site->is_impossible = frame->is_return && !is_described && !follows_call(jvm, pc);
+	site->is_impossible = frame->is_return && !is_described && !follows_call(jvm, blob, pc);
 	if (is_described && scopes_read(jvm, blob, descriptor.scope).has_values)
 		site->rule = whole;
 	else if (!site->is_impossible)
 		site->rule = frame_rule_trace(jvm, blob, pc, frame->is_return);
-	site->is_whole = whole.sp.kind && rules_equal(&site->rule, &whole);
+	site->is_whole = frame_rule_is_whole(&site->rule, blob);
 	if (!blob_is_method(blob)) {
 		vm_step_add(frames,
 			    (struct script_frame){ stubs_name(jvm, blob, pc - frame->is_return),
@@ -118,17 +115,23 @@ static struct site describe(struct jvm *jvm, struct blob *blob, const struct vm_
 		memcpy(step->frames, known->frames, known->count * sizeof *known->frames);
 		return *known;
 	}
-	if (!jvm->memory->cache) {
+	bool is_in_job = jvm->memory->cache;
+
+	if (!is_in_job && !blob->copy) {
 		jvm->memory->deferred = true;
 		return site;
 	}
+	if (is_in_job && blob->kind == BLOB_METHOD && blob->sites.count >= SITES_OF_HOT_METHOD &&
+	    blob->lifetime.epoch == epoch)
+		blob_copy_take(jvm, blob);
 	bool is_proven = analyse(jvm, blob, frame, &site, step);
 
-	/* Only a blob that is known to be in use cannot have been freed meanwhile. */
-	if (jvm->epoch.number != epoch || !unloading_confirm(jvm)) {
+	if (jvm->memory->failed || jvm->epoch.number != epoch ||
+	    (is_in_job && !unloading_confirm(jvm))) {
 		step->count = 0;
 		return (struct site){ 0 };
 	}
+	/* Only a blob that is known to be in use cannot have been freed meanwhile. */
 	if (!is_proven || blob->lifetime.epoch != epoch)
 		return site;
 	size_t size = sizeof site + step->count * sizeof *site.frames;

@@ -1,7 +1,7 @@
 /* The names of single stubs, of which one blob may hold hundreds. */
 #pragma once
 
-#include "runtime/hotspot/blobs.h"
+#include "runtime/hotspot/blob.h"
 
 #define STUB_LIST_SYMBOL "_ZN12StubCodeDesc5_listE"
 
