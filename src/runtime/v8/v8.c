@@ -1,6 +1,7 @@
 /* V8, as node embeds it. */
 #include "base/i18n.h"
 #include "runtime/runtime.h"
+#include "runtime/v8/reader.h"
 
 enum {
 	PROLOGUE_SIZE = 48
@@ -17,6 +18,7 @@ const struct runtime v8_runtime = {
 	.name = "V8",
 	.symbols = { "node_module_register" },
 	.remedy = N_("Start node with --perf-basic-prof --interpreted-frames-native-stack."),
+	.reader = &v8_reader_ops,
 	.name_prefix = "JS:",
 	.frame_convention = frame_convention,
 	.starts_map_anew = true,
