@@ -10,8 +10,23 @@ enum code_language {
 	LANGUAGE_PYTHON,
 	LANGUAGE_RUBY,
 	LANGUAGE_PHP,
+	LANGUAGE_OTHER, /* code that any other runtime has generated */
 	LANGUAGES
 };
+
+/* As the sort key spells it. */
+static inline const char *language_name(enum code_language language)
+{
+	static const char *const names[LANGUAGES] = {
+		[LANGUAGE_NATIVE] = "native", [LANGUAGE_KERNEL] = "kernel",
+		[LANGUAGE_JAVA] = "java",     [LANGUAGE_JAVASCRIPT] = "javascript",
+		[LANGUAGE_DOTNET] = "dotnet", [LANGUAGE_PYTHON] = "python",
+		[LANGUAGE_RUBY] = "ruby",     [LANGUAGE_PHP] = "php",
+		[LANGUAGE_OTHER] = "other",
+	};
+
+	return names[language];
+}
 
 /* Each runtime has its own names for these. */
 enum tier {

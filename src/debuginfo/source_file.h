@@ -1,4 +1,4 @@
-/* A source file that DWARF names, as far as it could be read. */
+/* A source file that DWARF or a runtime names, as far as it could be read. */
 #pragma once
 
 #include "debuginfo/source_text.h"
@@ -8,11 +8,12 @@ struct source_file {
 	bool loading;
 	int problem;  /* an errno */
 	char *denied; /* the user who may not read it, if heattop could have; or NULL */
-	bool newer;   /* than the program */
+	bool newer;   /* than the program, or a script than its process */
 	struct source_text text;
 };
 
 /* What is wrong with it, for people; or NULL. Free it. */
 char *source_file_complaint(const struct source_file *file, const char *program);
+char *script_file_complaint(const struct source_file *file);
 
 void source_file_destroy(struct source_file *file);

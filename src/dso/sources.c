@@ -8,6 +8,7 @@
 #include "os/path_walk.h"
 #include "os/safe_open.h"
 
+#include <ctype.h>
 #include <errno.h>
 
 struct source_job {
@@ -18,6 +19,7 @@ struct source_job {
 	struct build_id build_id;
 	struct user_id reader;
 	struct source_file result;
+	char *directory; /* the context's, copied */
 };
 
 static const char *without_levels(const char *path, size_t levels)
@@ -41,25 +43,63 @@ static int open_as_reader(const struct source_job *job, int root, const char *pa
 	return fd;
 }
 
+/* A module of JavaScript is known by a URL. Any other path is returned as it is. Free it. */
+static char *path_of_url(const char *url)
+{
+	const char *at = text_after(url, "file://");
+	struct buffer path = { 0 };
+
+	if (!at || *at != '/')
+		return xstrdup(url);
+	for (; *at && *at != '?' && *at != '#'; at++) {
+		char byte = *at;
+
+		if (byte == '%' && isxdigit((unsigned char)at[1]) &&
+		    isxdigit((unsigned char)at[2])) {
+			byte = (char)strtol((char[]){ at[1], at[2], '\0' }, NULL, 16);
+			at += 2;
+		}
+		buffer_append(&path, &byte, 1);
+	}
+	return buffer_take(&path);
+}
+
+static int open_below(const struct source_job *job, int root, const char *directory,
+		      const char *path)
+{
+	auto_free char *whole = xasprintf("%s/%s", directory, path);
+	int fd = open_as_reader(job, root, whole);
+
+	for (const char *const *folder = job->context.folders;
+	     fd < 0 && errno == ENOENT && *path != '/' && folder && *folder; folder++) {
+		auto_free char *deeper = xasprintf("%s/%s/%s", directory, *folder, path);
+
+		fd = open_as_reader(job, root, deeper);
+		errno = fd < 0 && errno == ENOTDIR ? ENOENT : errno;
+	}
+	return fd;
+}
+
 static int open_source(const struct source_job *job)
 {
 	const struct symbol_options *options = job->set->options;
-	const char *path = job->file->path;
+	auto_free char *path = path_of_url(job->file->path);
 	auto_close int prefix = options->source_prefix ? open_root(options->source_prefix) : -1;
 	auto_close int root = file_user_open_root(&job->context.user, job->set->host);
-	int fd = prefix >= 0 ? open_as_reader(job, prefix,
-					      without_levels(path, options->stripped_levels))
+	int fd = prefix >= 0 ? open_below(job, prefix, "",
+					  without_levels(path, options->stripped_levels))
 			     : -1;
 
 	if (fd >= 0 || (prefix >= 0 && errno == EACCES))
 		return fd;
 	if (root < 0)
 		root = open_root("/");
+	if (*path == '/' || job->directory)
+		return open_below(job, root, *path == '/' ? "" : job->directory, path);
 	/* A build that hid its directory may still be where we are. */
-	auto_free char *here = *path == '/' ? NULL : getcwd(NULL, 0);
-	auto_free char *whole = xasprintf("%s/%s", here ? here : "", path);
+	auto_free char *here = getcwd(NULL, 0);
 
-	return open_as_reader(job, root, whole);
+	return open_below(job, root, here ? here : "", path);
 }
 
 /* Whoever could have chosen the path: the user who runs the code, first ran it, or owns it. */
@@ -116,6 +156,7 @@ static void take_text(struct job *base)
 	job->file->newer = job->result.newer;
 	job->file->text = job->result.text;
 	set->names_version++;
+	free(job->directory);
 	dso_job_free(&job->base);
 }
 
@@ -141,7 +182,10 @@ void dso_load_sources(struct dso *dso, const string_vec *paths, struct source_co
 					  dso->set,
 					  file,
 					  context,
-					  dso->build_id };
+					  dso->build_id,
+					  .directory = context.directory
+							       ? xstrdup(context.directory)
+							       : NULL };
 
 		vec_push(&dso->sources, file);
 		workers_submit(dso->set->workers.loader, dso_job_create(&job.base, sizeof job));

@@ -1,6 +1,6 @@
 /*
- * Reads the source files that a DSO's DWARF names. Whoever built the program chose those paths, so
- * each is opened with no more rights than that program's user has.
+ * Reads the source files that a DSO's DWARF or runtime names. Whoever built the program chose those
+ * paths, so each is opened with no more rights than that program's user has.
  */
 #pragma once
 
@@ -16,6 +16,10 @@ struct source_context {
 	struct file_user user; /* whose root they are in */
 	struct user_id owner;  /* reads them, unless that task lives and is not root's */
 	uint64_t built_at;     /* or 0 */
+	/* For relative paths: */
+	const char *directory; /* in that root; or NULL, for heattop's own */
+	const char *const
+		*folders; /* to try below it and below --prefix, ending with NULL; or NULL */
 };
 
 /* For a kind of DSO: starts reading those that have not been asked for before. */

@@ -2,6 +2,9 @@
 
 #include "base/i18n.h"
 #include "dso/kind.h"
+#include "dso/needs.h"
+#include "runtime/roles/roles.h"
+#include "runtime/roles/script_sources.h"
 
 #include <assert.h>
 
@@ -18,7 +21,7 @@ enum {
 struct script_dso {
 	struct dso base;
 	const struct runtime *runtime;
-	struct file_user user;
+	struct script_sources sources;
 	struct u64map numbers;   /* of the functions, by their hashes */
 	struct u64map functions; /* by number */
 	struct u64map positions; /* by offset, of those that a query has asked for */
@@ -33,7 +36,8 @@ static struct script_dso *as_script(const struct dso *dso)
 
 static size_t bytes_of(const struct script_function *function)
 {
-	return strlen(function->name) + strlen(function->file) + ENTRY_OVERHEAD;
+	return strlen(function->name) + strlen(function->file) + strlen(function->place) +
+	       ENTRY_OVERHEAD;
 }
 
 static void add_function(struct script_dso *script, uint64_t number,
@@ -67,8 +71,9 @@ uint64_t script_dso_offset(struct dso *dso, const struct script_frame *frame)
 	uint64_t line = frame->line < LINE_LIMIT ? frame->line : 0;
 
 	if (!number)
-		add_function(script, number = ++script->last_number,
-			     script_function_create(function->name, function->file));
+		add_function(
+			script, number = ++script->last_number,
+			script_function_create_at(function->name, function->file, function->place));
 	return number << NUMBER_SHIFT | line << LINE_SHIFT | (uint64_t)frame->tier << TIER_SHIFT |
 	       frame->flags;
 }
@@ -104,6 +109,11 @@ static const struct source_position *position_at(struct dso *dso, uint64_t offse
 	return position;
 }
 
+static void provide(struct dso *dso, const struct dso_needs *needs)
+{
+	script_sources_load(&as_script(dso)->sources, dso, &needs->sources);
+}
+
 static char *describe_names(const struct dso *dso)
 {
 	return xasprintf(_("%s's own tables"), as_script(dso)->runtime->name);
@@ -119,10 +129,8 @@ static size_t bytes(const struct dso *dso)
 	return sizeof(struct script_dso) + history_bytes(dso);
 }
 
-static void destroy(struct dso *dso)
+static void forget_functions(struct script_dso *script)
 {
-	struct script_dso *script = as_script(dso);
-
 	u64map_foreach(slot, &script->functions)
 		free(slot->pointer);
 	u64map_foreach(slot, &script->positions)
@@ -131,6 +139,12 @@ static void destroy(struct dso *dso)
 	u64map_deinit(&script->functions);
 	u64map_deinit(&script->positions);
 	script->bytes = 0;
+}
+
+static void destroy(struct dso *dso)
+{
+	forget_functions(as_script(dso));
+	script_sources_deinit(&as_script(dso)->sources);
 }
 
 static void prune(struct dso *dso, const struct u64map *offsets)
@@ -147,7 +161,7 @@ static void prune(struct dso *dso, const struct u64map *offsets)
 			u64map_set_pointer(&kept, number, function);
 		}
 	}
-	destroy(dso);
+	forget_functions(script);
 	u64map_foreach(slot, &kept)
 		add_function(script, slot->key, slot->pointer);
 }
@@ -157,6 +171,7 @@ static const struct dso_ops script_ops = {
 	.name_at = name_at,
 	.public_offset = public_offset,
 	.position_at = position_at,
+	.provide = provide,
 	.describe_names = describe_names,
 	.bytes = bytes,
 	.history_bytes = history_bytes,
@@ -170,7 +185,7 @@ struct dso *script_dso_create(struct dso_set *set, const struct runtime *runtime
 	struct script_dso *script = dso_set_add(set, &script_ops, sizeof *script, "[jit]");
 
 	script->runtime = runtime;
-	script->user = *user;
+	script_sources_init(&script->sources, &script->base, user, runtime_source_folders(runtime));
 	return &script->base;
 }
 
