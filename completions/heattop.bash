@@ -32,9 +32,9 @@ _heattop() {
 	[ "$word" != = ] || word=
 	case $previous in
 	-s | --sort) _heattop_words "comm tid tgid dso symbol srcline cpu cgroup state machine
-		dso_daddr symbol_daddr" ;;
+		dso_daddr symbol_daddr language tier srcfile" ;;
 	--fields) _heattop_words "overhead total cores sample period comm tid tgid dso symbol
-		srcline cpu cgroup state machine dso_daddr symbol_daddr" ;;
+		srcline cpu cgroup state machine dso_daddr symbol_daddr language tier srcfile" ;;
 	--call-graph) _heattop_words "auto dwarf fp none" ;;
 	--frames) _heattop_words "mixed all native" ;;
 	--format) _heattop_words "text json folded pprof html" ;;

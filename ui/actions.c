@@ -33,21 +33,43 @@ static void toggle_setting(struct ui *ui, enum action action)
 	filter->hide_user = action == ACTION_HIDE_USER && !filter->hide_user;
 }
 
+static void next_frame_mode(struct ui *ui, enum action action)
+{
+	static const struct {
+		enum frame_mode next;
+		const char *meaning;
+	} modes[FRAME_MODES] = {
+		[MODE_MIXED] = { MODE_ALL,
+				 N_("Mixed frames: a runtime's own count for the function that they work for.") },
+		[MODE_ALL] = { MODE_NATIVE,
+			       N_("All frames: a runtime's own, and the functions that it runs.") },
+		[MODE_NATIVE] = { MODE_MIXED,
+				  N_("Native frames: an interpreter is shown in place of what it runs.") },
+	};
+	enum frame_mode *mode = &ui->base_query.frames;
+
+	*mode = modes[*mode].next;
+	ui_say(ui, "%s", _(modes[*mode].meaning));
+}
+
 static void attach_if_agreed(struct ui *ui, enum dialog_event event)
 {
 	if (event == DIALOG_ACCEPTED && ui->dialog.cursor == 1)
 		engine_allow_jvm_attach(ui->engine);
 }
 
-static void offer_jvm_attach(struct ui *ui, enum action action)
+static void offer_attach(struct ui *ui, enum action action)
 {
-	ui->dialog =
-		(struct dialog){ DIALOG_MENU,
-				 _("Ask the sampled JVMs to write their method names to /tmp?"),
-				 .handle = attach_if_agreed };
+	ui->dialog = (struct dialog){
+		DIALOG_MENU,
+		_("Ask the sampled JVMs and .NET processes to write perf maps to /tmp?"),
+		.handle = attach_if_agreed,
+		.remark = _(
+			".NET needs this for its method names. A JVM needs it only for a recording, or if its memory cannot be read."),
+	};
 	vec_push(&ui->dialog.lines, xstrdup(_("No")));
 	vec_push(&ui->dialog.lines,
-		 xstrdup(_("Yes: send each a SIGQUIT and a command, as jcmd does")));
+		 xstrdup(_("Yes: send each a command, and a JVM a SIGQUIT first, as jcmd does")));
 }
 
 /* The views that these keys are for take them before they get here. */
@@ -102,10 +124,11 @@ static const struct {
 	[ACTION_WAITS] = { toggle_waits, CHANGES_QUERY },
 	[ACTION_AFRESH] = { start_afresh, CHANGES_QUERY },
 	[ACTION_HIDE_KERNEL... ACTION_RELATIVE] = { toggle_setting, CHANGES_QUERY },
+	[ACTION_FRAMES] = { next_frame_mode, CHANGES_QUERY },
 	[ACTION_DETAILS] = { show_details, OPENS_DIALOG },
 	[ACTION_NOTICES] = { show_notices, OPENS_DIALOG },
 	[ACTION_SAVE] = { save_view, OPENS_DIALOG },
-	[ACTION_JVM] = { offer_jvm_attach, OPENS_DIALOG },
+	[ACTION_ATTACH] = { offer_attach, OPENS_DIALOG },
 	[ACTION_COMMAND] = { attend_to_command, CHANGES_NOTHING },
 	[ACTION_HELP] = { show_help, OPENS_DIALOG },
 	[ACTION_REDRAW... ACTION_QUIT] = { control, CHANGES_NOTHING },

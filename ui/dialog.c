@@ -97,9 +97,9 @@ void dialog_click(struct dialog *dialog, struct ui *ui, int line)
 }
 
 /* Breaks a line at spaces where that is possible, and otherwise within a word. */
-static void wrap(const char *line, int columns, string_vec *wrapped)
+static void wrap(const char *line, int columns, const char *later_indent, string_vec *wrapped)
 {
-	for (const char *indent = "";; indent = "    ") {
+	for (const char *indent = "";; indent = later_indent) {
 		size_t length = text_fit(line, MAX(2, columns - (int)strlen(indent)));
 		const char *space = line[length] ? memrchr(line, ' ', length + 1) : NULL;
 
@@ -123,6 +123,18 @@ static void draw_prompt(const struct dialog *dialog, struct pen pen)
 	pen_fill(&pen, pen.x + 1, A_REVERSE);
 }
 
+static void draw_remark(const char *remark, const struct theme *theme, int top, int bottom)
+{
+	CLEANUP(string_vec_free) string_vec wrapped = { 0 };
+
+	wrap(remark, COLS - 2, "", &wrapped);
+	for (int i = 0; i < (int)wrapped.count && top + i < bottom; i++) {
+		struct pen pen = pen_for_line(theme, top + i);
+
+		pen_printf(&pen, A_DIM, " %s", wrapped.items[i]);
+	}
+}
+
 void dialog_draw(struct dialog *dialog, const struct theme *theme, int top, int bottom)
 {
 	CLEANUP(string_vec_free) string_vec wrapped = { 0 };
@@ -136,7 +148,7 @@ void dialog_draw(struct dialog *dialog, const struct theme *theme, int top, int 
 	}
 	if (!is_menu)
 		vec_foreach(line, &dialog->lines)
-			wrap(*line, COLS - 2, &wrapped);
+			wrap(*line, COLS - 2, "    ", &wrapped);
 	const string_vec *lines = is_menu ? &dialog->lines : &wrapped;
 	int count = (int)lines->count;
 
@@ -150,6 +162,8 @@ void dialog_draw(struct dialog *dialog, const struct theme *theme, int top, int 
 		pen_fill(&pen, 1, A_NORMAL);
 		pen_write_left(&pen, lines->items[i], pen_room(&pen), A_NORMAL);
 	}
+	if (dialog->remark)
+		draw_remark(dialog->remark, theme, top + count + 2, bottom);
 	if (dialog->top + page < count)
 		pen_printf(&hint, A_BOLD, _("%s more   "), theme->down);
 	pen_write(&hint, is_menu ? _("Enter chooses, Esc closes") : _("Esc closes"), A_DIM);

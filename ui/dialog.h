@@ -27,7 +27,8 @@ enum dialog_event {
 struct dialog {
 	enum dialog_kind kind;
 	const char *title;
-	string_vec lines; /* clean */
+	string_vec lines;   /* clean */
+	const char *remark; /* below a short menu; or NULL */
 	int cursor, top;
 	struct buffer input;
 	void (*handle)(struct ui *ui, enum dialog_event event);

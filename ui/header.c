@@ -80,6 +80,8 @@ void header_draw_trail(const struct ui *ui, int y)
 	buffer_printf(&text, "%s%s%s", filter->hide_kernel ? _("  no kernel") : "",
 		      filter->hide_user ? _("  no user") : "",
 		      ui->base_query.relative ? _("  relative") : "");
+	if (ui->result->has_runtime_frames)
+		buffer_printf(&text, _("  frames: %s"), frame_mode_names[ui->query.frames]);
 	if (span_length(baseline))
 		buffer_printf(&text, _("  against %s-%s"), ui_clock(ui, baseline.from).text,
 			      ui_clock(ui, baseline.to).text);

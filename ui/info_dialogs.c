@@ -55,6 +55,14 @@ static void ask_for_details(struct ui *ui)
 	request_details(ui, ui->dialog.location, take_details);
 }
 
+/* Adds what the engine knows of the dialog's location, below the lines that it has so far. */
+static void follow_details(struct ui *ui)
+{
+	ui->dialog.fixed_lines = ui->dialog.lines.count;
+	ui->dialog.update = ask_for_details;
+	ask_for_details(ui);
+}
+
 /* Shows the label, or the whole value where the label abbreviates it. */
 static void add_key(struct dialog *dialog, const struct row *row, enum sort_key key)
 {
@@ -66,24 +74,80 @@ static void add_key(struct dialog *dialog, const struct row *row, enum sort_key 
 		 whole && !strstr(buffer_text(&label), whole) ? whole : buffer_text(&label));
 }
 
+static void add_split(struct dialog *dialog, const char *name, const struct result *tiers,
+		      bool of_total)
+{
+	auto_buffer struct buffer split = { 0 };
+	uint64_t whole = 0;
+
+	vec_foreach(row, &tiers->rows)
+		whole += (of_total ? row->total : row->self).weight;
+	vec_foreach(row, &tiers->rows) {
+		uint64_t weight = (of_total ? row->total : row->self).weight;
+
+		if (!weight)
+			continue;
+		buffer_add(&split, split.length ? ", " : "");
+		label_key(&split, row, KEY_TIER);
+		buffer_printf(&split, " %.1f%%", percent((double)weight, (double)whole));
+	}
+	add_fact(dialog, name, split.bytes);
+}
+
+/* Keys wait for this, so the dialog is still the one that asked. */
+static void take_tiers(struct ui *ui, struct answer *answer)
+{
+	bool is_known = false;
+
+	vec_foreach(row, &answer->result->rows)
+		is_known |= *row->facts.tier != '\0';
+	if (is_known)
+		add_split(&ui->dialog, _("Self by tier"), answer->result, false);
+	if (is_known && answer->query->totals)
+		add_split(&ui->dialog, _("Total by tier"), answer->result, true);
+	follow_details(ui);
+}
+
+static void ask_for_tiers(struct ui *ui, const struct row *row)
+{
+	struct query query = view_query_for_split(ui, row, KEY_TIER);
+
+	query.quick = true;
+	request_query(ui, &query, BEFORE_NEXT_KEY, take_tiers, NULL);
+}
+
+/* The row's own keys have said some of this already. */
+static void add_script(struct dialog *dialog, const struct row *row)
+{
+	if (!sort_keys_have(&row->keys, KEY_LANGUAGE))
+		add_key(dialog, row, KEY_LANGUAGE);
+	if (*row->facts.srcfile)
+		add_fact(dialog, sort_key_title(KEY_SRCFILE), row->facts.srcfile);
+}
+
 void show_details(struct ui *ui, enum action action)
 {
 	const struct row *row = view_require_row(ui);
 
 	if (!row)
 		return;
+	bool is_function = sort_keys_have(&row->keys, KEY_SYMBOL);
+
 	ui->dialog = (struct dialog){ DIALOG_TEXT, _("Details") };
 	for (size_t i = 0; i < row->keys.count; i++)
 		add_key(&ui->dialog, row, row->keys.keys[i]);
+	if (is_function && row->facts.kind == CODE_JIT)
+		add_script(&ui->dialog, row);
 	add_share(ui, _("Self"), &row->self);
 	if (ui->query.totals)
 		add_share(ui, _("Total"), &row->total);
-	ui->dialog.fixed_lines = ui->dialog.lines.count;
-	if (sort_keys_tell_code(&row->keys) && row->location.dso) {
-		ui->dialog.location = row->location;
-		ui->dialog.update = ask_for_details;
-		ask_for_details(ui);
-	}
+	if (!sort_keys_tell_code(&row->keys) || !row->location.dso || row->facts.kind == CODE_WORK)
+		return;
+	ui->dialog.location = row->location;
+	if (is_function && row->facts.kind == CODE_JIT)
+		ask_for_tiers(ui, row);
+	else
+		follow_details(ui);
 }
 
 void show_notices(struct ui *ui, enum action action)

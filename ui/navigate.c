@@ -51,33 +51,6 @@ static void zoom_to_choice(struct ui *ui, enum dialog_event event)
 		zoom(ui, row, row->keys.keys[0]);
 }
 
-/* Returns the query for the threads, processes, machines or cgroups that share a row's samples. */
-static struct query query_for_owners(const struct ui *ui, const struct row *row, enum sort_key key)
-{
-	struct query query = {
-		.window = ui->query.window,
-		.measure = ui->query.measure,
-		.event = ui->query.event,
-		.filter = ui->query.filter,
-		.keys = { { key }, 1 },
-		.totals = ui->query.totals,
-		.relative = true,
-		.order = ORDER_BY_TOTAL,
-	};
-
-	/* Lists have no inlined functions, so the DSO stands in for one. */
-	for (size_t i = 0; i < row->keys.count; i++) {
-		enum sort_key own = row->facts.inlined ? KEY_DSO : row->keys.keys[i];
-
-		filter_require(&query.filter, own, key_descriptor(own)->value(&row->facts));
-	}
-	if (sort_keys_tell_code(&row->keys)) {
-		sort_keys_add(&query.keys, KEY_DSO);
-		query.filter.text = query.filter.text_in_code ? NULL : query.filter.text;
-	}
-	return query;
-}
-
 /* Zooms to the row's one owner, or offers a choice of several. */
 static void take_owners(struct ui *ui, struct answer *answer)
 {
@@ -115,7 +88,7 @@ void zoom_to_task(struct ui *ui, enum action action)
 
 	if (!row)
 		return;
-	struct query query = query_for_owners(ui, row, key);
+	struct query query = view_query_for_split(ui, row, key);
 
 	request_query(ui, &query, BEFORE_NEXT_KEY, take_owners, NULL);
 	ui->expects_dialog = true;

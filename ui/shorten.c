@@ -6,6 +6,10 @@
 
 #include <ctype.h>
 
+enum {
+	LEAST_REMARK = 8 /* columns */
+};
+
 void shorten_end(struct buffer *out, const char *text, int columns, const char *ellipsis)
 {
 	if (text_width(text) <= columns) {
@@ -106,8 +110,39 @@ static const char *find_remark(const char *symbol)
 {
 	const char *end = symbol + strlen(symbol), *bracket = strrchr(symbol, '[');
 
-	return bracket && bracket > symbol && bracket[-1] == ' ' && end[-1] == ']' ? bracket - 1
-										   : end;
+	return bracket && bracket > symbol && bracket[-1] == ' ' && text_ends_with(bracket, "]")
+		       ? bracket - 1
+		       : end;
+}
+
+/* Returns what follows the last dot before `end`, or the start if there is none. */
+static const char *after_last_dot(const char *start, const char *end)
+{
+	const char *dot = memrchr(start, '.', (size_t)(end - start));
+
+	return dot ? dot + 1 : start;
+}
+
+/* A method loses its package first, then its parameters, and then the end of its class's name. */
+static void shorten_method(struct buffer *out, const char *name, int columns, const char *ellipsis)
+{
+	const char *parameters = name + strcspn(name, "(");
+
+	parameters += parameters == name || parameters[-1] == '.' ? strlen(parameters) : 0;
+	const char *method = after_last_dot(name, parameters);
+	const char *class = method > name ? after_last_dot(name, method - 1) : name;
+
+	if (text_width(name) <= columns || (class > name && text_width(class) < columns)) {
+		shorten_start(out, name, columns, ellipsis);
+		return;
+	}
+	auto_free char *scope = xstrndup(class, (size_t)(method - class));
+	auto_free char *own = xstrndup(method, (size_t)(parameters - method));
+	int room = columns - text_width(own) - (*parameters != '\0');
+
+	if (room > 1)
+		shorten_end(out, scope, room, ellipsis);
+	shorten_end(out, method, columns - (room > 1 ? MIN(room, text_width(scope)) : 0), ellipsis);
 }
 
 void shorten_symbol(struct buffer *out, const char *symbol, int columns, const char *ellipsis)
@@ -120,4 +155,34 @@ void shorten_symbol(struct buffer *out, const char *symbol, int columns, const c
 
 	shorten_name(out, name, columns - text_width(remark), ellipsis);
 	buffer_add(out, remark);
+}
+
+/* The name comes first, and what tells it from a namesake gets the room that is left. */
+static void shorten_script(struct buffer *out, const struct facts *facts, int columns,
+			   const char *ellipsis)
+{
+	auto_buffer struct buffer name = { 0 }, origin = { 0 };
+
+	text_clean(&name, facts->script.name);
+	text_clean(&origin, facts->symbol + strlen(facts->script.name));
+	int for_origin = MIN(text_width(buffer_text(&origin)),
+			     MAX(columns / 3, columns - text_width(name.bytes)));
+
+	if (for_origin < LEAST_REMARK && for_origin < text_width(buffer_text(&origin)))
+		for_origin = 0;
+	shorten_method(out, name.bytes, columns - for_origin, ellipsis);
+	shorten_end(out, buffer_text(&origin), for_origin, ellipsis);
+}
+
+void shorten_function(struct buffer *out, const struct facts *facts, int columns,
+		      const char *ellipsis)
+{
+	auto_buffer struct buffer symbol = { 0 };
+
+	if (facts_are_of_script(facts)) {
+		shorten_script(out, facts, columns, ellipsis);
+		return;
+	}
+	text_clean(&symbol, facts->symbol);
+	shorten_symbol(out, buffer_text(&symbol), columns, ellipsis);
 }

@@ -123,9 +123,10 @@ const char *theme_bar(const struct theme *theme, double value, double tallest)
 
 attr_t theme_flame(const struct theme *theme, const struct row *row)
 {
-	static const enum pair pairs[] = {
-		[CODE_KERNEL] = PAIR_KERNEL, [CODE_JIT] = PAIR_JIT, [CODE_LABEL] = PAIR_NEUTRAL
-	};
+	static const enum pair pairs[] = { [CODE_KERNEL] = PAIR_KERNEL,
+					   [CODE_JIT] = PAIR_JIT,
+					   [CODE_LABEL] = PAIR_NEUTRAL,
+					   [CODE_WORK] = PAIR_NEUTRAL };
 
 	if (row->facts.inlined)
 		return either(theme, PAIR_INLINED, A_NORMAL);

@@ -30,6 +30,7 @@ void trail_go(struct trail *trail, struct view_position position, const char *la
 		trail->crumbs.count--;
 	position.focus_dso = copy_string(trail, position.focus_dso);
 	position.focus_symbol = copy_string(trail, position.focus_symbol);
+	position.focus_origin = copy_string(trail, position.focus_origin);
 	vec_push(&trail->crumbs, { .label = copy_string(trail, label), .position = position });
 }
 

@@ -13,7 +13,7 @@ struct view_position {
 	const struct view *view;
 	struct sort_keys keys; /* empty for the view's own */
 	bool hierarchy, bottom_up;
-	const char *focus_dso, *focus_symbol;
+	const char *focus_dso, *focus_symbol, *focus_origin;
 	struct location code; /* to annotate, unless `focus_symbol` names it */
 	uint64_t root;        /* the id of the row that fills the view, or 0 */
 	uint64_t cursor;      /* a row's id, or 0 to stay at the top */

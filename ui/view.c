@@ -67,6 +67,34 @@ struct query view_query(struct ui *ui, const struct engine_status *status)
 	return query;
 }
 
+struct query view_query_for_split(const struct ui *ui, const struct row *row, enum sort_key key)
+{
+	struct query query = {
+		.window = ui->query.window,
+		.measure = ui->query.measure,
+		.event = ui->query.event,
+		.filter = ui->query.filter,
+		.keys = { { key }, 1 },
+		.frames = ui->query.frames,
+		.inlines = ui->query.inlines,
+		.totals = ui->query.totals,
+		.relative = true,
+		.order = ORDER_BY_TOTAL,
+	};
+
+	/* Lists have no inlined functions, so the DSO stands in for one. */
+	for (size_t i = 0; i < row->keys.count; i++) {
+		enum sort_key own = row->facts.inlined ? KEY_DSO : row->keys.keys[i];
+
+		filter_require(&query.filter, own, key_descriptor(own)->value(&row->facts));
+	}
+	if (sort_keys_tell_code(&row->keys)) {
+		sort_keys_add(&query.keys, KEY_DSO);
+		query.filter.text = query.filter.text_in_code ? NULL : query.filter.text;
+	}
+	return query;
+}
+
 const struct row *view_require_row(struct ui *ui)
 {
 	const struct row *row = ui->view->display->row(ui);

@@ -63,6 +63,9 @@ void view_open(struct ui *ui, const struct view *view);
 /* Returns the query for what the screen is to show next. It points into the state. */
 struct query view_query(struct ui *ui, const struct engine_status *status);
 
+/* Returns the query that splits a row's samples by another key, such as among its threads. */
+struct query view_query_for_split(const struct ui *ui, const struct row *row, enum sort_key key);
+
 /* Returns the row at the cursor; or NULL, after saying that there is none. */
 const struct row *view_require_row(struct ui *ui);
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "api/language.h"
 #include "api/types.h"
 
 #include <stdbool.h>
@@ -14,6 +15,7 @@ enum code_kind {
 	CODE_KERNEL,
 	CODE_JIT,
 	CODE_LABEL, /* a pseudo-frame, such as [truncated] */
+	CODE_WORK,  /* a label for a part of a runtime, such as [garbage collection] */
 };
 
 /* The groups of facts, as bits. They differ in what it costs to find them out. */
@@ -23,9 +25,16 @@ enum fact_group {
 	FACTS_OF_CPU = 4,
 	FACTS_OF_FUNCTION = 8,
 	FACTS_OF_LINE = 16,
+	FACTS_OF_TIER = 32,
 
 	FACTS_OF_CONTEXT = FACTS_OF_TASK | FACTS_OF_DATA,
-	FACTS_OF_CODE = FACTS_OF_FUNCTION | FACTS_OF_LINE,
+	FACTS_OF_CODE = FACTS_OF_FUNCTION | FACTS_OF_LINE | FACTS_OF_TIER,
+};
+
+/* What identifies a function that a runtime has described. Both are "" for any other function. */
+struct script_identity {
+	const char *name;   /* without what is added to tell it from a namesake */
+	const char *origin; /* its source file and perhaps a place there; "" if that is unknown */
 };
 
 /* The strings are as the sampled programs gave them, so they must be cleaned for display. */
@@ -44,26 +53,28 @@ struct facts {
 
 	/* The function. */
 	enum code_kind kind;
-	bool inlined;
+	enum code_language language;
+	bool inlined; /* according to DWARF, so its samples count for its host */
 	const char *dso, *symbol;
+	struct script_identity script;
 	/*
 	 * The names that select it besides `symbol`, each followed by a newline: an overload's bare
 	 * name, or those of the functions that share folded code. A row has none.
 	 */
 	const char *other_symbols;
 
-	/* The source line, as "path:line". */
-	const char *srcline;
+	/* The source line, as "path:line", and its path. A script function always has the path. */
+	const char *srcline, *srcfile;
+
+	/* How a script function was run: the tier's name, or "", and whether it was inlined. */
+	const char *tier;
+	bool ran_inlined;
 };
 
-/* Whether the function goes by that name. */
-static inline bool facts_have_symbol(const struct facts *facts, const char *name)
+static inline bool facts_are_of_script(const struct facts *facts)
 {
-	size_t length = strlen(name);
-
-	for (const char *other = facts->other_symbols, *end; other && (end = strchr(other, '\n'));
-	     other = end + 1)
-		if ((size_t)(end - other) == length && memcmp(other, name, length) == 0)
-			return true;
-	return strcmp(facts->symbol, name) == 0;
+	return facts->script.name && *facts->script.name;
 }
+
+/* Whether the function goes by that name. */
+bool facts_have_symbol(const struct facts *facts, const char *name);

@@ -103,16 +103,22 @@ static const struct key_descriptor dso_key =
 	    .group = FACTS_OF_FUNCTION, .flags = KEY_ALWAYS_SEARCHED, .next_level = KEY_SYMBOL,
 	    .value = dso_value, .label = dso_label, .members = dso_members);
 
+/* A script function's value stays the same when a namesake appears and its label grows. */
 static struct key_value symbol_value(const struct facts *facts)
 {
+	if (facts_are_of_script(facts) && *facts->script.origin)
+		return (struct key_value){ facts->script.name, facts->script.origin,
+					   facts->language };
 	return (struct key_value){ facts->symbol, facts->dso, facts->inlined };
 }
 
 static void symbol_label(struct buffer *out, const struct facts *facts)
 {
-	static const char *const marks[] = {
-		[CODE_USER] = "[.] ", [CODE_KERNEL] = "[k] ", [CODE_JIT] = "[j] ", [CODE_LABEL] = ""
-	};
+	static const char *const marks[] = { [CODE_USER] = "[.] ",
+					     [CODE_KERNEL] = "[k] ",
+					     [CODE_JIT] = "[j] ",
+					     [CODE_LABEL] = "",
+					     [CODE_WORK] = "" };
 
 	buffer_add(out, facts->inlined ? "[i] " : marks[facts->kind]);
 	text_clean(out, facts->symbol);
@@ -120,7 +126,9 @@ static void symbol_label(struct buffer *out, const struct facts *facts)
 
 static void symbol_members(key_member_vec *members, const struct facts *facts)
 {
-	key_members_add_text(members, "symbol", facts->symbol);
+	key_members_add_text(members, "symbol", symbol_value(facts).text);
+	if (facts_are_of_script(facts) && *facts->script.origin)
+		key_members_add_text(members, "defined_in", facts->script.origin);
 }
 
 static const struct key_descriptor symbol_key =
@@ -261,6 +269,77 @@ static const struct key_descriptor symbol_daddr_key =
 	    .value = symbol_daddr_value, .label = symbol_daddr_label,
 	    .members = symbol_daddr_members);
 
+static struct key_value language_value(const struct facts *facts)
+{
+	return (struct key_value){ .text = language_name(facts->language) };
+}
+
+static void language_label(struct buffer *out, const struct facts *facts)
+{
+	buffer_add(out, language_name(facts->language));
+}
+
+static void language_members(key_member_vec *members, const struct facts *facts)
+{
+	key_members_add_text(members, "language", language_name(facts->language));
+}
+
+static const struct key_descriptor language_key =
+	KEY(.name = "language", .alias = "lang", .title = N_("Language"),
+	    .help = N_("java, javascript, native, kernel, ..."), .zoom_word = N_("language "),
+	    .group = FACTS_OF_FUNCTION, .flags = KEY_PLAIN, .next_level = KEY_SYMBOL,
+	    .value = language_value, .label = language_label, .members = language_members);
+
+static struct key_value tier_value(const struct facts *facts)
+{
+	return (struct key_value){ *facts->tier ? facts->tier : "[none]", NULL,
+				   facts->ran_inlined };
+}
+
+static void tier_label(struct buffer *out, const struct facts *facts)
+{
+	buffer_printf(out, "%s%s", tier_value(facts).text,
+		      facts->ran_inlined ? _(" (inlined)") : "");
+}
+
+static void tier_members(key_member_vec *members, const struct facts *facts)
+{
+	auto_free char *tier =
+		xasprintf("%s%s", tier_value(facts).text, facts->ran_inlined ? " (inlined)" : "");
+
+	key_members_add_text(members, "tier", tier);
+}
+
+static const struct key_descriptor tier_key =
+	KEY(.name = "tier", .alias = "tier", .title = N_("Tier"),
+	    .help = N_("how a runtime ran the function"), .zoom_word = N_("tier "),
+	    .group = FACTS_OF_TIER, .flags = KEY_PLAIN, .next_level = KEY_SYMBOL,
+	    .value = tier_value, .label = tier_label, .members = tier_members);
+
+static struct key_value srcfile_value(const struct facts *facts)
+{
+	const char *path = *facts->srcfile ? facts->srcfile : UNKNOWN_NAME;
+
+	return (struct key_value){ text_base_name(path), path };
+}
+
+static void srcfile_label(struct buffer *out, const struct facts *facts)
+{
+	text_clean(out, srcfile_value(facts).text);
+}
+
+static void srcfile_members(key_member_vec *members, const struct facts *facts)
+{
+	key_members_add_text(members, "srcfile", srcfile_value(facts).text);
+	key_members_add_text(members, "srcfile_path", srcfile_value(facts).qualifier);
+}
+
+static const struct key_descriptor srcfile_key =
+	KEY(.name = "srcfile", .alias = "file", .title = N_("Source file"),
+	    .help = N_("the source file"), .zoom_word = NULL, .group = FACTS_OF_LINE,
+	    .flags = KEY_PLAIN, .next_level = KEY_SYMBOL, .value = srcfile_value,
+	    .label = srcfile_label, .members = srcfile_members);
+
 static struct key_value srcline_value(const struct facts *facts)
 {
 	return (struct key_value){ text_base_name(facts->srcline), facts->srcline };
@@ -308,6 +387,12 @@ const struct key_descriptor *key_descriptor(enum sort_key key)
 		return &dso_daddr_key;
 	case KEY_SYMBOL_DADDR:
 		return &symbol_daddr_key;
+	case KEY_LANGUAGE:
+		return &language_key;
+	case KEY_TIER:
+		return &tier_key;
+	case KEY_SRCFILE:
+		return &srcfile_key;
 	case KEY_SRCLINE:
 		return &srcline_key;
 	case KEY_COUNT:

@@ -15,7 +15,7 @@ struct query *query_copy(const struct query *query)
 	struct owned_query *owner = xcalloc(1, sizeof *owner);
 	struct query *copy = &owner->query;
 	const char **strings[] = { &copy->filter.text, &copy->focus_dso, &copy->focus_symbol,
-				   &copy->listing.symbol };
+				   &copy->focus_origin, &copy->listing.symbol };
 
 	*copy = *query;
 	for (size_t i = 0; i < COUNT_OF(strings); i++)

@@ -76,11 +76,13 @@ struct query {
 	struct filter filter;
 	struct sort_keys keys;
 	const char *focus_dso, *focus_symbol;
+	const char *focus_origin; /* of a script function, whose symbol is then its bare name; or
+				     NULL */
 
 	enum frame_mode frames;
 	const regex_t *last_frames; /* a stack ends at a function that matches; may be NULL */
 	bool totals;                /* in a list */
-	bool inlines;               /* in trees and chains */
+	bool inlines;               /* in trees and chains; a runtime's, in lists too */
 	bool relative;              /* shares are of what passes the filter, not of all */
 	enum row_order order;
 	double least_percent;

@@ -78,8 +78,9 @@ struct line {
 
 	const char *file; /* a function's is its DSO; NULL if unknown */
 	int number;
-	const char *inlined; /* "outer > inner", or NULL */
-	const char *source;  /* an instruction's line, or NULL */
+	const char *inlined;        /* "outer > inner", or NULL */
+	const char *source;         /* an instruction's line, or NULL */
+	const struct facts *script; /* a script function's, which has no instructions; or NULL */
 
 	uint64_t address;
 	const char *bytes; /* in hexadecimal */
@@ -155,7 +156,8 @@ struct result {
 	struct event_info event;
 	struct summary window, baseline;
 	bool compared;
-	bool incomplete; /* some names are still being loaded */
+	bool incomplete;         /* some names are still being loaded */
+	bool has_runtime_frames; /* so the query's mode of frames may have made a difference */
 	VEC(struct row) rows;
 	struct listing listing;
 	struct traces traces;

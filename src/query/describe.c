@@ -26,9 +26,14 @@ void describe_function(const struct namer *namer, uint32_t id, struct facts *fac
 	struct function_key function = namer_at(namer, id)->key;
 
 	facts->kind = function.kind;
+	facts->language = function.language;
 	facts->inlined = function.inlined;
 	facts->dso = namer_text(namer, function.dso_name);
 	facts->symbol = namer_symbol(namer, id);
+	facts->script = script_names_identity(&namer->scripts, function.script);
 	facts->other_symbols = namer_text(namer, function.other_symbols);
 	facts->srcline = namer_text(namer, function.srcline);
+	facts->srcfile = namer_text(namer, function.srcfile);
+	facts->tier = namer_text(namer, function.tier);
+	facts->ran_inlined = function.ran_inlined;
 }

@@ -10,7 +10,11 @@ uint64_t query_selection_hash(const struct query *query)
 	const uint64_t parts[] = { filter_hash(&query->filter),
 				   hash_bytes(searched.keys,
 					      searched.count * sizeof *searched.keys),
-				   query->measure, query->event, (uintptr_t)query->last_frames };
+				   query->measure,
+				   query->event,
+				   (uintptr_t)query->last_frames,
+				   query->frames,
+				   query->inlines };
 
 	return hash_bytes(parts, sizeof parts);
 }
@@ -26,12 +30,18 @@ bool filter_cache_begin(struct filter_cache *cache, struct namer *namer, const s
 	cache->inlines = depth == PATH_OF_INLINES && query->inlines;
 	cache->searched = filter_searched_keys(&query->filter, &query->keys);
 	cache->tested = filter_groups(&query->filter) | sort_keys_groups(&cache->searched);
-	cache->lines = (cache->tested | sort_keys_groups(&query->keys)) & FACTS_OF_LINE;
+	unsigned groups = cache->tested | sort_keys_groups(&query->keys);
+
+	cache->lines = groups & FACTS_OF_LINE;
+	cache->tiers = groups & FACTS_OF_TIER || query->shape == SHAPE_STACKS;
+	cache->tells_code = groups & FACTS_OF_CODE;
 
 	const uint64_t inputs[] = { query_selection_hash(query),
 				    cache->stacks,
 				    cache->inlines,
 				    cache->lines,
+				    cache->tiers,
+				    cache->tells_code,
 				    profile->generation,
 				    namer->dsos->names_version };
 	uint64_t signature = hash_bytes(inputs, sizeof inputs) | 1;
@@ -157,6 +167,11 @@ bool filter_cache_passes(struct filter_cache *cache, uint32_t function, bool tas
 	return flags_pass(test_function(cache, function), task_has_text);
 }
 
+static bool is_user_code(enum code_kind kind)
+{
+	return kind != CODE_KERNEL && kind != CODE_LABEL;
+}
+
 /*
  * Returns the function that gets the Self time of a stack that ends in `id`. An inlined function's
  * goes to its host. A wait always ends in the scheduler, so it goes to the last user function.
@@ -169,9 +184,7 @@ static uint32_t own_function(const struct filter_cache *cache, const struct path
 	if (!parent)
 		return id;
 	enum code_kind parents_kind = namer_at(cache->namer, parent->self)->key.kind;
-	bool leaves_user_code =
-		(parents_kind == CODE_USER || parents_kind == CODE_JIT) &&
-		(function->key.kind == CODE_KERNEL || function->key.kind == CODE_LABEL);
+	bool leaves_user_code = is_user_code(parents_kind) && !is_user_code(function->key.kind);
 
 	return function->key.inlined || (query_is_of_waits(cache->query) && leaves_user_code)
 		       ? parent->self
@@ -191,6 +204,8 @@ static uint32_t add_path(struct filter_cache *cache, uint32_t parent_id, uint32_
 		return parent_id;
 	path.is_last = test_function(cache, function) & TEST_LAST_FRAME;
 	path.self = own_function(cache, parent, function);
+	path.scene = scene_inside(parent ? parent->scene : SCENE_OUTSIDE,
+				  namer_at(cache->namer, function));
 	path.self_flags = test_function(cache, path.self);
 	path.has_match =
 		(parent && parent->has_match) || filter_cache_passes(cache, function, false);
@@ -200,27 +215,46 @@ static uint32_t add_path(struct filter_cache *cache, uint32_t parent_id, uint32_
 	return id;
 }
 
+/* A location's function, told apart as finely as the query needs. */
+static uint32_t function_at(const struct filter_cache *cache, uint32_t location, uint32_t caller)
+{
+	struct namer *namer = cache->namer;
+	uint32_t function =
+		cache->lines ? namer_line(namer, location) : namer_called(namer, location, caller);
+
+	return cache->tiers ? namer_tier(namer, location, function) : function;
+}
+
 /* Adds the function of a frame, unless the caller's frame already stands for that call. */
 static uint32_t add_frame(struct filter_cache *cache, uint32_t path, uint32_t location,
 			  uint32_t caller)
 {
 	struct namer *namer = cache->namer;
 
-	if (cache->lines)
-		return add_path(cache, path, namer_line(namer, location));
-	if (path && namer_continues(namer, location, caller))
-		return path;
-	struct path_key last = path ? filter_cache_path(cache, path)->key : (struct path_key){ 0 };
+	if (path && !cache->lines) {
+		struct path_key last = filter_cache_path(cache, path)->key;
 
-	if (path && namer_continues_inlined(namer, location, last.function))
-		path = last.parent;
-	return add_path(cache, path, namer_called(namer, location, caller));
+		if (namer_continues(namer, location, caller))
+			return path;
+		if (namer_continues_inlined(namer, location, last.function))
+			path = last.parent;
+	}
+	return add_path(cache, path, function_at(cache, location, caller));
 }
 
-/* `caller` is the location in the frame before, or 0. */
+/* `caller` is the location in the frame before, or 0. The path stays 0 if the frame is hidden. */
 static uint32_t extend_path(struct filter_cache *cache, uint32_t path, uint32_t location,
 			    uint32_t caller)
 {
+	enum scene scene = path ? filter_cache_path(cache, path)->scene : SCENE_OUTSIDE;
+	struct fate fate = frame_fate(cache->namer, cache->query, scene, location, caller);
+
+	if (fate.label)
+		path = add_path(cache, path, fate.label);
+	if (fate.is_hidden)
+		return path;
+	if (fate.stand_in)
+		return add_path(cache, path, fate.stand_in);
 	path = add_frame(cache, path, location, caller);
 	if (cache->inlines)
 		for (const uint32_t *function = namer_inlined(cache->namer, location); *function;
@@ -241,25 +275,49 @@ static uint32_t path_of_stack(struct filter_cache *cache, uint32_t stack)
 	return cache->path_of_stack.items[stack];
 }
 
+/* A leaf stays if nothing outside it does. */
+static uint32_t path_of_whole_stack(struct filter_cache *cache, const struct cell_key *cell)
+{
+	uint32_t path = extend_path(cache, path_of_stack(cache, cell->callers), cell->leaf,
+				    namer_innermost(cache->namer, cell->callers));
+
+	return path ? path : add_frame(cache, 0, cell->leaf, 0);
+}
+
+/* For a query that reads no stacks otherwise. */
+static uint32_t path_of_folded_leaf(struct filter_cache *cache, const struct cell_key *cell)
+{
+	vec_extend(&cache->path_of_stack, cache->namer->profile->stacks.limit);
+	return add_path(cache, 0, filter_cache_path(cache, path_of_whole_stack(cache, cell))->self);
+}
+
 static uint32_t path_of_cell(struct filter_cache *cache, const struct cell_key *cell)
 {
 	struct namer *namer = cache->namer;
 
-	if (cache->stacks && cell->callers)
-		return extend_path(cache, path_of_stack(cache, cell->callers), cell->leaf,
-				   namer_innermost(namer, cell->callers));
+	if (cache->stacks)
+		return path_of_whole_stack(cache, cell);
 	if (cache->path_of_leaf.items[cell->leaf])
 		return cache->path_of_leaf.items[cell->leaf];
+	if (cache->tells_code && location_may_fold(namer, cache->query, cell->leaf))
+		return path_of_folded_leaf(cache, cell);
 	if (namer_at(namer, namer_function(namer, cell->leaf))->shared)
-		return extend_path(cache, 0, cell->leaf, namer_innermost(namer, cell->callers));
-	return cache->path_of_leaf.items[cell->leaf] = extend_path(cache, 0, cell->leaf, 0);
+		return add_frame(cache, 0, cell->leaf, namer_innermost(namer, cell->callers));
+	return cache->path_of_leaf.items[cell->leaf] = add_frame(cache, 0, cell->leaf, 0);
 }
 
-/* Shared code may pass under the name that its caller gives it. */
+uint32_t filter_cache_own_function(struct filter_cache *cache, const struct cell_key *cell)
+{
+	return filter_cache_path(cache, path_of_cell(cache, cell))->self;
+}
+
+/* Shared code may pass under the name that its caller gives it, and folded code as its caller. */
 static uint8_t test_leaf(struct filter_cache *cache, uint32_t location)
 {
-	uint32_t function = cache->lines ? namer_line(cache->namer, location)
-					 : namer_function(cache->namer, location);
+	if (location_may_fold(cache->namer, cache->query, location) &&
+	    cache->tested & FACTS_OF_CODE)
+		return TEST_DONE | TEST_PASSES | TEST_HAS_TEXT;
+	uint32_t function = function_at(cache, location, 0);
 
 	return test_function(cache, function) |
 	       (namer_at(cache->namer, function)->shared ? TEST_PASSES | TEST_HAS_TEXT : 0);

@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "query/namer.h"
+#include "query/folding.h"
 
 struct path_key {
 	uint32_t parent, function;
@@ -17,6 +17,7 @@ struct path {
 	struct path_key key;
 	uint32_t self; /* the function that a sample ending here counts for */
 	uint8_t self_flags;
+	uint8_t scene;  /* inside it */
 	bool is_last;   /* what it calls counts as its own */
 	bool has_match; /* it or an ancestor passes the filter */
 };
@@ -25,8 +26,9 @@ struct path {
 struct filter_cache {
 	struct namer *namer;
 	const struct query *query;
-	bool stacks; /* if not, a path is only its leaf */
-	bool inlines, lines;
+	bool stacks; /* if not, a path is only the function that gets the Self time */
+	bool inlines, lines, tiers;
+	bool tells_code;           /* its filter or its sort keys do */
 	struct sort_keys searched; /* for the filter's text */
 	unsigned tested;           /* the groups of facts that the filter reads */
 
@@ -108,6 +110,17 @@ static inline enum match filter_cache_best_match(struct filter_cache *cache,
 		return MATCH_BY_SELF;
 	return cache->stacks ? MATCH_BY_CALLER : MATCH_NONE;
 }
+
+/* Whether a cell that is MATCH_BY_SELF at best may turn out otherwise, for its callers' sake. */
+static inline bool filter_cache_needs_stack(struct filter_cache *cache, const struct cell_key *cell)
+{
+	return query_is_of_waits(cache->query) ||
+	       (cache->tested & FACTS_OF_CODE &&
+		location_may_fold(cache->namer, cache->query, cell->leaf));
+}
+
+/* The function that gets a cell's Self time, whatever the filter. */
+uint32_t filter_cache_own_function(struct filter_cache *cache, const struct cell_key *cell);
 
 /* Whether the filter lets a cell's task through, whatever its code. */
 bool filter_cache_admits_task(struct filter_cache *cache, const struct cell_key *cell);

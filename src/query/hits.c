@@ -18,9 +18,10 @@ struct site {
 
 struct search {
 	struct hits *hits;
+	struct filter_cache *cache;
 	struct namer *namer;
 	const char *given; /* a name that may select several functions; or NULL, and then: */
-	uint32_t symbol, dso_name; /* the one function */
+	struct function_key wanted; /* the one function */
 	uint32_t *site_of_location, *nearest_of_stack;
 	VEC(struct site) sites;
 };
@@ -42,19 +43,26 @@ static size_t add_function(struct search *search, struct location location, uint
 	return search->hits->functions.count - 1;
 }
 
+static bool is_wanted(const struct search *search, uint32_t function)
+{
+	const struct function_key *key = &namer_at(search->namer, function)->key;
+
+	if (search->given)
+		return namer_has_symbol(search->namer, function, search->given);
+	return key->symbol == search->wanted.symbol && key->dso_name == search->wanted.dso_name &&
+	       key->script == search->wanted.script;
+}
+
 static struct site *site_at(struct search *search, uint32_t location)
 {
 	uint32_t *known = &search->site_of_location[location];
 
 	if (*known == UNSEEN) {
 		uint32_t function = namer_function(search->namer, location);
-		struct function_key key = namer_at(search->namer, function)->key;
 		struct site site = { 0 };
 
 		*known = OUTSIDE;
-		if (search->given
-			    ? namer_has_symbol(search->namer, function, search->given)
-			    : key.symbol == search->symbol && key.dso_name == search->dso_name) {
+		if (is_wanted(search, function)) {
 			site.function =
 				add_function(search, namer_location(search->namer, location),
 					     function, &site.hit.distance);
@@ -84,12 +92,25 @@ static uint32_t nearest_wanted_frame(struct search *search, uint32_t stack)
 	return search->nearest_of_stack[stack] - FIRST_INDEX;
 }
 
+/* Whether all that the innermost frame of `stack` has called is folded into it. */
+static bool has_folded_leaf(struct search *search, uint32_t stack, const struct cell_key *cell)
+{
+	uint32_t function = namer_function(search->namer, node_at(search, stack)->location);
+
+	return namer_at(search->namer, function)->key.script &&
+	       is_wanted(search, filter_cache_own_function(search->cache, cell));
+}
+
 static void count_cell(struct search *search, const struct cell *cell)
 {
 	struct amount amount = cell_amount(cell);
 	uint32_t stack = nearest_wanted_frame(search, cell->key.callers);
 	struct site *leaf = site_at(search, cell->key.leaf);
 
+	if (!leaf && stack && has_folded_leaf(search, stack, &cell->key)) {
+		leaf = site_at(search, node_at(search, stack)->location);
+		stack = nearest_wanted_frame(search, node_at(search, stack)->parent);
+	}
 	if (leaf || stack)
 		amount_add(&search->hits->total, &amount);
 	if (leaf) {
@@ -122,8 +143,7 @@ static bool choose_name(struct search *search, const struct listing_request *req
 		return false;
 	uint32_t function = namer_code(namer, dso, request->location.offset);
 
-	search->symbol = namer_at(namer, function)->key.symbol;
-	search->dso_name = namer_at(namer, function)->key.dso_name;
+	search->wanted = namer_at(namer, function)->key;
 	add_function(search, request->location, function, &(uint64_t){ 0 });
 	return true;
 }
@@ -141,7 +161,7 @@ void hits_find(struct hits *hits, struct filter_cache *cache, struct span window
 	const struct profile *profile = cache->namer->profile;
 	auto_free uint32_t *site_of_location = xcalloc(profile->locations.limit, sizeof(uint32_t));
 	auto_free uint32_t *nearest_of_stack = xcalloc(profile->stacks.limit, sizeof(uint32_t));
-	struct search search = { hits, cache->namer, .site_of_location = site_of_location,
+	struct search search = { hits, cache, cache->namer, .site_of_location = site_of_location,
 				 .nearest_of_stack = nearest_of_stack };
 
 	*hits = (struct hits){ 0 };

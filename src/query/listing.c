@@ -6,74 +6,16 @@
 #include "dso/code.h"
 #include "dso/sources.h"
 #include "elf/symbol_name.h"
+#include "query/lister.h"
+#include "query/script_listing.h"
+#include "runtime/script_dso.h"
 
 #include <inttypes.h>
 
 enum {
 	MOST_FUNCTIONS = 8,
-	LONGEST_GAP = 12, /* the most source lines without code that are shown in a row */
 	MOST_COMPLAINTS = 3,
 };
-
-typedef VEC(struct line) line_vec;
-
-struct lister {
-	struct namer *namer;
-	const struct listing_request *request;
-	struct result *result;
-
-	/* Of the function that is being listed: */
-	const struct hit_function *function;
-	struct dso *dso;
-	uint64_t id;
-	line_vec instructions;
-	VEC(const struct source_file *) files;
-	bool has_lines, pending;
-};
-
-static const char *copy_string(const struct lister *lister, const char *text)
-{
-	return arena_string(&lister->result->strings, text);
-}
-
-static void add_line(const struct lister *lister, const struct line *line)
-{
-	vec_push(&lister->result->listing.lines, *line);
-}
-
-/* Adds a remark line and frees the text. NULL adds nothing. */
-static void add_remark(const struct lister *lister, char *text)
-{
-	if (text)
-		add_line(lister, &(struct line){ hash_mix(lister->id, hash_string(text)),
-						 LINE_REMARK, copy_string(lister, text) });
-	free(text);
-}
-
-static const char *source_line(struct lister *lister, const char *path, int number)
-{
-	const struct source_file *file = dso_source(lister->dso, path);
-	auto_buffer struct buffer text = { 0 };
-	bool is_new = true;
-
-	if (!file) {
-		string_vec *wanted = &needs_of(&lister->namer->needs, lister->dso)->sources;
-
-		if (!string_vec_contains(wanted, path))
-			vec_push(wanted, xstrdup(path));
-		lister->namer->waiting = true;
-		return NULL;
-	}
-
-	vec_foreach(known, &lister->files)
-		is_new &= *known != file;
-	if (is_new)
-		vec_push(&lister->files, file);
-	lister->namer->waiting |= file->loading;
-	return source_text_line(&file->text, number, &text)
-		       ? copy_string(lister, buffer_text(&text))
-		       : NULL;
-}
 
 static bool same_line(const struct line *a, const struct line *b)
 {
@@ -95,16 +37,16 @@ static void add_position(struct lister *lister, struct line *line, const struct 
 	line->number = position->line;
 	bool repeats = previous && same_line(line, previous);
 
-	line->file = repeats ? previous->file : copy_string(lister, position->file);
-	line->source =
-		repeats ? previous->source : source_line(lister, position->file, position->line);
+	line->file = repeats ? previous->file : lister_copy(lister, position->file);
+	line->source = repeats ? previous->source
+			       : lister_source_line(lister, position->file, position->line);
 	vec_foreach(call, &position->inlined)
 		buffer_printf(&chain, "%s%s", chain.length ? " > " : "", call->function);
 	if (chain.length)
 		line->inlined =
 			previous && previous->inlined && text_equal(previous->inlined, chain.bytes)
 				? previous->inlined
-				: copy_string(lister, chain.bytes);
+				: lister_copy(lister, chain.bytes);
 }
 
 static void name_target(struct lister *lister, struct line *line, uint64_t address)
@@ -126,7 +68,7 @@ static void name_target(struct lister *lister, struct line *line, uint64_t addre
 					 (int)strcspn(suffix, "\t"), suffix, found.distance);
 
 	line->target = (struct location){ target.offset, dso_id(target.dso) };
-	line->target_name = copy_string(lister, name);
+	line->target_name = lister_copy(lister, name);
 }
 
 static void describe_instructions(struct lister *lister, const struct disassembly *code)
@@ -137,11 +79,11 @@ static void describe_instructions(struct lister *lister, const struct disassembl
 		struct line line = {
 			.id = hash_mix(lister->id, instruction->distance + 1),
 			.kind = LINE_INSTRUCTION,
-			.text = copy_string(lister, instruction->text),
+			.text = lister_copy(lister, instruction->text),
 			.location = { function->offset + instruction->distance,
 				      dso_id(lister->dso) },
 			.address = code->extent.start + instruction->distance,
-			.bytes = copy_string(lister, instruction->bytes),
+			.bytes = lister_copy(lister, instruction->bytes),
 			.flow = instruction->flow,
 			.loops = instruction->loops,
 			.is_target = instruction->is_target,
@@ -189,7 +131,7 @@ static void list_instructions(const struct lister *lister, bool with_source)
 		    (!i || !same_line(line, line - 1) || line->inlined != line[-1].inlined))
 			vec_push(&listing->lines, source_of(line, hash_mix(line->id, 0)));
 		line_of[i] = listing->lines.count;
-		add_line(lister, line);
+		lister_add(lister, line);
 	}
 	for (size_t i = 0; i < lister->instructions.count; i++)
 		if (instructions[i].jumps_to)
@@ -207,24 +149,6 @@ static int compare_positions(const void *a, const void *b, void *own_file)
 	return order                    ? order
 	       : x->number != y->number ? COMPARE(x->number, y->number)
 					: COMPARE(x->address, y->address);
-}
-
-static uint64_t source_id(const struct lister *lister, const char *file, int number)
-{
-	return hash_mix(hash_mix(lister->id, hash_string(file)), (uint64_t)number);
-}
-
-static void fill_gap(struct lister *lister, const char *file, int after, int before)
-{
-	for (int number = after + 1; number < before && before - after <= LONGEST_GAP + 1;
-	     number++) {
-		struct line line = { source_id(lister, file, number), LINE_SOURCE,
-				     source_line(lister, file, number), .file = file,
-				     .number = number };
-
-		if (line.text)
-			add_line(lister, &line);
-	}
 }
 
 /* Lists the source lines by file and number, with the function's own file first. */
@@ -246,10 +170,11 @@ static void list_source(struct lister *lister)
 		const struct line *previous = line > instructions->items ? line - 1 : NULL;
 
 		if (previous && text_equal(previous->file, line->file))
-			fill_gap(lister, line->file, previous->number, line->number);
+			lister_fill_gap(lister, line->file, previous->number, line->number);
 		if (!previous || !same_line(line, previous))
 			vec_push(&listing->lines,
-				 source_of(line, source_id(lister, line->file, line->number)));
+				 source_of(line,
+					   lister_source_id(lister, line->file, line->number)));
 		struct line *sum = &vec_last(&listing->lines);
 
 		amount_add(&sum->self, &line->self);
@@ -273,14 +198,14 @@ static void explain_source(const struct lister *lister)
 		needs_of(&lister->namer->needs, dso)->debug_file = true;
 	lister->namer->waiting |= downloads || dso_is_loading(dso);
 	if (lacks_lines && !downloads && !dso_is_loading(dso))
-		add_remark(lister, dso_advise_on_lines(dso));
+		lister_remark(lister, dso_advise_on_lines(dso));
 	vec_foreach(file, &lister->files) {
 		char *complaint = complaints < MOST_COMPLAINTS
 					  ? source_file_complaint(*file, dso_name(dso))
 					  : NULL;
 
 		complaints += complaint != NULL;
-		add_remark(lister, complaint);
+		lister_remark(lister, complaint);
 	}
 }
 
@@ -299,8 +224,8 @@ static const uint8_t *bytes_of(const struct lister *lister)
 		vec_push(&needs->functions, { function->offset, function->extent.size });
 	}
 	if (code.complaint)
-		add_remark(lister,
-			   xasprintf(_("Its instructions cannot be shown: %s."), code.complaint));
+		lister_remark(lister, xasprintf(_("Its instructions cannot be shown: %s."),
+						code.complaint));
 	lister->namer->waiting |= !code.bytes && !code.complaint;
 	return code.bytes;
 }
@@ -332,20 +257,11 @@ static const struct disassembly *disassemble(struct listing_cache *cache,
 static void list_function(struct listing_cache *cache, struct lister *lister)
 {
 	const struct hit_function *function = lister->function;
-	struct function named = *namer_at(lister->namer, function->function);
 
-	add_line(lister,
-		 &(struct line){ lister->id,
-				 LINE_FUNCTION,
-				 copy_string(lister, namer_text(lister->namer, named.key.symbol)),
-				 function->self,
-				 function->beneath,
-				 { function->offset, function->extent.dso },
-				 copy_string(lister, namer_text(lister->namer, named.key.dso_name)),
-				 .address = function->extent.start });
+	lister_add_heading(lister);
 	if (!function->extent.size) {
-		if (!named.loading)
-			add_remark(
+		if (!namer_at(lister->namer, function->function)->loading)
+			lister_remark(
 				lister,
 				xstrdup(_(
 					"Nothing tells where this code's functions begin and end.")));
@@ -407,14 +323,17 @@ void listing_fill(struct listing_cache *cache, struct filter_cache *filter, stru
 		lister.dso = dso_set_find(filter->namer->dsos, lister.function->extent.dso);
 		lister.id =
 			hash_bytes(&lister.function->extent, sizeof lister.function->extent) | 1;
-		list_function(cache, &lister);
+		if (script_dso_runtime(lister.dso))
+			list_script_function(&lister);
+		else
+			list_function(cache, &lister);
 		vec_free(&lister.instructions);
 		vec_free(&lister.files);
 	}
 	if (hits.functions.count > MOST_FUNCTIONS)
-		add_remark(&blank,
-			   xasprintf(_("Of %zu functions of this name, these are the hottest."),
-				     hits.functions.count));
+		lister_remark(&blank,
+			      xasprintf(_("Of %zu functions of this name, these are the hottest."),
+					hits.functions.count));
 	/*
 	 * The screen opens at the hottest line and may not show the remarks, so they are notices
 	 * too.
@@ -423,7 +342,7 @@ void listing_fill(struct listing_cache *cache, struct filter_cache *filter, stru
 		if (line->kind == LINE_REMARK && filter->query->quick)
 			vec_push(&result->notices, xstrdup(line->text));
 	if (!hits.functions.count && blank.request->symbol)
-		add_remark(
+		lister_remark(
 			&blank,
 			xasprintf(
 				_("No function named %s has samples. Give the name as the list of functions has it."),

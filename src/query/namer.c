@@ -5,6 +5,8 @@
 #include "elf/demangle.h"
 #include "elf/symbol_name.h"
 #include "query/spelling.h"
+#include "runtime/generated.h"
+#include "runtime/script_dso.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -52,6 +54,7 @@ void namer_deinit(struct namer *namer)
 	interner_clear(&namer->starts);
 	interner_clear(&namer->callees);
 	interner_clear(&namer->namesakes);
+	script_names_deinit(&namer->scripts);
 	vec_free(&namer->locations);
 	vec_free(&namer->inlined);
 }
@@ -85,6 +88,8 @@ static uint32_t add_function(struct namer *namer, struct function function, cons
 {
 	function.key.dso_name = strpool_intern(&namer->strings, object);
 	function.key.symbol = strpool_intern(&namer->strings, symbol);
+	if (function.key.kind == CODE_KERNEL)
+		function.key.language = LANGUAGE_KERNEL;
 	uint32_t id = interner_find(&namer->functions, &function.key, sizeof function.key);
 
 	if (id)
@@ -93,8 +98,17 @@ static uint32_t add_function(struct namer *namer, struct function function, cons
 	function.hash =
 		hash_mix(hash_mix(hash_string(object), hash_string(symbol)), function.key.inlined);
 	function.idle = function.key.kind == CODE_KERNEL && is_idle(symbol);
+	namer->has_runtime_frames |=
+		function.key.role == ROLE_SCRIPT || role_is_work(function.key.role);
 	*(struct function *)interner_at(&namer->functions, id) = function;
 	return id;
+}
+
+/* For a copy of a function whose key has been changed. */
+static uint32_t add_variant(struct namer *namer, struct function function)
+{
+	return add_function(namer, function, namer_text(namer, function.key.dso_name),
+			    namer_text(namer, function.key.symbol));
 }
 
 static uint32_t name_label(struct namer *namer, struct location location)
@@ -161,6 +175,8 @@ const char *namer_symbol(const struct namer *namer, uint32_t function)
 {
 	const struct namesakes *namesakes = namesakes_of(namer, function);
 
+	if (namer_at(namer, function)->key.script)
+		return script_names_shown(&namer->scripts, namer_at(namer, function)->key.script);
 	return namer_text(namer, namesakes && !namesakes->differ
 					 ? (uint32_t)namesakes->key.name
 					 : namer_at(namer, function)->key.symbol);
@@ -172,8 +188,46 @@ bool namer_has_symbol(const struct namer *namer, uint32_t function, const char *
 
 	return facts_have_symbol(
 		&(struct facts){ .symbol = namer_text(namer, key->symbol),
+				 .script = script_names_identity(&namer->scripts, key->script),
 				 .other_symbols = namer_text(namer, key->other_symbols) },
 		name);
+}
+
+/* Code whose name is still loading has no role, as it may yet turn out to be a collector's. */
+static void find_role(struct function *function, const struct dso *dso, const char *name)
+{
+	const struct runtime *runtime = generated_runtime(dso);
+
+	if (runtime) {
+		function->key.language = runtime_language(runtime);
+		function->key.role = name ? role_of_announced(runtime, name) : ROLE_NONE;
+	} else if (function->key.kind == CODE_USER && !function->loading) {
+		function->key.role = role_of_native(dso, name);
+	}
+}
+
+/* Its name is taken as it is, for one that looks mangled or cloned is a legal name there. */
+static uint32_t add_script(struct namer *namer, const struct dso *dso, struct location location)
+{
+	struct script_frame frame = script_dso_frame(dso, location.offset);
+	const struct script_function *script = frame.function;
+	struct function function = {
+		.key.kind = CODE_JIT,
+		.key.role = frame.flags & SCRIPT_STUB ? ROLE_RUNTIME : ROLE_SCRIPT,
+		.key.language = runtime_language(script_dso_runtime(dso)),
+		.location = location,
+		.unknown = !script || !*script->name,
+	};
+
+	if (function.unknown)
+		return add_function(namer, function, dso_name(dso), UNKNOWN_NAME);
+	auto_free char *origin = xasprintf(
+		"%s%s%s", script->file, *script->file && *script->place ? ":" : "", script->place);
+
+	function.key.srcfile = strpool_intern(&namer->strings, script->file);
+	function.key.script = script_names_meet(&namer->scripts,
+						(struct script_identity){ script->name, origin });
+	return add_function(namer, function, dso_name(dso), script->name);
 }
 
 static uint32_t add_code(struct namer *namer, const struct dso *dso, struct location location,
@@ -198,6 +252,7 @@ static uint32_t add_code(struct namer *namer, const struct dso *dso, struct loca
 		buffer_add(&spelling.shown, function.loading ? "[loading]" : "[unknown]");
 	}
 	function.key.other_symbols = strpool_intern(&namer->strings, buffer_text(&spelling.others));
+	find_role(&function, dso, found.naming == NAME_FOUND ? buffer_text(&spelling.shown) : NULL);
 	return add_function(namer, function, found.module ? found.module : dso_name(dso),
 			    buffer_text(&spelling.shown));
 }
@@ -205,6 +260,8 @@ static uint32_t add_code(struct namer *namer, const struct dso *dso, struct loca
 static uint32_t name_code(struct namer *namer, const struct dso *dso, struct location location,
 			  bool *final, bool *outlined)
 {
+	if (script_dso_runtime(dso))
+		return add_script(namer, dso, location);
 	struct code_name found = dso_name_at(dso, location.offset);
 
 	*final = found.naming == NAME_FOUND;
@@ -250,6 +307,15 @@ static struct dso *dso_at(const struct namer *namer, struct location location)
 	return dso ? dso : namer->dsos->unknown;
 }
 
+/* How the code there was run. Only the tier and the flags are meant. */
+static struct script_frame frame_at(struct dso *dso, struct location location)
+{
+	if (script_dso_runtime(dso))
+		return script_dso_frame(dso, location.offset);
+	return (struct script_frame){ .tier = generated_tier(
+					      (struct code){ dso, location.offset }) };
+}
+
 uint32_t namer_look_up(struct namer *namer, uint32_t id)
 {
 	struct named_location *named = &namer->locations.items[id];
@@ -258,13 +324,16 @@ uint32_t namer_look_up(struct namer *namer, uint32_t id)
 	bool final = true, outlined = false;
 
 	if (named->version != version) {
-		const struct dso *dso = dso_at(namer, location);
+		struct dso *dso = dso_at(namer, location);
 		uint32_t function = !location.dso ? name_label(namer, location)
 				    : location.dso & DATA_LOCATION
 					    ? name_data(namer, dso, location, &final)
 					    : name_code(namer, dso, location, &final, &outlined);
+		struct script_frame frame = frame_at(dso, location);
 
 		*named = (struct named_location){ .function = function,
+						  .tier = frame.tier,
+						  .script_flags = frame.flags,
 						  .outlined = outlined,
 						  .version = final ? 0 : version };
 	}
@@ -353,13 +422,60 @@ uint32_t namer_line(struct namer *namer, uint32_t id)
 				       : xstrdup(pending ? "[loading]" : UNKNOWN_NAME);
 
 	function.key.srcline = strpool_intern(&namer->strings, line);
-	uint32_t named = add_function(namer, function, namer_text(namer, function.key.dso_name),
-				      namer_text(namer, function.key.symbol));
+	function.key.srcfile = position && position->file
+				       ? strpool_intern(&namer->strings, position->file)
+				       : function.key.srcline;
+	uint32_t named = add_variant(namer, function);
 
 	/* Where there is no position, a debug file may yet bring one. */
 	if (position)
 		namer->locations.items[id].line = named;
 	return named;
+}
+
+uint32_t namer_tier(struct namer *namer, uint32_t id, uint32_t function)
+{
+	struct named_location named = namer->locations.items[id];
+	struct function variant = *namer_at(namer, function);
+
+	if (variant.key.role != ROLE_SCRIPT)
+		return function;
+	const struct dso *dso = dso_at(namer, namer_location(namer, id));
+	const struct runtime *runtime =
+		script_dso_runtime(dso) ? script_dso_runtime(dso) : generated_runtime(dso);
+
+	variant.key.tier = strpool_intern(&namer->strings, runtime_tier_name(runtime, named.tier));
+	variant.key.ran_inlined = (named.script_flags & SCRIPT_INLINED) != 0;
+	return add_variant(namer, variant);
+}
+
+/* A function that has no source, and takes the DSO, the role and the language of another. */
+static uint32_t add_stand_in(struct namer *namer, uint32_t function, enum code_kind kind,
+			     const char *symbol)
+{
+	const struct function *real = namer_at(namer, function);
+	struct function stand_in = {
+		.key.kind = kind,
+		.key.role = real->key.role,
+		.key.language = real->key.language,
+		.key.srcline = strpool_intern(&namer->strings, UNKNOWN_NAME),
+		.location.dso = real->location.dso,
+	};
+
+	return add_function(namer, stand_in, namer_text(namer, real->key.dso_name), symbol);
+}
+
+uint32_t namer_work(struct namer *namer, uint32_t function)
+{
+	bool collects = namer_at(namer, function)->key.role == ROLE_COLLECTOR;
+
+	return add_stand_in(namer, function, CODE_WORK,
+			    collects ? "[garbage collection]" : "[compilation]");
+}
+
+uint32_t namer_interpreter(struct namer *namer, uint32_t function)
+{
+	return add_stand_in(namer, function, CODE_JIT, "Interpreter");
 }
 
 static uint32_t add_inlined(struct namer *namer, const struct dso *dso, struct location location,

@@ -4,7 +4,8 @@
  * also carries the state of the running query: its snapshot, its lock and its needs.
  *
  * A symbol table tells in advance which of its functions have namesakes. DWARF is too large for
- * that, so an inlined function is shown by its bare name until a namesake of it is met.
+ * that, so an inlined function is shown by its bare name until a namesake of it is met. So is a
+ * script function (script_names.h).
  */
 #pragma once
 
@@ -12,6 +13,8 @@
 #include "dso/dso_set.h"
 #include "dso/needs.h"
 #include "profile/profile.h"
+#include "query/script_names.h"
+#include "runtime/roles/roles.h"
 
 enum {
 	STEPS_PER_YIELD = 4096
@@ -22,8 +25,12 @@ struct function_key {
 	uint32_t dso_name, symbol; /* ids in the namer's strings; see namer_symbol() */
 	uint32_t other_symbols;    /* likewise; as in `struct facts` */
 	uint32_t srcline;          /* likewise; 0 unless this stands for one source line */
+	uint32_t srcfile;          /* likewise; a script function always has it, if it is known */
+	uint32_t tier;             /* likewise; 0 unless this stands for one tier */
 	uint32_t namesakes;        /* an inlined function's id in the namer's; else 0 */
-	uint16_t kind, inlined;
+	uint32_t script;           /* a script function's id in the namer's; else 0 */
+	uint16_t kind, role, language;
+	uint8_t inlined, ran_inlined; /* as in `struct facts` */
 };
 
 struct function {
@@ -36,10 +43,11 @@ struct function {
 
 struct named_location {
 	uint32_t function;
-	uint32_t inlined; /* its list's index in `inlined`; 0 until looked up */
-	uint32_t line;    /* the function for its source line; 0 until looked up */
-	bool outlined;    /* see `struct function_identity` */
-	uint64_t version; /* of the DSOs' names, if a better name may come; else 0 */
+	uint32_t inlined;           /* its list's index in `inlined`; 0 until looked up */
+	uint32_t line;              /* the function for its source line; 0 until looked up */
+	uint8_t tier, script_flags; /* as in `struct script_frame`; 0 for other code */
+	bool outlined;              /* see `struct function_identity` */
+	uint64_t version;           /* of the DSOs' names, if a better name may come; else 0 */
 };
 
 struct namer {
@@ -50,9 +58,11 @@ struct namer {
 	struct interner starts;  /* each named function by its start, to demangle it once */
 	struct interner callees; /* which function of shared code each caller has called */
 	struct interner namesakes;
+	struct script_names scripts;
 	VEC(struct named_location) locations;
 	VEC(uint32_t) inlined; /* lists of functions, each ending with 0 */
 	uint32_t generation;
+	bool has_runtime_frames; /* it has met a script function, a collector or a compiler */
 	/* Of the running query: */
 	const struct profile_snapshot *snapshot;
 	struct turn_lock *lock; /* the model's, or NULL */
@@ -124,6 +134,15 @@ bool namer_continues_inlined(struct namer *namer, uint32_t id, uint32_t inlined)
 
 /* A location's function, told apart by source line. */
 uint32_t namer_line(struct namer *namer, uint32_t id);
+
+/* A function of that location, told apart by the tier that it ran in there. */
+uint32_t namer_tier(struct namer *namer, uint32_t id, uint32_t function);
+
+/* The label for the work of a collector's or a compiler's function. */
+uint32_t namer_work(struct namer *namer, uint32_t function);
+
+/* What stands for a script function where only the interpreter that runs it is to be shown. */
+uint32_t namer_interpreter(struct namer *namer, uint32_t function);
 
 /* The function of any code, sampled or not. */
 uint32_t namer_code(struct namer *namer, const struct dso *dso, uint64_t offset);

@@ -53,6 +53,7 @@ struct result *querier_answer(struct querier *querier, const struct query *query
 		timeline_fill(&querier->timeline, namer, query, result);
 	find_rows(querier, query, result);
 	result->incomplete |= namer->waiting;
+	result->has_runtime_frames = namer->has_runtime_frames;
 	assert(!needs->by_dso.count);
 	*needs = namer->needs;
 	namer->needs = (struct needs){ 0 };

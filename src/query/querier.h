@@ -2,8 +2,9 @@
  * Answers queries about one profile. A query changes neither the profile nor a DSO, and reads no
  * file: it returns what it lacked, and the caller starts the jobs for that.
  *
- * namer.c names each location once, with spelling.c. filter_cache.c decides which cells match and
- * turns their stacks into paths of functions. slice_totals.c adds up one slice, and keeps the sums
+ * namer.c names each location once, with spelling.c and script_names.c. filter_cache.c decides
+ * which cells match and turns their stacks into paths of functions, in which folding.c hides or
+ * labels a runtime's own frames. slice_totals.c adds up one slice, and keeps the sums
  * of closed slices for the next refresh; subsample.c estimates them where a window has very many
  * cells. aggregate.c adds up a window, tree.c counts that into the shape that was asked for, and
  * rows.c orders and copies it. timeline.c, traces.c, listing.c and advice.c make the other parts of

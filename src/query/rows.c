@@ -89,7 +89,8 @@ static void describe_row(struct writer *writer, struct sample_ids sample, struct
 	struct facts *facts = &row->facts;
 	const char **strings[] = { &facts->comm,     &facts->process_name, &facts->cgroup,
 				   &facts->data_dso, &facts->data_symbol,  &facts->dso,
-				   &facts->symbol,   &facts->srcline };
+				   &facts->symbol,   &facts->srcline,      &facts->srcfile,
+				   &facts->tier,     &facts->script.name,  &facts->script.origin };
 
 	describe_context(writer->cache->namer, sample.context, sort_keys_tell_data(&row->keys),
 			 facts);

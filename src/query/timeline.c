@@ -24,7 +24,7 @@ static struct amount measure(struct filter_cache *cache, const struct slice *sli
 		if (!query_counts_cell(cache->query, cell) ||
 		    filter_cache_best_match(cache, &cell->key) != MATCH_BY_SELF)
 			continue;
-		if (!query_is_of_waits(cache->query) ||
+		if (!filter_cache_needs_stack(cache, &cell->key) ||
 		    filter_cache_match(cache, &cell->key).match == MATCH_BY_SELF) {
 			sum.samples += cell->count;
 			sum.weight += cell->weight;
@@ -72,6 +72,6 @@ void timeline_fill(struct timeline_cache *cache, struct namer *namer, const stru
 	cache->amounts = kept;
 	cache->signature = signature;
 	/* With stacks, the filter cache would hold every path of the whole history. */
-	if (namer->waiting || cache->filter.stacks)
+	if (namer->waiting || cache->filter.path_of_stack.count > 1)
 		filter_cache_deinit(&cache->filter);
 }

@@ -6,6 +6,12 @@ enum {
 	TRACES_PER_YIELD = 1024
 };
 
+/* One frame of a stored stack. */
+struct step {
+	uint32_t location, caller;
+	struct fate fate;
+};
+
 struct tracer {
 	struct filter_cache *cache;
 	struct result *result;
@@ -13,6 +19,7 @@ struct tracer {
 	struct u64map copies;         /* of strings, by their hash */
 	struct u64map sites;          /* by function and location: an index plus one */
 	VEC(uint32_t) functions;      /* of the frames, which are named last */
+	VEC(struct step) stack;       /* of the present trace, from its leaf */
 };
 
 static const char *copy_string(struct tracer *tracer, const char *text)
@@ -63,19 +70,27 @@ static void add_frames(struct tracer *tracer, uint32_t location, uint32_t functi
 	add_frame(tracer, function, file, line);
 }
 
-static uint32_t site_of(struct tracer *tracer, uint32_t id, uint32_t caller)
+static bool wants_lines(const struct tracer *tracer, const struct dso *dso, uint32_t id)
+{
+	struct namer *namer = tracer->cache->namer;
+	const struct function *function = namer_at(namer, namer_function(namer, id));
+
+	return function->key.script || (dso && tracer->cache->query->inlines &&
+					!dso_lines_are_costly(dso) && !function->shared);
+}
+
+/* `id` is the function's location, or 0 if it only stands for other frames. */
+static uint32_t site_of(struct tracer *tracer, uint32_t function, uint32_t id)
 {
 	struct namer *namer = tracer->cache->namer;
 	struct traces *traces = &tracer->result->traces;
-	uint32_t function = namer_called(namer, id, caller);
 	uint64_t key = (uint64_t)function << 32 | id, known = u64map_get(&tracer->sites, key);
 
 	if (known)
 		return (uint32_t)known - 1;
-	struct location location = namer_location(namer, id);
+	struct location location =
+		id ? namer_location(namer, id) : namer_at(namer, function)->location;
 	struct dso *dso = dso_set_find(namer->dsos, location.dso);
-	bool wants_lines = dso && tracer->cache->query->inlines && !dso_lines_are_costly(dso) &&
-			   !namer_at(namer, namer_function(namer, id))->shared;
 	struct trace_site site = { .first_frame = traces->frames.count };
 
 	if (dso) {
@@ -83,12 +98,52 @@ static uint32_t site_of(struct tracer *tracer, uint32_t id, uint32_t caller)
 		site.offset = dso_public_offset(dso, location.offset);
 	}
 	add_frames(tracer, id, function,
-		   wants_lines ? namer_position(namer, dso, location.offset, &(bool){ false })
-			       : NULL);
+		   id && wants_lines(tracer, dso, id)
+			   ? namer_position(namer, dso, location.offset, &(bool){ false })
+			   : NULL);
 	site.frame_count = traces->frames.count - site.first_frame;
 	vec_push(&traces->sites, site);
 	u64map_set(&tracer->sites, key, traces->sites.count);
 	return (uint32_t)traces->sites.count - 1;
+}
+
+static void read_stack(struct tracer *tracer, const struct cell_key *cell)
+{
+	const struct namer *namer = tracer->cache->namer;
+
+	tracer->stack.count = 0;
+	for (struct stack_node node = { cell->callers, cell->leaf };;
+	     node = *(const struct stack_node *)interner_at(&namer->profile->stacks, node.parent)) {
+		vec_push(&tracer->stack, { node.location, namer_innermost(namer, node.parent) });
+		if (!node.parent)
+			return;
+	}
+}
+
+/* The leaf stays if nothing outside it does. */
+static void decide_fates(struct tracer *tracer)
+{
+	struct namer *namer = tracer->cache->namer;
+	enum scene scene = SCENE_OUTSIDE;
+	bool is_empty = true;
+
+	for (size_t at = tracer->stack.count; at--;) {
+		struct step *step = &tracer->stack.items[at];
+
+		step->fate = frame_fate(namer, tracer->cache->query, scene, step->location,
+					step->caller);
+		if (step->fate.is_hidden && !step->fate.label)
+			continue;
+		scene = scene_inside(scene, namer_at(namer, namer_function(namer, step->location)));
+		is_empty = false;
+	}
+	if (is_empty)
+		tracer->stack.items[0].fate.is_hidden = false;
+}
+
+static void add_step(struct tracer *tracer, uint32_t function, uint32_t location)
+{
+	vec_push(&tracer->result->traces.steps, site_of(tracer, function, location));
 }
 
 static void add_steps(struct tracer *tracer, const struct cell_key *cell)
@@ -96,16 +151,19 @@ static void add_steps(struct tracer *tracer, const struct cell_key *cell)
 	struct namer *namer = tracer->cache->namer;
 	bool is_continued = false; /* by the frame before, which stands for both */
 
-	for (struct stack_node node = { cell->callers, cell->leaf };;
-	     node = *(const struct stack_node *)interner_at(&namer->profile->stacks, node.parent)) {
-		uint32_t caller = namer_innermost(namer, node.parent);
-
-		if (!is_continued)
-			vec_push(&tracer->result->traces.steps,
-				 site_of(tracer, node.location, caller));
-		if (!node.parent)
-			return;
-		is_continued = namer_continues(namer, node.location, caller);
+	read_stack(tracer, cell);
+	if (namer->has_runtime_frames)
+		decide_fates(tracer);
+	vec_foreach(step, &tracer->stack) {
+		if (step->fate.stand_in)
+			add_step(tracer, step->fate.stand_in, 0);
+		else if (!step->fate.is_hidden && !is_continued)
+			add_step(tracer, namer_called(namer, step->location, step->caller),
+				 step->location);
+		if (step->fate.label)
+			add_step(tracer, step->fate.label, 0);
+		is_continued = !step->fate.is_hidden &&
+			       namer_continues(namer, step->location, step->caller);
 	}
 }
 
@@ -160,6 +218,7 @@ void traces_fill(struct filter_cache *cache, struct result *result)
 			copy_string(&tracer, namer_symbol(cache->namer, tracer.functions.items[i]));
 	vec_free(&cells);
 	vec_free(&tracer.functions);
+	vec_free(&tracer.stack);
 	u64map_deinit(&tracer.sites);
 	u64map_deinit(&tracer.mapping_of_dso);
 	u64map_deinit(&tracer.copies);

@@ -70,14 +70,16 @@ static uint32_t child(struct tree_builder *builder, uint32_t parent, enum row_ro
 	struct sample_ids sample = { function, builder->entry->key.context,
 				     builder->entry->key.cpu };
 	uint32_t value = value_table_id(&builder->values, sort_key, sample);
-	struct node_key key = { value, parent, role, sort_key };
+	bool ran_inlined = builder->query->shape == SHAPE_STACKS && role == ROW_FRAME &&
+			   function_at(builder, function)->key.ran_inlined;
+	struct node_key key = { value, parent, role, ran_inlined, sort_key };
 	uint32_t id = intern(builder->nodes, &key, sizeof key);
 	struct node *node = node_at(builder, id);
 
 	assert(id > parent);
 	if (!node->id)
 		node->id = hash_mix(hash_mix(parent ? node_at(builder, parent)->id : 0,
-					     role << 8 | sort_key),
+					     ran_inlined << 16 | role << 8 | sort_key),
 				    value_table_hash(&builder->values, value)) |
 			   1;
 	node->sample = sample;
@@ -320,8 +322,11 @@ static bool is_focus(const struct tree_builder *builder, uint32_t id)
 {
 	const struct namer *namer = builder->cache->namer;
 	const struct function_key *key = &function_at(builder, id)->key;
-	const char *focus = builder->query->focus_symbol;
+	const char *focus = builder->query->focus_symbol, *origin = builder->query->focus_origin;
 
+	if (origin &&
+	    !text_equal(script_names_identity(&namer->scripts, key->script).origin, origin))
+		return false;
 	return text_equal(namer_text(namer, key->dso_name), builder->query->focus_dso) &&
 	       (key->inlined ? namer_has_symbol(namer, id, focus)
 			     : text_equal(namer_text(namer, key->symbol), focus));

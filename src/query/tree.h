@@ -10,7 +10,9 @@
 struct node_key {
 	uint32_t value; /* its id in the value table */
 	uint32_t parent;
-	uint16_t role, sort_key;
+	uint8_t role;
+	uint8_t ran_inlined; /* only folded stacks tell that apart */
+	uint16_t sort_key;
 };
 
 struct node {

@@ -6,9 +6,11 @@
 
 static void add_frame(struct buffer *line, const struct row *row)
 {
-	static const char *const suffixes[] = {
-		[CODE_USER] = "", [CODE_KERNEL] = "_[k]", [CODE_JIT] = "_[j]", [CODE_LABEL] = ""
-	};
+	static const char *const suffixes[] = { [CODE_USER] = "",
+						[CODE_KERNEL] = "_[k]",
+						[CODE_JIT] = "_[j]",
+						[CODE_LABEL] = "",
+						[CODE_WORK] = "" };
 	bool is_frame = row->role == ROW_FRAME;
 
 	buffer_add(line, is_frame ? ";" : "");
@@ -18,7 +20,9 @@ static void add_frame(struct buffer *line, const struct row *row)
 	for (char *separator = line->bytes + start; (separator = strchr(separator, ';'));)
 		*separator = ':';
 	if (is_frame)
-		buffer_add(line, row->facts.inlined ? "_[i]" : suffixes[row->facts.kind]);
+		buffer_add(line, row->facts.inlined || row->facts.ran_inlined
+					 ? "_[i]"
+					 : suffixes[row->facts.kind]);
 }
 
 void write_folded(const struct report *report, struct buffer *out)

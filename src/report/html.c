@@ -62,7 +62,8 @@ void write_html(const struct report *report, struct buffer *out)
 	static const char *const kinds[] = { [CODE_USER] = "user",
 					     [CODE_KERNEL] = "kernel",
 					     [CODE_JIT] = "jit",
-					     [CODE_LABEL] = "label" };
+					     [CODE_LABEL] = "label",
+					     [CODE_WORK] = "work" };
 	CLEANUP(strpool_deinit) struct strpool names = { 0 };
 	const char *mark = strstr(report_page, MARK), *separator = "";
 

@@ -203,16 +203,32 @@ static void optional_member(struct buffer *out, const char *name, const char *te
 		text_member(out, name, text);
 }
 
+static void add_heat(struct buffer *out, const struct report *report, const struct line *line)
+{
+	count_member(out, "samples", line->self.samples);
+	real_member(out, "self", line_self_percent(report->result, line), 2);
+	if (report->status->stacks)
+		real_member(out, "beneath", line_beneath_percent(report->result, line), 2);
+}
+
 static void begin_line(struct buffer *out, const struct report *report, const struct line *line)
 {
 	auto_free char *address = xasprintf("0x%" PRIx64, line->address);
 
 	literal_member(out, NULL, "{");
 	text_member(out, "address", address);
-	count_member(out, "samples", line->self.samples);
-	real_member(out, "self", line_self_percent(report->result, line), 2);
-	if (report->status->stacks)
-		real_member(out, "beneath", line_beneath_percent(report->result, line), 2);
+	add_heat(out, report, line);
+}
+
+static void add_script_line(struct buffer *out, const struct report *report,
+			    const struct line *line)
+{
+	literal_member(out, NULL, "{");
+	add_heat(out, report, line);
+	text_member(out, "file", line->file);
+	whole_member(out, "line", line->number);
+	optional_member(out, "source", line->text);
+	buffer_add(out, "}");
 }
 
 static void add_instruction(struct buffer *out, const struct report *report,
@@ -233,11 +249,14 @@ static void add_instruction(struct buffer *out, const struct report *report,
 static void add_annotations(struct buffer *out, const struct report *report)
 {
 	const char *end_of_function = "";
+	bool in_script = false;
 
 	literal_member(out, "annotations", "[");
 	vec_foreach(line, &report->result->listing.lines) {
 		if (line->kind == LINE_INSTRUCTION)
 			add_instruction(out, report, line);
+		if (line->kind == LINE_SOURCE && in_script)
+			add_script_line(out, report, line);
 		if (line->kind != LINE_FUNCTION)
 			continue;
 		buffer_add(out, end_of_function);
@@ -245,7 +264,10 @@ static void add_annotations(struct buffer *out, const struct report *report)
 		begin_line(out, report, line);
 		text_member(out, "dso", line->file);
 		text_member(out, "symbol", line->text);
-		literal_member(out, "instructions", "[");
+		in_script = line->script;
+		literal_member(out, "instructions", in_script ? "[]" : "[");
+		if (in_script)
+			literal_member(out, "lines", "[");
 	}
 	buffer_printf(out, "%s]", end_of_function);
 }
@@ -260,6 +282,8 @@ void write_json(const struct report *report, struct buffer *out)
 	real_member(out, "time",
 		    to_seconds(wall_clock_at(&report->status->clock, result->window.span.from)), 3);
 	flag_member(out, "user_only", result->event.user_only);
+	if (result->has_runtime_frames)
+		text_member(out, "frames", frame_mode_names[report->query->frames]);
 	if (event_is_multiplexed(&result->event))
 		real_member(out, "counted", 100 * (1 - result->event.missed), 1);
 	if (result->window.guest_weight)

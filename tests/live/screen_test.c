@@ -324,7 +324,7 @@ static void test_a_jvm_is_asked_for_its_names_only_after_a_yes(void **state)
 	shell("javac -d . $PROGRAMS/Spin.java");
 	pid_t pid = start("java -XX:-Inline -XX:-UsePerfData Spin");
 
-	open_on("", pid);
+	open_on("--no-runtimes", pid);
 	shows("Symbol\n.*jit.*unknown", NULL);
 	press("J");
 	shows("Ask the sampled JVMs", NULL);

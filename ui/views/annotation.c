@@ -91,6 +91,8 @@ static void describe_function(struct ui *ui)
 			      .facts.dso = line->file,
 			      .facts.symbol = line->kind == LINE_FUNCTION ? line->text : NULL,
 			      .location = line->location };
+	if (line->script)
+		annotation->row.facts = *line->script;
 	amount_add(&annotation->row.total, &line->beneath);
 }
 
@@ -216,6 +218,10 @@ static void cycle_mode(struct ui *ui)
 					     [LISTING_SOURCE] = N_("Source only."),
 					     [LISTING_INSTRUCTIONS] = N_("Instructions only.") };
 
+	if (line_at(ui, 0)->script) {
+		ui_say(ui, _("A script function has only source lines, and no instructions."));
+		return;
+	}
 	annotation->mode = ui->query.listing.mode % LISTING_INSTRUCTIONS + 1;
 	ui_say(ui, "%s", _(names[annotation->mode]));
 	ui->stale = true;
@@ -294,6 +300,8 @@ static void open_annotation(struct ui *ui, const struct view *view)
 		ui_say(ui, _("This row is no function. Press 1 for the functions."));
 	else if (row->facts.kind == CODE_LABEL)
 		ui_say(ui, _("This row is no code."));
+	else if (row->facts.kind == CODE_WORK)
+		ui_say(ui, _("This row is a label. x shows the functions that it stands for."));
 	else
 		view_go_to_function(ui, (struct view_position){ view, .code = row->location },
 				    row->facts.symbol);

@@ -106,7 +106,8 @@ static void draw_line(const struct ui *ui, int y, int index, int cursor)
 		pen_write(&pen, "  ", A_NORMAL);
 	}
 	if (line->kind == LINE_INSTRUCTION ||
-	    (line->kind == LINE_SOURCE && ui->query.listing.mode == LISTING_MIXED))
+	    (line->kind == LINE_SOURCE && ui->query.listing.mode == LISTING_MIXED &&
+	     !ui->result->listing.lines.items[0].script))
 		draw_gutter(ui, &pen, index, cursor);
 	if (line->kind == LINE_INSTRUCTION) {
 		pen_printf(&pen, line->is_target ? A_BOLD : A_DIM, "%8" PRIx64 "%c ", line->address,

@@ -3,6 +3,18 @@
 #include "base/i18n.h"
 #include "ui/views/table.h"
 
+static struct view_position position_for(const struct view *view, const struct facts *facts)
+{
+	struct view_position position = { view, .focus_dso = facts->dso,
+					  .focus_symbol = facts->symbol };
+
+	if (facts_are_of_script(facts)) {
+		position.focus_symbol = facts->script.name;
+		position.focus_origin = facts->script.origin;
+	}
+	return position;
+}
+
 static void open_callers(struct ui *ui, const struct view *view)
 {
 	const struct row *row = view_require_row(ui);
@@ -14,10 +26,7 @@ static void open_callers(struct ui *ui, const struct view *view)
 	else if (row->role == ROW_FOCUS)
 		ui_say(ui, _("Move up to a caller or down to a callee, and press Enter."));
 	else
-		view_go_to_function(ui,
-				    (struct view_position){ view, .focus_dso = row->facts.dso,
-							    .focus_symbol = row->facts.symbol },
-				    row->facts.symbol);
+		view_go_to_function(ui, position_for(view, &row->facts), row->facts.symbol);
 }
 
 static void shape_query(struct ui *ui, const struct view_position *position, struct query *query)
@@ -28,6 +37,7 @@ static void shape_query(struct ui *ui, const struct view_position *position, str
 	query->most_rows = 0;
 	query->focus_dso = position->focus_dso;
 	query->focus_symbol = position->focus_symbol;
+	query->focus_origin = position->focus_origin;
 }
 
 const struct view callers_view =

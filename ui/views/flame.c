@@ -147,9 +147,7 @@ static void draw_caption(struct ui *ui)
 	}
 	label_key(&text, row, KEY_DSO);
 	pen_printf(&pen, A_NORMAL, "%s  ", text.bytes);
-	buffer_truncate(&text, 0);
-	text_clean(&text, row->facts.symbol);
-	shorten_symbol(&fitted, text.bytes, pen_room(&pen), ui->theme.ellipsis);
+	shorten_function(&fitted, &row->facts, pen_room(&pen), ui->theme.ellipsis);
 	pen_write(&pen, buffer_text(&fitted), A_BOLD);
 }
 
@@ -171,12 +169,11 @@ static void draw_block(struct ui *ui, const struct block *block)
 {
 	struct flame *flame = flame_of(ui);
 	struct pen pen = pen_for_line(&ui->theme, ui->body.top + 1 + block->level - flame->top);
-	auto_buffer struct buffer name = { 0 }, fitted = { 0 };
+	auto_buffer struct buffer fitted = { 0 };
 
-	text_clean(&name, block->row->facts.symbol);
 	buffer_add(&fitted, "|");
 	if (block->width > 2)
-		shorten_symbol(&fitted, name.bytes, block->width - 1, ui->theme.ellipsis);
+		shorten_function(&fitted, &block->row->facts, block->width - 1, ui->theme.ellipsis);
 	pen.x = block->x;
 	pen_write_left(&pen, fitted.bytes, block->width, block_style(ui, block));
 }

@@ -10,7 +10,7 @@ static struct sort_keys toggled(const struct sort_keys *keys, enum sort_key key)
 	bool add = !sort_keys_have(keys, key);
 
 	for (size_t i = 0; i < keys->count; i++) {
-		if (add && (key == KEY_DSO || !sort_key_is_of_code(key)) &&
+		if (add && (key == KEY_DSO || key == KEY_LANGUAGE || !sort_key_is_of_code(key)) &&
 		    sort_key_is_of_code(keys->keys[i]))
 			sort_keys_add(&changed, key);
 		if (keys->keys[i] != key)

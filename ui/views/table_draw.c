@@ -152,10 +152,10 @@ static void draw_key(struct pen *pen, const struct row *row, enum sort_key key, 
 
 	if (sort_keys_have(&row->keys, key))
 		label_key(&label, row, key);
-	if (key == KEY_SYMBOL && label.length && row->facts.kind != CODE_LABEL) {
+	if (key == KEY_SYMBOL && label.length && row->facts.kind != CODE_LABEL &&
+	    row->facts.kind != CODE_WORK) {
 		buffer_append(&fitted, label.bytes, MARK_WIDTH);
-		shorten_symbol(&fitted, label.bytes + MARK_WIDTH, width - MARK_WIDTH,
-			       pen->theme->ellipsis);
+		shorten_function(&fitted, &row->facts, width - MARK_WIDTH, pen->theme->ellipsis);
 	}
 	pen_write_left(pen, buffer_text(fitted.length ? &fitted : &label), width, style);
 }

@@ -1,0 +1,44 @@
+/*
+ * Decides what becomes of each frame of a stack under a query's mode of frames. The stored stacks
+ * have everything, so the mode can change for the past too.
+ *
+ * A stack is followed from its root. The scene says whom the frames so far are working for, and a
+ * frame's fate depends on that and on its own role (runtime/roles/roles.h).
+ */
+#pragma once
+
+#include "query/namer.h"
+
+enum scene {
+	SCENE_OUTSIDE, /* no script function has been called yet */
+	SCENE_SCRIPT,
+	SCENE_COMPILATION,
+	SCENE_COLLECTION,
+
+	SCENE_LIBRARY = 4, /* is added inside another library in the runtime's file */
+};
+
+struct fate {
+	uint32_t label;    /* a function that goes outside the frame, or 0 */
+	uint32_t stand_in; /* a function that takes the frame's place, or 0 */
+	bool is_hidden;    /* its samples count for the frame outside it */
+};
+
+/* The scene inside a frame of that function. Only the frames that are shown change it. */
+enum scene scene_inside(enum scene outside, const struct function *function);
+
+/* The slow path of frame_fate(). */
+struct fate decide_fate(struct namer *namer, const struct query *query, enum scene scene,
+			uint32_t location, uint32_t caller);
+
+/* `caller` is the location in the frame before, or 0. */
+static inline struct fate frame_fate(struct namer *namer, const struct query *query,
+				     enum scene scene, uint32_t location, uint32_t caller)
+{
+	if (!namer_at(namer, namer_function(namer, location))->key.role)
+		return (struct fate){ 0 };
+	return decide_fate(namer, query, scene, location, caller);
+}
+
+/* Whether the samples at a location may count for another function, depending on their callers. */
+bool location_may_fold(struct namer *namer, const struct query *query, uint32_t location);
