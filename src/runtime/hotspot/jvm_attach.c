@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/i18n.h"
 #include "base/text.h"
+#include "os/file.h"
 #include "runtime/attach.h"
 
 #include <errno.h>
@@ -19,6 +20,21 @@ static int connect_to(const struct attach_target *jvm)
 	return attach_connect(jvm, name);
 }
 
+/* Of several such options, the last one counts. */
+static bool disables_attaching(const struct host *host, pid_t pid)
+{
+	auto_fclose FILE *arguments = file_open("%s/%d/cmdline", host->proc, pid);
+	auto_free char *argument = NULL;
+	size_t capacity = 0;
+	bool disables = false;
+
+	while (arguments && getdelim(&argument, &capacity, '\0', arguments) > 0)
+		if (text_after(argument, "-XX:") &&
+		    text_ends_with(argument, "DisableAttachMechanism"))
+			disables = strchr(argument, '+');
+	return disables;
+}
+
 static bool explain_no_listener(const struct attach_target *jvm, int problem, struct error *error)
 {
 	if (problem == EEXIST)
@@ -28,7 +44,7 @@ static bool explain_no_listener(const struct attach_target *jvm, int problem, st
 		return fail(error, _("its socket cannot be used (%s)"), strerror(problem));
 	return fail(
 		error,
-		_("it does not start listening; it is stopped, or was started with -XX:+DisableAttachMechanism"));
+		_("it does not start listening; it cannot make a socket in its /tmp, or attaching is disabled"));
 }
 
 static bool signal_and_connect(const struct attach_target *jvm, int *fd, struct error *error)
@@ -94,6 +110,8 @@ bool jvm_write_map(const struct host *host, pid_t pid, const atomic_bool *cancel
 		return false;
 	auto_close int fd = connect_to(&jvm);
 
+	if (fd < 0 && disables_attaching(host, pid))
+		return fail(error, _("it was started with -XX:+DisableAttachMechanism"));
 	if (fd < 0 && !start_listener(&jvm, &fd, error))
 		return false;
 	attach_exchange(&jvm, fd, request, sizeof request, PATIENCE, &reply);
