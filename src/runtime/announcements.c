@@ -158,12 +158,12 @@ static void take_answer(struct job *base)
 	generated->asking = false;
 	generated->is_done_asking = !job->written || !job->runtime->map_is_snapshot;
 	generated->answered_at = clock_now();
-	if (generated->code.incomplete_until)
+	if (generated->code.incomplete_until == FOREVER)
 		generated->code.incomplete_until = generated->answered_at;
 	generated->base.set->names_version++;
 	if (job->written)
 		announcements_poll_aside(generated);
-	else if (job->lives)
+	else if (job->lives && !generated->was_replaced)
 		notices_set(&generated->base.notices, "refusal", job->runtime->refusal,
 			    job->files.pid, job->error.message);
 	dso_job_free(&job->base);

@@ -110,6 +110,14 @@ static uint64_t birth_time(int fd)
 	return (uint64_t)status.stx_btime.tv_sec * SECOND + status.stx_btime.tv_nsec;
 }
 
+/* `zero` is the wall time of record time 0. */
+static void date_map(struct jit_files *files, int fd, uint64_t zero, uint64_t slack)
+{
+	uint64_t born = birth_time(fd);
+
+	files->map_begun_at = born == FOREVER ? 0 : subtract_or_zero(born + slack, zero);
+}
+
 static bool predates_program(const struct jit_files *files, uint64_t file_time)
 {
 	return file_time <
@@ -166,6 +174,8 @@ static bool note_change(struct jit_files *files, enum jit_file_kind kind, const 
 		judge(files, kind, status->st_uid,
 		      was_followed && has_grown ? subtract_or_zero(size, file->done) : size);
 	file->has_gap |= was_followed && file->refusal;
+	if (status->st_ino != file->inode && kind == JIT_MAP)
+		date_map(files, fd, clock_offset(host), TIMESTAMP_SLACK);
 	if (status->st_ino != file->inode)
 		log_info("found %s of process %d%s", path_of(files, kind), files->pid,
 			 is_stale ? ", but it is older than the program" : "");
@@ -318,6 +328,8 @@ void jit_files_read_recorded(struct jit_files *files, const struct host *host,
 	if (!map->has_more) {
 		map->size = (uint64_t)status.st_size;
 		map->modified = timespec_nanoseconds(status.st_mtim);
+		date_map(files, fd, origin->started_at,
+			 origin->has_clock ? TIMESTAMP_SLACK : SECOND);
 	}
 	if (files->program_since && !files->starts_map_anew &&
 	    birth_time(fd) < earliest_wall_time(origin, files->program_since))
@@ -377,6 +389,7 @@ static void explain_file(const struct jit_files *files, enum jit_file_kind kind,
 
 bool jit_files_parse(struct jit_files *files, struct jit_code *code, struct notices *notices)
 {
+	code->incomplete_until = MAX(code->incomplete_until, files->map_begun_at);
 	for (enum jit_file_kind kind = 0; kind < JIT_FILE_KINDS; kind++) {
 		struct jit_file *file = &files->files[kind];
 

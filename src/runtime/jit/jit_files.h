@@ -51,6 +51,8 @@ struct jit_files {
 	uint64_t begun_at,
 		polled_at; /* when the present poll began, and the last one that has ended */
 
+	uint64_t map_begun_at; /* the record time by which the map was created; 0 if unknown */
+
 	struct task_status status;
 	uint64_t start_time;    /* of the process, since boot */
 	uint64_t program_start; /* likewise, of its program if that is known */
