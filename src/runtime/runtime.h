@@ -38,13 +38,11 @@ struct runtime {
 	bool map_is_snapshot;
 	/* Its map has all that it compiles, while its jitdump file may break off. */
 	bool map_is_complete;
-	/* Where in its root a process writes its map, or NULL for /tmp. It runs in a job. Free it.
-	 */
+	/* In a job: where in its root a process writes its map, or NULL for /tmp. Free it. */
 	char *(*map_directory)(const struct host *host, pid_t pid);
 	/* What the text of an announcement says. Without it, that is only a name. */
 	jit_label_reader *read_label;
-	/* Some of its functions make calls without linking a frame, so their callers can be missed.
-	 */
+	/* Some of its functions make calls without linking a frame, which hides their callers. */
 	bool omits_links;
 	/* How to find the caller of a function, which is NULL if it has not been announced. */
 	enum frame_convention (*frame_convention)(const struct code_name *function, bool is_return);

@@ -15,6 +15,7 @@ public static unsafe class Frames
     const MethodImplOptions Frame = MethodImplOptions.NoInlining;
     const MethodImplOptions Optimised = Frame | MethodImplOptions.AggressiveOptimization;
     static long sink;
+    static Func<long, long> kept;
 
     // A leaf without a frame, below a caller that does not link its own.
     [MethodImpl(Optimised)] static long small_2(long x) => x * x % 1000003 * x % 999983;
@@ -124,6 +125,8 @@ public static unsafe class Frames
     static void Forever(bool churns)
     {
         var random = new Random(1);
+        // The heap of dynamic methods goes with its last one. This keeps it, so that its memory is reused.
+        if (churns) (kept = Make("red", 1, false))(1);
         long end = Environment.TickCount64 + 120000;
         for (int i = 0; i < 200000; i++) sink += i;
         for (int round = 0; ; round++)

@@ -10,6 +10,7 @@
 enum {
 	METHOD_ALIGNMENT = 8,
 	LARGEST_METHOD = 4 * MIB,
+	FIRST_METHOD_REACH = 2 * KIB, /* within the first page, which is always readable */
 	MOST_FUNCLETS = 4096,
 	/* Code has no such run of zeros, and reading on would make the process commit memory. */
 	MOST_ZEROS = 8 * KIB,
@@ -21,12 +22,6 @@ struct method_header {
 	uint64_t debug_info, exception_info, gc_info, descriptor;
 	uint32_t function_count;
 	struct runtime_function first; /* and the funclets after it */
-};
-
-enum finding {
-	NO_METHOD,
-	OTHER_METHOD,
-	THE_METHOD
 };
 
 static bool is_pointer(uint64_t word)
@@ -55,8 +50,8 @@ static bool is_header(struct process_memory *memory, const struct method_header 
 }
 
 /* `pointer` may be any constant in the code, so a read of it that fails is no failure. */
-static enum finding try_method(struct process_memory *memory, uint64_t start, uint64_t pointer,
-			       uint64_t address, struct heap_function *found)
+static enum heap_finding try_method(struct process_memory *memory, uint64_t start, uint64_t pointer,
+				    uint64_t address, struct heap_function *found)
 {
 	struct method_header header;
 
@@ -84,8 +79,8 @@ static enum finding try_method(struct process_memory *memory, uint64_t start, ui
 	return OTHER_METHOD;
 }
 
-bool code_heap_find(struct process_memory *memory, uint64_t lowest, uint64_t address,
-		    struct heap_function *found)
+enum heap_finding code_heap_find(struct process_memory *memory, uint64_t lowest, uint64_t address,
+				 struct heap_function *found)
 {
 	size_t zeros = 0;
 
@@ -95,14 +90,20 @@ bool code_heap_find(struct process_memory *memory, uint64_t lowest, uint64_t add
 		uint64_t word = memory_u64(memory, start - sizeof word);
 
 		if (memory->failed)
-			return false;
+			break;
 		zeros = word ? 0 : zeros + METHOD_ALIGNMENT;
-		enum finding finding = is_pointer(word)
-					       ? try_method(memory, start, word, address, found)
-					       : NO_METHOD;
+		enum heap_finding finding =
+			is_pointer(word) ? try_method(memory, start, word, address, found)
+					 : NO_METHOD;
 
 		if (finding != NO_METHOD)
-			return finding == THE_METHOD;
+			return finding;
 	}
-	return false;
+	return NO_METHOD;
+}
+
+bool code_heap_starts_with_method(struct process_memory *memory, uint64_t start)
+{
+	return code_heap_find(memory, start, start + FIRST_METHOD_REACH,
+			      &(struct heap_function){ 0 }) != NO_METHOD;
 }

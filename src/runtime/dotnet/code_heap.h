@@ -16,6 +16,15 @@ struct heap_function {
 	bool is_dynamic;   /* a DynamicMethod, whose memory is reused once it is unreachable */
 };
 
-/* False if no method holds the address, or if a read failed. It reads nothing below `lowest`. */
-bool code_heap_find(struct process_memory *memory, uint64_t lowest, uint64_t address,
-		    struct heap_function *found);
+enum heap_finding {
+	NO_METHOD,    /* or a read failed */
+	OTHER_METHOD, /* the nearest one ends before the address */
+	THE_METHOD,
+};
+
+/* Looks for the method that holds the address. It reads nothing below `lowest`. */
+enum heap_finding code_heap_find(struct process_memory *memory, uint64_t lowest, uint64_t address,
+				 struct heap_function *found);
+
+/* Whether a method can be recognised near the start of the heap. */
+bool code_heap_starts_with_method(struct process_memory *memory, uint64_t start);

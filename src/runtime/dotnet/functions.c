@@ -73,9 +73,13 @@ static struct function *insert(struct functions *functions, struct function *fun
 	return function;
 }
 
-static struct function *make_stub(uint64_t address)
+/* The map lists only some stubs, under names that start like this one. */
+static struct function *make_stub(uint64_t address, bool is_certain)
 {
-	return xcopy(&(struct function){ address, 1, FUNCTION_STUB }, sizeof(struct function));
+	struct function stub = { address, 1, FUNCTION_STUB,
+				 .name = is_certain ? script_function_create("stub", "") : NULL };
+
+	return xcopy(&stub, sizeof stub);
 }
 
 /* NULL if its unwind information cannot be used. */
@@ -104,19 +108,52 @@ static struct function *read_function(struct process_memory *memory, uint64_t ba
 	return function;
 }
 
-static struct function *read_from_heap(struct process_memory *memory, const struct region *heap,
+/* If a later version changes its headers, every method looks like a stub. */
+static bool recognises_methods(struct functions *functions)
+{
+	struct process_memory *memory = &functions->target->memory;
+
+	if (functions->has_found_method || functions->probed_maps_of == functions->regions.read_at)
+		return functions->has_found_method;
+	functions->probed_maps_of = functions->regions.read_at;
+	vec_foreach(region, &functions->regions.sorted) {
+		memory->failed = false;
+		if (region->is_double_mapped && !functions->has_found_method)
+			functions->has_found_method =
+				code_heap_starts_with_method(memory, region->start);
+	}
+	memory->failed = false;
+	return functions->has_found_method;
+}
+
+static bool is_heap_of_stubs(struct functions *functions, const struct region *heap)
+{
+	struct process_memory *memory = &functions->target->memory;
+
+	return heap->is_double_mapped && !memory->failed && recognises_methods(functions) &&
+	       !code_heap_starts_with_method(memory, heap->start);
+}
+
+static struct function *read_from_heap(struct functions *functions, const struct region *heap,
 				       uint64_t address)
 {
+	struct process_memory *memory = &functions->target->memory;
 	struct heap_function found;
+	enum heap_finding finding = code_heap_find(memory, heap->start, address, &found);
 
-	if (!code_heap_find(memory, heap->start, address, &found))
-		return make_stub(address);
+	/* Zeros are memory that has been freed. Among methods, so may anything else be. */
+	if (finding != THE_METHOD && !memory_u8(memory, address))
+		return NULL;
+	if (finding != THE_METHOD)
+		return make_stub(address,
+				 finding == NO_METHOD && is_heap_of_stubs(functions, heap));
 	struct function *function =
 		read_function(memory, found.base, found.function, FUNCTION_COMPILED);
 
 	if (function) {
 		function->identity = hash_mix(function->identity, found.identity);
 		function->is_dynamic = found.is_dynamic;
+		functions->has_found_method = true;
 	}
 	return function;
 }
@@ -145,7 +182,7 @@ static struct function *read_from_image(struct functions *functions, const struc
 	uint32_t index;
 
 	if (!image_find_function(image, memory, address, &index))
-		return make_stub(address);
+		return make_stub(address, true);
 	struct function *function = read_function(
 		memory, image->base, image_function(image, memory, index), FUNCTION_PRECOMPILED);
 
@@ -161,7 +198,7 @@ static struct function *read_at(struct functions *functions, const struct region
 	struct process_memory *memory = &functions->target->memory;
 	uint64_t before = clock_now();
 	struct function *function = region->kind == REGION_HEAP
-					    ? read_from_heap(memory, region, address)
+					    ? read_from_heap(functions, region, address)
 					    : read_from_image(functions, &region->image, address);
 
 	if (!function || memory->failed || address - function->start >= function->size) {
@@ -206,15 +243,6 @@ struct function *functions_find(struct functions *functions, uint64_t address, u
 		function = region ? read_at(functions, region, address) : NULL;
 	}
 	return function ? insert(functions, function) : NULL;
-}
-
-struct function *functions_find_precompiled(struct functions *functions, uint64_t address,
-					    uint64_t sampled_at)
-{
-	const struct region *region = find_region(functions, address, sampled_at);
-
-	return region && region->kind == REGION_IMAGE ? functions_find(functions, address, 0)
-						      : NULL;
 }
 
 struct function *functions_check(struct functions *functions, struct function *function,

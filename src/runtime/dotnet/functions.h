@@ -39,6 +39,8 @@ struct functions {
 	VEC(struct function *) replaced; /* which a caller may still hold */
 	struct u64map reused_areas;      /* in which a function has been seen replaced */
 	struct u64map images;            /* a struct image_names for each base */
+	bool has_found_method;           /* in a heap, so this version's headers are understood */
+	uint64_t probed_maps_of; /* the `read_at` of the regions that were last searched for one */
 	size_t bytes;
 };
 
@@ -48,10 +50,6 @@ struct functions {
  * there, the maps are read again; else give 0.
  */
 struct function *functions_find(struct functions *functions, uint64_t address, uint64_t sampled_at);
-
-/* The same, but it reads nothing of the JIT's heap. */
-struct function *functions_find_precompiled(struct functions *functions, uint64_t address,
-					    uint64_t sampled_at);
 
 /* The function that is at the address now; or still this one if that cannot be read. */
 struct function *functions_check(struct functions *functions, struct function *function,

@@ -67,58 +67,79 @@ static bool leave_frame(const struct stack_copy *copy, const struct frame_shape 
 	       (!shape->saved_fp || stack_read(copy, cfa - shape->saved_fp, WORD, &at->fp));
 }
 
+/* Whether it is known to have been at its address at that time. */
+static bool is_proven(const struct function *function, uint64_t time)
+{
+	return function->seen_from <= time && time <= function->seen_until;
+}
+
+/* A prologue makes a call only to touch the pages of a large frame, and has no link by then. */
+static bool calls_with_link(const struct function *function, uint64_t return_address)
+{
+	return function->links &&
+	       return_address - function->start > unwind_info_prologue_size(function->unwind_info);
+}
+
 /* Judges the claim that a call returns to this position. */
-static enum verdict confirm(struct functions *functions, const struct stack_copy *copy,
+static enum verdict confirm(struct functions *functions, const struct vm_frame *frame,
 			    struct position at)
 {
 	for (int depth = 0; depth < MOST_UNLINKED_FRAMES; depth++) {
-		const struct function *function = functions_find(functions, at.pc - 1, 0);
+		struct function *function = functions_find(functions, at.pc - 1, 0);
 		struct frame_shape shape;
 
-		if (!function || function->kind == FUNCTION_STUB)
+		if (!function || function->kind == FUNCTION_STUB ||
+		    !unwind_info_shape(function->unwind_info, at.pc - function->start, &shape))
 			return UNCONFIRMED;
-		uint64_t offset = at.pc - function->start;
-
-		if (!unwind_info_shape(function->unwind_info, offset, &shape))
-			return UNCONFIRMED;
-		/* A prologue makes a call only to touch the pages of a large frame. */
-		if (function->links && offset > unwind_info_prologue_size(function->unwind_info)) {
-			if (!ends_at_link(&shape, at))
-				return CONTRADICTED;
+		if (!calls_with_link(function, at.pc)) {
+			if (!leave_frame(&frame->copy, &shape, &at))
+				return UNCONFIRMED;
+		} else if (ends_at_link(&shape, at)) {
 			return shape.is_from_fp ? UNCONFIRMED : CONFIRMED;
+		} else if (function->seen_until >= frame->time ||
+			   functions_check(functions, function, at.pc - 1) == function) {
+			return functions_may_replace(functions, function) &&
+					       !is_proven(function, frame->time)
+				       ? UNCONFIRMED
+				       : CONTRADICTED;
 		}
-		if (!leave_frame(copy, &shape, &at))
-			return UNCONFIRMED;
 	}
 	return UNCONFIRMED;
 }
 
 /* The verdict on a return address that is `slot` words above the stack pointer. */
-static struct outcome try_slot(struct functions *functions, const struct stack_copy *copy,
+static struct outcome try_slot(struct functions *functions, const struct vm_frame *frame,
 			       struct position at, size_t slot)
 {
 	struct frame_shape shape = { (uint32_t)(slot + 1) * WORD };
 
-	if (!leave_frame(copy, &shape, &at))
+	if (!leave_frame(&frame->copy, &shape, &at))
 		return (struct outcome){ BEYOND_COPY };
-	return (struct outcome){ confirm(functions, copy, at), false, at };
+	return (struct outcome){ confirm(functions, frame, at), false, at };
 }
 
-/* A stub ends with a jump, and pushes a few words at most. */
+/*
+ * A stub ends with a jump, and pushes a few words at most. None of those is a return address, so
+ * the unwinder rejects the first word if nothing here can judge it.
+ */
 static struct outcome step_from_stub(struct functions *functions, const struct vm_frame *frame,
 				     struct position at)
 {
-	for (size_t slot = 0; !frame->is_return && slot <= MOST_PUSHED_BY_STUB; slot++) {
-		struct outcome outcome = try_slot(functions, &frame->copy, at, slot);
-		const struct function *caller =
-			outcome.verdict == UNCONFIRMED && !slot
-				? functions_find(functions, outcome.caller.pc - 1, 0)
-				: NULL;
+	if (frame->is_return)
+		return (struct outcome){ CONTRADICTED };
+	struct outcome first = try_slot(functions, frame, at, 0);
 
-		if (outcome.verdict == CONFIRMED || (caller && caller->kind != FUNCTION_STUB))
+	for (size_t slot = 1; first.verdict != CONFIRMED && slot <= MOST_PUSHED_BY_STUB; slot++) {
+		struct outcome outcome = try_slot(functions, frame, at, slot);
+
+		if (outcome.verdict == CONFIRMED)
 			return outcome;
 	}
-	return (struct outcome){ CONTRADICTED };
+	const struct function *caller = functions_find(functions, first.caller.pc - 1, 0);
+
+	if (first.verdict == CONTRADICTED || (caller && caller->kind == FUNCTION_STUB))
+		return (struct outcome){ CONTRADICTED };
+	return first;
 }
 
 /*
@@ -154,7 +175,7 @@ static struct outcome step_from_method(struct functions *functions, struct funct
 	if (!leave_frame(&frame->copy, &shape, &outcome.caller))
 		outcome.verdict = outcome.is_by_link ? CONFIRMED : BEYOND_COPY;
 	else if (!outcome.is_by_link || shape.is_from_fp)
-		outcome.verdict = confirm(functions, &frame->copy, outcome.caller);
+		outcome.verdict = confirm(functions, frame, outcome.caller);
 	return outcome;
 }
 
@@ -166,15 +187,15 @@ static struct outcome step_from(struct functions *functions, struct function *fu
 }
 
 /* Whether the stack also fits a function with a smaller frame, whose caller the step would skip. */
-static bool has_rival(struct functions *functions, const struct stack_copy *copy,
-		      struct position at, const struct outcome *outcome)
+static bool has_rival(struct functions *functions, const struct vm_frame *frame, struct position at,
+		      const struct outcome *outcome)
 {
 	uint64_t cfa = outcome->caller.sp, slots = (cfa - at.sp) / WORD - 1;
 
 	if (slots > MOST_RIVAL_SLOTS || (at.fp >= at.sp && at.fp + LINK_SIZE < cfa))
 		return true;
 	for (size_t slot = 0; slot < slots; slot++)
-		if (try_slot(functions, copy, at, slot).verdict == CONFIRMED)
+		if (try_slot(functions, frame, at, slot).verdict == CONFIRMED)
 			return true;
 	return false;
 }
@@ -185,7 +206,7 @@ static bool needs_proof(struct functions *functions, const struct function *func
 			const struct outcome *outcome)
 {
 	return functions_may_replace(functions, function) &&
-	       (outcome->verdict != CONFIRMED || has_rival(functions, &frame->copy, at, outcome));
+	       (outcome->verdict != CONFIRMED || has_rival(functions, frame, at, outcome));
 }
 
 static struct outcome find_caller(struct functions *functions, struct function *function,
@@ -199,13 +220,9 @@ static struct outcome find_caller(struct functions *functions, struct function *
 		function = functions_check(functions, function, at.pc - frame->is_return);
 		outcome = step_from(functions, function, frame, at);
 	}
-	if (function->seen_from <= frame->time && frame->time <= function->seen_until) {
-		/* Then it was the caller's information that was out of date. */
-		if (outcome.verdict == CONTRADICTED && outcome.caller.pc)
-			outcome.verdict = UNCONFIRMED;
-	} else if (needs_proof(functions, function, frame, at, &outcome)) {
+	if (!is_proven(function, frame->time) &&
+	    needs_proof(functions, function, frame, at, &outcome))
 		outcome.verdict = CONTRADICTED;
-	}
 	return outcome;
 }
 
@@ -238,9 +255,25 @@ static enum vm_caller caller_without_stack(struct functions *functions, struct f
 		return CALLER_BY_LINK;
 	if (function->seen_until < frame->time)
 		functions_check(functions, function, address);
-	return function->seen_from <= frame->time && frame->time <= function->seen_until
-		       ? CALLER_BY_LINK
-		       : CALLER_UNKNOWN;
+	return is_proven(function, frame->time) ? CALLER_BY_LINK : CALLER_UNKNOWN;
+}
+
+/* A stub makes no call, so a return address in one is of code that has gone. */
+static bool has_name(const struct functions *functions, const struct function *function,
+		     const struct vm_frame *frame)
+{
+	return function->name && !functions_may_replace(functions, function) &&
+	       !(function->kind == FUNCTION_STUB && frame->is_return);
+}
+
+static void add_name(const struct function *function, struct vm_step *step)
+{
+	bool is_stub = function->kind == FUNCTION_STUB;
+
+	step->replaces_native = true;
+	vm_step_add(step,
+		    (struct script_frame){ function->name, 0, is_stub ? TIER_UNKNOWN : TIER_MIDDLE,
+					   is_stub ? SCRIPT_STUB : 0 });
 }
 
 static void step_frame(struct vm_reader *reader, const struct vm_frame *frame, struct vm_step *step)
@@ -257,15 +290,10 @@ static void step_frame(struct vm_reader *reader, const struct vm_frame *frame, s
 	if (arch.elf_machine != EM_X86_64)
 		return;
 	functions_release(functions);
-	struct function *function =
-		has_stack || frame->is_return
-			? functions_find(functions, address, frame->time)
-			: functions_find_precompiled(functions, address, frame->time);
+	struct function *function = functions_find(functions, address, frame->time);
 
-	if (function && function->name) {
-		step->replaces_native = true;
-		vm_step_add(step, (struct script_frame){ function->name, .tier = TIER_MIDDLE });
-	}
+	if (function && has_name(functions, function, frame))
+		add_name(function, step);
 	if (function && has_stack) {
 		struct outcome outcome = find_caller(functions, function, frame, at);
 

@@ -33,6 +33,7 @@ static void add_line(struct regions *regions, struct file_run *run, const struct
 
 	if (last && line->start < last->end) /* the maps changed while they were read */
 		return;
+	region.is_double_mapped = text_after(line->path, "/memfd:doublemapper");
 	if (region.kind == REGION_FILE) {
 		if (line->inode != run->inode)
 			*run = (struct file_run){ line->inode };
@@ -42,7 +43,8 @@ static void add_line(struct regions *regions, struct file_run *run, const struct
 		run->starts[0] = line->start;
 	}
 	if (last && last->end == line->start && last->kind == REGION_HEAP &&
-	    region.kind == REGION_HEAP && (line->executable || is_room_to_grow))
+	    region.kind == REGION_HEAP && last->is_double_mapped == region.is_double_mapped &&
+	    (line->executable || is_room_to_grow))
 		last->end = line->end;
 	else if (line->executable)
 		vec_push(&regions->sorted, region);

@@ -20,6 +20,7 @@ struct region {
 	enum region_kind kind;
 	uint64_t earlier_maps[HEADERS_TRIED]; /* of the same file, the nearest first */
 	struct image image;
+	bool is_double_mapped; /* so it is surely this runtime's heap, and no other JIT's */
 };
 
 /* All zeros is one that has not been read. */
