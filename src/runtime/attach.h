@@ -16,8 +16,7 @@ struct attach_target {
 	const atomic_bool *cancelled;
 };
 
-/* Finds the process, and `directory` in its root. attach_end() must follow, also after a failure.
- */
+/* Finds the process, and `directory` in its root. attach_end() must follow in any case. */
 bool attach_begin(struct attach_target *target, const struct host *host, pid_t pid,
 		  const char *directory, const atomic_bool *cancelled, struct error *error);
 void attach_end(struct attach_target *target);

@@ -5,20 +5,14 @@
 
 #define JAVA "java -Xshare:auto -XX:TieredStopAtLevel=1 -XX:-Inline -XX:-UsePerfData "
 
-#define need_spin()                                                                \
-	do {                                                                       \
-		need_x86_64();                                                     \
-		skip_without("javac");                                             \
-		shell("javac -J-XX:TieredStopAtLevel=1 -d . $PROGRAMS/Spin.java"); \
-	} while (0)
-
 static void test_a_jvm_in_a_user_namespace(void **state)
 {
 	need_containers();
 	skip_unless(!attempt(AS_NOBODY "unshare -r true").status,
 		    "ordinary users may not make user namespaces");
-	need_spin();
-	shell("chmod -R a+rX .");
+	need_x86_64();
+	skip_without("javac");
+	shell("javac -J-XX:TieredStopAtLevel=1 -d . $PROGRAMS/Spin.java; chmod -R a+rX .");
 	pid_t pid = child_of(start(AS_NOBODY
 				   "unshare -rpfm --mount-proc --kill-child sh -c '"
 				   "mount -t tmpfs none /tmp && cp *.class /tmp && cd /tmp && "
@@ -36,10 +30,11 @@ static void test_a_jvm_in_a_user_namespace(void **state)
 
 static void test_a_jvm_that_forbids_it_gets_no_signal(void **state)
 {
-	need_spin();
-	pid_t pid = launch(JAVA "-XX:+DisableAttachMechanism Spin >output");
+	need_x86_64();
+	skip_without("javac");
+	/* Compiling its own source keeps it busy from the start. */
+	pid_t pid = launch(JAVA "-XX:+DisableAttachMechanism $PROGRAMS/Spin.java >output");
 
-	await("grep -q ready output");
 	launch("$HEATTOP -e cpu-clock --no-runtimes --jvm-attach --format json --every 0.2 -p %d "
 	       ">reports",
 	       pid);

@@ -166,8 +166,7 @@ static void test_a_stub_needs_a_caller_that_fits(void **state)
 
 static void test_code_that_came_after_the_sample_skips_no_caller(void **state)
 {
-	/* An unlinked method ran, and a linked one's frame would be as large as it and its caller.
-	 */
+	/* An unlinked method ran. With its caller, it is as large as the linked one's frame. */
 	struct sampled sampled = { OTHER + 11,
 				   STACK + 0x20,
 				   { [1] = HEAP + 0x400 + 16, [5] = NATIVE } };

@@ -16,8 +16,7 @@
 /* A method that is not generic, by its row. */
 char *name_of_method(const struct metadata *metadata, uint32_t row);
 
-/* An instantiation, by its signature in a ReadyToRun image. It must refer to no other's metadata.
- */
+/* An instantiation of one of its own methods, by its signature in a ReadyToRun image. */
 char *name_of_instance(const struct metadata *metadata, struct cursor signature);
 
 /* Steps over such a signature. */
