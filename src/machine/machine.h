@@ -61,6 +61,7 @@ struct machine {
 	struct machine *host; /* it may be this one */
 	pid_t vmm;            /* of a guest */
 	bool tracks_data;
+	bool has_had_vm;                  /* in any process */
 	struct u64map processes, threads; /* by id */
 	struct dso *kernel;               /* it has all the kernel addresses that no map has */
 	struct map_set *kernel_maps, *ksymbols; /* the latter lie in the gaps of modules too */

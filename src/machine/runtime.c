@@ -22,6 +22,19 @@ static const struct map *largest_map_of(const struct process *process, const str
 	return largest;
 }
 
+static bool find_bias(const struct elf_layout *layout, const struct map *map, uint64_t *bias)
+{
+	vec_foreach(text, &layout->segments) {
+		if (text->p_flags & PF_X &&
+		    text->p_offset < map->offset + (map->end - map->start) &&
+		    map->offset < text->p_offset + text->p_filesz) {
+			*bias = map->start - map->offset - (text->p_vaddr - text->p_offset);
+			return true;
+		}
+	}
+	return false;
+}
+
 void process_find_vm(struct machine *machine, const struct thread *thread, struct dso *file)
 {
 	struct process *process = thread->process;
@@ -33,14 +46,13 @@ void process_find_vm(struct machine *machine, const struct thread *thread, struc
 		return;
 	const struct map *map = largest_map_of(process, file);
 	struct runtime_file found = { file, thread_as_user(thread, map) };
-	uint64_t middle = (map->end - map->start) / 2, address;
 
 	dso_use(file, &found.user);
 	if (dso_tables(file)->layout.machine != arch.elf_machine ||
-	    !elf_layout_address(&dso_tables(file)->layout, map->offset + middle, &address))
+	    !find_bias(&dso_tables(file)->layout, map, &found.bias))
 		return;
-	found.bias = map->start + middle - address;
 	process->vm = vm_create(machine->dsos, runtime, &found, process->name);
+	machine->has_had_vm = true;
 }
 
 void process_open_vm_early(struct machine *machine, const struct thread *thread)

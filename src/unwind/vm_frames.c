@@ -22,7 +22,7 @@ bool vm_frames_push(struct walk *walk, const struct frame *frame, const struct v
 	uint64_t address = frame->pc - frame->is_return;
 	bool is_announced = generated_is_announced(frame->code);
 
-	if (is_announced || !step->replaces_native || !step->count) {
+	if (is_announced || !step->replaces_native || (!step->count && !frame->is_return)) {
 		if (!unwinder_push(walk->unwinder, frame->code, address))
 			return false;
 		address = NO_ADDRESS;

@@ -24,6 +24,7 @@
 #include "sampling/events/event_list.h"
 #include "sampling/proc/kernel_maps.h"
 #include "sampling/proc/synthesize.h"
+#include "tests/fuzz/hotspot.h"
 #include "unwind/trace.h"
 
 #include <fcntl.h>
@@ -452,6 +453,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		{ "dwarf", fuzz_dwarf },
 		{ "split_dwarf", fuzz_split_dwarf },
 		{ "symbol_names", fuzz_symbol_names },
+		{ "hotspot", fuzz_hotspot },
 	};
 	const char *chosen = getenv("FUZZ_TARGET");
 

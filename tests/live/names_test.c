@@ -449,7 +449,7 @@ static void test_node(void **state)
 	bool has_nameless_builtins = strstr(attempt("ldd $(command -v node)").out, "libnode");
 	pid_t plain = start("node $PROGRAMS/spin.js");
 
-	assert_matches(notices_of(report("-p %d", plain)), "--perf-basic-prof");
+	assert_matches(notices_of(report("--no-runtimes -p %d", plain)), "--perf-basic-prof");
 	kill(plain, SIGKILL);
 	for (size_t i = 0; i < COUNT_OF(tiers); i++) {
 		pid_t pid = start("node --perf-basic-prof %s $PROGRAMS/spin.js", tiers[i]);
@@ -481,7 +481,7 @@ static void test_node_is_known_under_another_name(void **state)
 	skip_without("node");
 	shell("cp \"$(node -p process.execPath)\" server");
 	assert_matches(
-		notices_of(report("--duration 2 -p %d", start("./server $PROGRAMS/spin.js"))),
+		notices_of(report("--no-runtimes -p %d", start("./server $PROGRAMS/spin.js"))),
 		"--perf-basic-prof");
 }
 
@@ -492,15 +492,16 @@ static void test_java_is_asked_only_when_that_is_allowed(void **state)
 	shell("javac -d . $PROGRAMS/Spin.java");
 	pid_t pid = start(STEADY_JAVA "-XX:+PreserveFramePointer Spin");
 
-	assert_matches(notices_of(report("-p %d", pid)), "--jvm-attach");
+	assert_matches(notices_of(report("--no-runtimes -p %d", pid)), "--jvm-attach");
 	assert_int_not_equal(access(format("/tmp/.java_pid%d", pid), F_OK), 0);
-	assert_between(stack_share(folded("--duration 3 --from 2 --jvm-attach -p %d", pid),
-				   "JavaMain;.*Spin.middle[^;]*;[^;]*Spin.leaf"),
-		       70, 100);
+	assert_between(
+		stack_share(folded("--duration 3 --from 2 --no-runtimes --jvm-attach -p %d", pid),
+			    "JavaMain;.*Spin.middle[^;]*;[^;]*Spin.leaf"),
+		70, 100);
 	kill(pid, SIGKILL);
 	/* Without frame pointers, the one that is left over would lead past its callers. */
 	pid = start(STEADY_JAVA "Spin");
-	const char *stacks = folded("--jvm-attach -p %d", pid);
+	const char *stacks = folded("--no-runtimes --jvm-attach -p %d", pid);
 
 	assert_between(stack_share(stacks, "^java;.truncated.;[^;]*Spin.leaf"), 50, 100);
 	assert_lacks(stacks, "JavaMain;.*Spin.leaf");

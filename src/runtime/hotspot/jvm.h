@@ -45,7 +45,7 @@ struct jvm {
 	struct epoch class_epoch; /* in which no class is unloaded */
 	/* Where unloading.c reads its counters. Each is 0 if this JVM has none such. */
 	struct {
-		uint64_t markings, sweeps, unloadings, classes;
+		uint64_t markings, sweeps, unloadings, classes, collections;
 	} counters;
 
 	uint64_t interpreter_start, interpreter_end;

@@ -36,6 +36,7 @@ static const struct member members[] = {
 	NEED("Threads", "_number_of_threads", thread_count_at),
 	WANT("CodeCache", "_heap", heap_at),
 	WANT("CodeCache", "_heaps", heaps_at),
+	WANT("PerfMemory", "_prologue", jstat_header_at),
 	NEED("Universe", "_collectedHeap", java_heap_at),
 	NEED("CollectedHeap", "_total_collections", collections),
 	NEED("GenericGrowableArray", "_len", list_length),

@@ -10,6 +10,7 @@
 struct jvm_layout {
 	uint64_t release_at, interpreter_at, call_stub_return_at, thread_count_at;
 	uint64_t heap_at, heaps_at, java_heap_at; /* Java 8 has one code heap, later ones a list */
+	uint64_t jstat_header_at;
 	uint64_t list_length, list_items, collections;
 	uint64_t stubs_start, stubs_end, codelet_size, codelet_description;
 	struct {

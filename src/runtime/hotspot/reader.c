@@ -33,27 +33,21 @@ static void close_jvm(struct vm_reader *reader)
 	free(jvm);
 }
 
-/*
- * The counter is observed first, as no earlier sample can be proven. A JVM has generated all of its
- * interpreter by the time that it starts its second Java thread.
- */
+/* A JVM has generated all of its interpreter by the time that it starts its second Java thread. */
 static bool read_jvm(struct jvm *jvm, struct error *error)
 {
 	struct vm_target *target = jvm->base.target;
 	uint64_t link_flag = vm_symbol(target, LINK_FLAG_SYMBOL);
 
-	if (!unloading_find_counters(jvm) ||
-	    (unloading_is_counted(jvm) && !unloading_observe(jvm)) ||
-	    !jvm_layout_read(&jvm->layout, target, error))
-		return false;
-	jvm->memory->failed = false;
-	if (memory_u32(jvm->memory, jvm->layout.thread_count_at) < 2)
+	if (!jvm_layout_read(&jvm->layout, target, error) ||
+	    memory_u32(jvm->memory, jvm->layout.thread_count_at) < 2)
 		return false;
 	memory_refresh(jvm->memory);
+	unloading_find_counters(jvm);
 	jvm->stub_list_at = vm_symbol(target, STUB_LIST_SYMBOL);
 	jvm->links_frames = link_flag && memory_u8(jvm->memory, link_flag);
 	jvm->call_stub_return = memory_u64(jvm->memory, jvm->layout.call_stub_return_at);
-	return blobs_find_heaps(jvm) && interpreter_read(jvm) && unloading_observe(jvm);
+	return blobs_find_heaps(jvm) && unloading_observe(jvm) && interpreter_read(jvm);
 }
 
 static struct vm_reader *open_jvm(struct vm_target *target, struct error *error)
@@ -98,8 +92,9 @@ static void step_frame(struct vm_reader *reader, const struct vm_frame *frame, s
 }
 
 const struct vm_reader_ops hotspot_reader = {
-	.symbols = (const char *const[]){ "gHotSpotVM", UNLOADING_SYMBOLS, STUB_LIST_SYMBOL,
-					  LINK_FLAG_SYMBOL, NULL },
+	.symbols = (const char *const[]){ "gHotSpotVM", MARKINGS_SYMBOL, SWEEPS_SYMBOL,
+					  UNLOADINGS_SYMBOL, STUB_LIST_SYMBOL, LINK_FLAG_SYMBOL,
+					  NULL },
 	.tier_names = { [TIER_INTERPRETED] = "interpreter",
 			[TIER_BASELINE] = "C1",
 			[TIER_OPTIMISED] = "C2",

@@ -16,7 +16,8 @@ enum {
 
 struct site {
 	struct frame_rule rule;
-	bool is_impossible; /* as a return address */
+	bool is_impossible; /* as a return address, or where a virtual thread's frames go on in the
+			       heap */
 	bool is_whole;      /* the frame is */
 	size_t count;
 	struct script_frame frames[];
@@ -82,6 +83,8 @@ static bool analyse(struct jvm *jvm, struct blob *blob, const struct vm_frame *f
 	else if (!site->is_impossible)
 		site->rule = frame_rule_trace(jvm, blob, pc, frame->is_return);
 	site->is_whole = frame_rule_is_whole(&site->rule, blob);
+	if (site->is_impossible)
+		return true;
 	if (!blob_is_method(blob)) {
 		vm_step_add(frames,
 			    (struct script_frame){ stubs_name(jvm, blob, pc - frame->is_return),
@@ -91,8 +94,7 @@ static bool analyse(struct jvm *jvm, struct blob *blob, const struct vm_frame *f
 	bool is_outside_frame = !frame->is_return && site->rule.sp.base == RSP &&
 				site->rule.sp.offset < whole.sp.offset;
 
-	return site->is_impossible ||
-	       add_methods(jvm, frames, blob,
+	return add_methods(jvm, frames, blob,
 			   is_outside_frame || pc < blob->frame_complete ? 0 : descriptor.scope,
 			   frame->time);
 }
@@ -178,7 +180,7 @@ void sites_step(struct jvm *jvm, const struct vm_frame *sampled, struct vm_step 
 	}
 	struct site site = describe(jvm, blob, &frame, step);
 
-	if (!step->count || !lifetime_holds(&blob->lifetime, frame.time))
+	if (!site.is_impossible && (!step->count || !lifetime_holds(&blob->lifetime, frame.time)))
 		name_as_unknown(step);
 	frame_rule_apply(&site.rule, &frame, step);
 	if (frame.registers.values[RIP] == jvm->call_stub_return ||

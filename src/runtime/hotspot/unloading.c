@@ -1,55 +1,60 @@
 #include "runtime/hotspot/unloading.h"
 
 #include "base/clock.h"
+#include "base/number.h"
 #include "base/text.h"
 
 enum {
 	FIRST_MARKING = 2, /* the value of CodeCache::_gc_epoch before any collection */
-	COUNTER_WORDS = 8, /* of a PerfCounter */
+	FIRST_WITHOUT_SWEEPER = 20,
 
-	/* In a PerfDataEntry, whose form jstat relies on: */
+	/* The counters for jstat have a header and then entries, in a form that never changes. */
+	HEADER_FIRST_ENTRY = 24,
+	HEADER_ENTRY_COUNT = 28,
+	ENTRY_SIZE = 0,
 	ENTRY_NAME_OFFSET = 4,
 	ENTRY_DATA_OFFSET = 16,
+	MOST_ENTRIES = 4096,
 };
 
-#define UNLOADED_CLASSES "java.cls.unloadedClasses"
-
-/* A PerfCounter points to its entry and, in the next word, to the value inside that entry. */
-static uint64_t find_value(struct process_memory *memory, uint64_t counter)
+/* The address of its value, or 0 as under -XX:-UsePerfData. */
+static uint64_t find_jstat_counter(struct jvm *jvm, const char *wanted)
 {
-	char name[sizeof UNLOADED_CLASSES];
+	struct process_memory *memory = jvm->memory;
+	uint64_t header = memory_u64(memory, jvm->layout.jstat_header_at);
+	uint64_t entry = header + memory_u32(memory, header + HEADER_FIRST_ENTRY);
+	uint32_t count = memory_u32(memory, header + HEADER_ENTRY_COUNT);
+	char name[128];
 
-	for (uint64_t at = counter; at < counter + COUNTER_WORDS * WORD; at += WORD) {
-		uint64_t entry = memory_u64(memory, at), value = memory_u64(memory, at + WORD);
-
-		if (value > entry &&
-		    value - entry == memory_u32(memory, entry + ENTRY_DATA_OFFSET) &&
-		    memory_string(memory, entry + memory_u32(memory, entry + ENTRY_NAME_OFFSET),
+	for (size_t i = 0; header && i < count && i < MOST_ENTRIES; i++) {
+		if (memory_string(memory, entry + memory_u32(memory, entry + ENTRY_NAME_OFFSET),
 				  name, sizeof name) &&
-		    text_equal(name, UNLOADED_CLASSES))
-			return value;
+		    text_equal(name, wanted))
+			return entry + memory_u32(memory, entry + ENTRY_DATA_OFFSET);
+		entry += memory_u32(memory, entry + ENTRY_SIZE);
 	}
 	return 0;
 }
 
-bool unloading_find_counters(struct jvm *jvm)
+void unloading_find_counters(struct jvm *jvm)
 {
-	static const char *const names[] = { UNLOADING_SYMBOLS };
 	const struct vm_target *target = jvm->base.target;
-	uint64_t classes_at = vm_symbol(target, names[3]);
-	uint64_t classes = classes_at ? memory_u64(jvm->memory, classes_at) : 0;
 
-	jvm->counters.markings = vm_symbol(target, names[0]);
-	jvm->counters.sweeps = vm_symbol(target, names[1]);
-	jvm->counters.unloadings = jvm->counters.markings ? 0 : vm_symbol(target, names[2]);
-	jvm->counters.classes = classes ? find_value(jvm->memory, classes) : 0;
+	jvm->counters.classes = find_jstat_counter(jvm, "java.cls.unloadedClasses");
 	jvm->memory->failed = false;
-	return classes || !classes_at;
+	jvm->counters.markings = vm_symbol(target, MARKINGS_SYMBOL);
+	jvm->counters.sweeps = vm_symbol(target, SWEEPS_SYMBOL);
+	if (jvm->counters.markings)
+		return;
+	jvm->counters.unloadings = vm_symbol(target, UNLOADINGS_SYMBOL);
+	if (!jvm->counters.sweeps || !jvm->counters.classes)
+		jvm->counters.collections =
+			memory_u64(jvm->memory, jvm->layout.java_heap_at) + jvm->layout.collections;
 }
 
-static uint32_t count_at(struct jvm *jvm, uint64_t address, size_t size)
+static uint64_t count_at(struct jvm *jvm, uint64_t address, size_t size)
 {
-	uint32_t count = 0;
+	uint64_t count = 0;
 
 	if (address)
 		memory_read_now(jvm->memory, address, &count, size);
@@ -57,19 +62,17 @@ static uint32_t count_at(struct jvm *jvm, uint64_t address, size_t size)
 }
 
 /* A heap's list of free blocks and its counts of blobs follow the size of its segments. */
-static uint64_t hash_all_changes(struct jvm *jvm)
+static uint64_t hash_code_heaps(struct jvm *jvm)
 {
 	const struct jvm_layout *layout = &jvm->layout;
+	uint64_t hash = 0;
 
 	memory_refresh(jvm->memory);
-	uint64_t java_heap = memory_u64(jvm->memory, layout->java_heap_at);
-	uint64_t hash = memory_u32(jvm->memory, java_heap + layout->collections);
-
 	vec_foreach(heap, &jvm->heaps)
 		for (uint64_t at = layout->heap.segment_shift; at + WORD <= layout->heap.size;
 		     at += WORD)
 			hash = hash_mix(hash, memory_u64(jvm->memory, heap->address + at));
-	return hash;
+	return hash | 1;
 }
 
 /* Each is 0 for as long as nothing can have been freed. */
@@ -79,19 +82,21 @@ struct counts {
 
 static struct counts read_counts(struct jvm *jvm)
 {
-	if (!unloading_is_counted(jvm)) {
-		uint64_t changes = hash_all_changes(jvm) | 1;
-
-		return (struct counts){ changes, changes };
-	}
-	uint64_t markings = count_at(jvm, jvm->counters.markings, sizeof(uint32_t)),
-		 sweeps = count_at(jvm, jvm->counters.sweeps, sizeof(uint32_t)),
-		 classes = count_at(jvm, jvm->counters.classes, sizeof(uint32_t)),
-		 unloadings = count_at(jvm, jvm->counters.unloadings, sizeof(uint8_t));
-
-	if (markings <= FIRST_MARKING && !sweeps && !classes)
-		return (struct counts){ 0 };
-	uint64_t all = hash_mix(hash_mix(markings << 32 | sweeps, classes), unloadings) | 1;
+	bool has_hidden_sweeper =
+		!jvm->counters.sweeps && jvm->layout.version < FIRST_WITHOUT_SWEEPER;
+	uint64_t classes = count_at(jvm, jvm->counters.classes, WORD);
+	const uint64_t counts[] = {
+		classes,
+		subtract_or_zero(count_at(jvm, jvm->counters.markings, WORD), FIRST_MARKING),
+		has_hidden_sweeper ? hash_code_heaps(jvm)
+				   : count_at(jvm, jvm->counters.sweeps, WORD),
+		/* The count of full collections follows that of all, and each has 32 bits. */
+		count_at(jvm, jvm->counters.collections, WORD),
+		count_at(jvm, jvm->counters.unloadings, 1),
+	};
+	uint64_t all = counts[0] || counts[1] || counts[2] || counts[3]
+			       ? hash_bytes(counts, sizeof counts) | 1
+			       : 0;
 
 	return (struct counts){ all, jvm->counters.classes ? classes : all };
 }
