@@ -40,7 +40,7 @@ struct runtime {
 	bool map_is_complete;
 	/* In a job: where in its root a process writes its map, or NULL for /tmp. Free it. */
 	char *(*map_directory)(const struct host *host, pid_t pid);
-	/* What the text of an announcement says. Without it, that is only a name. */
+	/* What the name in an announcement says of its code. */
 	jit_label_reader *read_label;
 	/* Some of its functions make calls without linking a frame, which hides their callers. */
 	bool omits_links;

@@ -24,6 +24,7 @@
 #include "sampling/events/event_list.h"
 #include "sampling/proc/kernel_maps.h"
 #include "sampling/proc/synthesize.h"
+#include "tests/fuzz/dotnet.h"
 #include "tests/fuzz/hotspot.h"
 #include "unwind/trace.h"
 
@@ -454,6 +455,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		{ "split_dwarf", fuzz_split_dwarf },
 		{ "symbol_names", fuzz_symbol_names },
 		{ "hotspot", fuzz_hotspot },
+		{ "dotnet", fuzz_dotnet },
+		{ "dotnet_formats", fuzz_dotnet_formats },
 	};
 	const char *chosen = getenv("FUZZ_TARGET");
 

@@ -107,7 +107,7 @@ static void test_every_kind_of_frame_leads_to_its_caller(void **state)
 	assert_between(stack_share(stacks, METHOD("native_1") ".*qsort.*" METHOD("native_2")), 0.1,
 		       60);
 	assert_between(stack_share(stacks, UNKNOWN), 0, 3);
-	assert_lacks(stacks, "\\[(Optimized|QuickJitted)");
+	assert_matches(stacks, "\\[(Optimized|QuickJitted)");
 
 	/* Without the runtime's unwind data, a stack may be cut, but it is never wrong. */
 	assert_proper_callers(folded("--no-runtimes --duration 1.5 -t %d", pid));

@@ -204,15 +204,15 @@ static const char *name_at(const struct jit_code *code, uint64_t address, uint64
 		       : "none";
 }
 
-static void test_a_tier_is_no_part_of_a_name(void **state)
+static void test_a_name_keeps_its_spelling_and_gives_its_tier(void **state)
 {
 	CLEANUP(jit_code_deinit) struct jit_code code = { .read_label = dotnet_runtime.read_label };
 
 	jit_code_add(&code, 0x100, 16, "void [a] B::C(int32[])[QuickJitted]", 1, 2);
 	jit_code_add(&code, 0x200, 16, "void [a] B::C(int32[])[OptimizedTier1OSR]", 1, 2);
 	jit_code_add(&code, 0x300, 16, "void [a] B::C(int32[])", 1, 2);
-	for (uint32_t i = 1; i <= 3; i++)
-		assert_string_equal(name_at(&code, 0x100 * i, 3), "void [a] B::C(int32[])");
+	assert_string_equal(name_at(&code, 0x100, 3), "void [a] B::C(int32[])[QuickJitted]");
+	assert_int_equal(jit_code_function(&code, 3)->tier, TIER_UNKNOWN);
 	assert_int_equal(jit_code_function(&code, 1)->tier, TIER_BASELINE);
 	assert_int_equal(jit_code_function(&code, 2)->tier, TIER_OPTIMISED);
 }
@@ -296,7 +296,7 @@ int main(void)
 		FRAME_TEST(test_a_stub_needs_a_caller_that_fits),
 		FRAME_TEST(test_code_that_came_after_the_sample_skips_no_caller),
 		FRAME_TEST(test_a_cached_method_is_replaced),
-		TEST(test_a_tier_is_no_part_of_a_name),
+		TEST(test_a_name_keeps_its_spelling_and_gives_its_tier),
 		TEST(test_code_that_can_be_freed_names_no_earlier_sample),
 		TEST(test_a_jitdump_that_broke_off_does_not_override_the_map),
 		TEST(test_replies),

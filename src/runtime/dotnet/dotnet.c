@@ -37,10 +37,10 @@ static struct jit_label read_label(const char *text)
 
 	for (size_t i = 0; suffix && suffix > text && i < COUNT_OF(tiers); i++)
 		if (text_equal(suffix, tiers[i].suffix))
-			return (struct jit_label){ (size_t)(suffix - text), tiers[i].tier,
+			return (struct jit_label){ tiers[i].tier,
 						   tiers[i].is_transient &&
 							   !strstr(text, "::IL_STUB_PInvoke(") };
-	return (struct jit_label){ strlen(text), TIER_UNKNOWN, !text_after(text, "stub") };
+	return (struct jit_label){ TIER_UNKNOWN, !text_after(text, "stub") };
 }
 
 static bool is_asked(const struct symbol_options *options)

@@ -84,14 +84,10 @@ static bool is_present(const struct jit_code *code, const struct jit_function *f
 
 static void take_label(struct jit_code *code, const char *text, struct jit_function *function)
 {
-	if (!code->read_label) {
-		function->name = strpool_intern(&code->names, text);
-		return;
-	}
-	struct jit_label label = code->read_label(text);
-	auto_free char *name = xstrndup(text, label.name_length);
+	struct jit_label label =
+		code->read_label ? code->read_label(text) : (struct jit_label){ 0 };
 
-	function->name = strpool_intern(&code->names, name);
+	function->name = strpool_intern(&code->names, text);
 	function->tier = label.tier;
 	function->is_transient = label.is_transient;
 }

@@ -17,9 +17,8 @@ enum {
 
 #define MAX_JIT_FUNCTION ((size_t)1 << JIT_SIZE_BITS)
 
-/* What the text of an announcement says. */
+/* What the name in an announcement says of its code. */
 struct jit_label {
-	size_t name_length; /* the rest is no part of the name */
 	enum tier tier;
 	bool is_transient; /* such code is often freed, and other code put in its place */
 };
