@@ -123,14 +123,15 @@ static bool is_named(struct code code, const char *name)
 	return function.naming == NAME_FOUND && text_equal(function.name, name);
 }
 
-/* The C library seldom links its frames, and beyond these two it has only its own start-up. */
+/* The C library seldom links its frames, and beyond these it has only its own start-up. */
 static bool starts_program_or_thread(const struct walk *walk)
 {
 	const struct stack *stack = &walk->unwinder->stack;
 	const struct code *last = &stack->frames[stack->count - 1];
 
 	return stack->count >= stack->kernel_frames + 2 &&
-	       (is_named(last[-1], "main") || is_named(*last, "start_thread"));
+	       (is_named(last[-1], "main") || is_named(*last, "start_thread") ||
+		is_named(*last, "__libc_start_call_main"));
 }
 
 enum step chain_step(struct walk *walk, const struct frame *frame, const struct rule *rule)

@@ -223,14 +223,14 @@ static void test_code_that_can_be_freed_names_no_earlier_sample(void **state)
 
 	jit_code_add(&code, 0x100, 16, "lasting()[OptimizedTier1]", 10, 20);
 	jit_code_add(&code, 0x200, 16, "dynamic()[Optimized]", 10, 20);
-	assert_string_equal(name_at(&code, 0x100, 5), "lasting()");
+	assert_string_equal(name_at(&code, 0x100, 5), "lasting()[OptimizedTier1]");
 	assert_string_equal(name_at(&code, 0x200, 5), "none");
-	assert_string_equal(name_at(&code, 0x200, 15), "dynamic()");
+	assert_string_equal(name_at(&code, 0x200, 15), "dynamic()[Optimized]");
 	code.incomplete_until = 18;
 	jit_code_prune(&code, 1);
-	assert_string_equal(name_at(&code, 0x100, 15), "lasting()");
+	assert_string_equal(name_at(&code, 0x100, 15), "lasting()[OptimizedTier1]");
 	assert_string_equal(name_at(&code, 0x200, 15), "none");
-	assert_string_equal(name_at(&code, 0x200, 25), "dynamic()");
+	assert_string_equal(name_at(&code, 0x200, 25), "dynamic()[Optimized]");
 }
 
 static void test_a_jitdump_that_broke_off_does_not_override_the_map(void **state)
