@@ -1,6 +1,6 @@
 #include "runtime/v8/functions.h"
 
-#include "base/text.h"
+#include <inttypes.h>
 
 /* A ScopeInfo is a row of values, some of which are there only if its flags say so. */
 enum {
@@ -16,8 +16,7 @@ enum {
 
 enum {
 	LONGEST_NAME = 256,
-	MOST_OWNERS = 64 * KIB,
-	ENTRY_OVERHEAD = 96,
+	ENTRY_OVERHEAD = 160,
 };
 
 static uint64_t scope_value(struct v8_objects *objects, uint64_t scope, int64_t index)
@@ -64,29 +63,16 @@ static bool read_scope(struct v8_objects *objects, uint64_t scope, struct buffer
 	return v8_is_integer(word);
 }
 
-/* Whether a short name belongs to that owner, which it does if no other has asked for it. */
-static bool claim(struct v8_functions *functions, uint64_t name, uint64_t owner)
+/* It tells the function from its namesakes in the file. Scripts without one go by their source. */
+static void describe_place(struct buffer *text, struct v8_function *function, int32_t position)
 {
-	struct u64map *owners = &functions->first_owners;
+	const struct v8_script *script = function->script;
+	struct v8_place place = v8_script_place(script, position, &function->line_hint);
 
-	if (!u64map_get(owners, name) && owners->count < MOST_OWNERS)
-		u64map_set(owners, name, owner | 1);
-	return u64map_get(owners, name) == (owner | 1);
-}
-
-/* Rows go by names, so a function that has a namesake or no name gets its place as well. */
-static void make_unique(struct v8_functions *functions, struct buffer *name,
-			const struct v8_script *script, struct v8_place place, int32_t position)
-{
-	uint64_t title = hash_string(script->title);
-	const char *base = text_base_name(script->title);
-
-	if (name->length &&
-	    claim(functions, hash_string(name->bytes), hash_mix(title, (uint64_t)position)))
-		return;
-	buffer_printf(name, "%s (%s:%u:%u)", name->length ? "" : "(anonymous)",
-		      claim(functions, ~hash_string(base), title) ? base : script->title,
-		      place.line, place.line ? place.column : (uint32_t)position);
+	if (!*script->file)
+		buffer_printf(text, "eval-%08" PRIx32 ":", script->source_hash);
+	buffer_printf(text, "%" PRIu32 ":%" PRIu32, place.line,
+		      place.line ? place.column : (uint32_t)position);
 }
 
 static size_t bytes_of(const struct v8_function *function)
@@ -113,15 +99,14 @@ static struct v8_function *read_function(struct v8_functions *functions, uint64_
 {
 	struct v8_objects *objects = functions->heaps->objects;
 	struct v8_function function = { key, .script = script };
-	auto_buffer struct buffer name = { 0 };
+	auto_buffer struct buffer name = { 0 }, place = { 0 };
 	int32_t position;
 
 	if (!read_scope(objects, v8_field(objects, shared, objects->layout->shared.scope_info),
 			&name, &position))
 		return NULL;
-	make_unique(functions, &name, script,
-		    v8_script_place(script, position, &function.line_hint), position);
-	function.named = script_function_create(name.bytes, script->file);
+	describe_place(&place, &function, position);
+	function.named = script_function_create_at(name.length ? name.bytes : "(anonymous)", script->file, place.bytes);
 	return xcopy(&function, sizeof function);
 }
 
@@ -191,10 +176,4 @@ void v8_functions_forget(struct v8_functions *functions)
 	vec_free(&functions->new_functions);
 	vec_free(&functions->new_scripts);
 	functions->bytes = 0;
-}
-
-void v8_functions_deinit(struct v8_functions *functions)
-{
-	v8_functions_forget(functions);
-	u64map_deinit(&functions->first_owners);
 }

@@ -24,8 +24,6 @@ struct v8_functions {
 	struct u64map functions, scripts; /* by key */
 	VEC(uint64_t) new_functions, new_scripts;
 	size_t bytes;
-	/* By the hash of a short name, that of the place which had it first. They are kept. */
-	struct u64map first_owners;
 };
 
 /* NULL unless it is a live shared info of a script. During a collection, only known ones. */
@@ -36,6 +34,5 @@ struct v8_function *v8_function_of(struct v8_functions *functions, struct v8_hea
 void v8_functions_confirm(struct v8_functions *functions);
 void v8_functions_discard(struct v8_functions *functions);
 
-/* Frees all functions. If they are read again, they get the same names. */
+/* Frees all functions. It can be used again. */
 void v8_functions_forget(struct v8_functions *functions);
-void v8_functions_deinit(struct v8_functions *functions);

@@ -252,7 +252,6 @@ static void close_reader(struct vm_reader *reader)
 	struct v8_reader *v8 = as_v8(reader);
 
 	forget(reader);
-	v8_functions_deinit(&v8->functions);
 	v8_builtins_deinit(&v8->builtins);
 	v8_heaps_deinit(&v8->heaps);
 	free(v8->regexp);

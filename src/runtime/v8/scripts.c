@@ -4,7 +4,6 @@
 #include "base/text.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <limits.h>
 
 enum {
@@ -112,8 +111,7 @@ struct v8_script *v8_script_read(struct v8_objects *objects, uint64_t object)
 
 	script->first_line = v8_integer(v8_field(objects, object, layout->script.line_offset));
 	script->file = path_of(buffer_text(&name));
-	script->title = *script->file ? xstrdup(script->file)
-				      : xasprintf("eval-%08" PRIx32, (uint32_t)(hash >> 32));
+	script->source_hash = (uint32_t)(hash >> 32);
 	if (hash)
 		return script;
 	v8_script_destroy(script);
@@ -123,14 +121,13 @@ struct v8_script *v8_script_read(struct v8_objects *objects, uint64_t object)
 void v8_script_destroy(struct v8_script *script)
 {
 	free(script->file);
-	free(script->title);
 	vec_free(&script->line_starts);
 	free(script);
 }
 
 size_t v8_script_bytes(const struct v8_script *script)
 {
-	return sizeof *script + strlen(script->file) + strlen(script->title) +
+	return sizeof *script + strlen(script->file) +
 	       script->line_starts.capacity * sizeof(uint32_t);
 }
 

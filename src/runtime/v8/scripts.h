@@ -5,7 +5,7 @@
 
 struct v8_script {
 	char *file;  /* "" if it has no name */
-	char *title; /* the file, or for a script without one a name made from its source */
+	uint32_t source_hash; /* of its start and its length */
 	int32_t first_line;
 	VEC(uint32_t) line_starts; /* empty if the source could not be read */
 };
