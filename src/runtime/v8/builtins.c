@@ -75,7 +75,7 @@ static bool read_names(struct v8_builtins *builtins)
 	return true;
 }
 
-bool v8_builtins_read(struct v8_builtins *builtins)
+static bool read_tables(struct v8_builtins *builtins)
 {
 	uint64_t row_length = SHORTEST_ROW;
 
@@ -90,6 +90,16 @@ bool v8_builtins_read(struct v8_builtins *builtins)
 		if (builtin->role == V8_ROLE_INTERPRETER)
 			return true;
 	return false;
+}
+
+bool v8_builtins_read(struct v8_builtins *builtins, struct error *error)
+{
+	struct v8_objects *objects = builtins->objects;
+
+	/* If the process has just ended, there is nothing to report. */
+	return read_tables(builtins) ||
+	       (memory_read_now(objects->memory, objects->layout->file.data, &(char){ 0 }, 1) &&
+		v8_layout_lacks(objects->layout, "v8::internal::Builtins", error));
 }
 
 struct v8_builtin *v8_builtin_at(const struct v8_builtins *builtins, uint64_t offset)

@@ -32,8 +32,8 @@ struct v8_builtins {
 	VEC(struct v8_builtin) all; /* sorted */
 };
 
-/* False if the tables make no sense. */
-bool v8_builtins_read(struct v8_builtins *builtins);
+/* On false, `error` is as vm_reader_ops.open() leaves it. */
+bool v8_builtins_read(struct v8_builtins *builtins, struct error *error);
 
 /* NULL for an offset that is neither in one nor at its end, where a last call returns. */
 struct v8_builtin *v8_builtin_at(const struct v8_builtins *builtins, uint64_t offset);

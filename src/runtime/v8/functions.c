@@ -106,7 +106,8 @@ static struct v8_function *read_function(struct v8_functions *functions, uint64_
 			&name, &position))
 		return NULL;
 	describe_place(&place, &function, position);
-	function.named = script_function_create_at(name.length ? name.bytes : "(anonymous)", script->file, place.bytes);
+	function.named = script_function_create_at(name.length ? name.bytes : "(anonymous)",
+						   script->file, place.bytes);
 	return xcopy(&function, sizeof function);
 }
 

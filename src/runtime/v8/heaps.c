@@ -2,6 +2,8 @@
 
 #include "base/clock.h"
 #include "base/number.h"
+#include "os/file.h"
+#include "os/procfs.h"
 
 #define KEEP_UNUSED (10 * SECOND)
 
@@ -27,6 +29,9 @@ enum {
 	SCRIPTS_TO_TRY = 8,
 	MOST_SCRIPTS = 256 * KIB,
 	DEBUG_INFO_SCRIPT = 3 * V8_WORD,
+
+	/* Of the anonymous maps, how many of data and of code to try for the header of a page. */
+	MAPS_TO_TRY = 128,
 
 	STATE_MARK_COMPACT = 2,
 	STATE_TEAR_DOWN = 4,
@@ -202,6 +207,23 @@ struct v8_heap *v8_heaps_find(struct v8_heaps *heaps, const struct v8_page *page
 	heaps->last_serial++;
 	vec_push(&heaps->all, xcopy(&found, sizeof found));
 	return vec_last(&heaps->all);
+}
+
+void v8_heaps_survey(struct v8_heaps *heaps, const struct vm_target *target)
+{
+	auto_fclose FILE *maps = file_open("%s/%d/maps", target->host->proc, target->tid);
+	auto_free char *line = NULL;
+	size_t capacity = 0, tried[2] = { 0 };
+	uint64_t now = clock_now();
+	struct maps_line map;
+	struct v8_page page;
+
+	while (maps && getline(&line, &capacity, maps) > 0)
+		if (procfs_parse_maps_line(line, &map) && map.readable && !map.inode &&
+		    (map.executable || map.start % V8_PAGE_SIZE == 0) &&
+		    tried[map.executable]++ < MAPS_TO_TRY &&
+		    v8_page_read(heaps->objects, map.start, &page))
+			v8_heaps_find(heaps, &page, now);
 }
 
 /* Within an epoch the list mostly just grows. When it is full, V8 closes its gaps. */

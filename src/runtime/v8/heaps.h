@@ -51,6 +51,9 @@ bool v8_page_read(struct v8_objects *objects, uint64_t address, struct v8_page *
 /* The heap that owns a page now, observed since `time`; or NULL. */
 struct v8_heap *v8_heaps_find(struct v8_heaps *heaps, const struct v8_page *page, uint64_t time);
 
+/* Finds the heaps that exist already, so that their epochs begin before the first sample. */
+void v8_heaps_survey(struct v8_heaps *heaps, const struct vm_target *target);
+
 /* Observes the heap unless its epoch covers that time. False if it is gone or cannot be read. */
 bool v8_heap_cover(struct v8_heaps *heaps, struct v8_heap *heap, uint64_t time);
 

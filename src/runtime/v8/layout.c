@@ -308,6 +308,12 @@ static void read_version(struct v8_layout *layout, struct source *source)
 		 constant(source, VERSION_PART "6build_E"));
 }
 
+bool v8_layout_lacks(const struct v8_layout *layout, const char *what, struct error *error)
+{
+	return fail(error, _("this build of version %s does not describe %s"), layout->version_text,
+		    what);
+}
+
 bool v8_layout_read(struct v8_layout *layout, struct vm_target *target, struct error *error)
 {
 	struct source source = { target };
@@ -335,8 +341,7 @@ bool v8_layout_read(struct v8_layout *layout, struct vm_target *target, struct e
 	if (target->memory.failed)
 		return false;
 	if (source.lacks)
-		return fail(error, _("this build of version %s does not describe %s"),
-			    layout->version_text, source.lacks);
+		return v8_layout_lacks(layout, source.lacks, error);
 	/* The first isolate sets these. */
 	return layout->builtins.code && layout->builtins.data && layout->builtins.size;
 }

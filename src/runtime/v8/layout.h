@@ -74,3 +74,6 @@ extern const char *const v8_layout_symbols[];
 
 /* On false, `error` is as vm_reader_ops.open() leaves it. */
 bool v8_layout_read(struct v8_layout *layout, struct vm_target *target, struct error *error);
+
+/* Sets the error for a build that does not say where that is, and returns false. */
+bool v8_layout_lacks(const struct v8_layout *layout, const char *what, struct error *error);

@@ -1,6 +1,5 @@
 #include "runtime/v8/reader.h"
 
-#include "base/i18n.h"
 #include "runtime/v8/builtins.h"
 #include "runtime/v8/code_cache.h"
 
@@ -275,12 +274,9 @@ static struct vm_reader *open_reader(struct vm_target *target, struct error *err
 		.wasm = script_function_create("(WebAssembly)", ""),
 		.wrapper = script_function_create("(WebAssembly wrapper)", ""),
 	};
-	if (v8_layout_read(&v8->layout, target, error)) {
-		if (v8_builtins_read(&v8->builtins))
-			return &v8->base;
-		if (memory_u8(&target->memory, v8->layout.file.data) || !target->memory.failed)
-			error_set(error, false, _("this build of version %s does not describe %s"),
-				  v8->layout.version_text, "v8::internal::Builtins");
+	if (v8_layout_read(&v8->layout, target, error) && v8_builtins_read(&v8->builtins, error)) {
+		v8_heaps_survey(&v8->heaps, target);
+		return &v8->base;
 	}
 	close_reader(&v8->base);
 	return NULL;

@@ -4,7 +4,7 @@
 #include "runtime/v8/objects.h"
 
 struct v8_script {
-	char *file;  /* "" if it has no name */
+	char *file;           /* "" if it has no name */
 	uint32_t source_hash; /* of its start and its length */
 	int32_t first_line;
 	VEC(uint32_t) line_starts; /* empty if the source could not be read */
