@@ -14,7 +14,7 @@ enum {
 	DEEPEST_FRAMES = 4,
 	UNKNOWN_FRAMES = UINT8_MAX,
 	MOST_VISITS_PER_BYTE = 4,
-	LONGEST_TAIL = 12, /* instructions */
+	LONGEST_TAIL = 16, /* instructions */
 };
 
 /* What is known before one instruction. */
@@ -214,7 +214,9 @@ static int64_t slot_before_tail_call(struct cursor code, size_t at)
 		if (effect.goes == GOES_ANYWHERE ||
 		    (effect.goes == GOES_TO_TARGET && at + (uint64_t)effect.distance >= code.left))
 			return slot;
-		if (effect.goes != GOES_ON || effect.clobbered >> SP & 1)
+		/* A loop may be moving the return address there. */
+		if ((effect.goes != GOES_ON && effect.goes != GOES_EITHER_WAY) ||
+		    effect.distance < 0 || effect.clobbered >> SP & 1)
 			break;
 		for (const struct move *move = effect.moves;
 		     move < effect.moves + effect.move_count; move++)

@@ -26,7 +26,8 @@ enum {
 	/* The list of scripts has room to grow, so its length follows its capacity. */
 	LIST_LENGTH = 2 * V8_WORD,
 	LIST_ELEMENTS = 3 * V8_WORD,
-	SCRIPTS_TO_TRY = 8,
+	CLEARED = 3, /* a weak reference whose object has died */
+	SCRIPTS_TO_TRY = 1024,
 	MOST_SCRIPTS = 256 * KIB,
 	DEBUG_INFO_SCRIPT = 3 * V8_WORD,
 
@@ -104,9 +105,10 @@ static bool lists_scripts(struct v8_objects *objects, uint64_t list)
 	for (int64_t i = 0; i < MIN(v8_length(objects, list), SCRIPTS_TO_TRY); i++) {
 		uint64_t element = v8_field(objects, list, LIST_ELEMENTS + i * V8_WORD);
 
-		if (element != v8_strong(element) &&
-		    v8_has_type(objects, v8_strong(element), objects->layout->types.script))
-			return true;
+		if ((uint32_t)element != CLEARED)
+			return element != v8_strong(element) &&
+			       v8_has_type(objects, v8_strong(element),
+					   objects->layout->types.script);
 	}
 	return false;
 }

@@ -145,37 +145,43 @@ static struct v8_deopt_exits read_exits(struct v8_objects *objects, const struct
 		       : (struct v8_deopt_exits){ 0 };
 }
 
-/* The data has the call that each lazy exit stands for. */
-static void read_turbofan_exits(struct v8_source_map *map, struct v8_objects *objects,
-				const struct v8_code_head *head)
+/* The return address of the call that a lazy exit stands for, or 0. */
+static int64_t call_of_exit(const struct v8_layout *layout, struct cursor deopt_data,
+			    const struct v8_deopt_exits *exits, uint64_t exit)
 {
-	struct v8_deopt_exits exits = read_exits(objects, head);
-	uint64_t first = (uint64_t)objects->layout->deopt.optimisation_id + V8_DEOPT_ENTRIES;
-	size_t count;
-	auto_free uint64_t *elements =
-		v8_copy_array(objects, head->deopt_data, V8_WORD, LARGEST_TABLE, &count);
+	uint64_t index = (uint64_t)layout->deopt.optimisation_id + V8_DEOPT_ENTRIES +
+			 exit * ENTRY_LENGTH + ENTRY_PC;
+	struct cursor in = cursor_from(deopt_data, index * V8_WORD);
+	int64_t call = v8_integer(cursor_u64(&in));
 
-	for (uint64_t i = exits.eager; i < exits.eager + exits.lazy; i++) {
-		uint64_t index = first + i * ENTRY_LENGTH + ENTRY_PC;
-		int64_t call = index < count ? v8_integer(elements[index]) : 0;
-
-		/* A return address is looked up by the byte before it. */
-		add_span(map, (int64_t)v8_deopt_exit_at(&exits, i) - 1,
-			 call > 0 && call <= exits.start ? span_at(map, (uint64_t)call - 1)
-							 : unknown_span(map));
-	}
+	return call > 0 && call <= exits->start ? call : 0;
 }
 
 static void read_turbofan(struct v8_source_map *map, struct v8_objects *objects,
 			  const struct v8_code_head *head)
 {
-	int64_t last = read_positions(map, objects, head);
-	bool ends_outside = map->spans.count && vec_last(&map->spans).inlining == V8_NOT_INLINED;
+	struct v8_deopt_exits exits = read_exits(objects, head);
+	size_t count;
+	auto_free void *elements =
+		v8_copy_array(objects, head->deopt_data, V8_WORD, LARGEST_TABLE, &count);
+	struct cursor data = cursor_over(elements, count * V8_WORD);
+	int64_t end = read_positions(map, objects, head);
 
-	/* The slow paths of the whole function follow the last position, and have none. */
-	add_span(map, last,
-		 ends_outside ? (struct v8_span){ .inlining = V8_NOT_INLINED } : unknown_span(map));
-	read_turbofan_exits(map, objects, head);
+	if (!map->spans.count) {
+		add_span(map, 0, unknown_span(map));
+		return;
+	}
+	/* The whole function's slow paths follow the last position. They call no JavaScript. */
+	for (uint64_t i = exits.eager; i < exits.eager + exits.lazy; i++)
+		end = MAX(end, call_of_exit(objects->layout, data, &exits, i));
+	add_span(map, end, (struct v8_span){ .inlining = V8_NOT_INLINED });
+	for (uint64_t i = exits.eager; i < exits.eager + exits.lazy; i++) {
+		int64_t call = call_of_exit(objects->layout, data, &exits, i);
+
+		/* A return address is looked up by the byte before it. */
+		add_span(map, (int64_t)v8_deopt_exit_at(&exits, i) - 1,
+			 call ? span_at(map, (uint64_t)call - 1) : unknown_span(map));
+	}
 }
 
 /* What is true of both, and so of the code between them. */
