@@ -74,7 +74,7 @@ uint32_t dso_known_symbols(const struct dso *dso);
 
 /*
  * Adds the symbols whose names start with one of `prefixes`, at their ELF addresses. The list ends
- * with NULL and must be static. It waits, and fails if the file cannot be read now.
+ * with NULL and must be static. It waits the first time, and fails if the file cannot be read now.
  */
 bool dso_list_symbols(struct dso *dso, const struct file_user *user, const char *const *prefixes,
 		      struct symtab *table);

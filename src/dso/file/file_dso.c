@@ -178,6 +178,7 @@ static void destroy(struct dso *dso)
 	positions_deinit(&file->positions);
 	elf_symbols_deinit(&file->symbols);
 	symtab_deinit(&file->variables);
+	symtab_deinit(&file->listed);
 	drop_unwind_tables(&file->tables);
 	vec_free(&file->tables.layout.segments);
 	string_vec_free(&file->tables.needed);

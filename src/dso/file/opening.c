@@ -211,7 +211,11 @@ static void take_opened(struct job *base)
 	} else if (!file->sought) {
 		file->base.known_symbols |= job->found;
 	}
-	symtab_deinit(&job->listed);
+	if (job->prefixes && job->is_elf) {
+		symtab_deinit(&file->listed);
+		file->listed = job->listed;
+		file->listed_for = job->prefixes;
+	}
 	if (job->is_elf || job->members.count) {
 		file->base.build_id = job->build_id;
 		file->unchanged_at = job->attempt.begun_at;
@@ -309,20 +313,25 @@ uint32_t file_find_symbols(struct dso *dso, const struct file_user *user, const 
 bool file_list_symbols(struct dso *dso, const struct file_user *user, const char *const *prefixes,
 		       struct symtab *table)
 {
-	note_user(as_file(dso), user);
-	struct open_job *job = plan_opening(as_file(dso), false);
+	struct file_dso *file = as_file(dso);
 
-	if (!job)
-		return false;
-	job->prefixes = prefixes;
-	if (!workers_call(dso->set->workers.opener, &job->base.job))
-		return false;
-	bool is_listed = job->is_elf;
+	if (file->listed_for != prefixes) {
+		note_user(file, user);
+		struct open_job *job = plan_opening(file, false);
 
-	*table = job->listed;
-	job->listed = (struct symtab){ 0 };
-	take_opened(&job->base.job);
-	return is_listed;
+		if (job)
+			job->prefixes = prefixes;
+		open_now(job);
+	}
+	if (file->listed_for != prefixes)
+		return false;
+	vec_foreach(symbol, &file->listed.symbols) {
+		const char *name = symtab_name(&file->listed, symbol);
+
+		symtab_add(table, symbol->start, symbol->size, name, strlen(name),
+			   symbol->standing);
+	}
+	return true;
 }
 
 bool file_read_at_once(struct dso *dso, uint64_t offset, void *bytes, size_t size)

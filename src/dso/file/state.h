@@ -45,6 +45,9 @@ struct file_dso {
 	const struct download *download; /* while one is under way */
 
 	const char *const *sought; /* by the latest dso_find_symbols() */
+	/* The latest answer of dso_list_symbols(), as each process of a runtime asks for it. */
+	const char *const *listed_for;
+	struct symtab listed;
 };
 
 static inline struct file_dso *as_file(const struct dso *dso)

@@ -9,11 +9,11 @@
 #include <errno.h>
 
 #define RETRY_AFTER (20 * MILLISECOND)
+#define LONGEST_READING_AHEAD (2 * MILLISECOND)
 #define LONGEST_START_UP (20 * SECOND)
 
 enum {
-	MOST_CACHED_BYTES = 24 * MIB,
-	MOST_FRAMES_AHEAD = 1024,
+	MOST_CACHED_BYTES = 24 * MIB
 };
 
 struct vm {
@@ -121,13 +121,14 @@ static bool go_to_caller(struct vm_frame *frame, const struct vm_step *step)
 static void read_frames(struct vm *vm, const struct vm_frame *first)
 {
 	struct vm_frame frame = *first;
+	uint64_t deadline = clock_now() + LONGEST_READING_AHEAD;
 	size_t count = 0;
 
 	if (vm->reader->bytes > MOST_CACHED_BYTES)
 		vm->runtime->reader->forget(vm->reader);
 	do
 		ask_reader(vm, &frame);
-	while (++count < MOST_FRAMES_AHEAD && go_to_caller(&frame, &vm->step));
+	while ((!count++ || clock_now() < deadline) && go_to_caller(&frame, &vm->step));
 	if (count > 1)
 		ask_reader(vm, first);
 }
