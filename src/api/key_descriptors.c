@@ -269,6 +269,52 @@ static const struct key_descriptor symbol_daddr_key =
 	    .value = symbol_daddr_value, .label = symbol_daddr_label,
 	    .members = symbol_daddr_members);
 
+static struct key_value srcline_value(const struct facts *facts)
+{
+	return (struct key_value){ text_base_name(facts->srcline), facts->srcline };
+}
+
+static void srcline_label(struct buffer *out, const struct facts *facts)
+{
+	text_clean(out, text_base_name(facts->srcline));
+}
+
+static void srcline_members(key_member_vec *members, const struct facts *facts)
+{
+	key_members_add_text(members, "srcline", text_base_name(facts->srcline));
+	key_members_add_text(members, "srcline_path", facts->srcline);
+}
+
+static const struct key_descriptor srcline_key =
+	KEY(.name = "srcline", .alias = "line", .title = N_("Source line"),
+	    .help = N_("the source file and line"), .zoom_word = NULL, .group = FACTS_OF_LINE,
+	    .flags = KEY_PLAIN, .next_level = KEY_SYMBOL, .value = srcline_value,
+	    .label = srcline_label, .members = srcline_members);
+
+static struct key_value srcfile_value(const struct facts *facts)
+{
+	const char *path = *facts->srcfile ? facts->srcfile : UNKNOWN_NAME;
+
+	return (struct key_value){ text_base_name(path), path };
+}
+
+static void srcfile_label(struct buffer *out, const struct facts *facts)
+{
+	text_clean(out, srcfile_value(facts).text);
+}
+
+static void srcfile_members(key_member_vec *members, const struct facts *facts)
+{
+	key_members_add_text(members, "srcfile", srcfile_value(facts).text);
+	key_members_add_text(members, "srcfile_path", srcfile_value(facts).qualifier);
+}
+
+static const struct key_descriptor srcfile_key =
+	KEY(.name = "srcfile", .alias = "file", .title = N_("Source file"),
+	    .help = N_("the source file"), .zoom_word = NULL, .group = FACTS_OF_LINE,
+	    .flags = KEY_PLAIN, .next_level = KEY_SYMBOL, .value = srcfile_value,
+	    .label = srcfile_label, .members = srcfile_members);
+
 static struct key_value language_value(const struct facts *facts)
 {
 	return (struct key_value){ .text = language_name(facts->language) };
@@ -316,52 +362,6 @@ static const struct key_descriptor tier_key =
 	    .group = FACTS_OF_TIER, .flags = KEY_PLAIN, .next_level = KEY_SYMBOL,
 	    .value = tier_value, .label = tier_label, .members = tier_members);
 
-static struct key_value srcfile_value(const struct facts *facts)
-{
-	const char *path = *facts->srcfile ? facts->srcfile : UNKNOWN_NAME;
-
-	return (struct key_value){ text_base_name(path), path };
-}
-
-static void srcfile_label(struct buffer *out, const struct facts *facts)
-{
-	text_clean(out, srcfile_value(facts).text);
-}
-
-static void srcfile_members(key_member_vec *members, const struct facts *facts)
-{
-	key_members_add_text(members, "srcfile", srcfile_value(facts).text);
-	key_members_add_text(members, "srcfile_path", srcfile_value(facts).qualifier);
-}
-
-static const struct key_descriptor srcfile_key =
-	KEY(.name = "srcfile", .alias = "file", .title = N_("Source file"),
-	    .help = N_("the source file"), .zoom_word = NULL, .group = FACTS_OF_LINE,
-	    .flags = KEY_PLAIN, .next_level = KEY_SYMBOL, .value = srcfile_value,
-	    .label = srcfile_label, .members = srcfile_members);
-
-static struct key_value srcline_value(const struct facts *facts)
-{
-	return (struct key_value){ text_base_name(facts->srcline), facts->srcline };
-}
-
-static void srcline_label(struct buffer *out, const struct facts *facts)
-{
-	text_clean(out, text_base_name(facts->srcline));
-}
-
-static void srcline_members(key_member_vec *members, const struct facts *facts)
-{
-	key_members_add_text(members, "srcline", text_base_name(facts->srcline));
-	key_members_add_text(members, "srcline_path", facts->srcline);
-}
-
-static const struct key_descriptor srcline_key =
-	KEY(.name = "srcline", .alias = "line", .title = N_("Source line"),
-	    .help = N_("the source file and line"), .zoom_word = NULL, .group = FACTS_OF_LINE,
-	    .flags = KEY_PLAIN, .next_level = KEY_SYMBOL, .value = srcline_value,
-	    .label = srcline_label, .members = srcline_members);
-
 const struct key_descriptor *key_descriptor(enum sort_key key)
 {
 	switch (key) {
@@ -387,14 +387,14 @@ const struct key_descriptor *key_descriptor(enum sort_key key)
 		return &dso_daddr_key;
 	case KEY_SYMBOL_DADDR:
 		return &symbol_daddr_key;
+	case KEY_SRCLINE:
+		return &srcline_key;
+	case KEY_SRCFILE:
+		return &srcfile_key;
 	case KEY_LANGUAGE:
 		return &language_key;
 	case KEY_TIER:
 		return &tier_key;
-	case KEY_SRCFILE:
-		return &srcfile_key;
-	case KEY_SRCLINE:
-		return &srcline_key;
 	case KEY_COUNT:
 		break;
 	}

@@ -80,7 +80,7 @@ struct line {
 	int number;
 	const char *inlined;        /* "outer > inner", or NULL */
 	const char *source;         /* an instruction's line, or NULL */
-	const struct facts *script; /* a script function's, which has no instructions; or NULL */
+	const struct facts *script; /* of a script function and of its sampled lines; or NULL */
 
 	uint64_t address;
 	const char *bytes; /* in hexadecimal */

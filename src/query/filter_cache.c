@@ -216,7 +216,8 @@ static uint32_t add_path(struct filter_cache *cache, uint32_t parent_id, uint32_
 }
 
 /* A location's function, told apart as finely as the query needs. */
-static uint32_t function_at(const struct filter_cache *cache, uint32_t location, uint32_t caller)
+static inline uint32_t function_at(const struct filter_cache *cache, uint32_t location,
+				   uint32_t caller)
 {
 	struct namer *namer = cache->namer;
 	uint32_t function =
@@ -231,7 +232,7 @@ static uint32_t add_frame(struct filter_cache *cache, uint32_t path, uint32_t lo
 {
 	struct namer *namer = cache->namer;
 
-	if (path && !cache->lines) {
+	if (path && !cache->lines && namer_is_outlined(namer, location)) {
 		struct path_key last = filter_cache_path(cache, path)->key;
 
 		if (namer_continues(namer, location, caller))
@@ -276,7 +277,7 @@ static uint32_t path_of_stack(struct filter_cache *cache, uint32_t stack)
 }
 
 /* A leaf stays if nothing outside it does. */
-static uint32_t path_of_whole_stack(struct filter_cache *cache, const struct cell_key *cell)
+static inline uint32_t path_of_whole_stack(struct filter_cache *cache, const struct cell_key *cell)
 {
 	uint32_t path = extend_path(cache, path_of_stack(cache, cell->callers), cell->leaf,
 				    namer_innermost(cache->namer, cell->callers));
@@ -314,8 +315,8 @@ uint32_t filter_cache_own_function(struct filter_cache *cache, const struct cell
 /* Shared code may pass under the name that its caller gives it, and folded code as its caller. */
 static uint8_t test_leaf(struct filter_cache *cache, uint32_t location)
 {
-	if (location_may_fold(cache->namer, cache->query, location) &&
-	    cache->tested & FACTS_OF_CODE)
+	if (cache->tested & FACTS_OF_CODE &&
+	    location_may_fold(cache->namer, cache->query, location))
 		return TEST_DONE | TEST_PASSES | TEST_HAS_TEXT;
 	uint32_t function = function_at(cache, location, 0);
 

@@ -10,7 +10,7 @@ static bool begins_work(enum scene scene, enum role role)
 	       (scene != SCENE_COMPILATION || role == ROLE_COLLECTOR);
 }
 
-enum scene scene_inside(enum scene outside, const struct function *function)
+enum scene change_scene(enum scene outside, const struct function *function)
 {
 	enum role role = function->key.role;
 
@@ -21,11 +21,6 @@ enum scene scene_inside(enum scene outside, const struct function *function)
 	if (role == ROLE_LIBRARY)
 		return outside | SCENE_LIBRARY;
 	return role == ROLE_EITHER || function->key.inlined ? outside : outside & ~SCENE_LIBRARY;
-}
-
-static enum role role_at(struct namer *namer, uint32_t location)
-{
-	return location ? namer_at(namer, namer_function(namer, location))->key.role : ROLE_NONE;
 }
 
 static bool has_flag(struct namer *namer, uint32_t location, enum script_flags flag)
@@ -77,12 +72,12 @@ struct fate decide_fate(struct namer *namer, const struct query *query, enum sce
 	};
 }
 
-bool location_may_fold(struct namer *namer, const struct query *query, uint32_t location)
+bool role_may_fold(struct namer *namer, const struct query *query, uint32_t location)
 {
 	enum role role = role_at(namer, location);
 
 	if (role != ROLE_SCRIPT)
-		return query->frames == MODE_MIXED && role && role != ROLE_LIBRARY;
+		return query->frames == MODE_MIXED && role != ROLE_LIBRARY;
 	if (query->frames == MODE_NATIVE &&
 	    (has_flag(namer, location, SCRIPT_ADDED) ||
 	     namer->locations.items[location].tier == TIER_INTERPRETED))

@@ -24,21 +24,35 @@ struct fate {
 	bool is_hidden;    /* its samples count for the frame outside it */
 };
 
-/* The scene inside a frame of that function. Only the frames that are shown change it. */
-enum scene scene_inside(enum scene outside, const struct function *function);
-
-/* The slow path of frame_fate(). */
+/* The slow paths of the functions below, which cost next to nothing where there is no runtime. */
+enum scene change_scene(enum scene outside, const struct function *function);
 struct fate decide_fate(struct namer *namer, const struct query *query, enum scene scene,
 			uint32_t location, uint32_t caller);
+bool role_may_fold(struct namer *namer, const struct query *query, uint32_t location);
+
+/* `location` may be 0. */
+static inline enum role role_at(struct namer *namer, uint32_t location)
+{
+	return location ? namer_at(namer, namer_function(namer, location))->key.role : ROLE_NONE;
+}
+
+/* The scene inside a frame of that function. Only the frames that are shown change it. */
+static inline enum scene scene_inside(enum scene outside, const struct function *function)
+{
+	return outside || function->key.role ? change_scene(outside, function) : SCENE_OUTSIDE;
+}
 
 /* `caller` is the location in the frame before, or 0. */
 static inline struct fate frame_fate(struct namer *namer, const struct query *query,
 				     enum scene scene, uint32_t location, uint32_t caller)
 {
-	if (!namer_at(namer, namer_function(namer, location))->key.role)
-		return (struct fate){ 0 };
-	return decide_fate(namer, query, scene, location, caller);
+	return role_at(namer, location) ? decide_fate(namer, query, scene, location, caller)
+					: (struct fate){ 0 };
 }
 
 /* Whether the samples at a location may count for another function, depending on their callers. */
-bool location_may_fold(struct namer *namer, const struct query *query, uint32_t location);
+static inline bool location_may_fold(struct namer *namer, const struct query *query,
+				     uint32_t location)
+{
+	return role_at(namer, location) && role_may_fold(namer, query, location);
+}

@@ -126,6 +126,13 @@ static inline uint32_t namer_called(struct namer *namer, uint32_t id, uint32_t c
 							   : function;
 }
 
+/* Whether a location is in a part that was split off its function. */
+static inline bool namer_is_outlined(struct namer *namer, uint32_t id)
+{
+	namer_function(namer, id);
+	return namer->locations.items[id].outlined;
+}
+
 /* Whether a frame is only the outlined rest of its caller, so that the two are one call. */
 bool namer_continues(struct namer *namer, uint32_t id, uint32_t caller);
 

@@ -73,8 +73,9 @@ static void add_context(struct lister *lister, const char *file, int after, int 
 		lister_fill_gap(lister, file, MAX(0, before - CONTEXT - 1), before);
 }
 
-static void add_lines(struct lister *lister, const char *file)
+static void add_lines(struct lister *lister, const struct facts *facts)
 {
+	const char *file = facts->srcfile;
 	line_vec sums = { 0 };
 	int previous = 0;
 
@@ -83,6 +84,7 @@ static void add_lines(struct lister *lister, const char *file)
 		add_context(lister, file, previous, line->number);
 		line->text = lister_source_line(lister, file, line->number);
 		line->flow = line->beneath.weight ? FLOW_CALL : FLOW_ON;
+		line->script = facts;
 		lister_add(lister, line);
 		previous = line->number;
 	}
@@ -119,5 +121,5 @@ void list_script_function(struct lister *lister)
 
 	if (file)
 		lister_remark(lister, script_file_complaint(file));
-	add_lines(lister, facts->srcfile);
+	add_lines(lister, facts);
 }

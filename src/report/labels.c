@@ -45,6 +45,8 @@ void label_source_position(struct buffer *out, const struct line *line)
 	text_clean(out, text_base_name(line->file));
 	if (line->number)
 		buffer_printf(out, ":%d", line->number);
+	else if (line->script)
+		buffer_add(out, _(", at no known line"));
 	if (line->inlined) {
 		buffer_add(out, _(" in "));
 		text_clean(out, line->inlined);

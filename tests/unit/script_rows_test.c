@@ -79,8 +79,8 @@ static void test_the_keys_of_language_tier_and_source(void **state)
 	query.keys = (struct sort_keys){ { KEY_LANGUAGE, KEY_SYMBOL, KEY_SRCFILE }, 3 };
 	assert_matches(
 		script_report(jvm, FORMAT_JSON, query),
-		"\"frames\": \"mixed\".*\"symbol\": \"B.b\", \"defined_in\": \"p/B.java\", \"language\": \"java\", "
-		"\"srcfile\": \"B.java\", \"srcfile_path\": \"p/B.java\"");
+		"\"frames\": \"mixed\".*\"symbol\": \"B.b\", \"defined_in\": \"p/B.java\", "
+		"\"srcfile\": \"B.java\", \"srcfile_path\": \"p/B.java\", \"language\": \"java\"");
 }
 
 static void test_namesakes_get_as_much_of_their_origin_as_tells_them_apart(void **state)
@@ -192,12 +192,13 @@ static void test_without_the_file_an_annotation_has_the_line_numbers_and_says_wh
 	skip_without("gcc");
 	auto_scripts struct script_world *jvm = create_jvm();
 
-	add_stack(jvm, "j:a,p/A.java,3;j:b,node:fs,5;j:c;j:stub,,,,s", 1);
+	add_stack(jvm, "j:a,p/A.java,3;j:b,node:fs,5;j:c;j:d,d.js;j:stub,,,,s", 1);
 	assert_matches(
 		annotate(jvm, "a", MODE_ALL),
 		"# ! Only line numbers .* p/A.java was not found.*--prefix.\n +100.00% +A.java:3\n");
 	assert_matches(annotate(jvm, "b", MODE_ALL), "built into node.\n +100.00% +node:fs:5\n");
 	assert_matches(annotate(jvm, "c", MODE_ALL), "does not say where");
+	assert_matches(annotate(jvm, "d", MODE_ALL), "100.00% +d.js, at no known line");
 	assert_matches(annotate(jvm, "stub", MODE_ALL), "runtime's own generated code");
 }
 
