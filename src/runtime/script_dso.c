@@ -63,10 +63,11 @@ uint64_t script_dso_offset(struct dso *dso, const struct script_frame *frame)
 {
 	struct script_dso *script = as_script(dso);
 	const struct script_function *function = frame->function;
+	uint64_t manner = (uint64_t)frame->tier << TIER_SHIFT | frame->flags;
 
 	assert(script_dso_runtime(dso));
 	if (!function)
-		return frame->flags;
+		return manner;
 	uint64_t number = u64map_get(&script->numbers, function->hash);
 	uint64_t line = frame->line < LINE_LIMIT ? frame->line : 0;
 
@@ -74,8 +75,7 @@ uint64_t script_dso_offset(struct dso *dso, const struct script_frame *frame)
 		add_function(
 			script, number = ++script->last_number,
 			script_function_create_at(function->name, function->file, function->place));
-	return number << NUMBER_SHIFT | line << LINE_SHIFT | (uint64_t)frame->tier << TIER_SHIFT |
-	       frame->flags;
+	return number << NUMBER_SHIFT | line << LINE_SHIFT | manner;
 }
 
 static struct code_name name_at(const struct dso *dso, uint64_t offset)

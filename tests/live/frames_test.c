@@ -56,10 +56,41 @@ static void test_a_jvm_on_a_small_screen(void **state)
 	shows("frames: native", "garbage collection");
 }
 
+static const char *const node_source =
+	"const { deflateSync } = require('zlib');\n"
+	"const items = Array.from({ length: 2000 }, (_, id) => ({ id, name: 'item ' + id }));\n"
+	"function encode() {\n"
+	"  return JSON.stringify(items);\n"
+	"}\n"
+	"for (let i = 0; ; i++) {\n"
+	"  for (let again = 0; again < 5; again++) encode();\n"
+	"  deflateSync(encode());\n"
+	"  if (i == 100) require('fs').writeSync(1, 'ready\\n');\n"
+	"}\n";
+
+static void test_nodes_builtins_count_for_their_caller_and_its_libraries_stay(void **state)
+{
+	need_sampling();
+	skip_without("node");
+	write_file("service.js", node_source);
+	pid_t pid = start("node service.js");
+	const char *mixed = folded("--frames mixed --duration 1.5 --from 0.5 -t %d", pid);
+
+	assert_between(stack_share(mixed, ";encode_.[ij].;$"), 15, 100);
+	assert_between(stack_share(mixed, "_.[ij].;deflate;"), 2, 85);
+	assert_between(stack_share(mixed, ";encode_.[ij].;.*(Builtins_|v8::)"), 0, 0);
+	assert_between(stack_share(folded("--duration 1.5 --from 0.5 -t %d", pid),
+				   ";encode_.[ij].;.*(Builtins_|v8::|libnode)"),
+		       15, 100);
+	assert_matches(shell("$HEATTOP --frames mixed --annotate encode --duration 1 -t %d", pid),
+		       "[0-9]% .*service.js:4 +return JSON.stringify");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(test_a_jvm_on_a_small_screen),
+		TEST(test_nodes_builtins_count_for_their_caller_and_its_libraries_stay),
 	};
 
 	return RUN_TESTS(tests);

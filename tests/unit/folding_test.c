@@ -151,7 +151,7 @@ static void test_native_frames_are_those_of_the_machines_stack(void **state)
 
 	add_stack(node,
 		  "node::Start;j:a,,,i,a;Builtins_InterpreterEntryTrampoline;j:b,,,o;j:c,,,o,i", 2);
-	add_stack(node, "node::Start;j:d,,,i;j:e,,,i", 1);
+	add_stack(node, "node::Start;j:d,,,i;j:,,,i", 1);
 	assert_string_equal(script_stacks(node, MODE_NATIVE),
 			    "node::Start;Builtins_InterpreterEntryTrampoline;b_[j];c_[i] 2\n"
 			    "node::Start;Interpreter_[j];Interpreter_[j] 1\n");
