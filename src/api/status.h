@@ -3,7 +3,11 @@
 
 #include "api/result.h"
 #include "api/scope.h"
+#include "base/i18n.h"
 #include "base/wall_clock.h"
+
+#define RECORDING_LACKS_NAMES \
+	N_("The recording will lack the names that are read from a runtime's memory. To keep them, save an html or pprof report; or, for a replay on this machine, have the process write a perf map.")
 
 struct engine_status {
 	struct wall_clock clock; /* the time of day at any time of the run */
@@ -16,6 +20,7 @@ struct engine_status {
 	int progress;                     /* of a replay, in percent; -1 for a pipe */
 	size_t unwritten;                 /* bytes that --record has yet to write */
 	bool is_recording;                /* its file is still open */
+	bool recording_lacks_names; /* it has samples whose names come from a runtime's memory */
 	char hostname[65];
 	bool stacks, watching_waits;
 	enum scope_kind scope;

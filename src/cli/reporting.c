@@ -24,6 +24,7 @@ struct reporter {
 	struct engine_status status;
 	bool has_submitted, shows_progress;
 	bool has_warned; /* that reports are held */
+	bool has_warned_of_names;
 };
 
 bool reporting_check(const struct options *options, struct error *error)
@@ -156,6 +157,16 @@ static void warn_of_held_reports(struct reporter *reporter)
 	}
 }
 
+/* It is said at once, while the run can still be started again in another way. */
+static void warn_of_unrecorded_names(struct reporter *reporter)
+{
+	string_vec warning = { &(char *){ (char *)_(RECORDING_LACKS_NAMES) }, 1 };
+
+	if (reporter->status.recording_lacks_names && !reporter->has_warned_of_names)
+		print_notices(reporter->session, &warning);
+	reporter->has_warned_of_names |= reporter->status.recording_lacks_names;
+}
+
 static void write_report(struct reporter *reporter, struct query query, uint64_t until)
 {
 	const struct options *options = reporter->session->options;
@@ -249,6 +260,7 @@ bool reporting_run(struct session *session, struct error *error)
 			session_restore_terminal(session);
 		show_progress(&reporter);
 		warn_of_held_reports(&reporter);
+		warn_of_unrecorded_names(&reporter);
 		if (options->every && (status->closed_until >= done + options->every ||
 				       (status->ended && status->now > done))) {
 			write_interval(&reporter, done);

@@ -98,7 +98,7 @@ static void advise_on_stacks(struct result *result)
 		[STACK_TOO_DEEP] =
 			N_("%.0f%% of stacks are cut at the depth that --max-stack allows."),
 		[STACK_NO_RULE] = N_(
-			"%.0f%% of stacks are cut at code that has no unwind table and no frame pointer. Build it with -fno-omit-frame-pointer; start Java with -XX:+PreserveFramePointer; or use --call-graph auto."),
+			"%.0f%% of stacks are cut at code that has no unwind table and no frame pointer. Build it with -fno-omit-frame-pointer, or use --call-graph auto."),
 		[STACK_BAD_FRAME] = N_(
 			"%.0f%% of stacks are cut where no caller could be confirmed, as at the base of a coroutine."),
 		[STACK_UNREADABLE] = N_(
