@@ -136,8 +136,8 @@ static struct path path_from(uint64_t address)
 {
 	struct path path = { address };
 
-	for (uint8_t number = 0; number < RIP; number++)
-		path.registers[number] = (struct term){ TERM_SUM, number };
+	for (unsigned number = 0; number < RIP; number++)
+		path.registers[number] = (struct term){ TERM_SUM, (uint8_t)number };
 	return path;
 }
 

@@ -7,7 +7,7 @@
 #include "runtime/hotspot/jvm.h"
 
 /* For a frame in the code cache, and not in the interpreter. */
-void sites_step(struct jvm *jvm, const struct vm_frame *frame, struct vm_step *step);
+void sites_step(struct jvm *jvm, const struct vm_frame *sampled, struct vm_step *step);
 
 /* Whether a call in generated code can return to the address. */
 bool sites_is_return_address(struct jvm *jvm, uint64_t address, uint64_t time);

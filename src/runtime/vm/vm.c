@@ -206,7 +206,7 @@ static struct vm_job *plan_job(struct vm *vm, const struct vm_frame *frame)
 				vm,
 				*frame };
 	job->frame.copy = (struct stack_copy){ (uint8_t *)(job + 1), copy.start + inner, size };
-	if (size)
+	if (copy.bytes)
 		memcpy(job + 1, copy.bytes + inner, size);
 	return job;
 }
