@@ -115,22 +115,28 @@ static const char *find_remark(const char *symbol)
 		       : end;
 }
 
-/* Returns what follows the last dot before `end`, or the start if there is none. */
-static const char *after_last_dot(const char *start, const char *end)
+/* Returns where the word that ends at `end` starts. What is in square brackets is a part of it. */
+static const char *start_of_word(const char *name, const char *end)
 {
-	const char *dot = memrchr(start, '.', (size_t)(end - start));
-
-	return dot ? dot + 1 : start;
+	for (int depth = 0; end > name && (depth > 0 || !strchr(". ", end[-1])); end--)
+		depth += (end[-1] == ']') - (end[-1] == '[');
+	return end;
 }
 
-/* A method loses its package first, then its parameters, and then the end of its class's name. */
+/*
+ * A method loses its type and its package first, then its parameters, and then the end of its
+ * class's name. .NET has "::" before a method's own name, and the others a dot.
+ */
 static void shorten_method(struct buffer *out, const char *name, int columns, const char *ellipsis)
 {
-	const char *parameters = name + strcspn(name, "(");
+	const char *colons = strstr(name, "::"),
+		   *parameters = strchrnul(colons ? colons : name, '(');
 
-	parameters += parameters == name || parameters[-1] == '.' ? strlen(parameters) : 0;
-	const char *method = after_last_dot(name, parameters);
-	const char *class = method > name ? after_last_dot(name, method - 1) : name;
+	if (parameters == name || parameters[-1] == '.')
+		parameters += strlen(parameters); /* as in "(anonymous)" */
+	const char *method = colons ? colons + 2 : start_of_word(name, parameters);
+	const char *class =
+		method > name ? start_of_word(name, colons ? colons : method - 1) : name;
 
 	if (text_width(name) <= columns || (class > name && text_width(class) < columns)) {
 		shorten_start(out, name, columns, ellipsis);
@@ -184,5 +190,8 @@ void shorten_function(struct buffer *out, const struct facts *facts, int columns
 		return;
 	}
 	text_clean(&symbol, facts->symbol);
-	shorten_symbol(out, buffer_text(&symbol), columns, ellipsis);
+	if (facts->language == LANGUAGE_JAVA || facts->language == LANGUAGE_DOTNET)
+		shorten_method(out, buffer_text(&symbol), columns, ellipsis);
+	else
+		shorten_symbol(out, buffer_text(&symbol), columns, ellipsis);
 }
