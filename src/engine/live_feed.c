@@ -84,6 +84,14 @@ static bool is_calm(const struct live_feed *feed, uint64_t now)
 	       !model->recorder && live_is_calm(feed->live);
 }
 
+static void warn_of_unrecorded_names(struct run_state *run)
+{
+	if (!run->model.machine.has_had_vm || run->status.recording_lacks_names)
+		return;
+	notices_set(&run->model.notices, "unrecorded-names", RECORDING_LACKS_NAMES);
+	run->status.recording_lacks_names = run->has_news = true;
+}
+
 /* Returns the time up to which all records have been taken. */
 static uint64_t pump_until(struct live_feed *feed, uint64_t until)
 {
@@ -105,8 +113,10 @@ static uint64_t pump_until(struct live_feed *feed, uint64_t until)
 		return FOREVER;
 	}
 	model_advance(model, time);
-	if (model->recorder)
+	if (model->recorder) {
 		recorder_advance(model->recorder, time);
+		warn_of_unrecorded_names(run);
+	}
 	if (run->settings->sampling.stacks == STACKS_AUTO)
 		feed->stack_copy = stack_sizer_advise(
 			&model->sizer,
@@ -272,7 +282,7 @@ static void describe_run(struct run_state *run, const struct live *live)
 	snprintf(status->user, sizeof status->user, "%s", user);
 }
 
-/* Returns whether any has a runtime. A recording must begin before anything is looked up. */
+/* Returns whether any has a runtime. */
 static bool prepare_targets(struct run_state *run)
 {
 	const struct engine_settings *settings = run->settings;
@@ -280,7 +290,7 @@ static bool prepare_targets(struct run_state *run)
 	struct task_status task;
 	bool has_runtime = false;
 
-	if (scope->from_exec || settings->symbols.no_runtimes || settings->record)
+	if (scope->from_exec || settings->symbols.no_runtimes)
 		return false;
 	for (size_t i = 0; i < MIN(scope->ids.count, MOST_PREPARED_TARGETS); i++)
 		if (procfs_status(settings->host, scope->ids.items[i], &task))
@@ -302,7 +312,8 @@ bool live_feed_start(struct feed *base, struct error *error)
 					      .kernel_code = look_up_kernel_code,
 					      .exit = report_exit,
 					      .context = feed->live };
-	if (prepare_targets(run))
+	/* A recording must begin before anything is looked up. */
+	if (!settings->record && prepare_targets(run))
 		live_start_anew(feed->live);
 	uint64_t start = model->start_time = live_start_time(feed->live);
 
@@ -311,8 +322,11 @@ bool live_feed_start(struct feed *base, struct error *error)
 	describe_run(run, feed->live);
 	model->dsos.follows_ksymbols = live_follows_ksymbols(feed->live);
 	live_describe_kernel(feed->live);
-	if (settings->record)
+	if (settings->record) {
+		prepare_targets(run);
 		live_finish_scan(feed->live);
+		warn_of_unrecorded_names(run);
+	}
 	feed->stop_at = settings->duration ? start + settings->duration : FOREVER;
 	feed->next_news = settings->news_every ? start + settings->news_every : FOREVER;
 	return true;

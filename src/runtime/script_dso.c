@@ -4,7 +4,7 @@
 #include "dso/kind.h"
 #include "dso/needs.h"
 #include "runtime/roles/roles.h"
-#include "runtime/roles/script_sources.h"
+#include "runtime/script_sources.h"
 
 #include <assert.h>
 

@@ -1,5 +1,5 @@
 /* What the modes of frames make of a runtime's stacks. */
-#include "tests/unit/script_world.h"
+#include "tests/support/script_world.h"
 
 #include "runtime/roles/roles.h"
 #include "runtime/runtimes.h"

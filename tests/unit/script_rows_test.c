@@ -1,5 +1,5 @@
 /* Script functions as rows: their names, tiers, languages and source lines. */
-#include "tests/unit/script_world.h"
+#include "tests/support/script_world.h"
 
 #include "ui/shorten.h"
 

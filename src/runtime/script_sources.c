@@ -1,4 +1,4 @@
-#include "runtime/roles/script_sources.h"
+#include "runtime/script_sources.h"
 
 #include "base/text.h"
 #include "dso/dso_set.h"

@@ -1,4 +1,4 @@
-#include "tests/unit/script_world.h"
+#include "tests/support/script_world.h"
 
 #include "report/labels.h"
 #include "report/report.h"
