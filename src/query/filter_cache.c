@@ -204,8 +204,8 @@ static uint32_t add_path(struct filter_cache *cache, uint32_t parent_id, uint32_
 		return parent_id;
 	path.is_last = test_function(cache, function) & TEST_LAST_FRAME;
 	path.self = own_function(cache, parent, function);
-	path.scene = scene_inside(parent ? parent->scene : SCENE_OUTSIDE,
-				  namer_at(cache->namer, function));
+	path.owner =
+		owner_inside(parent ? parent->owner : OWNER_NONE, namer_at(cache->namer, function));
 	path.self_flags = test_function(cache, path.self);
 	path.has_match =
 		(parent && parent->has_match) || filter_cache_passes(cache, function, false);
@@ -247,15 +247,16 @@ static uint32_t add_frame(struct filter_cache *cache, uint32_t path, uint32_t lo
 static uint32_t extend_path(struct filter_cache *cache, uint32_t path, uint32_t location,
 			    uint32_t caller)
 {
-	enum scene scene = path ? filter_cache_path(cache, path)->scene : SCENE_OUTSIDE;
-	struct fate fate = frame_fate(cache->namer, cache->query, scene, location, caller);
+	enum owner owner = path ? filter_cache_path(cache, path)->owner : OWNER_NONE;
+	struct treatment treatment =
+		frame_treatment(cache->namer, cache->query, owner, location, caller);
 
-	if (fate.label)
-		path = add_path(cache, path, fate.label);
-	if (fate.is_hidden)
+	if (treatment.label)
+		path = add_path(cache, path, treatment.label);
+	if (treatment.is_hidden)
 		return path;
-	if (fate.stand_in)
-		return add_path(cache, path, fate.stand_in);
+	if (treatment.stand_in)
+		return add_path(cache, path, treatment.stand_in);
 	path = add_frame(cache, path, location, caller);
 	if (cache->inlines)
 		for (const uint32_t *function = namer_inlined(cache->namer, location); *function;

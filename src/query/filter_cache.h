@@ -17,7 +17,7 @@ struct path {
 	struct path_key key;
 	uint32_t self; /* the function that a sample ending here counts for */
 	uint8_t self_flags;
-	uint8_t scene;  /* inside it */
+	uint8_t owner;  /* inside it */
 	bool is_last;   /* what it calls counts as its own */
 	bool has_match; /* it or an ancestor passes the filter */
 };

@@ -3,24 +3,24 @@
 #include "runtime/script_frame.h"
 
 /* A compiler may need a collection, but what a collector does to compiled code is still its own. */
-static bool begins_work(enum scene scene, enum role role)
+static bool begins_work(enum owner owner, enum role role)
 {
-	scene &= ~SCENE_LIBRARY;
-	return role_is_work(role) && scene != SCENE_COLLECTION &&
-	       (scene != SCENE_COMPILATION || role == ROLE_COLLECTOR);
+	owner &= ~OWNER_LIBRARY;
+	return role_is_work(role) && owner != OWNER_COLLECTION &&
+	       (owner != OWNER_COMPILATION || role == ROLE_COLLECTOR);
 }
 
-enum scene change_scene(enum scene outside, const struct function *function)
+enum owner change_owner(enum owner outside, const struct function *function)
 {
 	enum role role = function->key.role;
 
 	if (role == ROLE_SCRIPT || role == ROLE_INTERPRETER)
-		return SCENE_SCRIPT;
+		return OWNER_SCRIPT;
 	if (begins_work(outside, role))
-		return role == ROLE_COLLECTOR ? SCENE_COLLECTION : SCENE_COMPILATION;
+		return role == ROLE_COLLECTOR ? OWNER_COLLECTION : OWNER_COMPILATION;
 	if (role == ROLE_LIBRARY)
-		return outside | SCENE_LIBRARY;
-	return role == ROLE_EITHER || function->key.inlined ? outside : outside & ~SCENE_LIBRARY;
+		return outside | OWNER_LIBRARY;
+	return role == ROLE_EITHER || function->key.inlined ? outside : outside & ~OWNER_LIBRARY;
 }
 
 static bool has_flag(struct namer *namer, uint32_t location, enum script_flags flag)
@@ -29,13 +29,13 @@ static bool has_flag(struct namer *namer, uint32_t location, enum script_flags f
 }
 
 /* Whether a frame is the runtime's own, and something outside it can take its samples. */
-static bool folds(struct namer *namer, enum scene scene, enum role role, uint32_t caller)
+static bool folds(struct namer *namer, enum owner owner, enum role role, uint32_t caller)
 {
 	switch (role) {
 	case ROLE_RUNTIME:
-		return (scene & ~SCENE_LIBRARY) != SCENE_OUTSIDE;
+		return (owner & ~OWNER_LIBRARY) != OWNER_NONE;
 	case ROLE_EITHER:
-		return scene != SCENE_OUTSIDE && !(scene & SCENE_LIBRARY);
+		return owner != OWNER_NONE && !(owner & OWNER_LIBRARY);
 	case ROLE_INTERPRETER:
 		return has_flag(namer, caller, SCRIPT_ADDED);
 	default:
@@ -43,32 +43,32 @@ static bool folds(struct namer *namer, enum scene scene, enum role role, uint32_
 	}
 }
 
-static struct fate fate_among_native_frames(struct namer *namer, uint32_t location)
+static struct treatment treatment_among_native_frames(struct namer *namer, uint32_t location)
 {
 	const struct named_location *named = &namer->locations.items[location];
 
 	if (named->script_flags & SCRIPT_ADDED)
-		return (struct fate){ .is_hidden = true };
+		return (struct treatment){ .is_hidden = true };
 	if (named->tier == TIER_INTERPRETED)
-		return (struct fate){ .stand_in = namer_interpreter(namer, named->function) };
-	return (struct fate){ 0 };
+		return (struct treatment){ .stand_in = namer_interpreter(namer, named->function) };
+	return (struct treatment){ 0 };
 }
 
-struct fate decide_fate(struct namer *namer, const struct query *query, enum scene scene,
-			uint32_t location, uint32_t caller)
+struct treatment decide_treatment(struct namer *namer, const struct query *query, enum owner owner,
+				  uint32_t location, uint32_t caller)
 {
 	enum role role = role_at(namer, location);
 
 	if (!query->inlines && has_flag(namer, location, SCRIPT_INLINED) &&
 	    role_at(namer, caller) == ROLE_SCRIPT)
-		return (struct fate){ .is_hidden = true };
+		return (struct treatment){ .is_hidden = true };
 	if (query->frames == MODE_NATIVE)
-		return fate_among_native_frames(namer, location);
-	return (struct fate){
-		.label = begins_work(scene, role)
+		return treatment_among_native_frames(namer, location);
+	return (struct treatment){
+		.label = begins_work(owner, role)
 				 ? namer_work(namer, namer_function(namer, location))
 				 : 0,
-		.is_hidden = query->frames == MODE_MIXED && folds(namer, scene, role, caller),
+		.is_hidden = query->frames == MODE_MIXED && folds(namer, owner, role, caller),
 	};
 }
 

@@ -9,7 +9,7 @@ enum {
 /* One frame of a stored stack. */
 struct step {
 	uint32_t location, caller;
-	struct fate fate;
+	struct treatment treatment;
 };
 
 struct tracer {
@@ -121,24 +121,24 @@ static void read_stack(struct tracer *tracer, const struct cell_key *cell)
 }
 
 /* The leaf stays if nothing outside it does. */
-static void decide_fates(struct tracer *tracer)
+static void decide_treatments(struct tracer *tracer)
 {
 	struct namer *namer = tracer->cache->namer;
-	enum scene scene = SCENE_OUTSIDE;
+	enum owner owner = OWNER_NONE;
 	bool is_empty = true;
 
 	for (size_t at = tracer->stack.count; at--;) {
 		struct step *step = &tracer->stack.items[at];
 
-		step->fate = frame_fate(namer, tracer->cache->query, scene, step->location,
-					step->caller);
-		if (step->fate.is_hidden && !step->fate.label)
+		step->treatment = frame_treatment(namer, tracer->cache->query, owner,
+						  step->location, step->caller);
+		if (step->treatment.is_hidden && !step->treatment.label)
 			continue;
-		scene = scene_inside(scene, namer_at(namer, namer_function(namer, step->location)));
+		owner = owner_inside(owner, namer_at(namer, namer_function(namer, step->location)));
 		is_empty = false;
 	}
 	if (is_empty)
-		tracer->stack.items[0].fate.is_hidden = false;
+		tracer->stack.items[0].treatment.is_hidden = false;
 }
 
 static void add_step(struct tracer *tracer, uint32_t function, uint32_t location)
@@ -153,16 +153,16 @@ static void add_steps(struct tracer *tracer, const struct cell_key *cell)
 
 	read_stack(tracer, cell);
 	if (namer->has_runtime_frames)
-		decide_fates(tracer);
+		decide_treatments(tracer);
 	vec_foreach(step, &tracer->stack) {
-		if (step->fate.stand_in)
-			add_step(tracer, step->fate.stand_in, 0);
-		else if (!step->fate.is_hidden && !is_continued)
+		if (step->treatment.stand_in)
+			add_step(tracer, step->treatment.stand_in, 0);
+		else if (!step->treatment.is_hidden && !is_continued)
 			add_step(tracer, namer_called(namer, step->location, step->caller),
 				 step->location);
-		if (step->fate.label)
-			add_step(tracer, step->fate.label, 0);
-		is_continued = !step->fate.is_hidden &&
+		if (step->treatment.label)
+			add_step(tracer, step->treatment.label, 0);
+		is_continued = !step->treatment.is_hidden &&
 			       namer_continues(namer, step->location, step->caller);
 	}
 }

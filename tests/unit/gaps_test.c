@@ -7,7 +7,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-struct gap_scene {
+struct scene {
 	struct world *world;
 	struct order pending;
 	struct scanner scanner;
@@ -17,16 +17,16 @@ struct gap_scene {
 
 static bool look_up(void *scene, pid_t pid)
 {
-	return scanner_look_up(&((struct gap_scene *)scene)->scanner, pid);
+	return scanner_look_up(&((struct scene *)scene)->scanner, pid);
 }
 
 static void look_up_kernel_code(void *scene)
 {
-	((struct gap_scene *)scene)->kernel_look_ups++;
+	((struct scene *)scene)->kernel_look_ups++;
 }
 
 /* The process and the file that a sample is blamed on, a little later. */
-static const char *blamed(struct gap_scene *scene, pid_t pid, uint64_t address)
+static const char *blamed(struct scene *scene, pid_t pid, uint64_t address)
 {
 	struct machine *machine = &scene->world->model.machine;
 
@@ -38,7 +38,7 @@ static const char *blamed(struct gap_scene *scene, pid_t pid, uint64_t address)
 		      dso_name(resolve_user(machine, thread, address, scene->world->time).dso));
 }
 
-static void begin(struct gap_scene *scene)
+static void begin(struct scene *scene)
 {
 	struct world *world = world_create(usual_history());
 
@@ -46,10 +46,10 @@ static void begin(struct gap_scene *scene)
 	void *plugin = dlopen(format("%s/plugin.so", scratch_path()), RTLD_NOW);
 
 	assert_non_null(plugin);
-	*scene = (struct gap_scene){ world,
-				     .scanner = { &world->host, world->model.pools[POOL_OPENER],
-						  world_sink(world), &scene->pending },
-				     (uintptr_t)dlsym(plugin, "plugin_run") };
+	*scene = (struct scene){ world,
+				 .scanner = { &world->host, world->model.pools[POOL_OPENER],
+					      world_sink(world), &scene->pending },
+				 (uintptr_t)dlsym(plugin, "plugin_run") };
 	world->model.lookup = (struct proc_lookup){ .process = look_up,
 						    .kernel_code = look_up_kernel_code,
 						    .context = scene };
@@ -57,28 +57,28 @@ static void begin(struct gap_scene *scene)
 	assert_string_equal(blamed(scene, getpid(), scene->plugin), "gaps_test plugin.so");
 }
 
-static void end(struct gap_scene *scene)
+static void end(struct scene *scene)
 {
 	scanner_deinit(&scene->scanner);
 	order_deinit(&scene->pending);
 	world_destroy(scene->world);
 }
 
-static struct record gap_of_a_second(const struct gap_scene *scene, bool kernel_code)
+static struct record gap_of_a_second(const struct scene *scene, bool kernel_code)
 {
 	return (struct record){ RECORD_LOST, .lost = { .side_band = true,
 						       .kernel_code = kernel_code,
 						       .until = scene->world->time + SECOND } };
 }
 
-static void pass_a_second(struct gap_scene *scene)
+static void pass_a_second(struct scene *scene)
 {
 	world_advance(scene->world, scene->world->time + SECOND);
 }
 
 static void test_only_what_cannot_be_unloaded_is_named_in_a_gap(void **state)
 {
-	struct gap_scene scene;
+	struct scene scene;
 
 	begin(&scene);
 	world_take(scene.world, gap_of_a_second(&scene, false));
@@ -96,7 +96,7 @@ static void test_only_what_cannot_be_unloaded_is_named_in_a_gap(void **state)
 static void test_a_process_that_may_have_run_another_program_keeps_nothing(void **state)
 {
 	const pid_t gone = 1 << 30;
-	struct gap_scene scene;
+	struct scene scene;
 
 	begin(&scene);
 	world_fork(scene.world, getpid(), gone, gone);
@@ -115,7 +115,7 @@ static void test_a_process_that_may_have_run_another_program_keeps_nothing(void 
 
 static void test_proc_does_not_speak_for_the_time_before_a_gap(void **state)
 {
-	struct gap_scene scene;
+	struct scene scene;
 
 	begin(&scene);
 	world_take(scene.world, gap_of_a_second(&scene, false));
@@ -132,7 +132,7 @@ static void test_the_kernels_generated_code_is_learnt_again(void **state)
 	const uint64_t address = UINT64_C(0xffffffffc0000000);
 	const struct record loaded = { RECORD_KSYMBOL,
 				       .ksymbol = { address, 64, .name = "filter" } };
-	struct gap_scene scene;
+	struct scene scene;
 
 	begin(&scene);
 	struct machine *machine = &scene.world->model.machine;
