@@ -220,7 +220,8 @@ static void read_maglev(struct v8_source_map *map, struct v8_objects *objects,
 	vec_foreach(point, &points) {
 		struct v8_span span = span_of(map, point->position);
 
-		add_span(map, end, common_part(map, before, span));
+		if (point->end < exits.start)
+			add_span(map, end, common_part(map, before, span));
 		add_span(map, (int64_t)point->end - 1, span);
 		add_span(map, end = point->end, (struct v8_span){ .inlining = V8_NOT_INLINED });
 		before = span;
