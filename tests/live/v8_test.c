@@ -65,7 +65,7 @@ static void test_every_tier_has_names_and_whole_stacks(void **state)
 
 	for (size_t i = 0; i < COUNT_OF(tiers); i++) {
 		pid_t pid = start("node %s $PROGRAMS/orders.js 60 2>/dev/null", tiers[i].flags);
-		const char *stacks = folded("-p %d", pid);
+		const char *stacks = folded("--duration 0.7 -p %d", pid);
 
 		shell("kill -KILL %d", pid);
 		assert_orders(stacks);

@@ -248,6 +248,16 @@ static void test_bytecode_needs_a_closure_that_owns_it(void **state)
 	assert_frames(frame_of(stale, V8_INTERPRETER_RETURN, true), INTERPRETER "total:6 ");
 }
 
+static void test_baseline_code_without_a_copy_of_its_frame(void **state)
+{
+	need_decoder();
+	start_reading();
+	struct vm_frame frame = stopped_at(image.baseline + V8_AFTER_CALL);
+
+	frame.copy.size = 0;
+	assert_frames(frame, "total:6 ");
+}
+
 static void test_a_dead_function_has_no_name(void **state)
 {
 	need_decoder();
@@ -373,6 +383,7 @@ int main(void)
 		V8_TEST(test_every_form_of_string),
 		V8_TEST(test_a_modules_url_becomes_a_path),
 		V8_TEST(test_bytecode_needs_a_closure_that_owns_it),
+		V8_TEST(test_baseline_code_without_a_copy_of_its_frame),
 		V8_TEST(test_a_dead_function_has_no_name),
 		V8_TEST(test_code_that_was_replaced_after_the_sample),
 		V8_TEST(test_code_that_outlived_a_collection),

@@ -3,9 +3,13 @@
 #include "base/clock.h"
 #include "base/ranges.h"
 
+/* However a target's memory looks, reading it takes at most a quarter of a core, after a burst. */
+#define WALL_PER_CPU_TIME 4
+#define LONGEST_BURST (250 * MILLISECOND)
+
 enum {
+	MOST_BYTES = 48 * MIB, /* within one job, as the caches are emptied only between them */
 	MOST_FAILURES = 4096,
-	ATTEMPTS = 2, /* a collection may spoil the first */
 };
 
 struct v8_cached_code {
@@ -172,15 +176,19 @@ static bool try_to_read(struct v8_code_cache *cache, const struct request *reque
 
 	*found = NULL;
 	if (!(request->is_bytecode ? v8_page_read : v8_code_page)(objects, request->address,
-								  &page) ||
-	    !(source.heap = v8_heaps_find(heaps, &page, request->frame->time)))
+								  &page)) {
+		/* It may be a copy of the builtins, which only its heap tells of. */
+		v8_heaps_seek(heaps, request->frame);
+		return true;
+	}
+	source.heap = v8_heaps_find(heaps, &page, request->frame->time);
+	if (!source.heap)
 		return true;
 	source.clues.shared = known ? known->code.head.shared : 0;
 	bool has_head = read_head(&source, &page, request, &head);
 	bool is_same = has_head && known && known->heap == source.heap &&
 		       known->code.head.start == head.start &&
 		       known->code.head.identity == head.identity;
-
 	uint64_t bytes_hash = has_head ? hash_if_in_doubt(&source, &head, request->frame->time) : 0;
 
 	if (has_head && !is_same)
@@ -203,6 +211,24 @@ static bool try_to_read(struct v8_code_cache *cache, const struct request *reque
 	return true;
 }
 
+static struct v8_cached_code *read_within_limits(struct v8_code_cache *cache,
+						 const struct request *request)
+{
+	uint64_t now = clock_now(), start = clock_read(CLOCK_THREAD_CPUTIME_ID);
+	struct v8_cached_code *found = NULL;
+
+	if (cache->paid_until > now + WALL_PER_CPU_TIME * LONGEST_BURST ||
+	    v8_code_cache_bytes(cache) > MOST_BYTES)
+		return NULL;
+	cache->functions->deadline = start + LONGEST_BURST;
+	/* If a collection spoils the first attempt, the second is made in the new epoch. */
+	if (!try_to_read(cache, request, &found))
+		try_to_read(cache, request, &found);
+	cache->paid_until = MAX(cache->paid_until, now) +
+			    WALL_PER_CPU_TIME * (clock_read(CLOCK_THREAD_CPUTIME_ID) - start);
+	return found;
+}
+
 static uint64_t closure_of(const struct v8_code_cache *cache, const struct request *request)
 {
 	return v8_clues_in(cache->functions->heaps->objects->layout, request->frame).closure;
@@ -212,13 +238,12 @@ static uint64_t closure_of(const struct v8_code_cache *cache, const struct reque
 static struct v8_cached_code *read_anew(struct v8_code_cache *cache, const struct request *request)
 {
 	uint64_t key = hash_mix(request->address, closure_of(cache, request));
-	struct v8_cached_code *found = NULL;
 
 	if (request->frame->time <= u64map_get(&cache->failures, key) ||
 	    !v8_may_read(cache->functions->heaps->objects))
 		return NULL;
-	for (int i = 0; i < ATTEMPTS && !try_to_read(cache, request, &found);)
-		i++;
+	struct v8_cached_code *found = read_within_limits(cache, request);
+
 	if (found)
 		return found;
 	if (cache->failures.count == MOST_FAILURES)
@@ -234,6 +259,13 @@ static bool needs_check(struct v8_code_cache *cache, struct v8_cached_code *cach
 		lifetime_needs_check(&cached->lifetime, &cached->heap->epoch, time));
 }
 
+static bool has_witness(const struct v8_code_cache *cache, const struct v8_cached_code *cached,
+			const struct request *request)
+{
+	return cached->witness && request->frame->time >= cached->witnessed_from &&
+	       closure_of(cache, request) == cached->witness;
+}
+
 static const struct v8_code *prove(struct v8_code_cache *cache, const struct request *request)
 {
 	struct v8_cached_code *cached = look_up(cache, request);
@@ -241,13 +273,9 @@ static const struct v8_code *prove(struct v8_code_cache *cache, const struct req
 
 	if (!cached || needs_check(cache, cached, time))
 		cached = read_anew(cache, request);
-	if (!cached)
-		return NULL;
-	return lifetime_holds(&cached->lifetime, time) ||
-			       (cached->witness && time >= cached->witnessed_from &&
-				closure_of(cache, request) == cached->witness)
-		       ? &cached->code
-		       : NULL;
+	if (cached && (lifetime_holds(&cached->lifetime, time) || has_witness(cache, cached, request)))
+		return &cached->code;
+	return NULL;
 }
 
 const struct v8_code *v8_machine_code_at(struct v8_code_cache *cache, const struct vm_frame *frame,
@@ -264,7 +292,11 @@ const struct v8_code *v8_bytecode_at(struct v8_code_cache *cache, const struct v
 
 size_t v8_code_cache_bytes(const struct v8_code_cache *cache)
 {
-	return cache->bytes + cache->machine_code.capacity * sizeof(struct v8_code_slot) +
+	const struct v8_functions *functions = cache->functions;
+
+	return functions->bytes + v8_heaps_bytes(functions->heaps) +
+	       functions->heaps->objects->types.size * sizeof(struct u64map_slot) + cache->bytes +
+	       cache->machine_code.capacity * sizeof(struct v8_code_slot) +
 	       cache->bytecode.size * sizeof(struct u64map_slot);
 }
 

@@ -30,6 +30,7 @@ struct v8_code_cache {
 	struct u64map bytecode;                /* by object */
 	struct u64map failures;                /* when each address was last tried in vain */
 	size_t bytes;
+	uint64_t paid_until; /* wall time that the reading so far has used up */
 };
 
 /* These return NULL if the code cannot be proven. It is valid until the next call. */
@@ -38,5 +39,6 @@ const struct v8_code *v8_machine_code_at(struct v8_code_cache *cache, const stru
 const struct v8_code *v8_bytecode_at(struct v8_code_cache *cache, const struct vm_frame *frame,
 				     uint64_t object);
 
+/* With all that it has read: functions, scripts and heaps. */
 size_t v8_code_cache_bytes(const struct v8_code_cache *cache);
 void v8_code_cache_forget(struct v8_code_cache *cache);

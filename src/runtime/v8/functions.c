@@ -1,5 +1,7 @@
 #include "runtime/v8/functions.h"
 
+#include "base/clock.h"
+
 #include <inttypes.h>
 
 /* A ScopeInfo is a row of values, some of which are there only if its flags say so. */
@@ -16,6 +18,7 @@ enum {
 
 enum {
 	LONGEST_NAME = 256,
+	MOST_BYTES = 32 * MIB,
 	ENTRY_OVERHEAD = 160,
 };
 
@@ -86,7 +89,11 @@ static const struct v8_script *find_script(struct v8_functions *functions, uint6
 {
 	struct v8_script *script = u64map_get_pointer(&functions->scripts, key);
 
-	if (!script && (script = v8_script_read(functions->heaps->objects, object))) {
+	if (script || functions->bytes > MOST_BYTES ||
+	    clock_read(CLOCK_THREAD_CPUTIME_ID) > functions->deadline)
+		return script;
+	script = v8_script_read(functions->heaps->objects, object);
+	if (script) {
 		u64map_set_pointer(&functions->scripts, key, script);
 		vec_push(&functions->new_scripts, key);
 		functions->bytes += v8_script_bytes(script) + ENTRY_OVERHEAD;

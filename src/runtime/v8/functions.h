@@ -24,6 +24,7 @@ struct v8_functions {
 	struct u64map functions, scripts; /* by key */
 	VEC(uint64_t) new_functions, new_scripts;
 	size_t bytes;
+	uint64_t deadline; /* of the thread's CPU time, after which it reads no new script */
 };
 
 /* NULL unless it is a live shared info of a script. During a collection, only known ones. */

@@ -33,6 +33,7 @@ enum {
 
 	/* Of the anonymous maps, how many of data and of code to try for the header of a page. */
 	MAPS_TO_TRY = 128,
+	FRAMES_TO_TRY = 8,
 
 	STATE_MARK_COMPACT = 2,
 	STATE_TEAR_DOWN = 4,
@@ -211,12 +212,13 @@ struct v8_heap *v8_heaps_find(struct v8_heaps *heaps, const struct v8_page *page
 	return vec_last(&heaps->all);
 }
 
-void v8_heaps_survey(struct v8_heaps *heaps, const struct vm_target *target)
+bool v8_heaps_survey(struct v8_heaps *heaps, const struct vm_target *target)
 {
 	auto_fclose FILE *maps = file_open("%s/%d/maps", target->host->proc, target->tid);
 	auto_free char *line = NULL;
 	size_t capacity = 0, tried[2] = { 0 };
 	uint64_t now = clock_now();
+	bool has_pages = false;
 	struct maps_line map;
 	struct v8_page page;
 
@@ -224,8 +226,27 @@ void v8_heaps_survey(struct v8_heaps *heaps, const struct vm_target *target)
 		if (procfs_parse_maps_line(line, &map) && map.readable && !map.inode &&
 		    (map.executable || map.start % V8_PAGE_SIZE == 0) &&
 		    tried[map.executable]++ < MAPS_TO_TRY &&
-		    v8_page_read(heaps->objects, map.start, &page))
+		    v8_page_read(heaps->objects, map.start, &page)) {
+			has_pages = true;
 			v8_heaps_find(heaps, &page, now);
+		}
+	return heaps->all.count || !has_pages;
+}
+
+void v8_heaps_seek(struct v8_heaps *heaps, const struct vm_frame *first)
+{
+	struct vm_frame frame = *first;
+	struct v8_page page;
+
+	for (int i = 0; i < FRAMES_TO_TRY; i++) {
+		uint64_t context = v8_frame_word(&frame, V8_FRAME_CONTEXT);
+
+		if (v8_is_object(context) && v8_page_read(heaps->objects, context, &page)) {
+			v8_heaps_find(heaps, &page, frame.time);
+			return;
+		}
+		frame.registers.values[arch.native->fp] = v8_frame_word(&frame, 0);
+	}
 }
 
 /* Within an epoch the list mostly just grows. When it is full, V8 closes its gaps. */
@@ -245,17 +266,24 @@ static void read_script_list(struct v8_objects *objects, struct v8_heap *heap, u
 	heap->scripts_listed = length;
 }
 
-static bool is_listed(struct v8_objects *objects, struct v8_heap *heap, uint64_t script)
+void v8_heap_list_scripts(struct v8_objects *objects, struct v8_heap *heap)
 {
 	if (heap->scripts_epoch != heap->epoch.number) {
 		u64map_deinit(&heap->scripts);
 		heap->scripts_epoch = heap->epoch.number;
 		heap->scripts_listed = 0;
 	}
-	if (!u64map_get(&heap->scripts, script))
-		read_script_list(objects, heap, heap->scripts_listed);
-	if (!u64map_get(&heap->scripts, script))
+	read_script_list(objects, heap, heap->scripts_listed);
+}
+
+static bool is_listed(struct v8_objects *objects, struct v8_heap *heap, uint64_t script)
+{
+	if (heap->scripts_epoch != heap->epoch.number || !u64map_get(&heap->scripts, script))
+		v8_heap_list_scripts(objects, heap);
+	if (!u64map_get(&heap->scripts, script) && heap->scripts_until != heap->epoch.until) {
+		heap->scripts_until = heap->epoch.until;
 		read_script_list(objects, heap, 0);
+	}
 	return u64map_get(&heap->scripts, script);
 }
 
@@ -283,8 +311,15 @@ size_t v8_heaps_bytes(const struct v8_heaps *heaps)
 	size_t bytes = 0;
 
 	vec_foreach(heap, &heaps->all)
-		bytes += HEAP_WEIGHT + (*heap)->scripts.size * sizeof(struct u64map_slot);
+		bytes += HEAP_WEIGHT + ((*heap)->scripts.size + (*heap)->owners.size) * sizeof(struct u64map_slot);
 	return bytes;
+}
+
+static void empty_tables(struct v8_heap *heap)
+{
+	u64map_deinit(&heap->scripts);
+	u64map_deinit(&heap->owners);
+	heap->scripts_listed = 0;
 }
 
 void v8_heaps_prune(struct v8_heaps *heaps)
@@ -293,8 +328,7 @@ void v8_heaps_prune(struct v8_heaps *heaps)
 	size_t kept = 0;
 
 	vec_foreach(heap, &heaps->all) {
-		u64map_deinit(&(*heap)->scripts);
-		(*heap)->scripts_listed = 0;
+		empty_tables(*heap);
 		if ((*heap)->is_gone || now > (*heap)->epoch.until + KEEP_UNUSED)
 			free(*heap);
 		else
@@ -306,7 +340,7 @@ void v8_heaps_prune(struct v8_heaps *heaps)
 void v8_heaps_deinit(struct v8_heaps *heaps)
 {
 	vec_foreach(heap, &heaps->all) {
-		u64map_deinit(&(*heap)->scripts);
+		empty_tables(*heap);
 		free(*heap);
 	}
 	vec_free(&heaps->all);

@@ -23,6 +23,11 @@ struct v8_heap {
 	uint64_t script_list_slot;
 	struct u64map scripts;
 	uint32_t scripts_epoch, scripts_listed;
+	uint64_t scripts_until; /* the observation after which the whole list was read */
+
+	/* For owners.c: shared infos by their code, as they were when it was last made. */
+	struct u64map owners;
+	uint64_t next_index_at;
 
 	struct epoch epoch;
 	/* At the latest observation. They differ during a collection. */
@@ -51,8 +56,14 @@ bool v8_page_read(struct v8_objects *objects, uint64_t address, struct v8_page *
 /* The heap that owns a page now, observed since `time`; or NULL. */
 struct v8_heap *v8_heaps_find(struct v8_heaps *heaps, const struct v8_page *page, uint64_t time);
 
-/* Finds the heaps that exist already, so that their epochs begin before the first sample. */
-void v8_heaps_survey(struct v8_heaps *heaps, const struct vm_target *target);
+/*
+ * Finds the heaps that exist already, so that their epochs begin before the first sample. False if
+ * there are pages but no heap that can be read, as when the first is still being set up.
+ */
+bool v8_heaps_survey(struct v8_heaps *heaps, const struct vm_target *target);
+
+/* Finds the heap of a thread, by the context in that frame or in one of the next. */
+void v8_heaps_seek(struct v8_heaps *heaps, const struct vm_frame *first);
 
 /* Observes the heap unless its epoch covers that time. False if it is gone or cannot be read. */
 bool v8_heap_cover(struct v8_heaps *heaps, struct v8_heap *heap, uint64_t time);
@@ -65,6 +76,9 @@ static inline bool v8_heap_is_collecting(const struct v8_heap *heap)
 /* Whether no collection has started or ended since the last observation. If one has, it observes.
  */
 bool v8_heap_is_unchanged(struct v8_heaps *heaps, struct v8_heap *heap);
+
+/* Brings `scripts` up to date. */
+void v8_heap_list_scripts(struct v8_objects *objects, struct v8_heap *heap);
 
 /*
  * The script of a shared info that has survived the last collection, or else 0. A dead object may

@@ -13,6 +13,7 @@
 
 enum {
 	V8_WORD = 8,
+	V8_FRAME_CONTEXT = -V8_WORD, /* or an integer that marks a frame which is no function's */
 	V8_NO_TYPE = -1,
 	V8_ARRAY_HEADER = 2 * V8_WORD, /* the map and the length */
 };

@@ -4,7 +4,8 @@
  *
  * The frame's closure is the first candidate, though a young one has usually moved by the time it
  * is read, and only what it left behind may be there. Then comes the feedback vector, which is old,
- * but is not in every frame.
+ * but is not in every frame. If the sample has no copy of the frame, the candidate comes from an
+ * index of all the heap's functions, which takes a while to make.
  */
 #pragma once
 

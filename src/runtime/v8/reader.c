@@ -4,11 +4,9 @@
 #include "runtime/v8/code_cache.h"
 
 enum {
-	FRAME_CONTEXT = -V8_WORD, /* or an integer that marks a frame which is no function's */
 	/* The interpreter's registers, by their DWARF numbers. */
 	BYTECODE_REGISTER = 12,
 	OFFSET_REGISTER = 9,
-	FRAMES_TO_SEARCH = 8,
 };
 
 struct v8_reader {
@@ -66,7 +64,7 @@ static uint64_t bytecode_offset(const struct v8_reader *v8, const struct vm_fram
 static bool runs_no_function(const struct v8_reader *v8, const struct vm_frame *frame)
 {
 	const struct registers *registers = &frame->registers;
-	uint64_t context = v8_frame_word(frame, FRAME_CONTEXT);
+	uint64_t context = v8_frame_word(frame, V8_FRAME_CONTEXT);
 
 	if (!frame->is_return &&
 	    registers->values[arch.native->sp] >
@@ -134,22 +132,6 @@ static bool step_copied_builtin(struct v8_reader *v8, const struct vm_frame *fra
 	return false;
 }
 
-/* Only its heap tells where a copy is, and a context in one of the next frames leads to that. */
-static void seek_heap(struct v8_reader *v8, const struct vm_frame *first)
-{
-	struct vm_frame frame = *first;
-	struct v8_page page;
-
-	for (int i = 0; i < FRAMES_TO_SEARCH; i++) {
-		uint64_t context = v8_frame_word(&frame, FRAME_CONTEXT);
-
-		if (v8_is_object(context) && v8_page_read(&v8->objects, context, &page) &&
-		    v8_heaps_find(&v8->heaps, &page, frame.time))
-			return;
-		frame.registers.values[arch.native->fp] = v8_frame_word(&frame, 0);
-	}
-}
-
 /* Code on the heap */
 
 static void step_code(struct v8_reader *v8, const struct vm_frame *frame,
@@ -196,7 +178,7 @@ static void step_generated(struct v8_reader *v8, const struct vm_frame *frame, s
 {
 	if (step_copied_builtin(v8, frame, step))
 		return;
-	if (v8_frame_word(frame, FRAME_CONTEXT) == (uint64_t)v8->layout.frame.wasm_marker) {
+	if (v8_frame_word(frame, V8_FRAME_CONTEXT) == (uint64_t)v8->layout.frame.wasm_marker) {
 		step_unnamed(v8->wasm, step);
 		return;
 	}
@@ -207,8 +189,7 @@ static void step_generated(struct v8_reader *v8, const struct vm_frame *frame, s
 		step_code(v8, frame, code, step);
 		return;
 	}
-	if (v8_is_in_job(&v8->objects))
-		seek_heap(v8, frame);
+	/* The attempt may have found another heap. */
 	if (!step_copied_builtin(v8, frame, step) && !frame->is_in_file)
 		step_unnamed(NULL, step);
 }
@@ -217,9 +198,7 @@ static void step_generated(struct v8_reader *v8, const struct vm_frame *frame, s
 
 static void count_bytes(struct v8_reader *v8)
 {
-	v8->base.bytes = v8_code_cache_bytes(&v8->cache) + v8->functions.bytes +
-			 v8_heaps_bytes(&v8->heaps) +
-			 v8->objects.types.size * sizeof(struct u64map_slot);
+	v8->base.bytes = v8_code_cache_bytes(&v8->cache);
 }
 
 static void step(struct vm_reader *reader, const struct vm_frame *frame, struct vm_step *step)
@@ -274,10 +253,9 @@ static struct vm_reader *open_reader(struct vm_target *target, struct error *err
 		.wasm = script_function_create("(WebAssembly)", ""),
 		.wrapper = script_function_create("(WebAssembly wrapper)", ""),
 	};
-	if (v8_layout_read(&v8->layout, target, error) && v8_builtins_read(&v8->builtins, error)) {
-		v8_heaps_survey(&v8->heaps, target);
+	if (v8_layout_read(&v8->layout, target, error) && v8_builtins_read(&v8->builtins, error) &&
+	    v8_heaps_survey(&v8->heaps, target))
 		return &v8->base;
-	}
 	close_reader(&v8->base);
 	return NULL;
 }

@@ -16,7 +16,7 @@ struct v8_place {
 };
 
 /* NULL if it cannot be read. */
-struct v8_script *v8_script_read(struct v8_objects *objects, uint64_t script);
+struct v8_script *v8_script_read(struct v8_objects *objects, uint64_t object);
 void v8_script_destroy(struct v8_script *script);
 size_t v8_script_bytes(const struct v8_script *script);
 
