@@ -273,7 +273,8 @@ static const struct v8_code *prove(struct v8_code_cache *cache, const struct req
 
 	if (!cached || needs_check(cache, cached, time))
 		cached = read_anew(cache, request);
-	if (cached && (lifetime_holds(&cached->lifetime, time) || has_witness(cache, cached, request)))
+	if (cached &&
+	    (lifetime_holds(&cached->lifetime, time) || has_witness(cache, cached, request)))
 		return &cached->code;
 	return NULL;
 }

@@ -311,7 +311,8 @@ size_t v8_heaps_bytes(const struct v8_heaps *heaps)
 	size_t bytes = 0;
 
 	vec_foreach(heap, &heaps->all)
-		bytes += HEAP_WEIGHT + ((*heap)->scripts.size + (*heap)->owners.size) * sizeof(struct u64map_slot);
+		bytes += HEAP_WEIGHT + ((*heap)->scripts.size + (*heap)->owners.size) *
+					       sizeof(struct u64map_slot);
 	return bytes;
 }
 

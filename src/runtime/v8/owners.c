@@ -72,7 +72,8 @@ static void make_index(struct v8_objects *objects, struct v8_heap *heap)
 
 		if (window_number != address / WINDOW_SIZE) {
 			window_number = address / WINDOW_SIZE;
-			memory_read(objects->memory, window_number * WINDOW_SIZE, window, sizeof window);
+			memory_read(objects->memory, window_number * WINDOW_SIZE, window,
+				    sizeof window);
 		}
 		u64map_set(&heap->owners, window[address % WINDOW_SIZE / V8_WORD], *shared);
 	}
