@@ -347,11 +347,14 @@ static void test_another_isolate_at_the_same_address(void **state)
 {
 	need_decoder();
 	start_reading();
+	struct vm_frame unread = return_to(image.maglev + V8_AFTER_CALL);
+
 	describe(return_to(image.turbofan + V8_AFTER_CALL));
 	struct vm_frame old = return_to(image.turbofan + V8_AFTER_CALL);
 
 	v8_image_put(&image, V8_ROOT, image.script);
 	v8_image_set(&image, image.total.scope, V8_FUNCTION_NAME, v8_image_text(&image, "other"));
+	assert_frames(unread, "?:0 ");
 	assert_frames(old, "?:0 ");
 	assert_frames(return_to(image.turbofan + V8_AFTER_CALL), "price:2 other:6 ");
 }

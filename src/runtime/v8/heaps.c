@@ -140,6 +140,7 @@ struct collections {
 	uint32_t started, state;
 };
 
+/* A heap whose place another has taken counts as torn down. */
 static struct collections read_collections(struct v8_objects *objects, const struct v8_heap *heap)
 {
 	const struct v8_layout *layout = objects->layout;
@@ -150,7 +151,8 @@ static struct collections read_collections(struct v8_objects *objects, const str
 	if (!memory_read(objects->memory, heap->address + (uint64_t)layout->heap.mark_compacts,
 			 &now.started, sizeof now.started) ||
 	    !memory_read(objects->memory, heap->address + (uint64_t)layout->heap.state, &now.state,
-			 sizeof now.state))
+			 sizeof now.state) ||
+	    memory_u64(objects->memory, heap->root_slot) != heap->root)
 		now.state = STATE_TEAR_DOWN;
 	return now;
 }
@@ -162,7 +164,6 @@ static void observe(struct v8_objects *objects, struct v8_heap *heap)
 	bool is_collecting = now.state == STATE_MARK_COMPACT;
 
 	heap->is_gone = now.state >= STATE_TEAR_DOWN ||
-			memory_u64(objects->memory, heap->root_slot) != heap->root ||
 			!owns(objects, heap->address, heap->root);
 	if (heap->is_gone)
 		return;
