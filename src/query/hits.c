@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "query/aggregate.h"
+#include "runtime/script_dso.h"
 
 /* The values of `site_of_location` and `nearest_of_stack`, which cache a result for each id. */
 enum {
@@ -24,6 +25,7 @@ struct search {
 	struct function_key wanted; /* the one function */
 	uint32_t *site_of_location, *nearest_of_stack;
 	VEC(struct site) sites;
+	struct interner places; /* of the sites, in their order */
 };
 
 static size_t add_function(struct search *search, struct location location, uint32_t function,
@@ -53,22 +55,34 @@ static bool is_wanted(const struct search *search, uint32_t function)
 	       key->script == search->wanted.script;
 }
 
+/* Returns its index. All tiers of a script's line share one site, so that it too counts once. */
+static uint32_t add_site(struct search *search, uint32_t id, uint32_t function)
+{
+	struct location location = namer_location(search->namer, id);
+	const struct dso *dso = dso_set_find(search->namer->dsos, location.dso);
+	struct site site = { 0 };
+
+	if (dso && script_dso_runtime(dso))
+		location.offset = script_offset_of_line(location.offset);
+	uint32_t index = intern(&search->places, &location, sizeof location) - 1;
+
+	if (index == search->sites.count) {
+		site.function = add_function(search, location, function, &site.hit.distance);
+		vec_push(&search->sites, site);
+	}
+	return index;
+}
+
 static struct site *site_at(struct search *search, uint32_t location)
 {
 	uint32_t *known = &search->site_of_location[location];
 
 	if (*known == UNSEEN) {
 		uint32_t function = namer_function(search->namer, location);
-		struct site site = { 0 };
 
 		*known = OUTSIDE;
-		if (is_wanted(search, function)) {
-			site.function =
-				add_function(search, namer_location(search->namer, location),
-					     function, &site.hit.distance);
-			*known = FIRST_INDEX + (uint32_t)search->sites.count;
-			vec_push(&search->sites, site);
-		}
+		if (is_wanted(search, function))
+			*known = FIRST_INDEX + add_site(search, location, function);
 	}
 	return *known == OUTSIDE ? NULL : &search->sites.items[*known - FIRST_INDEX];
 }
@@ -161,8 +175,12 @@ void hits_find(struct hits *hits, struct filter_cache *cache, struct span window
 	const struct profile *profile = cache->namer->profile;
 	auto_free uint32_t *site_of_location = xcalloc(profile->locations.limit, sizeof(uint32_t));
 	auto_free uint32_t *nearest_of_stack = xcalloc(profile->stacks.limit, sizeof(uint32_t));
-	struct search search = { hits, cache, cache->namer, .site_of_location = site_of_location,
-				 .nearest_of_stack = nearest_of_stack };
+	struct search search = { hits,
+				 cache,
+				 cache->namer,
+				 .site_of_location = site_of_location,
+				 .nearest_of_stack = nearest_of_stack,
+				 .places = INTERNER_OF(struct location) };
 
 	*hits = (struct hits){ 0 };
 	if (!choose_name(&search, &cache->query->listing))
@@ -180,6 +198,7 @@ void hits_find(struct hits *hits, struct filter_cache *cache, struct span window
 	vec_foreach(site, &search.sites)
 		vec_push(&hits->functions.items[site->function].hits, site->hit);
 	vec_free(&search.sites);
+	interner_clear(&search.places);
 	vec_sort(&hits->functions, compare_hottest_first);
 }
 

@@ -32,10 +32,9 @@ static int compare_numbers(const void *a, const void *b)
 }
 
 /* Makes one line for each line number that has samples, in their order. */
-static void sum_by_line(const struct lister *lister, const char *file, line_vec *sums)
+static void list_hot_lines(const struct lister *lister, const char *file, line_vec *sums)
 {
 	const struct hit_function *function = lister->function;
-	size_t kept = 0;
 
 	vec_foreach(hit, &function->hits) {
 		struct location location = { function->offset + hit->distance,
@@ -47,17 +46,6 @@ static void sum_by_line(const struct lister *lister, const char *file, line_vec 
 					 hit->self, hit->beneath, location, file, number });
 	}
 	vec_sort(sums, compare_numbers);
-	vec_foreach(line, sums) {
-		struct line *last = kept ? &sums->items[kept - 1] : NULL;
-
-		if (last && last->number == line->number) {
-			amount_add(&last->self, &line->self);
-			amount_add(&last->beneath, &line->beneath);
-		} else {
-			sums->items[kept++] = *line;
-		}
-	}
-	sums->count = kept;
 }
 
 /* Adds the lines between two that have samples. 0 stands for the file's start, or for its end. */
@@ -79,7 +67,7 @@ static void add_lines(struct lister *lister, const struct facts *facts)
 	line_vec sums = { 0 };
 	int previous = 0;
 
-	sum_by_line(lister, file, &sums);
+	list_hot_lines(lister, file, &sums);
 	vec_foreach(line, &sums) {
 		add_context(lister, file, previous, line->number);
 		line->text = lister_source_line(lister, file, line->number);

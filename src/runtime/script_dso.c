@@ -78,6 +78,11 @@ uint64_t script_dso_offset(struct dso *dso, const struct script_frame *frame)
 	return number << NUMBER_SHIFT | line << LINE_SHIFT | manner;
 }
 
+uint64_t script_offset_of_line(uint64_t offset)
+{
+	return offset >> LINE_SHIFT << LINE_SHIFT;
+}
+
 static struct code_name name_at(const struct dso *dso, uint64_t offset)
 {
 	const struct script_function *function = script_dso_frame(dso, offset).function;

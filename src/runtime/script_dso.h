@@ -16,6 +16,9 @@ struct dso *script_dso_create(struct dso_set *set, const struct runtime *runtime
 /* The offset for a frame. It copies the function's strings. */
 uint64_t script_dso_offset(struct dso *dso, const struct script_frame *frame);
 
+/* The offset of the same function and line, with no tier and no flags. */
+uint64_t script_offset_of_line(uint64_t offset);
+
 /* NULL if the DSO is of another kind. */
 const struct runtime *script_dso_runtime(const struct dso *dso);
 

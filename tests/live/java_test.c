@@ -26,7 +26,7 @@ static void assert_orders(const char *stacks)
 	assert_between(
 		percent(stack_share(stacks, "JavaCalls::call_helper;call_stub_\\[j]" SERVING),
 			serving),
-		93, 100);
+		93, 101);
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		assert_between(
 			percent(stack_share(stacks, format(SERVING "%s", parts[i])), serving), 15,

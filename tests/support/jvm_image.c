@@ -62,6 +62,7 @@ static const struct {
 	{ "CodeBlob", "_data_offset", 20 },
 	{ "CodeBlob", "_code_offset", 24 },
 	{ "nmethod", "_method", 32 },
+	{ "nmethod", "_stub_offset", 28 },
 	{ "nmethod", "_exception_offset", 40 },
 	{ "nmethod", "_deopt_handler_offset", 40 },
 	{ "nmethod", "_orig_pc_offset", 44 },
@@ -89,9 +90,11 @@ static const struct {
 	{ "ConstMethod", "_signature_index", 18 },
 	{ "ConstantPool", "", IS_SIZE | 16 },
 	{ "ConstantPool", "_pool_holder", 0 },
+	{ "ConstantPool", "_length", 12 },
 	{ "ConstantPool", "_source_file_name_index", 8 },
 	{ "Klass", "_name", 0 },
 	{ "InstanceKlass", "_methods", 8 },
+	{ "InstanceKlass", "_init_state", 16 },
 	{ "Array<Method*>", "_data", 8 },
 	{ "Symbol", "_length", 4 },
 	{ "Symbol", "_body", 6 },
@@ -153,6 +156,7 @@ static void put_tables(struct jvm_image *image, uint64_t *strings, int version)
 		PUT(image, EXPORTS + 8 * i, uint64_t, exports[i].value);
 	}
 	export(image, "_ZN9CodeCache9_gc_epochE", JVM_MARKINGS);
+	export(image, "_ZN11JvmtiExport19_redefinition_countE", JVM_REDEFINITIONS);
 	for (size_t i = 0; i < COUNT_OF(members); i++) {
 		uint32_t value = members[i].value;
 		uint64_t *at = &next[(value & IS_SIZE) != 0];
@@ -174,8 +178,8 @@ static void put_method(struct jvm_image *image, uint64_t at, const char *name, u
 	PUT(image, at + 0x100, uint64_t, at + 0x200);
 	PUT(image, at + 0x108, uint16_t, 10, 0, 1, 8, name_index, 1);
 	PUT(image, at + JVM_BYTECODE + 8, uint8_t, 7, 4 << 3 | 2);
-	PUT(image, at + 0x200, uint64_t, CLASS, 2, 0, put_symbol(image, at + 0x300, "(I)J"),
-	    put_symbol(image, at + 0x380, "Cart.java"));
+	PUT(image, at + 0x200, uint64_t, CLASS, UINT64_C(5) << 32 | 2, 0,
+	    put_symbol(image, at + 0x300, "(I)J"), put_symbol(image, at + 0x380, "Cart.java"));
 	PUT(image, at + 0x210 + UINT64_C(8) * name_index, uint64_t,
 	    put_symbol(image, at + JVM_NAME - 6, name));
 }
@@ -186,12 +190,14 @@ static void put_compiled_method(struct jvm_image *image, uint64_t *strings, int 
 
 	PUT(image, SEGMENT_MAP + (BLOCK - CODE_CACHE) / 128, uint8_t, 0, 1, 2, 3);
 	PUT(image, BLOCK, uint64_t, 4, 1, put_string(image, strings, "nmethod"));
-	PUT(image, BLOB + 8, uint32_t, BLOB_SIZE, 6, 5, METADATA, JVM_CODE - BLOB, 0, JVM_TOTAL, 0,
-	    METADATA - 8, 0, PCS, SCOPES, METADATA, 0, BLOB, 0, 1, 4);
+	PUT(image, BLOB + 8, uint32_t, BLOB_SIZE, 6, 5, METADATA, JVM_CODE - BLOB,
+	    JVM_CALL_STUB - BLOB, JVM_TOTAL, 0, METADATA - 8, 0, PCS, SCOPES, METADATA, 0, BLOB, 0,
+	    1, 4);
 	/* push %rbp; sub $32,%rsp; nop (4); push %rax; pop %rax; call; add $32,%rsp; pop %rbp; ret
 	 */
 	PUT(image, JVM_CODE, uint8_t, 0x55, 0x48, 0x83, 0xec, 0x20, 0x0f, 0x1f, 0x40, 0, 0x50, 0x58,
 	    0xe8, 0, 0, 0, 0, 0x48, 0x83, 0xc4, 0x20, 0x5d, 0xc3);
+	PUT(image, JVM_CALL_STUB, uint8_t, 0xe9, 0, 0x10, 0, 0);
 	PUT(image, BLOB + METADATA, uint64_t, JVM_TOTAL, JVM_PRICE);
 	PUT(image, BLOB + PCS, int32_t, -1, 0, 0, 0, JVM_RETURN - JVM_CODE, 7, 0, 0, 0x200, 0, 0, 0,
 	    0x201);

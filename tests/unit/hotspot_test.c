@@ -37,7 +37,7 @@ static void start_jvm(int version)
 	assert_string_equal(open_image(), "");
 	assert_non_null(reader);
 	for (size_t i = 0; i < COUNT_OF(stack); i++)
-		stack[i] = JVM_CODELET + i;
+		stack[i] = JVM_CODE + i;
 	stack[LINK - 1] = STACK + 8 * (LINK + 4);
 	stack[LINK - 3] = JVM_TOTAL;
 	stack[LINK - 8] = JVM_TOTAL + JVM_BYTECODE + 5;
@@ -121,6 +121,8 @@ static void test_the_caller_is_found_at_each_instruction(void **state)
 		assert_int_equal(step.registers.values[RBP],
 				 word ? stack[word - 1] : STACK + 8 * LINK);
 	}
+	assert_frames(JVM_CALL_STUB, false, "stub to the interpreter:0;");
+	assert_return_address_in(0);
 	assert_frames(JVM_CODE + 9, true, "");
 	assert_int_equal(step.caller, CALLER_UNKNOWN);
 	end_jvm();
@@ -136,6 +138,16 @@ static void test_an_interpreted_frame_must_agree_with_its_method(void **state)
 	stack[LINK - 3] = JVM_PRICE;
 	assert_frames(JVM_CODELET + 8, true, "Interpreter:0;");
 	assert_int_equal(step.caller, CALLER_UNKNOWN);
+	end_jvm();
+}
+
+static void test_a_source_file_beyond_the_pool_costs_only_the_file(void **state)
+{
+	need_reader();
+	start_jvm(21);
+	jvm_image_put(&image, JVM_TOTAL + JVM_SOURCE_INDEX, 9000, 2);
+	assert_frames(JVM_RETURN, true, "shop.Cart.price:7;shop.Cart.total:9;");
+	assert_string_equal(step.frames[1].function->file, "");
 	end_jvm();
 }
 
@@ -175,6 +187,21 @@ static void test_a_method_that_looks_the_same_after_an_unloading_proves_nothing(
 	assert_string_equal(frames_at(JVM_CODELET + 8, true, before), "?:0;");
 	assert_return_address_in(LINK + 1);
 	assert_frames(JVM_CODELET + 8, true, "shop.Cart.total:9;");
+	end_jvm();
+}
+
+/* The old method is freed some time after the redefinition, which nothing counts. */
+static void test_a_redefined_method_is_not_remembered(void **state)
+{
+	need_reader();
+	start_jvm(21);
+	assert_frames(JVM_CODELET + 8, true, "shop.Cart.total:9;");
+	image.bytes[JVM_REDEFINITIONS]++;
+	jvm_image_put(&image, JVM_FIRST_LISTED, JVM_PRICE, 8);
+	assert_frames(JVM_CODELET + 8, true, "?:0;");
+	assert_frames(JVM_CODELET + 8, true, "shop.Cart.total:9;");
+	image.bytes[JVM_TOTAL + JVM_NAME] = 'm';
+	assert_frames(JVM_CODELET + 8, true, "shop.Cart.motal:9;");
 	end_jvm();
 }
 
@@ -231,8 +258,10 @@ int main(void)
 		TEST(test_inlined_methods_and_lines_in_each_form),
 		TEST(test_the_caller_is_found_at_each_instruction),
 		TEST(test_an_interpreted_frame_must_agree_with_its_method),
+		TEST(test_a_source_file_beyond_the_pool_costs_only_the_file),
 		TEST(test_code_that_was_replaced_after_its_sample_has_no_name),
 		TEST(test_a_method_that_looks_the_same_after_an_unloading_proves_nothing),
+		TEST(test_a_redefined_method_is_not_remembered),
 		TEST(test_an_unknown_or_damaged_jvm_is_refused_with_its_version),
 		TEST(test_methods_are_spelt_as_in_java),
 		TEST(test_compressed_numbers),

@@ -187,6 +187,15 @@ static void test_an_annotation_has_the_source_lines_and_agrees_with_the_list(voi
 		"\"instructions\": .., \"lines\": .*\"samples\": 4, [^}]*\"line\": 8, \"source\": \"line 8\"");
 }
 
+static void test_a_line_that_recurses_through_two_tiers_counts_once(void **state)
+{
+	skip_without("gcc");
+	auto_scripts struct script_world *jvm = create_jvm();
+
+	add_stack(jvm, "j:a,A.java,3,i;j:a,A.java,3,o;j:a,A.java,3,o,i;j:b,B.java,5", 1);
+	assert_matches(annotate(jvm, "a", MODE_ALL), "\n +100.00% +A.java:3\n");
+}
+
 static void test_without_the_file_an_annotation_has_the_line_numbers_and_says_why(void **state)
 {
 	skip_without("gcc");
@@ -281,6 +290,7 @@ int main(void)
 		TEST(test_names_are_taken_as_they_are_and_stay_text),
 		TEST(test_an_unproven_frame_is_unknown_and_brings_no_advice),
 		TEST(test_an_annotation_has_the_source_lines_and_agrees_with_the_list),
+		TEST(test_a_line_that_recurses_through_two_tiers_counts_once),
 		TEST(test_without_the_file_an_annotation_has_the_line_numbers_and_says_why),
 		TEST(test_sources_are_found_by_url_under_the_prefix_and_after_the_exit),
 		TEST(test_a_source_is_read_with_the_rights_of_the_processs_user),

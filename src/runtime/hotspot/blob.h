@@ -7,8 +7,9 @@ enum blob_kind {
 	BLOB_METHOD,
 	BLOB_NATIVE_METHOD, /* it calls a method that is written in C, or links a method handle */
 	BLOB_ADAPTERS,      /* between compiled code and the interpreter */
-	BLOB_DISPATCH,      /* stubs that choose a method and jump to it */
-	BLOB_DEOPTIMISER,   /* it rewrites the frames outside of it */
+	BLOB_INTERPRETER,
+	BLOB_DISPATCH,    /* stubs that choose a method and jump to it */
+	BLOB_DEOPTIMISER, /* it rewrites the frames outside of it */
 	BLOB_STUBS,
 };
 
@@ -27,7 +28,9 @@ struct blob {
 	/* Of a method: */
 	uint64_t method;
 	enum tier tier;
-	uint64_t handlers; /* for exceptions and deoptimisation, which end the code */
+	uint64_t call_stubs; /* that lead its calls to interpreted methods; they follow its own code
+			      */
+	uint64_t handlers;   /* for exceptions and deoptimisation, which end the code */
 	uint64_t deopt_returns[2];
 	uint32_t original_pc_offset; /* in a frame that returns to one of those */
 	uint64_t pcs, pcs_end, scopes, metadata;
@@ -42,4 +45,9 @@ struct blob {
 static inline bool blob_is_method(const struct blob *blob)
 {
 	return blob->kind <= BLOB_NATIVE_METHOD;
+}
+
+static inline bool blob_has_call_stub_at(const struct blob *blob, uint64_t address)
+{
+	return address >= blob->call_stubs && address < blob->handlers;
 }

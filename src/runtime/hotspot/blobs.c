@@ -78,6 +78,7 @@ static enum blob_kind kind_named(const char *name)
 		{ "nmethod", BLOB_METHOD },
 		{ "native nmethod", BLOB_NATIVE_METHOD },
 		{ "I2C/C2I adapters", BLOB_ADAPTERS },
+		{ "Interpreter", BLOB_INTERPRETER },
 		{ "vtable chunks", BLOB_DISPATCH },
 		{ "MethodHandles adapters", BLOB_DISPATCH },
 		{ "InlineCacheBuffer", BLOB_DISPATCH },
@@ -145,7 +146,7 @@ static void read_method(struct jvm *jvm, struct blob *blob)
 	const struct jvm_layout *layout = &jvm->layout;
 
 	blob->method = pointer_in(jvm, blob, layout->nmethod.method);
-	blob->handlers = blob->code_end;
+	blob->call_stubs = blob->handlers = blob->code_end;
 	blob->tier = TIER_WRAPPER;
 	if (blob->kind == BLOB_NATIVE_METHOD)
 		return;
@@ -154,6 +155,7 @@ static void read_method(struct jvm *jvm, struct blob *blob)
 			     : TIER_BASELINE;
 	uint64_t handlers = place_in(jvm, blob, layout->nmethod.exception_offset, ABSENT);
 
+	blob->call_stubs = place_in(jvm, blob, layout->nmethod.stub_offset, ABSENT);
 	if (handlers > blob->code)
 		blob->handlers = handlers;
 	blob->deopt_returns[0] =

@@ -2,20 +2,14 @@
 
 #include "base/number.h"
 #include "runtime/hotspot/blob_copy.h"
+#include "runtime/hotspot/path.h"
 #include "runtime/hotspot/scopes.h"
 
 enum {
 	/* A method undoes its pushes well within so many instructions. */
 	MOST_METHOD_STEPS = 64,
 	MOST_STUB_STEPS = 8192,
-	MOST_STORES = 8,
 	MOST_BRANCHES = 32,
-	LARGEST_OFFSET = 1 << 24,
-
-	/* It stands for the stack pointer after that has been aligned or otherwise lost. */
-	MOVED_SP = RIP + 1,
-	/* rax, rdx, rcx, rsi, rdi and r8 to r11 */
-	CLOBBERED_BY_CALLS = 0xf37,
 };
 
 enum {
@@ -23,136 +17,45 @@ enum {
 	SEEN_WITH_SAME_SP,
 };
 
-/* One way onwards, with the values as they are at its present instruction. */
-struct path {
-	uint64_t at;
-	struct term registers[RIP + 1];
-	struct store {
-		struct term address, value;
-	} stores[MOST_STORES];
-};
-
 struct tracer {
 	struct jvm *jvm;
 	const struct blob *blob;
-	bool is_return;
-	struct path path;
-	struct u64map seen;
+	struct jvm_path path;
+	struct u64map seen; /* the instructions, by address */
 	struct pc_descriptor next_descriptor;
 	uint64_t descriptor_sought_at;
 	struct frame_rule rule;
 	struct frame_rule fallback; /* if no path finds a certain one */
 	size_t branch_count;
-	struct path branches[MOST_BRANCHES]; /* that have not been taken yet */
+	struct jvm_path branches[MOST_BRANCHES]; /* that have not been taken yet */
 };
 
-static struct term plus(struct term term, int64_t offset)
+/* A frame ends with the caller's frame pointer and the return address. */
+static struct frame_rule rule_for_size(const struct jvm_path *path, uint32_t size)
 {
-	int64_t sum = term.offset + offset;
+	struct term sp = term_plus(path->registers[RSP], size);
 
-	if (!offset)
-		return term;
-	if (term.kind != TERM_SUM || sum > LARGEST_OFFSET || sum < -LARGEST_OFFSET)
-		return (struct term){ 0 };
-	return (struct term){ TERM_SUM, term.base, (int32_t)sum };
-}
-
-static bool terms_equal(struct term a, struct term b)
-{
-	return a.kind == b.kind && a.base == b.base && a.offset == b.offset;
-}
-
-static bool sp_is_unchanged(const struct path *path)
-{
-	return terms_equal(path->registers[RSP], (struct term){ TERM_SUM, RSP });
-}
-
-static struct term load(const struct path *path, struct term address)
-{
-	if (address.kind != TERM_SUM)
-		return (struct term){ 0 };
-	for (size_t i = 0; i < MOST_STORES; i++)
-		if (terms_equal(path->stores[i].address, address))
-			return path->stores[i].value;
-	address.kind = TERM_LOADED;
-	return address;
-}
-
-/* The caller's frame pointer is in rbp, and its return address on the stack or in rax. */
-static bool may_be_callers(struct term value)
-{
-	return (value.kind == TERM_LOADED && value.base == RSP) ||
-	       (value.kind == TERM_SUM && !value.offset &&
-		(value.base == RBP || value.base == RAX));
-}
-
-static void store(struct path *path, struct term address, struct term value)
-{
-	bool is_on_stack = address.base == RSP || address.base == MOVED_SP;
-
-	for (size_t i = 0; i < MOST_STORES && address.kind == TERM_SUM && is_on_stack; i++) {
-		struct store *slot = &path->stores[i];
-
-		if (slot->address.kind ? terms_equal(slot->address, address)
-				       : may_be_callers(value)) {
-			*slot = (struct store){ address, value };
-			return;
-		}
-	}
-}
-
-static void apply(struct path *path, const struct effect *effect)
-{
-	struct term *registers = path->registers;
-	uint64_t clobbered =
-		effect->clobbered | (effect->goes == GOES_TO_CALLEE ? CLOBBERED_BY_CALLS : 0);
-
-	for (size_t i = 0; i < effect->move_count; i++) {
-		const struct move *move = &effect->moves[i];
-		struct term address = plus(registers[move->base], move->offset);
-
-		if (move->kind != MOVE_STORE)
-			registers[move->subject] =
-				move->kind == MOVE_LOAD ? load(path, address) : address;
-		else if (move->subject != NO_REGISTER)
-			store(path, address, registers[move->subject]);
-	}
-	for (; clobbered; clobbered &= clobbered - 1)
-		registers[__builtin_ctzll(clobbered)] = (struct term){ 0 };
-	if (registers[RSP].kind != TERM_SUM)
-		registers[RSP] = (struct term){ TERM_SUM, MOVED_SP };
-}
-
-static struct frame_rule rule_for_size(const struct path *path, uint32_t size)
-{
-	struct term sp = plus(path->registers[RSP], size);
-
-	return (struct frame_rule){ load(path, plus(sp, -8)), sp,
-				    size > WORD ? load(path, plus(sp, -16))
+	return (struct frame_rule){ jvm_path_load(path, term_plus(sp, -8)), sp,
+				    size > WORD ? jvm_path_load(path, term_plus(sp, -16))
 						: path->registers[RBP] };
-}
-
-static struct path path_from(uint64_t address)
-{
-	struct path path = { address };
-
-	for (unsigned number = 0; number < RIP; number++)
-		path.registers[number] = (struct term){ TERM_SUM, (uint8_t)number };
-	return path;
 }
 
 struct frame_rule frame_rule_by_size(const struct blob *blob)
 {
-	struct path path = path_from(0);
+	struct term sp = term_plus(term_of_register(RSP), blob->frame_size);
 
-	return blob->frame_size ? rule_for_size(&path, blob->frame_size) : (struct frame_rule){ 0 };
+	if (!blob->frame_size)
+		return (struct frame_rule){ 0 };
+	return (struct frame_rule){ term_load(term_plus(sp, -8)), sp,
+				    blob->frame_size > WORD ? term_load(term_plus(sp, -16))
+							    : term_of_register(RBP) };
 }
 
 bool frame_rule_is_whole(const struct frame_rule *rule, const struct blob *blob)
 {
-	struct term sp = { TERM_SUM, RSP, (int32_t)blob->frame_size };
+	struct frame_rule whole = frame_rule_by_size(blob);
 
-	return blob->frame_size && terms_equal(rule->sp, sp) && rule->fp.kind == TERM_LOADED;
+	return terms_equal(&rule->sp, &whole.sp) && terms_equal(&rule->fp, &whole.fp);
 }
 
 static bool is_at_safepoint(struct tracer *tracer)
@@ -168,44 +71,43 @@ static bool is_at_safepoint(struct tracer *tracer)
 	       scopes_read(tracer->jvm, tracer->blob, next->scope).has_values;
 }
 
-/*
- * The interpreter takes its caller's stack pointer from r13. Compiled code that is called by the
- * interpreter has no use for it, and any that lies further out will do.
- */
-static struct frame_rule rule_for_adapter(const struct path *path)
+/* The interpreter takes its caller's stack pointer from r13. */
+static struct frame_rule rule_for_adapter(const struct jvm_path *path)
 {
 	struct frame_rule rule = rule_for_size(path, WORD);
 
 	rule.sp = path->registers[R13];
-	if (rule.sp.kind != TERM_SUM || path->registers[RSP].base == MOVED_SP)
-		rule.sp = (struct term){ TERM_SUM, RSP, WORD };
 	return rule;
 }
 
-/* A stub that passes an exception on pops the return address, and jumps to the caller's handler. */
-static struct frame_rule rule_for_throw(const struct path *path)
+static struct frame_rule rule_for_popped_address(const struct jvm_path *path)
 {
-	struct frame_rule rule = rule_for_size(path, 0);
-
-	return rule.sp.base == RSP && terms_equal(path->registers[RDX], rule.pc)
-		       ? rule
-		       : (struct frame_rule){ 0 };
+	return (struct frame_rule){ jvm_path_load(path, path->popped_from),
+				    term_plus(path->popped_from, WORD), path->registers[RBP] };
 }
 
-/* In a method it goes through a table of cases. Elsewhere it leaves the blob. */
+/*
+ * In a method it goes through a table of cases. Code that passes an exception on pops the return
+ * address into rdx, and jumps to the caller's handler. An intrinsic pops it and jumps there.
+ */
 static void note_computed_jump(struct tracer *tracer)
 {
-	const struct path *path = &tracer->path;
+	const struct jvm_path *path = &tracer->path;
 	const struct blob *blob = tracer->blob;
 
 	if (blob->kind == BLOB_METHOD)
 		tracer->rule = rule_for_size(path, blob->frame_size);
 	else if (blob->kind == BLOB_ADAPTERS)
 		tracer->rule = rule_for_adapter(path);
+	else if (blob->kind == BLOB_INTERPRETER && path->has_popped_rdx)
+		tracer->rule = (struct frame_rule){ path->registers[RDX], path->registers[RSP],
+						    path->registers[RBP] };
+	else if (blob->kind == BLOB_INTERPRETER)
+		tracer->rule = rule_for_popped_address(path);
 	else if (blob->kind == BLOB_DISPATCH || blob->kind == BLOB_NATIVE_METHOD)
 		tracer->fallback = rule_for_size(path, WORD);
-	else if (!blob->frame_size)
-		tracer->fallback = rule_for_throw(path);
+	else if (path->popped == RDX)
+		tracer->fallback = rule_for_popped_address(path);
 }
 
 /* A stub that has a frame may keep it for the stub that it jumps to. All else makes a tail call. */
@@ -213,23 +115,17 @@ static void note_jump_out(struct tracer *tracer)
 {
 	const struct blob *blob = tracer->blob;
 
-	if (blob->kind < BLOB_DEOPTIMISER)
+	if (blob->kind != BLOB_DEOPTIMISER && blob->kind != BLOB_STUBS)
 		tracer->rule = rule_for_size(&tracer->path, WORD);
 	else if (!blob->frame_size)
 		tracer->fallback = rule_for_size(&tracer->path, WORD);
-}
-
-static bool leaves_frame(const struct effect *effect)
-{
-	return effect->move_count && effect->moves[0].kind == MOVE_SET &&
-	       effect->moves[0].subject == RSP && effect->moves[0].base == RBP;
 }
 
 /* Moves the path over one instruction. Returns false where it ends, with or without a rule. */
 static bool advance(struct tracer *tracer)
 {
 	const struct blob *blob = tracer->blob;
-	struct path *path = &tracer->path;
+	struct jvm_path *path = &tracer->path;
 	uint8_t code[LONGEST_INSTRUCTION] = { 0 };
 	struct effect effect;
 
@@ -238,7 +134,7 @@ static bool advance(struct tracer *tracer)
 		       MIN(sizeof code, blob->code_end - path->at)) ||
 	    !arch.decode_effect(code, &effect))
 		return false;
-	u64map_set(&tracer->seen, path->at, sp_is_unchanged(path) ? SEEN_WITH_SAME_SP : SEEN);
+	u64map_set(&tracer->seen, path->at, jvm_path_has_same_sp(path) ? SEEN_WITH_SAME_SP : SEEN);
 	uint64_t target = path->at + (uint64_t)effect.distance;
 	bool stays = target >= blob->code && target < blob->code_end;
 
@@ -254,10 +150,7 @@ static bool advance(struct tracer *tracer)
 		tracer->rule = rule_for_size(path, WORD);
 		return false;
 	}
-	/* A stub that saves all registers around a call restores the frame pointer that it has. */
-	if (tracer->is_return && leaves_frame(&effect) && path->registers[RBP].kind == TERM_LOADED)
-		path->registers[RBP] = (struct term){ TERM_SUM, RBP };
-	apply(path, &effect);
+	jvm_path_apply(path, &effect);
 	if (effect.goes == GOES_EITHER_WAY && stays && tracer->branch_count < MOST_BRANCHES) {
 		tracer->branches[tracer->branch_count] = *path;
 		tracer->branches[tracer->branch_count++].at = target;
@@ -290,12 +183,14 @@ static void mark_as_whole(struct jvm *jvm, struct blob *blob, const struct u64ma
 	}
 }
 
+/* The descriptor of a method's last call may lie at the first of its stubs, which have no frame. */
 static bool has_whole_frame(struct tracer *tracer)
 {
 	const struct blob *blob = tracer->blob;
 	uint64_t at = tracer->path.at;
 
 	return blob->kind == BLOB_METHOD && at < blob->code_end &&
+	       !blob_has_call_stub_at(blob, at) &&
 	       (at == blob->frame_complete || at >= blob->handlers || is_marked_whole(blob, at) ||
 		is_at_safepoint(tracer));
 }
@@ -307,12 +202,12 @@ static void follow_paths(struct tracer *tracer)
 	bool sp_has_moved = false;
 
 	for (size_t steps = 0; !tracer->jvm->memory->failed; steps++) {
-		sp_has_moved |= !sp_is_unchanged(&tracer->path);
+		sp_has_moved |= !jvm_path_has_same_sp(&tracer->path);
 		if (has_whole_frame(tracer))
 			tracer->rule = rule_for_size(&tracer->path, blob->frame_size);
 		else if (steps < (sp_has_moved ? MOST_STUB_STEPS : most) && advance(tracer))
 			continue;
-		if (tracer->rule.pc.kind)
+		if (tracer->rule.pc.is_known)
 			return;
 		if (!tracer->branch_count)
 			break;
@@ -323,9 +218,11 @@ static void follow_paths(struct tracer *tracer)
 	tracer->rule = tracer->fallback;
 }
 
-static bool is_usable(struct term term)
+/* Of a frame that has made a call, only two registers are known. */
+static bool is_usable(const struct term *term, bool is_return)
 {
-	return term.kind && term.base != MOVED_SP;
+	return term->is_known &&
+	       (is_return ? term->base == RSP || term->base == RBP : term->base != MOVED_SP);
 }
 
 struct frame_rule frame_rule_trace(struct jvm *jvm, struct blob *blob, uint64_t address,
@@ -336,9 +233,8 @@ struct frame_rule frame_rule_trace(struct jvm *jvm, struct blob *blob, uint64_t 
 	memset(tracer, 0, offsetof(struct tracer, branches));
 	tracer->jvm = jvm;
 	tracer->blob = blob;
-	tracer->is_return = is_return;
-	tracer->path = path_from(address);
 	tracer->descriptor_sought_at = UINT64_MAX;
+	jvm_path_begin(&tracer->path, address);
 	if (arch.decode_effect)
 		follow_paths(tracer);
 	struct frame_rule rule = tracer->rule;
@@ -349,30 +245,25 @@ struct frame_rule frame_rule_trace(struct jvm *jvm, struct blob *blob, uint64_t 
 	/* Once the deoptimiser has linked a frame of its own, those outside are half written. */
 	if (blob->kind == BLOB_DEOPTIMISER && (rule.sp.base == RBP || !is_return))
 		return (struct frame_rule){ 0 };
-	if (is_usable(rule.pc) && is_usable(rule.sp) && is_usable(rule.fp))
+	if (is_usable(&rule.pc, is_return) && is_usable(&rule.fp, is_return) &&
+	    (is_usable(&rule.sp, is_return) || blob->kind == BLOB_ADAPTERS))
 		return rule;
 	return is_return ? frame_rule_by_size(blob) : (struct frame_rule){ 0 };
 }
 
-static enum vm_caller evaluate(struct term term, const struct vm_frame *frame, uint64_t *value)
+void frame_rule_apply(const struct jvm *jvm, const struct frame_rule *rule,
+		      const struct vm_frame *frame, struct vm_step *step)
 {
-	if (!term.kind || !register_is_known(&frame->registers, term.base))
-		return CALLER_UNKNOWN;
-	uint64_t address = frame->registers.values[term.base] + (uint64_t)term.offset;
+	uint64_t pc, fp, sp, own_sp = frame->registers.values[RSP];
 
-	*value = address;
-	if (term.kind == TERM_SUM || stack_read(&frame->copy, address, WORD, value))
-		return CALLER_IN_REGISTERS;
-	return address - frame->copy.start < MIB ? CALLER_BEYOND_COPY : CALLER_UNKNOWN;
-}
-
-void frame_rule_apply(const struct frame_rule *rule, const struct vm_frame *frame,
-		      struct vm_step *step)
-{
-	uint64_t pc, sp, fp;
-
-	if ((step->caller = evaluate(rule->pc, frame, &pc)) == CALLER_IN_REGISTERS &&
-	    (step->caller = evaluate(rule->sp, frame, &sp)) == CALLER_IN_REGISTERS &&
-	    (step->caller = evaluate(rule->fp, frame, &fp)) == CALLER_IN_REGISTERS)
+	if ((step->caller = term_evaluate(&rule->pc, frame, &pc)) != CALLER_IN_REGISTERS ||
+	    (step->caller = term_evaluate(&rule->fp, frame, &fp)) != CALLER_IN_REGISTERS)
+		return;
+	step->caller = term_evaluate(&rule->sp, frame, &sp);
+	/* An adapter from the interpreter may have put something else in r13. */
+	if (jvm_goes_by_link_at(jvm, pc) &&
+	    (step->caller != CALLER_IN_REGISTERS || sp <= own_sp || sp > fp))
+		jvm_step_to(step, pc, own_sp + WORD, fp);
+	else if (step->caller == CALLER_IN_REGISTERS)
 		jvm_step_to(step, pc, sp, fp);
 }

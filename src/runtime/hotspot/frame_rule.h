@@ -9,17 +9,7 @@
 #pragma once
 
 #include "runtime/hotspot/blob.h"
-
-/* A value, in terms of the registers and the stack as they are in the frame. */
-struct term {
-	enum {
-		TERM_UNKNOWN,
-		TERM_SUM,    /* of the register `base` and `offset` */
-		TERM_LOADED, /* from that address */
-	} kind : 8;
-	uint8_t base;
-	int32_t offset;
-};
+#include "runtime/hotspot/term.h"
 
 /* The caller's registers. All zeros is a rule that leads nowhere. */
 struct frame_rule {
@@ -37,5 +27,5 @@ struct frame_rule frame_rule_trace(struct jvm *jvm, struct blob *blob, uint64_t 
 				   bool is_return);
 
 /* Sets the step's caller. */
-void frame_rule_apply(const struct frame_rule *rule, const struct vm_frame *frame,
-		      struct vm_step *step);
+void frame_rule_apply(const struct jvm *jvm, const struct frame_rule *rule,
+		      const struct vm_frame *frame, struct vm_step *step);

@@ -15,7 +15,7 @@ enum {
 
 enum {
 	LARGEST_INTERPRETER = 8 * MIB,
-	LONGEST_EXIT = 48, /* from a `leave` to the jump to the caller */
+	LONGEST_EXIT = 48, /* from the pop of the return address to the jump there */
 	LONGEST_DESCRIPTION = 128,
 	LINK_SIZE = 4, /* push %rbp; mov %rsp,%rbp */
 };
@@ -37,8 +37,8 @@ static void find_landmarks(struct codelet *codelet, const uint8_t *code)
 		const char *code;
 		uint8_t pc, sp;
 	} exits[] = {
-		{ "\xc9\x41\x5d", R13, RBX },         /* leave; pop %r13 */
-		{ "\xc9\x5f\x49\x8b\xe3", RDI, R11 }, /* leave; pop %rdi; mov %r11,%rsp */
+		{ "\x41\x5d\x48\x8b\xe3", R13, RBX }, /* pop %r13; mov %rbx,%rsp */
+		{ "\x5f\x49\x8b\xe3", RDI, R11 },     /* pop %rdi; mov %r11,%rsp */
 	};
 	uint64_t at = codelet->is_entry ? find_code(codelet, code, codelet->start, link) : 0;
 	size_t count = 0;
@@ -48,7 +48,15 @@ static void find_landmarks(struct codelet *codelet, const uint8_t *code)
 		for (at = codelet->start;
 		     count < MOST_EXITS && (at = find_code(codelet, code, at, exits[i].code));)
 			codelet->exits[count++] =
-				(struct codelet_exit){ ++at, exits[i].pc, exits[i].sp };
+				(struct codelet_exit){ at++, exits[i].pc, exits[i].sp };
+}
+
+static void find_throw(struct codelet *codelet, const uint8_t *code)
+{
+	static const char exit[] = "\x5a\x48\x8b\xe3"; /* pop %rdx; mov %rbx,%rsp */
+
+	for (uint64_t at = codelet->start; (at = find_code(codelet, code, at, exit));)
+		codelet->throws_from = at++;
 }
 
 static bool read_codelet(struct jvm *jvm, uint64_t address)
@@ -70,6 +78,8 @@ static bool read_codelet(struct jvm *jvm, uint64_t address)
 	codelet.is_call =
 		strstr(description, "invoke") || strstr(description, "return entry points");
 	find_landmarks(&codelet, code);
+	if (text_equal(description, "exception handling"))
+		find_throw(&codelet, code);
 	vec_push(&jvm->codelets, codelet);
 	return true;
 }
@@ -153,19 +163,14 @@ static void step_in_entry(struct jvm *jvm, const struct vm_frame *frame,
 			  const struct codelet *codelet, struct vm_step *step)
 {
 	const uint64_t *registers = frame->registers.values;
-	bool is_linked = codelet->linked_at && registers[RIP] >= codelet->linked_at + LINK_SIZE;
+	bool is_linked = registers[RIP] >= codelet->linked_at + LINK_SIZE;
 	uint64_t address = registers[RBX];
 
 	if (is_linked && registers[RSP] <= registers[RBP] + (uint64_t)METHOD_SLOT * WORD)
 		read_slot(frame, METHOD_SLOT, &address);
-	/* The entries of intrinsics, which link no frame, use rbx for other things. */
-	if (codelet->linked_at) {
-		const struct method *method = methods_find(jvm, address, frame->time);
+	const struct method *method = methods_find(jvm, address, frame->time);
 
-		add_method(jvm, step, method, method ? method->code : 0);
-	} else {
-		add_interpreter(jvm, step);
-	}
+	add_method(jvm, step, method, method ? method->code : 0);
 	if (is_linked)
 		step_by_link(jvm, frame, step);
 	else
@@ -200,11 +205,11 @@ static bool has_bytecode(const struct method *method, uint64_t address)
 }
 
 /*
- * The frame pointer may be an outer frame's while exceptions unwind or code is replaced. The
- * innermost frame is certain if r13 points into its method, or in the code for a call.
+ * The frame pointer may be an outer frame's while exceptions unwind or code is replaced. Unless
+ * that is ruled out by `is_own_link`, r13 must point into the frame's method.
  */
-static void step_in_method(struct jvm *jvm, const struct vm_frame *frame,
-			   const struct codelet *codelet, struct vm_step *step)
+static void step_in_method(struct jvm *jvm, const struct vm_frame *frame, bool is_own_link,
+			   struct vm_step *step)
 {
 	int bytecode_slot = BYTECODE_SLOT + (jvm->layout.version == 8);
 	const uint64_t *registers = frame->registers.values;
@@ -221,10 +226,10 @@ static void step_in_method(struct jvm *jvm, const struct vm_frame *frame,
 	}
 	const struct method *method = methods_find(jvm, address, frame->time);
 
-	if (method && !frame->is_return && has_bytecode(method, registers[R13])) {
+	if (method && register_is_known(&frame->registers, R13) && !frame->is_return &&
+	    has_bytecode(method, registers[R13])) {
 		bytecode = registers[R13];
-	} else if (method &&
-		   (!has_bytecode(method, bytecode) || (!frame->is_return && !codelet->is_call))) {
+	} else if (method && (!has_bytecode(method, bytecode) || !is_own_link)) {
 		add_interpreter(jvm, step);
 		return;
 	}
@@ -232,25 +237,62 @@ static void step_in_method(struct jvm *jvm, const struct vm_frame *frame,
 	step_by_link(jvm, frame, step);
 }
 
+/* The entry of an intrinsic does the method's work itself, and links no frame. */
+static void step_in_intrinsic(struct jvm *jvm, const struct vm_frame *frame, struct vm_step *step)
+{
+	sites_step(jvm, frame, step);
+	if (step->caller == CALLER_IN_REGISTERS &&
+	    !jvm_goes_by_link_at(jvm, step->registers.values[RIP]))
+		step->caller = CALLER_UNKNOWN;
+}
+
+static void step_in_caller(struct jvm *jvm, const struct vm_frame *frame,
+			   const struct codelet *codelet, struct vm_step *step)
+{
+	bool is_linked = frame->registers.values[RIP] > codelet->linked_at;
+
+	if (is_linked && register_is_known(&frame->registers, RBP)) {
+		step_in_method(jvm, frame, true, step);
+		return;
+	}
+	add_interpreter(jvm, step);
+	step->caller = is_linked ? CALLER_BY_LINK : CALLER_UNKNOWN;
+}
+
+/* Outside of a signal's handler, a frame that was interrupted has lost r13 and others. */
+static void step_in_innermost(struct jvm *jvm, const struct vm_frame *frame,
+			      const struct codelet *codelet, struct vm_step *step)
+{
+	if (!register_is_known(&frame->registers, R13)) {
+		if (register_is_known(&frame->registers, RBP) && !codelet->is_entry &&
+		    !codelet->exits[0].address)
+			step_in_method(jvm, frame, true, step);
+		else
+			add_interpreter(jvm, step);
+	} else if (step_in_exit(jvm, frame, codelet, step)) {
+		return;
+	} else if (codelet->is_entry) {
+		step_in_entry(jvm, frame, codelet, step);
+	} else {
+		step_in_method(jvm, frame, codelet->is_call, step);
+	}
+}
+
 void interpreter_step(struct jvm *jvm, const struct vm_frame *frame, struct vm_step *step)
 {
 	uint64_t address = frame->registers.values[RIP] - frame->is_return;
 	const struct codelet *codelet = bsearch(&address, jvm->codelets.items, jvm->codelets.count,
 						sizeof *codelet, compare_with_codelet);
-	bool is_linked = codelet && (!codelet->is_entry ||
-				     (codelet->linked_at && address > codelet->linked_at));
 
 	step->caller = CALLER_UNKNOWN;
-	if (!codelet || !register_is_known(&frame->registers, RBP) ||
-	    (frame->is_return ? !is_linked : !register_is_known(&frame->registers, R13))) {
-		add_interpreter(jvm, step);
-		if (frame->is_return && is_linked)
-			step->caller = CALLER_BY_LINK;
-	} else if (!frame->is_return && step_in_exit(jvm, frame, codelet, step)) {
+	if (!codelet)
 		return;
-	} else if (!frame->is_return && codelet->is_entry) {
-		step_in_entry(jvm, frame, codelet, step);
-	} else {
-		step_in_method(jvm, frame, codelet, step);
-	}
+	if (codelet->throws_from && address >= codelet->throws_from)
+		sites_step(jvm, frame, step);
+	else if (codelet->is_entry && !codelet->linked_at)
+		step_in_intrinsic(jvm, frame, step);
+	else if (frame->is_return)
+		step_in_caller(jvm, frame, codelet, step);
+	else
+		step_in_innermost(jvm, frame, codelet, step);
 }

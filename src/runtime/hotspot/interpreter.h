@@ -14,9 +14,10 @@ enum {
 struct codelet {
 	uint64_t start, end;
 	bool is_entry;
-	bool is_call;       /* it calls a method or is returned to, and uses r13 for that */
-	uint64_t linked_at; /* in an entry, the instruction that pushes rbp; or 0 */
-	/* The instructions after a `leave`. They pop the return address into a register. */
+	bool is_call;         /* it calls a method or is returned to, and uses r13 for that */
+	uint64_t throws_from; /* there it has left a frame for an exception, up to its end; or 0 */
+	uint64_t linked_at;   /* in an entry, the instruction that pushes rbp; or 0 */
+	/* Where it has left a frame, and pops the return address into a register. */
 	struct codelet_exit {
 		uint64_t address;
 		uint8_t pc, sp; /* the registers that then hold the caller's */

@@ -42,10 +42,11 @@ struct jvm {
 	bool links_frames; /* -XX:+PreserveFramePointer */
 
 	struct epoch epoch;       /* in which neither code nor methods are freed */
-	struct epoch class_epoch; /* in which no class is unloaded */
+	struct epoch class_epoch; /* in which no class is unloaded or redefined */
 	/* Where unloading.c reads its counters. Each is 0 if this JVM has none such. */
 	struct {
 		uint64_t markings, sweeps, unloadings, classes, collections;
+		uint64_t redefinitions, has_redefined, newest_methods;
 	} counters;
 
 	uint64_t interpreter_start, interpreter_end;
@@ -72,6 +73,12 @@ static inline const struct code_heap *jvm_heap_of(const struct jvm *jvm, uint64_
 static inline bool jvm_interprets_at(const struct jvm *jvm, uint64_t address)
 {
 	return address - jvm->interpreter_start < jvm->interpreter_end - jvm->interpreter_start;
+}
+
+/* Such a frame is found by its frame pointer, so any stack pointer inside of it will do. */
+static inline bool jvm_goes_by_link_at(const struct jvm *jvm, uint64_t return_address)
+{
+	return jvm_interprets_at(jvm, return_address) || return_address == jvm->call_stub_return;
 }
 
 /* The function lasts until the caches are emptied. */

@@ -25,7 +25,8 @@ struct jvm_layout {
 		bool frame_complete_is_short;
 	} blob;
 	struct {
-		uint64_t method, compile_id, level, exception_offset, original_pc_offset;
+		uint64_t method, compile_id, level, stub_offset, exception_offset,
+			original_pc_offset;
 		uint64_t deopt_offset, deopt_start, handle_deopt_offset, handle_deopt_start;
 		uint64_t metadata_offset, scopes_offset, scopes_start;
 		uint64_t pcs_offset, dependencies_offset, immutable_data, immutable_size;
@@ -36,8 +37,8 @@ struct jvm_layout {
 		uint64_t pool, name_index, signature_index;
 	} method;
 	struct {
-		uint64_t pool_size, pool_holder, pool_source_index;
-		uint64_t name, source_index, methods, methods_items;
+		uint64_t pool_size, pool_length, pool_holder, pool_source_index;
+		uint64_t name, state, source_index, methods, methods_items;
 		uint64_t symbol_length, symbol_text;
 	} klass;
 

@@ -7,6 +7,7 @@
 
 enum {
 	HAS_LINES = 1, /* among a ConstMethod's flags */
+	CLASS_IS_LOADED = 1,
 	LONG_LINE_ENTRY = 0xff,
 
 	LONGEST_SYMBOL = 2048,
@@ -20,6 +21,7 @@ struct description {
 	uint64_t address, constant_part, pool, class;
 	uint16_t name_index;
 	char *class_name, *name, *signature;
+	bool is_listed, is_overloaded; /* in its class, once that has been looked at */
 };
 
 static void description_deinit(struct description *description)
@@ -39,11 +41,18 @@ static char *read_symbol(struct jvm *jvm, uint64_t symbol)
 }
 
 /* Up to Java 8, the lowest bit of a constant is a flag. */
+static uint64_t symbol_in(struct jvm *jvm, uint64_t pool, uint16_t index)
+{
+	return memory_u64(jvm->memory, pool + jvm->layout.klass.pool_size + index * WORD) &
+	       ~UINT64_C(1);
+}
+
+/* The pool of a method handle's intrinsic has its class's indexes, and only two constants. */
 static char *read_constant(struct jvm *jvm, uint64_t pool, uint16_t index)
 {
-	uint64_t slot = pool + jvm->layout.klass.pool_size + index * WORD;
-
-	return read_symbol(jvm, memory_u64(jvm->memory, slot) & ~UINT64_C(1));
+	return index && index < memory_u32(jvm->memory, pool + jvm->layout.klass.pool_length)
+		       ? read_symbol(jvm, symbol_in(jvm, pool, index))
+		       : NULL;
 }
 
 static bool describe(struct jvm *jvm, uint64_t address, struct description *method)
@@ -56,7 +65,9 @@ static bool describe(struct jvm *jvm, uint64_t address, struct description *meth
 	method->pool = memory_u64(memory, method->constant_part + layout->method.pool);
 	method->class = memory_u64(memory, method->pool + layout->klass.pool_holder);
 	method->name_index = memory_u16(memory, method->constant_part + layout->method.name_index);
-	if (memory->failed)
+	/* The new version of a class that is being redefined has not even been linked. */
+	if (memory_u8(memory, method->class + layout->klass.state) <= CLASS_IS_LOADED ||
+	    memory->failed)
 		return false;
 	method->class_name =
 		read_symbol(jvm, memory_u64(memory, method->class + layout->klass.name));
@@ -76,28 +87,36 @@ static uint64_t identity_of(const struct description *method)
 	return hash_bytes(parts, sizeof parts);
 }
 
-/* A bridge, which the compiler adds for an override with other types, counts as an overload. */
 static bool has_same_name(struct jvm *jvm, const struct description *method, uint64_t other)
 {
-	uint64_t constant_part = memory_u64(jvm->memory, other + jvm->layout.method.constant_part);
+	const struct jvm_layout *layout = &jvm->layout;
+	uint64_t constant_part = memory_u64(jvm->memory, other + layout->method.constant_part);
 
-	return memory_u16(jvm->memory, constant_part + jvm->layout.method.name_index) ==
-	       method->name_index;
+	return symbol_in(jvm, memory_u64(jvm->memory, constant_part + layout->method.pool),
+			 memory_u16(jvm->memory, constant_part + layout->method.name_index)) ==
+	       symbol_in(jvm, method->pool, method->name_index);
 }
 
-/* A class keeps its methods sorted by name. One that has been redefined is no longer among them. */
-static bool is_overloaded(struct jvm *jvm, const struct description *method)
+/*
+ * A class keeps its present methods sorted by name. A bridge, which the compiler adds for an
+ * override with other types, counts as an overload.
+ */
+static void look_in_class(struct jvm *jvm, struct description *method)
 {
 	uint64_t array = memory_u64(jvm->memory, method->class + jvm->layout.klass.methods);
-	size_t count = MIN(memory_u32(jvm->memory, array), MOST_METHODS);
+	uint32_t length = memory_u32(jvm->memory, array);
+	size_t count = MIN(length, MOST_METHODS), at = 0, namesakes = 0;
 	auto_free uint64_t *all =
 		memory_copy(jvm->memory, array + jvm->layout.klass.methods_items, count * WORD);
 
-	for (size_t i = 0; all && i < count; i++)
-		if (all[i] == method->address)
-			return (i && has_same_name(jvm, method, all[i - 1])) ||
-			       (i + 1 < count && has_same_name(jvm, method, all[i + 1]));
-	return true;
+	while (all && at < count && all[at] != method->address)
+		at++;
+	method->is_listed = all && at < count;
+	size_t end = method->is_listed ? MIN(at + 2, count) : count;
+
+	for (size_t i = method->is_listed ? subtract_or_zero(at, 1) : 0; all && i < end; i++)
+		namesakes += has_same_name(jvm, method, all[i]);
+	method->is_overloaded = namesakes > 1;
 }
 
 static char *read_source_name(struct jvm *jvm, const struct description *method)
@@ -109,7 +128,7 @@ static char *read_source_name(struct jvm *jvm, const struct description *method)
 		index = memory_u16(jvm->memory, method->pool + layout->klass.pool_source_index);
 	else if (layout->klass.source_index != ABSENT)
 		index = memory_u16(jvm->memory, method->class + layout->klass.source_index);
-	return index ? read_constant(jvm, method->pool, index) : NULL;
+	return read_constant(jvm, method->pool, index);
 }
 
 static const struct script_function *name_method(struct jvm *jvm, const struct description *method)
@@ -121,7 +140,7 @@ static const struct script_function *name_method(struct jvm *jvm, const struct d
 	enum method_spelling spelling = SPELL_LIKE_A_MAP;
 
 	if (!jvm->base.target->spells_like_map)
-		spelling = is_overloaded(jvm, method) ? SPELL_OVERLOAD : SPELL_PLAINLY;
+		spelling = method->is_overloaded ? SPELL_OVERLOAD : SPELL_PLAINLY;
 	spell_method(&name, &names, spelling);
 	spell_source_path(&path, &names);
 	return jvm_function(jvm, buffer_text(&name), buffer_text(&path));
@@ -172,17 +191,24 @@ static struct method *check(struct jvm *jvm, uint64_t address, struct method *me
 	if (!describe(jvm, address, &described))
 		return NULL;
 	bool is_known = method && method->identity == identity_of(&described);
-	auto_free struct method *read = is_known ? NULL : read_method(jvm, &described);
 
 	if (!is_known || method->class_epoch != jvm->class_epoch.number) {
+		look_in_class(jvm, &described);
+		auto_free struct method *read = is_known ? NULL : read_method(jvm, &described);
+
 		if (!unloading_confirm(jvm))
 			return NULL;
 		if (read)
 			method = keep(jvm, address, &read);
 		method->class_epoch = jvm->class_epoch.number;
+		method->is_listed = described.is_listed;
 		lifetime_begin(&method->lifetime, &jvm->class_epoch);
 	}
 	lifetime_extend(&method->lifetime, &jvm->epoch, time);
+	/* One that a redefinition has replaced is freed once it returns, and nothing counts that.
+	 */
+	if (!method->is_listed)
+		method->lifetime.epoch = 0;
 	return method;
 }
 

@@ -6,6 +6,7 @@
 struct method {
 	struct lifetime lifetime;
 	uint32_t class_epoch; /* in which its lifetime began */
+	bool is_listed;       /* among its class's methods */
 	uint64_t identity;    /* a hash of its names and of where its bytecode is */
 	const struct script_function *function;
 	uint64_t code; /* the address of its bytecode */

@@ -93,8 +93,9 @@ static void step_frame(struct vm_reader *reader, const struct vm_frame *frame, s
 
 const struct vm_reader_ops hotspot_reader = {
 	.symbols = (const char *const[]){ "gHotSpotVM", MARKINGS_SYMBOL, SWEEPS_SYMBOL,
-					  UNLOADINGS_SYMBOL, STUB_LIST_SYMBOL, LINK_FLAG_SYMBOL,
-					  NULL },
+					  UNLOADINGS_SYMBOL, REDEFINITIONS_SYMBOL,
+					  HAS_REDEFINED_SYMBOL, NEWEST_METHODS_SYMBOL,
+					  STUB_LIST_SYMBOL, LINK_FLAG_SYMBOL, NULL },
 	.tier_names = { [TIER_INTERPRETED] = "interpreter",
 			[TIER_BASELINE] = "C1",
 			[TIER_OPTIMISED] = "C2",

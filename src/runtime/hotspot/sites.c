@@ -85,14 +85,16 @@ static bool analyse(struct jvm *jvm, struct blob *blob, const struct vm_frame *f
 	site->is_whole = frame_rule_is_whole(&site->rule, blob);
 	if (site->is_impossible)
 		return true;
-	if (!blob_is_method(blob)) {
-		vm_step_add(frames,
-			    (struct script_frame){ stubs_name(jvm, blob, pc - frame->is_return),
-						   .flags = SCRIPT_STUB });
+	if (!blob_is_method(blob) || blob_has_call_stub_at(blob, pc - frame->is_return)) {
+		const struct script_function *name =
+			blob_is_method(blob) ? jvm_function(jvm, "stub to the interpreter", "")
+					     : stubs_name(jvm, blob, pc - frame->is_return);
+
+		vm_step_add(frames, (struct script_frame){ name, .flags = SCRIPT_STUB });
 		return true;
 	}
 	bool is_outside_frame = !frame->is_return && site->rule.sp.base == RSP &&
-				site->rule.sp.offset < whole.sp.offset;
+				site->rule.sp.offsets[0] < whole.sp.offsets[0];
 
 	return add_methods(jvm, frames, blob,
 			   is_outside_frame || pc < blob->frame_complete ? 0 : descriptor.scope,
@@ -182,7 +184,7 @@ void sites_step(struct jvm *jvm, const struct vm_frame *sampled, struct vm_step 
 
 	if (!site.is_impossible && (!step->count || !lifetime_holds(&blob->lifetime, frame.time)))
 		name_as_unknown(step);
-	frame_rule_apply(&site.rule, &frame, step);
+	frame_rule_apply(jvm, &site.rule, &frame, step);
 	if (frame.registers.values[RIP] == jvm->call_stub_return ||
 	    (site.is_whole && jvm->links_frames && blob_is_method(blob) &&
 	     step->caller != CALLER_IN_REGISTERS))
@@ -203,5 +205,5 @@ bool sites_is_return_address(struct jvm *jvm, uint64_t address, uint64_t time)
 
 	register_set(&frame.registers, RIP, address);
 	step.count = 0;
-	return blob && describe(jvm, blob, &frame, &step).rule.pc.kind;
+	return blob && describe(jvm, blob, &frame, &step).rule.pc.is_known;
 }

@@ -6,7 +6,7 @@
 
 #include "runtime/hotspot/jvm.h"
 
-/* For a frame in the code cache, and not in the interpreter. */
+/* For a frame in the code cache, other than those of interpreted methods. */
 void sites_step(struct jvm *jvm, const struct vm_frame *sampled, struct vm_step *step);
 
 /* Whether a call in generated code can return to the address. */

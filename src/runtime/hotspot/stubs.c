@@ -10,12 +10,14 @@ static void read_list(struct jvm *jvm, uint64_t entry)
 {
 	uint64_t start_at = (jvm->layout.version == 8 ? 4 : 3) * WORD;
 
-	jvm->first_stub = entry;
+	uint64_t first = entry;
+
 	jvm->stubs.count = 0;
 	for (; entry && jvm->stubs.count < MOST_STUBS; entry = memory_u64(jvm->memory, entry))
 		vec_push(&jvm->stubs, { memory_u64(jvm->memory, entry + start_at),
 					memory_u64(jvm->memory, entry + start_at + WORD),
 					memory_u64(jvm->memory, entry + 2 * WORD) });
+	jvm->first_stub = jvm->memory->failed ? 0 : first;
 }
 
 const struct script_function *stubs_name(struct jvm *jvm, const struct blob *blob, uint64_t address)

@@ -36,6 +36,12 @@ static uint64_t find_jstat_counter(struct jvm *jvm, const char *wanted)
 	return 0;
 }
 
+/* The count of full collections follows that of all, and each has 32 bits. */
+static uint64_t collections_at(struct jvm *jvm)
+{
+	return memory_u64(jvm->memory, jvm->layout.java_heap_at) + jvm->layout.collections;
+}
+
 void unloading_find_counters(struct jvm *jvm)
 {
 	const struct vm_target *target = jvm->base.target;
@@ -44,12 +50,14 @@ void unloading_find_counters(struct jvm *jvm)
 	jvm->memory->failed = false;
 	jvm->counters.markings = vm_symbol(target, MARKINGS_SYMBOL);
 	jvm->counters.sweeps = vm_symbol(target, SWEEPS_SYMBOL);
+	jvm->counters.redefinitions = vm_symbol(target, REDEFINITIONS_SYMBOL);
+	jvm->counters.has_redefined = vm_symbol(target, HAS_REDEFINED_SYMBOL);
+	jvm->counters.newest_methods = vm_symbol(target, NEWEST_METHODS_SYMBOL);
 	if (jvm->counters.markings)
 		return;
 	jvm->counters.unloadings = vm_symbol(target, UNLOADINGS_SYMBOL);
 	if (!jvm->counters.sweeps || !jvm->counters.classes)
-		jvm->counters.collections =
-			memory_u64(jvm->memory, jvm->layout.java_heap_at) + jvm->layout.collections;
+		jvm->counters.collections = collections_at(jvm);
 }
 
 static uint64_t count_at(struct jvm *jvm, uint64_t address, size_t size)
@@ -75,6 +83,17 @@ static uint64_t hash_code_heaps(struct jvm *jvm)
 	return hash | 1;
 }
 
+/* A JVM that does not count them frees the old methods in a collection. */
+static uint64_t count_redefinitions(struct jvm *jvm)
+{
+	if (jvm->counters.redefinitions)
+		return count_at(jvm, jvm->counters.redefinitions, WORD);
+	if (!count_at(jvm, jvm->counters.has_redefined, 1))
+		return 0;
+	return hash_mix(count_at(jvm, collections_at(jvm), WORD) + 1,
+			count_at(jvm, jvm->counters.newest_methods, WORD));
+}
+
 /* Each is 0 for as long as nothing can have been freed. */
 struct counts {
 	uint64_t all, classes;
@@ -84,13 +103,12 @@ static struct counts read_counts(struct jvm *jvm)
 {
 	bool has_hidden_sweeper =
 		!jvm->counters.sweeps && jvm->layout.version < FIRST_WITHOUT_SWEEPER;
-	uint64_t classes = count_at(jvm, jvm->counters.classes, WORD);
+	uint64_t classes = count_at(jvm, jvm->counters.classes, WORD) + count_redefinitions(jvm);
 	const uint64_t counts[] = {
 		classes,
 		subtract_or_zero(count_at(jvm, jvm->counters.markings, WORD), FIRST_MARKING),
 		has_hidden_sweeper ? hash_code_heaps(jvm)
 				   : count_at(jvm, jvm->counters.sweeps, WORD),
-		/* The count of full collections follows that of all, and each has 32 bits. */
 		count_at(jvm, jvm->counters.collections, WORD),
 		count_at(jvm, jvm->counters.unloadings, 1),
 	};

@@ -5,8 +5,9 @@
  * Up to Java 19, code is freed only by the sweeper, after it has scanned the stacks again. Later
  * versions free it after a collection has marked the whole heap. The JVM's tables list neither
  * count, so they are found by their symbols. Methods go when their class is unloaded, which one of
- * the counters for jstat counts. Where one of these is missing, something coarser stands in for it:
- * the count of all collections, or every change to the code cache.
+ * the counters for jstat counts, or after an agent has redefined it. Where one of these is missing,
+ * something coarser stands in for it: the count of all collections, or every change to the code
+ * cache.
  */
 #pragma once
 
@@ -15,6 +16,10 @@
 #define MARKINGS_SYMBOL "_ZN9CodeCache9_gc_epochE"
 #define SWEEPS_SYMBOL "_ZN14NMethodSweeper11_traversalsE"
 #define UNLOADINGS_SYMBOL "_ZN9CodeCache16_unloading_cycleE"
+#define REDEFINITIONS_SYMBOL "_ZN11JvmtiExport19_redefinition_countE"
+/* Java 11 and earlier have no count of redefinitions. */
+#define HAS_REDEFINED_SYMBOL "_ZN11JvmtiExport22_has_redefined_a_classE"
+#define NEWEST_METHODS_SYMBOL "_ZN18VM_RedefineClasses12_new_methodsE"
 
 void unloading_find_counters(struct jvm *jvm);
 
