@@ -163,8 +163,7 @@ static void observe(struct v8_objects *objects, struct v8_heap *heap)
 	struct collections now = read_collections(objects, heap);
 	bool is_collecting = now.state == STATE_MARK_COMPACT;
 
-	heap->is_gone = now.state >= STATE_TEAR_DOWN ||
-			!owns(objects, heap->address, heap->root);
+	heap->is_gone = now.state >= STATE_TEAR_DOWN || !owns(objects, heap->address, heap->root);
 	if (heap->is_gone)
 		return;
 	heap->started = now.started;
