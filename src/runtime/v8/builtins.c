@@ -28,7 +28,7 @@ static enum v8_role role_of(const char *name)
 	if (strstr(name, "InterpreterEnterAt"))
 		return V8_ROLE_RESUMES;
 	if (text_after(name, "DeoptimizationEntry"))
-		return V8_ROLE_REPLACES_STACK;
+		return V8_ROLE_DEOPTIMISES;
 	if (text_equal(name, "BaselineOutOfLinePrologue"))
 		return V8_ROLE_PROLOGUE;
 	return text_ends_with(name, "Handler") ? V8_ROLE_HANDLER : V8_ROLE_PLAIN;
@@ -129,17 +129,17 @@ static void trace(struct v8_objects *objects, struct v8_builtin *builtin)
 	builtin->is_traced = bytes;
 	/* The prologue stands for its caller, whose return address lies beneath its own. */
 	if (bytes)
-		v8_exits_trace_function(&builtin->exits, cursor_over(bytes, builtin->size),
+		v8_rules_trace_function(&builtin->rules, cursor_over(bytes, builtin->size),
 					builtin->role == V8_ROLE_PROLOGUE ? V8_WORD : 0);
 }
 
-struct v8_exit v8_builtin_exit(struct v8_builtins *builtins, struct v8_builtin *builtin,
+struct v8_rule v8_builtin_rule(struct v8_builtins *builtins, struct v8_builtin *builtin,
 			       uint64_t offset, bool is_return)
 {
-	static const struct v8_exit linked = { .kind = V8_EXIT_LINKED };
-	static const struct v8_exit unknown = { .kind = V8_EXIT_UNKNOWN };
+	static const struct v8_rule linked = { .kind = V8_RULE_LINKED };
+	static const struct v8_rule unknown = { .kind = V8_RULE_UNKNOWN };
 
-	if (builtin->role == V8_ROLE_REPLACES_STACK)
+	if (builtin->role == V8_ROLE_DEOPTIMISES)
 		return unknown;
 	/* The deoptimiser makes frames that return to the start of a builtin. */
 	if (builtin->role == V8_ROLE_RESUMES || (is_return && offset == builtin->start))
@@ -149,7 +149,7 @@ struct v8_exit v8_builtin_exit(struct v8_builtins *builtins, struct v8_builtin *
 		return is_return ? linked : unknown;
 	if (!builtin->is_traced)
 		trace(builtins->objects, builtin);
-	return builtin->is_traced ? v8_exit_at(&builtin->exits, offset - builtin->start - is_return)
+	return builtin->is_traced ? v8_rule_at(&builtin->rules, offset - builtin->start - is_return)
 				  : unknown;
 }
 
@@ -157,7 +157,7 @@ void v8_builtins_deinit(struct v8_builtins *builtins)
 {
 	vec_foreach(builtin, &builtins->all) {
 		free(builtin->named);
-		vec_free(&builtin->exits);
+		vec_free(&builtin->rules);
 	}
 	vec_free(&builtins->all);
 }

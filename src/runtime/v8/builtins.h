@@ -6,16 +6,16 @@
  */
 #pragma once
 
-#include "runtime/v8/exits.h"
 #include "runtime/v8/objects.h"
+#include "runtime/v8/rules.h"
 
 enum v8_role {
 	V8_ROLE_PLAIN,
 	V8_ROLE_INTERPRETER, /* its frame is that of an interpreted function */
-	V8_ROLE_RESUMES,  /* it goes on in such a frame, after a deoptimisation or an exception */
-	V8_ROLE_HANDLER,  /* of a bytecode */
-	V8_ROLE_PROLOGUE, /* baseline code calls it to make its frame */
-	V8_ROLE_REPLACES_STACK /* the deoptimiser takes its caller's frame apart */
+	V8_ROLE_RESUMES,     /* it goes on in such a frame, as after a deoptimisation */
+	V8_ROLE_HANDLER,     /* of a bytecode */
+	V8_ROLE_PROLOGUE,    /* baseline code calls it to make its frame */
+	V8_ROLE_DEOPTIMISES, /* it takes its caller's frame apart */
 };
 
 struct v8_builtin {
@@ -24,7 +24,7 @@ struct v8_builtin {
 	enum v8_role role;
 	struct script_function *named;
 	bool is_traced;
-	v8_exit_vec exits;
+	v8_rule_vec rules;
 };
 
 struct v8_builtins {
@@ -42,7 +42,7 @@ struct v8_builtin *v8_builtin_at(const struct v8_builtins *builtins, uint64_t of
 struct v8_builtin *v8_interpreter_of_size(const struct v8_builtins *builtins, uint32_t size);
 
 /* For the instruction at that offset in the blob, which an interruption or a return leads to. */
-struct v8_exit v8_builtin_exit(struct v8_builtins *builtins, struct v8_builtin *builtin,
+struct v8_rule v8_builtin_rule(struct v8_builtins *builtins, struct v8_builtin *builtin,
 			       uint64_t offset, bool is_return);
 
 void v8_builtins_deinit(struct v8_builtins *builtins);

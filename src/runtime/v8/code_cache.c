@@ -32,7 +32,7 @@ struct request {
 static size_t bytes_of(const struct v8_cached_code *cached)
 {
 	return sizeof *cached + v8_source_map_bytes(&cached->code.map) +
-	       cached->code.exits.capacity * sizeof(struct v8_exit);
+	       cached->code.rules.capacity * sizeof(struct v8_rule);
 }
 
 static void destroy(struct v8_cached_code *cached)
@@ -40,7 +40,7 @@ static void destroy(struct v8_cached_code *cached)
 	if (!cached)
 		return;
 	v8_source_map_deinit(&cached->code.map);
-	vec_free(&cached->code.exits);
+	vec_free(&cached->code.rules);
 	free(cached);
 }
 
@@ -156,7 +156,7 @@ static struct v8_cached_code *read_body(const struct v8_code_source *source,
 	if (head->function)
 		v8_source_map_read(&cached->code.map, source, head);
 	if (head->kind == V8_CODE_BYTECODE ||
-	    v8_framing_read(&cached->code.exits, source->objects, head))
+	    v8_framing_read(&cached->code.rules, source->objects, head))
 		return cached;
 	destroy(cached);
 	return NULL;

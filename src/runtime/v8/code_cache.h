@@ -16,7 +16,7 @@
 struct v8_code {
 	struct v8_code_head head;
 	struct v8_source_map map; /* if it has a function */
-	v8_exit_vec exits;        /* unless it is bytecode */
+	v8_rule_vec rules;        /* unless it is bytecode */
 };
 
 struct v8_code_slot {

@@ -10,16 +10,16 @@ enum {
 };
 
 /* Baseline code starts by calling a builtin that makes its frame, and jumps to one to return. */
-static void add_baseline_prologue(v8_exit_vec *exits, struct cursor code)
+static void add_baseline_prologue(v8_rule_vec *rules, struct cursor code)
 {
 	size_t size = v8_size_to_first_call(code);
 
-	v8_exits_add(exits, (struct v8_exit){ .kind = size ? V8_EXIT_ON_STACK : V8_EXIT_UNKNOWN });
-	v8_exits_add(exits, (struct v8_exit){ (uint32_t)(size ? size : code.left) });
+	v8_rules_add(rules, (struct v8_rule){ .kind = size ? V8_RULE_ON_STACK : V8_RULE_UNKNOWN });
+	v8_rules_add(rules, (struct v8_rule){ (uint32_t)(size ? size : code.left) });
 }
 
 /* Code that takes over a running loop has none. A regular expression starts by jumping to it. */
-static void add_prologue(v8_exit_vec *exits, struct cursor code, bool is_regexp)
+static void add_prologue(v8_rule_vec *rules, struct cursor code, bool is_regexp)
 {
 	static const uint8_t link[] = { 0x55, 0x48, 0x89, 0xe5 }; /* push %rbp; mov %rsp, %rbp */
 	const uint8_t *at =
@@ -30,15 +30,15 @@ static void add_prologue(v8_exit_vec *exits, struct cursor code, bool is_regexp)
 		return;
 	uint32_t offset = (uint32_t)(at - code.at);
 
-	v8_exits_add(exits, (struct v8_exit){ .kind = V8_EXIT_ON_STACK });
+	v8_rules_add(rules, (struct v8_rule){ .kind = V8_RULE_ON_STACK });
 	if (is_regexp)
-		v8_exits_add(exits, (struct v8_exit){ 1 });
-	v8_exits_add(exits, (struct v8_exit){ offset, 0, V8_EXIT_ON_STACK });
-	v8_exits_add(exits, (struct v8_exit){ offset + 1, V8_WORD, V8_EXIT_ON_STACK });
-	v8_exits_add(exits, (struct v8_exit){ offset + sizeof link });
+		v8_rules_add(rules, (struct v8_rule){ 1 });
+	v8_rules_add(rules, (struct v8_rule){ offset, 0, V8_RULE_ON_STACK });
+	v8_rules_add(rules, (struct v8_rule){ offset + 1, V8_WORD, V8_RULE_ON_STACK });
+	v8_rules_add(rules, (struct v8_rule){ offset + sizeof link });
 }
 
-static void add_epilogues(v8_exit_vec *exits, struct cursor code)
+static void add_epilogues(v8_rule_vec *rules, struct cursor code)
 {
 	static const uint8_t unlink[] = { 0x48, 0x8b, 0xe5, 0x5d }; /* mov %rbp, %rsp; pop %rbp */
 	const uint8_t *at = code.at, *end = at + code.left;
@@ -47,13 +47,13 @@ static void add_epilogues(v8_exit_vec *exits, struct cursor code)
 	     i < MOST_EPILOGUES && (at = memmem(at, (size_t)(end - at), unlink, sizeof unlink));
 	     i++) {
 		at += sizeof unlink;
-		v8_exits_trace_epilogue(exits,
+		v8_rules_trace_epilogue(rules,
 					cursor_over(at, MIN((size_t)(end - at), LONGEST_EPILOGUE)),
 					(uint32_t)(at - code.at));
 	}
 }
 
-bool v8_framing_read(v8_exit_vec *exits, struct v8_objects *objects,
+bool v8_framing_read(v8_rule_vec *rules, struct v8_objects *objects,
 		     const struct v8_code_head *head)
 {
 	bool is_baseline = head->kind == V8_CODE_BASELINE;
@@ -63,10 +63,10 @@ bool v8_framing_read(v8_exit_vec *exits, struct v8_objects *objects,
 	if (!bytes)
 		return false;
 	if (is_baseline) {
-		add_baseline_prologue(exits, cursor_over(bytes, size));
+		add_baseline_prologue(rules, cursor_over(bytes, size));
 	} else {
-		add_prologue(exits, cursor_over(bytes, size), head->kind == V8_CODE_REGEXP);
-		add_epilogues(exits, cursor_over(bytes, size));
+		add_prologue(rules, cursor_over(bytes, size), head->kind == V8_CODE_REGEXP);
+		add_epilogues(rules, cursor_over(bytes, size));
 	}
 	return true;
 }

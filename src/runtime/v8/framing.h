@@ -5,8 +5,8 @@
 #pragma once
 
 #include "runtime/v8/code.h"
-#include "runtime/v8/exits.h"
+#include "runtime/v8/rules.h"
 
-/* `exits` starts empty. */
-bool v8_framing_read(v8_exit_vec *exits, struct v8_objects *objects,
+/* `rules` starts empty. */
+bool v8_framing_read(v8_rule_vec *rules, struct v8_objects *objects,
 		     const struct v8_code_head *head);

@@ -18,10 +18,9 @@ enum {
 	/* From here on an Isolate has its table of roots, whose first part is read-only. */
 	ROOTS_FROM = 2 * KIB,
 	ROOTS_WORDS = 2048,
-	/* So far after its Heap, an Isolate says where its builtins are. */
-	ISOLATE_TAIL_WORDS = 2048,
-
 	MUTABLE_ROOTS = 256,
+	/* Within this many words after its Heap, an Isolate says where its builtins are. */
+	ISOLATE_TAIL_WORDS = 2048,
 
 	/* The list of scripts has room to grow, so its length follows its capacity. */
 	LIST_LENGTH = 2 * V8_WORD,

@@ -25,7 +25,7 @@ struct v8_heap {
 	uint32_t scripts_epoch, scripts_listed;
 	uint64_t scripts_until; /* the observation after which the whole list was read */
 
-	/* For owners.c: shared infos by their code, as they were when it was last made. */
+	/* For owners.c: shared infos by their code, as they were at some time. */
 	struct u64map owners;
 	uint64_t next_index_at;
 
@@ -73,8 +73,7 @@ static inline bool v8_heap_is_collecting(const struct v8_heap *heap)
 	return heap->started != heap->finished;
 }
 
-/* Whether no collection has started or ended since the last observation. If one has, it observes.
- */
+/* False if a collection has started or ended since the last observation. It then makes another. */
 bool v8_heap_is_unchanged(struct v8_heaps *heaps, struct v8_heap *heap);
 
 /* Brings `scripts` up to date. */
@@ -83,8 +82,8 @@ void v8_heap_list_scripts(struct v8_objects *objects, struct v8_heap *heap);
 /*
  * The script of a shared info that has survived the last collection, or else 0. A dead object may
  * look whole for a long time, and point at whatever has taken the place of its parts. But the
- * heap's list of scripts, and each script's list of functions, lose their dead in the collection
- * itself.
+ * collection itself clears the dead from the heap's list of scripts, and from each script's list of
+ * functions.
  */
 uint64_t v8_live_script_of(struct v8_heaps *heaps, struct v8_heap *heap, uint64_t shared);
 

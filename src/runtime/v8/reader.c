@@ -101,7 +101,7 @@ static void step_builtin(struct v8_reader *v8, const struct vm_frame *frame, uin
 		step->caller = CALLER_UNKNOWN;
 		return;
 	}
-	struct v8_exit exit = v8_builtin_exit(&v8->builtins, builtin, offset, frame->is_return);
+	struct v8_rule rule = v8_builtin_rule(&v8->builtins, builtin, offset, frame->is_return);
 
 	/* The native frame of a return goes by the byte before it. */
 	step->replaces_native = !frame->is_in_file || !v8->layout.builtins.has_symbols ||
@@ -109,9 +109,9 @@ static void step_builtin(struct v8_reader *v8, const struct vm_frame *frame, uin
 	if (step->replaces_native)
 		vm_step_add(step, (struct script_frame){ builtin->named, .flags = SCRIPT_STUB });
 	if ((builtin->role == V8_ROLE_INTERPRETER || builtin->role == V8_ROLE_RESUMES) &&
-	    exit.kind == V8_EXIT_LINKED)
+	    rule.kind == V8_RULE_LINKED)
 		add_interpreted(v8, frame, step);
-	v8_exit_take(exit, frame, step);
+	v8_rule_apply(rule, frame, step);
 	if (builtin->role == V8_ROLE_HANDLER && step->caller == CALLER_IN_REGISTERS)
 		pass_bytecode_offset(frame, step);
 }
@@ -147,8 +147,8 @@ static void step_code(struct v8_reader *v8, const struct vm_frame *frame,
 		step_builtin(v8, frame, original->start + offset, step);
 		return;
 	}
-	struct v8_exit exit = frame->is_return ? (struct v8_exit){ .kind = V8_EXIT_LINKED }
-					       : v8_exit_at(&code->exits, offset);
+	struct v8_rule rule = frame->is_return ? (struct v8_rule){ .kind = V8_RULE_LINKED }
+					       : v8_rule_at(&code->rules, offset);
 
 	step->replaces_native = true;
 	if (code->head.function)
@@ -160,7 +160,7 @@ static void step_code(struct v8_reader *v8, const struct vm_frame *frame,
 		vm_step_add(step,
 			    (struct script_frame){ kind == V8_CODE_WRAPPER ? v8->wrapper : NULL,
 						   .flags = SCRIPT_STUB });
-	v8_exit_take(exit, frame, step);
+	v8_rule_apply(rule, frame, step);
 }
 
 /*

@@ -5,7 +5,7 @@
  * builtins (builtins.h) include the interpreter, whose frames hold the bytecode that they run. All
  * other code is on a heap (heaps.h), and is found from the pc alone. code.h leads from bytecode or
  * machine code to functions (functions.h) and lines (scripts.h), and code_cache.h proves that it
- * was there when the sample was taken. exits.h finds the caller of code that has no frame.
+ * was there when the sample was taken. rules.h finds the caller of code that has no frame.
  * Beneath them all, objects.h reads the heap as layout.h describes it.
  */
 #pragma once

@@ -1,5 +1,4 @@
-/* Decoders of V8's two compact tables: source positions, and where baseline code has each bytecode.
- */
+/* Decoders of V8's tables of source positions, and of where baseline code has each bytecode. */
 #pragma once
 
 #include "base/cursor.h"

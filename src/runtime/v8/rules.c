@@ -1,4 +1,4 @@
-#include "runtime/v8/exits.h"
+#include "runtime/v8/rules.h"
 
 #include "base/number.h"
 
@@ -229,41 +229,41 @@ static int64_t slot_before_tail_call(struct cursor code, size_t at)
 	return NO_SLOT;
 }
 
-static struct v8_exit exit_of(const struct state *state, uint32_t offset)
+static struct v8_rule rule_of(const struct state *state, uint32_t offset)
 {
 	if (state->frames)
-		return (struct v8_exit){ offset, .kind = state->frames == UNKNOWN_FRAMES
-								 ? V8_EXIT_UNKNOWN
-								 : V8_EXIT_LINKED };
+		return (struct v8_rule){ offset, .kind = state->frames == UNKNOWN_FRAMES
+								 ? V8_RULE_UNKNOWN
+								 : V8_RULE_LINKED };
 	if (state->slot >= 0)
-		return (struct v8_exit){ offset, (uint16_t)state->slot, V8_EXIT_ON_STACK };
+		return (struct v8_rule){ offset, (uint16_t)state->slot, V8_RULE_ON_STACK };
 	if (state->holders)
-		return (struct v8_exit){ offset, (uint16_t)__builtin_ctz(state->holders),
-					 V8_EXIT_IN_REGISTER };
-	return (struct v8_exit){ offset, .kind = V8_EXIT_LOST };
+		return (struct v8_rule){ offset, (uint16_t)__builtin_ctz(state->holders),
+					 V8_RULE_IN_REGISTER };
+	return (struct v8_rule){ offset, .kind = V8_RULE_LOST };
 }
 
-void v8_exits_add(v8_exit_vec *exits, struct v8_exit exit)
+void v8_rules_add(v8_rule_vec *rules, struct v8_rule rule)
 {
-	while (exits->count && vec_last(exits).offset >= exit.offset)
-		exits->count--;
-	struct v8_exit last = exits->count ? vec_last(exits) : (struct v8_exit){ 0 };
+	while (rules->count && vec_last(rules).offset >= rule.offset)
+		rules->count--;
+	struct v8_rule last = rules->count ? vec_last(rules) : (struct v8_rule){ 0 };
 
-	if (exit.kind != last.kind || exit.place != last.place)
-		vec_push(exits, exit);
+	if (rule.kind != last.kind || rule.place != last.place)
+		vec_push(rules, rule);
 }
 
 /* Code that was not reached is linked. */
-static void add_states(v8_exit_vec *exits, const struct trace *trace, uint32_t start)
+static void add_states(v8_rule_vec *rules, const struct trace *trace, uint32_t start)
 {
 	for (uint32_t at = 0; at < trace->code.left; at += MAX(trace->states[at].size, 1))
-		v8_exits_add(exits,
-			     exit_of(trace->states[at].is_reached ? &trace->states[at] : &in_frame,
+		v8_rules_add(rules,
+			     rule_of(trace->states[at].is_reached ? &trace->states[at] : &in_frame,
 				     start + at));
-	v8_exits_add(exits, (struct v8_exit){ start + (uint32_t)trace->code.left });
+	v8_rules_add(rules, (struct v8_rule){ start + (uint32_t)trace->code.left });
 }
 
-void v8_exits_trace_function(v8_exit_vec *exits, struct cursor code, uint16_t pushed)
+void v8_rules_trace_function(v8_rule_vec *rules, struct cursor code, uint16_t pushed)
 {
 	auto_free struct state *states = xcalloc(code.left + 1, sizeof *states);
 	struct trace trace = { code, states };
@@ -274,25 +274,25 @@ void v8_exits_trace_function(v8_exit_vec *exits, struct cursor code, uint16_t pu
 	if (is_traced && trace.leaves_other_frame)
 		is_traced = follow_function(&trace, in_frame);
 	for (size_t at = 0; is_traced && at < code.left; at++)
-		if (states[at].is_reached && exit_of(&states[at], 0).kind == V8_EXIT_LOST)
+		if (states[at].is_reached && rule_of(&states[at], 0).kind == V8_RULE_LOST)
 			set_slot(&states[at], slot_before_tail_call(code, at));
 	if (is_traced)
-		add_states(exits, &trace, 0);
+		add_states(rules, &trace, 0);
 	else
-		v8_exits_add(exits, (struct v8_exit){ .kind = V8_EXIT_UNKNOWN });
+		v8_rules_add(rules, (struct v8_rule){ .kind = V8_RULE_UNKNOWN });
 	vec_free(&trace.pending);
 }
 
-void v8_exits_trace_epilogue(v8_exit_vec *exits, struct cursor code, uint32_t offset)
+void v8_rules_trace_epilogue(v8_rule_vec *rules, struct cursor code, uint32_t offset)
 {
 	auto_free struct state *states = xcalloc(code.left + 1, sizeof *states);
 	struct trace trace = { code, states };
 
 	if (arch.decode_effect && follow(&trace, 0, (struct state){ 0 })) {
-		add_states(exits, &trace, offset);
+		add_states(rules, &trace, offset);
 	} else {
-		v8_exits_add(exits, (struct v8_exit){ offset, .kind = V8_EXIT_UNKNOWN });
-		v8_exits_add(exits, (struct v8_exit){ offset + (uint32_t)code.left });
+		v8_rules_add(rules, (struct v8_rule){ offset, .kind = V8_RULE_UNKNOWN });
+		v8_rules_add(rules, (struct v8_rule){ offset + (uint32_t)code.left });
 	}
 	vec_free(&trace.pending);
 }
@@ -307,19 +307,19 @@ size_t v8_size_to_first_call(struct cursor code)
 	return 0;
 }
 
-struct v8_exit v8_exit_at(const v8_exit_vec *exits, uint64_t offset)
+struct v8_rule v8_rule_at(const v8_rule_vec *rules, uint64_t offset)
 {
 	size_t low = 0;
 
-	for (size_t count = exits->count, half; count > 1; count -= half) {
+	for (size_t count = rules->count, half; count > 1; count -= half) {
 		half = count / 2;
-		low += exits->items[low + half].offset <= offset ? half : 0;
+		low += rules->items[low + half].offset <= offset ? half : 0;
 	}
-	return exits->count && exits->items[low].offset <= offset ? exits->items[low]
-								  : (struct v8_exit){ 0 };
+	return rules->count && rules->items[low].offset <= offset ? rules->items[low]
+								  : (struct v8_rule){ 0 };
 }
 
-static enum vm_caller leave_frameless(struct v8_exit exit, const struct vm_frame *frame,
+static enum vm_caller leave_frameless(struct v8_rule rule, const struct vm_frame *frame,
 				      struct registers *caller)
 {
 	const struct registers *registers = &frame->registers;
@@ -327,14 +327,14 @@ static enum vm_caller leave_frameless(struct v8_exit exit, const struct vm_frame
 
 	if (!register_is_known(registers, SP) || !register_is_known(registers, FP))
 		return CALLER_UNKNOWN;
-	if (exit.kind == V8_EXIT_IN_REGISTER) {
-		if (!register_is_known(registers, exit.place))
+	if (rule.kind == V8_RULE_IN_REGISTER) {
+		if (!register_is_known(registers, rule.place))
 			return CALLER_UNKNOWN;
-		pc = registers->values[exit.place];
+		pc = registers->values[rule.place];
 	} else {
-		if (!stack_read(&frame->copy, sp + exit.place, WORD, &pc))
+		if (!stack_read(&frame->copy, sp + rule.place, WORD, &pc))
 			return CALLER_BEYOND_COPY;
-		sp += exit.place + WORD;
+		sp += rule.place + WORD;
 	}
 	/* The stack pointer may be off by the arguments. A caller that passes any has a frame. */
 	caller->known = 0;
@@ -344,17 +344,17 @@ static enum vm_caller leave_frameless(struct v8_exit exit, const struct vm_frame
 	return CALLER_IN_REGISTERS;
 }
 
-void v8_exit_take(struct v8_exit exit, const struct vm_frame *frame, struct vm_step *step)
+void v8_rule_apply(struct v8_rule rule, const struct vm_frame *frame, struct vm_step *step)
 {
-	switch (exit.kind) {
-	case V8_EXIT_LINKED:
+	switch (rule.kind) {
+	case V8_RULE_LINKED:
 		step->caller = CALLER_BY_LINK;
 		break;
-	case V8_EXIT_ON_STACK:
-	case V8_EXIT_IN_REGISTER:
-		step->caller = leave_frameless(exit, frame, &step->registers);
+	case V8_RULE_ON_STACK:
+	case V8_RULE_IN_REGISTER:
+		step->caller = leave_frameless(rule, frame, &step->registers);
 		break;
-	case V8_EXIT_LOST:
+	case V8_RULE_LOST:
 		/* Its frame pointer is all that is known about the caller. */
 		vm_step_add(step, (struct script_frame){ NULL });
 		step->caller = CALLER_BY_LINK;
