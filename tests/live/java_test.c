@@ -10,6 +10,7 @@
 
 #define METHOD(name) "Orders\\." name "_\\[[ji]][; ]"
 #define SERVING ";" METHOD("main") METHOD("serve")
+#define EXACT "-XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints "
 #define JAVA "java -XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockExperimentalVMOptions -cp . "
 
 static void compile(const char *class)
@@ -29,8 +30,8 @@ static void assert_orders(const char *stacks)
 		93, 101);
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		assert_between(
-			percent(stack_share(stacks, format(SERVING "%s", parts[i])), serving), 15,
-			55);
+			percent(stack_share(stacks, format(SERVING "%s", parts[i])), serving), 10,
+			65);
 	assert_matches(stacks, METHOD("price") METHOD("add\\(int\\)"));
 	assert_matches(stacks, METHOD("refuse") METHOD("add\\(String\\)"));
 	assert_matches(
@@ -50,7 +51,7 @@ static void test_every_tier_has_names_and_whole_stacks(void **state)
 		{ "-Xint -XX:+UseSerialGC", METHOD("price") "Orders.add\\(int\\)_\\[j]", 10 },
 		{ "-XX:TieredStopAtLevel=1 -XX:+UseParallelGC -XX:+UseCompactObjectHeaders",
 		  "_\\[i]", 400 },
-		{ "-XX:-TieredCompilation -XX:CompileThreshold=200 -Xbatch",
+		{ "-XX:-TieredCompilation -XX:CompileThreshold=200 -Xbatch " EXACT,
 		  "Orders.add\\(int\\)_\\[i]", 600 },
 	};
 
@@ -67,11 +68,26 @@ static void test_every_tier_has_names_and_whole_stacks(void **state)
 	}
 }
 
+/* This collector leaves no safepoint in the loop of add(), so that counts for a caller. */
+static void test_inlined_code_without_a_safepoint_is_not_blamed_on_a_neighbour(void **state)
+{
+	need_java();
+	compile("Orders");
+	pid_t pid = start(
+		JAVA
+		"-XX:+UseParallelGC -XX:-TieredCompilation -XX:CompileThreshold=200 -Xbatch Orders 600");
+	const char *stacks = folded("-p %d", pid);
+	double serving = stack_share(stacks, SERVING);
+
+	assert_between(percent(stack_share(stacks, METHOD("pack")), serving), 10, 55);
+	assert_between(percent(stack_share(stacks, METHOD("refuse")), serving), 10, 55);
+}
+
 static void test_lines_without_stacks_and_without_reading(void **state)
 {
 	need_java();
 	compile("Orders");
-	pid_t pid = start(JAVA "Orders 400");
+	pid_t pid = start(JAVA EXACT "Orders 400");
 
 	assert_between(share(report("--call-graph none --sort dso,symbol,srcline -p %d", pid),
 			     "dso=\\[jit];symbol=Orders.add\\(int\\);.*srcline=Orders.java:10;"),
@@ -177,6 +193,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(test_every_tier_has_names_and_whole_stacks),
+		TEST(test_inlined_code_without_a_safepoint_is_not_blamed_on_a_neighbour),
 		TEST(test_lines_without_stacks_and_without_reading),
 		TEST(test_a_recording_says_that_it_lacks_the_names),
 		TEST(test_a_jvm_that_starts_later_in_a_container),

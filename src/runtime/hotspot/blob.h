@@ -37,7 +37,7 @@ struct blob {
 	uint64_t scopes_end, metadata_end; /* 0 for a table that is inside the blob */
 
 	/* These are freed with the blob. */
-	struct u64map sites;
+	struct u64map sites, next_scopes;
 	struct blob_copy *copy; /* or NULL */
 	uint8_t *whole_at; /* a bit for each byte of code at which its frame is known to be whole */
 };

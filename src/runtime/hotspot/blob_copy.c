@@ -67,3 +67,12 @@ bool blob_read(struct jvm *jvm, const struct blob *blob, uint64_t address, void 
 	}
 	return memory_read(jvm->memory, address, bytes, size);
 }
+
+bool blob_decode(struct jvm *jvm, const struct blob *blob, uint64_t address, struct effect *effect)
+{
+	uint8_t code[LONGEST_INSTRUCTION] = { 0 };
+
+	return address >= blob->code && address < blob->code_end &&
+	       blob_read(jvm, blob, address, code, MIN(sizeof code, blob->code_end - address)) &&
+	       arch.decode_effect(code, effect);
+}

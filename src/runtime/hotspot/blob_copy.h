@@ -13,3 +13,6 @@ void blob_copy_drop(struct jvm *jvm, struct blob *blob);
 /* As memory_read(), but from the blob's copy if that has the bytes. */
 bool blob_read(struct jvm *jvm, const struct blob *blob, uint64_t address, void *bytes,
 	       size_t size);
+
+/* Decodes an instruction of the blob. The CPU must have a decoder. */
+bool blob_decode(struct jvm *jvm, const struct blob *blob, uint64_t address, struct effect *effect);

@@ -229,6 +229,7 @@ static void destroy(struct jvm *jvm, struct blob *blob)
 	u64map_foreach(slot, &blob->sites)
 		free(slot->pointer);
 	u64map_deinit(&blob->sites);
+	u64map_deinit(&blob->next_scopes);
 	free(blob);
 }
 

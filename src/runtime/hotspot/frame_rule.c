@@ -1,9 +1,10 @@
 #include "runtime/hotspot/frame_rule.h"
 
-#include "base/number.h"
 #include "runtime/hotspot/blob_copy.h"
 #include "runtime/hotspot/path.h"
 #include "runtime/hotspot/scopes.h"
+
+#include <limits.h>
 
 enum {
 	/* A method undoes its pushes well within so many instructions. */
@@ -126,13 +127,10 @@ static bool advance(struct tracer *tracer)
 {
 	const struct blob *blob = tracer->blob;
 	struct jvm_path *path = &tracer->path;
-	uint8_t code[LONGEST_INSTRUCTION] = { 0 };
 	struct effect effect;
 
-	if (path->at >= blob->code_end || u64map_get(&tracer->seen, path->at) ||
-	    !blob_read(tracer->jvm, blob, path->at, code,
-		       MIN(sizeof code, blob->code_end - path->at)) ||
-	    !arch.decode_effect(code, &effect))
+	if (u64map_get(&tracer->seen, path->at) ||
+	    !blob_decode(tracer->jvm, blob, path->at, &effect))
 		return false;
 	u64map_set(&tracer->seen, path->at, jvm_path_has_same_sp(path) ? SEEN_WITH_SAME_SP : SEEN);
 	uint64_t target = path->at + (uint64_t)effect.distance;

@@ -39,7 +39,8 @@ struct jvm {
 	struct jvm_layout layout;
 	VEC(struct code_heap) heaps;
 	uint64_t call_stub_return;
-	bool links_frames; /* -XX:+PreserveFramePointer */
+	bool links_frames;       /* -XX:+PreserveFramePointer */
+	bool describes_all_code; /* -XX:+DebugNonSafepoints */
 
 	struct epoch epoch;       /* in which neither code nor methods are freed */
 	struct epoch class_epoch; /* in which no class is unloaded or redefined */

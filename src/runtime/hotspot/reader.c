@@ -8,6 +8,7 @@
 #include "runtime/hotspot/unloading.h"
 
 #define LINK_FLAG_SYMBOL "PreserveFramePointer"
+#define DEBUG_FLAG_SYMBOL "DebugNonSafepoints"
 
 static void forget(struct vm_reader *reader)
 {
@@ -33,11 +34,17 @@ static void close_jvm(struct vm_reader *reader)
 	free(jvm);
 }
 
+static bool has_flag(struct jvm *jvm, const char *name)
+{
+	uint64_t address = vm_symbol(jvm->base.target, name);
+
+	return address && memory_u8(jvm->memory, address);
+}
+
 /* A JVM has generated all of its interpreter by the time that it starts its second Java thread. */
 static bool read_jvm(struct jvm *jvm, struct error *error)
 {
 	struct vm_target *target = jvm->base.target;
-	uint64_t link_flag = vm_symbol(target, LINK_FLAG_SYMBOL);
 
 	if (!jvm_layout_read(&jvm->layout, target, error) ||
 	    memory_u32(jvm->memory, jvm->layout.thread_count_at) < 2)
@@ -45,7 +52,8 @@ static bool read_jvm(struct jvm *jvm, struct error *error)
 	memory_refresh(jvm->memory);
 	unloading_find_counters(jvm);
 	jvm->stub_list_at = vm_symbol(target, STUB_LIST_SYMBOL);
-	jvm->links_frames = link_flag && memory_u8(jvm->memory, link_flag);
+	jvm->links_frames = has_flag(jvm, LINK_FLAG_SYMBOL);
+	jvm->describes_all_code = has_flag(jvm, DEBUG_FLAG_SYMBOL);
 	jvm->call_stub_return = memory_u64(jvm->memory, jvm->layout.call_stub_return_at);
 	return blobs_find_heaps(jvm) && unloading_observe(jvm) && interpreter_read(jvm);
 }
@@ -95,7 +103,8 @@ const struct vm_reader_ops hotspot_reader = {
 	.symbols = (const char *const[]){ "gHotSpotVM", MARKINGS_SYMBOL, SWEEPS_SYMBOL,
 					  UNLOADINGS_SYMBOL, REDEFINITIONS_SYMBOL,
 					  HAS_REDEFINED_SYMBOL, NEWEST_METHODS_SYMBOL,
-					  STUB_LIST_SYMBOL, LINK_FLAG_SYMBOL, NULL },
+					  STUB_LIST_SYMBOL, LINK_FLAG_SYMBOL, DEBUG_FLAG_SYMBOL,
+					  NULL },
 	.tier_names = { [TIER_INTERPRETED] = "interpreter",
 			[TIER_BASELINE] = "C1",
 			[TIER_OPTIMISED] = "C2",

@@ -4,6 +4,7 @@
 #include "runtime/hotspot/blobs.h"
 #include "runtime/hotspot/frame_rule.h"
 #include "runtime/hotspot/methods.h"
+#include "runtime/hotspot/next_scope.h"
 #include "runtime/hotspot/scopes.h"
 #include "runtime/hotspot/stubs.h"
 #include "runtime/hotspot/unloading.h"
@@ -96,9 +97,11 @@ static bool analyse(struct jvm *jvm, struct blob *blob, const struct vm_frame *f
 	bool is_outside_frame = !frame->is_return && site->rule.sp.base == RSP &&
 				site->rule.sp.offsets[0] < whole.sp.offsets[0];
 
-	return add_methods(jvm, frames, blob,
-			   is_outside_frame || pc < blob->frame_complete ? 0 : descriptor.scope,
-			   frame->time);
+	if (is_outside_frame || pc < blob->frame_complete)
+		descriptor.scope = 0;
+	else if (!is_described && blob->kind == BLOB_METHOD && !jvm->describes_all_code)
+		descriptor.scope = next_scope(jvm, blob, pc, descriptor.scope);
+	return add_methods(jvm, frames, blob, descriptor.scope, frame->time);
 }
 
 static uint64_t key_of(const struct vm_frame *frame)
