@@ -81,6 +81,8 @@ static void test_inlined_code_without_a_safepoint_is_not_blamed_on_a_neighbour(v
 
 	assert_between(percent(stack_share(stacks, METHOD("pack")), serving), 10, 55);
 	assert_between(percent(stack_share(stacks, METHOD("refuse")), serving), 10, 55);
+	assert_matches(notices_of(report("--duration 0.5 -p %d", pid)),
+		       "approximate.*DebugNonSafepoints");
 }
 
 static void test_lines_without_stacks_and_without_reading(void **state)

@@ -1,5 +1,6 @@
 #include "runtime/hotspot/sites.h"
 
+#include "base/i18n.h"
 #include "runtime/hotspot/blob_copy.h"
 #include "runtime/hotspot/blobs.h"
 #include "runtime/hotspot/frame_rule.h"
@@ -98,10 +99,16 @@ static bool analyse(struct jvm *jvm, struct blob *blob, const struct vm_frame *f
 				site->rule.sp.offsets[0] < whole.sp.offsets[0];
 
 	if (is_outside_frame || pc < blob->frame_complete)
-		descriptor.scope = 0;
-	else if (!is_described && blob->kind == BLOB_METHOD && !jvm->describes_all_code)
-		descriptor.scope = next_scope(jvm, blob, pc, descriptor.scope);
-	return add_methods(jvm, frames, blob, descriptor.scope, frame->time);
+		return add_methods(jvm, frames, blob, 0, frame->time);
+	if (is_described || blob->kind != BLOB_METHOD || jvm->describes_all_code)
+		return add_methods(jvm, frames, blob, descriptor.scope, frame->time);
+	bool is_proven = add_methods(jvm, frames, blob, next_scope(jvm, blob, pc, descriptor.scope),
+				     frame->time);
+
+	if (frames->count > 1)
+		jvm->base.caveat = N_(
+			"In %s (%d), the split of a compiled method's time among its inlined methods is approximate. For exact figures, start Java with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints.");
+	return is_proven;
 }
 
 static uint64_t key_of(const struct vm_frame *frame)

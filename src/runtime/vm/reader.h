@@ -71,6 +71,9 @@ uint64_t vm_symbol(const struct vm_target *target, const char *name);
 struct vm_reader {
 	struct vm_target *target;
 	size_t bytes; /* about how much its caches take */
+	/* A notice that it may set once, in N_(), with %s for the process's name and %d for its
+	 * pid. */
+	const char *caveat;
 };
 
 struct vm_reader_ops {

@@ -23,7 +23,7 @@ struct vm {
 	struct dso *dso;
 	char comm[COMM_SIZE];
 	struct task_subject subject;
-	bool has_symbols;
+	bool has_symbols, has_given_caveat;
 	uint64_t first_tried_at, retry_at; /* the latter is FOREVER once it has given up */
 
 	bool is_lent;      /* to a job, which owns all that follows */
@@ -262,5 +262,12 @@ const struct vm_step *vm_step(struct vm *vm, const struct dso *dso, struct vm_fr
 	if (!vm->reader)
 		return open_and_step(vm, frame) ? &vm->step : NULL;
 	ask_reader(vm, frame);
-	return !vm->target.memory.deferred || step_in_job(vm, frame) ? &vm->step : NULL;
+	if (vm->target.memory.deferred && !step_in_job(vm, frame))
+		return NULL;
+	if (vm->reader->caveat && !vm->has_given_caveat) {
+		notices_set(vm->set->notices, vm->runtime->name, vm->reader->caveat, vm->comm,
+			    vm->file.user.pid);
+		vm->has_given_caveat = true;
+	}
+	return &vm->step;
 }
