@@ -111,12 +111,8 @@ static void test_lines_in_a_module(void **state)
 static void test_a_node_that_starts_later(void **state)
 {
 	need_node();
-	pid_t profiler =
-		launch("$HEATTOP --format folded --every 0.5 -- node $PROGRAMS/orders.js >stacks");
-
+	launch("$HEATTOP --format folded --every 0.5 -- node $PROGRAMS/orders.js >stacks");
 	await("grep -q 'Builtins_JSEntry.*;main_...;.*serve_...;.*pack_' stacks");
-	shell("kill %d", child_of(profiler));
-	await_exit(profiler);
 }
 
 /* In replaces.js, the frame after one of depth N has depth N + 1, and the same lane and generation.
