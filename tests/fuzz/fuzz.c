@@ -26,6 +26,7 @@
 #include "sampling/proc/synthesize.h"
 #include "tests/fuzz/dotnet.h"
 #include "tests/fuzz/hotspot.h"
+#include "tests/fuzz/v8.h"
 #include "unwind/trace.h"
 
 #include <fcntl.h>
@@ -455,6 +456,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		{ "split_dwarf", fuzz_split_dwarf },
 		{ "symbol_names", fuzz_symbol_names },
 		{ "hotspot", fuzz_hotspot },
+		{ "v8", fuzz_v8 },
 		{ "dotnet", fuzz_dotnet },
 		{ "dotnet_formats", fuzz_dotnet_formats },
 	};

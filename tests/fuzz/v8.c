@@ -1,7 +1,7 @@
 #include "tests/fuzz/v8.h"
 
 #include "base/clock.h"
-#include "tests/unit/v8_image.h"
+#include "tests/support/v8_image.h"
 
 enum {
 	STACK = 0x7000000

@@ -1,7 +1,7 @@
 /* V8's reader, on a made-up process whose collections the tests make by hand. */
 #include "tests/support/needs.h"
 
-#include "tests/unit/v8_image.h"
+#include "tests/support/v8_image.h"
 
 #include <elf.h>
 

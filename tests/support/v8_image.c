@@ -1,4 +1,4 @@
-#include "tests/unit/v8_image.h"
+#include "tests/support/v8_image.h"
 
 #include "base/number.h"
 
