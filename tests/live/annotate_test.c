@@ -214,7 +214,7 @@ static void test_on_the_screen(void **state)
 
 	press("s Escape");
 	shows("third", NULL);
-	press("s End Enter");
+	press("s End Up Up Up Enter");
 	shows("Source line\n(.*\n)*.*half +work.h:[0-9]+", NULL);
 }
 
