@@ -259,10 +259,15 @@ struct dso *generated_create(struct dso_set *set, pid_t pid, const char *comm, u
 	return &generated->base;
 }
 
+/* A jitdump file is written in large blocks, so its names may come long after their samples. */
 bool generated_is_announced(struct code code)
 {
-	return code.dso->ops == &generated_ops && sampled_offset_has_function(code.offset) &&
-	       !as_generated(code.dso)->runtime->map_is_snapshot;
+	const struct generated *generated = as_generated(code.dso);
+
+	if (code.dso->ops != &generated_ops || generated->runtime->map_is_snapshot)
+		return false;
+	return sampled_offset_has_function(code.offset) ||
+	       (generated->dump_path && !generated->runtime->map_is_complete);
 }
 
 const struct runtime *generated_runtime(const struct dso *dso)

@@ -8,7 +8,7 @@
 struct dso *generated_create(struct dso_set *set, pid_t pid, const char *comm, uint64_t since);
 
 /*
- * Whether the code has a name that its process announced as it went, rather than in a snapshot.
+ * Whether the code is named by what its process announces as it goes, rather than in a snapshot.
  * The DSO may be of any kind.
  */
 bool generated_is_announced(struct code code);

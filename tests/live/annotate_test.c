@@ -115,6 +115,7 @@ static void test_generated_code(void **state)
 		shell("$HEATTOP --annotate '%s' --format text -- node --no-turbo-inlining --perf-prof hot.js 500",
 		      name),
 		"imul");
+	assert_lacks(folded("-- node --no-turbo-inlining --perf-prof hot.js 500"), ";grind_\\[j] ");
 }
 
 static void test_source_that_moved_changed_or_is_missing(void **state)
