@@ -190,6 +190,21 @@ static void test_a_method_that_looks_the_same_after_an_unloading_proves_nothing(
 	end_jvm();
 }
 
+/* A freed method stays in memory until its place is taken, and its class may come back to it. */
+static void test_a_method_is_not_known_again_after_an_unloading_that_was_not_seen(void **state)
+{
+	need_reader();
+	start_jvm(21);
+	collect();
+	assert_string_equal(frames_at(JVM_CODELET + 8, true, clock_now()), "?:0;");
+	uint64_t sampled = clock_now();
+
+	frames_at(JVM_CALL_STUB, false, sampled);
+	collect();
+	assert_string_equal(frames_at(JVM_CODELET + 8, true, sampled), "?:0;");
+	end_jvm();
+}
+
 /* The old method is freed some time after the redefinition, which nothing counts. */
 static void test_a_redefined_method_is_not_remembered(void **state)
 {
@@ -261,6 +276,7 @@ int main(void)
 		TEST(test_a_source_file_beyond_the_pool_costs_only_the_file),
 		TEST(test_code_that_was_replaced_after_its_sample_has_no_name),
 		TEST(test_a_method_that_looks_the_same_after_an_unloading_proves_nothing),
+		TEST(test_a_method_is_not_known_again_after_an_unloading_that_was_not_seen),
 		TEST(test_a_redefined_method_is_not_remembered),
 		TEST(test_an_unknown_or_damaged_jvm_is_refused_with_its_version),
 		TEST(test_methods_are_spelt_as_in_java),

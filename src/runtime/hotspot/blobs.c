@@ -247,10 +247,12 @@ static struct blob *insert(struct jvm *jvm, const struct blob *blob)
 	return entry.blob;
 }
 
+/* The id alone would do, except for a blob that was first read while it was being written. */
 static bool is_same(const struct blob *a, const struct blob *b)
 {
 	return a->start == b->start && a->size == b->size && a->compile_id == b->compile_id &&
-	       a->name == b->name;
+	       a->name == b->name && a->frame_size == b->frame_size && a->pcs == b->pcs &&
+	       a->scopes == b->scopes && a->metadata == b->metadata;
 }
 
 struct blob *blobs_find(struct jvm *jvm, uint64_t address, uint64_t time)

@@ -191,22 +191,24 @@ static struct method *check(struct jvm *jvm, uint64_t address, struct method *me
 	if (!describe(jvm, address, &described))
 		return NULL;
 	bool is_known = method && method->identity == identity_of(&described);
+	bool begins = !is_known || method->class_epoch != jvm->class_epoch.number;
 
-	if (!is_known || method->class_epoch != jvm->class_epoch.number) {
+	if (begins)
 		look_in_class(jvm, &described);
-		auto_free struct method *read = is_known ? NULL : read_method(jvm, &described);
+	auto_free struct method *read = is_known ? NULL : read_method(jvm, &described);
 
-		if (!unloading_confirm(jvm))
-			return NULL;
-		if (read)
-			method = keep(jvm, address, &read);
+	/* Even one that looks the same may be a later load of its class, if the epoch has ended. */
+	if (!unloading_confirm(jvm))
+		return NULL;
+	if (read)
+		method = keep(jvm, address, &read);
+	if (begins) {
 		method->class_epoch = jvm->class_epoch.number;
 		method->is_listed = described.is_listed;
 		lifetime_begin(&method->lifetime, &jvm->class_epoch);
 	}
 	lifetime_extend(&method->lifetime, &jvm->epoch, time);
-	/* One that a redefinition has replaced is freed once it returns, and nothing counts that.
-	 */
+	/* One that was redefined is freed once it returns, and nothing counts that. */
 	if (!method->is_listed)
 		method->lifetime.epoch = 0;
 	return method;
