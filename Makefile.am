@@ -2,7 +2,7 @@ ACLOCAL_AMFLAGS = -I m4
 SUBDIRS = po
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) -DLOCALEDIR='"$(localedir)"' \
-	$(SYMBOLS_CFLAGS) $(UNWIND_CFLAGS) $(ZSTD_CFLAGS) $(TEST_CFLAGS) $(CURSES_CFLAGS)
+	$(SYMBOLS_CFLAGS) $(UNWIND_CFLAGS) $(ZSTD_CFLAGS) $(BPF_CFLAGS) $(TEST_CFLAGS) $(CURSES_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(HARDENING_CFLAGS) $(LTO_CFLAGS)
 AM_LDFLAGS = $(HARDENING_LDFLAGS) $(WITHOUT_LTO)
 
@@ -15,9 +15,12 @@ noinst_LIBRARIES = \
 bin_PROGRAMS = heattop
 heattop_SOURCES = src/main.c
 heattop_LDADD = $(noinst_LIBRARIES) $(CURSES_LIBS) $(SYMBOLS_LIBS) $(UNWIND_LIBS) $(ZSTD_LIBS) \
-	$(LIBINTL)
+	$(BPF_LIBS) $(LIBINTL)
 heattop_LDFLAGS = $(HARDENING_LDFLAGS)
 heattop_DEPENDENCIES = $(noinst_LIBRARIES)
+
+EXTRA_DIST = README README.md bootstrap docs tools src/report/page.html
+CLEANFILES =
 
 include src/cli/files.am
 include ui/files.am
@@ -68,10 +71,8 @@ dist_bashcompletion_DATA = completions/heattop.bash
 dist_zshcompletion_DATA = completions/_heattop
 dist_fishcompletion_DATA = completions/heattop.fish
 
-EXTRA_DIST = README README.md bootstrap docs tools src/report/page.html
-
 # The tarball is checked without the optional libraries.
 AM_DISTCHECK_CONFIGURE_FLAGS = --enable-werror --without-debuginfod \
-	--without-disassembler --without-zstd
+	--without-disassembler --without-zstd --without-bpf
 
 include tests/tests.am

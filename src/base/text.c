@@ -51,6 +51,21 @@ size_t utf8_decode(const char *text, uint32_t *character)
 	return length;
 }
 
+void utf8_append(struct buffer *text, uint32_t character)
+{
+	static const uint8_t leads[] = { 0x00, 0xc0, 0xe0, 0xf0 };
+	char bytes[4];
+
+	if (!character || character >> 11 == 0xd800 >> 11 || character > 0x10ffff)
+		character = 0xfffd;
+	size_t rest = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
+
+	for (size_t i = rest; i > 0; i--, character >>= 6)
+		bytes[i] = (char)(0x80 | (character & 0x3f));
+	bytes[0] = (char)(leads[rest] | character);
+	buffer_append(text, bytes, rest + 1);
+}
+
 bool character_is_control(uint32_t character)
 {
 	return character < 0x20 || (character >= 0x7f && character < 0xa0) || character == 0x200e ||

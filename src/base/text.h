@@ -44,6 +44,9 @@ char *text_trim(char *text);
 /* Decodes one UTF-8 character and returns its length, or 0 for an invalid sequence. */
 size_t utf8_decode(const char *text, uint32_t *character);
 
+/* Appends a character as UTF-8. A zero, a surrogate or what is no character becomes U+FFFD. */
+void utf8_append(struct buffer *text, uint32_t character);
+
 /* Whether a character could drive a terminal, break a line or reorder the text around it. */
 bool character_is_control(uint32_t character);
 

@@ -26,6 +26,7 @@ struct live_feed {
 	struct live *live; /* NULL once it is closed */
 	uint64_t stop_at, next_pump, next_news, pumped_at;
 	bool has_pumped;     /* since it was last maintained */
+	bool has_walker;     /* attached to its events */
 	uint32_t stack_copy; /* that it should change to, or 0 */
 };
 
@@ -167,10 +168,21 @@ static void catch_up(struct feed *base)
 		turn_yield(feed->run->model.lock);
 }
 
+/* The program is loaded when the first interpreter is seen. */
+static void attach_walker(struct live_feed *feed)
+{
+	const struct bpf_walker *walker = feed->run->model.interpreters.walker;
+
+	if (walker && !feed->has_walker)
+		live_relay(feed->live, bpf_walker_relay(walker));
+	feed->has_walker = walker;
+}
+
 static void maintain(struct feed *base)
 {
 	struct live_feed *feed = as_live(base);
 
+	attach_walker(feed);
 	if (feed->has_pumped)
 		live_adapt(feed->live);
 	if (feed->stack_copy)
@@ -313,8 +325,10 @@ bool live_feed_start(struct feed *base, struct error *error)
 					      .exit = report_exit,
 					      .context = feed->live };
 	/* A recording must begin before anything is looked up. */
-	if (!settings->record && prepare_targets(run))
+	if (!settings->record && prepare_targets(run)) {
+		attach_walker(feed);
 		live_start_anew(feed->live);
+	}
 	uint64_t start = model->start_time = live_start_time(feed->live);
 
 	if (settings->record && !start_recording(run, feed->live, error))
@@ -324,6 +338,7 @@ bool live_feed_start(struct feed *base, struct error *error)
 	live_describe_kernel(feed->live);
 	if (settings->record) {
 		prepare_targets(run);
+		attach_walker(feed);
 		live_finish_scan(feed->live);
 		warn_of_unrecorded_names(run);
 	}

@@ -43,6 +43,8 @@ bool model_init(struct model *model, const struct model_settings *settings)
 					   model->pools[POOL_FETCHER] });
 	model->dsos.sought = runtime_symbols();
 	machine_init(&model->machine, &model->dsos);
+	model->interpreters = (struct interpreters){ settings->host, model->pools[POOL_OPENER] };
+	model->machine.interpreters = &model->interpreters;
 	model->machine.tracks_data = settings->data;
 	model->unmapped_allowance = MAX(settings->history.budget / 2, LEAST_UNMAPPED_ALLOWANCE);
 	profile_init(&model->profile, &settings->history);
@@ -67,6 +69,7 @@ void model_begin(struct model *model, const struct origin *origin)
 	dso_set_begin(&model->dsos, origin);
 	machine_init(&model->machine, &model->dsos);
 	model->machine.last_serial = before.last_serial;
+	model->machine.interpreters = before.interpreters;
 	model->machine.tracks_data = before.tracks_data;
 	model->measured_at = model->collected_at = model->last_activity = 0;
 	model->kernel_code_lost_until = 0;
@@ -104,6 +107,7 @@ void model_deinit(struct model *model)
 	querier_deinit(&model->querier);
 	profile_deinit(&model->profile);
 	machine_deinit(&model->machine);
+	interpreters_deinit(&model->interpreters);
 	dso_set_deinit(&model->dsos);
 	notices_deinit(&model->notices);
 }

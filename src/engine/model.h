@@ -14,6 +14,7 @@
 #include "perfdata/recorder.h"
 #include "profile/sample_batch.h"
 #include "query/querier.h"
+#include "runtime/interpreter/interpreters.h"
 
 /* Has the source of records describe something now. All are NULL for a recording. */
 struct proc_lookup {
@@ -51,6 +52,7 @@ struct model {
 	struct workers *pools[POOLS];
 	struct notices notices;
 	struct dso_set dsos;
+	struct interpreters interpreters;
 	struct machine machine;
 	struct unwinder *unwinder; /* NULL without stacks */
 	struct stack_sizer sizer;

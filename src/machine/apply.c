@@ -7,6 +7,7 @@
 #include "machine/data.h"
 #include "machine/kernel.h"
 #include "runtime/generated.h"
+#include "runtime/vm/vm.h"
 
 enum {
 	MAX_CGROUPS = 65536
@@ -24,6 +25,7 @@ static void inherit(struct process *child, const struct process *parent)
 	child->known_in = parent->known_in;
 	child->checked_in = parent->checked_in;
 	child->most_maps = parent->most_maps;
+	child->vm = vm_for_fork(parent->vm);
 	memcpy(child->ancestors + 1, parent->ancestors, sizeof child->ancestors - sizeof(pid_t));
 }
 
@@ -125,6 +127,7 @@ static void add_code_map(struct machine *machine, const struct thread *thread,
 	const struct map *old = map_set_find(process->maps, map.start);
 
 	map.is_anonymous = mapping_is_anonymous(&record->map);
+	map.is_shared = mapping_is_shared_memory(&record->map);
 	if (!map.is_anonymous) {
 		struct file_user user = thread_as_user(thread, &map);
 

@@ -61,9 +61,10 @@ struct machine {
 	struct machine *host; /* it may be this one */
 	pid_t vmm;            /* of a guest */
 	bool tracks_data;
-	bool has_had_vm;                  /* in any process */
-	struct u64map processes, threads; /* by id */
-	struct dso *kernel;               /* it has all the kernel addresses that no map has */
+	struct interpreters *interpreters; /* borrowed; NULL if scripts are not read */
+	bool has_had_vm;                   /* in any process */
+	struct u64map processes, threads;  /* by id */
+	struct dso *kernel;                /* it has all the kernel addresses that no map has */
 	struct map_set *kernel_maps, *ksymbols; /* the latter lie in the gaps of modules too */
 	struct u64map cgroups;                  /* id → path */
 	VEC(struct exited_thread) exited; /* samples can follow an exit, so these stay a moment */

@@ -14,6 +14,7 @@ struct map {
 	/* For data: whether a program's variables have been split from it, and if it is those. */
 	bool classified, variables;
 	bool is_anonymous;
+	bool is_shared; /* anonymous, and yet shared with forked processes */
 };
 
 struct map_set;

@@ -6,8 +6,8 @@
 #include "runtime/vm/vm.h"
 
 enum {
-	MAPS_A_MILLISECOND = 1024, /* of the time between two searches for a runtime */
-	LEAST_RUNTIME_CODE = 4 * MIB,
+	MAPS_A_MILLISECOND = 1024,        /* of the time between two searches for a runtime */
+	LEAST_RUNTIME_CODE = 3 * MIB / 2, /* more than the C library has */
 };
 
 /* V8 maps a part of its own file a second time, so the largest map is the one that was loaded. */
@@ -35,6 +35,17 @@ static bool find_bias(const struct elf_layout *layout, const struct map *map, ui
 	return false;
 }
 
+static struct address_range find_variables(const struct elf_layout *layout, uint64_t bias)
+{
+	struct address_range last = { 0 };
+
+	vec_foreach(data, &layout->segments)
+		if (data->p_flags & PF_W)
+			last = (struct address_range){ bias + data->p_vaddr,
+						       bias + data->p_vaddr + data->p_memsz };
+	return last;
+}
+
 void process_find_vm(struct machine *machine, const struct thread *thread, struct dso *file)
 {
 	struct process *process = thread->process;
@@ -44,6 +55,9 @@ void process_find_vm(struct machine *machine, const struct thread *thread, struc
 	if (process->vm || !runtime || !runtime->reader || set->options->no_runtimes ||
 	    !provider_is_live(set->provider) || !arch.native)
 		return;
+	/* A script's frames are callers of the sampled code, so they matter only to stacks. */
+	if (runtime->reader->interpreter && (!set->unwinding || !machine->interpreters))
+		return;
 	const struct map *map = largest_map_of(process, file);
 	struct runtime_file found = { file, thread_as_user(thread, map) };
 
@@ -51,7 +65,9 @@ void process_find_vm(struct machine *machine, const struct thread *thread, struc
 	if (dso_tables(file)->layout.machine != arch.elf_machine ||
 	    !find_bias(&dso_tables(file)->layout, map, &found.bias))
 		return;
-	process->vm = vm_create(machine->dsos, runtime, &found, process->name);
+	found.variables = find_variables(&dso_tables(file)->layout, found.bias);
+	process->vm =
+		vm_create(machine->dsos, machine->interpreters, runtime, &found, process->name);
 	machine->has_had_vm = true;
 }
 

@@ -108,6 +108,16 @@ uint64_t procfs_heap_start(const struct host *host, pid_t tid)
 	return address;
 }
 
+struct program_addresses procfs_program_addresses(const struct host *host, pid_t tid)
+{
+	struct program_addresses program;
+
+	stat_field(host, tid, 26, &program.code_start);
+	stat_field(host, tid, 27, &program.code_end);
+	stat_field(host, tid, 28, &program.stack_start);
+	return program;
+}
+
 uint64_t procfs_task_flags(const struct host *host, pid_t tid)
 {
 	uint64_t flags;

@@ -41,6 +41,13 @@ uint64_t procfs_start_time(const struct host *host, pid_t tid);
 
 uint64_t procfs_heap_start(const struct host *host, pid_t tid);
 
+/* Where the task's latest exec put its program. They are 0 if the task may not be traced. */
+struct program_addresses {
+	uint64_t code_start, code_end, stack_start;
+};
+
+struct program_addresses procfs_program_addresses(const struct host *host, pid_t tid);
+
 /* The kernel's PF_ flags of the task; 0 if unknown. */
 uint64_t procfs_task_flags(const struct host *host, pid_t tid);
 

@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/number.h"
+#include "record/relay.h"
 
 #include <sys/sysmacros.h>
 
@@ -182,6 +183,23 @@ static uint64_t decode_cgroup(struct cursor *in, const struct record_layout *lay
 	return cursor_u64(in);
 }
 
+/* Its size and its bytes fill whole words. */
+static void decode_raw(struct cursor *in, const struct record_layout *layout, struct record *record)
+{
+	uint32_t size = cursor_u32(in);
+	const void *bytes = cursor_take(in, roundup(size + UINT64_C(4), 8) - 4);
+	struct relay_header header;
+
+	if (!layout->is_relayed || in->failed || size < sizeof header)
+		return;
+	memcpy(&header, bytes, sizeof header);
+	record->id = header.id;
+	record->sample.period = header.period;
+	record->sample.address = layout->sample_type & PERF_SAMPLE_ADDR ? header.address : 0;
+	record->sample.raw = (const char *)bytes + sizeof header;
+	record->sample.raw_size = size - sizeof header;
+}
+
 static void decode_sample(struct cursor *in, const struct record_layout *layout,
 			  struct record *record)
 {
@@ -203,8 +221,8 @@ static void decode_sample(struct cursor *in, const struct record_layout *layout,
 		sample->chain_limit = layout->chain_limit;
 		sample->lacks_user_part = layout->lacks_user_part;
 	}
-	if (fields & PERF_SAMPLE_RAW) /* its size and its bytes fill whole words */
-		cursor_take(in, roundup(cursor_u32(in) + UINT64_C(4), 8) - 4);
+	if (fields & PERF_SAMPLE_RAW)
+		decode_raw(in, layout, record);
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
 		skip_branches(in, layout->branch_type);
 	decode_user_state(in, layout, sample);

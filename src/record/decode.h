@@ -13,6 +13,7 @@ struct record_layout {
 	bool no_trailer;    /* sample_id_all is off */
 	bool has_own_marks; /* heattop wrote it, so the MISC_ bits below apply */
 	bool precise, lacks_user_part;
+	bool is_relayed; /* by a BPF program of heattop's (relay.h) */
 	uint16_t chain_limit;
 	uint64_t read_format, branch_type, interrupt_registers;
 };

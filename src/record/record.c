@@ -2,15 +2,25 @@
 
 #include "base/text.h"
 
+static bool starts_with_any(const char *path, const char *const *prefixes)
+{
+	while (*prefixes && !text_after(path, *prefixes))
+		prefixes++;
+	return *prefixes;
+}
+
+bool mapping_is_shared_memory(const struct mapping *map)
+{
+	static const char *const prefixes[] = { "/anon_hugepage", "/dev/zero", "/SYSV",
+						"[anon_shmem", NULL };
+
+	return starts_with_any(map->path, prefixes);
+}
+
 bool mapping_is_anonymous(const struct mapping *map)
 {
-	static const char *const prefixes[] = {
-		ANONYMOUS_MAP_NAME, "/anon_hugepage", "/dev/zero", "/SYSV", "[anon",
-		"[heap]",           "[stack",
-	};
+	static const char *const prefixes[] = { ANONYMOUS_MAP_NAME, "[anon", "[heap]", "[stack",
+						NULL };
 
-	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		if (text_after(map->path, prefixes[i]))
-			return true;
-	return false;
+	return starts_with_any(map->path, prefixes) || mapping_is_shared_memory(map);
 }

@@ -58,7 +58,8 @@ struct sample {
 	const uint64_t *chain;     /* the kernel's call chain, with its PERF_CONTEXT markers */
 	const uint64_t *registers; /* of user space; NULL for a kernel thread */
 	const uint8_t *stack;      /* user memory from the stack pointer up */
-	uint32_t chain_length, register_count, stack_size;
+	const void *raw;           /* what a BPF program has added (relay.h); or NULL */
+	uint32_t chain_length, register_count, stack_size, raw_size;
 	uint16_t chain_limit; /* the most addresses that the kernel puts in `chain`; 0 if unknown */
 	uint8_t event;        /* its index in the list of events */
 	bool timed;           /* RECORD_CPU_TIME covers it; neither is ever of the idle task */
@@ -159,3 +160,6 @@ static inline void sink_take(struct record_sink sink, const struct record *recor
 
 /* Whether no file on any disk or in any memfd is behind the map. The vDSO is not anonymous. */
 bool mapping_is_anonymous(const struct mapping *map);
+/* Whether it is anonymous, and has the name that the kernel gives to such memory if it is shared.
+ */
+bool mapping_is_shared_memory(const struct mapping *map);

@@ -6,7 +6,7 @@
 #include <pthread.h>
 
 /* One that programs embed, such as Python, comes after those that generate most of their code. */
-#define RUNTIMES(X) X(hotspot) X(v8) X(dotnet) X(erlang) X(python)
+#define RUNTIMES(X) X(hotspot) X(v8) X(dotnet) X(erlang) X(php) X(ruby) X(python)
 
 #define DECLARE(name) extern const struct runtime name##_runtime;
 #define LIST(name) &name##_runtime,

@@ -5,6 +5,7 @@
 #include "dso/needs.h"
 #include "runtime/roles/roles.h"
 #include "runtime/script_sources.h"
+#include "runtime/vm/reader.h"
 
 #include <assert.h>
 
@@ -187,7 +188,10 @@ static const struct dso_ops script_ops = {
 struct dso *script_dso_create(struct dso_set *set, const struct runtime *runtime,
 			      const struct file_user *user)
 {
-	struct script_dso *script = dso_set_add(set, &script_ops, sizeof *script, "[jit]");
+	auto_free char *name = xasprintf("[%s]", runtime->reader && runtime->reader->interpreter
+							 ? language_name(runtime_language(runtime))
+							 : "jit");
+	struct script_dso *script = dso_set_add(set, &script_ops, sizeof *script, name);
 
 	script->runtime = runtime;
 	script_sources_init(&script->sources, &script->base, user, runtime_source_folders(runtime));

@@ -72,6 +72,7 @@ static struct ring_set *choose_rings(const struct channel *channel, const struct
 		(struct record_batch){ record_layout_of(plan->attrs), plan->side_band,
 				       .loose = !plan->side_band && !plan->attrs->context_switch,
 				       .kernel_code = plan->kernel_code };
+	rings->kind.layout.is_relayed = plan->is_relayed;
 	reader_add(to->reader, rings);
 	return rings;
 }
@@ -82,7 +83,8 @@ bool channel_open(struct channel *channel, const struct attachment *to,
 	struct event_set set = { .host = to->host,
 				 .cores = to->cores,
 				 .rings = choose_rings(channel, to, plan, error),
-				 .per_cpu = plan->per_cpu };
+				 .per_cpu = plan->per_cpu,
+				 .program = plan->program };
 	pid_t failed = 0;
 
 	if (!set.rings)

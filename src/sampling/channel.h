@@ -27,6 +27,8 @@ struct channel_plan {
 	size_t ring_size, least_ring_size;
 	bool side_band; /* it must then see every thread of a target, sampled or not */
 	bool kernel_code;
+	bool is_relayed; /* its events are those that `program` of other channels writes to */
+	int program;     /* as in an event set */
 };
 
 /* All zeros is a closed one. */

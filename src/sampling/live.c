@@ -31,6 +31,8 @@ struct channel_plan live_plan(const struct live *live, enum channel_name name)
 		return plan_samples(&live->planner, live->stack_copy);
 	case FIXED_SAMPLES:
 		return plan_fixed_samples(&live->planner, live->stack_copy);
+	case RELAYED:
+		return plan_relayed(&live->planner, live->stack_copy);
 	default:
 		return plan_waits(&live->planner, live->stack_copy, live->switches.period);
 	}
@@ -51,6 +53,7 @@ static bool open_as_planned(struct live *live, enum channel_name name, struct er
 	struct channel_plan plan = live_plan(live, name);
 
 	plan.per_cpu = live->per_cpu[name];
+	plan.program = name == RELAYED ? 0 : live->relay.program;
 	for (size_t i = 0; i < plan.count; i++)
 		plan.attrs[i].enable_on_exec = awaits_exec && !plan.per_cpu;
 	return channel_open(&live->channels[name], &live->attachment, &plan, error);
@@ -62,7 +65,8 @@ bool live_open_channel(struct live *live, enum channel_name name, struct error *
 						[SIDE_BAND] = "maps and tasks",
 						[SAMPLES] = "samples",
 						[FIXED_SAMPLES] = "samples with a fixed period",
-						[WAITS] = "waits" };
+						[WAITS] = "waits",
+						[RELAYED] = "samples with the frames of scripts" };
 
 	while (!open_as_planned(live, name, error)) {
 		if (live_check_rate_limit(live))
@@ -71,6 +75,8 @@ bool live_open_channel(struct live *live, enum channel_name name, struct error *
 		return false;
 	}
 	live->outdated[name] = false;
+	if (name == RELAYED)
+		live_set_relay_outputs(live);
 	channel_log(&live->channels[name], purposes[name]);
 	return true;
 }

@@ -5,14 +5,15 @@
  * targets (targets/) and to its rings, which a thread empties (rings/). What existed before the
  * start comes from /proc (proc/) and from the kernel's list of BPF programs (bpf/). live.c opens
  * all that, live_pump.c hands on the records, live_losses.c counts those that were lost,
- * live_adapt.c changes the events while they run, and live_setuid.c follows a target that gains
- * privileges.
+ * live_adapt.c changes the events while they run, live_relay.c attaches a BPF program to them, and
+ * live_setuid.c follows a target that gains privileges.
  */
 #pragma once
 
 #include "api/notices.h"
 #include "os/workers.h"
 #include "record/record.h"
+#include "sampling/bpf/relay.h"
 #include "sampling/settings.h"
 
 struct live;
@@ -92,6 +93,9 @@ void live_adapt(struct live *live);
 /* How much of the stack a sample copies, and a request to change that, which may be put off. */
 uint32_t live_stack_copy(const struct live *live);
 void live_set_stack_copy(struct live *live, uint32_t size);
+
+/* Has that program see all samples with stacks from now on. Call it once at most. */
+void live_relay(struct live *live, struct relay relay);
 
 /* Starts or stops reporting context switches. */
 bool live_watch_waits(struct live *live, bool watch, struct error *error);

@@ -20,7 +20,7 @@ static struct claim claim(struct live *live, const struct record *record)
 		return live->last_claim.claim;
 	struct claim found = { -1 };
 
-	for (enum channel_name name = SAMPLES; found.event < 0 && name < CHANNELS; name++)
+	for (enum channel_name name = SAMPLES; found.event < 0 && name < RELAYED; name++)
 		found = (struct claim){ channel_claim(&live->channels[name], &live->attachment,
 						      record),
 					name == WAITS };
@@ -57,6 +57,7 @@ static void pass_sample(struct live *live, struct record *record)
 		const struct event_spec *event = &live->planner.events.items[claimed.event];
 
 		record->sample.event = (uint8_t)claimed.event;
+		record->sample.precise = event->attr.precise_ip;
 		record->sample.timed = event->timed && record->tid;
 		if (!record->sample.period)
 			record->sample.period = event->attr.sample_period;

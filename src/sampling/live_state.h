@@ -3,6 +3,7 @@
 
 #include "api/notices.h"
 #include "record/exec_watch.h"
+#include "sampling/bpf/relay.h"
 #include "sampling/events/dither.h"
 #include "sampling/plan.h"
 #include "sampling/proc/kernel_maps.h"
@@ -15,6 +16,7 @@ enum channel_name {
 	SAMPLES,
 	FIXED_SAMPLES,
 	WAITS,
+	RELAYED, /* samples of the three before, which a BPF program has added to */
 	CHANNELS
 };
 
@@ -36,6 +38,7 @@ struct live {
 		struct span uncounted;   /* when its rings were full, until the count is known */
 		uint64_t found_at;       /* when that was first seen */
 	} losses[CHANNELS];
+	struct relay relay;
 	struct dither dither;
 	struct module_watch modules;
 	uint64_t device_changes, cores_signature;
@@ -96,6 +99,9 @@ void live_note_attach_problem(struct live *live, pid_t pid, int problem);
 
 /* In live_losses.c. Queues what the rings have lost. Returns the time up to which that is known. */
 uint64_t live_queue_losses(struct live *live);
+
+/* In live_relay.c. Tells the BPF program of the events that have just been opened for it. */
+void live_set_relay_outputs(struct live *live);
 
 /* In live_setuid.c. The first takes note of a false exit, and the second attaches again. */
 void live_note_detached(struct live *live, const struct record *exit, const char *program);

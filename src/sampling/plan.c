@@ -17,6 +17,7 @@ enum {
 	TOTAL_RATE = 32000,  /* the default's bound on samples a second, over all CPUs */
 	UNKNOWN_RATE = 4000, /* assumed of an event with a fixed period */
 	TIMER_RATE = 499,
+	RELAYED_BYTES = 16 * KIB, /* the least that the rings of relayed samples are sized for */
 };
 
 /* Primes, so that sampling does not fall in step with a timer. */
@@ -400,6 +401,26 @@ struct channel_plan plan_waits(const struct planner *planner, uint32_t stack_cop
 		attr.exclude_idle = 1;
 		attr.sample_period = period;
 	}
+	add_event(planner, &plan, attr, stack_copy);
+	return plan;
+}
+
+struct channel_plan plan_relayed(const struct planner *planner, uint32_t stack_copy)
+{
+	struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_BPF_OUTPUT,
+		.sample_period = 1,
+		.sample_type = PERF_SAMPLE_RAW | (planner->settings->data ? PERF_SAMPLE_ADDR : 0),
+	};
+	uint64_t rate = planner->events.count ? 0 : UNKNOWN_RATE;
+
+	vec_foreach(event, &planner->events)
+		rate += rate_of(&event->attr) ? rate_of(&event->attr) : UNKNOWN_RATE;
+	struct channel_plan plan = plan_rings(planner, rate, MAX(stack_copy, RELAYED_BYTES));
+
+	plan.cgroup = -1;
+	plan.is_relayed = true;
 	add_event(planner, &plan, attr, stack_copy);
 	return plan;
 }

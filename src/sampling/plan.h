@@ -50,3 +50,6 @@ struct channel_plan plan_fixed_samples(const struct planner *planner, uint32_t s
 
 /* Every context switch, and the stack of one in `period` if we may sample the kernel. */
 struct channel_plan plan_waits(const struct planner *planner, uint32_t stack_copy, uint64_t period);
+
+/* The events that a BPF program writes samples to, in place of those of all the others. */
+struct channel_plan plan_relayed(const struct planner *planner, uint32_t stack_copy);

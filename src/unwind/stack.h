@@ -16,6 +16,7 @@ struct stack {
 	/* The leaf first; a caller's offset is inside its call. */
 	struct code frames[MAX_STACK_DEPTH];
 	uint64_t addresses[MAX_STACK_DEPTH]; /* that the frames were resolved from */
+	uint64_t pointers[MAX_STACK_DEPTH];  /* of the stack, in the native frames; 0 if unknown */
 	size_t count, kernel_frames;
 	enum stack_end end;
 	size_t bytes_used; /* of the copy */

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "unwind/chain.h"
+#include "unwind/interleave.h"
 #include "unwind/skid.h"
 #include "unwind/walk.h"
 
@@ -23,6 +24,9 @@ void unwinder_destroy(struct unwinder *unwinder)
 {
 	sites_deinit(&unwinder->sites);
 	general_unwinder_destroy(unwinder->general);
+	vec_free(&unwinder->script.entries);
+	vec_free(&unwinder->places);
+	vec_free(&unwinder->loops);
 	free(unwinder);
 }
 
@@ -129,6 +133,8 @@ const struct stack *unwind_sample(struct unwinder *unwinder, const struct thread
 	if (!stack->count)
 		unwinder_push(unwinder, resolve_sample(unwinder->machine, thread, sample),
 			      sample->sample.ip);
+	if (thread->process->vm)
+		interleave_script_frames(&walk);
 	assert(stack->count && stack->kernel_frames <= stack->count);
 	return stack;
 }

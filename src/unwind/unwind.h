@@ -7,6 +7,7 @@
  * by libunwind (general.c). For code without tables, trace.c works the rule out from the
  * instructions, and failing that guess.c tries the frame pointer. Where the copy of the stack ends,
  * chain.c goes on along the kernel's chain. red_zone.c and skid.c make up for what a sample lacks.
+ * vm_frames.c takes the frames that a runtime describes, and interleave.c adds those of a script.
  */
 #pragma once
 

@@ -4,6 +4,7 @@
 #include "unwind/chain.h"
 #include "unwind/guess.h"
 #include "unwind/red_zone.h"
+#include "unwind/script_jit.h"
 #include "unwind/vm_frames.h"
 
 enum {
@@ -106,6 +107,9 @@ static struct rule adapt_rule(struct walk *walk, struct frame *frame, struct rul
 	if (is_traced)
 		return sites_trace(&walk->unwinder->sites, frame->code, frame->is_return,
 				   walk->abi);
+	if ((rule.kind == RULE_GUESS || rule.kind == RULE_NONE) && walk->thread->process->vm &&
+	    script_jit_rule(walk, frame, &rule))
+		return rule;
 	if (rule.kind == RULE_GUESS)
 		return guess_rule(walk, frame);
 	if (rule.kind == RULE_RED_ZONE)
@@ -141,6 +145,7 @@ static enum stack_end walk_frames(struct walk *walk)
 	/* They swap roles at each step, as copying one that was just written stalls the CPU. */
 	struct frame frames[2] = { 0 };
 	struct rule rule = { .interrupts = true };
+	struct stack *stack = &walk->unwinder->stack;
 
 	for (size_t depth = 0;; depth++) {
 		struct frame *frame = &frames[depth % 2];
@@ -181,6 +186,8 @@ static enum stack_end walk_frames(struct walk *walk)
 			return STACK_TOO_DEEP;
 		bool is_traced = depth < MAX_TRACED_DEPTH && walk->traced >> depth & 1;
 
+		if (register_is_known(&walk->registers, walk->abi->sp))
+			stack->pointers[stack->count - 1] = walk->registers.values[walk->abi->sp];
 		walk->last_depth = depth;
 		walk->last_is_return = frame->is_return;
 		rule = site->rule;

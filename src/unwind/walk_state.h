@@ -1,6 +1,7 @@
 /* The state that the unwinder's files share while they walk one sample's user stack. */
 #pragma once
 
+#include "runtime/interpreter/reader.h"
 #include "unwind/general.h"
 #include "unwind/sites.h"
 #include "unwind/stack.h"
@@ -11,6 +12,15 @@ struct unwinder {
 	struct sites sites;
 	struct general_unwinder *general;
 	struct stack stack;
+
+	/* For interpreters: */
+	struct script_stack script;
+	VEC(size_t) places;
+	VEC(struct known_loop {
+		uint64_t file;
+		struct extent main;
+		struct extent cold;
+	}) loops;
 };
 
 /* Some of the kernel's call chain. */
@@ -54,6 +64,7 @@ static inline bool unwinder_push(struct unwinder *unwinder, struct code code, ui
 	if (stack->count == unwinder->settings.max_depth)
 		return false;
 	stack->addresses[stack->count] = address;
+	stack->pointers[stack->count] = 0;
 	stack->frames[stack->count++] = code;
 	return true;
 }

@@ -6,6 +6,7 @@ extern const struct runtime python_runtime;
 static const struct role_rule native[] = {
 	{ ROLE_COLLECTOR, WORDS("gc_collect", "_PyGC_Collect") },
 	{ ROLE_COMPILER, WORDS("_PyAST_Compile", "_PyPegen_run_parser") },
+	{ ROLE_LIBRARY, bundled_libraries },
 	{ ROLE_RUNTIME },
 };
 

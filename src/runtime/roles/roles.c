@@ -5,10 +5,18 @@
 #include "runtime/runtimes.h"
 #include "runtime/vm/reader.h"
 
-extern const struct role_table hotspot_roles, v8_roles, dotnet_roles, python_roles;
+extern const struct role_table hotspot_roles, v8_roles, dotnet_roles, python_roles, ruby_roles,
+	php_roles;
 
-static const struct role_table *const tables[] = { &hotspot_roles, &v8_roles, &dotnet_roles,
-						   &python_roles };
+static const struct role_table *const tables[] = { &hotspot_roles, &v8_roles,   &dotnet_roles,
+						   &python_roles,  &ruby_roles, &php_roles };
+
+const char *const bundled_libraries[] = {
+	"deflate",        "inflate",  "longest_match", "fill_window", "_tr_",
+	"compress_block", "adler32",  "crc32_z",       "BZ2_",        "lzma_",
+	"ZSTD_",          "sqlite3",  "SSL_",          "EVP_",        "ossl_",
+	"XML_",           "PyExpat_", "php_pcre2_",    "_pcre2_",     NULL
+};
 
 static const struct role_table *table_of(const struct runtime *runtime)
 {

@@ -16,6 +16,9 @@ struct role_rule {
 
 #define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
+/* The patterns for the libraries that are often linked into an interpreter's file. */
+extern const char *const bundled_libraries[];
+
 struct role_table {
 	const struct runtime *runtime;
 	enum code_language language;

@@ -1,6 +1,7 @@
 #include "runtime/v8/objects.h"
 
 #include "base/number.h"
+#include "base/text.h"
 
 /* These are the same in every version. */
 enum {
@@ -195,18 +196,6 @@ static void add_units(void *context, const struct v8_characters *run)
 		vec_push((unit_vec *)context, v8_character(run, i));
 }
 
-static void add_utf8(struct buffer *text, uint32_t character)
-{
-	static const uint8_t leads[] = { 0x00, 0xc0, 0xe0, 0xf0 };
-	size_t rest = (character >= 0x80) + (character >= 0x800) + (character >= 0x10000);
-	char bytes[4];
-
-	for (size_t i = rest; i > 0; i--, character >>= 6)
-		bytes[i] = (char)(0x80 | (character & 0x3f));
-	bytes[0] = (char)(leads[rest] | character);
-	buffer_append(text, bytes, rest + 1);
-}
-
 bool v8_read_string(struct v8_objects *objects, uint64_t string, uint32_t limit,
 		    struct buffer *text)
 {
@@ -220,9 +209,7 @@ bool v8_read_string(struct v8_objects *objects, uint64_t string, uint32_t limit,
 		    units.items[i + 1] >> 10 == 0xdc00 >> 10)
 			character =
 				0x10000 + ((character & 0x3ff) << 10) + (units.items[++i] & 0x3ff);
-		else if (!character || character >> 11 == 0xd800 >> 11)
-			character = 0xfffd;
-		add_utf8(text, character);
+		utf8_append(text, character);
 	}
 	vec_free(&units);
 	return is_read;

@@ -54,6 +54,10 @@ static inline void vm_step_add(struct vm_step *step, struct script_frame frame)
 	step->frames[step->count++] = frame;
 }
 
+struct address_range {
+	uint64_t start, end;
+};
+
 /* A process that has a runtime. */
 struct vm_target {
 	const struct host *host;
@@ -62,6 +66,11 @@ struct vm_target {
 	/* Those of the runtime's file that its reader asked for, in no order, and their shift. */
 	struct symtab symbols;
 	uint64_t bias;
+	struct address_range variables; /* of that file, in the process */
+	bool is_overdue;                /* its runtime should long have started up */
+	/* Only for an interpreter (interpreter/interpreter.h): */
+	const struct interpreter *interpreter;
+	struct interpreters *interpreters;
 	bool spells_like_map; /* the user asked for a perf map, so names keep its spelling */
 };
 
@@ -80,6 +89,8 @@ struct vm_reader_ops {
 	/* How the names of the symbols that it needs start. It ends with NULL. */
 	const char *const *symbols;
 	const char *tier_names[TIERS];
+	/* If its frames are not on the native stack. It then has no step() and no forget(). */
+	const struct interpreter *interpreter;
 
 	/*
 	 * In a job. On NULL, `error` gives the runtime's version and why it cannot be read; or is

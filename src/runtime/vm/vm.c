@@ -23,6 +23,7 @@ struct vm {
 	struct dso *dso;
 	char comm[COMM_SIZE];
 	struct task_subject subject;
+	size_t forks; /* the further processes that share it */
 	bool has_symbols, has_given_caveat;
 	uint64_t first_tried_at, retry_at; /* the latter is FOREVER once it has given up */
 
@@ -40,8 +41,9 @@ struct vm_job {
 	struct vm_frame frame; /* whose stack follows */
 };
 
-struct vm *vm_create(struct dso_set *set, const struct runtime *runtime,
-		     const struct runtime_file *file, const char *comm)
+struct vm *vm_create(struct dso_set *set, struct interpreters *interpreters,
+		     const struct runtime *runtime, const struct runtime_file *file,
+		     const char *comm)
 {
 	struct vm *vm = xmalloc(sizeof *vm);
 
@@ -51,9 +53,19 @@ struct vm *vm_create(struct dso_set *set, const struct runtime *runtime,
 			   script_dso_create(set, runtime, &file->user),
 			   .subject = task_subject(set->host, file->user.pid, "mem"),
 			   .target = { set->host, file->user.pid, file->user.tid, .memory.fd = -1,
-				       .bias = file->bias,
+				       .bias = file->bias, .variables = file->variables,
+				       .interpreter = runtime->reader->interpreter,
+				       .interpreters = interpreters,
 				       .spells_like_map = set->options->jvm_attach } };
 	snprintf(vm->comm, sizeof vm->comm, "%s", comm);
+	return vm;
+}
+
+struct vm *vm_for_fork(struct vm *vm)
+{
+	if (!vm || vm->is_lent || !vm->reader || !vm->runtime->reader->interpreter)
+		return NULL;
+	vm->forks++;
 	return vm;
 }
 
@@ -61,6 +73,10 @@ void vm_destroy(struct vm *vm)
 {
 	if (!vm)
 		return;
+	if (vm->forks) {
+		vm->forks--;
+		return;
+	}
 	vm->is_abandoned = true;
 	if (vm->is_lent)
 		return;
@@ -84,7 +100,7 @@ void vm_mark_dsos(const struct vm *vm)
 
 bool vm_may_own(const struct vm *vm, const struct dso *dso)
 {
-	return dso == vm->file.dso || dso_code_kind(dso) == CODE_JIT;
+	return vm->runtime->reader->step && (dso == vm->file.dso || dso_code_kind(dso) == CODE_JIT);
 }
 
 static void ask_reader(struct vm *vm, const struct vm_frame *frame)
@@ -156,7 +172,7 @@ static void run_job(struct job *base)
 	process_memory_begin(&vm->target.memory);
 	if (!vm->reader)
 		open_reader(vm);
-	if (vm->reader)
+	if (vm->reader && vm->runtime->reader->step)
 		read_frames(vm, &job->frame);
 	process_memory_end(&vm->target.memory);
 }
@@ -167,7 +183,7 @@ static void note_failure(struct vm *vm)
 	uint64_t now = clock_now();
 
 	vm->retry_at = now + MAX(RETRY_AFTER, (now - vm->first_tried_at) / 4);
-	if (!*vm->error.message && now > vm->first_tried_at + LONGEST_START_UP)
+	if (vm->target.is_overdue)
 		vm->retry_at = FOREVER;
 	if (!*vm->error.message)
 		return;
@@ -232,6 +248,7 @@ static bool open_and_step(struct vm *vm, const struct vm_frame *frame)
 		return false;
 	if (!vm->first_tried_at)
 		vm->first_tried_at = clock_now();
+	vm->target.is_overdue = clock_now() > vm->first_tried_at + LONGEST_START_UP;
 	if (!vm->has_symbols)
 		vm->has_symbols =
 			dso_list_symbols(vm->file.dso, &vm->file.user, vm->runtime->reader->symbols,
@@ -252,6 +269,15 @@ void vm_open(struct vm *vm)
 	register_set(&nowhere.registers, arch.native->pc, 0);
 	if (!vm->is_lent && !vm->reader)
 		open_and_step(vm, &nowhere);
+}
+
+struct vm_reader *vm_interpreter(struct vm *vm)
+{
+	if (!vm->runtime->reader->interpreter || vm->is_lent)
+		return NULL;
+	if (!vm->reader)
+		vm_open(vm);
+	return vm->is_lent ? NULL : vm->reader;
 }
 
 const struct vm_step *vm_step(struct vm *vm, const struct dso *dso, struct vm_frame *frame)

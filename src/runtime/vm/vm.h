@@ -6,6 +6,8 @@
  * answers from its caches if it can, and else in a job that the engine waits for. That job also
  * reads the frames further out, so that a new stack costs one job. epoch.h keeps the caches from
  * going stale.
+ *
+ * An interpreter's process has one too, which only opens its reader (interpreter/reader.h).
  */
 #pragma once
 
@@ -20,11 +22,15 @@ struct runtime_file {
 	struct dso *dso;
 	struct file_user user;
 	uint64_t bias; /* of its addresses in the process from those in the file */
+	struct address_range variables;
 };
 
 /* The runtime must have a reader. Nothing is read yet. */
-struct vm *vm_create(struct dso_set *set, const struct runtime *runtime,
-		     const struct runtime_file *file, const char *comm);
+struct vm *vm_create(struct dso_set *set, struct interpreters *interpreters,
+		     const struct runtime *runtime, const struct runtime_file *file,
+		     const char *comm);
+/* What a forked process starts with: the same one if it is an interpreter's, and else NULL. */
+struct vm *vm_for_fork(struct vm *vm);
 /* NULL is allowed. */
 void vm_destroy(struct vm *vm);
 
@@ -34,6 +40,10 @@ void vm_mark_dsos(const struct vm *vm);
 
 /* Reads what it needs to begin, which else the first step does. It waits. */
 void vm_open(struct vm *vm);
+
+/* The reader of an interpreter; NULL for another runtime, or if it cannot be read now. It may wait.
+ */
+struct vm_reader *vm_interpreter(struct vm *vm);
 
 /* Whether code of that DSO can be the runtime's. */
 bool vm_may_own(const struct vm *vm, const struct dso *dso);

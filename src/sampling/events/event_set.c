@@ -28,6 +28,13 @@ static int open_on_core(const struct event_set *set, struct perf_event_attr attr
 	return set->host->open_event(&attr, target, cpu, flags);
 }
 
+/* A tracepoint or a probe refuses this kind of program, and its samples stay as they are. */
+static void attach_program(const struct event_set *set, const struct perf_event_attr *attr, int fd)
+{
+	if (set->program && attr->sample_stack_user)
+		ioctl(fd, PERF_EVENT_IOC_SET_BPF, set->program);
+}
+
 static int open_everywhere(struct event_set *set, pid_t target, unsigned long flags, bool disabled)
 {
 	vec_foreach(ring, &set->rings->rings) {
@@ -41,7 +48,10 @@ static int open_everywhere(struct event_set *set, pid_t target, unsigned long fl
 			auto_close int fd = open_on_core(set, attr, set->attrs.items[event].config,
 							 target, ring->cpu, flags);
 
-			if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 ||
+			if (fd < 0)
+				return errno;
+			attach_program(set, &attr, fd);
+			if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 ||
 			    ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
 				return errno;
 			u64map_set(&set->event_of_id, id, event + 1);
@@ -90,6 +100,14 @@ int event_set_open_process(struct event_set *set, pid_t pid, pid_t *failed)
 		}
 	}
 	return 0;
+}
+
+void event_set_attach(struct event_set *set, int program)
+{
+	set->program = program;
+	vec_foreach(event, &set->open)
+		attach_program(set, &set->attrs.items[u64map_get(&set->event_of_id, event->id) - 1],
+			       event->fd);
 }
 
 void event_set_enable(const struct event_set *set, bool enabled)

@@ -23,6 +23,7 @@ struct event_set {
 	VEC(struct perf_event_attr) attrs;
 	struct ring_set *rings; /* borrowed; they decide the CPUs */
 	bool per_cpu;
+	int program; /* a BPF program for the events that take stacks; or 0 */
 	VEC(struct open_event) open;
 	struct u64map event_of_id; /* the index in `attrs`, plus one */
 	uint64_t lost_by_closed;   /* records, of the events that have been closed */
@@ -38,6 +39,9 @@ int event_set_open_thread(struct event_set *set, pid_t tid);
 
 /* Opens them on each thread of a process. On failure, *failed is the thread. */
 int event_set_open_process(struct event_set *set, pid_t pid, pid_t *failed);
+
+/* Sets `program`. The tasks that have inherited the events so far do not get it. */
+void event_set_attach(struct event_set *set, int program);
 
 void event_set_enable(const struct event_set *set, bool enabled);
 
