@@ -42,6 +42,17 @@ void source_text_deinit(struct source_text *text)
 	vec_free(&text->line_starts);
 }
 
+char *source_text_join(const struct source_text *text)
+{
+	struct buffer whole = { 0 };
+
+	vec_foreach(start, &text->line_starts) {
+		buffer_add(&whole, text->bytes + *start);
+		buffer_add(&whole, "\n");
+	}
+	return buffer_take(&whole);
+}
+
 bool source_text_line(const struct source_text *text, int number, struct buffer *out)
 {
 	if (number < 1 || (size_t)number > text->line_starts.count)

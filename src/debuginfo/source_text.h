@@ -18,5 +18,8 @@ struct source_text {
 int source_text_read(struct source_text *text, int fd);
 void source_text_deinit(struct source_text *text);
 
+/* All of it, with a line feed after each line. Free it. */
+char *source_text_join(const struct source_text *text);
+
 /* Appends a line, counted from 1, in UTF-8 and without tabs. False if there is no such line. */
 bool source_text_line(const struct source_text *text, int number, struct buffer *out);

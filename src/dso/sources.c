@@ -168,26 +168,71 @@ const struct source_file *dso_source(const struct dso *dso, const char *path)
 	return NULL;
 }
 
+/* A program's sources most likely share a file system. */
+static uint64_t resource_for(const struct dso *dso)
+{
+	return resource_of(RESOURCE_SOURCE_FILES, dso->id);
+}
+
+static struct source_job *plan_reading(struct dso *dso, const char *path,
+				       struct source_context context,
+				       void (*finish)(struct job *job))
+{
+	struct source_file *file =
+		xcopy(&(struct source_file){ xstrdup(path), true }, sizeof *file);
+	struct source_job job = { { { read_here, finish, file->path, resource_for(dso) }, dso },
+				  dso->set,
+				  file,
+				  context,
+				  dso->build_id,
+				  .directory =
+					  context.directory ? xstrdup(context.directory) : NULL };
+
+	return dso_job_create(&job.base, sizeof job);
+}
+
 void dso_load_sources(struct dso *dso, const string_vec *paths, struct source_context context)
 {
-	/* A program's sources most likely share a file system. */
-	uint64_t resource = resource_of(RESOURCE_SOURCE_FILES, dso->id);
+	struct workers *loader = dso->set->workers.loader;
 
 	vec_foreach(path, paths) {
-		if (dso_source(dso, *path) || !workers_accept(dso->set->workers.loader, resource))
+		if (dso_source(dso, *path) || !workers_accept(loader, resource_for(dso)))
 			continue;
-		struct source_file *file =
-			xcopy(&(struct source_file){ xstrdup(*path), true }, sizeof *file);
-		struct source_job job = { { { read_here, take_text, file->path, resource }, dso },
-					  dso->set,
-					  file,
-					  context,
-					  dso->build_id,
-					  .directory = context.directory
-							       ? xstrdup(context.directory)
-							       : NULL };
+		struct source_job *job = plan_reading(dso, *path, context, take_text);
 
-		vec_push(&dso->sources, file);
-		workers_submit(dso->set->workers.loader, dso_job_create(&job.base, sizeof job));
+		vec_push(&dso->sources, job->file);
+		workers_submit(loader, &job->base.job);
 	}
+}
+
+static void discard(struct job *base)
+{
+	struct source_job *job = (struct source_job *)base;
+
+	source_text_deinit(&job->result.text);
+	source_file_destroy(job->file);
+	free(job->result.denied);
+	free(job->directory);
+	dso_job_free(&job->base);
+}
+
+bool dso_read_source(struct dso *dso, const char *path, struct source_context context,
+		     struct source_text *text)
+{
+	struct workers *opener = dso->set->workers.opener;
+
+	if (!workers_accept(opener, resource_for(dso)))
+		return false;
+	struct source_job *job = plan_reading(dso, path, context, discard);
+
+	if (!workers_call(opener, &job->base.job))
+		return false;
+	bool is_read = job->result.text.bytes && !job->result.problem && !job->result.newer;
+
+	if (is_read) {
+		*text = job->result.text;
+		job->result.text = (struct source_text){ 0 };
+	}
+	discard(&job->base.job);
+	return is_read;
 }

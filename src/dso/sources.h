@@ -24,3 +24,7 @@ struct source_context {
 
 /* For a kind of DSO: starts reading those that have not been asked for before. */
 void dso_load_sources(struct dso *dso, const string_vec *paths, struct source_context context);
+
+/* Waits for one, and does not keep it. It fails for a file that is newer than `built_at`. */
+bool dso_read_source(struct dso *dso, const char *path, struct source_context context,
+		     struct source_text *text);

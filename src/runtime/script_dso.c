@@ -120,6 +120,11 @@ static void provide(struct dso *dso, const struct dso_needs *needs)
 	script_sources_load(&as_script(dso)->sources, dso, &needs->sources);
 }
 
+bool script_dso_read_source(struct dso *dso, const char *path, struct source_text *text)
+{
+	return script_sources_read(&as_script(dso)->sources, dso, path, text);
+}
+
 static char *describe_names(const struct dso *dso)
 {
 	return xasprintf(_("%s's own tables"), as_script(dso)->runtime->name);

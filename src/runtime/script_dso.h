@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "debuginfo/source_text.h"
 #include "dso/dso_set.h"
 #include "runtime/runtime.h"
 #include "runtime/script_frame.h"
@@ -18,6 +19,9 @@ uint64_t script_dso_offset(struct dso *dso, const struct script_frame *frame);
 
 /* The offset of the same function and line, with no tier and no flags. */
 uint64_t script_offset_of_line(uint64_t offset);
+
+/* As script_sources_read(). */
+bool script_dso_read_source(struct dso *dso, const char *path, struct source_text *text);
 
 /* NULL if the DSO is of another kind. */
 const struct runtime *script_dso_runtime(const struct dso *dso);

@@ -11,6 +11,8 @@
 /* Reads the files of a process whose user is not known. */
 #define NOBODY ((struct user_id){ 65534, 65534 })
 
+#define LONGEST_WAIT (250 * MILLISECOND)
+
 struct process_job {
 	struct dso_job base;
 	const struct host *host;
@@ -64,7 +66,7 @@ static void take_answer(struct job *base)
 	sources->context.owner = job->owner;
 	sources->context.built_at = job->started_at;
 	sources->context.directory = sources->directory = job->directory;
-	sources->is_asking = false;
+	sources->asking = NULL;
 	dso_job_free(&job->base);
 }
 
@@ -89,7 +91,7 @@ void script_sources_init(struct script_sources *sources, struct dso *dso,
 	struct process_job *job = dso_job_create(&plan.base, sizeof plan);
 
 	job->base.job.subject = job->subject.path;
-	sources->is_asking = true;
+	sources->asking = &job->base.job;
 	workers_submit(loader, &job->base.job);
 }
 
@@ -101,6 +103,20 @@ void script_sources_deinit(struct script_sources *sources)
 void script_sources_load(const struct script_sources *sources, struct dso *dso,
 			 const string_vec *paths)
 {
-	if (!sources->is_asking)
+	if (!sources->asking)
 		dso_load_sources(dso, paths, sources->context);
+}
+
+bool script_sources_read(struct script_sources *sources, struct dso *dso, const char *path,
+			 struct source_text *text)
+{
+	struct workers *loader = dso->set->workers.loader;
+	struct job *asking = sources->asking;
+
+	if (asking && !asking->overdue) {
+		workers_hurry(loader, asking);
+		if (workers_await(loader, asking, LONGEST_WAIT))
+			take_answer(asking);
+	}
+	return !sources->asking && dso_read_source(dso, path, sources->context, text);
 }

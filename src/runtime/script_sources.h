@@ -8,8 +8,8 @@
 
 struct script_sources {
 	struct source_context context;
-	char *directory; /* the context's */
-	bool is_asking;
+	char *directory;    /* the context's */
+	struct job *asking; /* until the process has answered */
 };
 
 /* `sources` must be a part of the DSO. */
@@ -20,3 +20,7 @@ void script_sources_deinit(struct script_sources *sources);
 /* Starts reading those files, unless the process has yet to be asked. */
 void script_sources_load(const struct script_sources *sources, struct dso *dso,
 			 const string_vec *paths);
+
+/* As dso_read_source(). It waits for the process's answer too. */
+bool script_sources_read(struct script_sources *sources, struct dso *dso, const char *path,
+			 struct source_text *text);

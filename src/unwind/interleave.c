@@ -142,8 +142,9 @@ static bool is_nameless_generated(struct code code)
  * Code that the interpreter has generated counts as its own. That code does not keep the place in
  * its function up to date.
  */
-static void name_generated_code(struct pairing *pairing, struct dso *dso)
+static void name_generated_code(struct pairing *pairing)
 {
+	struct dso *dso = pairing->script->dso;
 	static const struct script_function generated = { 1, "generated code", "", "" };
 	struct stack *native = pairing->native;
 	struct code *frames = native->frames;
@@ -179,8 +180,9 @@ static void put_frame(struct pairing *pairing, size_t at, struct code code, uint
 }
 
 /* From the outermost frame inwards, so that it needs no second stack. */
-static void merge(struct pairing *pairing, struct dso *dso, bool has_trampolines)
+static void merge(struct pairing *pairing, bool has_trampolines)
 {
+	struct dso *dso = pairing->script->dso;
 	struct stack *stack = pairing->native;
 	size_t count = pairing->script->entries.count,
 	       most = pairing->walk->unwinder->settings.max_depth;
@@ -224,6 +226,7 @@ void interleave_script_frames(struct walk *walk)
 				   script_loop_find(walk, interpreter_loop(reader)),
 				   .next = native->kernel_frames };
 
+	script->dso = vm_dso(vm);
 	interpreter_read_stack(reader, walk->record, script);
 	if (script->end == WALK_BROKEN && native->end == STACK_WHOLE)
 		native->end = STACK_BAD_FRAME;
@@ -231,10 +234,10 @@ void interleave_script_frames(struct walk *walk)
 		return;
 	pairing.places = vec_reserve(&unwinder->places, script->entries.count);
 	place_frames(&pairing);
-	name_generated_code(&pairing, vm_dso(vm));
+	name_generated_code(&pairing);
 	if (script->end == WALK_TOO_DEEP) {
 		native->count = pairing.places[script->entries.count - 1] + 1;
 		native->end = STACK_TOO_DEEP;
 	}
-	merge(&pairing, vm_dso(vm), reader->target->interpreter->has_trampolines);
+	merge(&pairing, reader->target->interpreter->has_trampolines);
 }

@@ -7,19 +7,16 @@ enum {
 	ENTRY_OVERHEAD = 160, /* its slots, its structs and malloc's headers */
 };
 
-struct entry {
-	struct script_function *function;
-	bool has_lines;
-	line_vec lines;
-};
-
 void function_table_add(struct function_table *table, const struct interpreter *interpreter,
 			const struct description *description, size_t size)
 {
 	if (!description_is_whole(description, size) || u64map_get(&table->recent, description->id))
 		return;
-	struct entry entry = { interpreter->name(description), interpreter->read_lines != NULL };
+	struct described_function entry = { interpreter->name(description), description->first_line,
+					    .has_lines = interpreter->read_lines != NULL };
 
+	entry.lacks_scope =
+		interpreter->lacks_scope && interpreter->lacks_scope(description, entry.function);
 	if (entry.has_lines)
 		interpreter->read_lines(description, &entry.lines);
 	if (entry.lines.count)
@@ -29,10 +26,22 @@ void function_table_add(struct function_table *table, const struct interpreter *
 			       entry.lines.count * sizeof *entry.lines.items + ENTRY_OVERHEAD;
 }
 
-static uint32_t line_at(const line_vec *lines, uint32_t position)
+struct described_function *function_table_find(const struct function_table *table, uint64_t id)
 {
+	struct described_function *found = u64map_get_pointer(&table->recent, id);
+
+	return found ? found : u64map_get_pointer(&table->older, id);
+}
+
+uint32_t described_line(const struct described_function *described, uint32_t position)
+{
+	const line_vec *lines = &described->lines;
 	size_t low = 0, high = lines->count;
 
+	if (position == NO_POSITION)
+		return 0;
+	if (!described->has_lines)
+		return position;
 	while (low < high) {
 		size_t middle = low + (high - low) / 2;
 
@@ -44,27 +53,10 @@ static uint32_t line_at(const line_vec *lines, uint32_t position)
 	return low ? lines->items[low - 1].line : 0;
 }
 
-struct script_frame function_table_frame(const struct function_table *table,
-					 const struct walked_frame *frame)
-{
-	const struct entry *entry = u64map_get_pointer(&table->recent, frame->function);
-	struct script_frame described = { .flags = SCRIPT_ADDED };
-
-	if (!entry)
-		entry = u64map_get_pointer(&table->older, frame->function);
-	if (!entry || frame->flags & WALKED_UNREADABLE)
-		return described;
-	described.function = entry->function;
-	if (frame->position != NO_POSITION)
-		described.line = entry->has_lines ? line_at(&entry->lines, frame->position)
-						  : frame->position;
-	return described;
-}
-
 static void free_entries(struct u64map *entries)
 {
 	u64map_foreach(slot, entries) {
-		struct entry *entry = slot->pointer;
+		struct described_function *entry = slot->pointer;
 
 		free(entry->function);
 		vec_free(&entry->lines);

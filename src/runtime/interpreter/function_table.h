@@ -16,9 +16,18 @@ struct function_table {
 void function_table_add(struct function_table *table, const struct interpreter *interpreter,
 			const struct description *description, size_t size);
 
-/* The function is NULL if it has not been described. It lasts until the table is next trimmed. */
-struct script_frame function_table_frame(const struct function_table *table,
-					 const struct walked_frame *frame);
+struct described_function {
+	struct script_function *function; /* the table frees it */
+	uint32_t first_line;
+	bool lacks_scope, has_lines;
+	line_vec lines;
+};
+
+/* NULL if it has not been described. It lasts until the table is next trimmed. */
+struct described_function *function_table_find(const struct function_table *table, uint64_t id);
+
+/* The line at a frame's position, or 0. */
+uint32_t described_line(const struct described_function *described, uint32_t position);
 
 /*
  * Bounds the table's memory. If it returns true, all functions must be described again. Those that

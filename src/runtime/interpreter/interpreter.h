@@ -53,4 +53,10 @@ struct interpreter {
 	struct script_function *(*name)(const struct description *description);
 	/* In order of position. Without this function, a position is a line. */
 	void (*read_lines)(const struct description *description, line_vec *lines);
+
+	/* These two are optional. Whether a function's qualified name must come from its source, */
+	bool (*lacks_scope)(const struct description *description,
+			    const struct script_function *function);
+	/* and that name, given its first line; or NULL. Free it. */
+	char *(*qualify)(const char *source, unsigned line, const char *name);
 };

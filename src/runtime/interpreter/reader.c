@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "runtime/interpreter/host_walk.h"
 #include "runtime/interpreter/sleeper.h"
+#include "runtime/script_dso.h"
 
 struct interpreter_reader {
 	struct vm_reader base;
@@ -80,11 +81,49 @@ static void fetch_page(struct interpreter_reader *reader, const struct record *s
 		u64map_set(&reader->fetched_pages, key, clock_now());
 }
 
+/* It is tried once, so that a function keeps one name. */
+static void qualify(const struct interpreter *interpreter, struct dso *dso,
+		    struct described_function *described)
+{
+	struct script_function *plain = described->function;
+	CLEANUP(source_text_deinit) struct source_text source = { 0 };
+
+	described->lacks_scope = false;
+	if (!script_dso_read_source(dso, plain->file, &source))
+		return;
+	auto_free char *whole = source_text_join(&source);
+	auto_free char *name =
+		interpreter->qualify(whole, described->first_line, plain->name);
+
+	if (!name)
+		return;
+	described->function = script_function_create_at(name, plain->file, plain->place);
+	free(plain);
+}
+
+static struct script_frame name_frame(struct interpreter_reader *reader,
+				      const struct record *sample,
+				      const struct walked_frame *walked, struct dso *dso)
+{
+	const struct vm_target *target = reader->base.target;
+	struct described_function *described =
+		function_table_find(&target->interpreters->functions, walked->function);
+
+	if (walked->flags & WALKED_UNREADABLE)
+		fetch_page(reader, sample, walked->function);
+	if (walked->flags & WALKED_UNREADABLE || !described)
+		return (struct script_frame){ .flags = SCRIPT_ADDED };
+	if (described->lacks_scope && target->interpreter->qualify)
+		qualify(target->interpreter, dso, described);
+	return (struct script_frame){ described->function,
+				      described_line(described, walked->position),
+				      .flags = SCRIPT_ADDED };
+}
+
 /* The bytes are those of a struct walked_stack, and may not be aligned. */
 static void name_frames(struct interpreter_reader *reader, const struct record *sample,
 			struct cursor in, struct script_stack *stack)
 {
-	const struct function_table *functions = &reader->base.target->interpreters->functions;
 	uint32_t count = cursor_u32(&in);
 	uint16_t end = cursor_u16(&in);
 	struct walked_frame frame;
@@ -94,10 +133,8 @@ static void name_frames(struct interpreter_reader *reader, const struct record *
 	stack->end = end;
 	for (size_t i = 0; i < MIN(count, MOST_WALKED_FRAMES); i++) {
 		cursor_copy(&in, &frame, sizeof frame);
-		vec_push(&stack->entries,
-			 { function_table_frame(functions, &frame), frame.flags, frame.address });
-		if (frame.flags & WALKED_UNREADABLE)
-			fetch_page(reader, sample, frame.function);
+		vec_push(&stack->entries, { name_frame(reader, sample, &frame, stack->dso),
+					    frame.flags, frame.address });
 	}
 }
 

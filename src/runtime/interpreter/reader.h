@@ -15,6 +15,7 @@ struct script_loop interpreter_loop(const struct vm_reader *reader);
 
 /* The frames of a script in one sample, the innermost first. */
 struct script_stack {
+	struct dso *dso; /* of the process's script frames; the caller sets it */
 	enum walk_end end;
 	VEC(struct stack_entry {
 		struct script_frame frame;

@@ -7,6 +7,7 @@
 #include "runtime/interpreter/description.h"
 #include "runtime/interpreter/reader.h"
 #include "runtime/python/lines.h"
+#include "runtime/python/scopes.h"
 #include "runtime/python/walk.h"
 #include "runtime/runtime.h"
 
@@ -138,6 +139,14 @@ static struct script_function *name(const struct description *description)
 	return description_function(description, qualified, file);
 }
 
+/* A file's name in angle brackets says that there is no such file. */
+static bool lacks_scope(const struct description *description,
+			const struct script_function *function)
+{
+	return description->flags < 311 && *function->file != '<' &&
+	       !text_equal(function->name, "<module>");
+}
+
 static const struct interpreter interpreter = {
 	.language = LANGUAGE_PYTHON,
 	.has_trampolines = true,
@@ -145,6 +154,8 @@ static const struct interpreter interpreter = {
 	.walk = python_walk,
 	.name = name,
 	.read_lines = python_read_lines,
+	.lacks_scope = lacks_scope,
+	.qualify = python_qualify,
 };
 
 static const struct vm_reader_ops reader = { symbols, INTERPRETER_READER(&interpreter) };

@@ -16,6 +16,8 @@ struct python_state {
 	uint64_t cframe;  /* of the present run, in the versions that have one */
 	uint64_t runs;    /* that have ended */
 	uint64_t is_open; /* frames have been added since the last of those */
+	uint64_t steps,
+		passed; /* the frame at the latest power of two, to which a circle returns */
 };
 
 WALK_INLINE const struct python_settings *python_settings(const struct script_walk *walk)
@@ -172,7 +174,7 @@ WALK_STEP int python_skip_first_run(struct script_walk *walk)
 	if (!python_has_cframes(layout) || state->runs++)
 		return walk_break(walk);
 	walk_begin(walk);
-	state->is_open = false;
+	state->is_open = state->steps = state->passed = 0;
 	state->cframe = walk_word(walk, state->cframe + layout->cframe_previous);
 	state->frame = walk_word(walk, state->cframe + layout->cframe_frame);
 	return !walk->failed || walk_break(walk);
@@ -242,8 +244,11 @@ WALK_STEP int python_step(struct script_walk *walk)
 
 	if (!frame)
 		return (state->is_open || !state->runs) && python_skip_first_run(walk);
-	if (!walk_load(walk, frame, layout->frame_size))
+	if (frame == state->passed || !walk_load(walk, frame, layout->frame_size))
 		return python_skip_first_run(walk);
+	state->steps++;
+	if (!(state->steps & (state->steps - 1)))
+		state->passed = frame;
 	bool is_marked = block_u8(walk, layout->frame_mark) == layout->entry_mark;
 
 	state->frame = block_u64(walk, layout->frame_previous);
@@ -273,7 +278,9 @@ int python_walk(struct script_walk *walk)
 {
 	if (!walk || !python_find_thread(walk))
 		return false;
-	python_state(walk)->runs = python_state(walk)->is_open = 0;
+	struct python_state *state = python_state(walk);
+
+	state->runs = state->is_open = state->steps = state->passed = 0;
 	walk_clear_failure(walk);
 	if (python_starts_at_dead_frame(walk) && !python_skip_first_run(walk))
 		return false;
