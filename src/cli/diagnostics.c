@@ -7,6 +7,7 @@
 #include "debuginfo/debuginfod.h"
 #include "kernel/kallsyms.h"
 #include "os/file.h"
+#include "runtime/interpreter/bpf_program.h"
 #include "sampling/events/access.h"
 #include "sampling/events/event_list.h"
 
@@ -62,6 +63,15 @@ static bool can_lock_enough(const struct host *host)
 	       (getrlimit(RLIMIT_MEMLOCK, &limit) == 0 && limit.rlim_cur >= ENOUGH_LOCKED_MEMORY);
 }
 
+static bool can_read_scripts(struct error *error)
+{
+	struct bpf_walker *walker = bpf_walker_load(NULL, NULL, error);
+	bool loads = walker;
+
+	bpf_walker_unload(walker);
+	return loads;
+}
+
 bool diagnose_limits(const struct host *host, struct buffer *out)
 {
 	CLEANUP(string_vec_free) string_vec events = { 0 }, tracepoints = { 0 };
@@ -85,6 +95,7 @@ bool diagnose_limits(const struct host *host, struct buffer *out)
 	add_line(out, _("The kernel's names"), kernel_has_names(host),
 		 "sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1");
 	add_line(out, _("Tracepoints"), tracepoints.count && access.kernel, "sudo heattop");
+	add_line(out, _("Python, Ruby and PHP"), can_read_scripts(&error), error.message);
 	add_line(out, _("Hardware counters"), opens(host, &access, "cycles"),
 		 _("this machine has none, so cpu-clock is used"));
 	add_line(out, _("Buffers for deep stacks"), can_lock_enough(host), "ulimit -l 8192");
@@ -135,6 +146,11 @@ void diagnose_build(struct buffer *out)
 		"+zstd",
 #else
 		"-zstd",
+#endif
+#ifdef HAVE_BPF
+		"+bpf",
+#else
+		"-bpf",
 #endif
 #ifdef ENABLE_NLS
 		"+translations",

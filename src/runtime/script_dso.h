@@ -17,6 +17,13 @@ struct dso *script_dso_create(struct dso_set *set, const struct runtime *runtime
 /* The offset for a frame. It copies the function's strings. */
 uint64_t script_dso_offset(struct dso *dso, const struct script_frame *frame);
 
+/* The code of a frame in something that the runtime has generated, and that is no function. */
+static inline struct code script_dso_stub(struct dso *dso, const struct script_function *name)
+{
+	return (struct code){ dso, script_dso_offset(dso, &(struct script_frame){
+								  name, .flags = SCRIPT_STUB }) };
+}
+
 /* The offset of the same function and line, with no tier and no flags. */
 uint64_t script_offset_of_line(uint64_t offset);
 

@@ -8,6 +8,10 @@
 
 #define NOWHERE SIZE_MAX
 
+enum {
+	NEAR_SCRIPT_STACK = 256
+};
+
 /* A place is the index of the native frame that a script frame stands just outside of. */
 struct pairing {
 	struct walk *walk;
@@ -135,7 +139,7 @@ static void place_frames(struct pairing *pairing)
 
 static bool is_nameless_generated(struct code code)
 {
-	return dso_code_kind(code.dso) == CODE_JIT && !generated_is_announced(code);
+	return generated_runtime(code.dso) && !generated_is_announced(code);
 }
 
 /*
@@ -144,21 +148,16 @@ static bool is_nameless_generated(struct code code)
  */
 static void name_generated_code(struct pairing *pairing)
 {
-	struct dso *dso = pairing->script->dso;
-	static const struct script_function generated = { 1, "generated code", "", "" };
+	static const struct script_function generated = { 1, "(generated code)", "", "" };
 	struct stack *native = pairing->native;
 	struct code *frames = native->frames;
 	size_t leaf = native->kernel_frames;
 
-	if (dso_code_kind(frames[leaf].dso) == CODE_JIT)
+	if (generated_runtime(frames[leaf].dso))
 		pairing->script->entries.items[0].frame.line = 0;
 	for (size_t i = leaf; i + 1 < native->count; i++)
 		if (frames[i + 1].dso == pairing->loop.file && is_nameless_generated(frames[i]))
-			frames[i] = (struct code){
-				dso, script_dso_offset(
-					     dso, &(struct script_frame){ &generated,
-									  .flags = SCRIPT_STUB })
-			};
+			frames[i] = script_dso_stub(pairing->script->dso, &generated);
 }
 
 /* The trampoline that called the loop has been announced with the name of that function. */
@@ -212,6 +211,19 @@ static void merge(struct pairing *pairing, bool has_trampolines)
 	}
 }
 
+/*
+ * The function that starts one of Ruby's threads has a megabyte in its frame for the script's
+ * stack, so no copy reaches its caller. But that is only the C library's start of the thread.
+ */
+static bool ends_at_script_stack(const struct pairing *pairing)
+{
+	const struct stack *native = pairing->native;
+	size_t last = native->count - 1;
+
+	return native->frames[last].dso == pairing->loop.file && native->pointers[last] &&
+	       pairing->script->base - native->pointers[last] < NEAR_SCRIPT_STACK;
+}
+
 void interleave_script_frames(struct walk *walk)
 {
 	struct unwinder *unwinder = walk->unwinder;
@@ -232,6 +244,10 @@ void interleave_script_frames(struct walk *walk)
 		native->end = STACK_BAD_FRAME;
 	if (!script->entries.count)
 		return;
+	if (native->end != STACK_TOO_DEEP && ends_at_script_stack(&pairing)) {
+		native->end = STACK_WHOLE;
+		native->outgrew_copy = false;
+	}
 	pairing.places = vec_reserve(&unwinder->places, script->entries.count);
 	place_frames(&pairing);
 	name_generated_code(&pairing);

@@ -1,12 +1,14 @@
 #include "unwind/script_jit.h"
 
 #include "runtime/interpreter/reader.h"
+#include "runtime/script_dso.h"
 #include "runtime/vm/vm.h"
 #include "unwind/script_loop.h"
 
 enum {
 	MOST_PUSHED_WORDS = 24,
 	MOST_ADDED_WORDS = 16, /* to the loop's frame */
+	LARGEST_PCRE_FRAME = 8 * KIB,
 };
 
 /*
@@ -80,6 +82,43 @@ static bool rule_for_loop_frame(struct walk *walk, const struct frame *frame,
 			     NO_ADDRESS);
 }
 
+/*
+ * Its frame has variables that are never set, and so may hold stale return addresses. Only that
+ * into the one function will do, and the walk tries the next such if the first leads nowhere.
+ */
+static bool rule_for_pcre(struct walk *walk, struct rule *rule)
+{
+	static const struct script_function pattern = { 2, "(regular expression)", "", "" };
+	const struct abi *abi = walk->abi;
+	struct stack *stack = &walk->unwinder->stack;
+	struct dso *script = vm_dso(walk->thread->process->vm);
+	uint64_t address;
+
+	for (uint32_t size = walk->least_size;
+	     size < LARGEST_PCRE_FRAME &&
+	     stack_read(&walk->copy, walk->registers.values[abi->sp] + size, abi->word_size,
+			&address);
+	     size += abi->word_size) {
+		struct code code = walk_resolve(walk, address - 1);
+
+		if (!walk_is_mapped(walk, code) || dso_code_kind(code.dso) == CODE_JIT ||
+		    sites_find(&walk->unwinder->sites, code, true, abi)->arrival !=
+			    ARRIVAL_INDIRECT_CALL)
+			continue;
+		dso_await_symbols(code.dso);
+		struct code_name caller = dso_name_at(code.dso, code.offset);
+
+		if (caller.naming != NAME_FOUND || !strstr(caller.name, "pcre2_jit_match"))
+			continue;
+		walk->tried_size = size;
+		*rule = rule_for_size(size, abi);
+		rule->fp.base = BASE_LOST;
+		stack->frames[stack->count - 1] = script_dso_stub(script, &pattern);
+		return true;
+	}
+	return false;
+}
+
 bool script_jit_rule(struct walk *walk, const struct frame *frame, struct rule *rule)
 {
 	struct vm_reader *reader = vm_interpreter(walk->thread->process->vm);
@@ -93,5 +132,5 @@ bool script_jit_rule(struct walk *walk, const struct frame *frame, struct rule *
 	walk->last_depth = SIZE_MAX;
 	return reader->target->interpreter->jit == JIT_ONLY_PUSHES
 		       ? rule_for_pushes(walk, &loop, rule)
-		       : rule_for_loop_frame(walk, frame, &loop, rule);
+		       : rule_for_loop_frame(walk, frame, &loop, rule) || rule_for_pcre(walk, rule);
 }

@@ -216,6 +216,7 @@ static void begin_walk(struct walk *walk)
 					  sample->stack_size };
 	walk->registers.values[abi->pc] += walk->skid;
 	walk->on_chain = walk->wants_general = false;
+	walk->tried_size = 0;
 	walk->copy_end = STACK_NOT_TAKEN;
 }
 
@@ -249,6 +250,10 @@ static bool change_method(struct walk *walk, enum stack_end end)
 	/* The compact rules track only three registers, and libunwind tracks all. */
 	if (walk->wants_general && !walk->general)
 		return walk->general = true;
+	if (walk->tried_size && (end == STACK_BAD_FRAME || end == STACK_NO_RULE)) {
+		walk->least_size = walk->tried_size + walk->abi->word_size;
+		return true;
+	}
 	return end == STACK_BAD_FRAME && distrust_last_rule(walk);
 }
 
@@ -257,7 +262,7 @@ enum stack_end walk_stack(struct walk *walk)
 	struct stack *stack = &walk->unwinder->stack;
 	enum stack_end end;
 
-	walk->traced = 0;
+	walk->traced = walk->least_size = 0;
 	do {
 		begin_walk(walk);
 		end = walk_frames(walk);

@@ -26,6 +26,7 @@
 #include "sampling/proc/synthesize.h"
 #include "tests/fuzz/dotnet.h"
 #include "tests/fuzz/hotspot.h"
+#include "tests/fuzz/scripts.h"
 #include "tests/fuzz/v8.h"
 #include "unwind/trace.h"
 
@@ -459,6 +460,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		{ "v8", fuzz_v8 },
 		{ "dotnet", fuzz_dotnet },
 		{ "dotnet_formats", fuzz_dotnet_formats },
+		{ "script_walkers", fuzz_script_walkers },
+		{ "script_formats", fuzz_script_formats },
 	};
 	const char *chosen = getenv("FUZZ_TARGET");
 

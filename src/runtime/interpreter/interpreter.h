@@ -26,7 +26,8 @@ typedef VEC(struct line_start) line_vec;
 enum jit_frames {
 	JIT_UNKNOWN,
 	JIT_ONLY_PUSHES,  /* its frame holds nothing but a few saved registers */
-	JIT_IN_LOOP_FRAME /* the loop jumps to it, and it lies in shared memory */
+	JIT_IN_LOOP_FRAME /* the loop jumps to it, and it lies in shared memory; PCRE's is the rest
+			   */
 };
 
 /* Where a process has the function that runs its scripts' instructions. */

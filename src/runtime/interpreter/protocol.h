@@ -56,6 +56,8 @@ enum {
 struct walked_stack {
 	uint32_t count;
 	uint16_t end, language;
+	uint64_t base; /* of the script's stack, if that may lie in the outermost native frame; or 0
+			*/
 	struct walked_frame frames[MOST_WALKED_FRAMES];
 };
 

@@ -92,8 +92,7 @@ static void qualify(const struct interpreter *interpreter, struct dso *dso,
 	if (!script_dso_read_source(dso, plain->file, &source))
 		return;
 	auto_free char *whole = source_text_join(&source);
-	auto_free char *name =
-		interpreter->qualify(whole, described->first_line, plain->name);
+	auto_free char *name = interpreter->qualify(whole, described->first_line, plain->name);
 
 	if (!name)
 		return;
@@ -131,6 +130,7 @@ static void name_frames(struct interpreter_reader *reader, const struct record *
 	if (cursor_u16(&in) != reader->settings.language)
 		return;
 	stack->end = end;
+	stack->base = cursor_u64(&in);
 	for (size_t i = 0; i < MIN(count, MOST_WALKED_FRAMES); i++) {
 		cursor_copy(&in, &frame, sizeof frame);
 		vec_push(&stack->entries, { name_frame(reader, sample, &frame, stack->dso),

@@ -17,6 +17,7 @@ struct script_loop interpreter_loop(const struct vm_reader *reader);
 struct script_stack {
 	struct dso *dso; /* of the process's script frames; the caller sets it */
 	enum walk_end end;
+	uint64_t base; /* as in a struct walked_stack */
 	VEC(struct stack_entry {
 		struct script_frame frame;
 		uint32_t flags; /* these two are as in a struct walked_frame */

@@ -1,11 +1,21 @@
 #include "runtime/interpreter/script_walk.h"
 
 enum {
-	MOST_HASHED_WORDS = (DESCRIPTION_BYTES - 2 * LONGEST_TABLE) / 8
+	MOST_HASHED_WORDS = (DESCRIPTION_BYTES - 2 * LONGEST_TABLE) / 8,
+	/* A walk holds up its CPU, so no process may make it last much beyond a millisecond. */
+	MOST_COST = 32 * 1024,
 };
+
+/* Reading it gives zeros at once. */
+#define NOT_AN_ADDRESS (UINT64_C(1) << 63)
 
 WALK_INLINE int read_or_fail(struct script_walk *walk, void *bytes, uint32_t size, uint64_t address)
 {
+	walk->cost += 1 + size / WALK_BLOCK;
+	if (walk->cost > MOST_COST) {
+		walk_read(walk, bytes, size, NOT_AN_ADDRESS);
+		return walk_fail(walk);
+	}
 	if (walk_read(walk, bytes, size, address))
 		return true;
 	if (!walk->failed)

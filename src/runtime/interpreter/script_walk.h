@@ -42,6 +42,7 @@ struct script_walk {
 	/* A failed read gives zeros, and sets these until they are cleared. */
 	bool failed;
 	uint64_t failed_at;
+	uint32_t cost; /* of its reads so far, which fail past a limit */
 
 	uint64_t state[8]; /* the walker's own, between its steps */
 	union {
@@ -141,8 +142,9 @@ WALK_API uint64_t walk_hash_description(struct script_walk *walk, uint64_t seed)
 
 WALK_INLINE void walk_begin(struct script_walk *walk)
 {
-	walk->sample.stack.count = 0;
+	walk->sample.stack.count = walk->sample.stack.base = 0;
 	walk->sample.stack.end = WALK_WHOLE;
+	walk->cost = 0;
 	walk->sample.stack.language = walk->settings.language;
 	walk_clear_failure(walk);
 }

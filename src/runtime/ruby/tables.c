@@ -20,7 +20,7 @@ static bool symbol_is(struct script_walk *walk, uint64_t serial, const char *nam
 {
 	const struct description *read = &walk->description;
 
-	walk_clear_failure(walk);
+	walk_begin(walk);
 	walk_begin_description(walk, 0, 0);
 	return ruby_add_string(walk, PART_NAME, ruby_symbol(walk, serial, RUBY_NAME)) &&
 	       read->parts[PART_NAME].size == strlen(name) &&

@@ -48,6 +48,7 @@ WALK_STEP int ruby_enter_context(struct script_walk *walk, uint64_t offset)
 
 	state->frame = block_u64(walk, layout->context_frame);
 	state->end = stack + 8 * words;
+	walk->sample.stack.base = stack;
 	return words < RUBY_LARGEST_STACK && state->frame > stack && state->frame <= state->end &&
 	       walk_word(walk, block_u64(walk, layout->context_thread) + layout->thread_context) ==
 		       context;
