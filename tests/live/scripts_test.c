@@ -256,7 +256,7 @@ static void test_php_through_a_compiled_regular_expression(void **state)
 	write_file("match.php", "<?php echo \"ready\\n\"; $text = str_repeat('order ', 200);\n"
 				"while (true) preg_match('/(\\w+ )*paid|\\d/', $text);");
 	assert_between(stack_share(folded(QUICKLY "-p %d", start("php match.php")),
-				   "^php;[^[].*" F("preg_match") ".*;\\(regular expression"),
+				   "^php;[^[].*" F("\\{main}") ".*;\\(regular expression"),
 		       60, 100);
 }
 

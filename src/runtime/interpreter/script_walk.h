@@ -6,6 +6,7 @@
  * and into heattop (host_walk.c), for threads that are asleep. So they keep to what the kernel's
  * verifier accepts. Each loop has a constant bound, and its body is a WALK_STEP, which is verified
  * once and on its own. Such a function must check its `walk` for NULL, and must return a number.
+ * Calls may be only eight deep, so the rest is inlined.
  *
  * A frame names its function by an id, which must never mean two functions. It is either a hash of
  * the function's names, or is made from a number that the interpreter never uses again. The first
@@ -18,12 +19,14 @@
 #ifdef __bpf__
 #define WALK_API __attribute__((noinline))
 #define WALK_STEP WALK_API
+#define WALK_ENTRY WALK_INLINE
 #define WALK_INLINE static inline __attribute__((always_inline))
 /* The verifier must see the check of a bound on the very register that is then used. */
 #define KEEP_IN_REGISTER(variable) __asm__ volatile("" : "+r"(variable))
 #else
 #define WALK_API
 #define WALK_STEP static
+#define WALK_ENTRY
 #define WALK_INLINE static inline
 #define KEEP_IN_REGISTER(variable) (void)0
 #endif

@@ -44,10 +44,8 @@ WALK_STEP int php_add_string(struct script_walk *walk, uint32_t part, uint64_t s
 }
 
 /* Returns the id of the function that is in the block. */
-WALK_STEP uint64_t php_identify(struct script_walk *walk, int is_internal)
+WALK_INLINE uint64_t php_identify(struct script_walk *walk, int is_internal)
 {
-	if (!walk)
-		return 0;
 	const struct php_layout *layout = php_layout(walk);
 	uint64_t name = block_u64(walk, layout->function_name);
 	uint64_t class = block_u64(walk, layout->function_class);
@@ -140,12 +138,10 @@ WALK_STEP int php_add_generator(struct script_walk *walk, uint64_t outermost, in
  * One stand-in takes the place of all the generators that wait in `yield from`, and only the
  * outermost of them knows the others. They are no calls of the loop, so they join the latest run.
  */
-WALK_STEP int php_add_waiting_generators(struct script_walk *walk, uint64_t outermost)
+WALK_INLINE int php_add_waiting_generators(struct script_walk *walk, uint64_t outermost)
 {
 	int count = 0;
 
-	if (!walk)
-		return false;
 	for (uint64_t generator = outermost; count < PHP_MOST_DELEGATIONS; count++)
 		if (!(generator = php_find_delegate(walk, generator, 1)))
 			break;
@@ -188,8 +184,6 @@ WALK_LOOP(php_follow_frames, php_step)
 
 int php_walk(struct script_walk *walk)
 {
-	if (!walk)
-		return false;
 	uint64_t call =
 		walk_word(walk, php_settings(walk)->globals + php_layout(walk)->globals_call);
 

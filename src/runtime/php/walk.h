@@ -26,4 +26,4 @@ struct php_settings {
 };
 
 /* A frame's position is its line. */
-WALK_API int php_walk(struct script_walk *walk);
+WALK_ENTRY int php_walk(struct script_walk *walk);

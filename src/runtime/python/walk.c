@@ -276,7 +276,7 @@ WALK_INLINE bool python_starts_at_dead_frame(struct script_walk *walk)
 
 int python_walk(struct script_walk *walk)
 {
-	if (!walk || !python_find_thread(walk))
+	if (!python_find_thread(walk))
 		return false;
 	struct python_state *state = python_state(walk);
 

@@ -28,4 +28,4 @@ struct python_settings {
 };
 
 /* A frame's position is the offset of its instruction in bytes. */
-WALK_API int python_walk(struct script_walk *walk);
+WALK_ENTRY int python_walk(struct script_walk *walk);

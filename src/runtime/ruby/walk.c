@@ -168,10 +168,8 @@ WALK_INLINE void ruby_add_path(struct script_walk *walk, uint64_t path)
 }
 
 /* `body` is 0 for a method in C. */
-WALK_STEP int ruby_add_names(struct script_walk *walk, uint64_t body, uint64_t name_id)
+WALK_INLINE int ruby_add_names(struct script_walk *walk, uint64_t body, uint64_t name_id)
 {
-	if (!walk)
-		return false;
 	const struct ruby_layout *layout = ruby_layout(walk);
 
 	if (body && walk_load(walk, body, layout->body_size)) {
@@ -252,10 +250,8 @@ WALK_STEP uint64_t ruby_identify(struct script_walk *walk, uint64_t body, uint32
 	return id;
 }
 
-WALK_STEP int ruby_add_c_method(struct script_walk *walk)
+WALK_INLINE int ruby_add_c_method(struct script_walk *walk)
 {
-	if (!walk)
-		return false;
 	if (!ruby_find_method(walk))
 		return walk_break(walk);
 	uint64_t function = walk_word(walk, ruby_state(walk)->definition +
@@ -265,11 +261,9 @@ WALK_STEP int ruby_add_c_method(struct script_walk *walk)
 			      function);
 }
 
-WALK_STEP int ruby_add_code(struct script_walk *walk, uint64_t sequence, uint64_t pc,
-			    uint32_t flags)
+WALK_INLINE int ruby_add_code(struct script_walk *walk, uint64_t sequence, uint64_t pc,
+			      uint32_t flags)
 {
-	if (!walk)
-		return false;
 	const struct ruby_layout *layout = ruby_layout(walk);
 
 	ruby_find_method(walk);
@@ -322,7 +316,7 @@ WALK_LOOP(ruby_follow_frames, ruby_step)
 
 int ruby_walk(struct script_walk *walk)
 {
-	if (!walk || !ruby_find_context(walk))
+	if (!ruby_find_context(walk))
 		return false;
 	walk_clear_failure(walk);
 	if (ruby_follow_frames(walk))

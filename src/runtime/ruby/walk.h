@@ -12,4 +12,4 @@ enum {
 };
 
 /* A frame's position is the index of the word before its program counter. */
-WALK_API int ruby_walk(struct script_walk *walk);
+WALK_ENTRY int ruby_walk(struct script_walk *walk);
