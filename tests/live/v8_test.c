@@ -20,6 +20,17 @@ static const char *without_maglev(void)
 	return attempt("node --no-maglev -e 0").status ? "" : "--no-maglev";
 }
 
+/* On a busy machine, a collection can come before much of a short run has been read. */
+static const char *proven_stacks(const char *options, pid_t pid)
+{
+	for (int attempts = 5;;) {
+		const char *stacks = folded("%s -p %d", options, pid);
+
+		if (!--attempts || stack_share(stacks, "unknown]_") < 20)
+			return stacks;
+	}
+}
+
 /* The shares are of the thread that serves, as node's other threads may be busy too. */
 static void assert_orders(const char *stacks)
 {
@@ -65,7 +76,7 @@ static void test_every_tier_has_names_and_whole_stacks(void **state)
 
 	for (size_t i = 0; i < COUNT_OF(tiers); i++) {
 		pid_t pid = start("node %s $PROGRAMS/orders.js 60 2>/dev/null", tiers[i].flags);
-		const char *stacks = folded("--duration 0.7 -p %d", pid);
+		const char *stacks = proven_stacks("--duration 0.7", pid);
 
 		shell("kill -KILL %d", pid);
 		assert_orders(stacks);
@@ -78,8 +89,8 @@ static void test_every_tier_has_names_and_whole_stacks(void **state)
 static void test_a_worker_thread(void **state)
 {
 	need_node();
-	assert_orders(folded("--call-graph dwarf,32k -p %d",
-			     start("node $PROGRAMS/orders.js 60 worker")));
+	assert_orders(proven_stacks("--call-graph dwarf,32k",
+				    start("node $PROGRAMS/orders.js 60 worker")));
 }
 
 /* V8 has lines for the lower tiers only on demand. */

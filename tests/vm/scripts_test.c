@@ -1,11 +1,12 @@
 /* The BPF program on Debian's kernels, for both CPUs. tests/vm/check runs it inside QEMU. */
 #include "tests/support/reports.h"
 
+/* The kernel is left out, as its names take long to load here. */
 static void assert_frames(const char *command, const char *pattern)
 {
 	pid_t pid = start("%s", command);
 	pid_t profiler = launch(
-		"$HEATTOP -e cpu-clock -F 99 --frames mixed --format folded --every 1 -p %d >stacks",
+		"$HEATTOP -e cpu-clock:u -F 99 --frames mixed --format folded --every 1 -p %d >stacks",
 		pid);
 
 	await("grep -q '%s' stacks", pattern);
