@@ -10,7 +10,7 @@ bool walk_read(struct script_walk *walk, void *bytes, uint32_t size, uint64_t ad
 	return memory_read(host_of(walk)->memory, address, bytes, size);
 }
 
-int walk_is_described(struct script_walk *walk, uint64_t id)
+bool walk_is_described(struct script_walk *walk, uint64_t id)
 {
 	vec_foreach(description, &host_of(walk)->descriptions)
 		if ((*description)->id == id)

@@ -126,11 +126,11 @@ WALK_INLINE uint64_t *pair_of(uint64_t id)
 	return table ? table->ids[id % DESCRIBED_PAIRS] : NULL;
 }
 
-int walk_is_described(struct script_walk *walk, uint64_t id)
+WALK_INLINE bool walk_is_described(struct script_walk *walk, uint64_t id)
 {
 	const uint64_t *pair = pair_of(id);
 
-	return walk && pair && (pair[0] == id || pair[1] == id);
+	return pair && (pair[0] == id || pair[1] == id);
 }
 
 /* If the ring is full, a later sample of the function tries again. */

@@ -2,55 +2,38 @@
 
 enum {
 	MOST_HASHED_WORDS = (DESCRIPTION_BYTES - 2 * LONGEST_TABLE) / 8,
-	/* A walk holds up its CPU, so no process may make it last much beyond a millisecond. */
-	MOST_COST = 32 * 1024,
 };
-
-/* Reading it gives zeros at once. */
-#define NOT_AN_ADDRESS (UINT64_C(1) << 63)
-
-WALK_INLINE int read_or_fail(struct script_walk *walk, void *bytes, uint32_t size, uint64_t address)
-{
-	walk->cost += 1 + size / WALK_BLOCK;
-	if (walk->cost > MOST_COST) {
-		walk_read(walk, bytes, size, NOT_AN_ADDRESS);
-		return walk_fail(walk);
-	}
-	if (walk_read(walk, bytes, size, address))
-		return true;
-	if (!walk->failed)
-		walk->failed_at = address;
-	return walk_fail(walk);
-}
 
 uint64_t walk_word(struct script_walk *walk, uint64_t address)
 {
 	uint64_t word = 0;
 
 	if (walk)
-		read_or_fail(walk, &word, sizeof word, address);
+		walk_copy(walk, &word, sizeof word, address);
 	return word;
 }
 
-int walk_load(struct script_walk *walk, uint64_t address, uint32_t size)
+int walk_open_window(struct script_walk *walk, uint64_t at)
 {
-	uint64_t bytes = size;
+	if (!walk || ++walk->cost > WALK_MOST_COST)
+		return false;
+	struct walk_window *window = &walk->windows[at / WALK_WINDOW % WALK_WINDOWS];
 
-	KEEP_IN_REGISTER(bytes);
-	return walk && bytes <= WALK_BLOCK && read_or_fail(walk, &walk->block, bytes, address);
+	window->at = at;
+	window->walk_number = walk_read(walk, window->words, WALK_WINDOW, at) ? walk->number : 0;
+	return window->walk_number != 0;
 }
 
-int walk_begin_description(struct script_walk *walk, uint32_t first_line, uint32_t flags)
+/* Saves a read. Returns false if the bytes are not in the block. */
+WALK_INLINE bool take_from_block(struct script_walk *walk, uint64_t *words, uint64_t address,
+				 uint64_t size)
 {
-	if (!walk)
-		return false;
-	struct description *description = &walk->description;
+	uint64_t offset = address - walk->block_at;
 
-	description->first_line = first_line;
-	description->flags = flags;
-	description->language = walk->settings.language;
-	description->size = 0;
-	__builtin_memset(description->parts, 0, sizeof description->parts);
+	if (offset % 8 || offset > WALK_BLOCK - WALK_LOOK_AHEAD + 8 ||
+	    offset + size > walk->block_size || size > WALK_LOOK_AHEAD - 8)
+		return false;
+	__builtin_memcpy(words, &walk->block.u64[offset / 8], WALK_LOOK_AHEAD - 8);
 	return true;
 }
 
@@ -73,12 +56,16 @@ int walk_add_part(struct script_walk *walk, uint32_t part, uint64_t address, uin
 	if (index >= PARTS || start > DESCRIPTION_BYTES - LONGEST_TABLE || size > LONGEST_TABLE ||
 	    last_word >= DESCRIPTION_BYTES / 8)
 		return walk_fail(walk);
-	description->words[last_word] = 0;
 	description->parts[index].start = start;
 	description->parts[index].size = size;
 	description->parts[index].width = width;
 	description->size = (start + size + 7) / 8 * 8;
-	return !size || read_or_fail(walk, description->bytes + start, size, address);
+	uint64_t *words = &description->words[start / 8];
+	bool is_read = !size || take_from_block(walk, words, address, size) ||
+		       walk_copy(walk, words, size, address);
+
+	description->words[last_word] &= (UINT64_C(1) << size % 8 * 8) - 1;
+	return is_read;
 }
 
 uint64_t walk_hash_description(struct script_walk *walk, uint64_t seed)
@@ -93,33 +80,9 @@ uint64_t walk_hash_description(struct script_walk *walk, uint64_t seed)
 	for (int i = 0; i < PARTS; i++)
 		hash = walk_mix(hash,
 				description->parts[i].size << 8 | description->parts[i].width);
-	for (int i = 0; i < MOST_HASHED_WORDS && i * 8 < description->size; i++)
+	for (int i = 0, count = description->size / 8; i < MOST_HASHED_WORDS && i < count; i++)
 		hash = walk_mix(hash, description->words[i]);
 	return hash;
-}
-
-int walk_add_frame(struct script_walk *walk, uint64_t function, uint32_t position, uint32_t flags,
-		   uint64_t address)
-{
-	if (!walk)
-		return false;
-	struct walked_stack *stack = &walk->sample.stack;
-	uint64_t count = stack->count;
-
-	KEEP_IN_REGISTER(count);
-	if (count >= MOST_WALKED_FRAMES) {
-		stack->end = WALK_TOO_DEEP;
-		return false;
-	}
-	stack->frames[count] = (struct walked_frame){
-		walk->failed ? walk->failed_at : function,
-		address,
-		position,
-		walk->failed ? flags | WALKED_UNREADABLE : flags,
-	};
-	stack->count = count + 1;
-	walk_clear_failure(walk);
-	return true;
 }
 
 WALK_INLINE struct walked_frame *latest_frame(struct script_walk *walk)

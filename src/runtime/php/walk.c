@@ -29,13 +29,13 @@ WALK_INLINE struct php_state *php_state(struct script_walk *walk)
 	return (void *)walk->state;
 }
 
-WALK_STEP int php_add_string(struct script_walk *walk, uint32_t part, uint64_t string)
+WALK_INLINE int php_add_string(struct script_walk *walk, uint32_t part, uint64_t string)
 {
-	if (!walk || !string)
+	if (!string)
 		return false;
 	const struct php_layout *layout = php_layout(walk);
 
-	if (!walk_load(walk, string, layout->string_data))
+	if (!walk_load_ahead(walk, string, layout->string_data))
 		return false;
 	if ((block_u32(walk, layout->string_flags) & PHP_TYPE_MASK) != layout->string_type)
 		return walk_fail(walk);
@@ -44,8 +44,10 @@ WALK_STEP int php_add_string(struct script_walk *walk, uint32_t part, uint64_t s
 }
 
 /* Returns the id of the function that is in the block. */
-WALK_INLINE uint64_t php_identify(struct script_walk *walk, int is_internal)
+WALK_STEP uint64_t php_describe(struct script_walk *walk, int is_internal)
 {
+	if (!walk)
+		return 0;
 	const struct php_layout *layout = php_layout(walk);
 	uint64_t name = block_u64(walk, layout->function_name);
 	uint64_t class = block_u64(walk, layout->function_class);
@@ -62,6 +64,13 @@ WALK_INLINE uint64_t php_identify(struct script_walk *walk, int is_internal)
 	if (!walk->failed && !walk_is_described(walk, id))
 		walk_send_description(walk, id);
 	return id;
+}
+
+WALK_INLINE uint64_t php_identify(struct script_walk *walk, uint64_t function, bool is_internal)
+{
+	uint64_t id = walk_recall(walk, function);
+
+	return id ? id : walk_remember(walk, function, php_describe(walk, is_internal));
 }
 
 /* The innermost frame's place is in a register, and is stored only before a call or an error. */
@@ -105,14 +114,14 @@ WALK_STEP int php_add_frame(struct script_walk *walk, uint32_t flags)
 
 		/* One without a name is only the base of a fiber, or of a call that failed. */
 		return !block_u64(walk, layout->function_name) ||
-		       walk_add_frame(walk, php_identify(walk, true), NO_POSITION, WALKED_IN_C,
-				      handler);
+		       walk_add_frame(walk, php_identify(walk, function, true), NO_POSITION,
+				      WALKED_IN_C, handler);
 	}
 	if (type != layout->user_type && type != layout->eval_type)
 		return walk_break(walk);
 	uint32_t line = php_find_line(walk, stored);
 
-	return walk_add_frame(walk, php_identify(walk, false), line, flags, 0);
+	return walk_add_frame(walk, php_identify(walk, function, false), line, flags, 0);
 }
 
 /* Returns the generator that is reached by following `yield from` so many times, or 0. */
@@ -166,7 +175,7 @@ WALK_STEP int php_step(struct script_walk *walk)
 
 	if (!call)
 		return !state->is_from_c && walk_break(walk);
-	if (!walk_load(walk, call, layout->call_size))
+	if (!walk_load_frame(walk, call, layout->call_size))
 		return walk_break(walk);
 	uint64_t object = block_u64(walk, layout->call_object);
 

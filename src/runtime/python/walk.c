@@ -105,13 +105,11 @@ WALK_INLINE bool python_find_thread(struct script_walk *walk)
 	return true;
 }
 
-WALK_STEP int python_add_string(struct script_walk *walk, uint32_t part, uint64_t string)
+WALK_INLINE int python_add_string(struct script_walk *walk, uint32_t part, uint64_t string)
 {
-	if (!walk)
-		return false;
 	const struct python_layout *layout = python_layout(walk);
 
-	if (!walk_load(walk, string, layout->ascii_data))
+	if (!walk_load_ahead(walk, string, layout->ascii_data))
 		return false;
 	uint32_t state = block_u32(walk, layout->string_state);
 	uint32_t width = state >> layout->width_bit & 7;
@@ -128,20 +126,13 @@ WALK_STEP int python_add_string(struct script_walk *walk, uint32_t part, uint64_
 	return walk_add_text(walk, part, data, length, width);
 }
 
-/*
- * Returns the id of the code object that is in the block. From 3.12 on each has a number of its
- * own, which saves reading its names each time.
+/* For the code object that is in the block. Returns `id` or, if that is 0, one made of its names.
  */
-WALK_STEP uint64_t python_identify(struct script_walk *walk, uint64_t code)
+WALK_STEP uint64_t python_describe(struct script_walk *walk, uint64_t id)
 {
 	if (!walk)
 		return 0;
 	const struct python_layout *layout = python_layout(walk);
-	uint32_t number = layout->version >= 312 ? block_u32(walk, layout->code_version) : 0;
-	uint64_t id = walk_mix(walk_mix(walk->process, code), number);
-
-	if (number && walk_is_described(walk, id))
-		return id;
 	uint64_t name = block_u64(walk, layout->code_name),
 		 file = block_u64(walk, layout->code_file);
 	uint64_t lines = block_u64(walk, layout->code_lines);
@@ -149,9 +140,10 @@ WALK_STEP uint64_t python_identify(struct script_walk *walk, uint64_t code)
 	walk_begin_description(walk, block_u32(walk, layout->code_first_line), layout->version);
 	python_add_string(walk, PART_NAME, name);
 	python_add_string(walk, PART_FILE, file);
-	uint64_t size = walk_word(walk, lines + layout->object_length);
+	walk_load_ahead(walk, lines, layout->bytes_data);
+	uint64_t size = block_u64(walk, layout->object_length);
 
-	if (!number) {
+	if (!id) {
 		walk_add_part(walk, PART_LINES, lines + layout->bytes_data,
 			      size < PYTHON_HASHED_LINES ? size : PYTHON_HASHED_LINES, 1);
 		id = walk_hash_description(walk, size);
@@ -161,6 +153,20 @@ WALK_STEP uint64_t python_identify(struct script_walk *walk, uint64_t code)
 	if (walk_add_part(walk, PART_LINES, lines + layout->bytes_data, size, 1) && !walk->failed)
 		walk_send_description(walk, id);
 	return id;
+}
+
+/* From 3.12 on each code object has a number of its own, which saves reading its names each time.
+ */
+WALK_INLINE uint64_t python_identify(struct script_walk *walk, uint64_t code)
+{
+	const struct python_layout *layout = python_layout(walk);
+	uint32_t number = layout->version >= 312 ? block_u32(walk, layout->code_version) : 0;
+	uint64_t id =
+		number ? walk_mix(walk_mix(walk->process, code), number) : walk_recall(walk, code);
+
+	if (number)
+		return walk_is_described(walk, id) ? id : python_describe(walk, id);
+	return id ? id : walk_remember(walk, code, python_describe(walk, 0));
 }
 
 /* The loop links its _PyCFrame before it fills it in, so the first run may be of dead frames. */
@@ -201,10 +207,8 @@ WALK_INLINE void python_end_run(struct script_walk *walk, uint64_t entry_frame)
 }
 
 /* Adds the frame in the block. Returns false if it is no frame. */
-WALK_STEP int python_add_frame(struct script_walk *walk)
+WALK_INLINE int python_add_frame(struct script_walk *walk)
 {
-	if (!walk)
-		return false;
 	const struct python_layout *layout = python_layout(walk);
 	uint64_t code = block_u64(walk, layout->frame_code) & ~(uint64_t)PYTHON_TAG_BITS;
 	uint64_t instruction = block_u64(walk, layout->frame_instruction);
@@ -244,7 +248,7 @@ WALK_STEP int python_step(struct script_walk *walk)
 
 	if (!frame)
 		return (state->is_open || !state->runs) && python_skip_first_run(walk);
-	if (frame == state->passed || !walk_load(walk, frame, layout->frame_size))
+	if (frame == state->passed || !walk_load_frame(walk, frame, layout->frame_size))
 		return python_skip_first_run(walk);
 	state->steps++;
 	if (!(state->steps & (state->steps - 1)))

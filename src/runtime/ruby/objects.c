@@ -13,7 +13,7 @@ struct ruby_table_entry {
 /* Loads an object, and returns its type or 0. */
 WALK_INLINE uint8_t ruby_load(struct script_walk *walk, uint64_t value)
 {
-	return ruby_is_object(value) && walk_load(walk, value, RUBY_OBJECT_SIZE)
+	return ruby_is_object(value) && walk_load_ahead(walk, value, RUBY_OBJECT_SIZE)
 		       ? block_u8(walk, 0) & ruby_layout(walk)->type_mask
 		       : 0;
 }

@@ -11,6 +11,7 @@ enum {
 	RUBY_LARGEST_STACK = 1 << 28, /* in words */
 	RUBY_SEARCHED_STORAGE = 8192,
 	RUBY_ENVIRONMENT_TAG = 3,
+	RUBY_LENGTH_BITS = 16, /* in a hint, below the address of the instructions */
 };
 
 /* The three words that end at an environment's address. */
@@ -23,7 +24,8 @@ struct ruby_state {
 	uint64_t offset; /* from the thread pointer, of the word that is being tried as the context
 			  */
 	/* Of the present frame's method; the first is 0 if it is in none. */
-	uint64_t definition, owner;
+	uint64_t definition, owner, name;
+	uint64_t method; /* a number that no other method has had; 0 in eval, or in no method */
 	uint64_t is_in_eval;
 };
 
@@ -94,18 +96,27 @@ WALK_INLINE bool ruby_find_context(struct script_walk *walk)
 	return true;
 }
 
-WALK_INLINE struct ruby_environment ruby_load_environment(struct script_walk *walk,
-							  uint64_t address)
+/* One that a block has taken with it is on the heap. */
+WALK_INLINE void ruby_load_environment(struct script_walk *walk, uint64_t address)
 {
-	walk_load(walk, address - 16, sizeof(struct ruby_environment));
+	uint64_t start = address - __builtin_offsetof(struct ruby_environment, flags);
+
+	if (address > walk->sample.stack.base && address < ruby_state(walk)->end)
+		walk_load_frame(walk, start, sizeof(struct ruby_environment));
+	else
+		walk_load(walk, start, sizeof(struct ruby_environment));
+}
+
+WALK_INLINE struct ruby_environment ruby_loaded_environment(const struct script_walk *walk)
+{
 	return (struct ruby_environment){ block_u64(walk, 0), block_u64(walk, 8),
 					  block_u64(walk, 16) };
 }
 
 /* Notes the method if the value is its entry, or its special variables, which then hold that. */
-WALK_STEP int ruby_note_method(struct script_walk *walk, uint64_t value)
+WALK_INLINE int ruby_note_method(struct script_walk *walk, uint64_t value)
 {
-	if (!walk || !value)
+	if (!value)
 		return false;
 	const struct ruby_layout *layout = ruby_layout(walk);
 
@@ -123,35 +134,51 @@ WALK_STEP int ruby_note_method(struct script_walk *walk, uint64_t value)
 	return true;
 }
 
-/* Returns the environment to look in next, or 0. The present one is in the block. */
-WALK_STEP uint64_t ruby_look_for_method(struct script_walk *walk)
+/* Looks in the environment that is in the block. If the search goes on, it loads the next. */
+WALK_INLINE int ruby_look_for_method(struct script_walk *walk)
 {
-	if (!walk)
-		return 0;
 	const struct ruby_layout *layout = ruby_layout(walk);
-	struct ruby_environment environment = { block_u64(walk, 0), block_u64(walk, 8),
-						block_u64(walk, 16) };
+	struct ruby_environment environment = ruby_loaded_environment(walk);
+	uint64_t outer = environment.outer & ~(uint64_t)RUBY_ENVIRONMENT_TAG;
 
 	ruby_state(walk)->is_in_eval |=
 		(environment.flags & layout->kind_mask) == layout->eval_kind;
-	if (ruby_note_method(walk, environment.method) || environment.flags & layout->local_flag)
-		return 0;
-	return environment.outer & ~(uint64_t)RUBY_ENVIRONMENT_TAG;
+	if (ruby_note_method(walk, environment.method) || environment.flags & layout->local_flag ||
+	    !outer)
+		return false;
+	ruby_load_environment(walk, outer);
+	return true;
 }
 
-WALK_STEP int ruby_find_method(struct script_walk *walk)
+WALK_STEP int ruby_look_further_out(struct script_walk *walk)
 {
-	if (!walk)
-		return false;
-	ruby_state(walk)->definition = ruby_state(walk)->is_in_eval = 0;
-	for (int i = 0; i < RUBY_MOST_NESTING; i++) {
-		uint64_t outer = ruby_look_for_method(walk);
+	return walk && ruby_look_for_method(walk);
+}
 
-		if (!outer)
+WALK_STEP int ruby_search_outer_blocks(struct script_walk *walk)
+{
+	for (int i = 0; i < RUBY_MOST_NESTING; i++)
+		if (!ruby_look_further_out(walk))
 			break;
-		ruby_load_environment(walk, outer);
-	}
-	return ruby_state(walk)->definition != 0;
+	return walk != NULL;
+}
+
+/* Leaves the definition in the block. */
+WALK_INLINE void ruby_find_method(struct script_walk *walk)
+{
+	const struct ruby_layout *layout = ruby_layout(walk);
+	struct ruby_state *state = ruby_state(walk);
+
+	state->definition = state->is_in_eval = state->name = state->method = 0;
+	if (ruby_look_for_method(walk))
+		ruby_search_outer_blocks(walk);
+	if (!state->definition)
+		return;
+	walk_load(walk, state->definition, layout->definition_size);
+	state->name = block_u64(walk, layout->definition_name);
+	if (!state->is_in_eval)
+		state->method = walk_mix(walk_mix(walk->process, state->owner),
+					 block_u64(walk, layout->definition_serial));
 }
 
 /* The path is a string, or an array of that and the real path. */
@@ -168,9 +195,10 @@ WALK_INLINE void ruby_add_path(struct script_walk *walk, uint64_t path)
 }
 
 /* `body` is 0 for a method in C. */
-WALK_INLINE int ruby_add_names(struct script_walk *walk, uint64_t body, uint64_t name_id)
+WALK_INLINE int ruby_add_names(struct script_walk *walk, uint64_t body)
 {
 	const struct ruby_layout *layout = ruby_layout(walk);
+	uint64_t name_id = ruby_state(walk)->name;
 
 	if (body && walk_load(walk, body, layout->body_size)) {
 		uint64_t label = block_u64(walk, layout->body_label);
@@ -214,36 +242,17 @@ WALK_STEP int ruby_add_lines(struct script_walk *walk, uint64_t body)
 	return index && walk_add_part(walk, PART_LINE_INDEX, index, ruby_index_size(length), 1);
 }
 
-/*
- * A method's definition has a serial number, and keeps its own code and that of its blocks alive.
- * Other code can be freed and replaced at any time, so its id is a hash of its names and of
- * `shape`.
- */
-WALK_STEP uint64_t ruby_identify(struct script_walk *walk, uint64_t body, uint32_t flags,
-				 uint64_t shape)
+/* Returns `id` or, if that is 0, one made of the names and of `shape`. */
+WALK_STEP uint64_t ruby_describe(struct script_walk *walk, uint64_t id, uint64_t body,
+				 uint32_t flags, uint64_t shape)
 {
 	if (!walk)
 		return 0;
-	const struct ruby_layout *layout = ruby_layout(walk);
-	const struct ruby_state *state = ruby_state(walk);
-	bool has_serial = state->definition && !state->is_in_eval;
-	uint64_t id = 0, name_id = 0;
-
-	if (state->definition) {
-		walk_load(walk, state->definition, layout->definition_size);
-		name_id = block_u64(walk, layout->definition_name);
-		id = walk_mix(walk_mix(walk->process, block_u64(walk, layout->definition_serial)),
-			      walk_mix(state->owner, body + flags));
-	}
-	if (has_serial && walk_is_described(walk, id))
-		return id;
 	walk_begin_description(walk, 0, flags);
-	ruby_add_names(walk, body, name_id);
-	if (!has_serial) {
-		id = walk_hash_description(walk, shape);
-		if (walk_is_described(walk, id))
-			return id;
-	}
+	ruby_add_names(walk, body);
+	id = id ? id : walk_hash_description(walk, shape);
+	if (walk_is_described(walk, id))
+		return id;
 	ruby_add_lines(walk, body);
 	if (!walk->failed)
 		walk_send_description(walk, id);
@@ -252,35 +261,50 @@ WALK_STEP uint64_t ruby_identify(struct script_walk *walk, uint64_t body, uint32
 
 WALK_INLINE int ruby_add_c_method(struct script_walk *walk)
 {
-	if (!ruby_find_method(walk))
-		return walk_break(walk);
-	uint64_t function = walk_word(walk, ruby_state(walk)->definition +
-						    ruby_layout(walk)->definition_function);
+	uint64_t id = ruby_state(walk)->method;
+	uint64_t function = block_u64(walk, ruby_layout(walk)->definition_function);
 
-	return walk_add_frame(walk, ruby_identify(walk, 0, 0, 0), NO_POSITION, WALKED_IN_C,
-			      function);
+	if (!id)
+		return walk_break(walk);
+	if (!walk_is_described(walk, id))
+		ruby_describe(walk, id, 0, 0, 0);
+	return walk_add_frame(walk, id, NO_POSITION, WALKED_IN_C, function);
 }
 
+/*
+ * A method keeps its own instructions and those of its blocks in their place. So they make an id
+ * with its number, and a hint with their extent stays true. Other code can be replaced at any time.
+ */
 WALK_INLINE int ruby_add_code(struct script_walk *walk, uint64_t sequence, uint64_t pc,
 			      uint32_t flags)
 {
 	const struct ruby_layout *layout = ruby_layout(walk);
+	uint64_t method = ruby_state(walk)->method, key = walk_mix(method, sequence);
+	uint32_t kind = flags & layout->block_method_flag ? RUBY_IS_METHOD : 0;
+	struct walk_hint *hint = walk_hint(walk, key);
+	uint64_t code = hint->value >> RUBY_LENGTH_BITS,
+		 length = hint->value % (1 << RUBY_LENGTH_BITS);
+	uint64_t id = walk_mix(method, code + kind);
 
-	ruby_find_method(walk);
-	uint64_t body = walk_word(walk, sequence + layout->sequence_body);
+	if (!method || hint->key != key || (pc - code) / 8 - 1 >= length ||
+	    !walk_is_described(walk, id)) {
+		uint64_t body = walk_word(walk, sequence + layout->sequence_body);
 
-	if (!walk_load(walk, body, layout->body_size))
-		return walk_break(walk);
-	uint64_t length = block_u32(walk, layout->body_length);
-	uint64_t next = (pc - block_u64(walk, layout->body_code)) / 8;
-	uint64_t shape = walk_mix(walk_mix(length, block_u32(walk, layout->body_line_count)),
-				  block_u64(walk, layout->body_lines));
-
-	/* Ruby pushes a frame without code around the start-up of an extension. */
-	if (!length)
-		return true;
-	uint64_t id = ruby_identify(walk, body,
-				    flags & layout->block_method_flag ? RUBY_IS_METHOD : 0, shape);
+		if (!walk_load(walk, body, layout->body_size))
+			return walk_break(walk);
+		length = block_u32(walk, layout->body_length);
+		code = block_u64(walk, layout->body_code);
+		/* Ruby pushes a frame without code around the start-up of an extension. */
+		if (!length)
+			return true;
+		id = method ? walk_mix(method, code + kind) : 0;
+		if (!id || !walk_is_described(walk, id))
+			id = ruby_describe(walk, id, body, kind,
+					   walk_mix(length, block_u64(walk, layout->body_lines)));
+		if (method && !walk->failed && length < 1 << RUBY_LENGTH_BITS)
+			*hint = (struct walk_hint){ key, code << RUBY_LENGTH_BITS | length };
+	}
+	uint64_t next = (pc - code) / 8;
 
 	return walk_add_frame(walk, id, next > length ? NO_POSITION : next - !!next,
 			      flags & layout->finish_flag ? WALKED_ENDS_RUN : 0, 0);
@@ -295,21 +319,24 @@ WALK_STEP int ruby_step(struct script_walk *walk)
 
 	if (state->frame + layout->frame_size > state->end)
 		return false;
-	walk_load(walk, state->frame, layout->frame_size);
+	walk_load_frame(walk, state->frame, layout->frame_size);
 	uint64_t pc = block_u64(walk, layout->frame_pc);
 	uint64_t sequence = block_u64(walk, layout->frame_sequence);
-	uint64_t flags =
-		ruby_load_environment(walk, block_u64(walk, layout->frame_environment)).flags;
+
+	ruby_load_environment(walk, block_u64(walk, layout->frame_environment));
+	uint64_t flags = ruby_loaded_environment(walk).flags;
 	uint32_t kind = flags & layout->kind_mask;
 
 	state->frame += layout->frame_size;
 	/* The flags are an Integer, which is odd. */
 	if (walk->failed || !(flags & 1))
 		return walk_break(walk);
-	if (kind == layout->c_method_kind)
-		return ruby_add_c_method(walk);
-	return kind == layout->dummy_kind || flags & layout->c_frame_flag ||
-	       ruby_add_code(walk, sequence, pc, flags);
+	if (kind != layout->c_method_kind &&
+	    (kind == layout->dummy_kind || flags & layout->c_frame_flag))
+		return true;
+	ruby_find_method(walk);
+	return kind == layout->c_method_kind ? ruby_add_c_method(walk)
+					     : ruby_add_code(walk, sequence, pc, flags);
 }
 
 WALK_LOOP(ruby_follow_frames, ruby_step)
