@@ -1,8 +1,12 @@
-/* Sorted arrays of items that each begin with a uint64_t start address. */
+/* Ranges of addresses, and sorted arrays of items that each begin with a uint64_t start address. */
 #pragma once
 
 #include "base/number.h"
 #include "base/vec.h"
+
+struct address_range {
+	uint64_t start, end;
+};
 
 static inline int compare_starts(const void *a, const void *b)
 {

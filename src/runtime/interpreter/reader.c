@@ -149,21 +149,21 @@ static struct walked_stack *walk_sleeper(const struct interpreter_reader *reader
 	return sleeper_walk(target->interpreters, &sleeper);
 }
 
-void interpreter_read_stack(struct vm_reader *base, const struct record *sample,
+void interpreter_read_stack(struct vm_reader *reader, const struct record *sample,
 			    struct script_stack *stack)
 {
-	struct interpreter_reader *reader = as_interpreter(base);
+	struct interpreter_reader *own = as_interpreter(reader);
 
 	stack->end = WALK_WHOLE;
 	stack->entries.count = 0;
 	if (sample->sample.raw) {
-		interpreters_receive(base->target->interpreters);
-		name_frames(reader, sample,
-			    cursor_over(sample->sample.raw, sample->sample.raw_size), stack);
+		interpreters_receive(reader->target->interpreters);
+		name_frames(own, sample, cursor_over(sample->sample.raw, sample->sample.raw_size),
+			    stack);
 	} else if (sample->synthetic && sample->sample.only_sp_and_pc) {
-		auto_free struct walked_stack *walked = walk_sleeper(reader, sample);
+		auto_free struct walked_stack *walked = walk_sleeper(own, sample);
 
 		if (walked)
-			name_frames(reader, sample, cursor_over(walked, sizeof *walked), stack);
+			name_frames(own, sample, cursor_over(walked, sizeof *walked), stack);
 	}
 }

@@ -5,6 +5,7 @@
  */
 #pragma once
 
+#include "base/ranges.h"
 #include "os/host.h"
 
 #include <sys/stat.h>
@@ -24,10 +25,6 @@ enum map_hold map_hold_of(const struct host *host, pid_t pid, const struct stat 
  */
 pid_t map_find_namesake(const struct host *host, pid_t pid, pid_t inner_pid, const char *path,
 			const struct stat *map);
-
-struct address_range {
-	uint64_t start, end;
-};
 
 /*
  * The addresses that the kernel chose at random for this very program, so that no other can have

@@ -9,6 +9,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/ranges.h"
 #include "elf/symtab.h"
 #include "os/process_memory.h"
 #include "record/frame.h"
@@ -53,10 +54,6 @@ static inline void vm_step_add(struct vm_step *step, struct script_frame frame)
 		step->frames[--step->count - 1].function = NULL;
 	step->frames[step->count++] = frame;
 }
-
-struct address_range {
-	uint64_t start, end;
-};
 
 /* A process that has a runtime. */
 struct vm_target {
