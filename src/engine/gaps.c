@@ -1,12 +1,8 @@
 #include "engine/gaps.h"
 
 #include "base/number.h"
+#include "base/ranges.h"
 #include "machine/lasting_maps.h"
-
-static int compare_starts(const void *a, const void *b)
-{
-	return COMPARE(((const struct map *)a)->start, ((const struct map *)b)->start);
-}
 
 static void withdraw(struct model *model, struct record about, struct mapping range)
 {

@@ -79,7 +79,7 @@ bool model_prepare_target(struct model *model, pid_t pid, pid_t tid)
 		known_thread(model, &(struct record){ .pid = pid, .tid = tid }, true);
 
 	process_open_vm_early(&model->machine, thread);
-	return thread->process->vm;
+	return thread->process->vm || thread->process->interpreter;
 }
 
 static const char *cgroup_path(struct model *model, uint64_t id)

@@ -37,7 +37,8 @@ void process_forget_program(struct process *process)
 	process->jitdump_path = NULL;
 	process->generated = NULL;
 	vm_destroy(process->vm);
-	process->vm = NULL;
+	vm_destroy(process->interpreter);
+	process->vm = process->interpreter = NULL;
 }
 
 static void release_thread(struct machine *machine, struct thread *thread)
@@ -202,6 +203,8 @@ void machine_mark_dsos(const struct machine *machine)
 		dso_mark(process->generated);
 		if (process->vm)
 			vm_mark_dsos(process->vm);
+		if (process->interpreter)
+			vm_mark_dsos(process->interpreter);
 		mark_maps(process->maps, &visited);
 		mark_maps(process->data_maps, &visited);
 		if (process->guest)

@@ -29,6 +29,7 @@ struct process {
 	struct dso *generated;  /* once it has run generated code */
 	const struct runtime *runtime; /* of that code */
 	struct vm *vm;                 /* if its runtime's frames can be read; else NULL */
+	struct vm *interpreter;        /* the same for an interpreter, which it may have as well */
 	uint64_t runtime_sought_at;
 	uint64_t new_files_from; /* when it first mapped a file after that search; or FOREVER */
 	char *jitdump_path;

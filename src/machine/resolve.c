@@ -120,7 +120,7 @@ struct code resolve_user(struct machine *machine, const struct thread *thread, u
 		return resolve_generated(machine, thread, address, time);
 	if (dso_known_symbols(map->dso)) {
 		process_find_vm(machine, thread, map->dso);
-		if (thread->process->vm)
+		if (thread->process->vm || thread->process->interpreter)
 			machine->generated_code_at = time;
 	}
 	return (struct code){ map->dso, address - map->start + map->offset };

@@ -52,11 +52,14 @@ void process_find_vm(struct machine *machine, const struct thread *thread, struc
 	const struct runtime *runtime = runtime_defined_by(file);
 	const struct dso_set *set = machine->dsos;
 
-	if (process->vm || !runtime || !runtime->reader || set->options->no_runtimes ||
+	if (!runtime || !runtime->reader || set->options->no_runtimes ||
 	    !provider_is_live(set->provider) || !arch.native)
 		return;
+	bool is_interpreter = runtime->reader->interpreter;
+	struct vm **vm = is_interpreter ? &process->interpreter : &process->vm;
+
 	/* A script's frames are callers of the sampled code, so they matter only to stacks. */
-	if (runtime->reader->interpreter && (!set->unwinding || !machine->interpreters))
+	if (*vm || (is_interpreter && (!set->unwinding || !machine->interpreters)))
 		return;
 	const struct map *map = largest_map_of(process, file);
 	struct runtime_file found = { file, thread_as_user(thread, map) };
@@ -66,8 +69,7 @@ void process_find_vm(struct machine *machine, const struct thread *thread, struc
 	    !find_bias(&dso_tables(file)->layout, map, &found.bias))
 		return;
 	found.variables = find_variables(&dso_tables(file)->layout, found.bias);
-	process->vm =
-		vm_create(machine->dsos, machine->interpreters, runtime, &found, process->name);
+	*vm = vm_create(machine->dsos, machine->interpreters, runtime, &found, process->name);
 	machine->has_had_vm = true;
 }
 
@@ -75,8 +77,7 @@ void process_open_vm_early(struct machine *machine, const struct thread *thread)
 {
 	struct process *process = thread->process;
 
-	for (const struct map *map = NULL;
-	     !process->vm && (map = map_set_next(process->maps, map));) {
+	for (const struct map *map = NULL; (map = map_set_next(process->maps, map));) {
 		if (!map->dso || map->end - map->start < LEAST_RUNTIME_CODE)
 			continue;
 		struct file_user user = thread_as_user(thread, map);
@@ -86,6 +87,8 @@ void process_open_vm_early(struct machine *machine, const struct thread *thread)
 	}
 	if (process->vm)
 		vm_open(process->vm);
+	if (process->interpreter)
+		vm_open(process->interpreter);
 }
 
 /* A search passes every map, so a process that has thousands is searched less often. */

@@ -227,7 +227,7 @@ static bool ends_at_script_stack(const struct pairing *pairing)
 void interleave_script_frames(struct walk *walk)
 {
 	struct unwinder *unwinder = walk->unwinder;
-	struct vm *vm = walk->thread->process->vm;
+	struct vm *vm = walk->thread->process->interpreter;
 	struct vm_reader *reader = vm_interpreter(vm);
 	struct stack *native = &unwinder->stack;
 	struct script_stack *script = &unwinder->script;
@@ -251,9 +251,9 @@ void interleave_script_frames(struct walk *walk)
 	pairing.places = vec_reserve(&unwinder->places, script->entries.count);
 	place_frames(&pairing);
 	name_generated_code(&pairing);
-	if (script->end == WALK_TOO_DEEP) {
+	if (script->end != WALK_WHOLE) {
 		native->count = pairing.places[script->entries.count - 1] + 1;
-		native->end = STACK_TOO_DEEP;
+		native->end = script->end == WALK_TOO_DEEP ? STACK_TOO_DEEP : STACK_BAD_FRAME;
 	}
 	merge(&pairing, reader->target->interpreter->has_trampolines);
 }

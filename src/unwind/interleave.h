@@ -9,5 +9,5 @@
 
 #include "unwind/walk_state.h"
 
-/* For a stack that has been unwound, of a process that has a `vm`. It may wait. */
+/* For a stack that has been unwound, of a process that has an `interpreter`. It may wait. */
 void interleave_script_frames(struct walk *walk);

@@ -91,7 +91,7 @@ static bool rule_for_pcre(struct walk *walk, struct rule *rule)
 	static const struct script_function pattern = { 2, "(regular expression)", "", "" };
 	const struct abi *abi = walk->abi;
 	struct stack *stack = &walk->unwinder->stack;
-	struct dso *script = vm_dso(walk->thread->process->vm);
+	struct dso *script = vm_dso(walk->thread->process->interpreter);
 	uint64_t address;
 
 	for (uint32_t size = walk->least_size;
@@ -121,7 +121,7 @@ static bool rule_for_pcre(struct walk *walk, struct rule *rule)
 
 bool script_jit_rule(struct walk *walk, const struct frame *frame, struct rule *rule)
 {
-	struct vm_reader *reader = vm_interpreter(walk->thread->process->vm);
+	struct vm_reader *reader = vm_interpreter(walk->thread->process->interpreter);
 
 	/* With a link register, these JITs keep frame pointers. */
 	if (!reader || reader->target->interpreter->jit == JIT_UNKNOWN || walk->on_chain ||

@@ -133,7 +133,7 @@ const struct stack *unwind_sample(struct unwinder *unwinder, const struct thread
 	if (!stack->count)
 		unwinder_push(unwinder, resolve_sample(unwinder->machine, thread, sample),
 			      sample->sample.ip);
-	if (thread->process->vm)
+	if (thread->process->interpreter)
 		interleave_script_frames(&walk);
 	assert(stack->count && stack->kernel_frames <= stack->count);
 	return stack;

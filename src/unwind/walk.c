@@ -107,8 +107,8 @@ static struct rule adapt_rule(struct walk *walk, struct frame *frame, struct rul
 	if (is_traced)
 		return sites_trace(&walk->unwinder->sites, frame->code, frame->is_return,
 				   walk->abi);
-	if ((rule.kind == RULE_GUESS || rule.kind == RULE_NONE) && walk->thread->process->vm &&
-	    script_jit_rule(walk, frame, &rule))
+	if ((rule.kind == RULE_GUESS || rule.kind == RULE_NONE) &&
+	    walk->thread->process->interpreter && script_jit_rule(walk, frame, &rule))
 		return rule;
 	if (rule.kind == RULE_GUESS)
 		return guess_rule(walk, frame);

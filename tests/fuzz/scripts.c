@@ -84,6 +84,7 @@ void fuzz_script_walkers(struct cursor input)
 	const struct interpreter *interpreter = choose_layout(&input, host->walk.settings.own);
 
 	target.memory.fd = make_memory(input);
+	host->walk.is_main_thread = true;
 	host->walk.thread_pointer = START + 16;
 	process_memory_begin(&target.memory);
 	walk_begin(&host->walk);

@@ -144,6 +144,45 @@ static void test_python_trampolines_name_each_function_once(void **state)
 	assert_between(stack_share(stacks, ";Shop.price_"), 0, 5);
 }
 
+/* Each interpreter numbers its code objects from the start, and may get the addresses of the last.
+ */
+static void test_python_interpreters_that_come_and_go(void **state)
+{
+	need_script("python3");
+	write_file(
+		"host.py",
+		"try: import _interpreters as module; run = module.exec\n"
+		"except ImportError: import _xxsubinterpreters as module; run = module.run_string\n"
+		"print('ready', flush=True)\n"
+		"for n in range(9999):\n"
+		"    one = module.create()\n"
+		"    run(one, 'def workN(): sum(range(400000))\\ndef runN(): workN()\\nrunN()'"
+		".replace('N', str(n % 3)))\n"
+		"    module.destroy(one)\n");
+	const char *stacks = stacks_of("", start("python3 host.py"));
+
+	for (int n = 0; n < 3; n++) {
+		assert_matches(stacks, format(F("run%d") F("work%d"), n, n));
+		assert_lacks(stacks, format(F("run%d") "work[^%d]", n, n));
+	}
+}
+
+static void test_python_generator_that_is_thrown_into_keeps_its_root_or_says_so(void **state)
+{
+	need_script("python3");
+	write_file("throw.py", "def inner():\n"
+			       "    try: yield\n"
+			       "    except KeyError:\n"
+			       "        print('ready', flush=True)\n"
+			       "        while True: pass\n"
+			       "def outer(): yield from inner()\n"
+			       "def main(): it = outer(); next(it); it.throw(KeyError)\n"
+			       "main()\n");
+	assert_between(stack_share(stacks_of("", start("python3 throw.py")),
+				   "(truncated].*|" F("main") ")" F("outer") F("inner")),
+		       90, 100);
+}
+
 static void assert_ruby_orders(const char *stacks)
 {
 	assert_parts(stacks,
@@ -190,6 +229,25 @@ static void test_ruby_line_in_a_long_method(void **state)
 				    start("ruby long.rb")),
 			     "symbol=Object#long;.*srcline=long.rb:302;"),
 		       90, 100);
+}
+
+static void test_ruby_method_that_outlives_its_classes(void **state)
+{
+	need_script("ruby");
+	write_file(
+		"reload.rb",
+		"class Base; def work = 30_000.times {}; end\n"
+		"$stdout.syswrite(\"ready\\n\")\n"
+		"(0..2).cycle do |n|\n"
+		"  eval \"class K#{n} < Base; alias again work; end; def top#{n} = K#{n}.new.again\"\n"
+		"  send(:\"top#{n}\"); Object.send(:remove_const, :\"K#{n}\"); GC.start\n"
+		"end\n");
+	const char *stacks = stacks_of("", start("ruby reload.rb"));
+
+	for (int n = 0; n < 3; n++) {
+		assert_matches(stacks, format(F("Object#top%d") F("(K%d|Base)#work"), n, n));
+		assert_lacks(stacks, format(F("Object#top%d") "K[^%d]", n, n));
+	}
 }
 
 static void test_ruby_deep_stacks(void **state)
@@ -258,6 +316,38 @@ static void test_php_through_a_compiled_regular_expression(void **state)
 	assert_between(stack_share(folded(QUICKLY "-p %d", start("php match.php")),
 				   "^php;[^[].*" F("\\{main}") ".*;\\(regular expression"),
 		       60, 100);
+}
+
+static void test_php_frames_are_not_given_to_an_extensions_thread(void **state)
+{
+	need_script("php");
+	write_file("thread.c",
+		   "#include <pthread.h>\n"
+		   "void *background(void *unused) { for (;;); }\n"
+		   "__attribute__((constructor)) void begin(void)\n"
+		   "{ pthread_t thread; pthread_create(&thread, 0, background, 0); }\n");
+	shell("gcc -shared -fPIC -pthread thread.c -o thread.so");
+	const char *stacks = stacks_of("", start("env LD_PRELOAD=./thread.so " PHP "descend 0"));
+
+	assert_parts(stacks, PARTS(";background;", F(STORE "Shop::price")));
+	assert_lacks(stacks, "_\\[j][^\n]*;background");
+}
+
+static void test_a_jvm_keeps_its_frames_beside_an_interpreter(void **state)
+{
+	need_bpf();
+	need_x86_64();
+	need_built_in_disassembler();
+	skip_without("java");
+	const char *library =
+		attempt("ls /usr/lib/*/libpython3.*.so.1.0 | head -n 1 | tr -d '\n'").out;
+
+	skip_unless(*library, "it needs libpython");
+	write_file("Host.java",
+		   "public class Host { static volatile long sink;\n"
+		   "public static void main(String[] library) { System.load(library[0]);\n"
+		   "System.out.println(\"ready\"); for (;;) sink++; } }\n");
+	assert_matches(stacks_of("", start("java -Xint Host.java %s", library)), F("Host.main"));
 }
 
 static void test_php_deep_stacks(void **state)
@@ -449,14 +539,19 @@ int main(void)
 		TEST(test_python_deep_stacks),
 		TEST(test_python_code_that_is_replaced_all_the_time),
 		TEST(test_python_trampolines_name_each_function_once),
+		TEST(test_python_interpreters_that_come_and_go),
+		TEST(test_python_generator_that_is_thrown_into_keeps_its_root_or_says_so),
 		TEST(test_ruby_methods_among_native_functions),
 		TEST(test_ruby_with_yjit),
 		TEST(test_ruby_line_in_a_long_method),
+		TEST(test_ruby_method_that_outlives_its_classes),
 		TEST(test_ruby_deep_stacks),
 		TEST(test_ruby_code_that_is_replaced_all_the_time),
 		TEST(test_php_functions_among_native_ones),
 		TEST(test_php_with_its_jit),
 		TEST(test_php_through_a_compiled_regular_expression),
+		TEST(test_php_frames_are_not_given_to_an_extensions_thread),
+		TEST(test_a_jvm_keeps_its_frames_beside_an_interpreter),
 		TEST(test_php_deep_stacks),
 		TEST(test_php_code_that_is_replaced_at_each_request),
 		TEST(test_php_workers_that_share_their_code),

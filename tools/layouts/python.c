@@ -94,8 +94,9 @@ static void print_code(void)
 	VALUE_OF(code_size, sizeof(PyCodeObject));
 	OFFSET_OF(code_name, PyCodeObject, co_name);
 #endif
-#if PY_MINOR_VERSION >= 12
-	OFFSET_OF(code_version, PyCodeObject, co_version);
+#if PY_MINOR_VERSION == 9
+	OFFSET_OF(code_flags, PyCodeObject, co_flags);
+	VALUE_OF(generator_flags, CO_GENERATOR | CO_COROUTINE | CO_ASYNC_GENERATOR);
 #endif
 #if PY_MINOR_VERSION >= 14 && defined(Py_GIL_DISABLED)
 	OFFSET_OF(code_copies, PyCodeObject, co_tlbc);

@@ -34,6 +34,20 @@ static void print_frames(void)
 	VALUE_OF(local_flag, VM_ENV_FLAG_LOCAL);
 }
 
+/* The bits that say that a definition has an alias, or has been given to another class. */
+static unsigned shared_mask(void)
+{
+#if VERSION >= 303
+	rb_method_definition_t definition = { .aliased = 1 };
+#else
+	rb_method_definition_t definition = { .alias_count = -1 };
+#endif
+	unsigned bits;
+
+	memcpy(&bits, &definition, sizeof bits);
+	return bits;
+}
+
 static void print_code(void)
 {
 	VALUE_OF(internal_mask, IMEMO_MASK << FL_USHIFT | T_MASK);
@@ -47,6 +61,8 @@ static void print_code(void)
 	OFFSET_OF(definition_function, rb_method_definition_t, body.cfunc.func);
 	OFFSET_OF(definition_name, rb_method_definition_t, original_id);
 	OFFSET_OF(definition_serial, rb_method_definition_t, method_serial);
+
+	VALUE_OF(shared_mask, shared_mask());
 
 	OFFSET_OF(sequence_body, rb_iseq_t, body);
 	OFFSET_OF(body_size, body, local_table);

@@ -58,7 +58,7 @@ struct task_struct {
 	struct mm_struct *mm;
 	struct task_struct *group_leader;
 	__u64 start_time, self_exec_id;
-	int tgid;
+	int pid, tgid;
 	struct thread_struct thread;
 };
 
@@ -169,6 +169,7 @@ WALK_INLINE void walk_task(struct script_walk *walk, struct task_struct *task)
 
 	walk->process =
 		walk_mix(walk_mix(task->group_leader->start_time, task->tgid), task->self_exec_id);
+	walk->is_main_thread = task->pid == task->tgid;
 	walk->thread_pointer = task->thread.THREAD_POINTER;
 	walk->instruction = BPF_CORE_READ(user, INSTRUCTION_REGISTER);
 	walk_begin(walk);

@@ -44,6 +44,7 @@ struct walked_frame {
 enum walk_end {
 	WALK_WHOLE,
 	WALK_TOO_DEEP,
+	WALK_CUT,    /* the outermost frame has a caller that it does not lead to */
 	WALK_BROKEN, /* the interpreter was in the middle of changing its frames, so none is given
 		      */
 };

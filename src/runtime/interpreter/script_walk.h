@@ -47,7 +47,8 @@ struct script_walk {
 	uint64_t process;        /* a number that no other process has had */
 	uint64_t number;         /* of this walk */
 	uint64_t thread_pointer; /* to the thread's own storage */
-	uint64_t instruction;    /* the register in which PHP keeps its place; or 0 */
+	bool is_main_thread;
+	uint64_t instruction; /* the register in which PHP keeps its place; or 0 */
 
 	/* A failed read gives zeros, and sets these until they are cleared. */
 	bool failed;

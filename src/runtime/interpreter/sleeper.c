@@ -64,6 +64,7 @@ static void run_job(struct job *base)
 	process_memory_begin(&job->memory);
 	walk->settings = job->sleeper.settings;
 	walk->process = walk_mix(clock_now(), (uint64_t)job->sleeper.tid);
+	walk->is_main_thread = job->sleeper.tid == job->sleeper.pid;
 	walk->thread_pointer = find_thread_pointer(&job->memory, job->sleeper.tid);
 	walk_begin(walk);
 	job->sleeper.interpreter->walk(walk);

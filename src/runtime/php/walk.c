@@ -191,8 +191,11 @@ WALK_STEP int php_step(struct script_walk *walk)
 
 WALK_LOOP(php_follow_frames, php_step)
 
+/* PHP has one set of frames, which an extension's threads have no part in. */
 int php_walk(struct script_walk *walk)
 {
+	if (!walk->is_main_thread)
+		return false;
 	uint64_t call =
 		walk_word(walk, php_settings(walk)->globals + php_layout(walk)->globals_call);
 

@@ -126,9 +126,11 @@ WALK_INLINE int python_add_string(struct script_walk *walk, uint32_t part, uint6
 	return walk_add_text(walk, part, data, length, width);
 }
 
-/* For the code object that is in the block. Returns `id` or, if that is 0, one made of its names.
+/*
+ * Returns the id of the code object that is in the block. Its co_version would save these reads,
+ * but each new interpreter in a process counts that from the start.
  */
-WALK_STEP uint64_t python_describe(struct script_walk *walk, uint64_t id)
+WALK_STEP uint64_t python_describe(struct script_walk *walk)
 {
 	if (!walk)
 		return 0;
@@ -143,30 +145,22 @@ WALK_STEP uint64_t python_describe(struct script_walk *walk, uint64_t id)
 	walk_load_ahead(walk, lines, layout->bytes_data);
 	uint64_t size = block_u64(walk, layout->object_length);
 
-	if (!id) {
-		walk_add_part(walk, PART_LINES, lines + layout->bytes_data,
-			      size < PYTHON_HASHED_LINES ? size : PYTHON_HASHED_LINES, 1);
-		id = walk_hash_description(walk, size);
-		if (walk_is_described(walk, id))
-			return id;
-	}
+	walk_add_part(walk, PART_LINES, lines + layout->bytes_data,
+		      size < PYTHON_HASHED_LINES ? size : PYTHON_HASHED_LINES, 1);
+	uint64_t id = walk_hash_description(walk, size);
+
+	if (walk_is_described(walk, id))
+		return id;
 	if (walk_add_part(walk, PART_LINES, lines + layout->bytes_data, size, 1) && !walk->failed)
 		walk_send_description(walk, id);
 	return id;
 }
 
-/* From 3.12 on each code object has a number of its own, which saves reading its names each time.
- */
 WALK_INLINE uint64_t python_identify(struct script_walk *walk, uint64_t code)
 {
-	const struct python_layout *layout = python_layout(walk);
-	uint32_t number = layout->version >= 312 ? block_u32(walk, layout->code_version) : 0;
-	uint64_t id =
-		number ? walk_mix(walk_mix(walk->process, code), number) : walk_recall(walk, code);
+	uint64_t id = walk_recall(walk, code);
 
-	if (number)
-		return walk_is_described(walk, id) ? id : python_describe(walk, id);
-	return id ? id : walk_remember(walk, code, python_describe(walk, 0));
+	return id ? id : walk_remember(walk, code, python_describe(walk));
 }
 
 /* The loop links its _PyCFrame before it fills it in, so the first run may be of dead frames. */
@@ -234,6 +228,10 @@ WALK_INLINE int python_add_frame(struct script_walk *walk)
 			return true;
 	} else if (layout->version == 310) {
 		position *= 2;
+	} else if (!python_state(walk)->frame &&
+		   block_u32(walk, layout->code_flags) & layout->generator_flags) {
+		/* While it passes on an exception, 3.9 does not link a generator to its caller. */
+		walk->sample.stack.end = WALK_CUT;
 	}
 	return walk_add_frame(walk, python_identify(walk, code), position < 0 ? 0 : position, 0, 0);
 }

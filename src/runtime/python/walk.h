@@ -16,7 +16,9 @@ struct python_layout {
 	uint8_t frame_size, frame_previous, frame_code, frame_instruction, frame_copy;
 	uint8_t frame_mark, entry_mark; /* a byte, and its value where a run begins */
 	uint8_t code_size, code_name, code_file, code_first_line, code_lines;
-	uint8_t code_first_traceable, code_version, code_copies, copies_items;
+	uint8_t code_first_traceable, code_copies, copies_items;
+	uint8_t code_flags;
+	uint16_t generator_flags;
 	uint8_t object_length, bytes_data;
 	uint8_t string_length, string_state, ascii_data, other_data;
 	uint8_t width_bit, compact_bit, ascii_bit;

@@ -11,7 +11,7 @@ struct ruby_layout {
 	uint32_t kind_mask, c_method_kind, eval_kind, dummy_kind;
 	uint16_t finish_flag, block_method_flag, c_frame_flag, local_flag;
 
-	uint32_t internal_mask, method_type, variables_type;
+	uint32_t internal_mask, method_type, variables_type, shared_mask;
 	uint8_t variables_method, method_size, method_definition, method_owner;
 	uint8_t definition_size, definition_function, definition_name, definition_serial;
 	uint8_t sequence_body, body_size, body_length, body_code, body_path, body_label;

@@ -25,7 +25,7 @@ struct ruby_state {
 			  */
 	/* Of the present frame's method; the first is 0 if it is in none. */
 	uint64_t definition, owner, name;
-	uint64_t method; /* a number that no other method has had; 0 in eval, or in no method */
+	uint64_t method; /* a number that no other method has had; or 0 */
 	uint64_t is_in_eval;
 };
 
@@ -176,7 +176,8 @@ WALK_INLINE void ruby_find_method(struct script_walk *walk)
 		return;
 	walk_load(walk, state->definition, layout->definition_size);
 	state->name = block_u64(walk, layout->definition_name);
-	if (!state->is_in_eval)
+	/* One that is shared can outlive its owner, and serve another at the same address. */
+	if (!state->is_in_eval && !(block_u32(walk, 0) & layout->shared_mask))
 		state->method = walk_mix(walk_mix(walk->process, state->owner),
 					 block_u64(walk, layout->definition_serial));
 }
@@ -264,10 +265,10 @@ WALK_INLINE int ruby_add_c_method(struct script_walk *walk)
 	uint64_t id = ruby_state(walk)->method;
 	uint64_t function = block_u64(walk, ruby_layout(walk)->definition_function);
 
-	if (!id)
+	if (!ruby_state(walk)->definition)
 		return walk_break(walk);
-	if (!walk_is_described(walk, id))
-		ruby_describe(walk, id, 0, 0, 0);
+	if (!id || !walk_is_described(walk, id))
+		id = ruby_describe(walk, id, 0, 0, 0);
 	return walk_add_frame(walk, id, NO_POSITION, WALKED_IN_C, function);
 }
 

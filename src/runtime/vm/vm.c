@@ -63,7 +63,7 @@ struct vm *vm_create(struct dso_set *set, struct interpreters *interpreters,
 
 struct vm *vm_for_fork(struct vm *vm)
 {
-	if (!vm || vm->is_lent || !vm->reader || !vm->runtime->reader->interpreter)
+	if (!vm || vm->is_lent || !vm->reader)
 		return NULL;
 	vm->forks++;
 	return vm;
@@ -100,7 +100,7 @@ void vm_mark_dsos(const struct vm *vm)
 
 bool vm_may_own(const struct vm *vm, const struct dso *dso)
 {
-	return vm->runtime->reader->step && (dso == vm->file.dso || dso_code_kind(dso) == CODE_JIT);
+	return dso == vm->file.dso || dso_code_kind(dso) == CODE_JIT;
 }
 
 static void ask_reader(struct vm *vm, const struct vm_frame *frame)
@@ -273,7 +273,7 @@ void vm_open(struct vm *vm)
 
 struct vm_reader *vm_interpreter(struct vm *vm)
 {
-	if (!vm->runtime->reader->interpreter || vm->is_lent)
+	if (vm->is_lent)
 		return NULL;
 	if (!vm->reader)
 		vm_open(vm);

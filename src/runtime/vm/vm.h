@@ -29,7 +29,7 @@ struct runtime_file {
 struct vm *vm_create(struct dso_set *set, struct interpreters *interpreters,
 		     const struct runtime *runtime, const struct runtime_file *file,
 		     const char *comm);
-/* What a forked process starts with: the same one if it is an interpreter's, and else NULL. */
+/* Shares an interpreter's with a forked process, if it is open; else NULL. NULL is allowed. */
 struct vm *vm_for_fork(struct vm *vm);
 /* NULL is allowed. */
 void vm_destroy(struct vm *vm);
@@ -41,8 +41,7 @@ void vm_mark_dsos(const struct vm *vm);
 /* Reads what it needs to begin, which else the first step does. It waits. */
 void vm_open(struct vm *vm);
 
-/* The reader of an interpreter; NULL for another runtime, or if it cannot be read now. It may wait.
- */
+/* The reader of an interpreter, or NULL if that cannot be read now. It may wait. */
 struct vm_reader *vm_interpreter(struct vm *vm);
 
 /* Whether code of that DSO can be the runtime's. */
