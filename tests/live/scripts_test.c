@@ -151,11 +151,11 @@ static void test_python_interpreters_that_come_and_go(void **state)
 	need_script("python3");
 	write_file(
 		"host.py",
-		"try: import _interpreters as module; run = module.exec\n"
-		"except ImportError: import _xxsubinterpreters as module; run = module.run_string\n"
+		"try: import _interpreters as module; run, kind = module.exec, ['legacy']\n"
+		"except ImportError: import _xxsubinterpreters as module; run, kind = module.run_string, []\n"
 		"print('ready', flush=True)\n"
 		"for n in range(9999):\n"
-		"    one = module.create()\n"
+		"    one = module.create(*kind)\n"
 		"    run(one, 'def workN(): sum(range(400000))\\ndef runN(): workN()\\nrunN()'"
 		".replace('N', str(n % 3)))\n"
 		"    module.destroy(one)\n");
