@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "runtime/generated.h"
+#include "runtime/interpreter/interpreters.h"
 #include "runtime/script_dso.h"
 #include "runtime/vm/vm.h"
 #include "unwind/script_loop.h"
@@ -35,10 +36,12 @@ static size_t find_loop(const struct pairing *pairing, uint64_t inside)
 	for (size_t i = pairing->next; i < native->count; i++) {
 		uint64_t from = native->pointers[i];
 		uint64_t to = i + 1 < native->count ? native->pointers[i + 1] : 0;
+		bool is_known = inside && from && to;
 
-		if (inside && from && to ? inside - from < to - from &&
-						   native->frames[i].dso == pairing->loop.file
-					 : is_loop(pairing, i))
+		if (is_known && inside - from < to - from &&
+		    native->frames[i].dso == pairing->loop.file)
+			return i;
+		if (!is_known && is_loop(pairing, i))
 			return i;
 	}
 	return NOWHERE;
@@ -66,8 +69,7 @@ static int count_extra_loops(const struct pairing *pairing)
 	return extra;
 }
 
-/* For frames that have no loop: inside all further frames of the interpreter, and outside others.
- */
+/* Frames that have no loop go outside the next native frame of the interpreter. */
 static size_t place_without_loop(const struct pairing *pairing)
 {
 	const struct stack *native = pairing->native;
@@ -224,6 +226,14 @@ static bool ends_at_script_stack(const struct pairing *pairing)
 	       pairing->script->base - native->pointers[last] < NEAR_SCRIPT_STACK;
 }
 
+static void count_sample(const struct walk *walk, bool has_frames)
+{
+	const struct machine *machine = walk->unwinder->machine;
+
+	interpreters_count_sample(machine->interpreters, machine->dsos->notices, walk->record->time,
+				  has_frames);
+}
+
 void interleave_script_frames(struct walk *walk)
 {
 	struct unwinder *unwinder = walk->unwinder;
@@ -232,6 +242,8 @@ void interleave_script_frames(struct walk *walk)
 	struct stack *native = &unwinder->stack;
 	struct script_stack *script = &unwinder->script;
 
+	if (!reader)
+		count_sample(walk, false);
 	if (!reader || native->count <= native->kernel_frames)
 		return;
 	struct pairing pairing = { walk, native, script,
@@ -242,6 +254,8 @@ void interleave_script_frames(struct walk *walk)
 	interpreter_read_stack(reader, walk->record, script);
 	if (script->end == WALK_BROKEN && native->end == STACK_WHOLE)
 		native->end = STACK_BAD_FRAME;
+	if (script->entries.count || find_loop(&pairing, 0) != NOWHERE)
+		count_sample(walk, script->entries.count || script->end == WALK_BROKEN);
 	if (!script->entries.count)
 		return;
 	if (native->end != STACK_TOO_DEEP && ends_at_script_stack(&pairing)) {

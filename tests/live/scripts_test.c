@@ -449,6 +449,19 @@ static void test_the_figures_are_those_of_a_native_profile(void **state)
 	assert_int_equal(number_in(json, "lost"), 0);
 }
 
+static void test_a_notice_tells_of_interpreters_that_end_too_soon(void **state)
+{
+	need_script("php");
+	launch("sh -c 'echo $$ >shell; while :; do php -n -r \"for (\\$i = 0; \\$i < 3e6; \\$i++);\"; done'");
+	await("test -s shell");
+	pid_t profiler = launch("$HEATTOP -g --format json --every 0.5 -p $(cat shell),%d >reports",
+				start(PHP "wait"));
+
+	await("grep -q 'samples of scripts have only native frames' reports");
+	shell("kill %d", profiler);
+	assert_int_equal(await_exit(profiler), 0);
+}
+
 static void test_samples_that_find_no_room_are_counted_as_lost(void **state)
 {
 	need_script("php");
@@ -559,6 +572,7 @@ int main(void)
 		TEST(test_waits_have_the_frames_of_scripts),
 		TEST(test_interpreters_that_start_later_in_containers),
 		TEST(test_the_figures_are_those_of_a_native_profile),
+		TEST(test_a_notice_tells_of_interpreters_that_end_too_soon),
 		TEST(test_samples_that_find_no_room_are_counted_as_lost),
 		TEST(test_bpf_is_loaded_only_for_a_script_and_goes_with_heattop),
 		TEST(test_without_the_privilege_a_notice_says_what_it_takes),

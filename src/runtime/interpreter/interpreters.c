@@ -6,7 +6,8 @@
 #include "os/task_reader.h"
 
 enum {
-	MOST_PAGES_A_SECOND = 500
+	MOST_PAGES_A_SECOND = 500,
+	LEAST_UNREAD_SAMPLES = 20,
 };
 
 struct program {
@@ -101,4 +102,22 @@ bool interpreters_fetch_page(struct interpreters *all, pid_t pid, pid_t tid, uin
 		return false;
 	task_read_memory(all->opener, all->host, pid, tid, address, bytes, sizeof bytes);
 	return true;
+}
+
+/* Without the BPF program, another notice has said why. */
+void interpreters_count_sample(struct interpreters *all, struct notices *notices, uint64_t time,
+			       bool has_frames)
+{
+	all->samples++;
+	all->unread_samples += !has_frames && all->walker;
+	if (!all->has_told_of_unread && all->unread_samples >= LEAST_UNREAD_SAMPLES &&
+	    10 * all->unread_samples > all->samples) {
+		all->has_told_of_unread = true;
+		notices_set(
+			notices, "unread-scripts",
+			N_("Some samples of scripts have only native frames. That is so for the first 0.1 s or more of an interpreter that starts during the run, and for tracepoints."));
+	} else if (all->has_told_of_unread && 20 * all->unread_samples < all->samples) {
+		all->has_told_of_unread = false;
+		notices_end(notices, "unread-scripts", time);
+	}
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "api/notices.h"
 #include "os/workers.h"
 #include "runtime/interpreter/bpf_program.h"
 #include "runtime/interpreter/function_table.h"
@@ -19,6 +20,8 @@ struct interpreters {
 	/* The engine's: */
 	struct function_table functions;
 	uint64_t pages_asked_since, pages_asked;
+	uint64_t samples, unread_samples;
+	bool has_told_of_unread;
 
 	/* Jobs change the rest, under the mutex. The walker stays once it is there. */
 	pthread_mutex_t mutex;
@@ -46,3 +49,7 @@ void interpreters_receive(struct interpreters *all);
  * returns false if it has been asked too often.
  */
 bool interpreters_fetch_page(struct interpreters *all, pid_t pid, pid_t tid, uint64_t address);
+
+/* Counts a sample of a running script, for a notice while many of them lack its frames. */
+void interpreters_count_sample(struct interpreters *all, struct notices *notices, uint64_t time,
+			       bool has_frames);

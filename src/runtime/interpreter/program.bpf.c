@@ -167,8 +167,8 @@ WALK_INLINE void walk_task(struct script_walk *walk, struct task_struct *task)
 {
 	const struct pt_regs *user = (const void *)bpf_task_pt_regs(task); // NOLINT(*-int-to-ptr)
 
-	walk->process =
-		walk_mix(walk_mix(task->group_leader->start_time, task->tgid), task->self_exec_id);
+	walk->process = walk_mix(walk_mix(walk_mix(0, task->group_leader->start_time), task->tgid),
+				 task->self_exec_id);
 	walk->is_main_thread = task->pid == task->tgid;
 	walk->thread_pointer = task->thread.THREAD_POINTER;
 	walk->instruction = BPF_CORE_READ(user, INSTRUCTION_REGISTER);

@@ -73,8 +73,8 @@ uint64_t walk_hash_description(struct script_walk *walk, uint64_t seed)
 	if (!walk)
 		return 0;
 	const struct description *description = &walk->description;
-	uint64_t hash =
-		walk_mix(seed, (uint64_t)description->flags << 32 | description->first_line);
+	uint64_t hash = walk_mix(walk_mix(0, seed),
+				 (uint64_t)description->flags << 32 | description->first_line);
 
 	hash = walk_mix(hash, walk->settings.language);
 	for (int i = 0; i < PARTS; i++)

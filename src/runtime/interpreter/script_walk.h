@@ -96,8 +96,7 @@ WALK_INLINE void walk_clear_failure(struct script_walk *walk)
 	walk->failed_at = 0;
 }
 
-/* Reading. A read costs as much as some hundred instructions, whatever its size, and a call a few
- * dozen. */
+/* Reading. Each read costs about 100 ns, whatever its size, so most of these save some. */
 
 WALK_INLINE int walk_copy(struct script_walk *walk, void *bytes, uint32_t size, uint64_t address)
 {
@@ -164,6 +163,7 @@ WALK_INLINE uint8_t block_u8(const struct script_walk *walk, uint8_t offset)
 
 /* Ids */
 
+/* `hash` must be the result of another mix, or two pairs of plain numbers may collide. */
 WALK_INLINE uint64_t walk_mix(uint64_t hash, uint64_t value)
 {
 	hash = (hash ^ value) * 0x9e3779b97f4a7c15;
@@ -182,14 +182,14 @@ WALK_INLINE uint64_t walk_recall(struct script_walk *walk, uint64_t function)
 {
 	const struct walk_hint *hint = walk_hint(walk, walk_mix(0, function));
 
-	return hint->key == walk_mix(function, walk->number) ? hint->value : 0;
+	return hint->key == walk_mix(walk->number, function) ? hint->value : 0;
 }
 
 WALK_INLINE uint64_t walk_remember(struct script_walk *walk, uint64_t function, uint64_t id)
 {
 	if (!walk->failed)
 		*walk_hint(walk, walk_mix(0, function)) =
-			(struct walk_hint){ walk_mix(function, walk->number), id };
+			(struct walk_hint){ walk_mix(walk->number, function), id };
 	return id;
 }
 

@@ -79,7 +79,7 @@ WALK_LOOP(ruby_search_storage, ruby_try_next_word)
  */
 WALK_INLINE bool ruby_find_context(struct script_walk *walk)
 {
-	uint64_t key = walk_mix(ruby_settings(walk)->symbols, walk->process);
+	uint64_t key = walk_mix(walk->process, ruby_settings(walk)->symbols);
 	struct walk_hint *offset = walk_hint(walk, key), *searches = walk_hint(walk, key + 1);
 
 	if (offset->key == key)
@@ -300,8 +300,9 @@ WALK_INLINE int ruby_add_code(struct script_walk *walk, uint64_t sequence, uint6
 			return true;
 		id = method ? walk_mix(method, code + kind) : 0;
 		if (!id || !walk_is_described(walk, id))
-			id = ruby_describe(walk, id, body, kind,
-					   walk_mix(length, block_u64(walk, layout->body_lines)));
+			id = ruby_describe(
+				walk, id, body, kind,
+				walk_mix(walk_mix(0, length), block_u64(walk, layout->body_lines)));
 		if (method && !walk->failed && length < 1 << RUBY_LENGTH_BITS)
 			*hint = (struct walk_hint){ key, code << RUBY_LENGTH_BITS | length };
 	}
