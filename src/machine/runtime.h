@@ -7,8 +7,10 @@
 struct dso *process_generated_dso(struct machine *machine, const struct thread *thread,
 				  uint64_t time);
 
-/* Gives the process its `vm` or `interpreter`, if that file defines a runtime whose frames can be
- * read. */
+/*
+ * Gives the process its `vm` or `interpreter`, if that file defines a runtime whose frames can be
+ * read.
+ */
 void process_find_vm(struct machine *machine, const struct thread *thread, struct dso *file);
 
 /*

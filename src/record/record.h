@@ -160,6 +160,7 @@ static inline void sink_take(struct record_sink sink, const struct record *recor
 
 /* Whether no file on any disk or in any memfd is behind the map. The vDSO is not anonymous. */
 bool mapping_is_anonymous(const struct mapping *map);
-/* Whether it is anonymous, and has the name that the kernel gives to such memory if it is shared.
+/*
+ * Whether it is anonymous, and has the name that the kernel gives to such memory if it is shared.
  */
 bool mapping_is_shared_memory(const struct mapping *map);

@@ -32,7 +32,8 @@ static int32_t find_return(struct walk *walk, const struct dso *file, int32_t fi
 			break;
 		uint8_t arrival = sites_find(&walk->unwinder->sites, code, true, abi)->arrival;
 
-		/* A saved register may hold the address of a function, or of more generated code.
+		/*
+		 * A saved register may hold the address of a function, or of more generated code.
 		 */
 		if (code.dso == file &&
 		    (arrival == ARRIVAL_DIRECT_CALL || arrival == ARRIVAL_INDIRECT_CALL))

@@ -41,8 +41,10 @@ struct walk {
 	uint64_t skid; /* from the sampled pc to the one that the other registers are of */
 	/* A bit for each depth at which the instructions are believed, and not the tables. */
 	uint64_t traced;
-	/* Of a frame whose size had to be searched for: the one that was tried, and the least to
-	 * try. */
+	/*
+	 * Of a frame whose size had to be searched for: the one that was tried, and the least to
+	 * try.
+	 */
 	uint32_t tried_size, least_size;
 	/* The deepest frame's depth and kind, once the walk has ended. */
 	size_t last_depth;

@@ -61,7 +61,8 @@ static void assert_deep_stacks(const char *command)
 			    "0\n");
 }
 
-/* heattop is stopped for a while, so that it takes some samples in long after their code has gone.
+/*
+ * heattop is stopped for a while, so that it takes some samples in long after their code has gone.
  */
 static void assert_no_impossible_pairs(pid_t pid)
 {
@@ -144,7 +145,8 @@ static void test_python_trampolines_name_each_function_once(void **state)
 	assert_between(stack_share(stacks, ";Shop.price_"), 0, 5);
 }
 
-/* Each interpreter numbers its code objects from the start, and may get the addresses of the last.
+/*
+ * Each interpreter numbers its code objects from the start, and may get the addresses of the last.
  */
 static void test_python_interpreters_that_come_and_go(void **state)
 {

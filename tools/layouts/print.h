@@ -1,4 +1,5 @@
-/* The programs in this folder print one initialiser of a runtime's layout, for tools/make-layout.
+/*
+ * The programs in this folder print one initialiser of a runtime's layout, for tools/make-layout.
  */
 #include <stddef.h>
 #include <stdio.h>

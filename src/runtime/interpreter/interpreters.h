@@ -11,7 +11,8 @@
 
 #include <pthread.h>
 
-/* Set the first two members, and leave the rest zero. It must not move, and must outlive all jobs.
+/*
+ * Set the first two members, and leave the rest zero. It must not move, and must outlive all jobs.
  */
 struct interpreters {
 	const struct host *host;
@@ -39,7 +40,8 @@ bool interpreters_add(struct interpreters *all, const struct interpreter *interp
 		      struct error *error);
 void interpreters_remove(struct interpreters *all, const struct program_key *key);
 
-/* Takes in the descriptions of all samples so far. Functions that were found before may be freed.
+/*
+ * Takes in the descriptions of all samples so far. Functions that were found before may be freed.
  */
 void interpreters_receive(struct interpreters *all);
 

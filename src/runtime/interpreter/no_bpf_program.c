@@ -1,5 +1,7 @@
-/* Takes the place of bpf_program.c in a build without BPF. As nothing loads, the rest is not
- * called. */
+/*
+ * Takes the place of bpf_program.c in a build without BPF. As nothing loads, the rest is not
+ * called.
+ */
 #include "runtime/interpreter/bpf_program.h"
 
 #include "base/i18n.h"

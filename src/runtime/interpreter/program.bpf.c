@@ -23,7 +23,8 @@
 /* The kernel lets only a program with such a licence read a process's memory. */
 char licence[] SEC("license") = "Dual MIT/GPL";
 
-/* The members that are used of the kernel's types. libbpf finds their places in the running kernel.
+/*
+ * The members that are used of the kernel's types. libbpf finds their places in the running kernel.
  */
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 struct mm_struct {

@@ -25,7 +25,8 @@ struct script_stack {
 	}) entries;
 };
 
-/* The stack is empty if the sample has none. Its functions last until the next call. It may wait.
+/*
+ * The stack is empty if the sample has none. Its functions last until the next call. It may wait.
  */
 void interpreter_read_stack(struct vm_reader *reader, const struct record *sample,
 			    struct script_stack *stack);

@@ -176,8 +176,10 @@ WALK_INLINE struct walk_hint *walk_hint(struct script_walk *walk, uint64_t key)
 	return &walk->hints[key % WALK_HINTS];
 }
 
-/* The id that this walk has found for the function at that address, as recursion makes likely; or
- * 0. */
+/*
+ * The id that this walk has found for the function at that address, as recursion makes likely; or
+ * 0.
+ */
 WALK_INLINE uint64_t walk_recall(struct script_walk *walk, uint64_t function)
 {
 	const struct walk_hint *hint = walk_hint(walk, walk_mix(0, function));

@@ -33,7 +33,8 @@ struct ruby_layout {
 
 struct ruby_settings {
 	uint64_t symbols; /* where the table of symbols has its array of names */
-	/* Up to 3.2: the ids of two instance variables of a class, and in 3.2 the array of shapes.
+	/*
+	 * Up to 3.2: the ids of two instance variables of a class, and in 3.2 the array of shapes.
 	 */
 	uint64_t path_id, attached_id, shapes;
 	struct ruby_layout layout;

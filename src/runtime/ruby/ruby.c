@@ -63,7 +63,8 @@ static size_t length_before_method(const char *label)
 	return length;
 }
 
-/* As the backtraces of Ruby 3.4 spell it. A class without a lasting name has an address in its own.
+/*
+ * As the backtraces of Ruby 3.4 spell it. A class without a lasting name has an address in its own.
  */
 static struct script_function *name(const struct description *description)
 {

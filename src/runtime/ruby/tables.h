@@ -7,6 +7,7 @@
 #include "runtime/ruby/objects.h"
 #include "runtime/vm/reader.h"
 
-/* Fills in the rest of the walk's settings, given the layout. It fails until Ruby has started up.
+/*
+ * Fills in the rest of the walk's settings, given the layout. It fails until Ruby has started up.
  */
 bool ruby_find_tables(struct vm_target *target, struct script_walk *walk);

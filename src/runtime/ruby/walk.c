@@ -56,8 +56,10 @@ WALK_STEP int ruby_enter_context(struct script_walk *walk, uint64_t offset)
 		       context;
 }
 
-/* The storage is below the thread pointer on x86-64 and above it on arm64, so it tries both in
- * turn. */
+/*
+ * The storage is below the thread pointer on x86-64 and above it on arm64, so it tries both in
+ * turn.
+ */
 WALK_STEP int ruby_try_next_word(struct script_walk *walk)
 {
 	if (!walk)
