@@ -65,7 +65,7 @@ static void offer_attach(struct ui *ui, enum action action)
 		_("Ask the sampled JVMs and .NET processes to write perf maps to /tmp?"),
 		.handle = attach_if_agreed,
 		.remark = _(
-			".NET needs this for its method names. A JVM needs it only for a recording, or if its memory cannot be read."),
+			".NET needs this for its method names, but can crash if it is unloading an assembly. A JVM needs it only for a recording, or if its memory cannot be read."),
 	};
 	vec_push(&ui->dialog.lines, xstrdup(_("No")));
 	vec_push(&ui->dialog.lines,

@@ -133,8 +133,17 @@ static void test_replaced_code_is_never_misnamed(void **state)
 {
 	need_dotnet();
 	pid_t pid = start(QUIET HERE "dotnet frames.dll churn");
-	const char *stacks = folded("--dotnet-attach --duration 3 -t %d", pid);
+	pid_t profiler = launch(
+		"$HEATTOP -e cpu-clock --format folded --every 0.5 --dotnet-attach -t %d >stacks",
+		pid);
 	const char *colours[] = { "red", "green", "blue" };
+
+	await("grep -q '::blue_2(' stacks");
+	write_file("listed", "");
+	await("test $(grep -c 'Plugin::red_1(' stacks) -ge 8");
+	shell("kill %d", profiler);
+	assert_int_equal(await_exit(profiler), 0);
+	const char *stacks = shell("cat stacks");
 
 	for (size_t i = 0; i < COUNT_OF(colours); i++) {
 		const char *first = format(METHOD("%s_0"), colours[i]);

@@ -109,7 +109,8 @@ public static unsafe class Frames
     static void Churn(Random random)
     {
         int calls = random.Next(5);
-        bool inAssembly = random.Next(3) == 0;
+        // .NET can crash if it unloads an assembly while it lists its methods, so this waits for that.
+        bool inAssembly = random.Next(3) == 0 && System.IO.File.Exists("listed");
         switch (random.Next(3))
         {
             case 0: red_0(Make("red", calls, inAssembly)); break;
