@@ -22,6 +22,11 @@ heattop_DEPENDENCIES = $(noinst_LIBRARIES)
 EXTRA_DIST = README README.md bootstrap docs tools src/report/page.html
 CLEANFILES =
 
+# libbpf needs -g.
+COMPILE_BPF = $(AM_V_GEN)$(CLANG) -target bpf -mcpu=v3 -std=gnu11 -O2 -g -ffreestanding $(WARNING_CFLAGS) \
+	-Wno-missing-prototypes -ffile-prefix-map=$(srcdir)=. -I$(srcdir)/src $(BPF_CFLAGS) $(BPF_CPPFLAGS) \
+	-c -o $@
+
 include src/cli/files.am
 include ui/files.am
 include src/report/files.am

@@ -39,8 +39,9 @@ AS_IF([test "x$with_zstd" != xno], [PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.3], 
 AS_IF([test "x$with_zstd" != xno],
 	[AC_DEFINE([HAVE_ZSTD], [1], [Recordings and DWARF that are compressed with zstd can be read.])],
 	[AC_MSG_WARN([without libzstd, recordings and DWARF that are compressed with it cannot be read])])
-AC_ARG_WITH([bpf], [AS_HELP_STRING([--without-bpf], [leave out the frames of Python, Ruby and PHP])])
-AC_ARG_VAR([CLANG], [the compiler for the BPF program])
+AC_ARG_WITH([bpf], [AS_HELP_STRING([--without-bpf],
+	[leave out the frames of Python, Ruby and PHP, and the resources and wakers of waits])])
+AC_ARG_VAR([CLANG], [the compiler for the BPF programs])
 AS_CASE([$host_cpu], [x86_64], [], [aarch64], [BPF_CPPFLAGS=-DFOR_AARCH64], [with_bpf=no])
 AS_IF([test "x$with_bpf" != xno], [PKG_CHECK_MODULES([BPF], [libbpf >= 1.0], [], [with_bpf=no])])
 AS_IF([test "x$with_bpf" != xno], [AC_CHECK_PROGS([CLANG], [clang], [no])])
@@ -50,7 +51,7 @@ AS_IF([test "x$with_bpf" != xno && test "x$CLANG" != xno],
 	 BPF_CPPFLAGS="$BPF_CPPFLAGS $(LC_ALL=C $CC $CPPFLAGS -E -v -x c /dev/null 2>&1 |
 		sed -n '/^#include <...> search starts/,/^End of search list/s/^ /-idirafter /p' | xargs)"],
 	[with_bpf=no BPF_LIBS=
-	 AC_MSG_WARN([without libbpf 1.0 and clang, Python, Ruby and PHP have only native frames])])
+	 AC_MSG_WARN([without libbpf 1.0 and clang, Python, Ruby and PHP have only native frames, and waits no wakers])])
 AC_SUBST([BPF_CPPFLAGS])
 AM_CONDITIONAL([BPF], [test "x$with_bpf" != xno])
 PKG_CHECK_MODULES([TEST], [cmocka >= 1.1 jansson], [],

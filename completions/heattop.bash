@@ -13,6 +13,7 @@ _heattop() {
 		--off-cpu --data -g --call-graph --children --no-children --max-stack --inline
 		--no-inline --frames --ignore-callees -s --sort -H --hierarchy --comms --dsos
 		--symbols -K --hide-kernel-symbols -U --hide-user-symbols --idle --percent-limit
+		--no-idle-waits --longest --lanes --stalls
 		--percentage -f --count-filter -E --entries -n --show-nr-samples
 		--show-total-period --fields -w --column-widths --group-sort-idx -v --verbose -d
 		--delay --window -z --zero --history --duration --stdio --format -o --output
@@ -32,9 +33,10 @@ _heattop() {
 	[ "$word" != = ] || word=
 	case $previous in
 	-s | --sort) _heattop_words "comm tid tgid dso symbol srcline cpu cgroup state machine
-		dso_daddr symbol_daddr language tier srcfile" ;;
+		dso_daddr symbol_daddr language tier srcfile reason caller resource waker idle" ;;
 	--fields) _heattop_words "overhead total cores sample period comm tid tgid dso symbol
-		srcline cpu cgroup state machine dso_daddr symbol_daddr language tier srcfile" ;;
+		srcline cpu cgroup state machine dso_daddr symbol_daddr language tier srcfile
+		longest reason caller resource waker idle" ;;
 	--call-graph) _heattop_words "auto dwarf fp none" ;;
 	--frames) _heattop_words "mixed all native" ;;
 	--format) _heattop_words "text json folded pprof html" ;;

@@ -5,6 +5,7 @@
 #include "ui/info_dialogs.h"
 #include "ui/navigate.h"
 #include "ui/save.h"
+#include "ui/spikes.h"
 #include "ui/terminal.h"
 #include "ui/time_actions.h"
 #include "ui/view.h"
@@ -31,6 +32,20 @@ static void toggle_setting(struct ui *ui, enum action action)
 	}
 	filter->hide_kernel = action == ACTION_HIDE_KERNEL && !filter->hide_kernel;
 	filter->hide_user = action == ACTION_HIDE_USER && !filter->hide_user;
+}
+
+static void toggle_longest(struct ui *ui, enum action action)
+{
+	ui->base_query.by_longest = !ui->base_query.by_longest;
+	trail_position(&ui->trail)->cursor = 0;
+}
+
+static void toggle_idle_waits(struct ui *ui, enum action action)
+{
+	if (ui_wants_waits(ui) || ui->query.lane_columns)
+		ui->base_query.filter.hide_idle_waits = !ui->base_query.filter.hide_idle_waits;
+	else
+		ui_say(ui, _("That key is for the waits, which w shows."));
 }
 
 static void next_frame_mode(struct ui *ui, enum action action)
@@ -112,6 +127,7 @@ static const struct {
 	[ACTION_PREVIOUS_HOT... ACTION_INVERT] = { explain, CHANGES_NOTHING },
 	[ACTION_SORT] = { explain, OPENS_DIALOG },
 	[ACTION_HIERARCHY... ACTION_ORDER] = { explain, CHANGES_NOTHING },
+	[ACTION_LONGEST] = { toggle_longest, CHANGES_QUERY },
 	[ACTION_NEXT_EVENT] = { next_event, CHANGES_QUERY },
 	[ACTION_ZOOM_THREAD... ACTION_ZOOM_CGROUP] = { zoom_to_task, OPENS_DIALOG },
 	[ACTION_ZOOM_DSO... ACTION_ZOOM_KERNEL] = { zoom_to_code, CHANGES_QUERY },
@@ -119,11 +135,12 @@ static const struct {
 	[ACTION_FREEZE] = { freeze, CHANGES_QUERY },
 	[ACTION_EARLIER... ACTION_WIDER] = { move_in_time, CHANGES_QUERY },
 	[ACTION_LIVE] = { go_live, CHANGES_QUERY },
-	[ACTION_SPIKE] = { find_spike, CHANGES_QUERY },
+	[ACTION_SPIKE] = { next_spike, CHANGES_QUERY },
 	[ACTION_BASELINE] = { toggle_baseline, CHANGES_QUERY },
 	[ACTION_WAITS] = { toggle_waits, CHANGES_QUERY },
 	[ACTION_AFRESH] = { start_afresh, CHANGES_QUERY },
 	[ACTION_HIDE_KERNEL... ACTION_RELATIVE] = { toggle_setting, CHANGES_QUERY },
+	[ACTION_IDLE] = { toggle_idle_waits, CHANGES_QUERY },
 	[ACTION_FRAMES] = { next_frame_mode, CHANGES_QUERY },
 	[ACTION_DETAILS] = { show_details, OPENS_DIALOG },
 	[ACTION_NOTICES] = { show_notices, OPENS_DIALOG },

@@ -39,6 +39,7 @@ struct dialog {
 	char *original_input;
 	bool touched;
 	struct location location;
+	uint64_t awaited_row;
 	size_t fixed_lines;
 };
 

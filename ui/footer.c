@@ -49,7 +49,8 @@ void footer_draw(const struct ui *ui, int y)
 			   _((*view)->title));
 		pen.x += TAB_GAP;
 	}
-	for (const char *const *hint = chosen->hints;
+	for (const char *const *hint =
+		     chosen->hints == row_hints && ui_wants_waits(ui) ? wait_hints : chosen->hints;
 	     *hint && pen_room(&pen) > text_width(_(*hint)) + 1; hint++)
 		pen_printf(&pen, A_DIM, " %s ", _(*hint));
 }

@@ -30,8 +30,11 @@ void header_draw_subject(const struct ui *ui, int y)
 	}
 	pen_write_last(&pen, state_of_run(ui),
 		       live && !ui->status.ended ? A_NORMAL : theme_warning(&ui->theme));
-	buffer_printf(&text, " %s%s%s  ", live ? "" : ui_clock(ui, span.from).text, live ? "" : "-",
-		      ui_clock(ui, span.to).text);
+	if (time_window_is_exact(&ui->window))
+		buffer_printf(&text, " %s  ", ui_exact_clock(ui, span.from).text);
+	else
+		buffer_printf(&text, " %s%s%s  ", live ? "" : ui_clock(ui, span.from).text,
+			      live ? "" : "-", ui_clock(ui, span.to).text);
 	pen_write_last(&pen, text.bytes, A_NORMAL);
 	buffer_truncate(&text, 0);
 	label_subject(&text, ui->settings->scope, &ui->status);
@@ -75,7 +78,8 @@ void header_draw_trail(const struct ui *ui, int y)
 	struct pen pen = pen_for_line(&ui->theme, y);
 	auto_buffer struct buffer text = { 0 }, fitted = { 0 };
 	const struct filter *filter = &ui->base_query.filter;
-	struct span baseline = ui->window.baseline;
+	bool can_compare = !ui->query.exact_window && !ui->query.with_running;
+	struct span baseline = can_compare ? ui->window.baseline : (struct span){ 0 };
 
 	buffer_printf(&text, "%s%s%s", filter->hide_kernel ? _("  no kernel") : "",
 		      filter->hide_user ? _("  no user") : "",
@@ -85,7 +89,7 @@ void header_draw_trail(const struct ui *ui, int y)
 	if (span_length(baseline))
 		buffer_printf(&text, _("  against %s-%s"), ui_clock(ui, baseline.from).text,
 			      ui_clock(ui, baseline.to).text);
-	if (!span_length(baseline) && ui->base_query.against_reference) {
+	if (can_compare && !span_length(baseline) && ui->base_query.against_reference) {
 		buffer_add(&text, _("  against "));
 		text_clean(&text, text_base_name(ui->status.baseline));
 	}

@@ -3,6 +3,7 @@
 #include "base/i18n.h"
 #include "base/text.h"
 #include "report/labels.h"
+#include "report/time_labels.h"
 #include "ui/requests.h"
 #include "ui/view_list.h"
 
@@ -14,7 +15,7 @@ static void add_fact(struct dialog *dialog, const char *name, const char *value)
 
 	if (!value)
 		return;
-	text_pad(&line, name, 14, false);
+	text_pad(&line, name, 15, false);
 	buffer_add(&line, " ");
 	text_clean(&line, value);
 	vec_push(&dialog->lines, buffer_take(&line));
@@ -22,11 +23,23 @@ static void add_fact(struct dialog *dialog, const char *name, const char *value)
 
 static void add_share(struct ui *ui, const char *name, const struct amount *amount)
 {
-	auto_free char *share = xasprintf(ngettext("%.2f%%, %" PRIu64 " sample",
-						   "%.2f%%, %" PRIu64 " samples", amount->samples),
-					  result_percent(ui->result, amount), amount->samples);
+	auto_buffer struct buffer share = { 0 };
 
-	add_fact(&ui->dialog, name, share);
+	buffer_printf(&share, "%.2f%%, ", result_percent(ui->result, amount));
+	if (query_is_of_waits(&ui->query))
+		label_duration(&share, amount->weight);
+	else
+		buffer_printf(
+			&share,
+			ngettext("%" PRIu64 " sample", "%" PRIu64 " samples", amount->samples),
+			amount->samples);
+	add_fact(&ui->dialog, name, share.bytes);
+}
+
+static void drop_changing_lines(struct dialog *dialog)
+{
+	while (dialog->lines.count > dialog->fixed_lines)
+		free(dialog->lines.items[--dialog->lines.count]);
 }
 
 static void take_details(struct ui *ui, struct answer *answer)
@@ -38,8 +51,7 @@ static void take_details(struct ui *ui, struct answer *answer)
 	if (dialog->location.dso != answer->location.dso ||
 	    dialog->location.offset != answer->location.offset)
 		return;
-	while (dialog->lines.count > dialog->fixed_lines)
-		free(dialog->lines.items[--dialog->lines.count]);
+	drop_changing_lines(dialog);
 	add_fact(dialog, _("Path"), details->path);
 	add_fact(dialog, _("Build id"), details->build_id);
 	add_fact(dialog, _("Names from"), details->names_from);
@@ -125,29 +137,72 @@ static void add_script(struct dialog *dialog, const struct row *row)
 		add_fact(dialog, sort_key_title(KEY_SRCFILE), row->facts.srcfile);
 }
 
-void show_details(struct ui *ui, enum action action)
+static void add_code(struct ui *ui, const struct row *row)
 {
-	const struct row *row = view_require_row(ui);
-
-	if (!row)
-		return;
-	bool is_function = sort_keys_have(&row->keys, KEY_SYMBOL);
-
-	ui->dialog = (struct dialog){ DIALOG_TEXT, _("Details") };
-	for (size_t i = 0; i < row->keys.count; i++)
-		add_key(&ui->dialog, row, row->keys.keys[i]);
-	if (is_function && row->facts.kind == CODE_JIT)
-		add_script(&ui->dialog, row);
-	add_share(ui, _("Self"), &row->self);
-	if (ui->query.totals)
-		add_share(ui, _("Total"), &row->total);
-	if (!sort_keys_tell_code(&row->keys) || !row->location.dso || row->facts.kind == CODE_WORK)
+	if (!(sort_keys_tell_code(&row->keys) || sort_keys_name_function(&row->keys)) ||
+	    !row->location.dso || row->facts.kind == CODE_WORK)
 		return;
 	ui->dialog.location = row->location;
-	if (is_function && row->facts.kind == CODE_JIT)
+	if (sort_keys_have(&row->keys, KEY_SYMBOL) && row->facts.kind == CODE_JIT)
 		ask_for_tiers(ui, row);
 	else
 		follow_details(ui);
+}
+
+/* Answers come in order, so this one comes before those of add_code(). */
+static void take_stretches(struct ui *ui, struct answer *answer)
+{
+	struct dialog *dialog = &ui->dialog;
+	auto_buffer struct buffer text = { 0 };
+
+	/* The dialog may have been closed since it asked. */
+	if (dialog->awaited_row != *(const uint64_t *)answer->context)
+		return;
+	vec_foreach(row, &answer->result->rows)
+		if (row->id == dialog->awaited_row)
+			label_stretches(&text, answer->result, row);
+	drop_changing_lines(dialog);
+	add_fact(dialog, query_is_of_waits(answer->query) ? _("Longest") : _("Longest runs"),
+		 text.bytes);
+	dialog->fixed_lines = dialog->lines.count;
+	dialog->awaited_row = 0;
+}
+
+static void ask_for_stretches(struct ui *ui, const struct row *row)
+{
+	struct query query = ui->query;
+
+	query.stretches = true;
+	query.timeline = false;
+	ui->dialog.awaited_row = row->id;
+	ui->dialog.fixed_lines = ui->dialog.lines.count;
+	request_query(ui, &query, IN_BACKGROUND, take_stretches, xcopy(&row->id, sizeof row->id));
+}
+
+void show_details(struct ui *ui, enum action action)
+{
+	const struct row *row = view_require_row(ui);
+	const struct query *query = &ui->query;
+
+	if (!row)
+		return;
+	ui->dialog = (struct dialog){ DIALOG_TEXT, _("Details") };
+	for (size_t i = 0; i < row->keys.count; i++)
+		add_key(&ui->dialog, row, row->keys.keys[i]);
+	if (sort_keys_name_function(&row->keys) && row->facts.kind == CODE_JIT)
+		add_script(&ui->dialog, row);
+	if (query->leaders) {
+		add_fact(&ui->dialog, _("Mostly on"),
+			 *row->main_resource ? row->main_resource : NULL);
+		add_fact(&ui->dialog, _("Mostly woken by"),
+			 *row->main_waker ? row->main_waker : NULL);
+	}
+	add_share(ui, _("Self"), &row->self);
+	if (query->totals && (sort_keys_tell_code(&row->keys) || !query_is_of_waits(query)))
+		add_share(ui, _("Total"), &row->total);
+	if (!query->listing.mode)
+		ask_for_stretches(ui, row);
+	add_code(ui, row);
 }
 
 void show_notices(struct ui *ui, enum action action)

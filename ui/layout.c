@@ -1,6 +1,7 @@
 #include "ui/layout.h"
 
 #include "base/i18n.h"
+#include "base/text.h"
 #include "report/labels.h"
 #include "ui/footer.h"
 #include "ui/header.h"
@@ -16,13 +17,41 @@ static const char *remark(const struct ui *ui)
 		return ui->result->filter_hint;
 	if (ui->status.ended && !ui->status.recording)
 		return _("Sampling has ended, as the target exited. Its data is kept; q quits.");
-	if (result_is_quiet(ui->result, &ui->status))
+	if (ui->result->headline)
+		return ui->result->headline;
+	if (result_is_quiet(ui->result, &ui->status) && !ui->query.lane_columns)
 		return _("The target hardly runs. Press w to see where it waits.");
-	if (ui->result->rows.count || ui->status.now < SECOND || ui->awaited_requests)
+	if (ui->result->rows.count || ui->result->lanes.all.count ||
+	    ui->status.now < ui_floor(ui) + SECOND || ui->awaited_requests ||
+	    (query_is_of_waits(&ui->query) && ui->result->window.idle.weight))
 		return NULL;
+	if (trail_has_waker(&ui->trail))
+		return _(
+			"That thread is not sampled, or did nothing then. -p and -a can include it.");
 	return ui->result->window.all.weight
 		       ? _("Nothing in this window passes the zooms and filters. Esc leaves the last.")
 		       : _("There are no samples in this window.");
+}
+
+/* They go above line `bottom`. Returns the first line that they take. */
+static int draw_remarks(const struct ui *ui, int bottom)
+{
+	auto_buffer struct buffer text = { 0 }, idle = { 0 };
+
+	if (remark(ui)) {
+		struct pen pen = pen_for_line(&ui->theme, --bottom);
+
+		text_clean(&text, remark(ui));
+		pen_write(&pen, text.bytes, theme_warning(&ui->theme));
+	}
+	if (query_is_of_waits(&ui->query) || ui->query.lane_columns)
+		label_idle_waits(&idle, ui->result);
+	if (idle.length) {
+		struct pen pen = pen_for_line(&ui->theme, --bottom);
+
+		pen_printf(&pen, A_DIM, _("%s %s I shows them."), ui->theme.folded, idle.bytes);
+	}
+	return bottom;
 }
 
 /* Draws all that surrounds the view, and sets ui->body to the lines that are left. */
@@ -43,11 +72,8 @@ static void draw_surroundings(struct ui *ui)
 		bottom--;
 	if (!ui->dialog.kind)
 		footer_draw(ui, bottom);
-	if (LINES >= 8 && remark(ui) && (!ui->dialog.kind || ui->dialog.kind == DIALOG_PROMPT)) {
-		struct pen pen = pen_for_line(&ui->theme, --bottom);
-
-		pen_write(&pen, remark(ui), theme_warning(&ui->theme));
-	}
+	if (LINES >= 8 && (!ui->dialog.kind || ui->dialog.kind == DIALOG_PROMPT))
+		bottom = draw_remarks(ui, bottom);
 	ui->body = (struct area){ top, bottom - top };
 }
 

@@ -11,11 +11,15 @@ void go_back(struct ui *ui, enum action action)
 {
 	if (!trail_back(&ui->trail))
 		ui_say(ui, _("This is the top. q quits."));
+	struct crumb *crumb = &vec_last(&ui->trail.crumbs);
+
+	if (crumb->restores_window)
+		time_window_choose_exactly(&ui->window, crumb->window);
+	crumb->restores_window = false;
 }
 
 void go_down(struct ui *ui, enum action action)
 {
-
 	const struct row *row = view_require_row(ui);
 	bool zoomed = false;
 
@@ -25,6 +29,9 @@ void go_down(struct ui *ui, enum action action)
 		view_open(ui, &callers_view);
 		return;
 	}
+	/* A row of waits has several keys, and is one step all the same. */
+	if (sort_keys_groups(&row->keys) & (FACTS_OF_CAUSE | FACTS_OF_WAIT))
+		zoomed = trail_zoom_to_row(&ui->trail, row);
 	for (size_t i = 0; i < row->keys.count; i++)
 		zoomed |= trail_zoom(&ui->trail, row, row->keys.keys[i]);
 	const struct view *next =
@@ -107,7 +114,7 @@ void zoom_to_code(struct ui *ui, enum action action)
 	}
 	const struct row *row = view_require_row(ui);
 
-	if (row && sort_keys_tell_code(&row->keys))
+	if (row && (sort_keys_tell_code(&row->keys) || sort_keys_name_function(&row->keys)))
 		zoom(ui, row, KEY_DSO);
 	else if (row)
 		ui_say(ui, _("This row is of no one DSO. Press 3 for the DSOs."));
@@ -120,7 +127,9 @@ static void apply_filter(struct ui *ui, enum dialog_event event)
 
 	if (text_equal(text, trail_text(&ui->trail)))
 		return;
-	trail_set_text(&ui->trail, text, !has_keys || sort_keys_tell_code(&ui->query.keys),
+	trail_set_text(&ui->trail, text,
+		       !has_keys || sort_keys_tell_code(&ui->query.keys) ||
+			       sort_keys_name_function(&ui->query.keys),
 		       has_keys && sort_keys_tell_tasks(&ui->query.keys));
 	ui->stale = true;
 }

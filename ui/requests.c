@@ -8,7 +8,7 @@
 struct request {
 	struct job job;
 	struct engine *engine;
-	bool watch, cut_first;
+	bool watch, cuts;
 	struct answer answer;
 
 	struct ui *ui;
@@ -91,17 +91,17 @@ static void run_watch_waits(struct job *job)
 {
 	struct request *request = (struct request *)job;
 
-	if (request->cut_first)
-		run_cut(job);
 	request->answer.failed =
 		!engine_watch_waits(request->engine, request->watch, &request->answer.error);
+	if (request->cuts)
+		run_cut(job);
 }
 
 void request_watch_waits(struct ui *ui, bool watch, answer_handler *handle)
 {
 	submit(ui, run_watch_waits,
 	       &(struct request){ .watch = watch,
-				  .cut_first = watch && !ui->status.ended && !ui->status.recording,
+				  .cuts = watch && !ui->status.ended && !ui->status.recording,
 				  .urgency = BEFORE_NEXT_KEY,
 				  .handle = handle });
 }

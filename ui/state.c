@@ -25,3 +25,13 @@ struct clock_text ui_clock(const struct ui *ui, uint64_t time)
 	strftime(clock.text, sizeof clock.text, "%T", localtime_r(&seconds, &(struct tm){ 0 }));
 	return clock;
 }
+
+struct clock_text ui_exact_clock(const struct ui *ui, uint64_t time)
+{
+	struct clock_text clock = ui_clock(ui, time);
+	size_t length = strlen(clock.text);
+
+	snprintf(clock.text + length, sizeof clock.text - length, ".%03u",
+		 (unsigned)(wall_clock_at(&ui->status.clock, time) % SECOND / MILLISECOND));
+	return clock;
+}

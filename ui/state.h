@@ -27,6 +27,19 @@ struct refresh_schedule {
 	uint64_t poll_at;    /* without news; FOREVER unless the window is still filling */
 };
 
+/* The places that S goes through. spikes.c owns it. */
+struct spikes {
+	VEC(struct spike_stop {
+		struct span span;
+		char *text; /* of a stall; NULL for a spike of whole slices */
+		bool is_wait;
+	}) stops;
+	size_t shown;
+	/* The list is made anew if the window or the filter is no longer this. */
+	struct span pinned;
+	uint64_t selection;
+};
+
 struct ui {
 	struct engine *engine;
 	const struct ui_settings *settings;
@@ -37,7 +50,9 @@ struct ui {
 	struct trail trail;
 	struct time_window window;
 	uint64_t waits_since; /* when watching waits began; or 0 */
-	bool stale;           /* one of these has changed, so a new query is needed */
+	bool keeps_watching;  /* waits, even while they are not shown */
+	struct spikes spikes;
+	bool stale; /* one of these has changed, so a new query is needed */
 
 	/* What is shown. These four belong together, and lag behind while a query runs. */
 	const struct view *view;
@@ -94,3 +109,5 @@ struct clock_text {
 
 /* Returns the time of day for a time of the run, as in "14:02:31". */
 struct clock_text ui_clock(const struct ui *ui, uint64_t time);
+/* The same with milliseconds. */
+struct clock_text ui_exact_clock(const struct ui *ui, uint64_t time);

@@ -114,6 +114,15 @@ attr_t theme_source(const struct theme *theme)
 	return either(theme, PAIR_COLD, A_BOLD);
 }
 
+attr_t theme_lane(const struct theme *theme, struct lane_cell cell)
+{
+	if (cell.fill < LANE_PARTLY)
+		return A_DIM;
+	if (cell.reason == REASON_RUNQUEUE || cell.reason == REASON_THROTTLED)
+		return either(theme, PAIR_HOT, A_NORMAL);
+	return either(theme, cell.reason ? PAIR_COLD : PAIR_WARM, A_NORMAL);
+}
+
 const char *theme_bar(const struct theme *theme, double value, double tallest)
 {
 	if (value <= 0 || tallest <= 0)

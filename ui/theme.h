@@ -26,6 +26,8 @@ attr_t theme_source(const struct theme *theme);
 /* Returns the bar for a value, relative to the tallest. Any value above zero is visible. */
 const char *theme_bar(const struct theme *theme, double value, double tallest);
 
+attr_t theme_lane(const struct theme *theme, struct lane_cell cell);
+
 /* These style the blocks of the flame graph. */
 attr_t theme_flame(const struct theme *theme, const struct row *row);
 attr_t theme_flame_change(const struct theme *theme, struct change change);

@@ -54,13 +54,6 @@ void move_in_time(struct ui *ui, enum action action)
 		ui->window.floor = 0;
 }
 
-void find_spike(struct ui *ui, enum action action)
-{
-	if (!time_window_find_spike(&ui->window, ui->result))
-		ui_say(ui,
-		       _("No time stands out. A zoom or a filter can show one function's spikes."));
-}
-
 static void set_baseline(struct ui *ui, struct answer *cut)
 {
 	ui->window.baseline = (struct span){ ui->result->window.span.from, cut->time };
@@ -74,7 +67,10 @@ void toggle_baseline(struct ui *ui, enum action action)
 		ui->base_query.against_reference = false;
 		return;
 	}
-	with_fixed_end(ui, set_baseline);
+	if (time_window_is_exact(&ui->window))
+		ui_say(ui, _("A baseline takes whole slices. } widens the window to that."));
+	else
+		with_fixed_end(ui, set_baseline);
 }
 
 static void set_floor(struct ui *ui, struct answer *cut)
@@ -114,8 +110,6 @@ static void switch_measure_if_watched(struct ui *ui, struct answer *answer)
 
 void toggle_waits(struct ui *ui, enum action action)
 {
-	bool always_watched = query_is_of_waits(&ui->settings->query);
-
 	if (!ui->status.event_count) {
 		ui_say(ui, _("The recording has only waits."));
 		return;
@@ -125,8 +119,26 @@ void toggle_waits(struct ui *ui, enum action action)
 		return;
 	}
 	/* Watching slows every context switch of the target, so it lasts only while it is shown. */
-	if (always_watched || (ui->status.ended && ui->waits_since))
+	if (ui->keeps_watching || (ui->status.ended && ui->waits_since))
 		switch_measure(ui);
 	else
 		request_watch_waits(ui, !ui_wants_waits(ui), switch_measure_if_watched);
+}
+
+static void note_watching(struct ui *ui, struct answer *answer)
+{
+	ui->keeps_watching = !answer->failed;
+	if (answer->failed)
+		ui_say(ui, _("Cannot show waits: %s."), answer->error.message);
+	else
+		ui->waits_since = MAX(ui->waits_since, answer->time);
+}
+
+void keep_watching_waits(struct ui *ui)
+{
+	if (ui->status.watching_waits || ui_wants_waits(ui))
+		ui->keeps_watching = true;
+	else if (!ui->keeps_watching && !ui->status.ended && !ui->status.recording &&
+		 !ui->settings->scope->cpus.count)
+		request_watch_waits(ui, true, note_watching);
 }

@@ -3,5 +3,7 @@
 
 #include "ui/state.h"
 
-action_handler freeze, move_in_time, go_live, find_spike, toggle_baseline, start_afresh,
-	toggle_waits;
+action_handler freeze, move_in_time, go_live, toggle_baseline, start_afresh, toggle_waits;
+
+/* Watches waits for the rest of the run, if that can be done. What is shown stays the same. */
+void keep_watching_waits(struct ui *ui);

@@ -2,8 +2,16 @@
 
 #include "base/number.h"
 
+#include <math.h>
+
 /* For this long after a start, the slice that is still filling is shown too. */
 #define WARM_UP (2 * SECOND)
+
+#define LEAST_SPIKE_FACTOR 1.1
+
+enum {
+	MOST_SPIKES = 20
+};
 
 struct span time_window_span(const struct time_window *window, const struct engine_status *status)
 {
@@ -103,34 +111,61 @@ static int compare_heights(const void *a, const void *b)
 	return COMPARE(*(const double *)a, *(const double *)b);
 }
 
-static double median_height(const struct result *result)
-{
-	auto_free double *heights = xcalloc(result->timeline.count, sizeof *heights);
+/* Some points of a timeline. Those that a spike has taken have a negative height. */
+struct heights_over_time {
+	const struct timeline_point *points;
+	double *heights;
+	size_t count;
+	double usual;
+};
 
-	for (size_t i = 0; i < result->timeline.count; i++)
-		heights[i] = timeline_height(&result->timeline.items[i]);
-	qsort(heights, result->timeline.count, sizeof *heights, compare_heights);
-	return heights[(result->timeline.count - 1) / 2];
-}
-
-bool time_window_find_spike(struct time_window *window, const struct result *result)
+/* Returns false if nothing stands out any more. */
+static bool take_spike(struct heights_over_time *line, uint64_t tick, struct spike *spike)
 {
-	const struct timeline_point *first = NULL;
+	size_t first = line->count;
 
 	/* A slice that is shorter than a tick is too noisy to be the peak. */
-	vec_foreach(point, &result->timeline)
-		if (span_length(point->span) >= window->tick &&
-		    (!first || timeline_height(point) > timeline_height(first)))
-			first = point;
-	if (!first || timeline_height(first) <= 1.1 * median_height(result))
+	for (size_t i = 0; i < line->count; i++)
+		if (span_length(line->points[i].span) >= tick &&
+		    (first == line->count || line->heights[i] > line->heights[first]))
+			first = i;
+	if (first == line->count || line->heights[first] <= LEAST_SPIKE_FACTOR * line->usual)
 		return false;
-	double threshold = (timeline_height(first) + median_height(result)) / 2;
-	const struct timeline_point *last = first;
+	double peak = line->heights[first], threshold = (peak + line->usual) / 2;
+	size_t last = first;
 
-	while (first > result->timeline.items && timeline_height(first - 1) > threshold)
+	while (first && line->heights[first - 1] > threshold)
 		first--;
-	while (last < &vec_last(&result->timeline) && timeline_height(last + 1) > threshold)
+	while (last + 1 < line->count && line->heights[last + 1] > threshold)
 		last++;
-	time_window_choose(window, result, (struct span){ first->span.from, last->span.to });
+	*spike = (struct spike){ { line->points[first].span.from, line->points[last].span.to },
+				 line->usual > 0 ? peak / line->usual : INFINITY };
+	for (size_t i = first; i <= last; i++) {
+		spike->excess += (uint64_t)((line->heights[i] - line->usual) *
+					    (double)span_length(line->points[i].span));
+		line->heights[i] = -1;
+	}
 	return true;
+}
+
+void time_window_find_spikes(const struct time_window *window, const struct result *result,
+			     uint64_t since, spike_vec *spikes)
+{
+	struct heights_over_time line = { result->timeline.items, .count = result->timeline.count };
+
+	for (; line.count && line.points->span.from < since; line.count--)
+		line.points++;
+	if (!line.count)
+		return;
+	auto_free double *heights = line.heights = xcalloc(line.count, sizeof *heights);
+
+	for (size_t i = 0; i < line.count; i++)
+		heights[i] = timeline_height(&line.points[i]);
+	auto_free double *sorted = xcopy(heights, line.count * sizeof *heights);
+
+	qsort(sorted, line.count, sizeof *sorted, compare_heights);
+	line.usual = sorted[(line.count - 1) / 2];
+	for (struct spike spike;
+	     spikes->count < MOST_SPIKES && take_spike(&line, window->tick, &spike);)
+		vec_push(spikes, spike);
 }

@@ -1,5 +1,6 @@
 #include "ui/trail.h"
 
+#include "api/task_names.h"
 #include "base/i18n.h"
 #include "base/text.h"
 #include "report/labels.h"
@@ -34,6 +35,25 @@ void trail_go(struct trail *trail, struct view_position position, const char *la
 	vec_push(&trail->crumbs, { .label = copy_string(trail, label), .position = position });
 }
 
+/* The crumbs before the latest waker are no longer in force. */
+static struct crumb *first_in_force(const struct trail *trail)
+{
+	struct crumb *crumb = &vec_last(&trail->crumbs);
+
+	while (crumb > trail->crumbs.items && crumb->kind != CRUMB_WAKER)
+		crumb--;
+	return crumb;
+}
+
+#define foreach_in_force(each, trail)                                                           \
+	for (struct crumb *each = first_in_force(trail); (each) <= &vec_last(&(trail)->crumbs); \
+	     (each)++)
+
+static bool is_zoom(const struct crumb *crumb)
+{
+	return crumb->kind == CRUMB_ZOOM || crumb->kind == CRUMB_WAKER;
+}
+
 /* Returns a label such as "thread redis (7)" or "libc.so.6". */
 static const char *zoom_label(struct trail *trail, const struct row *row, enum sort_key key)
 {
@@ -49,9 +69,8 @@ bool trail_zoom(struct trail *trail, const struct row *row, enum sort_key key)
 {
 	struct key_value value = key_descriptor(key)->value(&row->facts);
 
-	vec_foreach(old, &trail->crumbs)
-		if (old->kind == CRUMB_ZOOM && old->zoom.key == key &&
-		    key_value_equal(old->zoom.value, value))
+	foreach_in_force(old, trail)
+		if (is_zoom(old) && old->zoom.key == key && key_value_equal(old->zoom.value, value))
 			return false;
 	vec_push(&trail->crumbs, { CRUMB_ZOOM,
 				   zoom_label(trail, row, key),
@@ -60,9 +79,39 @@ bool trail_zoom(struct trail *trail, const struct row *row, enum sort_key key)
 	return true;
 }
 
+bool trail_zoom_to_row(struct trail *trail, const struct row *row)
+{
+	size_t before = trail->crumbs.count;
+
+	/* Lists have no inlined functions, so the DSO stands in for one. */
+	for (size_t i = 0; i < row->keys.count; i++)
+		if (trail_zoom(trail, row, row->facts.inlined ? KEY_DSO : row->keys.keys[i]))
+			vec_last(&trail->crumbs).is_joined = trail->crumbs.count > before + 1;
+	return trail->crumbs.count > before;
+}
+
+void trail_follow_waker(struct trail *trail, const struct waker *waker,
+			struct view_position position)
+{
+	auto_buffer struct buffer label = { 0 };
+
+	buffer_add(&label, _(key_descriptor(KEY_TID)->zoom_word));
+	label_task(&label, waker->name, waker->tid);
+	vec_push(&trail->crumbs, { CRUMB_WAKER,
+				   copy_string(trail, label.bytes),
+				   position,
+				   { KEY_TID, key_descriptor(KEY_TID)->value(&(struct facts){
+						      .thread = waker->thread }) } });
+}
+
+bool trail_has_waker(const struct trail *trail)
+{
+	return first_in_force(trail)->kind == CRUMB_WAKER;
+}
+
 static struct crumb *find_crumb(const struct trail *trail, enum crumb_kind kind)
 {
-	vec_foreach(crumb, &trail->crumbs)
+	foreach_in_force(crumb, trail)
 		if (crumb->kind == kind)
 			return crumb;
 	return NULL;
@@ -114,15 +163,17 @@ bool trail_back(struct trail *trail)
 {
 	if (trail->crumbs.count == 1)
 		return false;
+	while (vec_last(&trail->crumbs).is_joined)
+		trail->crumbs.count--;
 	trail->crumbs.count--;
 	return true;
 }
 
 void trail_apply(const struct trail *trail, struct filter *filter)
 {
-	vec_foreach(crumb, &trail->crumbs) {
+	foreach_in_force(crumb, trail) {
 		filter->kernel_only |= crumb->kind == CRUMB_KERNEL;
-		if (crumb->kind == CRUMB_ZOOM)
+		if (is_zoom(crumb))
 			filter_require(filter, crumb->zoom.key, crumb->zoom.value);
 		if (crumb->kind == CRUMB_TEXT) {
 			filter->text = crumb->text;

@@ -24,6 +24,7 @@ enum crumb_kind {
 	CRUMB_ZOOM,
 	CRUMB_KERNEL,
 	CRUMB_TEXT,
+	CRUMB_WAKER, /* a zoom to another thread, in place of all that came before */
 };
 
 struct crumb {
@@ -33,6 +34,10 @@ struct crumb {
 	struct filter_term zoom;
 	const char *text;
 	bool text_in_code, text_in_tasks;
+	bool is_joined;       /* to the one before, so that Esc leaves both */
+	bool restores_window; /* coming back to it pins `window` exactly, or goes live if that is
+				 empty */
+	struct span window;
 };
 
 struct trail {
@@ -54,6 +59,12 @@ void trail_go(struct trail *trail, struct view_position position, const char *la
 /* Returns false, and adds nothing, if that zoom is in force already. */
 bool trail_zoom(struct trail *trail, const struct row *row, enum sort_key key);
 bool trail_zoom_to_kernel(struct trail *trail);
+/* Zooms to all of the row's keys, as one step. */
+bool trail_zoom_to_row(struct trail *trail, const struct row *row);
+
+void trail_follow_waker(struct trail *trail, const struct waker *waker,
+			struct view_position position);
+bool trail_has_waker(const struct trail *trail);
 
 /* If the last crumb has no label, drops it and gives its position to the one before it. */
 void trail_merge_last(struct trail *trail);

@@ -9,9 +9,11 @@
 #include "ui/layout.h"
 #include "ui/refresh.h"
 #include "ui/save.h"
+#include "ui/spikes.h"
 #include "ui/terminal.h"
 #include "ui/view_list.h"
 #include "ui/views/annotation.h"
+#include "ui/views/lanes.h"
 
 #include <poll.h>
 
@@ -136,6 +138,14 @@ static void run(struct ui *ui, struct terminal *terminal)
 	vec_free(&loop.keys);
 }
 
+static bool watch_waits_from_start(struct ui *ui, struct error *error)
+{
+	ui->keeps_watching = engine_watch_waits(ui->engine, true, error);
+	if (ui->keeps_watching && !ui->status.recording)
+		ui->waits_since = engine_cut(ui->engine);
+	return ui->keeps_watching;
+}
+
 static void open_first_view(struct ui *ui)
 {
 	const struct query *query = &ui->settings->query;
@@ -147,7 +157,8 @@ static void open_first_view(struct ui *ui)
 				    (struct view_position){ &annotation_view,
 							    .focus_symbol = query->listing.symbol },
 				    query->listing.symbol);
-	engine_status(ui->engine, &ui->status);
+	if (query->lane_columns && !query->listing.mode)
+		view_open(ui, &lanes_view);
 	refresh_init(ui);
 }
 
@@ -161,6 +172,7 @@ static void release(struct ui *ui)
 	dialog_close(&ui->dialog);
 	display_release_states(ui);
 	trail_deinit(&ui->trail);
+	spikes_deinit(&ui->spikes);
 	result_destroy(ui->result);
 	string_vec_free(&ui->saving);
 }
@@ -183,7 +195,9 @@ bool ui_run(struct engine *engine, const struct ui_settings *settings, struct bu
 
 	if (!ui.engine_pool || !ui.disk_pool)
 		return fail(error, _("no file descriptor is left; raise the limit with ulimit -n"));
-	if (ui_wants_waits(&ui) && !engine_watch_waits(engine, true, error))
+	ui.base_query.filter.hide_idle_waits = true;
+	engine_status(engine, &ui.status);
+	if (ui_wants_waits(&ui) && !watch_waits_from_start(&ui, error))
 		return false;
 	bool opened = terminal_open(&terminal, error);
 

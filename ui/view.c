@@ -6,6 +6,11 @@
 const char *const row_hints[] = { N_("t thread"), N_("d DSO"),    N_("c callers"), N_("a annotate"),
 				  N_("/ filter"), N_("[ ] time"), N_("w waits"),   NULL };
 
+const char *const wait_hints[] = {
+	N_("W wakers"), N_("S stall"), N_("L longest"), N_("I idle"), N_("c callers"),
+	N_("w CPU"),    NULL
+};
+
 struct stored_state {
 	const struct display *display;
 	void *state;
@@ -46,6 +51,16 @@ void view_open(struct ui *ui, const struct view *view)
 	ui->stale = true;
 }
 
+/* Waits are first grouped by their cause, then by thread and resource, and last by function. */
+static struct sort_keys default_keys(const struct query *query)
+{
+	if (!query_is_of_waits(query) || filter_restricts(&query->filter, KEY_RESOURCE))
+		return FUNCTION_KEYS;
+	if (filter_restricts(&query->filter, KEY_CALLER))
+		return (struct sort_keys){ { KEY_TID, KEY_RESOURCE }, 2 };
+	return (struct sort_keys){ { KEY_REASON, KEY_COMM, KEY_CALLER }, 3 };
+}
+
 struct query view_query(struct ui *ui, const struct engine_status *status)
 {
 	const struct view_position *position = trail_position(&ui->trail);
@@ -58,11 +73,20 @@ struct query view_query(struct ui *ui, const struct engine_status *status)
 	if (time_window_is_live(&window) && !status->ended)
 		query.window.to = roundup(query.window.to, window.tick);
 	query.baseline = window.baseline;
-	query.timeline = query.trends = query.quick = true;
+	query.timeline = query.quick = true;
 	query.listing.mode = LISTING_NONE;
-	if (!query.keys.count)
-		query.keys = sort_keys_default(query_is_of_waits(&query));
+	query.lane_columns = 0;
+	query.exact_window = time_window_is_exact(&window);
+	query.trends = !query.exact_window && !trail_has_waker(&ui->trail);
+	query.with_running =
+		query_is_of_waits(&query) && (query.exact_window || trail_has_waker(&ui->trail));
+	query.stretches = (query.by_longest || columns_have_longest(&ui->settings->columns)) &&
+			  !query_is_of_waits(&query);
+	query.stretches |= query.with_running;
+	query.relative |= trail_has_waker(&ui->trail);
 	trail_apply(&ui->trail, &query.filter);
+	if (!query.keys.count)
+		query.keys = default_keys(&query);
 	position->view->shape_query(ui, position, &query);
 	return query;
 }
@@ -71,12 +95,15 @@ struct query view_query_for_split(const struct ui *ui, const struct row *row, en
 {
 	struct query query = {
 		.window = ui->query.window,
+		.exact_window = ui->query.exact_window,
+		.with_running = ui->query.with_running,
 		.measure = ui->query.measure,
 		.event = ui->query.event,
 		.filter = ui->query.filter,
 		.keys = { { key }, 1 },
 		.frames = ui->query.frames,
 		.inlines = ui->query.inlines,
+		.by_any_frame = ui->query.by_any_frame,
 		.totals = ui->query.totals,
 		.relative = true,
 		.order = ORDER_BY_TOTAL,

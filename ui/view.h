@@ -53,6 +53,8 @@ struct view {
 
 /* The footer's hints for a view whose rows are functions or tasks. */
 extern const char *const row_hints[];
+/* They take the place of those while waits are shown. */
+extern const char *const wait_hints[];
 
 void *display_state(struct ui *ui, const struct display *display);
 void display_release_states(struct ui *ui);

@@ -4,11 +4,13 @@
 #include "ui/views/call_tree.h"
 #include "ui/views/callers.h"
 #include "ui/views/flame.h"
+#include "ui/views/lanes.h"
 #include "ui/views/lists.h"
+#include "ui/views/wakers.h"
 
 const struct view *const views[] = {
-	&functions_view, &threads_view, &dsos_view,       &call_tree_view,
-	&flame_view,     &callers_view, &annotation_view, NULL,
+	&functions_view, &threads_view, &dsos_view,       &call_tree_view, &flame_view,
+	&lanes_view,     &callers_view, &annotation_view, &wakers_view,    NULL,
 };
 
 const struct view *view_for_key(int key)

@@ -6,6 +6,7 @@
 
 #include "api/language.h"
 #include "api/types.h"
+#include "api/wait_reason.h"
 
 #include <stdbool.h>
 #include <string.h>
@@ -26,8 +27,10 @@ enum fact_group {
 	FACTS_OF_FUNCTION = 8,
 	FACTS_OF_LINE = 16,
 	FACTS_OF_TIER = 32,
+	FACTS_OF_WAIT = 64,
+	FACTS_OF_CAUSE = 128,
 
-	FACTS_OF_CONTEXT = FACTS_OF_TASK | FACTS_OF_DATA,
+	FACTS_OF_CONTEXT = FACTS_OF_TASK | FACTS_OF_DATA | FACTS_OF_WAIT,
 	FACTS_OF_CODE = FACTS_OF_FUNCTION | FACTS_OF_LINE | FACTS_OF_TIER,
 };
 
@@ -35,6 +38,14 @@ enum fact_group {
 struct script_identity {
 	const char *name;   /* without what is added to tell it from a namesake */
 	const char *origin; /* its source file and perhaps a place there; "" if that is unknown */
+};
+
+/* Who ended a wait. The strings are "" and the numbers 0 where they are unknown. */
+struct waker {
+	const char *name; /* of a thread, or "[interrupt]" or "[timer]" */
+	const char *symbol;
+	uint64_t thread; /* its serial */
+	int32_t pid, tid;
 };
 
 /* The strings are as the sampled programs gave them, so they must be cleaned for display. */
@@ -50,6 +61,15 @@ struct facts {
 	const char *data_dso, *data_symbol;
 
 	uint32_t cpu;
+
+	/* The wait. */
+	const char *resource;
+	struct waker waker;
+
+	/* Its cause, which is read from its whole stack. */
+	enum wait_reason reason;
+	bool is_idle;
+	const char *caller, *caller_dso;
 
 	/* The function. */
 	enum code_kind kind;

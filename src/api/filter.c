@@ -117,9 +117,9 @@ bool filter_finds_text(const struct filter *filter, const struct sort_keys *sear
 
 uint64_t filter_hash(const struct filter *filter)
 {
-	const bool flags[] = { filter->text != NULL, filter->text_in_code, filter->text_in_tasks,
-			       filter->kernel_only,  filter->hide_kernel,  filter->hide_user,
-			       filter->show_idle };
+	const bool flags[] = { filter->text != NULL, filter->text_in_code,   filter->text_in_tasks,
+			       filter->kernel_only,  filter->hide_kernel,    filter->hide_user,
+			       filter->show_idle,    filter->hide_idle_waits };
 	uint64_t hash = hash_mix(hash_bytes(flags, sizeof flags),
 				 filter->text ? hash_string(filter->text) : 0);
 

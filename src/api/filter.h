@@ -23,6 +23,7 @@ struct filter {
 	bool text_in_code, text_in_tasks;
 
 	bool kernel_only, hide_kernel, hide_user, show_idle;
+	bool hide_idle_waits; /* those that are only for work */
 };
 
 /* Requires a key to have that value, in place of any that was required before. */

@@ -1,19 +1,13 @@
 #include "api/key_descriptors.h"
 
 #include "api/task_names.h"
+#include "api/wait_keys.h"
 #include "base/i18n.h"
 #include "base/text.h"
 
-/*
- * A key that is left out of the switch does not compile. Nor does a descriptor that lacks a member,
- * because KEY() takes exactly one argument for each.
- */
+/* A key that is left out of the switch does not compile. */
 #pragma GCC diagnostic error "-Wswitch"
 #pragma GCC diagnostic error "-Woverride-init"
-#define KEY(a, b, c, d, e, f, g, h, i, j, k)    \
-	{                                       \
-		a, b, c, d, e, f, g, h, i, j, k \
-	}
 
 static struct key_value comm_value(const struct facts *facts)
 {
@@ -395,6 +389,16 @@ const struct key_descriptor *key_descriptor(enum sort_key key)
 		return &language_key;
 	case KEY_TIER:
 		return &tier_key;
+	case KEY_REASON:
+		return &reason_key;
+	case KEY_CALLER:
+		return &caller_key;
+	case KEY_RESOURCE:
+		return &resource_key;
+	case KEY_WAKER:
+		return &waker_key;
+	case KEY_IDLE:
+		return &idle_key;
 	case KEY_COUNT:
 		break;
 	}

@@ -52,6 +52,11 @@ void key_members_add_number(key_member_vec *members, const char *name, int64_t n
 		vec_push(members, { name, .number = number });
 }
 
+void key_members_add_flag(key_member_vec *members, const char *name, bool flag)
+{
+	vec_push(members, { name, .number = flag, .is_flag = true });
+}
+
 void key_members_free(key_member_vec *members)
 {
 	vec_foreach(member, members)

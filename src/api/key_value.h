@@ -25,6 +25,7 @@ struct key_member {
 	const char *name;
 	char *text;     /* NULL if the member is a number */
 	int64_t number; /* negative if it is unknown */
+	bool is_flag;   /* the number is 0 or 1, for false or true */
 };
 
 typedef VEC(struct key_member) key_member_vec;
@@ -32,4 +33,5 @@ typedef VEC(struct key_member) key_member_vec;
 /* Several keys may give a member of the same name. The first one stays. */
 void key_members_add_text(key_member_vec *members, const char *name, const char *text);
 void key_members_add_number(key_member_vec *members, const char *name, int64_t number);
+void key_members_add_flag(key_member_vec *members, const char *name, bool flag);
 void key_members_free(key_member_vec *members);

@@ -66,11 +66,20 @@ struct listing_request {
 	enum syntax syntax;
 };
 
+enum stall_search {
+	STALLS_OF_NONE,
+	STALLS_OF_RUNS,
+	STALLS_OF_BOTH, /* runs and waits */
+};
+
 struct query {
 	enum shape shape;
-	struct span window;     /* it is rounded to whole slices */
+	struct span window;     /* it is rounded to whole slices, unless it is to be exact */
 	struct span baseline;   /* to compare with; empty for none */
 	bool against_reference; /* without a baseline, compare with the earlier recording */
+	/* These two need the single intervals of the window, and cannot be compared. */
+	bool exact_window;
+	bool with_running; /* among the waits, as one more reason */
 	enum measure measure;
 	unsigned event; /* whose samples are counted; waits ignore it */
 	struct filter filter;
@@ -81,10 +90,12 @@ struct query {
 
 	enum frame_mode frames;
 	const regex_t *last_frames; /* a stack ends at a function that matches; may be NULL */
-	bool totals;                /* in a list */
-	bool inlines;               /* in trees and chains; a runtime's, in lists too */
-	bool relative;              /* shares are of what passes the filter, not of all */
+	bool by_any_frame; /* a sample counts as if its own frame passed the filter, if any does */
+	bool totals;       /* in a list */
+	bool inlines;      /* in trees and chains; a runtime's, in lists too */
+	bool relative;     /* shares are of what passes the filter, not of all */
 	enum row_order order;
+	bool by_longest; /* that comes before the order; it needs `stretches`, but for waits */
 	double least_percent;
 	uint64_t least_samples; /* of a list's row */
 	bool least_of_shown;    /* `least_percent` is of what passes the filter */
@@ -96,13 +107,24 @@ struct query {
 
 	struct listing_request listing;
 	bool trends, timeline, traces;
-	bool untranslated; /* its notices are for a machine format */
-	bool quick;        /* a very large window may be estimated from a subsample */
+	bool stretches; /* of each row */
+	bool leaders; /* a list's rows get the resource and the waker that most of their time has */
+	size_t lane_columns; /* for threads over time; 0 for none */
+	enum stall_search stalls;
+	bool stalls_anywhere; /* rather than within the window */
+	bool untranslated;    /* its notices are for a machine format */
+	bool quick;           /* a very large window may be estimated from a subsample */
 };
 
 static inline bool query_is_of_waits(const struct query *query)
 {
 	return query->measure == MEASURE_WAITS;
+}
+
+static inline bool query_reads_intervals(const struct query *query)
+{
+	return query->exact_window || query->with_running || query->stretches ||
+	       query->lane_columns || query->stalls;
 }
 
 /*

@@ -9,6 +9,8 @@ void result_destroy(struct result *result)
 	if (!result)
 		return;
 	vec_free(&result->rows);
+	vec_free(&result->lanes.all);
+	vec_free(&result->stalls);
 	vec_free(&result->listing.lines);
 	vec_free(&result->traces.mappings);
 	vec_free(&result->traces.frames);
@@ -19,6 +21,13 @@ void result_destroy(struct result *result)
 	string_vec_free(&result->notices);
 	arena_deinit(&result->strings);
 	free(result);
+}
+
+void result_add_headline(struct result *result, char *notice)
+{
+	vec_push(&result->notices, notice);
+	if (!result->headline)
+		result->headline = notice;
 }
 
 double result_percent(const struct result *result, const struct amount *amount)
@@ -63,7 +72,8 @@ double result_value(const struct result *result, const struct summary *of,
 double result_rate(const struct result *result, const struct summary *of,
 		   const struct amount *amount)
 {
-	double seconds = to_seconds(span_length(of->span));
+	uint64_t length = span_length(of->span);
+	double seconds = to_seconds(of->unwatched < length ? length - of->unwatched : length);
 
 	if (seconds <= 0)
 		return 0;

@@ -23,9 +23,24 @@ struct event_info {
 	double missed; /* the share of time without a counter; rates allow for it */
 };
 
+/* Whether each of its samples stands for a known time, and is kept with that for a while. */
+static inline bool event_has_intervals(const struct event_info *event)
+{
+	return event->measures_time && !event->lacks_times &&
+	       (event->in_nanoseconds || event->frequency);
+}
+
 struct amount {
 	uint64_t samples, weight;
-	double variance; /* of the weight, as an estimate */
+	double variance;  /* of the weight, as an estimate */
+	uint64_t longest; /* of its waits */
+};
+
+/* A stretch is one wait, or an unbroken run of one thread's samples. */
+struct stretches {
+	uint64_t longest;
+	double count, time; /* of those that are at least half as long */
+	double shorter;     /* how many others there are */
 };
 
 enum row_role {
@@ -56,6 +71,8 @@ struct row {
 	struct amount self, total;
 	struct amount self_before, total_before; /* in the baseline */
 	float trend[TREND_LENGTH];               /* weight a second */
+	struct stretches stretches;              /* of its total; the result says what is known */
+	const char *main_resource, *main_waker;  /* if the query asks for leaders; else "" */
 
 	struct facts facts;
 	struct location location; /* of one of its samples */
@@ -119,6 +136,7 @@ struct trace {
 	const char *process_name, *comm, *cgroup;
 	int32_t pid, tid;
 	enum task_state state;
+	const char *reason, *resource, *waker; /* of a wait */
 };
 
 struct traces {
@@ -134,12 +152,53 @@ struct timeline_point {
 	struct amount amount;
 };
 
+enum lane_fill {
+	LANE_EMPTY, /* no sample and no wait of the thread is in that column */
+	LANE_UNKNOWN,
+	LANE_IDLE,
+	LANE_PARTLY, /* for less than half of the column, but more than for anything else */
+	LANE_MOSTLY,
+};
+
+struct lane_cell {
+	uint8_t fill;
+	uint8_t reason; /* from LANE_PARTLY on; REASON_NONE is running */
+};
+
+/* One thread over the window. */
+struct lane {
+	struct facts facts; /* of its task */
+	const struct lane_cell *cells;
+};
+
+struct lanes {
+	VEC(struct lane) all; /* the busiest first */
+	size_t columns;
+	size_t idle, left_out; /* threads that have no lane: as they are hidden, or too many */
+};
+
+/* The time of one of that many columns. */
+static inline struct span lane_column(struct span window, size_t columns, size_t column)
+{
+	uint64_t step = span_length(window) / columns, rest = span_length(window) % columns;
+
+	return (struct span){ window.from + step * column + rest * column / columns,
+			      window.from + step * (column + 1) + rest * (column + 1) / columns };
+}
+
+struct stall {
+	struct span span;
+	bool is_usual;      /* its thread spends most of its time like this */
+	struct facts facts; /* of its task, its function and its reason */
+};
+
 /* The totals of one span of time. */
 struct summary {
 	struct span span;    /* as it was rounded */
 	struct amount all;   /* all but idle time */
 	struct amount shown; /* what passes the filter */
-	struct amount idle;
+	struct amount
+		idle; /* the idle task; or the waits that pass the filter but are hidden as idle */
 	uint64_t kernel_weight, guest_weight; /* of `shown`; the kernel is the host's */
 	struct amount matched;                /* the samples that have any frame that passes */
 	uint64_t base_weight;                 /* what shares are of */
@@ -149,7 +208,13 @@ struct summary {
 	uint64_t lost, throttled;
 	uint64_t lost_changes; /* of `lost`: the records of maps and tasks */
 	struct timing timing;
-	bool thinned, estimated; /* subsampled in the history; subsampled for this query */
+	/* Of waits: */
+	uint64_t unwatched, unknown;   /* times within the span; records were lost in the latter */
+	struct amount drawn;           /* of `matched`: what is estimated from some of the waits */
+	uint64_t grain;                /* the most time that one of those stands for */
+	uint64_t weight_without_stack; /* of `matched` */
+	bool is_exact;                 /* the span was not rounded */
+	bool thinned, estimated;       /* subsampled in the history; subsampled for this query */
 };
 
 struct result {
@@ -158,13 +223,19 @@ struct result {
 	bool compared;
 	bool incomplete;         /* some names are still being loaded */
 	bool has_runtime_frames; /* so the query's mode of frames may have made a difference */
+	bool has_running;        /* among its waits */
+	bool has_longest;        /* its rows' `longest` is known */
+	bool has_stretches;      /* all about them is */
 	VEC(struct row) rows;
+	struct lanes lanes;
+	VEC(struct stall) stalls;
 	struct listing listing;
 	struct traces traces;
 	VEC(struct timeline_point) timeline;
 	string_vec notices;
 	const char
 		*filter_hint; /* the first of them about a filter that matches nothing; or NULL */
+	const char *headline; /* one of them that explains the figures; or NULL */
 	struct arena strings;
 };
 
@@ -177,6 +248,9 @@ struct details {
 void details_deinit(struct details *details);
 
 void result_destroy(struct result *result);
+
+/* Adds a notice, which it takes over, and makes it the headline if there is none yet. */
+void result_add_headline(struct result *result, char *notice);
 
 static inline void cleanup_result(struct result **result)
 {
@@ -194,6 +268,7 @@ static inline void amount_add(struct amount *sum, const struct amount *amount)
 	sum->samples += amount->samples;
 	sum->weight += amount->weight;
 	sum->variance += amount->variance;
+	sum->longest = sum->longest > amount->longest ? sum->longest : amount->longest;
 }
 
 /* A line's own samples are a share of the listing's own; those beneath it, of its total. */
@@ -205,7 +280,14 @@ double result_percent(const struct result *result, const struct amount *amount);
 
 static inline bool summary_is_approximate(const struct summary *summary)
 {
-	return summary->thinned || summary->estimated;
+	return summary->thinned || summary->estimated ||
+	       summary->drawn.weight > summary->matched.weight / 100;
+}
+
+static inline bool summary_is_unwatched(const struct summary *summary)
+{
+	return summary->unwatched && summary->unwatched == span_length(summary->span) &&
+	       !summary->all.weight;
 }
 
 /* The largest standard error that a share of the summary has, in points. */

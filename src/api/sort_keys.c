@@ -70,7 +70,8 @@ bool sort_keys_parse(const char *list, struct sort_keys *keys, struct error *err
 struct sort_keys sort_keys_default(bool waits)
 {
 	if (waits)
-		return (struct sort_keys){ { KEY_TID, KEY_STATE, KEY_DSO, KEY_SYMBOL }, 4 };
+		return (struct sort_keys){ { KEY_TID, KEY_STATE, KEY_REASON, KEY_DSO, KEY_SYMBOL },
+					   5 };
 	return FUNCTION_KEYS;
 }
 

@@ -43,6 +43,13 @@ static inline bool sort_keys_tell_code(const struct sort_keys *keys)
 	return sort_keys_groups(keys) & FACTS_OF_CODE;
 }
 
+/* Whether a row with these keys has the facts of one function: its own, or its telling caller. */
+static inline bool sort_keys_name_function(const struct sort_keys *keys)
+{
+	return sort_keys_have(keys, KEY_SYMBOL) ||
+	       (sort_keys_have(keys, KEY_CALLER) && !sort_keys_tell_code(keys));
+}
+
 static inline bool sort_keys_tell_tasks(const struct sort_keys *keys)
 {
 	return sort_keys_groups(keys) & ~FACTS_OF_CODE;

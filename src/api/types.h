@@ -1,6 +1,7 @@
 /* The small types that queries, results and the profile have in common. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* A stretch of time, in nanoseconds from the start of the run. */
@@ -11,6 +12,25 @@ struct span {
 static inline uint64_t span_length(struct span span)
 {
 	return span.to > span.from ? span.to - span.from : 0;
+}
+
+static inline bool span_equal(struct span a, struct span b)
+{
+	return a.from == b.from && a.to == b.to;
+}
+
+/* The length of the time that they have in common. */
+static inline uint64_t span_overlap(struct span a, struct span b)
+{
+	return span_length(
+		(struct span){ a.from > b.from ? a.from : b.from, a.to < b.to ? a.to : b.to });
+}
+
+/* The part of a span from `start` on, counted from there. */
+static inline struct span span_since(struct span span, uint64_t start)
+{
+	return (struct span){ span_length((struct span){ start, span.from }),
+			      span_length((struct span){ start, span.to }) };
 }
 
 /* For an event whose weights are not CPU time: some of its weight, and the time that this took. */

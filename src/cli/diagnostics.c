@@ -10,6 +10,7 @@
 #include "runtime/interpreter/bpf_program.h"
 #include "sampling/events/access.h"
 #include "sampling/events/event_list.h"
+#include "sampling/waits/tracer.h"
 
 #include <inttypes.h>
 #include <linux/capability.h>
@@ -72,6 +73,18 @@ static bool can_read_scripts(struct error *error)
 	return loads;
 }
 
+static bool can_trace_waits(const struct host *host)
+{
+	struct targets none = { host, SCOPE_PROCESSES };
+	enum wait_watch instead;
+	struct tracer *tracer =
+		tracer_load(&(struct tracer_settings){ &none, -1, .rate = 1 }, &instead);
+	bool starts = tracer && tracer_start(tracer, &instead);
+
+	tracer_unload(tracer);
+	return starts;
+}
+
 bool diagnose_limits(const struct host *host, struct buffer *out)
 {
 	CLEANUP(string_vec_free) string_vec events = { 0 }, tracepoints = { 0 };
@@ -87,6 +100,8 @@ bool diagnose_limits(const struct host *host, struct buffer *out)
 		 "sudo sysctl kernel.perf_event_paranoid=1");
 	add_line(out, _("Stacks of waits"), access.kernel,
 		 "sudo sysctl kernel.perf_event_paranoid=1");
+	add_line(out, _("Resources and wakers"), can_trace_waits(host),
+		 _("they take root, Linux 5.15 with BTF, and a heattop built with BPF"));
 	add_line(out, _("All CPUs and cgroups"), access.all_cpus,
 		 "sudo sysctl kernel.perf_event_paranoid=0");
 	add_line(out, _("Other users' files"), has_capability(host, CAP_SYS_PTRACE),

@@ -54,7 +54,7 @@ struct options {
 	string_vec files_read; /* the config file and the file:// lists */
 
 	/* What was typed, from which options_resolve() works out the rest. */
-	bool stdio, format_given, stacks_given, frames_given, call_graph, zero;
+	bool stdio, format_given, stacks_given, frames_given, call_graph, zero, lanes, stalls;
 	enum choice children;
 	enum chains chain_order;
 	struct sort_keys field_keys;

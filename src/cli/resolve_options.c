@@ -9,6 +9,11 @@
 #define TIME_GRAIN (50 * MILLISECOND)
 
 #define LIVE_WINDOW (10 * SECOND)
+#define LIVE_INTERVALS (2 * MINUTE)
+
+enum {
+	REPORTED_LANE_COLUMNS = 100
+};
 
 static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 {
@@ -55,6 +60,8 @@ static bool check_agreement(const struct options *options, struct error *error)
 			_("--every reports on every interval; leave out --from, --to and the baseline"));
 	if (options->query.listing.mode && !format_has_rows(options->format))
 		return fail_usage(error, _("--annotate needs the text or json format"));
+	if ((options->lanes || options->stalls) && !format_has_rows(options->format))
+		return fail_usage(error, _("--lanes and --stalls need the text or json format"));
 	if (options->engine.symbols.stripped_levels && !options->engine.symbols.source_prefix)
 		return fail_usage(error, _("--prefix-strip needs --prefix"));
 	if ((options->query.baseline.to || options->engine.baseline) &&
@@ -159,7 +166,7 @@ static void resolve_stacks(struct options *options)
 	if (!options->frames_given && (on_screen || options->format == FORMAT_HTML))
 		query->frames = MODE_MIXED;
 	if (!options->stacks_given &&
-	    (on_screen || options->call_graph || options->off_cpu ||
+	    (on_screen || options->call_graph || options->off_cpu || options->stalls ||
 	     options->children == CHOICE_YES || query->frames == MODE_MIXED ||
 	     !format_has_rows(options->format) || query->last_frames))
 		sampling->stacks = STACKS_AUTO;
@@ -199,6 +206,24 @@ static void resolve_columns(struct options *options)
 		query->listing.mode = LISTING_INSTRUCTIONS;
 }
 
+/* Single intervals are kept only if something can ask for them. */
+static void resolve_intervals(struct options *options)
+{
+	struct query *query = &options->query;
+	bool on_screen = options->activity == ACTIVITY_SCREEN;
+
+	query->stretches =
+		!on_screen && (query->by_longest || columns_have_longest(&options->columns));
+	query->lane_columns = options->lanes ? REPORTED_LANE_COLUMNS : 0;
+	if (options->stalls && !on_screen)
+		query->stalls = STALLS_OF_BOTH;
+	if (on_screen || options->format == FORMAT_JSON || query_reads_intervals(query))
+		options->engine.history.intervals_for =
+			options->activity == ACTIVITY_REPORT || options->engine.input
+				? FOREVER
+				: MAX(LIVE_INTERVALS, options->window + options->delay);
+}
+
 static void resolve_machines_and_data(struct options *options)
 {
 	struct sampling_settings *sampling = &options->engine.sampling;
@@ -207,7 +232,7 @@ static void resolve_machines_and_data(struct options *options)
 
 	sampling->guests |= guests->mount || guests->kallsyms || guests->modules;
 	sampling->data |= sort_keys_tell_data(keys);
-	options->engine.symbols.variables = sampling->data;
+	options->engine.symbols.variables = sampling->data || options->off_cpu;
 	if (sampling->data && !keys->count && !options->off_cpu)
 		*keys = (struct sort_keys){
 			{ KEY_DSO_DADDR, KEY_SYMBOL_DADDR, KEY_DSO, KEY_SYMBOL }, 4
@@ -230,14 +255,16 @@ bool options_resolve(struct options *options, bool on_terminal, struct error *er
 	resolve_stacks(options);
 	resolve_filter(options);
 	resolve_columns(options);
+	resolve_intervals(options);
 	options->engine.untranslated =
 		options->activity != ACTIVITY_SCREEN && format_is_for_machines(options->format);
 	resolve_machines_and_data(options);
 	if (options->off_cpu)
 		options->query.measure = MEASURE_WAITS;
 	options->engine.record_waits = options->off_cpu;
-	options->engine.sampling.waits_only =
-		options->off_cpu && options->activity != ACTIVITY_SCREEN;
+	options->engine.sampling.waits = options->off_cpu && options->activity != ACTIVITY_SCREEN;
+	/* Lanes show when a thread runs, too. */
+	options->engine.sampling.waits_only = options->engine.sampling.waits && !options->lanes;
 	return true;
 }
 

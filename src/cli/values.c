@@ -179,12 +179,12 @@ bool parse_call_graph(const char *list, struct options *options, struct error *e
 
 bool parse_fields(const char *list, struct options *options, struct error *error)
 {
-	static const char *const names[] = { "overhead", "self",   "overhead_children",
-					     "total",    "cores",  "sample",
-					     "samples",  "period", NULL };
-	static const enum figure figures[] = { FIGURE_SELF,    FIGURE_SELF,  FIGURE_TOTAL,
-					       FIGURE_TOTAL,   FIGURE_RATE,  FIGURE_SAMPLES,
-					       FIGURE_SAMPLES, FIGURE_PERIOD };
+	static const char *const names[] = { "overhead", "self",   "overhead_children", "total",
+					     "cores",    "sample", "samples",           "period",
+					     "longest",  NULL };
+	static const enum figure figures[] = { FIGURE_SELF,    FIGURE_SELF,   FIGURE_TOTAL,
+					       FIGURE_TOTAL,   FIGURE_RATE,   FIGURE_SAMPLES,
+					       FIGURE_SAMPLES, FIGURE_PERIOD, FIGURE_LONGEST };
 	CLEANUP(string_vec_free) string_vec words = { 0 };
 	bool adds = *list == '+'; /* to the usual ones, as in perf */
 
@@ -208,7 +208,7 @@ bool parse_fields(const char *list, struct options *options, struct error *error
 		else
 			return fail_usage(
 				error,
-				_("unknown field '%s'; choose from overhead, total, cores, sample, period and the sort keys"),
+				_("unknown field '%s'; choose from overhead, total, cores, sample, period, longest and the sort keys"),
 				*word);
 	}
 	if (adds && !options->query.keys.count) {

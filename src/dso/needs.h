@@ -13,6 +13,7 @@ struct function_range {
 /* Of one DSO. */
 struct dso_needs {
 	bool names;              /* some sampled code has none */
+	bool variables;          /* their names are wanted */
 	bool debug_file;         /* and so much of it that a server is worth asking */
 	struct u64map positions; /* the offsets whose source lines are wanted */
 	string_vec sources;      /* paths */

@@ -64,6 +64,7 @@ static struct footprint measure_footprint(const struct model *model)
 {
 	struct footprint footprint = { interner_bytes(&model->profile.stacks) +
 				       interner_bytes(&model->profile.contexts) +
+				       interner_bytes(&model->profile.wait_details) +
 				       model->dsos.by_id.count * LEAST_DSO_BYTES };
 
 	u64map_foreach(slot, &model->dsos.by_id)
@@ -99,7 +100,7 @@ static void forget_threads(struct model *model)
 			lookup->exit(lookup->context, gone.pid, gone.tid, model_now(model));
 	}
 	vec_foreach(serial, &machine->vanished)
-		waits_forget_thread(&model->waits, *serial);
+		waits_forget_thread(&model->waits, *serial, FOREVER);
 	machine->vanished.count = 0;
 	machine_reap(machine, subtract_or_zero(model_now(model), LINGER_AFTER_EXIT));
 }
@@ -113,6 +114,8 @@ bool model_tend(struct model *model)
 		jobs_changed |= workers_collect(model->pools[pool]);
 	sample_batch_flush(&model->batch);
 	forget_threads(model);
+	if (!model->profile.is_being_read)
+		profile_trim_intervals(&model->profile);
 	if (!model->profile.is_being_read && has_garbage(model, now)) {
 		collect_garbage(model);
 		model->collected_at = now;

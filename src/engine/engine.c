@@ -78,7 +78,7 @@ static void update_status(struct run_state *run)
 
 	describe_first_target(run);
 	status->now = profile_now(&model->profile);
-	status->closed_until = model->profile.open.span.from;
+	status->closed_until = model_closed_until(model);
 	status->downloading = !reads && workers_are_busy(model->pools[POOL_FETCHER]);
 	status->loading = reads || status->downloading;
 }
@@ -504,16 +504,13 @@ static bool change_watch(struct engine *engine, bool watch, struct error *error)
 	turn_begin(&engine->lock);
 	if (changed)
 		status->watching_waits = watch;
-	if (changed && !watch) {
-		waits_count_until(&model->waits, profile_now(&model->profile));
-		waits_deinit(&model->waits);
-	}
+	if (changed && !watch)
+		model_take(model, &(struct record){ RECORD_WATCH, .time = model_now(model) });
 	return changed;
 }
 
 static void watch_waits(struct engine *engine, struct call *call)
 {
-
 	call->succeeded = change_watch(engine, call->watch, call->error);
 }
 

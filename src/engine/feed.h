@@ -42,7 +42,7 @@ struct feed {
 
 	/* After each pump. It may be NULL. */
 	void (*maintain)(struct feed *feed);
-	/* Starts or stops reporting context switches. NULL for a recording. */
+	/* Starts or stops reporting waits. NULL for a recording. */
 	bool (*watch_waits)(struct feed *feed, bool watch, struct error *error);
 	/* Releases the source once the run has ended. It may be called again. */
 	void (*close)(struct feed *feed);

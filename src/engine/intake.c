@@ -2,20 +2,14 @@
 
 #include "base/log.h"
 #include "base/number.h"
-#include "engine/gaps.h"
+#include "engine/contexts.h"
 #include "engine/recording.h"
+#include "engine/wait_intake.h"
 #include "machine/data.h"
 #include "machine/runtime.h"
 #include "sampling/proc/kernel_maps.h"
 
 #include <inttypes.h>
-
-#define LOOK_UP_AT_MOST_EVERY (250 * MILLISECOND)
-
-static uint64_t run_time(const struct model *model, uint64_t time)
-{
-	return subtract_or_zero(time, model->start_time);
-}
 
 static void close_slices(struct model *model, uint64_t time)
 {
@@ -24,6 +18,7 @@ static void close_slices(struct model *model, uint64_t time)
 	sample_batch_flush(&model->batch);
 	profile_bridge_gap(profile, time);
 	while (profile->next_cut <= time) {
+		profile->open.span.to = profile->next_cut;
 		waits_count_until(&model->waits, profile->next_cut);
 		profile_advance(profile, profile->next_cut);
 	}
@@ -33,44 +28,10 @@ void model_advance(struct model *model, uint64_t time)
 {
 	struct span *open = &model->profile.open.span;
 
-	time = run_time(model, time);
+	time = model_run_time(model, time);
 	if (time >= model->profile.next_cut)
 		close_slices(model, time);
 	open->to = MAX(open->to, time);
-}
-
-static void look_up_maps(struct model *model, struct process *process, uint64_t time)
-{
-	const struct proc_lookup *lookup = &model->lookup;
-	bool has_holes = process->scan_has_holes;
-
-	if (process->pid <= 0 || !lookup->process || model_is_in_gap(model) ||
-	    (process->looked_up_at && time <= process->looked_up_at + LOOK_UP_AT_MOST_EVERY))
-		return;
-	process->looked_up_at = time;
-	if (lookup->process(lookup->context, process->pid) && !has_holes)
-		process->known_in = model->machine.epoch;
-}
-
-/* The thread of a record, once its source has said what it can about anything that we lack. */
-static inline struct thread *known_thread(struct model *model, const struct record *record,
-					  bool needs_maps)
-{
-	struct machine *machine = &model->machine;
-	const struct proc_lookup *lookup = &model->lookup;
-	struct thread *thread = machine_thread(machine, record->pid, record->tid);
-
-	if (needs_maps && thread->process->known_in != machine->epoch) {
-		if (thread->process->checked_in != machine->epoch) {
-			gaps_check_process(model, record->pid, record->tid);
-			thread = machine_thread(machine, record->pid, record->tid);
-		}
-		look_up_maps(model, thread->process, record->time);
-	}
-	if (!thread->named && thread->tid > 0 && lookup->thread)
-		lookup->thread(lookup->context, thread->process->pid, thread->tid);
-	thread->named = true;
-	return thread;
 }
 
 bool model_prepare_target(struct model *model, pid_t pid, pid_t tid)
@@ -80,66 +41,6 @@ bool model_prepare_target(struct model *model, pid_t pid, pid_t tid)
 
 	process_open_vm_early(&model->machine, thread);
 	return thread->process->vm || thread->process->interpreter;
-}
-
-static const char *cgroup_path(struct model *model, uint64_t id)
-{
-	const struct u64map *cgroups = &model->machine.cgroups;
-	uint64_t now = model_now(model);
-
-	if (id && !u64map_get(cgroups, id) && model->lookup.cgroups &&
-	    (!model->cgroups_looked_up_at ||
-	     now > model->cgroups_looked_up_at + 4 * LOOK_UP_AT_MOST_EVERY)) {
-		model->cgroups_looked_up_at = now;
-		model->lookup.cgroups(model->lookup.context);
-	}
-	return u64map_get_pointer(cgroups, id);
-}
-
-/* What a record tells of its context that its thread does not. */
-struct record_context {
-	int32_t machine;
-	uint32_t data;
-	enum task_state state;
-};
-
-static void make_context(struct model *model, struct thread *thread, struct record_context given)
-{
-	struct profile *profile = &model->profile;
-	const struct process *process = thread->process;
-	const char *cgroup = cgroup_path(model, thread->cgroup);
-	struct context context = {
-		.thread = thread->serial,
-		.process = process->serial,
-		.tid = thread->tid,
-		.pid = process->pid,
-		.comm = strpool_intern(&profile->strings, thread->comm),
-		.process_name = strpool_intern(&profile->strings, process->name),
-		.cgroup = cgroup ? strpool_intern(&profile->strings, cgroup) : 0,
-		.state = given.state,
-		.machine = given.machine,
-		.data = given.data,
-	};
-
-	/* A cgroup without a name is looked up again the next time. */
-	thread->memo = (struct context_memo){ cgroup ? thread->cgroup : 0,
-					      profile->generation,
-					      process->renames,
-					      given.data,
-					      given.state,
-					      profile_context(profile, &context) };
-}
-
-static inline uint32_t context_of(struct model *model, struct thread *thread,
-				  struct record_context given)
-{
-	const struct context_memo *memo = &thread->memo;
-
-	if (memo->generation != model->profile.generation ||
-	    memo->renames != thread->process->renames || memo->cgroup != thread->cgroup ||
-	    memo->data != given.data || memo->state != given.state)
-		make_context(model, thread, given);
-	return memo->context;
 }
 
 static uint32_t callers_of(struct model *model, const struct stack *stack)
@@ -176,6 +77,14 @@ static uint32_t data_location(struct model *model, const struct thread *thread, 
 	return profile_location(&model->profile, DATA_LOCATION | dso_id(data.dso), data.offset);
 }
 
+/* The time that a sample stands for; 0 if its event does not tell. */
+static uint64_t length_of(const struct event_info *event, const struct sample *sample)
+{
+	if (!event_has_intervals(event))
+		return 0;
+	return event->in_nanoseconds ? sample->period : SECOND / event->frequency;
+}
+
 static void take_sample(struct model *model, const struct record *record)
 {
 	const struct sample *sample = &record->sample;
@@ -206,7 +115,7 @@ static void take_sample(struct model *model, const struct record *record)
 	} else {
 		leaf = resolve_sample(machine, thread, record);
 	}
-	if (machine->tracks_data && sample->address)
+	if (machine->tracks_data && sample->address && !sample_wait_id(sample))
 		given.data = data_location(model, thread, sample->address);
 	if (sample->cgroup)
 		thread->cgroup = sample->cgroup;
@@ -215,42 +124,29 @@ static void take_sample(struct model *model, const struct record *record)
 		cgroup_path(model, thread->cgroup);
 		recording_add_sample(model->recorder, record, stack);
 	}
-	if (!sample->begins_wait) {
-		key.context = context_of(model, thread, given);
-		sample_batch_add(&model->batch, key,
-				 (struct location){ leaf.offset, dso_id(leaf.dso) },
-				 MAX(sample->period, 1));
-		if (sample->timed)
-			model->profile.open.timing.weight += MAX(sample->period, 1);
-	} else if (!thread->exited && thread->tid > 0) {
-		key.leaf = profile_location(&model->profile, dso_id(leaf.dso), leaf.offset);
-		waits_note_stack(&model->waits, thread->serial, key, sample->period);
+	struct location location = { leaf.offset, dso_id(leaf.dso) };
+
+	if (sample->begins_wait || sample->ends_wait) {
+		key.leaf = profile_location(&model->profile, location.dso, location.offset);
+		take_stack_of_wait(model, record, thread, key);
+		return;
 	}
+	key.context = context_of(model, thread, given);
+	sample_batch_add(&model->batch, &(struct waiting_sample){
+						key, location, MAX(sample->period, 1),
+						model_run_time(model, record->time),
+						length_of(&model->events[sample->event], sample) });
+	if (sample->timed)
+		model->profile.open.timing.weight += MAX(sample->period, 1);
 }
 
-static void take_switch(struct model *model, const struct record *record)
+static void take_shortage(struct model *model, const struct shortage_record *shortage)
 {
-	if (record->tid <= 0)
-		return;
-	struct thread *thread = known_thread(model, record, false);
-	bool preempted = record->context_switch.preempted;
-	uint64_t time = MAX(run_time(model, record->time), model->profile.open.span.from);
-
-	if (!record->context_switch.out)
-		waits_switch_in(&model->waits, thread->serial, time);
-	else if (!thread->exited)
-		waits_switch_out(
-			&model->waits, thread->serial,
-			(struct wait_start){
-				.time = time,
-				.context = context_of(model, thread,
-						      (struct record_context){
-							      .state = preempted ? TASK_PREEMPTED
-										 : TASK_SLEEPING }),
-				.cpu = (uint16_t)record->cpu,
-				.preempted = preempted,
-				.before_watching = record->synthetic,
-			});
+	conditions_add_shortage(&model->profile.conditions,
+				(struct shortage){ span_since(shortage->span, model->start_time),
+						   shortage->denied, shortage->wanted,
+						   shortage->quota, shortage->period,
+						   xstrdup(shortage->cgroup) });
 }
 
 static void log_loss(const struct record *record)
@@ -278,9 +174,20 @@ void model_take(void *context, const struct record *record)
 	case RECORD_SWITCH:
 		take_switch(model, record);
 		break;
+	case RECORD_WAIT:
+		take_traced_wait(model, record);
+		break;
+	case RECORD_WATCH:
+		take_watch(model, record);
+		break;
+	case RECORD_SHORTAGE:
+		take_shortage(model, &record->shortage);
+		break;
 	case RECORD_EXIT:
 		if ((thread = machine_find_thread(&model->machine, record->tid)))
-			waits_forget_thread(&model->waits, thread->serial);
+			waits_forget_thread(&model->waits, thread->serial,
+					    record->synthetic ? FOREVER
+							      : profile_now(&model->profile));
 		break;
 	case RECORD_LOST:
 		model->profile.open.lost += record->lost.count;

@@ -1,9 +1,12 @@
 #include "engine/live_feed.h"
 
+#include "base/i18n.h"
 #include "base/log.h"
 #include "base/number.h"
 #include "os/user.h"
 #include "sampling/live.h"
+
+#include <errno.h>
 
 /* Soon enough to catch the files of a process that is about to end; sooner for the first screen. */
 #define PUMP_EVERY (100 * MILLISECOND)
@@ -25,8 +28,9 @@ struct live_feed {
 	struct run_state *run;
 	struct live *live; /* NULL once it is closed */
 	uint64_t stop_at, next_pump, next_news, pumped_at;
-	bool has_pumped;     /* since it was last maintained */
-	bool has_walker;     /* attached to its events */
+	bool has_pumped; /* since it was last maintained */
+	bool has_walker; /* attached to its events */
+	bool tracer_has_walker;
 	uint32_t stack_copy; /* that it should change to, or 0 */
 };
 
@@ -72,8 +76,12 @@ static uint64_t time_of_next_pump(const struct live_feed *feed, uint64_t now, ui
 	uint64_t age = now - feed->run->model.start_time;
 	uint64_t due = MIN(feed->stop_at, feed->next_news);
 
-	return MIN(now + CLAMP(age, FIRST_PUMP, longest_wait),
-		   due == FOREVER ? due : due + MILLISECOND);
+	if (live_awaits_scan(feed->live))
+		return now + MILLISECOND / 2;
+	if (due != FOREVER)
+		due = MAX(due + live_waits_lag(feed->live), live_next_scan(feed->live)) +
+		      MILLISECOND;
+	return MIN(now + CLAMP(age, FIRST_PUMP, longest_wait), due);
 }
 
 /* A JIT's announcements are dated by when they are read, and a recording must not lag. */
@@ -103,12 +111,15 @@ static uint64_t pump_until(struct live_feed *feed, uint64_t until)
 	feed->has_pumped = true;
 	observe_clock(run);
 	/* Within a slice, the order of samples matters only to a recording. */
-	uint64_t time = live_pump(feed->live, MIN(until, feed->stop_at),
-				  model->recorder ? 0 : model_next_cut(model));
+	uint64_t reached = live_pump(feed->live,
+				     live_waits_lag(feed->live) ? until : MIN(until, feed->stop_at),
+				     model->recorder ? 0 : model_next_cut(model));
+	uint64_t time = MIN(reached, feed->stop_at);
+	uint64_t complete = MIN(time, live_waits_complete_until(feed->live));
 
 	run->status.targets_ended = live_targets_ended(feed->live);
 	run->status.misses_targets = live_misses_targets(feed->live);
-	if (run->status.targets_ended || time >= feed->stop_at) {
+	if (run->status.targets_ended || complete >= feed->stop_at) {
 		end_sampling(feed,
 			     run->status.targets_ended ? model->last_activity : feed->stop_at);
 		return FOREVER;
@@ -122,11 +133,11 @@ static uint64_t pump_until(struct live_feed *feed, uint64_t until)
 		feed->stack_copy = stack_sizer_advise(
 			&model->sizer,
 			feed->stack_copy ? feed->stack_copy : live_stack_copy(feed->live), time);
-	if (time >= feed->next_news) {
+	if (complete >= feed->next_news) {
 		uint64_t every = run->settings->news_every;
 
 		update_events(feed);
-		feed->next_news += ((time - feed->next_news) / every + 1) * every;
+		feed->next_news += ((complete - feed->next_news) / every + 1) * every;
 		run->has_news = true;
 	}
 	uint64_t now = clock_now();
@@ -136,7 +147,7 @@ static uint64_t pump_until(struct live_feed *feed, uint64_t until)
 			? 0
 			: time_of_next_pump(feed, now,
 					    is_calm(feed, now) ? CALM_LOOK_EVERY : PUMP_EVERY);
-	return time;
+	return reached;
 }
 
 static void pump(struct feed *base)
@@ -155,8 +166,11 @@ static void stop(struct feed *base, uint64_t time)
 {
 	struct live_feed *feed = as_live(base);
 
-	feed->stop_at = MIN(feed->stop_at, time);
+	if (time >= feed->stop_at)
+		return;
+	feed->stop_at = time;
 	feed->next_pump = 0;
+	live_end_at(feed->live, time);
 }
 
 static void catch_up(struct feed *base)
@@ -171,11 +185,23 @@ static void catch_up(struct feed *base)
 /* The program is loaded when the first interpreter is seen. */
 static void attach_walker(struct live_feed *feed)
 {
-	const struct bpf_walker *walker = feed->run->model.interpreters.walker;
+	struct bpf_walker *walker = feed->run->model.interpreters.walker;
+	const struct tracer *tracer = live_tracer(feed->live);
 
 	if (walker && !feed->has_walker)
 		live_relay(feed->live, bpf_walker_relay(walker));
 	feed->has_walker = walker;
+	if (walker && tracer && !feed->tracer_has_walker) {
+		struct wait_hooks hooks = tracer_hooks(tracer);
+
+		if (!bpf_walker_join_tracer(walker, &hooks))
+			notices_set(&feed->run->model.notices, "relay",
+				    N_("The frames of scripts are not sampled: %s"),
+				    strerror(errno));
+	} else if (!tracer && feed->tracer_has_walker) {
+		bpf_walker_leave_tracer(walker);
+	}
+	feed->tracer_has_walker = walker && tracer;
 }
 
 static void maintain(struct feed *base)
@@ -194,7 +220,10 @@ static void maintain(struct feed *base)
 static bool watch_waits(struct feed *base, bool watch, struct error *error)
 {
 	as_live(base)->next_pump = 0;
-	return live_watch_waits(as_live(base)->live, watch, error);
+	bool changed = live_watch_waits(as_live(base)->live, watch, error);
+
+	attach_walker(as_live(base));
+	return changed;
 }
 
 static void close_events(struct feed *base)
@@ -282,7 +311,7 @@ static void describe_run(struct run_state *run, const struct live *live)
 	struct engine_status *status = &run->status;
 
 	observe_clock(run);
-	status->watching_waits = run->settings->sampling.waits_only;
+	status->watching_waits = run->settings->sampling.waits;
 	status->scope = live_scope(live);
 	status->cpus = live_cpu_count(live);
 	gethostname(status->hostname, sizeof status->hostname - 1);
@@ -343,6 +372,7 @@ bool live_feed_start(struct feed *base, struct error *error)
 		warn_of_unrecorded_names(run);
 	}
 	feed->stop_at = settings->duration ? start + settings->duration : FOREVER;
+	live_end_at(feed->live, feed->stop_at);
 	feed->next_news = settings->news_every ? start + settings->news_every : FOREVER;
 	return true;
 }

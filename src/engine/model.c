@@ -5,6 +5,7 @@
 #include "dso/provide.h"
 #include "engine/recording.h"
 #include "machine/apply.h"
+#include "profile/wait_changes.h"
 #include "runtime/runtimes.h"
 
 enum {
@@ -126,6 +127,18 @@ void model_cut(struct model *model)
 	profile_cut(&model->profile);
 }
 
+uint64_t model_closed_until(const struct model *model)
+{
+	const struct profile *profile = &model->profile;
+	uint64_t end = profile->open.span.from;
+
+	if (conditions_watch(&profile->conditions) != WATCH_TRACED || model->is_complete)
+		return end;
+	for (size_t i = profile->slices.count; end > model->waits.complete_until && i-- > 0;)
+		end = profile->slices.items[i].span.from;
+	return end;
+}
+
 void model_list_stalled(struct model *model, string_vec *paths)
 {
 	for (enum pool pool = 0; pool < POOLS; pool++)
@@ -157,18 +170,26 @@ struct result *model_query(struct model *model, const struct query *query)
 {
 	static const struct event_info waits = { .name = "off-cpu", .in_nanoseconds = true };
 	CLEANUP(needs_deinit) struct needs needs = { 0 };
+	CLEANUP(interval_log_deinit) struct interval_log open_waits = { 0 };
 	struct turn_lock *lock = model->is_complete ? NULL : model->lock;
 
 	sample_batch_flush(&model->batch);
-	if (query_is_of_waits(query))
+	if (query_is_of_waits(query) || query_reads_intervals(query))
 		waits_count_until(&model->waits, profile_now(&model->profile));
+	if (query_reads_intervals(query))
+		waits_list_open(&model->waits, &open_waits);
 	struct profile_snapshot snapshot = profile_begin_reading(&model->profile, lock);
-	struct query_input input = {
-		&snapshot, query_is_of_waits(query) ? &waits : &model->events[query->event], lock
-	};
+
+	vec_foreach(chunk, &open_waits.chunks)
+		vec_push(&snapshot.intervals[MEASURE_WAITS].chunks, *chunk);
+	struct query_input input = { &snapshot,
+				     query_is_of_waits(query) ? &waits
+							      : &model->events[query->event],
+				     event_has_intervals(&model->events[query->event]), lock };
 	struct result *result = querier_answer(&model->querier, query, input, &needs);
 
 	profile_end_reading(&model->profile, &snapshot);
+	profile_catch_up_on_waits(&model->profile);
 	provide_needs(&model->dsos, &needs);
 	add_notices(model, query, result);
 	return result;

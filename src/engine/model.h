@@ -98,6 +98,15 @@ static inline uint64_t model_now(const struct model *model)
 	return model->start_time + profile_now(&model->profile);
 }
 
+/* The time of the run that a record time is. */
+static inline uint64_t model_run_time(const struct model *model, uint64_t time)
+{
+	return subtract_or_zero(time, model->start_time);
+}
+
+/* The end of the last slice that lacks no wait and gets no more samples, as a time of the run. */
+uint64_t model_closed_until(const struct model *model);
+
 /* The record time at which the open slice ends. */
 static inline uint64_t model_next_cut(const struct model *model)
 {

@@ -36,7 +36,7 @@ static void pump(struct feed *base)
 	struct replay_feed *feed = as_replay(base);
 	struct run_state *run = feed->run;
 	const struct engine_settings *settings = run->settings;
-	uint64_t closed_until = run->model.profile.open.span.from;
+	uint64_t closed_until = model_closed_until(&run->model);
 	bool has_more = replay_pump(feed->replay, settings->duration ? settings->duration : FOREVER,
 				    model_sink(&run->model));
 
@@ -47,7 +47,7 @@ static void pump(struct feed *base)
 	}
 	run->status.progress = replay_progress(feed->replay);
 	if (clock_now() >= feed->next_news ||
-	    (settings->paced && run->model.profile.open.span.from != closed_until)) {
+	    (settings->paced && model_closed_until(&run->model) != closed_until)) {
 		feed->next_news = clock_now() + PROGRESS_EVERY;
 		run->has_news = true;
 	}
@@ -65,7 +65,10 @@ static void stop(struct feed *base, uint64_t time)
 /* For --every: it stays one interval ahead of the reports. */
 static bool is_held_back(const struct replay_feed *feed)
 {
-	return feed->run->settings->paced && feed->run->model.profile.slices.count > 1;
+	const struct model *model = &feed->run->model;
+
+	return feed->run->settings->paced && model->profile.slices.count > 1 &&
+	       model_closed_until(model) >= model->profile.slices.items->span.to;
 }
 
 static int descriptor(const struct feed *base)
@@ -119,7 +122,7 @@ static bool has_what_is_asked(const struct run_state *run, const struct replay *
 
 	if (run->status.watching_waits)
 		return true;
-	if (settings->sampling.waits_only)
+	if (settings->sampling.waits)
 		return fail(error, _("%s has no context switches; record with --off-cpu"),
 			    settings->input);
 	return run->status.event_count ||

@@ -1,146 +1,226 @@
 #include "engine/waits.h"
 
 #include "base/number.h"
+#include "profile/wait_changes.h"
 #include "record/record.h"
 
-/* When few switches have a stack, those of short waits stand in for the short waits without. */
-#define SHORT_WAIT MILLISECOND
-
-struct wait {
-	struct cell_key stack; /* for the next switch out; its leaf is 0 if there is none */
-	struct cell_key key;   /* of the present or the latest wait */
-	uint64_t since;
-	bool off, has_stack, preempted, counted;
-	uint64_t unattributed; /* short waits without a stack */
-};
-
-static struct wait *wait_of(struct waits *waits, uint64_t thread)
+static void free_thread(struct thread_waits *own)
 {
-	struct wait *wait = u64map_get_pointer(&waits->threads, thread);
-
-	if (!wait)
-		u64map_set_pointer(&waits->threads, thread, wait = xcalloc(1, sizeof *wait));
-	return wait;
+	vec_free(&own->lenders);
+	free(own);
 }
 
 void waits_deinit(struct waits *waits)
 {
 	u64map_foreach(slot, &waits->threads)
-		free(slot->pointer);
+		free_thread(slot->pointer);
 	u64map_deinit(&waits->threads);
+	u64map_deinit(&waits->waker_stacks);
+	*waits = (struct waits){ waits->profile };
 }
 
-void waits_note_stack(struct waits *waits, uint64_t thread, struct cell_key stack, uint64_t period)
+struct thread_waits *waits_of(struct waits *waits, uint64_t thread)
 {
-	wait_of(waits, thread)->stack = stack;
-	waits->period = period;
+	struct thread_waits *own = u64map_get_pointer(&waits->threads, thread);
+
+	if (!own)
+		u64map_set_pointer(&waits->threads, thread, own = xcalloc(1, sizeof *own));
+	return own;
 }
 
-/* Makes a label the leaf, below whatever stack there is. */
-static void append_label(struct profile *profile, struct cell_key *key, enum label label)
+void waits_append_label(struct waits *waits, struct cell_key *key, enum label label)
 {
 	if (key->leaf)
-		key->callers = profile_stack(profile, key->callers, key->leaf);
-	key->leaf = profile_location(profile, 0, label);
+		key->callers = profile_stack(waits->profile, key->callers, key->leaf);
+	key->leaf = profile_location(waits->profile, 0, label);
 }
 
-void waits_switch_out(struct waits *waits, uint64_t thread, struct wait_start start)
+void wait_begin(struct waits *waits, struct thread_waits *own, struct cell_key key, uint64_t start,
+		uint64_t count)
 {
-	struct wait *wait = wait_of(waits, thread);
-
-	wait->key = wait->stack;
-	wait->stack = (struct cell_key){ 0 };
-	wait->key.context = start.context;
-	wait->key.cpu = start.cpu;
-	wait->has_stack = wait->key.leaf;
-	wait->preempted = start.preempted;
-	wait->since = start.time;
-	wait->off = true;
-	wait->counted = false;
-	if (start.before_watching)
-		append_label(waits->profile, &wait->key, LABEL_ASLEEP_BEFORE);
-	else if (start.preempted)
-		append_label(waits->profile, &wait->key, LABEL_PREEMPTED);
-	else if (!wait->has_stack)
-		append_label(waits->profile, &wait->key,
-			     waits->period > 1 ? LABEL_NOT_SAMPLED : LABEL_SLEEPING);
+	own->is_open = true;
+	own->lacks_stack = own->was_found_asleep = false;
+	own->key = key;
+	/* In cells of its own, it leaves no false length behind if it is taken back. */
+	own->key.is_open = true;
+	own->start = MAX(start, waits->since);
+	own->count = own->counted_until > own->start ? 0 : count;
+	own->counted_from = own->counted_until = MAX(own->counted_until, own->start);
 }
 
-static void count(struct waits *waits, struct wait *wait, uint64_t time, uint64_t extra)
+/* A wait's count goes to the slice in which it begins. */
+static struct wait_change change_of(const struct thread_waits *own, struct span span)
 {
-	if (time > wait->since)
-		profile_add(waits->profile, MEASURE_WAITS, &wait->key, !wait->counted,
-			    time - wait->since + extra);
-	wait->counted |= time > wait->since;
-	wait->since = MAX(wait->since, time);
+	return (struct wait_change){ .span = span,
+				     .weight = span_length(span),
+				     .count = span.from == own->counted_from ? own->count : 0,
+				     .longest = subtract_or_zero(span.to, own->start) };
 }
 
-/* That time was spent asleep, whatever the thread has done since. */
-static void count_unattributed(struct waits *waits, struct wait *wait)
+static void count_until(struct waits *waits, struct thread_waits *own, uint64_t time)
 {
-	if (!wait->unattributed)
-		return;
-	struct context context =
-		*(const struct context *)interner_at(&waits->profile->contexts, wait->key.context);
+	struct wait_change change = change_of(own, (struct span){ own->counted_until, time });
 
-	context.state = TASK_SLEEPING;
-	struct cell_key key = { .context = profile_context(waits->profile, &context),
-				.cpu = wait->key.cpu };
-
-	append_label(waits->profile, &key, LABEL_NOT_SAMPLED);
-	profile_add(waits->profile, MEASURE_WAITS, &key, 0, wait->unattributed);
-	wait->unattributed = 0;
+	change.to = own->key;
+	profile_change_wait(waits->profile, &change);
+	own->counted_until = MAX(own->counted_until, time);
 }
 
-void waits_switch_in(struct waits *waits, uint64_t thread, uint64_t time)
+static void withdraw_after(struct waits *waits, struct thread_waits *own, uint64_t time)
 {
-	struct wait *wait = u64map_get_pointer(&waits->threads, thread);
+	struct wait_change change =
+		change_of(own, (struct span){ MAX(time, own->counted_from), own->counted_until });
 
-	if (!wait || !wait->off)
-		return;
-	uint64_t length = subtract_or_zero(time, wait->since);
-	bool is_short =
-		waits->period > 1 && !wait->counted && !wait->preempted && length < SHORT_WAIT;
+	change.from = own->key;
+	profile_change_wait(waits->profile, &change);
+	own->counted_until = MIN(own->counted_until, change.span.from);
+}
 
-	wait->off = false;
-	if (is_short && !wait->has_stack) {
-		wait->unattributed += length;
-		profile_add(waits->profile, MEASURE_WAITS, &wait->key, 1, 0);
+void wait_withdraw(struct waits *waits, struct thread_waits *own)
+{
+	withdraw_after(waits, own, 0);
+	own->is_open = false;
+}
+
+static void log_interval(struct waits *waits, const struct cell_key *key, struct span span,
+			 double factor)
+{
+	double length = (double)span_length(span);
+
+	if (factor > 0 && length > 0 && waits->profile->settings.intervals_for)
+		interval_log_add(&waits->profile->intervals[MEASURE_WAITS],
+				 &(struct interval){ *key, span.to, (float)length,
+						     (float)(length * factor) });
+}
+
+void wait_end(struct waits *waits, struct thread_waits *own, struct wait_end end)
+{
+	withdraw_after(waits, own, end.time);
+	struct wait_change counted = change_of(
+		own, (struct span){ profile_changeable_from(waits->profile, own->counted_from),
+				    own->counted_until });
+	struct wait_change rest = change_of(own, (struct span){ own->counted_until, end.time });
+	double factor = MAX(end.factor, 1);
+
+	end.key.is_open = false;
+	counted.from = own->key;
+	counted.to = rest.to = end.key;
+	counted.longest = rest.longest = end.longest ? end.longest : rest.longest;
+	if (factor > 1)
+		rest.weight = (uint64_t)((double)rest.weight * factor);
+	profile_change_wait(waits->profile, &counted);
+	profile_change_wait(waits->profile, &rest);
+	log_interval(waits, &end.key, (struct span){ own->counted_from, end.time },
+		     factor * end.logged);
+	own->counted_until = MAX(own->counted_until, end.time);
+	own->is_open = false;
+	own->ended =
+		(struct wait_change){ .to = end.key,
+				      .span = { counted.span.from, end.time },
+				      .weight = counted.weight + rest.weight,
+				      .count = counted.span.from == own->counted_from ? own->count
+										      : 0,
+				      .longest = rest.longest };
+}
+
+void wait_correct_stack(struct waits *waits, struct thread_waits *own, struct cell_key stack)
+{
+	struct wait_change *change = &own->ended;
+
+	change->from = change->to;
+	change->to.callers = stack.callers;
+	change->to.leaf = stack.leaf;
+	change->to.ending = stack.ending;
+	profile_change_wait(waits->profile, change);
+	interval_log_change_key(&waits->profile->intervals[MEASURE_WAITS], change->span.to,
+				&change->from, &change->to);
+}
+
+/* It ends an open wait whose real end will never be known. */
+static void break_off(struct waits *waits, struct thread_waits *own, uint64_t time)
+{
+	if (own->is_open)
+		wait_end(waits, own, (struct wait_end){ time, own->key, .logged = 1 });
+}
+
+static void break_off_all(struct waits *waits, uint64_t time)
+{
+	u64map_foreach(slot, &waits->threads) {
+		struct thread_waits *own = slot->pointer;
+
+		break_off(waits, own, time);
+		if (!own->stack_id)
+			own->stack.leaf = 0;
+	}
+}
+
+void waits_watch(struct waits *waits, enum wait_watch kind, uint64_t time)
+{
+	struct conditions *conditions = &waits->profile->conditions;
+
+	if (kind == conditions_watch(conditions)) {
+		waits->complete_until =
+			MAX(waits->complete_until, subtract_or_zero(time, ANNOUNCE_AGE));
 		return;
 	}
-	uint64_t share = is_short ? MIN(wait->unattributed, (waits->period - 1) * length) : 0;
-
-	wait->unattributed -= share;
-	count(waits, wait, time, share);
+	break_off_all(waits, MIN(time, profile_now(waits->profile)));
+	waits_deinit(waits);
+	waits->since = waits->complete_until = time;
+	conditions_set_watch(conditions, kind, time);
 }
 
-void waits_forget_thread(struct waits *waits, uint64_t thread)
+void waits_lose(struct waits *waits, struct span span)
 {
-	struct wait *wait = u64map_get_pointer(&waits->threads, thread);
+	if (!conditions_watch(&waits->profile->conditions))
+		return;
+	break_off_all(waits, span.from);
+	waits->lost_until = MAX(waits->lost_until, span.to);
+	conditions_add_loss(&waits->profile->conditions, span);
+}
 
-	if (wait)
-		count_unattributed(waits, wait);
-	free(wait);
+void waits_forget_thread(struct waits *waits, uint64_t thread, uint64_t exit_time)
+{
+	struct thread_waits *own = u64map_get_pointer(&waits->threads, thread);
+
+	if (!own)
+		return;
+	if (own->is_open && exit_time == FOREVER)
+		wait_withdraw(waits, own);
+	break_off(waits, own, exit_time);
+	free_thread(own);
 	u64map_remove(&waits->threads, thread);
 }
 
 void waits_count_until(struct waits *waits, uint64_t time)
 {
-	u64map_foreach(slot, &waits->threads) {
-		struct wait *wait = slot->pointer;
+	u64map_foreach(slot, &waits->threads)
+		if (((const struct thread_waits *)slot->pointer)->is_open)
+			count_until(waits, slot->pointer, time);
+}
 
-		if (wait->off)
-			count(waits, wait, time, 0);
-		count_unattributed(waits, wait);
+void waits_list_open(const struct waits *waits, struct interval_log *log)
+{
+	u64map_foreach(slot, &waits->threads) {
+		const struct thread_waits *own = slot->pointer;
+		float length = (float)(own->counted_until - own->counted_from);
+
+		if (own->is_open && length > 0)
+			interval_log_add(log, &(struct interval){ own->key, own->counted_until,
+								  length, length });
 	}
 }
 
 void waits_list_in_use(const struct waits *waits, cell_vec *in_use)
 {
 	u64map_foreach(slot, &waits->threads) {
-		const struct wait *wait = slot->pointer;
+		const struct thread_waits *own = slot->pointer;
 
-		vec_push(in_use, { .key = wait->key });
-		vec_push(in_use, { .key = wait->stack });
+		vec_push(in_use, { .key = own->key });
+		vec_push(in_use, { .key = own->stack });
+		vec_push(in_use, { .key = own->ended.to });
+		vec_foreach(lender, &own->lenders)
+			vec_push(in_use, { .key = lender->stack });
 	}
+	u64map_foreach(slot, &waits->waker_stacks)
+		vec_push(in_use, { .key.callers = (uint32_t)slot->value });
 }

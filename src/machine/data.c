@@ -119,3 +119,22 @@ struct code resolve_data(struct machine *machine, const struct thread *thread, u
 	return (struct code){ (int64_t)address < 0 ? machine->kernel : machine->dsos->unknown,
 			      NO_VARIABLE };
 }
+
+/* Linkers put a file's variables after its code. */
+struct code resolve_variable(const struct thread *thread, uint64_t address)
+{
+	const struct map *below = map_set_find_below(thread->process->maps, address);
+
+	if (!below || !below->dso)
+		return (struct code){ 0 };
+	struct map code = *below;
+	struct file_user user = thread_as_user(thread, &code);
+
+	if (!dso_knows_user(code.dso, thread->tid))
+		dso_use(code.dso, &user);
+	struct map image = image_around(&code);
+
+	return address >= image.start && address < image.end
+		       ? (struct code){ code.dso, address - image.start + image.offset }
+		       : (struct code){ 0 };
+}

@@ -11,3 +11,6 @@ void data_apply_map(struct machine *machine, const struct thread *thread,
 
 /* The offset is an ELF address of the DSO, or NO_VARIABLE. */
 struct code resolve_data(struct machine *machine, const struct thread *thread, uint64_t address);
+
+/* The same for only the variables of files, which needs no maps of data. Else it has no DSO. */
+struct code resolve_variable(const struct thread *thread, uint64_t address);

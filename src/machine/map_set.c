@@ -200,6 +200,11 @@ const struct map *map_set_find(struct map_set *set, uint64_t address)
 	return set->recent[0] = map;
 }
 
+const struct map *map_set_find_below(const struct map_set *set, uint64_t address)
+{
+	return set ? last_up_to(set, address, &(struct piece *){ NULL }) : NULL;
+}
+
 const struct map *map_set_next(const struct map_set *set, const struct map *map)
 {
 	size_t passed = set && map ? ranges_up_to(&set->pieces, map->start) : 0;

@@ -48,5 +48,8 @@ void map_set_thin(struct map_set **set);
 /* NULL for an address that is not mapped. The map lasts until the next insertion. */
 const struct map *map_set_find(struct map_set *set, uint64_t address);
 
+/* The last map that starts at that address or below it; or NULL. */
+const struct map *map_set_find_below(const struct map_set *set, uint64_t address);
+
 /* The map after `map`, or the first for NULL. */
 const struct map *map_set_next(const struct map_set *set, const struct map *map);

@@ -45,6 +45,7 @@ bool catalogue_add_event(struct catalogue *catalogue, struct cursor attr, struct
 		catalogue->own_version = (uint8_t)(id >> 8);
 		event.layout.has_own_marks = true;
 		event.of_waits = (uint8_t)id == OWN_WAITS;
+		event.of_wakers = (uint8_t)id == OWN_WAKERS;
 		event.spec.timed = event.spec.attr.inherit_stat;
 	}
 	vec_push(&catalogue->events, event);
@@ -162,7 +163,7 @@ size_t catalogue_place_events(struct catalogue *catalogue, event_spec_vec *shown
 		const struct perf_event_attr *attr = &event->spec.attr;
 		size_t place = 0;
 
-		if (event->of_waits)
+		if (event->of_waits || event->of_wakers)
 			continue;
 		event->place = NO_EVENT;
 		if (attr->type == PERF_TYPE_SOFTWARE && attr->config == PERF_COUNT_SW_DUMMY)

@@ -18,6 +18,7 @@ struct recorded_event {
 	struct record_layout layout;
 	uint8_t place; /* among those that are shown, or NO_EVENT */
 	bool of_waits; /* its samples are the stacks at which waits began */
+	bool of_wakers;
 	bool is_named; /* by the recording, rather than after its type and config */
 };
 

@@ -56,9 +56,11 @@ enum {
 
 /*
  * heattop's recordings are known by their events' ids: these bytes, the version of its marks, and
- * the event's place or, for the stacks of waits, OWN_WAITS. docs/recordings.md describes them.
+ * the event's place or, for the stacks of waits and of their wakers, OWN_WAITS and OWN_WAKERS.
+ * docs/recordings.md describes them.
  */
 #define OWN_ID_PREFIX UINT64_C(0x6865617474000000)
-#define OWN_VERSION 1
+#define OWN_VERSION 2
 #define OWN_WAITS 64
+#define OWN_WAKERS 65
 #define OWN_ID(event) (OWN_ID_PREFIX | OWN_VERSION << 8 | (event))

@@ -31,6 +31,7 @@ struct recorder {
 	struct buffer pending, kernel_id, file_ids;
 	struct u64map files_seen;
 	uint64_t dropped, dropped_in_all; /* samples; the former since the last one that was kept */
+	uint64_t waits_dropped_at;        /* when the first of those told of waits; or 0 */
 	int problem;
 	bool has_begun, has_ended, is_closed;
 };
@@ -114,7 +115,8 @@ struct recorder *recorder_open(const struct recorder_settings *settings, struct 
 			       struct notices *notices, struct error *error)
 {
 	struct recorder *recorder = xmalloc(sizeof *recorder);
-	uint64_t sample_type = ENCODED_FIELDS | settings->optional_fields;
+	uint64_t sample_type = ENCODED_FIELDS | settings->optional_fields |
+			       (settings->waits ? PERF_SAMPLE_ADDR : 0);
 
 	*recorder = (struct recorder){
 		{ try_file, end_write, settings->path },
@@ -185,10 +187,24 @@ static void append(struct recorder *recorder, struct record record, uint64_t id)
 	record_encode(&recorder->pending, recorder->sample_type, &record);
 }
 
+static bool is_of_waits(const struct record *record)
+{
+	return record->type == RECORD_SWITCH || record->type == RECORD_WAIT ||
+	       record->type == RECORD_WATCH ||
+	       (record->type == RECORD_SAMPLE &&
+		(record->sample.begins_wait || record->sample.ends_wait));
+}
+
 static void report_drops(struct recorder *recorder)
 {
 	if (!recorder->dropped)
 		return;
+	if (recorder->waits_dropped_at)
+		record_encode(&recorder->pending, recorder->sample_type,
+			      &(struct record){ RECORD_WATCH, .time = recorder->waits_dropped_at,
+						.id = recorder->first_id,
+						.watch.lost_until = recorder->time });
+	recorder->waits_dropped_at = 0;
 	append(recorder, (struct record){ RECORD_LOST, .lost.count = recorder->dropped },
 	       recorder->first_id);
 	recorder->dropped_in_all += recorder->dropped;
@@ -207,6 +223,8 @@ static bool has_room(struct recorder *recorder, const struct record *record)
 	}
 	if (record_is_measurement(record)) {
 		recorder->dropped++;
+		if (is_of_waits(record) && !recorder->waits_dropped_at)
+			recorder->waits_dropped_at = recorder->time;
 		return false;
 	}
 	if (recorder->pending.length > most / 2 * 3)
@@ -214,14 +232,19 @@ static bool has_room(struct recorder *recorder, const struct record *record)
 	return !recorder->problem;
 }
 
-void recorder_write(struct recorder *recorder, const struct record *record)
+static uint64_t event_id_of(const struct recorder *recorder, const struct record *record)
 {
 	bool is_sample = record->type == RECORD_SAMPLE;
-	bool is_of_waits =
-		record->type == RECORD_SWITCH || (is_sample && record->sample.begins_wait);
 
+	if (is_of_waits(record))
+		return OWN_ID(is_sample && record->sample.ends_wait ? OWN_WAKERS : OWN_WAITS);
+	return is_sample ? OWN_ID(record->sample.event) : recorder->first_id;
+}
+
+void recorder_write(struct recorder *recorder, const struct record *record)
+{
 	assert(!recorder->has_ended);
-	if (recorder->problem || (is_of_waits && !recorder->settings.waits) ||
+	if (recorder->problem || (is_of_waits(record) && !recorder->settings.waits) ||
 	    !has_room(recorder, record))
 		return;
 	/* perf sorts by time, so that must follow the order. */
@@ -229,10 +252,7 @@ void recorder_write(struct recorder *recorder, const struct record *record)
 		recorder->time = MAX(recorder->time, record->time);
 	if (record->type == RECORD_MAP)
 		list_build_id(recorder, record);
-	append(recorder, *record,
-	       is_of_waits ? OWN_ID(OWN_WAITS)
-	       : is_sample ? OWN_ID(record->sample.event)
-			   : recorder->first_id);
+	append(recorder, *record, event_id_of(recorder, record));
 	if (recorder->pending.length >= FLUSH_AT)
 		flush(recorder);
 }

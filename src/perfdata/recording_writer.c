@@ -148,13 +148,19 @@ static struct perf_event_attr stored_attr(const struct recording_writer *writer,
 /* The ids, and then the attributes, which each point to theirs. */
 static void write_events(struct recording_writer *writer, const event_spec_vec *events)
 {
-	static const struct event_spec waits = { "context-switches",
-						 { .type = PERF_TYPE_SOFTWARE,
-						   .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
-						   .sample_period = 1,
-						   .context_switch = 1 } };
+	static const struct event_spec of_waits[] = {
+		{ "context-switches",
+		  { .type = PERF_TYPE_SOFTWARE,
+		    .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
+		    .sample_period = 1,
+		    .context_switch = 1 } },
+		{ "wake-ups",
+		  { .type = PERF_TYPE_SOFTWARE,
+		    .config = PERF_COUNT_SW_BPF_OUTPUT,
+		    .sample_period = 1 } },
+	};
 	struct perf_data_header *header = &writer->header;
-	size_t count = events->count + writer->waits;
+	size_t count = events->count + (writer->waits ? COUNT_OF(of_waits) : 0);
 	auto_buffer struct buffer ids = { 0 }, attrs = { 0 };
 	struct buffer *names = &writer->event_names;
 
@@ -162,9 +168,10 @@ static void write_events(struct recording_writer *writer, const event_spec_vec *
 	encode_u32(names, (uint32_t)count);
 	encode_u32(names, ATTR_SIZE);
 	for (size_t i = 0; i < count; i++) {
-		const struct event_spec *event = i < events->count ? &events->items[i] : &waits;
+		const struct event_spec *event =
+			i < events->count ? &events->items[i] : &of_waits[i - events->count];
 		struct perf_event_attr attr = stored_attr(writer, event);
-		uint64_t id = OWN_ID(i < events->count ? i : OWN_WAITS);
+		uint64_t id = OWN_ID(i < events->count ? i : OWN_WAITS + i - events->count);
 
 		buffer_append(&attrs, (const char *)&attr, ATTR_SIZE);
 		encode_u64(&attrs, sizeof *header + ids.length);

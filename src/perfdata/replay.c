@@ -11,6 +11,7 @@
 #include "perfdata/perf_data.h"
 #include "perfdata/recorded_losses.h"
 #include "perfdata/recording_file.h"
+#include "record/clip.h"
 #include "record/exec_watch.h"
 #include "record/order.h"
 #include "sampling/events/rate.h"
@@ -46,8 +47,9 @@ struct replay {
 
 	struct record_sink sink;
 	uint64_t start, time,
-		until; /* the first is a time of the file, or 0 until a sample comes */
-	bool stopped;
+		until;  /* the first is a time of the file, or 0 until a sample comes */
+	bool is_traced; /* its waits are, so that it must be read a little past `until` */
+	bool has_reached_until, stopped;
 };
 
 static void locate(struct catalogue *catalogue)
@@ -181,10 +183,48 @@ bool replay_has_rates(const struct replay *replay)
 
 static bool is_in_scope(const struct scope *scope, const struct record *record)
 {
+	if (record->type == RECORD_SAMPLE && record->sample.ends_wait)
+		return true; /* a waker may be any task */
 	return (!scope->ids.count ||
 		int_vec_contains(&scope->ids,
 				 scope->kind == SCOPE_THREADS ? record->tid : record->pid)) &&
 	       (!scope->cpus.count || int_vec_contains(&scope->cpus, (int)record->cpu));
+}
+
+/* Makes the further times that a record has count from the start. */
+static void shift_times(struct record *record, uint64_t start)
+{
+	if (record->type == RECORD_LOST && record->lost.until)
+		record->lost.until = MAX(subtract_or_zero(record->lost.until, start), 1);
+	else if (record->type == RECORD_WATCH && record->watch.lost_until)
+		record->watch.lost_until =
+			MAX(subtract_or_zero(record->watch.lost_until, start), 1);
+	else if (record->type == RECORD_WAIT)
+		wait_record_shift(&record->wait, start);
+	else if (record->type == RECORD_SHORTAGE)
+		record->shortage.span = span_since(record->shortage.span, start);
+}
+
+/* Returns whether a record at or after `until` still counts. */
+static bool take_late(struct replay *replay, struct record *record)
+{
+	uint64_t end = replay->start + replay->until;
+
+	replay->stopped |=
+		!replay->is_traced || (record->type == RECORD_WATCH && !record->watch.lost_until &&
+				       record->time >= end + ANNOUNCE_AGE);
+	replay->has_reached_until = true;
+	return record_clip(record, end);
+}
+
+/* Before version 2, a recording does not say what kind of records it has lost. */
+static void doubt_waits(const struct replay *replay, const struct record *loss)
+{
+	if (replay->file.catalogue.own_version < 2 && !loss->lost.side_band && loss->lost.count &&
+	    !loss->synthetic)
+		sink_take(replay->sink,
+			  &(struct record){ RECORD_WATCH, .time = loss->time,
+					    .watch.lost_until = loss->time + LOSS_STEP });
 }
 
 static void pass(struct replay *replay, struct record *record)
@@ -193,22 +233,26 @@ static void pass(struct replay *replay, struct record *record)
 
 	if (counts && !replay->start)
 		replay->start = record->time;
-	record->time = replay->start ? subtract_or_zero(record->time, replay->start) : 0;
-	if (record->time > YEAR) {
+	replay->is_traced |= record->type == RECORD_WATCH && record->watch.kind == WATCH_TRACED;
+	uint64_t time = replay->start ? subtract_or_zero(record->time, replay->start) : 0;
+
+	if (time > YEAR) {
 		replay->unreadable++;
 		return;
 	}
-	if (record->type == RECORD_LOST && record->lost.until)
-		record->lost.until = MAX(subtract_or_zero(record->lost.until, replay->start), 1);
-	replay->stopped |= record->time >= replay->until;
-	if (replay->stopped || (counts && !is_in_scope(replay->scope, record)))
+	if ((time >= replay->until && !take_late(replay, record)) || replay->stopped ||
+	    (counts && !is_in_scope(replay->scope, record)))
 		return;
+	record->time = MIN(time, replay->until);
+	shift_times(record, replay->start);
 	/* Only samples make a recording longer, lost ones too. */
 	if (counts || record->type == RECORD_LOST)
 		replay->time = MAX(replay->time, record->time);
 	else if (!replay->file.catalogue.own_version)
 		record->time = MIN(record->time, replay->time);
 	sink_take(replay->sink, record);
+	if (record->type == RECORD_LOST)
+		doubt_waits(replay, record);
 }
 
 static void end_batch(struct replay *replay)
@@ -300,6 +344,9 @@ static void complete_and_pass(struct replay *replay, const struct recorded_event
 	if (record.type == RECORD_SAMPLE) {
 		record.sample.event = event->place;
 		record.sample.begins_wait = event->of_waits;
+		record.sample.ends_wait = event->of_wakers;
+		if (event->of_waits && replay->file.catalogue.own_version < 2)
+			record.sample.address = 0;
 		record.sample.timed = event->spec.timed && record.tid;
 		record.sample.period = period_of(event, &record.sample);
 		if (!(event->layout.sample_type & PERF_SAMPLE_IP))
@@ -441,11 +488,11 @@ bool replay_pump(struct replay *replay, uint64_t until, struct record_sink sink)
 	struct record last_loss = { RECORD_LOST, .synthetic = true,
 				    .lost.count = recorded_losses_rest(&replay->losses) };
 
-	if (last_loss.lost.count && !replay->stopped)
+	if (last_loss.lost.count && !replay->has_reached_until)
 		sink_take(sink, &last_loss);
 
 	/* A recording of a single instant must still have a length. */
-	replay->time = replay->stopped ? until : MAX(replay->time + 1, MILLISECOND);
+	replay->time = replay->has_reached_until ? until : MAX(replay->time + 1, MILLISECOND);
 	if (catalogue->own_version && replay->state == STREAM_ENDED)
 		replay->time = CLAMP(subtract_or_zero(catalogue->last_time, replay->start),
 				     replay->time - 1, MIN(until, YEAR));

@@ -6,11 +6,17 @@
 
 enum {
 	FAVOURED_FACTOR = 8, /* a recent or held slice keeps this many times more cells */
+	INTERVALS_SHARE = 4, /* they may take one part in so many of the budget */
 };
 
 struct marks {
-	uint8_t *locations, *stacks, *contexts, *strings;
+	uint8_t *locations, *stacks, *contexts, *wait_details, *strings;
 };
+
+static size_t intervals_bytes(const struct profile *profile)
+{
+	return profile->intervals[MEASURE_SAMPLES].bytes + profile->intervals[MEASURE_WAITS].bytes;
+}
 
 size_t profile_bytes(const struct profile *profile)
 {
@@ -20,20 +26,44 @@ size_t profile_bytes(const struct profile *profile)
 	       interner_bytes(&profile->open_cells[MEASURE_SAMPLES]) +
 	       interner_bytes(&profile->open_cells[MEASURE_WAITS]) +
 	       interner_bytes(&profile->locations) + interner_bytes(&profile->stacks) +
-	       interner_bytes(&profile->contexts) + profile->strings.bytes + profile->dso_bytes;
+	       interner_bytes(&profile->contexts) + interner_bytes(&profile->wait_details) +
+	       intervals_bytes(profile) + profile->strings.bytes + profile->dso_bytes;
+}
+
+static void mark_stack(const struct profile *profile, uint32_t id, struct marks *marks)
+{
+	while (id && !marks->stacks[id]) {
+		const struct stack_node *node = interner_at(&profile->stacks, id);
+
+		marks->stacks[id] = marks->locations[node->location] = 1;
+		id = node->parent;
+	}
+}
+
+static void mark_key(const struct profile *profile, const struct cell_key *key, struct marks *marks)
+{
+	marks->contexts[key->context] = marks->locations[key->leaf] = 1;
+	mark_stack(profile, key->callers, marks);
 }
 
 static void mark_cells(const struct profile *profile, const cell_vec *cells, struct marks *marks)
 {
-	vec_foreach(cell, cells) {
-		marks->contexts[cell->key.context] = marks->locations[cell->key.leaf] = 1;
-		for (uint32_t id = cell->key.callers; id && !marks->stacks[id];) {
-			const struct stack_node *node = interner_at(&profile->stacks, id);
+	vec_foreach(cell, cells)
+		mark_key(profile, &cell->key, marks);
+}
 
-			marks->stacks[id] = marks->locations[node->location] = 1;
-			id = node->parent;
-		}
-	}
+static void mark_context(const struct profile *profile, const struct context *context,
+			 struct marks *marks)
+{
+	marks->strings[context->comm] = marks->strings[context->process_name] = 1;
+	marks->strings[context->cgroup] = marks->locations[context->data] = 1;
+	if (!context->wait)
+		return;
+	const struct wait_details *details = interner_at(&profile->wait_details, context->wait);
+
+	marks->wait_details[context->wait] = marks->locations[details->lock] = 1;
+	marks->strings[details->waker_name] = marks->strings[details->resource] = 1;
+	mark_stack(profile, details->waker_stack, marks);
 }
 
 static void mark_slice(const struct profile *profile, const struct slice *slice,
@@ -49,7 +79,8 @@ void profile_sweep(struct profile *profile, const cell_vec *in_use, struct u64ma
 	auto_free uint8_t *stacks = xcalloc(profile->stacks.limit, 1);
 	auto_free uint8_t *contexts = xcalloc(profile->contexts.limit, 1);
 	auto_free uint8_t *strings = xcalloc(strpool_limit(&profile->strings), 1);
-	struct marks marks = { locations, stacks, contexts, strings };
+	auto_free uint8_t *wait_details = xcalloc(profile->wait_details.limit, 1);
+	struct marks marks = { locations, stacks, contexts, wait_details, strings };
 
 	assert(!profile->is_being_read);
 	mark_cells(profile, in_use, &marks);
@@ -59,15 +90,13 @@ void profile_sweep(struct profile *profile, const cell_vec *in_use, struct u64ma
 
 		mark_slice(profile, &slice, &marks);
 	}
-	for (uint32_t id = 1; id < profile->contexts.limit; id++) {
-		const struct context *context = interner_at(&profile->contexts, id);
-
-		if (!contexts[id])
-			continue;
-		strings[context->comm] = strings[context->process_name] = strings[context->cgroup] =
-			1;
-		locations[context->data] = 1;
-	}
+	for (enum measure measure = 0; measure < MEASURES; measure++)
+		vec_foreach(chunk, &profile->intervals[measure].chunks)
+			vec_foreach(interval, chunk)
+				mark_key(profile, &interval->key, &marks);
+	for (uint32_t id = 1; id < profile->contexts.limit; id++)
+		if (contexts[id])
+			mark_context(profile, interner_at(&profile->contexts, id), &marks);
 	for (uint32_t id = 1; id < profile->locations.limit; id++)
 		if (locations[id])
 			u64map_set(dsos,
@@ -77,6 +106,7 @@ void profile_sweep(struct profile *profile, const cell_vec *in_use, struct u64ma
 	interner_retain(&profile->locations, locations);
 	interner_retain(&profile->stacks, stacks);
 	interner_retain(&profile->contexts, contexts);
+	interner_retain(&profile->wait_details, wait_details);
 	strpool_retain(&profile->strings, strings);
 	profile->generation++;
 }
@@ -126,6 +156,30 @@ static void thin(struct profile *profile, size_t target)
 	}
 }
 
+/* Each log keeps its share of the bytes. */
+static void fit_intervals(struct profile *profile, size_t bytes)
+{
+	double share = (double)bytes / (double)MAX(intervals_bytes(profile), 1);
+
+	for (enum measure measure = 0; share < 1 && measure < MEASURES; measure++)
+		interval_log_fit(&profile->intervals[measure], measure,
+				 (size_t)(share * (double)profile->intervals[measure].bytes),
+				 profile_now(profile), profile->random_state);
+}
+
+void profile_trim_intervals(struct profile *profile)
+{
+	uint64_t from = subtract_or_zero(profile_now(profile), profile->settings.intervals_for);
+
+	assert(!profile->is_being_read);
+	for (size_t i = 0; i < MAX_HELD; i++)
+		if (span_length(profile->held[i]))
+			from = MIN(from, profile->held[i].from);
+	for (enum measure measure = 0; measure < MEASURES; measure++)
+		interval_log_forget(&profile->intervals[measure], from);
+	fit_intervals(profile, profile->settings.budget / INTERVALS_SHARE);
+}
+
 bool profile_thin(struct profile *profile)
 {
 	/* Going well below the budget makes this rare. */
@@ -139,6 +193,9 @@ bool profile_thin(struct profile *profile)
 		profile_cut(profile);
 	double share = 0.95 * (double)goal / (double)profile_bytes(profile);
 
+	/* They hold on to stacks too. */
+	if (intervals_bytes(profile) > profile->closed_cells * sizeof(struct cell))
+		fit_intervals(profile, (size_t)(share * (double)intervals_bytes(profile)));
 	thin(profile, (size_t)(share * (double)profile->closed_cells));
 	return true;
 }

@@ -15,6 +15,9 @@ size_t profile_bytes(const struct profile *profile);
  */
 void profile_sweep(struct profile *profile, const cell_vec *in_use, struct u64map *dsos);
 
+/* Drops the intervals that are too old, and makes the rest fit their part of the budget. */
+void profile_trim_intervals(struct profile *profile);
+
 /*
  * Thins the slices unless the profile is well below its budget, and says whether it did. A sweep
  * must follow, and it may then take another round.

@@ -36,12 +36,10 @@ static void combine(cell_vec *cells)
 	vec_foreach(cell, cells) {
 		struct cell *last = kept ? &cells->items[kept - 1] : NULL;
 
-		if (last && memcmp(&last->key, &cell->key, sizeof cell->key) == 0) {
-			last->count += cell->count;
-			last->weight += cell->weight;
-		} else {
+		if (last && memcmp(&last->key, &cell->key, sizeof cell->key) == 0)
+			cell_add(last, cell);
+		else
 			cells->items[kept++] = *cell;
-		}
 	}
 	cells->count = kept;
 }
@@ -80,8 +78,7 @@ static double find_threshold(const struct cell *cells, size_t count, size_t targ
 static void merge_into_run(struct cell *run, const struct cell *cell,
 			   unsigned short random_state[3])
 {
-	run->count += cell->count;
-	run->weight += cell->weight;
+	cell_add(run, cell);
 	if (erand48(random_state) * (double)run->weight < (double)cell->weight)
 		run->key = cell->key;
 	run->key.resampled = true;

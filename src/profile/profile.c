@@ -22,6 +22,7 @@ void profile_init(struct profile *profile, const struct profile_settings *settin
 		.locations = INTERNER_OF(struct location),
 		.stacks = INTERNER_OF(struct stack_node),
 		.contexts = INTERNER_OF(struct context),
+		.wait_details = INTERNER_OF(struct wait_details),
 		.open_cells = { INTERNER_OF(struct cell), INTERNER_OF(struct cell) },
 		.generation = 1,
 		.random_state = { 0x6865, 0x6174, 0x746f },
@@ -41,14 +42,23 @@ static void combine_cells(struct slice *slice)
 		cells_combine(&slice->cells[measure]);
 }
 
+static void forget_times(struct profile *profile)
+{
+	for (enum measure measure = 0; measure < MEASURES; measure++)
+		interval_log_deinit(&profile->intervals[measure]);
+	conditions_deinit(&profile->conditions);
+}
+
 void profile_deinit(struct profile *profile)
 {
+	forget_times(profile);
 	profile_forget(profile, FOREVER);
 	vec_free(&profile->slices);
 	free_cells(&profile->reference);
 	interner_clear(&profile->locations);
 	interner_clear(&profile->stacks);
 	interner_clear(&profile->contexts);
+	interner_clear(&profile->wait_details);
 	for (enum measure measure = 0; measure < MEASURES; measure++)
 		interner_clear(&profile->open_cells[measure]);
 	strpool_deinit(&profile->strings);
@@ -167,6 +177,11 @@ struct profile_snapshot profile_begin_reading(struct profile *profile, bool may_
 		vec_push(&snapshot.slices, profile_slice(profile, i));
 	if (may_grow)
 		copy_cells(&vec_last(&snapshot.slices));
+	for (enum measure measure = 0; measure < MEASURES; measure++) {
+		snapshot.intervals[measure].since = profile->intervals[measure].since;
+		vec_foreach(chunk, &profile->intervals[measure].chunks)
+			vec_push(&snapshot.intervals[measure].chunks, *chunk);
+	}
 	return snapshot;
 }
 
@@ -176,6 +191,8 @@ void profile_end_reading(struct profile *profile, struct profile_snapshot *snaps
 	if (snapshot->owns_last)
 		free_cells(&vec_last(&snapshot->slices));
 	vec_free(&snapshot->slices);
+	for (enum measure measure = 0; measure < MEASURES; measure++)
+		vec_free(&snapshot->intervals[measure].chunks);
 	profile->is_being_read = false;
 }
 
@@ -218,6 +235,8 @@ void profile_forget(struct profile *profile, uint64_t time)
 		free_cells(&profile->slices.items[count]);
 	}
 	vec_remove(&profile->slices, 0, count);
+	for (enum measure measure = 0; measure < MEASURES; measure++)
+		interval_log_forget(&profile->intervals[measure], time);
 	assert(profile->slices.count || !profile->closed_cells);
 }
 
@@ -227,6 +246,7 @@ void profile_set_aside(struct profile *profile, const struct profile_settings *s
 	vec_foreach(slice, &profile->slices)
 		merge_slice(&profile->reference, slice);
 	combine_cells(&profile->reference);
+	forget_times(profile);
 	profile->slices.count = profile->closed_cells = 0;
 	profile->open = (struct slice){ 0 };
 	profile->settings = *settings;

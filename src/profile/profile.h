@@ -4,7 +4,8 @@
  * Locations, stacks and contexts are interned, so that a sample is a few ids. Samples with the same
  * ids add up in one cell (cells.h), and sample_batch.h adds many of them at once. New samples go to
  * the open slice. Closed slices are merged as they age, and budget.h thins them and frees what they
- * no longer refer to.
+ * no longer refer to. wait_changes.h adds waits. Beside the slices, intervals.h has the latest
+ * samples and waits with their times, and conditions.h what held at which time.
  */
 #pragma once
 
@@ -12,13 +13,15 @@
 #include "base/clock.h"
 #include "base/interner.h"
 #include "base/strpool.h"
-#include "profile/cells.h"
+#include "profile/conditions.h"
+#include "profile/intervals.h"
 
 /* A pseudo-frame, such as [truncated]. It is the `offset` of a location whose `dso` is 0. */
 enum label {
 	LABEL_TRUNCATED,
 	LABEL_SLEEPING,
 	LABEL_PREEMPTED,
+	LABEL_WOKEN,
 	LABEL_ASLEEP_BEFORE,
 	LABEL_NOT_SAMPLED,
 };
@@ -36,14 +39,33 @@ struct context {
 	uint64_t thread, process;
 	int32_t tid, pid;
 	uint32_t comm, process_name, cgroup; /* in `strings` */
-	uint32_t state;
-	int32_t machine; /* the pid of a guest's VMM; 0 for the host */
-	uint32_t data;   /* the location that it touched, or 0 */
+	uint32_t state : 2;
+	uint32_t wait : 30; /* its id in `wait_details`, or 0 */
+	int32_t machine;    /* the pid of a guest's VMM; 0 for the host */
+	uint32_t data;      /* the location that it touched, or 0 */
+};
+
+/* What the tracer knows of a wait. */
+struct wait_details {
+	uint64_t waker_thread; /* its serial, or 0 */
+	int32_t waker_pid, waker_tid;
+	uint32_t waker_name, resource; /* in `strings` */
+	uint32_t waker_stack;          /* with its leaf; or 0 */
+	uint32_t lock;                 /* the location of a futex among a file's variables, or 0 */
+	uint16_t reason, waker;        /* an enum wait_reason and an enum waker_kind */
+	uint16_t is_for_work, before_watching;
+};
+
+/* Moves weight from one key to another, spread evenly over a span. A key without a leaf is none. */
+struct wait_change {
+	struct cell_key from, to;
+	struct span span;
+	uint64_t weight, count, longest;
 };
 
 struct slice {
 	struct span span;
-	uint64_t serial; /* changes when it is merged */
+	uint64_t serial; /* changes when its cells do */
 	cell_vec cells[MEASURES];
 	uint64_t lost, throttled;
 	uint64_t lost_changes; /* of `lost`: the records of maps and tasks */
@@ -64,17 +86,21 @@ struct profile_settings {
 	uint64_t tick;             /* the length of a new slice */
 	uint64_t fine_for;         /* slices keep that length until they are this old */
 	uint64_t marks[MAX_MARKS]; /* times that stay boundaries between slices; 0 for none */
+	uint64_t intervals_for; /* how long single intervals are kept at most; 0 for not at all */
 };
 
 struct profile {
 	struct profile_settings settings;
-	struct interner locations, stacks, contexts;
+	struct interner locations, stacks, contexts, wait_details;
 	struct strpool strings;
 	VEC(struct slice) slices; /* closed, in order and without gaps */
 	size_t closed_cells;
 	struct slice open; /* it ends at the present; its cells are in `open_cells` */
 	struct interner open_cells[MEASURES];
 	struct slice reference; /* of an earlier run, to compare with */
+	struct interval_log intervals[MEASURES];
+	struct conditions conditions;
+	VEC(struct wait_change) late_changes; /* that wait for the end of a snapshot */
 	uint64_t next_cut;
 	struct span held[MAX_HELD]; /* on the screen: never merged, and thinned last */
 	/* Memory that the DSOs keep only to name these locations. It counts towards the budget. */
@@ -104,6 +130,21 @@ static inline uint32_t profile_stack(struct profile *profile, uint32_t parent, u
 static inline uint32_t profile_context(struct profile *profile, const struct context *context)
 {
 	return intern(&profile->contexts, context, sizeof *context);
+}
+
+/* These return copies, as the tables move when they grow. All zeros stands for the id 0. */
+static inline struct context profile_context_at(const struct profile *profile, uint32_t id)
+{
+	return id ? *(const struct context *)interner_at(&profile->contexts, id)
+		  : (struct context){ 0 };
+}
+
+static inline struct wait_details profile_wait_details(const struct profile *profile,
+						       const struct context *context)
+{
+	return context->wait ? *(const struct wait_details *)interner_at(&profile->wait_details,
+									 context->wait)
+			     : (struct wait_details){ 0 };
 }
 
 /* Adds to the open slice. */
@@ -143,6 +184,7 @@ void profile_forget(struct profile *profile, uint64_t time);
 struct profile_snapshot {
 	VEC(struct slice) slices; /* in order; the last was open, and has no serial */
 	const struct slice *reference;
+	struct interval_log intervals[MEASURES]; /* their chunks are borrowed */
 	bool owns_last;
 };
 

@@ -71,6 +71,12 @@ void sample_batch_flush(struct sample_batch *batch)
 					sizeof samples->key);
 	for (size_t i = 0; i < count; i++)
 		profile_add(profile, MEASURE_SAMPLES, &samples[i].key, 1, samples[i].weight);
+	for (size_t i = 0; i < count && profile->settings.intervals_for; i++)
+		if (samples[i].length)
+			interval_log_add(&profile->intervals[MEASURE_SAMPLES],
+					 &(struct interval){ samples[i].key, samples[i].time,
+							     (float)samples[i].length,
+							     (float)samples[i].weight });
 	batch->count = 0;
 }
 

@@ -13,14 +13,17 @@ enum {
 	SAMPLE_BATCH_SIZE = 64
 };
 
+struct waiting_sample {
+	struct cell_key key; /* its `leaf` is filled in by the flush */
+	struct location leaf;
+	uint64_t weight;
+	uint64_t time, length; /* for its interval; with no length it gets none */
+};
+
 /* Initialise it with the profile and zeros. */
 struct sample_batch {
 	struct profile *profile;
-	struct waiting_sample {
-		struct cell_key key; /* its `leaf` is filled in by the flush */
-		struct location leaf;
-		uint64_t weight;
-	} samples[SAMPLE_BATCH_SIZE];
+	struct waiting_sample samples[SAMPLE_BATCH_SIZE];
 	size_t count;
 	struct known_call *calls; /* caches the stack id of each (parent stack, frame) */
 	uint32_t generation;      /* the profile's, when that cache was last emptied */
@@ -33,11 +36,10 @@ uint32_t sample_batch_stack(struct sample_batch *batch, const struct location *f
 /* Adds the waiting samples. Call it before the profile is read, cut or swept. */
 void sample_batch_flush(struct sample_batch *batch);
 
-static inline void sample_batch_add(struct sample_batch *batch, struct cell_key key,
-				    struct location leaf, uint64_t weight)
+static inline void sample_batch_add(struct sample_batch *batch, const struct waiting_sample *sample)
 {
-	assert(key.event < MAX_EVENTS && key.ending < STACK_ENDS);
-	batch->samples[batch->count++] = (struct waiting_sample){ key, leaf, weight };
+	assert(sample->key.event < MAX_EVENTS && sample->key.ending < STACK_ENDS);
+	batch->samples[batch->count++] = *sample;
 	if (batch->count == SAMPLE_BATCH_SIZE)
 		sample_batch_flush(batch);
 }

@@ -79,6 +79,9 @@ static void add_summary(struct summary *sum, const struct summary *part)
 		sum->endings[i] += part->endings[i];
 	for (size_t i = 0; i < COUNT_OF(sum->taken); i++)
 		sum->taken[i] += part->taken[i];
+	amount_add(&sum->drawn, &part->drawn);
+	sum->grain = MAX(sum->grain, part->grain);
+	sum->weight_without_stack += part->weight_without_stack;
 	sum->waits_taken += part->waits_taken;
 	sum->thinned |= part->thinned;
 	sum->estimated |= part->estimated;
@@ -109,8 +112,15 @@ static void aggregate_span(struct pass *pass, struct span span)
 
 	pass->summary->span = round_to_slices(pass->snapshot, span, &cells);
 	uint64_t length = span_length(pass->summary->span);
-	bool subsamples = pass->query->quick && cells > MOST_EXACT_CELLS && length;
+	const struct conditions *conditions =
+		&pass->totals_cache->filter.namer->profile->conditions;
+	bool subsamples = pass->query->quick && !pass->query->stretches &&
+			  !pass->query->by_longest && cells > MOST_EXACT_CELLS && length;
 
+	if (query_is_of_waits(pass->query)) {
+		pass->summary->unwatched = conditions_unwatched(conditions, pass->summary->span);
+		pass->summary->unknown = conditions_lost(conditions, pass->summary->span);
+	}
 	vec_foreach(slice, &pass->snapshot->slices) {
 		if (!slice_is_within(slice, span))
 			continue;

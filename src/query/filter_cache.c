@@ -14,7 +14,8 @@ uint64_t query_selection_hash(const struct query *query)
 				   query->event,
 				   (uintptr_t)query->last_frames,
 				   query->frames,
-				   query->inlines };
+				   query->inlines,
+				   query->by_any_frame };
 
 	return hash_bytes(parts, sizeof parts);
 }
@@ -35,6 +36,8 @@ bool filter_cache_begin(struct filter_cache *cache, struct namer *namer, const s
 	cache->lines = groups & FACTS_OF_LINE;
 	cache->tiers = groups & FACTS_OF_TIER || query->shape == SHAPE_STACKS;
 	cache->tells_code = groups & FACTS_OF_CODE;
+	cache->reads_causes = groups & FACTS_OF_CAUSE ||
+			      (query_is_of_waits(query) && query->filter.hide_idle_waits);
 
 	const uint64_t inputs[] = { query_selection_hash(query),
 				    cache->stacks,
@@ -42,6 +45,7 @@ bool filter_cache_begin(struct filter_cache *cache, struct namer *namer, const s
 				    cache->lines,
 				    cache->tiers,
 				    cache->tells_code,
+				    cache->reads_causes,
 				    profile->generation,
 				    namer->dsos->names_version };
 	uint64_t signature = hash_bytes(inputs, sizeof inputs) | 1;
@@ -68,6 +72,7 @@ void filter_cache_deinit(struct filter_cache *cache)
 	vec_free(&cache->leaf_flags);
 	vec_free(&cache->function_flags);
 	vec_free(&cache->cpu_flags);
+	vec_free(&cache->cause_flags);
 	cache->signature = 0;
 }
 
@@ -85,7 +90,7 @@ static uint8_t test_context(const struct filter_cache *cache, uint32_t id)
 {
 	struct facts facts = { 0 };
 
-	describe_context(cache->namer, id, cache->tested & FACTS_OF_DATA, &facts);
+	describe_context(cache->namer, id, cache->tested, &facts);
 	return TEST_DONE |
 	       (cache->tested & FACTS_OF_CONTEXT ? test_facts(cache, FACTS_OF_CONTEXT, &facts)
 						 : TEST_PASSES) |
@@ -101,6 +106,19 @@ bool filter_cache_test_cpu(struct filter_cache *cache, uint32_t cpu)
 	if (!*flags)
 		*flags = TEST_DONE | test_facts(cache, FACTS_OF_CPU, &(struct facts){ .cpu = cpu });
 	return *flags & TEST_PASSES;
+}
+
+static uint8_t test_cause(struct filter_cache *cache, uint32_t id)
+{
+	vec_extend(&cache->cause_flags, (size_t)id + 1);
+	uint8_t *flags = &cache->cause_flags.items[id];
+	struct facts facts = { 0 };
+
+	if (*flags)
+		return *flags;
+	describe_cause(cache->namer, id, &facts);
+	return *flags = TEST_DONE | test_facts(cache, FACTS_OF_CAUSE, &facts) |
+			(facts.is_idle && cache->query->filter.hide_idle_waits ? TEST_IDLE : 0);
 }
 
 static bool is_hidden(const struct filter *filter, const struct function *function)
@@ -199,9 +217,12 @@ static uint32_t add_path(struct filter_cache *cache, uint32_t parent_id, uint32_
 	if (id)
 		return id;
 	const struct path *parent = parent_id ? filter_cache_path(cache, parent_id) : NULL;
+	const struct function *named = namer_at(cache->namer, function);
 
-	if (parent && parent->is_last)
+	if (parent &&
+	    (parent->is_last || (parent->is_in_scheduler && named->key.kind == CODE_KERNEL)))
 		return parent_id;
+	path.is_in_scheduler = named->is_scheduler && query_is_of_waits(cache->query);
 	path.is_last = test_function(cache, function) & TEST_LAST_FRAME;
 	path.self = own_function(cache, parent, function);
 	path.owner =
@@ -349,6 +370,12 @@ bool filter_cache_admits_task(struct filter_cache *cache, const struct cell_key 
 	       filter_cache_admits_cpu(cache, cell->cpu);
 }
 
+bool filter_cache_hides_wait(struct filter_cache *cache, const struct cell_key *cell)
+{
+	return query_is_of_waits(cache->query) && cache->query->filter.hide_idle_waits &&
+	       test_cause(cache, wait_cause_of(cache->namer->causes, cell)) & TEST_IDLE;
+}
+
 struct cell_match filter_cache_match(struct filter_cache *cache, const struct cell_key *cell)
 {
 	enum match at_most = filter_cache_best_match(cache, cell);
@@ -356,15 +383,26 @@ struct cell_match filter_cache_match(struct filter_cache *cache, const struct ce
 	if (at_most < MATCH_BY_CALLER)
 		return (struct cell_match){ at_most };
 
+	uint32_t cause = cache->reads_causes ? wait_cause_of(cache->namer->causes, cell) : 0;
+	uint8_t of_cause = cause ? test_cause(cache, cause) : TEST_PASSES;
+
+	if (!(of_cause & TEST_PASSES))
+		return (struct cell_match){ MATCH_NONE };
 	uint32_t path = path_of_cell(cache, cell);
 	uint8_t task = cache->context_flags.items[cell->context],
 		self = filter_cache_path(cache, path)->self_flags;
-	struct cell_match outcome = { MATCH_NONE, path, task & TEST_HAS_TEXT, task & TEST_GUEST,
+	struct cell_match outcome = { MATCH_NONE,
+				      path,
+				      cause,
+				      (task | of_cause) & TEST_HAS_TEXT,
+				      task & TEST_GUEST,
 				      self & TEST_KERNEL };
 
 	if (flags_pass(self, outcome.task_has_text))
 		outcome.match = MATCH_BY_SELF;
 	else if (!(self & TEST_HIDDEN) && any_frame_passes(cache, path, outcome.task_has_text))
-		outcome.match = MATCH_BY_CALLER;
+		outcome.match = cache->query->by_any_frame ? MATCH_BY_SELF : MATCH_BY_CALLER;
+	if (outcome.match != MATCH_NONE && of_cause & TEST_IDLE)
+		outcome.match = MATCH_IDLE;
 	return outcome;
 }

@@ -17,9 +17,10 @@ struct path {
 	struct path_key key;
 	uint32_t self; /* the function that a sample ending here counts for */
 	uint8_t self_flags;
-	uint8_t owner;  /* inside it */
-	bool is_last;   /* what it calls counts as its own */
-	bool has_match; /* it or an ancestor passes the filter */
+	uint8_t owner;        /* inside it */
+	bool is_in_scheduler; /* of a wait, so that the kernel's frames inside are left out */
+	bool is_last;         /* what it calls counts as its own */
+	bool has_match;       /* it or an ancestor passes the filter */
 };
 
 /* All zeros is an empty cache. */
@@ -28,6 +29,7 @@ struct filter_cache {
 	const struct query *query;
 	bool stacks; /* if not, a path is only the function that gets the Self time */
 	bool inlines, lines, tiers;
+	bool reads_causes;
 	bool tells_code;           /* its filter or its sort keys do */
 	struct sort_keys searched; /* for the filter's text */
 	unsigned tested;           /* the groups of facts that the filter reads */
@@ -35,7 +37,7 @@ struct filter_cache {
 	uint64_t signature; /* a hash of everything that the tables below depend on */
 	struct interner paths;
 	VEC(uint32_t) path_of_stack, path_of_leaf;
-	VEC(uint8_t) context_flags, leaf_flags, function_flags, cpu_flags;
+	VEC(uint8_t) context_flags, leaf_flags, function_flags, cpu_flags, cause_flags;
 };
 
 enum match {
@@ -49,6 +51,7 @@ enum match {
 struct cell_match {
 	enum match match;
 	uint32_t path;
+	uint32_t cause;     /* if the cache reads them */
 	bool task_has_text; /* if so, all of its frames count as having the text */
 	bool of_guest, in_kernel;
 };
@@ -102,11 +105,11 @@ static inline enum match filter_cache_best_match(struct filter_cache *cache,
 		 leaf = cache->leaf_flags.items[cell->leaf];
 
 	if (task & leaf & TEST_IDLE)
-		return MATCH_IDLE;
+		return query_is_of_waits(cache->query) ? MATCH_NONE : MATCH_IDLE;
 	if (!(task & TEST_PASSES) || !filter_cache_admits_cpu(cache, cell->cpu))
 		return MATCH_NONE;
 	if ((leaf & TEST_PASSES && (task | leaf) & TEST_HAS_TEXT) ||
-	    query_is_of_waits(cache->query))
+	    query_is_of_waits(cache->query) || cache->tested & FACTS_OF_CAUSE)
 		return MATCH_BY_SELF;
 	return cache->stacks ? MATCH_BY_CALLER : MATCH_NONE;
 }
@@ -114,7 +117,7 @@ static inline enum match filter_cache_best_match(struct filter_cache *cache,
 /* Whether a cell that is MATCH_BY_SELF at best may turn out otherwise, for its callers' sake. */
 static inline bool filter_cache_needs_stack(struct filter_cache *cache, const struct cell_key *cell)
 {
-	return query_is_of_waits(cache->query) ||
+	return query_is_of_waits(cache->query) || cache->tested & FACTS_OF_CAUSE ||
 	       (cache->tested & FACTS_OF_CODE &&
 		location_may_fold(cache->namer, cache->query, cell->leaf));
 }
@@ -125,6 +128,9 @@ uint32_t filter_cache_own_function(struct filter_cache *cache, const struct cell
 /* Whether the filter lets a cell's task through, whatever its code. */
 bool filter_cache_admits_task(struct filter_cache *cache, const struct cell_key *cell);
 
+/* Whether it is a wait that the filter hides as idle, so that no share is taken of it. */
+bool filter_cache_hides_wait(struct filter_cache *cache, const struct cell_key *cell);
+
 struct cell_match filter_cache_match(struct filter_cache *cache, const struct cell_key *cell);
 bool filter_cache_passes(struct filter_cache *cache, uint32_t function, bool task_has_text);
 
@@ -133,19 +139,26 @@ static inline const struct path *filter_cache_path(const struct filter_cache *ca
 	return interner_at(&cache->paths, id);
 }
 
-/* Whether a cell of the table that the query measures is of its event too. */
+/* Whether a cell of the query's measure is of its event, or is a wait that has any time. */
 static inline bool query_counts_cell(const struct query *query, const struct cell *cell)
 {
-	return query_is_of_waits(query) || cell->key.event == query->event;
+	return query_is_of_waits(query) ? cell->weight : cell->key.event == query->event;
+}
+
+/* How much of a cell's weight one observation is. */
+static inline uint64_t cell_step(const struct cell *cell)
+{
+	/* A cell that was subsampled to stand for others is one observation, whatever its count. */
+	if (cell->key.resampled)
+		return cell->weight;
+	if (cell->key.is_estimate)
+		return cell_key_grain(&cell->key);
+	return cell->count ? cell->weight / cell->count : MIN(cell->weight, cell_longest(cell));
 }
 
 static inline struct amount cell_amount(const struct cell *cell)
 {
-	double weight = (double)cell->weight;
-
-	/* A cell that was subsampled to stand for others is one observation, whatever its count. */
-	return (struct amount){
-		cell->count, cell->weight,
-		weight * weight / (cell->key.resampled || !cell->count ? 1 : (double)cell->count)
-	};
+	return (struct amount){ cell->count, cell->weight,
+				(double)cell->weight * (double)cell_step(cell),
+				cell_longest(cell) };
 }

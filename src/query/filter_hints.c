@@ -83,7 +83,7 @@ static void search_names(const struct filter_cache *cache, enum sort_key key, st
 		if (of_code)
 			describe_function(cache->namer, id, &facts);
 		else
-			describe_context(cache->namer, id, false, &facts);
+			describe_context(cache->namer, id, FACTS_OF_TASK, &facts);
 		search->matched =
 			filter_admits(&filter, descriptor->group, &facts, cache->query->measure);
 		consider(search, descriptor->value(&facts).text);

@@ -12,7 +12,8 @@
 #include <inttypes.h>
 
 enum {
-	NO_INLINES = 1 /* the index of the empty list in `inlined` */
+	NO_INLINES = 1,    /* the index of the empty list in `inlined` */
+	LARGEST_LOCK = 64, /* bytes; a larger variable may hold several */
 };
 
 struct named_start {
@@ -98,6 +99,8 @@ static uint32_t add_function(struct namer *namer, struct function function, cons
 	function.hash =
 		hash_mix(hash_mix(hash_string(object), hash_string(symbol)), function.key.inlined);
 	function.idle = function.key.kind == CODE_KERNEL && is_idle(symbol);
+	function.is_scheduler =
+		function.key.kind == CODE_KERNEL && text_equal(symbol, "__schedule");
 	namer->has_runtime_frames |=
 		function.key.role == ROLE_SCRIPT || role_is_work(function.key.role);
 	*(struct function *)interner_at(&namer->functions, id) = function;
@@ -117,6 +120,7 @@ static uint32_t name_label(struct namer *namer, struct location location)
 		[LABEL_TRUNCATED] = "[truncated]",
 		[LABEL_SLEEPING] = "[sleeping]",
 		[LABEL_PREEMPTED] = "[preempted]",
+		[LABEL_WOKEN] = "[runqueue]",
 		[LABEL_ASLEEP_BEFORE] = "[asleep before attach]",
 		[LABEL_NOT_SAMPLED] = "[stack not sampled]",
 	};
@@ -346,6 +350,25 @@ const struct function *namer_data(struct namer *namer, const struct context *con
 	return namer_at(namer, context->data ? namer_function(namer, context->data)
 					     : add_function(namer, (struct function){ 0 },
 							    UNKNOWN_NAME, UNKNOWN_NAME));
+}
+
+const char *namer_variable(struct namer *namer, uint32_t id)
+{
+	struct location location = namer_location(namer, id);
+	const struct dso *dso = dso_at(namer, location);
+	struct code_name found = dso_variable_at(dso, location.offset);
+	auto_buffer struct buffer name = { 0 };
+
+	if (found.naming == NAME_LOADING) {
+		namer->waiting = true;
+		needs_of(&namer->needs, dso)->variables = true;
+	}
+	if (found.naming != NAME_FOUND)
+		return NULL;
+	demangle(&name, found.name);
+	if (found.size > LARGEST_LOCK && found.distance)
+		buffer_printf(&name, "+%#" PRIx64, found.distance);
+	return namer_text(namer, strpool_intern(&namer->strings, buffer_text(&name)));
 }
 
 const struct source_position *namer_position(struct namer *namer, struct dso *dso, uint64_t offset,

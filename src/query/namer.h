@@ -38,7 +38,8 @@ struct function {
 	uint64_t hash; /* of its names */
 	struct location location;
 	bool idle, loading, unknown;
-	bool shared; /* it stands for several functions whose code was folded */
+	bool is_scheduler; /* what it calls on a wait's stack only took that stack */
+	bool shared;       /* it stands for several functions whose code was folded */
 };
 
 struct named_location {
@@ -59,6 +60,7 @@ struct namer {
 	struct interner callees; /* which function of shared code each caller has called */
 	struct interner namesakes;
 	struct script_names scripts;
+	struct wait_causes *causes; /* borrowed, for those who are given only the namer */
 	VEC(struct named_location) locations;
 	VEC(uint32_t) inlined; /* lists of functions, each ending with 0 */
 	uint32_t generation;
@@ -173,6 +175,9 @@ static inline uint32_t namer_innermost(const struct namer *namer, uint32_t stack
 
 /* What a context's samples touched, named as if it were a function. */
 const struct function *namer_data(struct namer *namer, const struct context *context);
+
+/* The name of the variable at a location of data, with the distance if it is large; or NULL. */
+const char *namer_variable(struct namer *namer, uint32_t id);
 
 /* The functions inlined there, the outermost first, then 0. Valid until the next call. */
 const uint32_t *namer_inlined(struct namer *namer, uint32_t id);

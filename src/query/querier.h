@@ -7,17 +7,22 @@
  * labels a runtime's own frames. slice_totals.c adds up one slice, and keeps the sums
  * of closed slices for the next refresh; subsample.c estimates them where a window has very many
  * cells. aggregate.c adds up a window, tree.c counts that into the shape that was asked for, and
- * rows.c orders and copies it. timeline.c, traces.c, listing.c and advice.c make the other parts of
- * a result.
+ * rows.c orders and copies it. timeline.c, traces.c, listing.c, advice.c and wait_advice.c make the
+ * other parts of a result.
+ *
+ * wait_causes.c reads from a stack why a thread waits, and leaders.c finds a row's usual resource
+ * and waker. exact_window.c, stretches.c, lanes.c and stalls.c work from single intervals.
  */
 #pragma once
 
 #include "query/listing.h"
 #include "query/slice_totals.h"
 #include "query/timeline.h"
+#include "query/wait_causes.h"
 
 struct querier {
 	struct namer namer;
+	struct wait_causes causes;
 	struct totals_cache totals_cache;
 	struct timeline_cache timeline;
 	struct listing_cache listing;
@@ -30,7 +35,8 @@ void querier_deinit(struct querier *querier);
 struct query_input {
 	const struct profile_snapshot *snapshot;
 	const struct event_info *event; /* the query's */
-	struct turn_lock *lock;         /* which it gives up now and then; or NULL */
+	bool has_intervals;     /* the event that the query names has, even if it is of waits */
+	struct turn_lock *lock; /* which it gives up now and then; or NULL */
 };
 
 /* The result is never NULL. Both functions fill `needs`, which must be empty. */

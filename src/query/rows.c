@@ -39,6 +39,11 @@ static int compare_candidates(const void *a, const void *b)
 	return order ? order : COMPARE(x->id, y->id);
 }
 
+static uint64_t longest_of(const struct node *node)
+{
+	return MAX(node->stretches.longest, node->total.longest);
+}
+
 static void consider(struct writer *writer, uint32_t id)
 {
 	const struct query *query = writer->cache->query;
@@ -59,7 +64,10 @@ static void consider(struct writer *writer, uint32_t id)
 		.id = node->id,
 	};
 
-	if (query->order != ORDER_BY_NAME) {
+	if (query->by_longest && writer->result->has_longest) {
+		candidate.first = (double)longest_of(node);
+		candidate.second = (double)ranking.now->weight;
+	} else if (query->order != ORDER_BY_NAME) {
 		candidate.first =
 			writer->result->compared
 				? fabs(result_change(writer->result, ranking.now, ranking.before)
@@ -70,35 +78,33 @@ static void consider(struct writer *writer, uint32_t id)
 	vec_push(&writer->candidates, candidate);
 }
 
-/* Rows share most of their strings, so each is copied only once. */
-static const char *copy_string(struct writer *writer, const char *text)
-{
-	if (!*text)
-		return "";
-	char *copy = u64map_get_pointer(&writer->copies, (uintptr_t)text);
-
-	if (!copy) {
-		copy = arena_string(&writer->result->strings, text);
-		u64map_set_pointer(&writer->copies, (uintptr_t)text, copy);
-	}
-	return copy;
-}
-
 static void describe_row(struct writer *writer, struct sample_ids sample, struct row *row)
 {
-	struct facts *facts = &row->facts;
-	const char **strings[] = { &facts->comm,     &facts->process_name, &facts->cgroup,
-				   &facts->data_dso, &facts->data_symbol,  &facts->dso,
-				   &facts->symbol,   &facts->srcline,      &facts->srcfile,
-				   &facts->tier,     &facts->script.name,  &facts->script.origin };
+	struct namer *namer = writer->cache->namer;
 
-	describe_context(writer->cache->namer, sample.context, sort_keys_tell_data(&row->keys),
-			 facts);
-	describe_function(writer->cache->namer, sample.function, facts);
-	facts->other_symbols = NULL;
-	facts->cpu = sample.cpu;
-	for (size_t i = 0; i < COUNT_OF(strings); i++)
-		*strings[i] = copy_string(writer, *strings[i]);
+	describe_context(namer, sample.context, sort_keys_groups(&row->keys), &row->facts);
+	if (sample.cause)
+		describe_cause(namer, sample.cause, &row->facts);
+	if (sort_keys_name_function(&row->keys) && !sort_keys_tell_code(&row->keys))
+		sample.function = wait_cause_at(namer->causes, sample.cause)->caller;
+	describe_function(namer, sample.function, &row->facts);
+	row->location = namer_at(namer, sample.function)->location;
+	row->facts.cpu = sample.cpu;
+	copy_facts(&row->facts, &writer->result->strings, &writer->copies);
+}
+
+static void describe_leaders(struct writer *writer, const struct node *node, struct row *row)
+{
+	struct facts of_resource = { 0 }, of_waker = { 0 };
+
+	if (node->main_resource)
+		describe_context(writer->cache->namer, node->main_resource, FACTS_OF_WAIT,
+				 &of_resource);
+	if (node->main_waker)
+		describe_context(writer->cache->namer, node->main_waker, FACTS_OF_WAIT, &of_waker);
+	row->main_resource =
+		copy_once(of_resource.resource, &writer->result->strings, &writer->copies);
+	row->main_waker = copy_once(of_waker.waker.name, &writer->result->strings, &writer->copies);
 }
 
 static struct sort_keys keys_of(const struct query *query, const struct node *node, uint32_t depth)
@@ -116,9 +122,7 @@ static struct sort_keys keys_of(const struct query *query, const struct node *no
 
 static void write_row(struct writer *writer, uint32_t id, uint32_t depth)
 {
-	const struct namer *namer = writer->cache->namer;
 	const struct node *node = interner_at(writer->nodes, id);
-
 	struct row row = {
 		.id = node->id,
 		.depth = depth,
@@ -129,11 +133,13 @@ static void write_row(struct writer *writer, uint32_t id, uint32_t depth)
 		.total = node->total,
 		.self_before = node->self_before,
 		.total_before = node->total_before,
-		.location = namer_at(namer, node->sample.function)->location,
+		.stretches = node->stretches,
 	};
 
 	memcpy(row.trend, node->trend, sizeof row.trend);
+	row.stretches.longest = longest_of(node);
 	describe_row(writer, node->sample, &row);
+	describe_leaders(writer, node, &row);
 	vec_push(&writer->result->rows, row);
 }
 

@@ -12,7 +12,7 @@ enum {
 };
 
 /* What the screen needs to act on the function, as it does on a row. */
-static const struct facts *copy_facts(const struct lister *lister)
+static const struct facts *facts_of_script(const struct lister *lister)
 {
 	struct facts *facts =
 		arena_copy(&lister->result->strings, &(struct facts){ 0 }, sizeof *facts);
@@ -95,7 +95,7 @@ static char *explain_lack_of_file(const struct lister *lister, const struct fact
 
 void list_script_function(struct lister *lister)
 {
-	const struct facts *facts = copy_facts(lister);
+	const struct facts *facts = facts_of_script(lister);
 	struct line *heading = lister_add_heading(lister);
 	char *lack = explain_lack_of_file(lister, facts);
 

@@ -50,17 +50,20 @@ void totals_cache_begin(struct totals_cache *totals_cache, struct namer *namer,
 			const struct query *query)
 {
 	bool has_keys = shape_has_keys(query->shape);
-	bool by_task =
-		query->shape == SHAPE_STACKS || (has_keys && sort_keys_tell_tasks(&query->keys));
+	bool by_task = query->shape == SHAPE_STACKS || query->leaders ||
+		       (has_keys && sort_keys_tell_tasks(&query->keys));
+	bool by_cause = has_keys && sort_keys_groups(&query->keys) & FACTS_OF_CAUSE;
 	bool by_cpu = has_keys && sort_keys_groups(&query->keys) & FACTS_OF_CPU;
 
 	if (filter_cache_begin(&totals_cache->filter, namer, query, depth_for(query)) &&
-	    by_task == totals_cache->by_task && by_cpu == totals_cache->by_cpu)
+	    by_task == totals_cache->by_task && by_cause == totals_cache->by_cause &&
+	    by_cpu == totals_cache->by_cpu)
 		return;
 	forget_totals(totals_cache, false);
 	interner_clear(&totals_cache->keys);
 	totals_cache->keys = INTERNER_OF(struct known_key);
 	totals_cache->by_task = by_task;
+	totals_cache->by_cause = by_cause;
 	totals_cache->by_cpu = by_cpu;
 	totals_cache->first_size = 0;
 }
@@ -80,17 +83,36 @@ void totals_cache_end(struct totals_cache *totals_cache)
 		forget_totals(totals_cache, true);
 }
 
-static struct amount *slice_entry_for(struct totals_cache *totals_cache,
-				      struct slice_totals *totals, const struct cell_key *cell,
-				      struct cell_match outcome)
+static struct entry_key key_for(const struct totals_cache *totals_cache,
+				const struct cell_key *cell, struct cell_match outcome)
 {
-	struct entry_key key = {
+	return (struct entry_key){
 		.path = outcome.path,
 		.context = totals_cache->by_task ? cell->context : 0,
+		.cause = totals_cache->by_cause ? outcome.cause : 0,
 		.cpu = totals_cache->by_cpu ? cell->cpu : 0,
 		.by_self = outcome.match == MATCH_BY_SELF,
 		.task_has_text = outcome.task_has_text,
 	};
+}
+
+const struct known_key *totals_cache_find(struct totals_cache *totals_cache,
+					  const struct cell_key *cell)
+{
+	struct cell_match outcome = filter_cache_match(&totals_cache->filter, cell);
+	struct entry_key key = key_for(totals_cache, cell, outcome);
+	uint32_t id = outcome.match >= MATCH_BY_CALLER
+			      ? interner_find(&totals_cache->keys, &key, sizeof key)
+			      : 0;
+
+	return id ? interner_at(&totals_cache->keys, id) : NULL;
+}
+
+static struct amount *slice_entry_for(struct totals_cache *totals_cache,
+				      struct slice_totals *totals, const struct cell_key *cell,
+				      struct cell_match outcome)
+{
+	struct entry_key key = key_for(totals_cache, cell, outcome);
 	uint32_t id = intern(&totals_cache->keys, &key, sizeof key);
 	struct known_key *known = interner_at(&totals_cache->keys, id);
 
@@ -102,17 +124,34 @@ static struct amount *slice_entry_for(struct totals_cache *totals_cache,
 	return &totals->entries.items[known->in_slice].amount;
 }
 
+static void count_estimates(const struct namer *namer, struct summary *summary,
+			    const struct cell_key *cell, const struct amount *amount)
+{
+	struct location leaf = namer_location(namer, cell->leaf);
+
+	if (cell->is_estimate)
+		amount_add(&summary->drawn, amount);
+	summary->grain = MAX(summary->grain, cell_key_grain(cell));
+	if (!leaf.dso && leaf.offset == LABEL_NOT_SAMPLED)
+		summary->weight_without_stack += amount->weight;
+}
+
 static void add_cell(void *context, const struct cell_key *cell, const struct amount *amount)
 {
 	const struct destination *into = context;
 	struct summary *summary = &into->totals->summary;
 	struct cell_match outcome = filter_cache_match(&into->totals_cache->filter, cell);
 
+	if (outcome.match == MATCH_NONE &&
+	    filter_cache_hides_wait(&into->totals_cache->filter, cell))
+		return;
 	amount_add(outcome.match == MATCH_IDLE ? &summary->idle : &summary->all, amount);
 	if (outcome.match < MATCH_BY_CALLER)
 		return;
 	summary->thinned |= cell->resampled;
 	amount_add(&summary->matched, amount);
+	if (query_is_of_waits(into->totals_cache->filter.query))
+		count_estimates(into->totals_cache->filter.namer, summary, cell, amount);
 	amount_add(slice_entry_for(into->totals_cache, into->totals, cell, outcome), amount);
 	if (outcome.match != MATCH_BY_SELF)
 		return;

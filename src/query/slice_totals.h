@@ -11,6 +11,7 @@
 struct entry_key {
 	uint32_t path;
 	uint32_t context; /* 0 if the query does not tell tasks apart */
+	uint32_t cause;   /* likewise for causes */
 	uint16_t cpu;
 	uint8_t by_self, task_has_text;
 };
@@ -37,7 +38,7 @@ struct known_key {
 /* All zeros is an empty cache. */
 struct totals_cache {
 	struct filter_cache filter;
-	bool by_task, by_cpu;
+	bool by_task, by_cause, by_cpu;
 	struct interner keys;
 	struct u64map kept;           /* from a slice's serial to its totals */
 	struct slice_totals uncached; /* of a slice that is not worth keeping */
@@ -52,5 +53,9 @@ void totals_cache_end(struct totals_cache *totals_cache);
 /* A `subsample_size` of 0 counts every cell. The totals are valid until the next call. */
 const struct slice_totals *totals_cache_get(struct totals_cache *totals_cache,
 					    const struct slice *slice, size_t subsample_size);
+
+/* The key that a cell would be added to, if it passes the filter and has one; else NULL. */
+const struct known_key *totals_cache_find(struct totals_cache *totals_cache,
+					  const struct cell_key *cell);
 
 void totals_cache_deinit(struct totals_cache *totals_cache);

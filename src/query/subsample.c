@@ -37,6 +37,7 @@ static void take_some(const struct subsampler *subsampler, const struct slice *s
 			share_of_steps(whole.samples, taken, reached, steps),
 			share_of_steps(whole.weight, taken, reached, steps),
 			(double)step * (double)step + cell_amount(cell).variance,
+			cell_longest(cell),
 		};
 
 		subsampler->take(subsampler->context, &cell->key, &amount);
@@ -62,6 +63,8 @@ void subsample(struct subsampler *subsampler, const struct slice *slice, size_t 
 			continue;
 		enum match match = filter_cache_best_match(subsampler->cache, &cell->key);
 
+		if (match == MATCH_NONE && filter_cache_hides_wait(subsampler->cache, &cell->key))
+			continue;
 		sums[match].samples += cell->count;
 		sums[match].weight += cell->weight;
 		subsampler->members[match].items[subsampler->members[match].count++] = at;

@@ -1,6 +1,8 @@
 #include "query/traces.h"
 
+#include "api/wait_keys.h"
 #include "query/aggregate.h"
+#include "query/describe.h"
 
 enum {
 	TRACES_PER_YIELD = 1024
@@ -107,13 +109,24 @@ static uint32_t site_of(struct tracer *tracer, uint32_t function, uint32_t id)
 	return (uint32_t)traces->sites.count - 1;
 }
 
+/* Of the frames so far, which are inside the scheduler, only a label is part of the wait. */
+static void drop_tracers_frames(struct tracer *tracer)
+{
+	tracer->stack.count =
+		tracer->stack.count &&
+		!namer_location(tracer->cache->namer, tracer->stack.items->location).dso;
+}
+
 static void read_stack(struct tracer *tracer, const struct cell_key *cell)
 {
-	const struct namer *namer = tracer->cache->namer;
+	struct namer *namer = tracer->cache->namer;
 
 	tracer->stack.count = 0;
 	for (struct stack_node node = { cell->callers, cell->leaf };;
 	     node = *(const struct stack_node *)interner_at(&namer->profile->stacks, node.parent)) {
+		if (query_is_of_waits(tracer->cache->query) &&
+		    namer_at(namer, namer_function(namer, node.location))->is_scheduler)
+			drop_tracers_frames(tracer);
 		vec_push(&tracer->stack, { node.location, namer_innermost(namer, node.parent) });
 		if (!node.parent)
 			return;
@@ -167,6 +180,20 @@ static void add_steps(struct tracer *tracer, const struct cell_key *cell)
 	}
 }
 
+static void describe_wait(struct tracer *tracer, const struct cell_key *cell, struct trace *trace)
+{
+	struct namer *namer = tracer->cache->namer;
+	struct facts facts = { .resource = "", .waker.name = "" };
+
+	if (trace->state) {
+		describe_context(namer, cell->context, FACTS_OF_WAIT, &facts);
+		describe_cause(namer, wait_cause_of(namer->causes, cell), &facts);
+	}
+	trace->reason = trace->state ? wait_reason_name(facts.reason) : "";
+	trace->resource = copy_string(tracer, facts.resource);
+	trace->waker = copy_string(tracer, facts.waker.name);
+}
+
 static void add_trace(struct tracer *tracer, const struct cell *cell)
 {
 	const struct profile *profile = tracer->cache->namer->profile;
@@ -184,6 +211,7 @@ static void add_trace(struct tracer *tracer, const struct cell *cell)
 		.state = context->state,
 	};
 
+	describe_wait(tracer, &cell->key, &trace);
 	add_steps(tracer, &cell->key);
 	trace.depth = traces->steps.count - trace.first_step;
 	vec_push(&traces->all, trace);
@@ -205,7 +233,7 @@ void traces_fill(struct filter_cache *cache, struct result *result)
 				vec_push(&cells,
 					 { { cell->key.context, cell->key.callers, cell->key.leaf },
 					   cell->count,
-					   cell->weight });
+					   .weight = cell->weight });
 	}
 	cells_combine(&cells);
 	vec_foreach(cell, &cells) {

@@ -7,7 +7,8 @@
 #include <assert.h>
 
 struct known_row {
-	uint64_t task; /* the context and CPU for which `node` is valid */
+	uint64_t task;  /* the context and CPU for which `node` is valid */
+	uint32_t cause; /* likewise */
 	uint32_t node;
 };
 
@@ -17,7 +18,8 @@ struct tree_builder {
 	struct interner *nodes;
 	struct value_table values;
 	bool by_code; /* the sort keys tell code apart */
-	const struct window_entry *entry;
+	const struct window_entry *entries, *entry;
+	membership_vec *memberships;
 	VEC(uint32_t) frames; /* the entry's functions, the leaf first */
 	size_t self_at;       /* the first of them that is not inlined */
 	VEC(struct known_row) row_of_function;
@@ -67,8 +69,8 @@ bool node_is_large_enough(const struct node *node, const struct query *query,
 static uint32_t child(struct tree_builder *builder, uint32_t parent, enum row_role role,
 		      enum sort_key sort_key, uint32_t function)
 {
-	struct sample_ids sample = { function, builder->entry->key.context,
-				     builder->entry->key.cpu };
+	struct sample_ids sample = { function, builder->entry->key.context, builder->entry->key.cpu,
+				     builder->entry->key.cause };
 	uint32_t value = value_table_id(&builder->values, sort_key, sample);
 	bool ran_inlined = builder->query->shape == SHAPE_STACKS && role == ROW_FRAME &&
 			   function_at(builder, function)->key.ran_inlined;
@@ -103,6 +105,13 @@ static void count_self(struct tree_builder *builder, uint32_t id)
 		add_trend(node->trend, builder->entry->trend);
 }
 
+static void add_membership(struct tree_builder *builder, uint32_t id)
+{
+	if (builder->memberships)
+		vec_push(builder->memberships,
+			 { (uint32_t)(builder->entry - builder->entries), id });
+}
+
 /* Returns false if the entry had been counted there already. */
 static bool count_total(struct tree_builder *builder, uint32_t id)
 {
@@ -111,6 +120,7 @@ static bool count_total(struct tree_builder *builder, uint32_t id)
 	if (node->counted == builder->entry)
 		return false;
 	node->counted = builder->entry;
+	add_membership(builder, id);
 	amount_add(&node->total, &builder->entry->now);
 	amount_add(&node->total_before, &builder->entry->before);
 	if (!query_ranks_by_self(builder->query, node->key.role))
@@ -145,8 +155,8 @@ static uint32_t row_for(struct tree_builder *builder, uint32_t function)
 	vec_extend(&builder->row_of_function, (size_t)function + 1);
 	struct known_row *known = &builder->row_of_function.items[function];
 
-	if (!known->node || known->task != task) {
-		*known = (struct known_row){ task, 0 };
+	if (!known->node || known->task != task || known->cause != builder->entry->key.cause) {
+		*known = (struct known_row){ task, builder->entry->key.cause };
 		for (size_t i = 0; i < builder->query->keys.count; i++)
 			known->node = child(builder, known->node, ROW_GROUP,
 					    builder->query->keys.keys[i], function);
@@ -244,6 +254,8 @@ static void build_top_down(struct tree_builder *builder)
 
 	count_self(builder, leaf);
 	count_total(builder, leaf);
+	for (uint32_t id = leaf; builder->memberships && (id = node_at(builder, id)->key.parent);)
+		add_membership(builder, id);
 }
 
 static void add_totals_upwards(struct tree_builder *builder)
@@ -369,7 +381,7 @@ static void choose_rows_for_chains(struct tree_builder *builder, const struct re
 }
 
 void build_tree(struct filter_cache *cache, const window_entry_vec *entries,
-		const struct result *result, struct interner *nodes)
+		const struct result *result, struct interner *nodes, membership_vec *memberships)
 {
 	static void (*const counters[])(struct tree_builder *) = {
 		[SHAPE_LIST] = build_list,
@@ -383,6 +395,8 @@ void build_tree(struct filter_cache *cache, const window_entry_vec *entries,
 		.cache = cache,
 		.query = cache->query,
 		.nodes = nodes,
+		.entries = entries->items,
+		.memberships = memberships,
 		.values.namer = cache->namer,
 		.by_code = sort_keys_tell_code(&cache->query->keys),
 		.node_of_path = node_of_path,

@@ -23,7 +23,16 @@ struct node {
 	bool gets_chains;
 	struct amount self, total, self_before, total_before;
 	float trend[TREND_LENGTH];
+	struct stretches stretches;
+	uint32_t main_resource, main_waker; /* a context that has it; or 0 */
 };
+
+/* An entry, by its index, counts in the total of a node. */
+struct membership {
+	uint32_t entry, node;
+};
+
+typedef VEC(struct membership) membership_vec;
 
 struct ranking node_ranking(const struct node *node, const struct query *query);
 
@@ -31,6 +40,9 @@ struct ranking node_ranking(const struct node *node, const struct query *query);
 bool node_is_large_enough(const struct node *node, const struct query *query,
 			  const struct result *result);
 
-/* Fills `nodes`. A parent's id is lower than its children's. A list's rows are the last level. */
+/*
+ * Fills `nodes`, and `memberships` unless that is NULL. A parent's id is lower than its children's.
+ * A list's rows are the last level.
+ */
 void build_tree(struct filter_cache *cache, const window_entry_vec *entries,
-		const struct result *result, struct interner *nodes);
+		const struct result *result, struct interner *nodes, membership_vec *memberships);

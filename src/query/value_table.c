@@ -23,7 +23,9 @@ static struct key_value compute_value(struct namer *namer, const struct key_desc
 	if (descriptor->group & FACTS_OF_CODE)
 		describe_function(namer, sample.function, &facts);
 	else if (descriptor->group & FACTS_OF_CONTEXT)
-		describe_context(namer, sample.context, descriptor->group == FACTS_OF_DATA, &facts);
+		describe_context(namer, sample.context, descriptor->group, &facts);
+	else if (descriptor->group == FACTS_OF_CAUSE)
+		describe_cause(namer, sample.cause, &facts);
 	return descriptor->value(&facts);
 }
 
@@ -32,6 +34,7 @@ uint32_t value_table_id(struct value_table *table, enum sort_key key, struct sam
 	const struct key_descriptor *descriptor = key_descriptor(key);
 	size_t source = descriptor->group & FACTS_OF_CODE      ? sample.function
 			: descriptor->group & FACTS_OF_CONTEXT ? sample.context
+			: descriptor->group == FACTS_OF_CAUSE  ? sample.cause
 							       : sample.cpu;
 
 	vec_extend(&table->ids[key], source + 1);

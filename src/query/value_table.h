@@ -1,6 +1,7 @@
 /*
  * Numbers the distinct values that the sort keys have in one query, so that grouping compares
- * integers and is still exact. A key's value is computed once for each function, context or CPU.
+ * integers and is still exact. A key's value is computed once for each function, context, cause or
+ * CPU.
  */
 #pragma once
 
@@ -17,12 +18,13 @@ struct value_table {
 	struct namer *namer;
 	VEC(struct known_value) values; /* a value's id is its index plus one */
 	struct hash_index index;
-	VEC(uint32_t) ids[KEY_COUNT]; /* by function, context or CPU; 0 until computed */
+	VEC(uint32_t) ids[KEY_COUNT]; /* by function, context, cause or CPU; 0 until computed */
 };
 
 /* Where a sample's facts come from: a function in the namer, and a context in the profile. */
 struct sample_ids {
 	uint32_t function, context, cpu;
+	uint32_t cause; /* 0 unless the query needs it */
 };
 
 /* Returns an id that two samples share exactly if the key gives them equal values. */

@@ -4,16 +4,14 @@
 #include "base/number.h"
 #include "record/encode.h"
 
-#define LOSS_STEP (50 * MILLISECOND)
-
 enum {
 	MOST_LOSS_PARTS = 4096
 };
 
 struct record_batch *batch_create(const struct record_batch *like, size_t room)
 {
-	struct record_batch batch = { like->layout, like->side_band, like->loose,
-				      like->kernel_code };
+	struct record_batch batch = { like->layout, like->side_band, like->loose, like->kernel_code,
+				      like->of_waits };
 
 	vec_reserve(&batch.words, room / sizeof(uint64_t));
 	return xcopy(&batch, sizeof batch);
@@ -107,6 +105,12 @@ struct record_batch *batch_of_loss(uint64_t count, struct span span, bool side_b
 		count -= part;
 	}
 	return batch;
+}
+
+struct record_batch *batch_of_lost_waits(struct span span)
+{
+	return batch_of_record(
+		&(struct record){ RECORD_WATCH, .time = span.from, .watch.lost_until = span.to });
 }
 
 bool batch_decode(const struct record_batch *batch, const struct perf_event_header *bytes,

@@ -16,6 +16,7 @@ struct record_batch {
 	bool side_band;      /* it holds map and task records rather than samples */
 	bool loose;          /* none of its records affects how another is read */
 	bool kernel_code;    /* its side-band records are of the code that the kernel generates */
+	bool of_waits;       /* without any of its records, waits are unknown */
 	VEC(uint64_t) words; /* each record as a batch_entry, padded to whole words */
 	size_t next;         /* the word at which the next record to release starts */
 	uint64_t sequence;   /* breaks ties, so that a ring's own order holds */
@@ -64,11 +65,16 @@ void batch_append_trimmed(struct record_batch *batch, const struct record *recor
 /* Returns a batch with only that record, encoded without registers or stack bytes. */
 struct record_batch *batch_of_record(const struct record *record);
 
+#define LOSS_STEP (50 * MILLISECOND)
+
 /*
  * Returns a batch of records that spread a loss evenly over the time in which it happened, so that
  * each interval of a run gets its part. The count must not be 0.
  */
 struct record_batch *batch_of_loss(uint64_t count, struct span span, bool side_band);
+
+/* Returns a batch with a record that waits are unknown for that time. */
+struct record_batch *batch_of_lost_waits(struct span span);
 
 /* As record_decode(), with the batch's layout. */
 bool batch_decode(const struct record_batch *batch, const struct perf_event_header *bytes,

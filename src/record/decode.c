@@ -305,6 +305,81 @@ static void decode_user_chain(struct cursor *in, struct record *record)
 	record->user_chain.length = (uint32_t)length;
 }
 
+static struct span decode_span(struct cursor *in)
+{
+	uint64_t from = cursor_u64(in);
+
+	return (struct span){ from, cursor_u64(in) };
+}
+
+/* It is padded to whole words. */
+static const char *decode_padded(struct cursor *in)
+{
+	const char *text = cursor_string(in);
+
+	cursor_take(in, in->left % sizeof(uint64_t));
+	return text;
+}
+
+static bool decode_wait(struct cursor *in, struct wait_record *wait)
+{
+	wait->id = cursor_u64(in);
+	wait->span = decode_span(in);
+	wait->weight = cursor_u64(in);
+	wait->lock = cursor_u64(in);
+	wait->waker_pid = (pid_t)cursor_u32(in);
+	wait->waker_tid = (pid_t)cursor_u32(in);
+	wait->reason = (uint8_t)cursor_u16(in);
+	wait->waker = (uint8_t)cursor_u16(in);
+	uint32_t flags = cursor_u32(in);
+
+	wait->follows_sleep = flags & WAIT_FOLLOWS_SLEEP;
+	wait->is_for_work = flags & WAIT_IS_FOR_WORK;
+	wait->before_watching = flags & WAIT_BEFORE_WATCHING;
+	wait->waker_name = decode_padded(in);
+	wait->resource = decode_padded(in);
+	return wait->reason && wait->reason < REASONS && wait->waker < WAKER_KINDS &&
+	       wait->span.from <= wait->span.to && wait->weight <= YEAR;
+}
+
+static bool decode_shortage(struct cursor *in, struct shortage_record *shortage)
+{
+	shortage->span = decode_span(in);
+	shortage->denied = cursor_u64(in);
+	shortage->wanted = cursor_u64(in);
+	shortage->quota = cursor_u64(in);
+	shortage->period = cursor_u64(in);
+	shortage->cgroup = decode_padded(in);
+	return !*shortage->cgroup || shortage->period;
+}
+
+static bool decode_own(struct cursor *in, uint16_t misc, struct record *record)
+{
+	decode_task(in, record);
+	switch (misc & MISC_OWN_TYPE_MASK) {
+	case MISC_CPU_TIME:
+		record->type = RECORD_CPU_TIME;
+		record->cpu_time = cursor_u64(in);
+		return true;
+	case MISC_WAIT:
+		record->type = RECORD_WAIT;
+		return decode_wait(in, &record->wait);
+	case MISC_WATCH: {
+		uint64_t kind = cursor_u64(in);
+
+		record->type = RECORD_WATCH;
+		record->watch.kind = (enum wait_watch)MIN(kind, WATCH_KINDS);
+		record->watch.lost_until = cursor_u64(in);
+		return kind < WATCH_KINDS;
+	}
+	case MISC_SHORTAGE:
+		record->type = RECORD_SHORTAGE;
+		return decode_shortage(in, &record->shortage);
+	default:
+		return false;
+	}
+}
+
 /* Decodes the trailer of a record that is no sample, and takes it off the end of `in`. */
 static void decode_trailer(struct cursor *in, uint64_t sample_type, struct record *record)
 {
@@ -370,10 +445,7 @@ static bool decode_side_band(struct cursor *in, const struct record_layout *layo
 		decode_user_chain(in, record);
 		return true;
 	case PERF_RECORD_READ:
-		record->type = RECORD_CPU_TIME;
-		decode_task(in, record);
-		record->cpu_time = cursor_u64(in);
-		return layout->has_own_marks;
+		return layout->has_own_marks && decode_own(in, header.misc, record);
 	case PERF_RECORD_THROTTLE:
 		record->type = RECORD_THROTTLE;
 		return true;

@@ -31,6 +31,19 @@ enum {
 	/* Of a loss. With the first, the place of its event's id has the end of the gap, or 0. */
 	MISC_SIDE_BAND = 1 << 3,
 	MISC_KERNEL_CODE = 1 << 4,
+	/* These tell heattop's own records apart. All have the type READ, which perf skips. */
+	MISC_OWN_TYPE_MASK = 7 << 3,
+	MISC_CPU_TIME = 0,
+	MISC_WAIT = 1 << 3,
+	MISC_WATCH = 2 << 3,
+	MISC_SHORTAGE = 3 << 3,
+};
+
+/* The flags of an encoded RECORD_WAIT. */
+enum {
+	WAIT_FOLLOWS_SLEEP = 1,
+	WAIT_IS_FOR_WORK = 2,
+	WAIT_BEFORE_WATCHING = 4,
 };
 
 struct record_layout record_layout_of(const struct perf_event_attr *attr);

@@ -95,6 +95,57 @@ static void encode_ksymbol(struct buffer *out, const struct record *record)
 	encode_padded(out, record->ksymbol.name);
 }
 
+static void encode_words(struct buffer *out, const uint64_t *words, size_t count)
+{
+	buffer_append(out, (const char *)words, count * sizeof *words);
+}
+
+static void encode_wait(struct buffer *out, const struct wait_record *wait)
+{
+	const uint64_t words[] = { wait->id, wait->span.from, wait->span.to, wait->weight,
+				   wait->lock };
+	const uint16_t kinds[] = { wait->reason, wait->waker };
+
+	encode_words(out, words, COUNT_OF(words));
+	encode_pair(out, wait->waker_pid, wait->waker_tid);
+	buffer_append(out, (const char *)kinds, sizeof kinds);
+	encode_u32(out, (wait->follows_sleep ? WAIT_FOLLOWS_SLEEP : 0) |
+				(wait->is_for_work ? WAIT_IS_FOR_WORK : 0) |
+				(wait->before_watching ? WAIT_BEFORE_WATCHING : 0));
+	encode_padded(out, wait->waker_name);
+	encode_padded(out, wait->resource);
+}
+
+static void encode_shortage(struct buffer *out, const struct shortage_record *shortage)
+{
+	const uint64_t words[] = { shortage->span.from, shortage->span.to, shortage->denied,
+				   shortage->wanted,    shortage->quota,   shortage->period };
+
+	encode_words(out, words, COUNT_OF(words));
+	encode_padded(out, shortage->cgroup);
+}
+
+/* Returns the bits that tell its type. */
+static uint16_t encode_own(struct buffer *out, const struct record *record)
+{
+	encode_pair(out, record->pid, record->tid);
+	switch (record->type) {
+	case RECORD_WAIT:
+		encode_wait(out, &record->wait);
+		return MISC_WAIT;
+	case RECORD_WATCH:
+		encode_u64(out, record->watch.kind);
+		encode_u64(out, record->watch.lost_until);
+		return MISC_WATCH;
+	case RECORD_SHORTAGE:
+		encode_shortage(out, &record->shortage);
+		return MISC_SHORTAGE;
+	default:
+		encode_u64(out, record->cpu_time);
+		return MISC_CPU_TIME;
+	}
+}
+
 /* Returns the header's type and its own flags. */
 static struct perf_event_header encode_body(struct buffer *out, uint64_t fields,
 					    const struct record *record)
@@ -139,9 +190,10 @@ static struct perf_event_header encode_body(struct buffer *out, uint64_t fields,
 						  (record->lost.kernel_code ? MISC_KERNEL_CODE : 0)
 		};
 	case RECORD_CPU_TIME:
-		encode_pair(out, record->pid, record->tid);
-		encode_u64(out, record->cpu_time);
-		return (struct perf_event_header){ PERF_RECORD_READ };
+	case RECORD_WAIT:
+	case RECORD_WATCH:
+	case RECORD_SHORTAGE:
+		return (struct perf_event_header){ PERF_RECORD_READ, encode_own(out, record) };
 	case RECORD_THROTTLE:
 		encode_u64(out, record->time);
 		encode_u64(out, record->id);

@@ -4,12 +4,14 @@
  *
  * In this folder, decode.h and encode.h convert records from and to the kernel's binary form.
  * batch.h stores them in that form, and order.h merges the batches of all rings by time.
- * record_list.h keeps decoded records for later.
+ * record_list.h keeps decoded records for later, and clip.h is for those after the end of a run.
  */
 #pragma once
 
 #include "api/types.h"
+#include "api/wait_reason.h"
 #include "base/build_id.h"
+#include "base/clock.h"
 #include "os/procfs.h"
 
 enum record_type {
@@ -24,6 +26,9 @@ enum record_type {
 	RECORD_THROTTLE,
 	RECORD_KSYMBOL,
 	RECORD_CPU_TIME,
+	RECORD_WAIT,
+	RECORD_WATCH,
+	RECORD_SHORTAGE,
 	RECORD_USER_CHAIN, /* of earlier samples; only the reader of a recording sees it */
 };
 
@@ -54,7 +59,7 @@ struct file_identity {
 
 struct sample {
 	uint64_t ip, period, cgroup;
-	uint64_t address;          /* of the data that was touched, or 0 */
+	uint64_t address;          /* of the data that was touched, or 0; or see sample_wait_id() */
 	const uint64_t *chain;     /* the kernel's call chain, with its PERF_CONTEXT markers */
 	const uint64_t *registers; /* of user space; NULL for a kernel thread */
 	const uint8_t *stack;      /* user memory from the stack pointer up */
@@ -63,13 +68,51 @@ struct sample {
 	uint16_t chain_limit; /* the most addresses that the kernel puts in `chain`; 0 if unknown */
 	uint8_t event;        /* its index in the list of events */
 	bool timed;           /* RECORD_CPU_TIME covers it; neither is ever of the idle task */
-	bool begins_wait;     /* taken as its thread left the CPU; `event` does not apply */
+	bool begins_wait;     /* the stack at which its thread left the CPU, of no `event` */
+	bool ends_wait;       /* the same for the stack at which it woke another */
 	uint8_t ending;       /* if heattop has made the chain, how the stack ended; else 0 */
 	bool compat;          /* the registers are a 32-bit program's */
 	bool only_sp_and_pc;  /* the other registers are unknown */
 	bool stack_filled;    /* there was more than the copy had room for */
 	bool precise;         /* the registers may be of a later instruction than `ip` */
 	bool lacks_user_part; /* any user stack that it had was left out, or never came */
+};
+
+/* The id of the RECORD_WAIT that a stack belongs to; 0 if it is for the next RECORD_SWITCH. */
+static inline uint64_t sample_wait_id(const struct sample *sample)
+{
+	return sample->begins_wait || sample->ends_wait ? sample->address : 0;
+}
+
+/* A traced wait that has lasted so long is reported while it goes on, and again at its end. */
+#define ANNOUNCE_AGE (100 * MILLISECOND)
+
+/* A sleep or a time in the run queue, as the tracer reports it. Its stacks come before it. */
+struct wait_record {
+	uint64_t id;      /* when the thread left the CPU, so a sleep shares it with what follows */
+	struct span span; /* it ends at FOREVER while the wait goes on */
+	uint64_t weight;  /* the time that it stands for: its length, or more if it was drawn */
+	uint64_t lock;    /* the address of a futex, or 0 */
+	const char *resource, *waker_name;
+	pid_t waker_pid, waker_tid; /* 0 unless the waker is a thread in our namespace */
+	uint8_t reason;             /* an enum wait_reason; the stack may tell better */
+	uint8_t waker;              /* an enum waker_kind */
+	bool follows_sleep;         /* it is the time from a wake-up until the thread ran */
+	bool is_for_work, before_watching;
+};
+
+static inline bool wait_record_is_runnable(const struct wait_record *wait)
+{
+	return wait->reason == REASON_RUNQUEUE || wait->reason == REASON_THROTTLED;
+}
+
+/* CPU time that was denied: by a cgroup's quota, or else by a hypervisor. All in nanoseconds. */
+struct shortage_record {
+	struct span span;
+	uint64_t denied; /* added up over the CPUs */
+	uint64_t wanted; /* that, and what was given: under a quota, in the throttled periods */
+	uint64_t quota, period;
+	const char *cgroup; /* "" for a hypervisor */
 };
 
 /*
@@ -99,6 +142,17 @@ struct record {
 	union {
 		struct sample sample;
 		struct mapping map;
+		struct wait_record wait;
+		struct shortage_record shortage;
+		/*
+		 * Says how waits are watched from now on. The tracer repeats it after each scan:
+		 * all waits that began more than ANNOUNCE_AGE before it have then been reported.
+		 */
+		struct {
+			enum wait_watch kind;
+			/* If not 0, it says only that waits may be missing up to this time. */
+			uint64_t lost_until;
+		} watch;
 		uint64_t cpu_time; /* the nanoseconds that one tick of the timer stands for */
 		struct {
 			char name[COMM_SIZE];
@@ -141,7 +195,7 @@ struct record {
 static inline bool record_is_measurement(const struct record *record)
 {
 	return record->type == RECORD_SAMPLE || record->type == RECORD_SWITCH ||
-	       record->type == RECORD_CPU_TIME;
+	       record->type == RECORD_CPU_TIME || record->type == RECORD_WAIT;
 }
 
 struct record_sink {

@@ -21,6 +21,8 @@ static void append(void *context, const struct record *record)
 		copy.cgroup.path = arena_string(&list->copies, copy.cgroup.path);
 	else if (copy.type == RECORD_KSYMBOL)
 		copy.ksymbol.name = arena_string(&list->copies, copy.ksymbol.name);
+	else if (copy.type == RECORD_SHORTAGE)
+		copy.shortage.cgroup = arena_string(&list->copies, copy.shortage.cgroup);
 	vec_push(&list->records, copy);
 }
 

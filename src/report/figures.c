@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "report/labels.h"
+#include "report/time_labels.h"
 
 #include <inttypes.h>
 
@@ -13,6 +14,14 @@ void figures_add(struct figures *figures, enum figure figure)
 		if (figures->items[i] == figure)
 			return;
 	figures->items[figures->count++] = figure;
+}
+
+bool columns_have_longest(const struct columns *columns)
+{
+	for (size_t i = 0; i < columns->chosen.count; i++)
+		if (columns->chosen.items[i] == FIGURE_LONGEST)
+			return true;
+	return columns->longest;
 }
 
 struct figures figures_shown(const struct columns *columns, const struct result *result,
@@ -27,6 +36,8 @@ struct figures figures_shown(const struct columns *columns, const struct result 
 	for (size_t i = 0; i < wanted->count; i++)
 		if (wanted->items[i] != FIGURE_TOTAL || has_totals)
 			figures_add(&shown, wanted->items[i]);
+	if (columns->longest || query->by_longest)
+		figures_add(&shown, FIGURE_LONGEST);
 	if (columns->samples)
 		figures_add(&shown, FIGURE_SAMPLES);
 	if (columns->period)
@@ -52,6 +63,7 @@ const char *figure_title(enum figure figure, const struct result *result, const 
 		[FIGURE_CHANGE] = N_("Change"),   [FIGURE_BEFORE] = N_("Before"),
 		[FIGURE_SELF] = N_("Self"),       [FIGURE_TOTAL] = N_("Total"),
 		[FIGURE_SAMPLES] = N_("Samples"), [FIGURE_PERIOD] = N_("Period"),
+		[FIGURE_LONGEST] = N_("Longest"),
 	};
 
 	return figure == FIGURE_RATE ? label_rate_title(result, query_is_of_waits(query))
@@ -83,6 +95,12 @@ void figure_label(struct buffer *out, enum figure figure, const struct result *r
 		break;
 	case FIGURE_RATE:
 		label_rate(out, result, result_rate(result, &result->window, ranking.now), false);
+		break;
+	case FIGURE_LONGEST:
+		if (result->has_longest)
+			label_duration(out, row->stretches.longest);
+		else
+			buffer_add(out, UNKNOWN_FIGURE);
 		break;
 	default:
 		if (figure == FIGURE_PERIOD && result->event.lacks_periods)

@@ -10,6 +10,7 @@ enum figure {
 	FIGURE_SELF,
 	FIGURE_TOTAL,
 	FIGURE_RATE,
+	FIGURE_LONGEST,
 	FIGURE_SAMPLES,
 	FIGURE_PERIOD,
 	FIGURE_COUNT
@@ -23,12 +24,15 @@ struct figures {
 /* The user's choice of columns. All zeros means the usual ones. */
 struct columns {
 	struct figures chosen; /* in place of the usual figures */
-	bool samples, period, offsets, bytes;
+	bool longest, samples, period, offsets, bytes;
 	int widths[FIGURE_COUNT + KEY_COUNT]; /* of those that are shown, in order; 0 to fit */
 };
 
 /* Appends a figure, unless the list has it already. */
 void figures_add(struct figures *figures, enum figure figure);
+
+/* Whether they have the column of the longest stretch, which the query must then provide. */
+bool columns_have_longest(const struct columns *columns);
 
 struct figures figures_shown(const struct columns *columns, const struct result *result,
 			     const struct query *query);

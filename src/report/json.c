@@ -1,7 +1,9 @@
 #include "report/json.h"
 
+#include "api/wait_keys.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "report/time_labels.h"
 
 #include <inttypes.h>
 
@@ -76,6 +78,24 @@ static void real_or_null(struct buffer *out, const char *name, double number, bo
 		literal_member(out, name, "null");
 }
 
+static void seconds_member(struct buffer *out, const char *name, uint64_t length)
+{
+	real_member(out, name, to_seconds(length), 6);
+}
+
+static void add_stretches(struct buffer *out, const struct result *result,
+			  const struct stretches *stretches)
+{
+	if (result->has_longest)
+		seconds_member(out, "longest", stretches->longest);
+	else
+		literal_member(out, "longest", "null");
+	if (!result->has_stretches || stretches->count <= 0)
+		return;
+	real_member(out, "long_times", stretches->count, 0);
+	seconds_member(out, "long_mean", (uint64_t)(stretches->time / stretches->count));
+}
+
 static void add_figures(struct buffer *out, const struct report *report,
 			const struct summary *summary, const struct amount *self,
 			const struct amount *total)
@@ -110,6 +130,8 @@ static void add_keys(struct buffer *out, const struct row *row)
 	vec_foreach(member, &members) {
 		if (member->text)
 			text_member(out, member->name, member->text);
+		else if (member->is_flag)
+			flag_member(out, member->name, member->number);
 		else if (member->number < 0)
 			literal_member(out, member->name, "null");
 		else
@@ -128,6 +150,7 @@ static void add_row(struct buffer *out, const struct report *report, const struc
 
 	literal_member(out, NULL, "{");
 	add_figures(out, report, &result->window, &row->self, &row->total);
+	add_stretches(out, result, &row->stretches);
 	add_keys(out, row);
 	if (row->role == ROW_FRAME)
 		whole_member(out, "depth", row->depth);
@@ -272,6 +295,60 @@ static void add_annotations(struct buffer *out, const struct report *report)
 	buffer_printf(out, "%s]", end_of_function);
 }
 
+static void add_waits(struct buffer *out, const struct result *result)
+{
+	const struct summary *window = &result->window;
+
+	literal_member(out, "waits", "{");
+	seconds_member(out, "unwatched", window->unwatched);
+	seconds_member(out, "unknown", window->unknown);
+	real_member(out, "estimated",
+		    percent((double)window->drawn.weight, (double)window->matched.weight), 2);
+	real_member(out, "without_stack",
+		    percent((double)window->weight_without_stack, (double)window->matched.weight),
+		    2);
+	real_member(out, "hidden_idle", result_rate(result, window, &window->idle), 3);
+	buffer_add(out, "}");
+}
+
+static void begin_thread(struct buffer *out, const struct facts *facts)
+{
+	literal_member(out, NULL, "{");
+	text_member(out, "comm", facts->comm);
+	whole_member(out, "pid", facts->pid);
+	whole_member(out, "tid", facts->tid);
+}
+
+static void add_lanes(struct buffer *out, const struct lanes *lanes)
+{
+	auto_free char *marks = xcalloc(lanes->columns + 1, 1);
+
+	literal_member(out, "lanes", "[");
+	vec_foreach(lane, &lanes->all) {
+		for (size_t column = 0; column < lanes->columns; column++)
+			marks[column] = lane_mark(lane->cells[column]);
+		begin_thread(out, &lane->facts);
+		text_member(out, "marks", marks);
+		buffer_add(out, "}");
+	}
+	buffer_add(out, "]");
+}
+
+static void add_stalls(struct buffer *out, const struct result *result)
+{
+	literal_member(out, "stalls", "[");
+	vec_foreach(stall, &result->stalls) {
+		begin_thread(out, &stall->facts);
+		seconds_member(out, "from", stall->span.from);
+		seconds_member(out, "seconds", span_length(stall->span));
+		text_member(out, "reason", wait_reason_name(stall->facts.reason));
+		text_member(out, "dso", stall->facts.dso);
+		text_member(out, "symbol", stall->facts.symbol);
+		buffer_add(out, "}");
+	}
+	buffer_add(out, "]");
+}
+
 void write_json(const struct report *report, struct buffer *out)
 {
 	const struct result *result = report->result;
@@ -292,6 +369,8 @@ void write_json(const struct report *report, struct buffer *out)
 				    (double)result->window.shown.weight),
 			    2);
 	add_events(out, report);
+	if (query_is_of_waits(report->query))
+		add_waits(out, result);
 	if (report->status->stacks)
 		add_stack_endings(out, &result->window);
 	if (result->compared) {
@@ -308,6 +387,10 @@ void write_json(const struct report *report, struct buffer *out)
 	buffer_add(out, "]");
 	if (report->query->listing.mode)
 		add_annotations(out, report);
+	if (result->lanes.columns)
+		add_lanes(out, &result->lanes);
+	if (report->query->stalls)
+		add_stalls(out, result);
 	literal_member(out, "rows", "[");
 	vec_foreach(row, &result->rows)
 		add_row(out, report, row);

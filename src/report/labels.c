@@ -4,6 +4,7 @@
 #include "base/i18n.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "report/time_labels.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -149,12 +150,12 @@ void label_rate(struct buffer *out, const struct result *result, double rate, bo
 	buffer_printf(out, with_sign ? "%+.*f%s" : "%.*f%s", decimals, rate, units[unit]);
 }
 
-static void label_length(struct buffer *out, uint64_t length)
+static void label_length(struct buffer *out, const struct summary *window)
 {
-	if (length >= 2 * HOUR)
-		buffer_printf(out, _("%.1f h"), to_seconds(length) / 3600);
-	else if (length >= 10 * MINUTE)
-		buffer_printf(out, _("%.0f min"), to_seconds(length) / 60);
+	uint64_t length = span_length(window->span);
+
+	if (length >= 10 * MINUTE || window->is_exact)
+		label_duration(out, length);
 	else
 		buffer_printf(out, _("%.*f s"), length % SECOND ? 1 : 0, to_seconds(length));
 }
@@ -164,11 +165,19 @@ void label_summary(struct buffer *out, const struct result *result, bool waits)
 	const struct summary *window = &result->window;
 	double kernel = percent((double)window->kernel_weight, (double)window->shown.weight);
 	double guest = percent((double)window->guest_weight, (double)window->shown.weight);
+	double without_stack =
+		percent((double)window->weight_without_stack, (double)window->matched.weight);
 	uint64_t samples = window->shown.samples;
 
+	if (summary_is_unwatched(window)) {
+		buffer_add(out, _("waits were not watched then"));
+		return;
+	}
 	buffer_add(out, summary_is_approximate(window) ? "~" : "");
 	label_rate(out, result, result_rate(result, window, &window->shown), false);
-	if (waits) {
+	if (result->has_running) {
+		buffer_add(out, _(" threads running or waiting   in "));
+	} else if (waits) {
 		buffer_add(out, _(" threads waiting   "));
 		buffer_printf(out,
 			      ngettext("%" PRIu64 " wait in ", "%" PRIu64 " waits in ", samples),
@@ -187,15 +196,39 @@ void label_summary(struct buffer *out, const struct result *result, bool waits)
 	if (result->event.lacks_times)
 		buffer_add(out, _("? s"));
 	else
-		label_length(out, span_length(window->span));
+		label_length(out, window);
+	if (window->unknown) {
+		buffer_add(out, _("   unknown for "));
+		label_duration(out, window->unknown);
+	}
 	buffer_printf(out, _("   lost %" PRIu64), window->lost);
 	if (window->throttled)
 		buffer_printf(out, _("   throttled %" PRIu64), window->throttled);
-	if (samples > window->endings[STACK_NOT_TAKEN]) {
+	if (without_stack >= 1) {
+		buffer_printf(out, _("   %.0f%% without a stack"), without_stack);
+	} else if (samples > window->endings[STACK_NOT_TAKEN]) {
 		double whole = percent((double)window->endings[STACK_WHOLE],
 				       (double)(samples - window->endings[STACK_NOT_TAKEN]));
 
 		buffer_printf(out, _("   stacks %.1f%% whole"), floor(10 * whole) / 10);
+	}
+}
+
+void label_idle_waits(struct buffer *out, const struct result *result)
+{
+	auto_buffer struct buffer threads = { 0 };
+
+	if (result->lanes.columns) {
+		if (result->lanes.idle)
+			buffer_printf(out,
+				      ngettext("%zu thread only waits for work.",
+					       "%zu threads only wait for work.",
+					       result->lanes.idle),
+				      result->lanes.idle);
+	} else if (result->window.idle.weight) {
+		label_rate(&threads, result,
+			   result_rate(result, &result->window, &result->window.idle), false);
+		buffer_printf(out, _("%s more threads only wait for work."), threads.bytes);
 	}
 }
 

@@ -38,6 +38,9 @@ void label_event(struct buffer *out, const struct event_info *event, bool stacks
 /* "1.62 cores   user 38%  kernel 62%   16140 samples in 10 s   lost 0" */
 void label_summary(struct buffer *out, const struct result *result, bool waits);
 
+/* For a result of waits or of lanes: a sentence on those that are hidden as idle, if any are. */
+void label_idle_waits(struct buffer *out, const struct result *result);
+
 /* The heading of the column of rates, and one cell of that column. */
 const char *label_rate_title(const struct result *result, bool waits);
 void label_rate(struct buffer *out, const struct result *result, double rate, bool with_sign);

@@ -161,6 +161,9 @@ static void add_sample(struct writer *writer, const struct trace *trace)
 	add_label(writer, &sample, "thread", trace->comm, 0);
 	add_label(writer, &sample, "cgroup", trace->cgroup, 0);
 	add_label(writer, &sample, "state", trace->state ? task_state_name(trace->state) : "", 0);
+	add_label(writer, &sample, "reason", trace->reason, 0);
+	add_label(writer, &sample, "resource", trace->resource, 0);
+	add_label(writer, &sample, "waker", trace->waker, 0);
 	add_label(writer, &sample, "pid", NULL, trace->pid);
 	add_label(writer, &sample, "tid", NULL, trace->tid);
 	add_message(&writer->profile, PROFILE_SAMPLE, &sample);

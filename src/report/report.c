@@ -9,7 +9,7 @@
 
 void report_fit_query(enum format format, struct query *query)
 {
-	query->trends = query->timeline = query->quick = false;
+	query->trends = query->timeline = query->quick = query->leaders = false;
 	query->untranslated = format_is_for_machines(format);
 	if (format == FORMAT_TEXT)
 		return;
@@ -18,8 +18,10 @@ void report_fit_query(enum format format, struct query *query)
 		query->listing.mode = format == FORMAT_JSON ? LISTING_MIXED : LISTING_NONE;
 	if (query->shape == SHAPE_HIERARCHY)
 		query->shape = SHAPE_LIST;
+	query->stretches = format == FORMAT_JSON;
 	if (format == FORMAT_JSON)
 		return;
+	query->by_longest = false;
 	query->shape = format == FORMAT_FOLDED ? SHAPE_STACKS
 		       : format == FORMAT_HTML ? SHAPE_TOP_DOWN
 					       : SHAPE_LIST;

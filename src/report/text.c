@@ -1,10 +1,12 @@
 #include "report/text.h"
 
+#include "api/task_names.h"
 #include "base/i18n.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "report/figures.h"
 #include "report/labels.h"
+#include "report/time_labels.h"
 
 #include <inttypes.h>
 
@@ -13,6 +15,7 @@ enum {
 	OFFSET_WIDTH = 18,
 	MAX_ALIGNED = 48, /* a longer name shifts only its own row */
 	GRAPH_MARGIN = 12,
+	LANE_MARGIN = 26,
 };
 
 struct table {
@@ -36,6 +39,7 @@ static void write_key(const struct table *table, size_t column, const char *text
 static void write_heading(const struct report *report, struct buffer *out)
 {
 	const struct result *result = report->result;
+	auto_buffer struct buffer idle = { 0 };
 
 	buffer_add(out, "# ");
 	label_run(out, report->scope, report->status, result);
@@ -57,6 +61,10 @@ static void write_heading(const struct report *report, struct buffer *out)
 			to_seconds(result->baseline.span.from),
 			to_seconds(result->baseline.span.to));
 	}
+	if (query_is_of_waits(report->query))
+		label_idle_waits(&idle, result);
+	if (idle.length)
+		buffer_printf(out, "# %s\n", idle.bytes);
 	vec_foreach(notice, &result->notices) {
 		buffer_add(out, "# ! ");
 		text_clean(out, *notice);
@@ -241,6 +249,48 @@ static void write_listing(const struct report *report, struct buffer *out)
 	buffer_add(out, "\n");
 }
 
+static void write_lanes(const struct result *result, struct buffer *out)
+{
+	const struct lanes *lanes = &result->lanes;
+	auto_buffer struct buffer step = { 0 };
+
+	label_duration(&step, span_length(result->window.span) / lanes->columns);
+	buffer_printf(out,
+		      _("# Threads over time, from %.3f to %.3f s of the run; a column is %s\n# "),
+		      to_seconds(result->window.span.from), to_seconds(result->window.span.to),
+		      step.bytes);
+	label_lane_legend(out, lanes);
+	buffer_add(out, "\n");
+	vec_foreach(lane, &lanes->all) {
+		auto_buffer struct buffer name = { 0 };
+
+		label_task(&name, lane->facts.comm, lane->facts.tid);
+		buffer_add(out, "  ");
+		text_pad(out, name.bytes, LANE_MARGIN, false);
+		buffer_add(out, "|");
+		for (size_t column = 0; column < lanes->columns; column++)
+			buffer_printf(out, "%c", lane_mark(lane->cells[column]));
+		buffer_add(out, "|\n");
+	}
+	if (lanes->left_out)
+		buffer_printf(out, _("# The least busy threads are left out: %zu\n"),
+			      lanes->left_out);
+	buffer_add(out, "\n");
+}
+
+static void write_stalls(const struct result *result, struct buffer *out)
+{
+	buffer_add(out, result->stalls.count
+				? _("# Stalls, by the second of the run at which they began\n")
+				: _("# There was no stall.\n"));
+	vec_foreach(stall, &result->stalls) {
+		buffer_printf(out, " %*.3f  ", FIGURE_WIDTH, to_seconds(stall->span.from));
+		label_stall(out, stall);
+		buffer_add(out, "\n");
+	}
+	buffer_add(out, "\n");
+}
+
 void write_text(const struct report *report, struct buffer *out)
 {
 	const struct result *result = report->result;
@@ -257,6 +307,10 @@ void write_text(const struct report *report, struct buffer *out)
 		write_listing(report, out);
 		return;
 	}
+	if (result->lanes.columns)
+		write_lanes(result, out);
+	if (report->query->stalls)
+		write_stalls(result, out);
 	write_titles(&table);
 	buffer_printf(&margin, "%*s", GRAPH_MARGIN, "");
 	vec_foreach(row, &result->rows) {

@@ -68,10 +68,10 @@ static struct ring_set *choose_rings(const struct channel *channel, const struct
 
 	if (!rings)
 		return present && present->size >= plan->least_ring_size ? present : NULL;
-	rings->kind =
-		(struct record_batch){ record_layout_of(plan->attrs), plan->side_band,
-				       .loose = !plan->side_band && !plan->attrs->context_switch,
-				       .kernel_code = plan->kernel_code };
+	rings->kind = (struct record_batch){ record_layout_of(plan->attrs), plan->side_band,
+					     .loose = !plan->side_band && !plan->of_waits,
+					     .kernel_code = plan->kernel_code,
+					     .of_waits = plan->of_waits };
 	rings->kind.layout.is_relayed = plan->is_relayed;
 	reader_add(to->reader, rings);
 	return rings;
@@ -105,7 +105,12 @@ bool channel_open(struct channel *channel, const struct attachment *to,
 	vec_foreach(attr, &set.attrs)
 		attr->enable_on_exec = 0;
 	if (set.per_cpu) {
-		event_set_enable(&channel->current, false);
+		/*
+		 * A BPF program goes on writing to the old events until it is told of the new, and
+		 * a record of a map had better come twice than not at all.
+		 */
+		if (!plan->is_relayed && !(plan->side_band && !channel->current.per_cpu))
+			event_set_enable(&channel->current, false);
 		event_set_enable(&set, true);
 	}
 	channel->retiring = channel->current;

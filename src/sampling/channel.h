@@ -26,7 +26,7 @@ struct channel_plan {
 	int cgroup; /* a descriptor, or -1 */
 	size_t ring_size, least_ring_size;
 	bool side_band; /* it must then see every thread of a target, sampled or not */
-	bool kernel_code;
+	bool kernel_code, of_waits;
 	bool is_relayed; /* its events are those that `program` of other channels writes to */
 	int program;     /* as in an event set */
 };

@@ -33,6 +33,10 @@ struct channel_plan live_plan(const struct live *live, enum channel_name name)
 		return plan_fixed_samples(&live->planner, live->stack_copy);
 	case RELAYED:
 		return plan_relayed(&live->planner, live->stack_copy);
+	case WAIT_STACKS:
+		return plan_wait_stacks(&live->planner, live->stack_copy);
+	case WAIT_REPORTS:
+		return plan_wait_reports(&live->planner);
 	default:
 		return plan_waits(&live->planner, live->stack_copy, live->switches.period);
 	}
@@ -53,7 +57,7 @@ static bool open_as_planned(struct live *live, enum channel_name name, struct er
 	struct channel_plan plan = live_plan(live, name);
 
 	plan.per_cpu = live->per_cpu[name];
-	plan.program = name == RELAYED ? 0 : live->relay.program;
+	plan.program = plan.is_relayed ? 0 : live->relay.program;
 	for (size_t i = 0; i < plan.count; i++)
 		plan.attrs[i].enable_on_exec = awaits_exec && !plan.per_cpu;
 	return channel_open(&live->channels[name], &live->attachment, &plan, error);
@@ -65,7 +69,9 @@ bool live_open_channel(struct live *live, enum channel_name name, struct error *
 						[SIDE_BAND] = "maps and tasks",
 						[SAMPLES] = "samples",
 						[FIXED_SAMPLES] = "samples with a fixed period",
-						[WAITS] = "waits",
+						[WAITS] = "context switches",
+						[WAIT_STACKS] = "the stacks of waits",
+						[WAIT_REPORTS] = "waits",
 						[RELAYED] = "samples with the frames of scripts" };
 
 	while (!open_as_planned(live, name, error)) {
@@ -75,8 +81,8 @@ bool live_open_channel(struct live *live, enum channel_name name, struct error *
 		return false;
 	}
 	live->outdated[name] = false;
-	if (name == RELAYED)
-		live_set_relay_outputs(live);
+	if (name >= RELAYED)
+		live_set_relay_outputs(live, name);
 	channel_log(&live->channels[name], purposes[name]);
 	return true;
 }
@@ -85,6 +91,13 @@ static void close_channels(struct live *live)
 {
 	for (size_t i = 0; i < CHANNELS; i++)
 		channel_close(&live->channels[i], &live->attachment);
+}
+
+static bool open_samples(struct live *live, struct error *error)
+{
+	return live_open_channel(live, SAMPLES, error) &&
+	       (!live_plan(live, FIXED_SAMPLES).count ||
+		live_open_channel(live, FIXED_SAMPLES, error));
 }
 
 static bool open_channels(struct live *live, struct error *error)
@@ -97,11 +110,9 @@ static bool open_channels(struct live *live, struct error *error)
 	live->per_cpu[KERNEL_CODE] = true;
 	if (planner->access.ksymbols)
 		live_open_channel(live, KERNEL_CODE, error);
-	if (planner->settings->waits_only)
-		return live_watch_waits(live, true, error);
-	return live_open_channel(live, SAMPLES, error) &&
-	       (!live_plan(live, FIXED_SAMPLES).count ||
-		live_open_channel(live, FIXED_SAMPLES, error));
+	if (!planner->settings->waits_only && !open_samples(live, error))
+		return false;
+	return !planner->settings->waits || live_watch_waits(live, true, error);
 }
 
 /* With room for a second set of events, which a change needs for a moment. */
@@ -225,6 +236,8 @@ struct live *live_open(const struct host *host, const struct sampling_settings *
 				.cores = &live->planner.cores,
 				.targets = &live->targets },
 		.scanner = { host, workers, sink, &live->order, .data = settings->data },
+		.shortages = { host, workers, sink },
+		.ends_at = FOREVER,
 		.device_changes_fd = -1,
 		.cores_signature = cores_signature(host),
 		.sink = sink,
@@ -246,7 +259,9 @@ void live_close(struct live *live)
 {
 	if (!live)
 		return;
+	live_watch_waits(live, false, NULL);
 	close_channels(live);
+	shortages_deinit(&live->shortages);
 	reader_destroy(live->attachment.reader);
 	scanner_deinit(&live->scanner);
 	order_deinit(&live->order);
@@ -384,26 +399,4 @@ void live_look_up_cgroups(struct live *live)
 uint32_t live_stack_copy(const struct live *live)
 {
 	return live->stack_copy;
-}
-
-bool live_watch_waits(struct live *live, bool watch, struct error *error)
-{
-	if (!watch) {
-		channel_close(&live->channels[WAITS], &live->attachment);
-		notices_end(live->notices, "switch-rate", clock_now());
-		notices_end(live->notices, "wait-stacks", clock_now());
-	}
-	if (!watch || channel_is_open(&live->channels[WAITS]))
-		return true;
-	live->switches.period = 1;
-	if (!live_open_channel(live, WAITS, error))
-		return false;
-	live->switches.count = 0;
-	live->switches.counted_since = clock_now();
-	live->switches.sleepers_due = live->start_time || !live->planner.settings->scope.from_exec;
-	if (!live->planner.access.kernel)
-		notices_set(
-			live->notices, "wait-stacks",
-			N_("Waits are shown by thread only, because their stacks are taken in the kernel. Run heattop with sudo, or: sudo sysctl kernel.perf_event_paranoid=1"));
-	return true;
 }

@@ -5,8 +5,8 @@
  * targets (targets/) and to its rings, which a thread empties (rings/). What existed before the
  * start comes from /proc (proc/) and from the kernel's list of BPF programs (bpf/). live.c opens
  * all that, live_pump.c hands on the records, live_losses.c counts those that were lost,
- * live_adapt.c changes the events while they run, live_relay.c attaches a BPF program to them, and
- * live_setuid.c follows a target that gains privileges.
+ * live_adapt.c changes the events while they run, live_relay.c attaches a BPF program to them,
+ * live_waits.c watches waits, and live_setuid.c follows a target that gains privileges.
  */
 #pragma once
 
@@ -61,6 +61,19 @@ int live_fd(const struct live *live);
  */
 uint64_t live_pump(struct live *live, uint64_t until, uint64_t loose_until);
 
+/* From that time on, it hands the sink only what tells of the waits before. */
+void live_end_at(struct live *live, uint64_t time);
+
+/*
+ * Traced waits are known some time after they began. These give the least that this takes, the time
+ * before which all are known, when the next scan can bring that forward (0 if they are not traced),
+ * and whether a scan only needs a pump in a moment.
+ */
+uint64_t live_waits_lag(const struct live *live);
+uint64_t live_waits_complete_until(const struct live *live);
+uint64_t live_next_scan(const struct live *live);
+bool live_awaits_scan(const struct live *live);
+
 /* For the end of a run: hands the sink the count of any loss whose time is not known. */
 void live_report_last_losses(struct live *live);
 
@@ -97,5 +110,8 @@ void live_set_stack_copy(struct live *live, uint32_t size);
 /* Has that program see all samples with stacks from now on. Call it once at most. */
 void live_relay(struct live *live, struct relay relay);
 
-/* Starts or stops reporting context switches. */
+/* Starts or stops reporting waits. Stopping cannot fail. */
 bool live_watch_waits(struct live *live, bool watch, struct error *error);
+
+/* It lasts until waits are no longer watched. NULL if they are not traced. */
+struct tracer *live_tracer(const struct live *live);

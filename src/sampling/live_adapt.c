@@ -9,11 +9,11 @@
 #include "sampling/live.h"
 
 #include <errno.h>
-#include <inttypes.h>
 
 enum {
 	SWITCH_STACKS_A_SECOND = 2000,
-	HIGH_TURNOVER = 25, /* tasks a second */
+	FREQUENT_WAITS = 2500, /* a second; and for each CPU, if events are sampled too */
+	HIGH_TURNOVER = 25,    /* tasks a second */
 };
 
 #define DISCOVERY_INTERVAL SECOND
@@ -91,6 +91,20 @@ static void discover_processes(struct live *live)
 	}
 }
 
+/* Above 1 it is a prime, and no small one, so that it does not fall in step with a pattern. */
+static uint64_t period_for(uint64_t switches_a_second)
+{
+	static const uint64_t periods[] = { 7, 13, 29, 61, 127, 251, 509, 1021, 2039 };
+	size_t at = 0;
+
+	if (switches_a_second < 2 * SWITCH_STACKS_A_SECOND)
+		return 1;
+	while (at + 1 < COUNT_OF(periods) &&
+	       periods[at] * SWITCH_STACKS_A_SECOND < switches_a_second)
+		at++;
+	return periods[at];
+}
+
 /* Bounds what stacks cost a program that switches very often, by taking one in so many. */
 static void pace_switch_stacks(struct live *live)
 {
@@ -104,12 +118,12 @@ static void pace_switch_stacks(struct live *live)
 	    elapsed < SWITCH_RATE_INTERVAL)
 		return;
 	uint64_t rate = live->switches.count * SECOND / elapsed, period = live->switches.period;
-	/* Odd, against an alternating pattern. */
-	uint64_t needed = (rate / SWITCH_STACKS_A_SECOND) | 1;
+	uint64_t needed = period_for(rate);
 
 	live->switches.count = 0;
 	live->switches.counted_since = time;
-	if (needed <= 2 * period && 3 * needed > period)
+	/* It goes down only once the rate is well below what made it go up. */
+	if (needed <= period && period_for(2 * rate) >= period)
 		return;
 	live->switches.period = needed;
 	if (!reopen(live, WAITS)) {
@@ -118,14 +132,6 @@ static void pace_switch_stacks(struct live *live)
 	}
 	live->switches.earlier_period = period;
 	live->switches.changed_at = live->channels[WAITS].changed_at;
-	if (needed == 1)
-		notices_end(live->notices, "switch-rate", clock_now());
-	if (needed > period)
-		notices_set(
-			live->notices, "switch-rate",
-			N_("At %" PRIu64 " context switches a second, only one wait in %" PRIu64
-			   " had its stack taken. Each thread's total is exact; its split by stack is an estimate."),
-			rate, needed);
 }
 
 static bool samples_only_time(const struct live *live)
@@ -160,6 +166,32 @@ static void catch_brief_tasks(struct live *live)
 	notices_set(
 		live->notices, "brief-tasks",
 		N_("Many tasks are being started, and those that end within a sampling period get too few samples. Run heattop with sudo, or sample more often with -F."));
+}
+
+/*
+ * The kernel takes a task's events off the CPU with it, which costs more than the tracer does.
+ * Targets that wait very often are spared that by events on the CPUs.
+ */
+static void spare_frequent_waiters(struct live *live)
+{
+	struct live_waits *waits = &live->waits;
+	bool has_samples = channel_is_open(&live->channels[SAMPLES]);
+	uint64_t elapsed = subtract_or_zero(live->complete_until, waits->counted_since);
+
+	if (!waits->tracer || live->has_moved_to_cpus || elapsed < SWITCH_RATE_INTERVAL)
+		return;
+	uint64_t rate = waits->count * SECOND / elapsed;
+
+	waits->count = 0;
+	waits->counted_since = live->complete_until;
+	if (rate < FREQUENT_WAITS * (has_samples ? live_cpu_count(live) : 1) ||
+	    !samples_only_time(live))
+		return;
+	live->has_moved_to_cpus = true;
+	for (enum channel_name name = SIDE_BAND; name <= FIXED_SAMPLES; name++) {
+		live->outdated[name] |= !live->per_cpu[name];
+		live->per_cpu[name] = true;
+	}
 }
 
 /* The events of a CPU that has been offline stay dead, so all are opened anew. */
@@ -199,6 +231,7 @@ void live_adapt(struct live *live)
 	follow_rate_limit(live);
 	live_attach_detached(live);
 	discover_processes(live);
+	spare_frequent_waiters(live);
 	reopen_outdated(live);
 	catch_brief_tasks(live);
 	dither_apply(&live->dither, &live->channels[SAMPLES].current, live->complete_until);
@@ -214,7 +247,7 @@ void live_set_stack_copy(struct live *live, uint32_t size)
 		if (size == before || channel_is_changing(&live->channels[name]))
 			return;
 	live->stack_copy = size;
-	for (enum channel_name name = SAMPLES; name < CHANNELS; name++) {
+	for (enum channel_name name = SAMPLES; name < WAIT_REPORTS; name++) {
 		if (!channel_is_open(&live->channels[name]) ||
 		    (size > before ? live_open_channel(live, name, &error) : reopen(live, name)))
 			continue;

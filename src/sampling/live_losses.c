@@ -69,6 +69,8 @@ static uint64_t queue_losses_of(struct live *live, enum channel_name name)
 			N_("A buffer was full, so records may have been lost. This kernel does not say how many until more come."));
 		notices_end(live->notices, "full", full->to);
 	}
+	if ((name == WAITS || name == WAIT_REPORTS) && (count || !live->planner.access.lost_counts))
+		order_add(&live->order, batch_of_lost_waits(*full));
 	*full = (struct span){ 0 };
 	return FOREVER;
 }

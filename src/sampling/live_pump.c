@@ -4,8 +4,6 @@
 #include "base/clock.h"
 #include "base/number.h"
 #include "sampling/live.h"
-#include "sampling/proc/sleepers.h"
-#include "sampling/targets/cgroups.h"
 
 #define CALM_AFTER (200 * MILLISECOND)
 
@@ -24,6 +22,8 @@ static struct claim claim(struct live *live, const struct record *record)
 		found = (struct claim){ channel_claim(&live->channels[name], &live->attachment,
 						      record),
 					name == WAITS };
+	if (found.event >= 0)
+		shortages_note_process(&live->shortages, record->pid);
 	live->last_claim.id = record->id;
 	live->last_claim.tid = record->tid;
 	return live->last_claim.claim = found;
@@ -43,6 +43,7 @@ static void pass_sample(struct live *live, struct record *record)
 		live->switches.latest = record->time;
 	} else if (claimed.of_waits) {
 		record->sample.begins_wait = true;
+		record->sample.address = 0;
 		record->sample.period = record->time < live->switches.changed_at
 						? live->switches.earlier_period
 						: live->switches.period;
@@ -65,6 +66,12 @@ static void pass_sample(struct live *live, struct record *record)
 	sink_take(live->sink, record);
 }
 
+static bool is_of_a_task(const struct record *record)
+{
+	return record->type == RECORD_MAP || record->type == RECORD_COMM ||
+	       record->type == RECORD_FORK || record->type == RECORD_EXIT;
+}
+
 static void pass_change(struct live *live, const struct record *record)
 {
 	const char *program = exec_watch_observe(&live->execs, record);
@@ -75,7 +82,12 @@ static void pass_change(struct live *live, const struct record *record)
 	}
 	bool new_target = targets_observe(&live->targets, record);
 
+	/* Events on the CPUs tell of every process. */
+	if (live->has_moved_to_cpus && is_of_a_task(record) && !record->synthetic &&
+	    !live_has_map_records(live, record->pid))
+		return;
 	scanner_observe(&live->scanner, record);
+	live_waits_observe(live, record);
 	live->changed_at = record->time;
 	live->last_claim.id = UINT64_MAX;
 	live->turnover.births += record->type == RECORD_FORK;
@@ -91,44 +103,22 @@ static void pass_change(struct live *live, const struct record *record)
 	sink_take(live->sink, record);
 }
 
-static void pass(void *live, const struct record_batch *batch,
+static void pass(void *context, const struct record_batch *batch,
 		 const struct perf_event_header *bytes)
 {
+	struct live *live = context;
 	struct record record;
 
 	if (!batch_decode(batch, bytes, &record))
 		return;
-	if (record.type == RECORD_SAMPLE || record.type == RECORD_SWITCH)
+	if (record.type == RECORD_SAMPLE && record.id >= RELAYED_WAIT)
+		live_pass_traced(live, &record);
+	else if (record.time > live->ends_at)
+		return;
+	else if (record.type == RECORD_SAMPLE || record.type == RECORD_SWITCH)
 		pass_sample(live, &record);
 	else
 		pass_change(live, &record);
-}
-
-static void pass_sleeper(void *context, const struct record *record)
-{
-	struct live *live = context;
-
-	if (targets_include(&live->targets, record))
-		sink_take(live->sink, record);
-}
-
-static void report_sleepers(struct live *live)
-{
-	CLEANUP(int_vec_free) int_vec pids = { 0 };
-	const struct scope *scope = &live->planner.settings->scope;
-	/* The memory of every process on the machine is not ours to read. */
-	bool with_stacks = live->stack_copy && live->targets.kind != SCOPE_ALL &&
-			   live->targets.kind != SCOPE_USER;
-
-	live->switches.sleepers_due = false;
-	if (scope->cgroup)
-		cgroup_list_processes(live->planner.cgroup, &pids);
-	else if (!scope->cpus.count)
-		targets_list(&live->targets, &pids);
-	vec_foreach(pid, &pids)
-		synthesize_sleepers(live->scanner.workers, live->attachment.host, *pid,
-				    live->complete_until, with_stacks,
-				    (struct record_sink){ pass_sleeper, live });
 }
 
 static void notice_devices(struct live *live)
@@ -155,14 +145,13 @@ uint64_t live_pump(struct live *live, uint64_t until, uint64_t loose_until)
 	vec_foreach(pid, &live->reattached)
 		scanner_look_up(&live->scanner, *pid);
 	live->reattached.count = 0;
-	if (live->switches.sleepers_due)
-		report_sleepers(live);
+	uint64_t scanned = live_waits_before_pump(live);
 	uint64_t collected = reader_collect(live->attachment.reader, &live->order);
 	uint64_t counted = live_queue_losses(live);
 
 	if (!live->behind)
 		notice_devices(live);
-	until = MIN(until, MIN(collected, counted));
+	until = MIN(MIN(until, scanned), MIN(collected, counted));
 	/* Which of an old and a new event a sample counts for goes by their order. */
 	live->order.loose_until =
 		channel_is_changing(&live->channels[SAMPLES]) ||
@@ -174,10 +163,16 @@ uint64_t live_pump(struct live *live, uint64_t until, uint64_t loose_until)
 	if (live->behind)
 		return live->complete_until;
 	live->complete_until = MAX(live->complete_until, until);
-
+	live->behind = !live_waits_after_pump(live);
 	targets_prune(&live->targets, until);
+	shortages_continue(&live->shortages, until);
 	scanner_continue(&live->scanner);
 	return live->complete_until;
+}
+
+void live_end_at(struct live *live, uint64_t time)
+{
+	live->ends_at = time;
 }
 
 void live_report_exit(struct live *live, pid_t pid, pid_t tid, uint64_t time)
@@ -202,7 +197,7 @@ bool live_is_calm(const struct live *live)
 		if (ring_pending(&each->ring))
 			return false;
 	return !live_is_busy(live) && !live->modules.must_recheck &&
-	       !live->targets.doubtful.count && !channel_is_open(&live->channels[WAITS]) &&
+	       !live->targets.doubtful.count && !live->waits.watch &&
 	       live->complete_until > live->changed_at + CALM_AFTER &&
 	       !reader_holds_changes(live->attachment.reader);
 }

@@ -12,16 +12,23 @@ static void note_failure(struct live *live, const char *cause)
 }
 
 /* The set has one event for each of its rings. */
-void live_set_relay_outputs(struct live *live)
+void live_set_relay_outputs(struct live *live, enum channel_name name)
 {
-	const struct event_set *set = &live->channels[RELAYED].current;
+	const struct event_set *set = &live->channels[name].current;
+	struct relay relay = name == RELAYED       ? live->relay
+			     : name == WAIT_STACKS ? tracer_stack_relay(live->waits.tracer)
+						   : tracer_report_relay(live->waits.tracer);
 
 	for (size_t i = 0; i < set->open.count; i++) {
-		int problem = relay_set_output(&live->relay, set->rings->rings.items[i].cpu,
+		int problem = relay_set_output(&relay, set->rings->rings.items[i].cpu,
 					       set->open.items[i].fd);
 
-		if (problem)
+		if (problem && name == RELAYED)
 			note_failure(live, strerror(problem));
+		else if (problem)
+			notices_set(live->notices, "wait-outputs",
+				    N_("The waits that end on some CPUs are missing: %s"),
+				    strerror(problem));
 	}
 }
 

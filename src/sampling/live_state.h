@@ -8,15 +8,20 @@
 #include "sampling/plan.h"
 #include "sampling/proc/kernel_maps.h"
 #include "sampling/proc/scanner.h"
+#include "sampling/proc/shortages.h"
 #include "sampling/settings.h"
+#include "sampling/waits/outsiders.h"
+#include "sampling/waits/tracer.h"
 
 enum channel_name {
 	KERNEL_CODE,
 	SIDE_BAND,
 	SAMPLES,
 	FIXED_SAMPLES,
-	WAITS,
-	RELAYED, /* samples of the three before, which a BPF program has added to */
+	WAITS,       /* context switches, where waits cannot be traced */
+	RELAYED,     /* samples of the three before, which a BPF program has added to */
+	WAIT_STACKS, /* the tracer writes to these two */
+	WAIT_REPORTS,
 	CHANNELS
 };
 
@@ -43,6 +48,7 @@ struct live {
 	struct module_watch modules;
 	uint64_t device_changes, cores_signature;
 	bool cpus_unchecked;
+	bool has_moved_to_cpus;
 	bool missed_changes; /* of tasks, which the next pump must report as a loss */
 	int device_changes_fd;
 
@@ -62,13 +68,28 @@ struct live {
 	struct record_sink sink;
 	struct notices *notices;
 	uint64_t start_time, complete_until, discovered_at, rate_checked_at, ticks_counted_at;
+	uint64_t ends_at; /* later records count only for the waits before; or FOREVER */
 	bool behind;
+	struct shortages shortages;
 	uint32_t stack_copy, most_stack_copy;
 	struct {
 		uint64_t births, deaths, counted_since;
 		bool answered;
 	} turnover;
-	struct {
+	struct live_waits {
+		enum wait_watch watch;
+		uint64_t since, lost_until;
+		bool has_begun; /* the sink has been told */
+		bool awaits_exec;
+		struct tracer *tracer; /* or NULL */
+		struct outsiders outsiders;
+		/* What the latest scan found. It waits for the records to reach `scanned_at`. */
+		scanned_wait_vec ongoing;
+		uint64_t scan_began_at, scanned_at; /* the latter is 0 once that is done */
+		uint64_t next_scan, complete_until;
+		uint64_t count, counted_since; /* an estimate of the sleeps */
+	} waits;
+	struct live_switches {
 		uint64_t period, changed_at, earlier_period;
 		uint64_t count, counted_since, latest;
 		bool sleepers_due;
@@ -101,7 +122,16 @@ void live_note_attach_problem(struct live *live, pid_t pid, int problem);
 uint64_t live_queue_losses(struct live *live);
 
 /* In live_relay.c. Tells the BPF program of the events that have just been opened for it. */
-void live_set_relay_outputs(struct live *live);
+void live_set_relay_outputs(struct live *live, enum channel_name name);
+
+/* In live_waits.c. The first takes what the tracer has written, and the second all but samples. */
+void live_pass_traced(struct live *live, struct record *record);
+void live_waits_observe(struct live *live, const struct record *record);
+/* Whether the sink gets the records of a process's maps and threads. */
+bool live_has_map_records(const struct live *live, pid_t pid);
+/* The first returns how far the pump may go, and the second whether it has done all that is due. */
+uint64_t live_waits_before_pump(struct live *live);
+bool live_waits_after_pump(struct live *live);
 
 /* In live_setuid.c. The first takes note of a false exit, and the second attaches again. */
 void live_note_detached(struct live *live, const struct record *exit, const char *program);

@@ -17,6 +17,7 @@ enum {
 	TOTAL_RATE = 32000,  /* the default's bound on samples a second, over all CPUs */
 	UNKNOWN_RATE = 4000, /* assumed of an event with a fixed period */
 	TIMER_RATE = 499,
+	WAIT_RATE = 330,          /* a wait's two stacks cost a target as much as three samples */
 	RELAYED_BYTES = 16 * KIB, /* the least that the rings of relayed samples are sized for */
 };
 
@@ -281,11 +282,9 @@ struct channel_plan plan_side_band(const struct planner *planner)
 	};
 }
 
-static void add_event(const struct planner *planner, struct channel_plan *plan,
-		      struct perf_event_attr attr, uint32_t stack_copy)
+static struct perf_event_attr common_attributes(const struct planner *planner,
+						struct perf_event_attr attr)
 {
-	enum stack_method stacks = planner->settings->stacks;
-
 	attr.size = sizeof attr;
 	attr.use_clockid = attr.sample_id_all = 1;
 	attr.clockid = CLOCK_MONOTONIC;
@@ -293,6 +292,15 @@ static void add_event(const struct planner *planner, struct channel_plan *plan,
 	attr.sample_type |= ORIGIN_FIELDS | PERF_SAMPLE_IP;
 	if (planner->access.cgroups)
 		attr.sample_type |= PERF_SAMPLE_CGROUP;
+	return attr;
+}
+
+static void add_event(const struct planner *planner, struct channel_plan *plan,
+		      struct perf_event_attr attr, uint32_t stack_copy)
+{
+	enum stack_method stacks = planner->settings->stacks;
+
+	attr = common_attributes(planner, attr);
 	if (stacks != STACKS_NONE) {
 		attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
 		attr.exclude_callchain_kernel = attr.exclude_kernel;
@@ -354,6 +362,11 @@ static void add_timer(const struct planner *planner, struct channel_plan *plan)
 	plan->attrs[plan->count - 1].exclude_callchain_kernel = 1;
 }
 
+static uint64_t expected_rate(const struct event_spec *event)
+{
+	return rate_of(&event->attr) ? rate_of(&event->attr) : UNKNOWN_RATE;
+}
+
 static struct channel_plan plan_events(const struct planner *planner, uint32_t stack_copy,
 				       bool apart)
 {
@@ -362,7 +375,7 @@ static struct channel_plan plan_events(const struct planner *planner, uint32_t s
 
 	vec_foreach(event, &planner->events)
 		if (is_set_apart(planner, event) == apart)
-			rate += rate_of(&event->attr) ? rate_of(&event->attr) : UNKNOWN_RATE;
+			rate += expected_rate(event);
 	struct channel_plan plan = plan_rings(planner, rate, stack_copy);
 
 	vec_foreach(event, &planner->events) {
@@ -394,6 +407,7 @@ struct channel_plan plan_waits(const struct planner *planner, uint32_t stack_cop
 	struct perf_event_attr attr = silent_event();
 	struct channel_plan plan = plan_rings(planner, UNKNOWN_RATE, stack_copy);
 
+	plan.of_waits = true;
 	attr.context_switch = 1;
 	if (planner->access.kernel) {
 		attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
@@ -405,22 +419,57 @@ struct channel_plan plan_waits(const struct planner *planner, uint32_t stack_cop
 	return plan;
 }
 
-struct channel_plan plan_relayed(const struct planner *planner, uint32_t stack_copy)
+static struct channel_plan plan_relay_rings(const struct planner *planner, uint64_t rate,
+					    uint32_t stack_copy)
 {
-	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.config = PERF_COUNT_SW_BPF_OUTPUT,
-		.sample_period = 1,
-		.sample_type = PERF_SAMPLE_RAW | (planner->settings->data ? PERF_SAMPLE_ADDR : 0),
-	};
-	uint64_t rate = planner->events.count ? 0 : UNKNOWN_RATE;
-
-	vec_foreach(event, &planner->events)
-		rate += rate_of(&event->attr) ? rate_of(&event->attr) : UNKNOWN_RATE;
-	struct channel_plan plan = plan_rings(planner, rate, MAX(stack_copy, RELAYED_BYTES));
+	struct channel_plan plan = plan_rings(planner, rate, stack_copy);
 
 	plan.cgroup = -1;
 	plan.is_relayed = true;
-	add_event(planner, &plan, attr, stack_copy);
+	return plan;
+}
+
+static struct perf_event_attr output_event(uint64_t fields)
+{
+	return (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+					 .config = PERF_COUNT_SW_BPF_OUTPUT,
+					 .sample_period = 1,
+					 .sample_type = PERF_SAMPLE_RAW | fields };
+}
+
+struct channel_plan plan_relayed(const struct planner *planner, uint32_t stack_copy)
+{
+	uint64_t rate = planner->events.count ? 0 : UNKNOWN_RATE;
+
+	vec_foreach(event, &planner->events)
+		rate += expected_rate(event);
+	struct channel_plan plan = plan_relay_rings(planner, rate, MAX(stack_copy, RELAYED_BYTES));
+
+	add_event(planner, &plan, output_event(planner->settings->data ? PERF_SAMPLE_ADDR : 0),
+		  stack_copy);
+	return plan;
+}
+
+uint64_t plan_wait_rate(const struct planner *planner)
+{
+	return MIN(default_frequency(planner->sampled_cpus.count), WAIT_RATE);
+}
+
+/* Most waits have a second stack, that of their waker. */
+struct channel_plan plan_wait_stacks(const struct planner *planner, uint32_t stack_copy)
+{
+	struct channel_plan plan = plan_relay_rings(planner, 2 * plan_wait_rate(planner),
+						    MAX(stack_copy, RELAYED_BYTES));
+
+	add_event(planner, &plan, output_event(PERF_SAMPLE_ADDR), stack_copy);
+	return plan;
+}
+
+struct channel_plan plan_wait_reports(const struct planner *planner)
+{
+	struct channel_plan plan = plan_relay_rings(planner, UNKNOWN_RATE, 0);
+
+	plan.of_waits = true;
+	plan.attrs[plan.count++] = common_attributes(planner, output_event(0));
 	return plan;
 }

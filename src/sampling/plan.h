@@ -53,3 +53,8 @@ struct channel_plan plan_waits(const struct planner *planner, uint32_t stack_cop
 
 /* The events that a BPF program writes samples to, in place of those of all the others. */
 struct channel_plan plan_relayed(const struct planner *planner, uint32_t stack_copy);
+
+/* For the tracer: how many waits a second each CPU may report, and the events to write to. */
+uint64_t plan_wait_rate(const struct planner *planner);
+struct channel_plan plan_wait_stacks(const struct planner *planner, uint32_t stack_copy);
+struct channel_plan plan_wait_reports(const struct planner *planner);

@@ -26,5 +26,6 @@ struct sampling_settings {
 	uint32_t stack_copy; /* for STACKS_DWARF */
 	bool guests;         /* count in KVM guests too */
 	bool data;           /* take data addresses, and the maps that they fall in */
-	bool waits_only;     /* sample where threads block, and none of the events */
+	bool waits;          /* watch them from the start */
+	bool waits_only;     /* and sample none of the events */
 };

@@ -296,7 +296,7 @@ static void test_a_sleeping_target_points_to_its_waits(void **state)
 	open_on("", start_tasks("contention"));
 	shows("hardly runs. Press w", NULL);
 	press("w");
-	shows("threads waiting(.*\n)*.*rival .* sleeping", NULL);
+	shows("threads waiting(.*\n)*.*lock +rival +take_lock", NULL);
 	press("w");
 	shows("cores", "waiting");
 }

@@ -105,40 +105,6 @@ static void test_without_privilege_waits_are_by_thread(void **state)
 	assert_matches(notices_of(json), "by thread only");
 }
 
-static double switches_of(pid_t pid)
-{
-	return strtod(
-		shell("awk '/ctxt_switches/ { sum += $2 } END { print sum }' /proc/%d/status", pid),
-		NULL);
-}
-
-static double switches_per_second(pid_t pid)
-{
-	uint64_t begin = clock_now();
-	double before = switches_of(pid);
-
-	shell("sleep 0.3");
-	double switches = switches_of(pid) - before;
-
-	return switches / to_seconds(clock_now() - begin);
-}
-
-static void test_a_program_that_switches_very_often_has_few_stacks_taken(void **state)
-{
-	need_root();
-	build("tasks", "tasks", "-ldl");
-	pid_t pid = start("taskset -c 0 ./tasks ping_pong");
-
-	await("pgrep -P %d", pid);
-	skip_unless(switches_per_second(pid) > 20000,
-		    "the program does not switch often enough here");
-	json_t *json = report("--off-cpu --duration 3 --from 2 -p %d,%d", pid, child_of(pid));
-
-	assert_between(number_in(json, "samples"), 5000, 1e8);
-	assert_matches(notices_of(json), "only one wait in [0-9]+ had its stack");
-	assert_between(share(json, "symbol=(read|write);"), 15, 100);
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -150,7 +116,6 @@ int main(void)
 		TEST(test_a_thread_that_was_asleep_at_attach_counts_up_to_now),
 		TEST(test_being_preempted_is_told_from_sleeping),
 		TEST(test_without_privilege_waits_are_by_thread),
-		TEST(test_a_program_that_switches_very_often_has_few_stacks_taken),
 	};
 
 	return RUN_TESTS(tests);

@@ -1,4 +1,4 @@
-/* Slices, thinning and waits, on a made-up clock. */
+/* Slices and thinning, on a made-up clock. */
 #include "tests/support/world.h"
 
 #include "arch/arch.h"
@@ -138,7 +138,7 @@ static void test_thinning_is_unbiased_and_spares_heavy_cells(void **state)
 		cell_vec cells = { 0 };
 
 		for (uint32_t i = 0; i < COUNT_OF(mean); i++)
-			vec_push(&cells, { { .leaf = i }, 1, i == 7 ? 100000 : 10 + i });
+			vec_push(&cells, { { .leaf = i }, 1, .weight = i == 7 ? 100000 : 10 + i });
 		cells_thin(&cells, 10, random_state);
 		assert_between(cells.count, 5, 11);
 		vec_foreach(cell, &cells)
@@ -384,69 +384,6 @@ static void test_a_file_is_not_retired_while_it_is_annotated(void **state)
 	world_destroy(world);
 }
 
-static void wait_in(struct world *world, unsigned function, uint64_t period, uint64_t length,
-		    bool preempted)
-{
-	if (period)
-		world_sample(world,
-			     &(struct made_sample){
-				     10, 10, 0, 0, period, 1, { function }, .begins_wait = true });
-	world_switch(world, 10, true, preempted);
-	world->time += length;
-	world_switch(world, 10, false, false);
-}
-
-static uint64_t waited_in(struct world *world, const char *symbol, struct span window)
-{
-	auto_result struct result *result = world_query(
-		world,
-		(struct query){ .measure = MEASURE_WAITS, .window = window, .totals = true });
-	const struct row *row = find_row(result, symbol, 0);
-
-	return row ? row->total.weight : 0;
-}
-
-static void test_waits_are_weighed_by_time_and_split_between_slices(void **state)
-{
-	struct world *world = world_create(usual_history());
-
-	wait_in(world, 1, 1, 2500 * MILLISECOND, false);
-	wait_in(world, 2, 1, 100 * MILLISECOND, true);
-	world_sample(world,
-		     &(struct made_sample){ 10, 10, 0, 0, 1, 1, { 3 }, .begins_wait = true });
-	world_switch(world, 10, true, false);
-	world_advance(world, 4250 * MILLISECOND);
-	assert_int_equal(waited_in(world, "f1", (struct span){ 0 }), 2500 * MILLISECOND);
-	assert_int_equal(waited_in(world, "f1", (struct span){ SECOND, 2 * SECOND }), SECOND);
-	assert_int_equal(waited_in(world, "[preempted]", (struct span){ 0 }), 100 * MILLISECOND);
-	assert_int_equal(waited_in(world, "f3", (struct span){ 0 }), 1650 * MILLISECOND);
-	world_exit(world, 10, 10);
-	world_advance(world, 9 * SECOND);
-	assert_int_equal(waited_in(world, "f3", (struct span){ 0 }), 1650 * MILLISECOND);
-	world_destroy(world);
-}
-
-static void
-test_with_few_stacks_the_total_is_exact_and_a_long_wait_gets_no_other_stack(void **state)
-{
-	struct world *world = world_create(usual_history());
-
-	for (int i = 0; i < 9000; i++)
-		wait_in(world, 1 + i % 2, i % 9 ? 0 : 9,
-			i % 2 ? 30 * MICROSECOND : 10 * MICROSECOND, false);
-	wait_in(world, 0, 0, 500 * MILLISECOND, false);
-	world_advance(world, SECOND);
-	uint64_t brief = waited_in(world, "f1", (struct span){ 0 }),
-		 longer = waited_in(world, "f2", (struct span){ 0 });
-
-	assert_between(brief, 40e6, 50e6);
-	assert_between(longer, 125e6, 140e6);
-	assert_int_equal(brief + longer +
-				 waited_in(world, "[stack not sampled]", (struct span){ 0 }),
-			 680 * MILLISECOND);
-	world_destroy(world);
-}
-
 static void test_moving_through_time_and_finding_a_spike(void **state)
 {
 	struct world *world = world_create(usual_history());
@@ -469,7 +406,12 @@ static void test_moving_through_time_and_finding_a_spike(void **state)
 	assert_false(time_window_move(&window, result, false));
 	assert_true(time_window_move(&window, result, true));
 	assert_true(window.pinned.from == 85 * SECOND && window.pinned.to == 95 * SECOND);
-	assert_true(time_window_find_spike(&window, result));
+	spike_vec spikes = { 0 };
+
+	time_window_find_spikes(&window, result, 0, &spikes);
+	assert_int_equal(spikes.count, 1);
+	time_window_choose(&window, result, spikes.items->span);
+	vec_free(&spikes);
 	assert_true(window.pinned.from == 40 * SECOND && window.pinned.to == 42 * SECOND);
 	assert_true(time_window_resize(&window, result, true));
 	assert_true(window.pinned.from == 39 * SECOND && window.pinned.to == 44 * SECOND);
@@ -490,8 +432,6 @@ int main(void)
 		TEST(test_a_retired_go_program_keeps_its_lines),
 		TEST(test_a_retired_file_keeps_its_functions_parts_together),
 		TEST(test_a_file_is_not_retired_while_it_is_annotated),
-		TEST(test_waits_are_weighed_by_time_and_split_between_slices),
-		TEST(test_with_few_stacks_the_total_is_exact_and_a_long_wait_gets_no_other_stack),
 		TEST(test_moving_through_time_and_finding_a_spike),
 	};
 

@@ -190,7 +190,7 @@ static void test_serials_that_differ_by_a_multiple_of_2_to_the_32(void **state)
 	world_destroy(world);
 }
 
-static void test_a_reused_id_ends_the_wait_of_a_thread_whose_exit_was_lost(void **state)
+static void test_a_reused_id_takes_back_the_wait_of_a_thread_whose_exit_was_lost(void **state)
 {
 	struct world *world = world_create(usual_history());
 
@@ -202,7 +202,7 @@ static void test_a_reused_id_ends_the_wait_of_a_thread_whose_exit_was_lost(void 
 	assert_int_equal(world->model.waits.threads.count, 0);
 	assert_int_equal(world->model.machine.vanished.count, 0);
 	world_advance(world, 50 * SECOND);
-	assert_string_equal(tasks(world, KEY_TID, MEASURE_WAITS), "10:5 ");
+	assert_string_equal(tasks(world, KEY_TID, MEASURE_WAITS), "");
 	world_destroy(world);
 }
 
@@ -262,7 +262,7 @@ static void test_a_thread_whose_exit_was_lost_goes_with_its_wait(void **state)
 	expect_only_the_leader(world);
 	pass_seconds(world, 195);
 	expect_only_the_leader(world);
-	assert_matches(tasks(world, KEY_TID, MEASURE_WAITS), "^10:200 11:[1-3] $");
+	assert_string_equal(tasks(world, KEY_TID, MEASURE_WAITS), "10:200 ");
 	world_destroy(world);
 }
 
@@ -322,7 +322,7 @@ int main(void)
 		TEST(test_maps_that_proc_shows_are_all_kept),
 		TEST(test_looking_up_known_maps_does_not_raise_the_bound),
 		TEST(test_serials_that_differ_by_a_multiple_of_2_to_the_32),
-		TEST(test_a_reused_id_ends_the_wait_of_a_thread_whose_exit_was_lost),
+		TEST(test_a_reused_id_takes_back_the_wait_of_a_thread_whose_exit_was_lost),
 		TEST(test_a_thread_whose_exit_was_lost_goes_with_its_wait),
 		TEST(test_so_does_one_that_went_without_any_loss),
 		TEST(test_no_exit_is_made_up_while_the_real_one_may_be_on_its_way),

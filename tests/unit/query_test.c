@@ -437,6 +437,8 @@ static void test_a_filter_on_a_rows_value_selects_exactly_that_row(void **state)
 		auto_result struct result *all = world_query(world, query);
 
 		assert_int_not_equal(all->rows.count, 0);
+		if (key_descriptor(key)->flags & KEY_FILTERS_ONLY_WAITS)
+			continue;
 		vec_foreach(row, &all->rows) {
 			filter_require(&query.filter, key, key_descriptor(key)->value(&row->facts));
 			auto_result struct result *one = world_query(world, query);
@@ -471,7 +473,7 @@ static void test_json_gives_a_member_once_and_in_a_fixed_order(void **state)
 	assert_matches(
 		written(world, FORMAT_JSON,
 			(struct query){ .keys = { { KEY_DSO, KEY_CPU, KEY_TGID, KEY_TID }, 4 } }),
-		"[0-9], \"comm\": \"a;b\", \"pid\": 10, \"tid\": 10, \"tgid\": 10, \"cpu\": 0, \"dso\": [^,]*, \"symbol\": \"f1\", \"kernel\": true}");
+		"\"longest\": null, \"comm\": \"a;b\", \"pid\": 10, \"tid\": 10, \"tgid\": 10, \"cpu\": 0, \"dso\": [^,]*, \"symbol\": \"f1\", \"kernel\": true}");
 	world_destroy(world);
 }
 

@@ -169,7 +169,7 @@ static void test_version_1_of_our_own_recordings(void **state)
 
 	make_own_recording(&file, 1);
 	assert_string_equal(replayed(&file, file.length), "cpu-clock 0:a@5(2,1,0) 0:b@9(2,4,0) ");
-	make_own_recording(&later, 2);
+	make_own_recording(&later, OWN_VERSION + 1);
 	assert_matches(replayed(&later, later.length), "from a later heattop");
 }
 

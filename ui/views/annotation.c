@@ -296,7 +296,7 @@ static void open_annotation(struct ui *ui, const struct view *view)
 
 	if (!row)
 		return;
-	if (!sort_keys_have(&row->keys, KEY_SYMBOL) && !sort_keys_have(&row->keys, KEY_SRCLINE))
+	if (!sort_keys_name_function(&row->keys) && !sort_keys_have(&row->keys, KEY_SRCLINE))
 		ui_say(ui, _("This row is no function. Press 1 for the functions."));
 	else if (row->facts.kind == CODE_LABEL)
 		ui_say(ui, _("This row is no code."));

@@ -21,7 +21,7 @@ static void open_callers(struct ui *ui, const struct view *view)
 
 	if (!row)
 		return;
-	if (!sort_keys_have(&row->keys, KEY_SYMBOL))
+	if (!sort_keys_name_function(&row->keys))
 		ui_say(ui, _("This row is no function. Press 1 for the functions."));
 	else if (row->role == ROW_FOCUS)
 		ui_say(ui, _("Move up to a caller or down to a callee, and press Enter."));

@@ -16,6 +16,11 @@ static void shape_list(struct ui *ui, const struct view_position *position, stru
 	if (position->keys.count)
 		query->keys = position->keys;
 	query->shape = position->hierarchy ? SHAPE_HIERARCHY : SHAPE_LIST;
+	query->by_any_frame = query_is_of_waits(query) &&
+			      sort_keys_have(&query->keys, KEY_CALLER) &&
+			      !sort_keys_tell_code(&query->keys);
+	query->leaders = query_is_of_waits(query) && !position->hierarchy &&
+			 query->keys.keys[query->keys.count - 1] == KEY_CALLER;
 	if (!position->hierarchy && ui->status.stacks)
 		table_ask_for_callers(ui, query);
 }
@@ -41,8 +46,10 @@ static void shape_threads(struct ui *ui, const struct view_position *position, s
 	if (!filter_restricts(&query->filter, KEY_TGID))
 		sort_keys_add(&query->keys, KEY_TGID);
 	sort_keys_add(&query->keys, KEY_TID);
-	if (query_is_of_waits(query))
+	if (query_is_of_waits(query)) {
 		sort_keys_add(&query->keys, KEY_STATE);
+		sort_keys_add(&query->keys, KEY_REASON);
+	}
 	shape_list(ui, position, query);
 }
 

@@ -21,10 +21,20 @@ static struct sort_keys toggled(const struct sort_keys *keys, enum sort_key key)
 	return changed.count ? changed : *keys;
 }
 
-static void list_keys(struct dialog *dialog, const struct sort_keys *keys)
+/* The keys of waits are listed only where they matter. */
+static enum sort_key end_of_menu(const struct ui *ui)
 {
+	bool has_any = sort_keys_groups(&ui->query.keys) & (FACTS_OF_WAIT | FACTS_OF_CAUSE);
+
+	return has_any || query_is_of_waits(&ui->query) ? KEY_COUNT : KEY_REASON;
+}
+
+static void list_keys(struct ui *ui, const struct sort_keys *keys)
+{
+	struct dialog *dialog = &ui->dialog;
+
 	string_vec_free(&dialog->lines);
-	for (enum sort_key key = 0; key < KEY_COUNT; key++) {
+	for (enum sort_key key = 0; key < end_of_menu(ui); key++) {
 		struct buffer line = { 0 };
 
 		buffer_printf(&line, "[%c] %-14s", sort_keys_have(keys, key) ? 'x' : ' ',
@@ -45,7 +55,7 @@ static void toggle_key(struct ui *ui, enum dialog_event event)
 	position.keys = toggled(&ui->query.keys, (enum sort_key)ui->dialog.cursor);
 	position.cursor = 0;
 	trail_go(&ui->trail, position, NULL);
-	list_keys(&ui->dialog, &position.keys);
+	list_keys(ui, &position.keys);
 	ui->dialog.touched = ui->stale = true;
 }
 
@@ -68,7 +78,7 @@ bool sorting_act(struct ui *ui, enum action action)
 		ui->dialog =
 			(struct dialog){ DIALOG_MENU, _("Sort keys: Space adds or removes one"),
 					 .handle = toggle_key };
-		list_keys(&ui->dialog, &ui->query.keys);
+		list_keys(ui, &ui->query.keys);
 		return true;
 	}
 	if (action == ACTION_HIERARCHY)

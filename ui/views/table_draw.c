@@ -12,8 +12,9 @@ enum {
 	GAP = 2,
 	WIDEST_KEY = 28,
 	NARROWEST_KEY = 8,
-	ROOM_FOR_NAME = 26, /* other columns shrink to leave the last this much */
-	MARK_WIDTH = 4,     /* "[k] " */
+	ROOM_FOR_NAME = 26,    /* other columns shrink to leave the last this much */
+	ROOM_FOR_LEADERS = 20, /* more, if they follow the name */
+	MARK_WIDTH = 4,        /* "[k] " */
 };
 
 struct layout {
@@ -56,27 +57,30 @@ static struct layout lay_out(const struct ui *ui, const struct table_lines *line
 	struct layout layout = { lines, ui->query.keys, .first = lines->top,
 				 .end = MIN((int)lines->visible.count,
 					    lines->top + ui->body.height - 1) };
-	const struct columns *columns = &ui->settings->columns;
+	struct columns columns = ui->settings->columns;
 	int room = COLS - GAP;
 
+	columns.longest |= query_is_of_waits(&ui->query) && !columns.chosen.count;
 	if (!shape_has_keys(ui->query.shape))
 		layout.columns = FUNCTION_KEYS;
 	else if (ui->query.shape == SHAPE_HIERARCHY)
 		layout.columns.count = 1;
-	layout.figures = figures_shown(columns, ui->result, &ui->query);
+	layout.figures = figures_shown(&columns, ui->result, &ui->query);
 	for (size_t i = 0; i < layout.figures.count; i++) {
 		layout.figure_widths[i] =
-			figure_width(columns, i, ui->result, &ui->query,
+			figure_width(&columns, i, ui->result, &ui->query,
 				     FIGURE_WIDTH + (layout.figures.items[i] == FIGURE_CHANGE));
 		room -= layout.figure_widths[i];
 	}
 	for (size_t i = 0; i + 1 < layout.columns.count; i++) {
-		int fixed = columns->widths[layout.figures.count + i];
+		int fixed = columns.widths[layout.figures.count + i];
 
 		layout.widths[i] = fixed ? fixed : measure_key(&layout, layout.columns.keys[i]);
 		room -= layout.widths[i] + GAP;
 	}
-	layout.trend = !columns->chosen.count && room - TREND_LENGTH - GAP >= ROOM_FOR_NAME;
+	layout.trend = ui->query.trends && !columns.chosen.count &&
+		       room - TREND_LENGTH - GAP >=
+			       ROOM_FOR_NAME + (ui->query.leaders ? 2 * ROOM_FOR_LEADERS : 0);
 	room -= layout.trend ? TREND_LENGTH + GAP : 0;
 	for (; room < ROOM_FOR_NAME; room++) {
 		int *widest = widest_key(&layout);
@@ -160,6 +164,34 @@ static void draw_key(struct pen *pen, const struct row *row, enum sort_key key, 
 	pen_write_left(pen, buffer_text(fitted.length ? &fitted : &label), width, style);
 }
 
+/* The caller and, if there is room, what most of its waits were on and who ended them. */
+static void draw_caller_and_leaders(struct pen *pen, const struct row *row)
+{
+	auto_buffer struct buffer caller = { 0 }, waker = { 0 }, resource = { 0 }, fitted = { 0 };
+	const char *ellipsis = pen->theme->ellipsis;
+
+	if (*row->main_waker && *row->main_waker != '[') {
+		buffer_add(&waker, _(" by "));
+		text_clean(&waker, row->main_waker);
+	}
+	shorten_function(&caller, &row->facts,
+			 MAX(pen_room(pen) - text_width(buffer_text(&waker)),
+			     MIN(pen_room(pen), ROOM_FOR_NAME)),
+			 ellipsis);
+	pen_write(pen, buffer_text(&caller), A_NORMAL);
+	/* The futex on which a runtime sleeps means nothing. */
+	text_clean(&resource, row->facts.reason == REASON_TIMER ? "" : row->main_resource);
+	int room = pen_room(pen) - text_width(buffer_text(&waker)) - text_width(_(" on "));
+
+	if (resource.length && room >= MIN(NARROWEST_KEY, text_width(resource.bytes))) {
+		shorten_start(&fitted, resource.bytes, room, ellipsis);
+		pen_printf(pen, A_DIM, "%s%s", _(" on "), fitted.bytes);
+	}
+	if (text_width(buffer_text(&waker)) <= pen_room(pen))
+		pen_write(pen, buffer_text(&waker), A_DIM);
+	pen_fill(pen, pen->end, A_NORMAL);
+}
+
 static void draw_branch(const struct ui *ui, const struct layout *layout, struct pen *pen,
 			const struct table_line *line)
 {
@@ -206,8 +238,12 @@ static void draw_row(const struct ui *ui, const struct layout *layout, int index
 		pen_fill(&pen, pen.x + GAP, A_NORMAL);
 	}
 	draw_branch(ui, layout, &pen, &layout->lines->visible.items[index]);
-	draw_key(&pen, row, row->keys.keys[row->keys.count - 1], pen_room(&pen),
-		 row->role == ROW_FOCUS ? A_BOLD : A_NORMAL);
+	if (ui->query.leaders && row->role == ROW_GROUP && sort_keys_name_function(&row->keys) &&
+	    !sort_keys_tell_code(&row->keys))
+		draw_caller_and_leaders(&pen, row);
+	else
+		draw_key(&pen, row, row->keys.keys[row->keys.count - 1], pen_room(&pen),
+			 row->role == ROW_FOCUS ? A_BOLD : A_NORMAL);
 }
 
 void table_draw(const struct ui *ui, struct table_lines *lines)

@@ -59,7 +59,7 @@ static struct code_name variable_at(const struct dso *dso, uint64_t address)
 	const struct symbol *symbol = symtab_find(&file->variables, address);
 
 	return code_name_of(symbol, symbol ? symtab_name(&file->variables, symbol) : "", address,
-			    awaits_symbols(file));
+			    awaits_symbols(file) || file_awaits_variables(file));
 }
 
 static struct code locate(struct dso *dso, uint64_t address)
@@ -109,6 +109,8 @@ static void provide(struct dso *dso, const struct dso_needs *needs)
 
 	if (file->state == FILE_UNOPENED && file->busy)
 		file_open_later(file);
+	if (needs->variables)
+		file_load_variables(file);
 	if (file->state == FILE_OPENED)
 		file_load_symbols(file, -1);
 	if (needs->debug_file)

@@ -37,6 +37,7 @@ struct file_dso {
 	zip_member_vec members; /* if it is an archive */
 	struct elf_symbols symbols;
 	struct symtab variables;
+	bool wants_variables, has_read_variables; /* unless the run always reads them */
 	struct positions positions;
 	struct job *symbols_job; /* while one is out */
 
@@ -53,6 +54,12 @@ struct file_dso {
 static inline struct file_dso *as_file(const struct dso *dso)
 {
 	return (struct file_dso *)dso;
+}
+
+static inline bool file_awaits_variables(const struct file_dso *file)
+{
+	return file->state == FILE_LOADED && !file->has_read_variables &&
+	       !dso_is_retired(&file->base);
 }
 
 static inline uint64_t file_resource(const struct file_dso *file)

@@ -14,7 +14,7 @@ struct symbols_job {
 	struct file_access access;
 	int handle;
 	const char *downloaded;
-	bool wants_debug_frame, is_vdso;
+	bool wants_debug_frame, wants_variables, is_vdso;
 
 	struct debug_search search;
 	struct elf_symbols symbols;
@@ -44,7 +44,7 @@ static void read_symbols(struct job *base)
 				xcopy(job->debug_frame.bytes, job->debug_frame.size);
 	}
 	elf_symbols_read(&job->symbols, &file, debug.elf ? &debug : NULL);
-	if (job->search.options->variables)
+	if (job->wants_variables)
 		elf_variables_read(&job->variables, &file, debug.elf ? &debug : NULL);
 	if (job->is_vdso)
 		elf_symbols_follow_jumps(&job->symbols, &file);
@@ -57,11 +57,13 @@ static void keep_better_symbols(struct file_dso *file, struct symbols_job *job)
 	bool is_better = job->symbols.source >= file->symbols.source;
 
 	elf_symbols_deinit(is_better ? &file->symbols : &job->symbols);
-	symtab_deinit(is_better ? &file->variables : &job->variables);
-	if (is_better) {
+	if (is_better)
 		file->symbols = job->symbols;
+	is_better = job->wants_variables && (is_better || !file->has_read_variables);
+	symtab_deinit(is_better ? &file->variables : &job->variables);
+	if (is_better)
 		file->variables = job->variables;
-	}
+	file->has_read_variables |= job->wants_variables;
 }
 
 static void take_symbols(struct job *base)
@@ -103,6 +105,7 @@ static void start_loading(struct file_dso *file, int handle)
 		handle,
 		file->downloaded_path,
 		dso->set->unwinding,
+		file->wants_variables || dso->set->options->variables,
 		file->is_vdso,
 		.search.target_root = -1,
 	};
@@ -119,6 +122,14 @@ void file_load_symbols(struct file_dso *file, int handle)
 	}
 	file->state = FILE_LOADING;
 	start_loading(file, handle);
+}
+
+void file_load_variables(struct file_dso *file)
+{
+	file->wants_variables = true;
+	if (file_awaits_variables(file) && !file->symbols_job && !file->download &&
+	    workers_accept(file->base.set->workers.loader, file_resource(file)))
+		start_loading(file, -1);
 }
 
 void file_await_symbols(struct dso *dso)

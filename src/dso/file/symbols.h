@@ -9,6 +9,9 @@
 /* Takes the handle, which may be -1. If the loader has no room, the file's state stays as it is. */
 void file_load_symbols(struct file_dso *file, int handle);
 
+/* Reads the names of its variables too, if need be by loading the symbols again. */
+void file_load_variables(struct file_dso *file);
+
 /* Asks debuginfod, if it may, and then loads the symbols again. */
 void file_download(struct file_dso *file);
 

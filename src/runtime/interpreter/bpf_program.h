@@ -1,12 +1,9 @@
-/*
- * Loads the BPF program (program.bpf.c), which is embedded in heattop, and talks to it through its
- * maps. Only descriptors hold it in the kernel, so nothing stays behind however heattop ends.
- */
+/* Loads the BPF program (program.bpf.c), and talks to it through its maps. */
 #pragma once
 
 #include "base/error.h"
 #include "runtime/interpreter/protocol.h"
-#include "sampling/bpf/relay.h"
+#include "sampling/waits/tracer.h"
 
 struct bpf_walker;
 
@@ -19,6 +16,10 @@ void bpf_walker_unload(struct bpf_walker *walker);
 
 /* What must be attached to the sampled events. */
 struct relay bpf_walker_relay(const struct bpf_walker *walker);
+
+/* Has it add to the stacks of traced waits too. That is as slow as loading. Sets errno. */
+bool bpf_walker_join_tracer(struct bpf_walker *walker, const struct wait_hooks *hooks);
+void bpf_walker_leave_tracer(struct bpf_walker *walker);
 
 /* Has it walk the processes of that key. It fails if it has no room. */
 bool bpf_walker_add(struct bpf_walker *walker, const struct program_key *key,

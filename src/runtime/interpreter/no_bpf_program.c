@@ -21,6 +21,16 @@ struct relay bpf_walker_relay(const struct bpf_walker *walker)
 	abort();
 }
 
+bool bpf_walker_join_tracer(struct bpf_walker *walker, const struct wait_hooks *hooks)
+{
+	abort();
+}
+
+void bpf_walker_leave_tracer(struct bpf_walker *walker)
+{
+	abort();
+}
+
 bool bpf_walker_add(struct bpf_walker *walker, const struct program_key *key,
 		    const struct walk_settings *settings)
 {

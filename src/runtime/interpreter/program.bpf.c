@@ -2,7 +2,7 @@
  * The BPF program that runs at each sample. For a thread that is running a script, it walks the
  * script's frames and has the kernel write the sample with them (record/relay.h). Any other sample
  * goes its usual way. The walkers' sources are included, as BPF has no linker that is always at
- * hand.
+ * hand. The tracer of waits calls the same walk through programs of its own hooks' types.
  */
 #include <linux/bpf.h>
 #include <linux/errno.h>
@@ -19,6 +19,7 @@
 // NOLINTEND(bugprone-suspicious-include)
 
 #include "api/language.h"
+#include "sampling/waits/output.bpf.h"
 
 /* The kernel lets only a program with such a licence read a process's memory. */
 char licence[] SEC("license") = "Dual MIT/GPL";
@@ -90,7 +91,7 @@ struct {
 	__type(value, struct walk_settings);
 } interpreters SEC(".maps");
 
-/* One for each CPU. It is too large for a per-CPU map. */
+/* One for each CPU, and for waits one for each slot there. It is too large for a per-CPU map. */
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY);
 	__type(key, uint32_t);
@@ -203,30 +204,70 @@ WALK_INLINE const void *as_number(void *context)
 	return copy;
 }
 
-SEC("perf_event")
-int heattop_scripts(void *context)
+/* Returns the size of the walk's sample, or 0 if the task runs no script. */
+WALK_INLINE uint64_t walk_current_task(struct script_walk *walk)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
 	const struct walk_settings *settings = find_settings(task);
-	struct script_walk *walk =
-		bpf_map_lookup_elem(&walks, &(uint32_t){ bpf_get_smp_processor_id() });
 
-	if (!settings || !walk)
-		return KEEP_SAMPLE;
+	if (!settings)
+		return 0;
 	walk->settings = *settings;
 	walk_task(walk, task);
 	uint64_t count = walk->sample.stack.count;
 
 	KEEP_IN_REGISTER(count);
 	if (count > MOST_WALKED_FRAMES || (!count && walk->sample.stack.end == WALK_WHOLE))
-		return KEEP_SAMPLE;
-	uint64_t size =
-		offsetof(struct walked_sample, stack.frames) + count * sizeof(struct walked_frame);
+		return 0;
+	return offsetof(struct walked_sample, stack.frames) + count * sizeof(struct walked_frame);
+}
 
+SEC("perf_event")
+int heattop_scripts(void *context)
+{
+	struct script_walk *walk =
+		bpf_map_lookup_elem(&walks, &(uint32_t){ bpf_get_smp_processor_id() });
+	uint64_t size = walk ? walk_current_task(walk) : 0;
+
+	if (!size)
+		return KEEP_SAMPLE;
 	walk->sample.header = describe_source(as_number(context));
 	long result =
 		bpf_perf_event_output(context, &outputs, BPF_F_CURRENT_CPU, &walk->sample, size);
 
 	/* The kernel counts a sample that finds its ring full as lost. */
 	return result == 0 || result == -ENOSPC ? DROP_SAMPLE : KEEP_SAMPLE;
+}
+
+WALK_INLINE int take_stack_of_wait(void *context, enum request_slot slot)
+{
+	struct wait_request *request = request_in(slot);
+	struct script_walk *walk = bpf_map_lookup_elem(
+		&walks, &(uint32_t){ REQUEST_SLOTS * bpf_get_smp_processor_id() + slot });
+
+	if (!request || !walk)
+		return 0;
+	uint64_t size = walk_current_task(walk);
+
+	walk->sample.header = request->stack;
+	write_request(context, request, &walk->sample, size ? size : sizeof request->stack);
+	return 0;
+}
+
+SEC("tp_btf/sched_waking")
+int heattop_waker(void *context)
+{
+	return take_stack_of_wait(context, SLOT_OF_WAKER);
+}
+
+SEC("raw_tp")
+int heattop_waiter(void *context)
+{
+	return take_stack_of_wait(context, SLOT_OF_RETURN);
+}
+
+SEC("kprobe")
+int heattop_probed(void *context)
+{
+	return take_stack_of_wait(context, SLOT_OF_RETURN);
 }

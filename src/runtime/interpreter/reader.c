@@ -160,7 +160,7 @@ void interpreter_read_stack(struct vm_reader *reader, const struct record *sampl
 		interpreters_receive(reader->target->interpreters);
 		name_frames(own, sample, cursor_over(sample->sample.raw, sample->sample.raw_size),
 			    stack);
-	} else if (sample->synthetic && sample->sample.only_sp_and_pc) {
+	} else if (sample->synthetic && sample->sample.stack_size) {
 		auto_free struct walked_stack *walked = walk_sleeper(own, sample);
 
 		if (walked)

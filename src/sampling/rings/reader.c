@@ -34,6 +34,7 @@ struct reader {
 		uint64_t count;
 		struct span span;
 	} shed_samples, shed_changes, shed_kernel_code;
+	struct span shed_waits; /* when any of `shed_samples` told of waits */
 	uint64_t latest_change; /* the time of a map or task record */
 	bool holds_changes;
 	struct ring_scratch scratch;
@@ -103,6 +104,8 @@ static void keep_record(struct drain *drain, uint64_t time, const struct perf_ev
 	} else if (held > SHED_SAMPLES_AT && (is_sample || bytes->type == PERF_RECORD_SWITCH ||
 					      bytes->type == PERF_RECORD_SWITCH_CPU_WIDE)) {
 		shed(&reader->shed_samples, time);
+		if (kind->of_waits)
+			span_cover(&reader->shed_waits, (struct span){ time, time + 1 });
 	} else if (!is_sample || !(kind->layout.sample_type & PERF_SAMPLE_STACK_USER)) {
 		batch_append(batch_with_room(drain, size), time, bytes);
 	} else if (record_decode(&kind->layout, bytes, size, &record)) {
@@ -323,6 +326,9 @@ uint64_t reader_collect(struct reader *reader, struct order *order)
 		eventfd_read(reader->backlog, &ignored);
 	reader->consumer_bytes = order->bytes;
 	drain_all(reader);
+	if (reader->shed_waits.to)
+		keep_batch(reader, batch_of_lost_waits(reader->shed_waits));
+	reader->shed_waits = (struct span){ 0 };
 	report_shedding(reader, &reader->shed_samples);
 	report_shedding(reader, &reader->shed_changes);
 	report_shedding(reader, &reader->shed_kernel_code);
