@@ -28,6 +28,7 @@
 #include "tests/fuzz/hotspot.h"
 #include "tests/fuzz/scripts.h"
 #include "tests/fuzz/v8.h"
+#include "tests/fuzz/waits.h"
 #include "unwind/trace.h"
 
 #include <fcntl.h>
@@ -50,8 +51,10 @@ static void store(struct cursor input)
 
 static void open_model(struct model *model)
 {
-	struct model_settings settings = { &host, &symbols, { 256 * KIB, HOUR, HOUR },
-					   true,  { 64 },   .data = true };
+	struct model_settings settings = {
+		&host, &symbols, { 256 * KIB, HOUR, HOUR, .intervals_for = FOREVER },
+		true,  { 64 },   .data = true
+	};
 
 	if (!model_init(model, &settings))
 		abort();
@@ -77,6 +80,23 @@ static void report_all(struct model *model)
 					       &(struct engine_status){ 0 }, &query, result },
 			     &out);
 	}
+}
+
+static void report_waits(struct model *model)
+{
+	struct query query = { .window.to = FOREVER,
+			       .measure = MEASURE_WAITS,
+			       .keys = { { KEY_REASON, KEY_CALLER, KEY_RESOURCE, KEY_WAKER }, 4 },
+			       .stretches = true,
+			       .lane_columns = 10,
+			       .stalls = STALLS_OF_BOTH };
+	auto_result struct result *result = model_query(model, &query);
+	auto_buffer struct buffer out = { 0 };
+
+	for (enum format format = FORMAT_TEXT; format <= FORMAT_JSON; format++)
+		report_write(&(struct report){ format, &(struct scope){ 0 },
+					       &(struct engine_status){ 0 }, &query, result },
+			     &out);
 }
 
 static void fuzz_records(struct cursor input)
@@ -119,6 +139,7 @@ static void fuzz_recording(struct cursor input)
 	while (replay && replay_pump(replay, FOREVER, model_sink(&model)))
 		model_tend(&model);
 	report_all(&model);
+	report_waits(&model);
 	replay_close(replay);
 	model_deinit(&model);
 }
@@ -146,6 +167,7 @@ static void fuzz_proc(struct cursor input)
 	open_model(&model);
 	procfs_status(&host, 1, &status);
 	procfs_start_time(&host, 1);
+	read_cpu_limits();
 	while (process_scan_step(&scan, &host, model_sink(&model)))
 		;
 	process_scan_deinit(&scan);
@@ -462,6 +484,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		{ "dotnet_formats", fuzz_dotnet_formats },
 		{ "script_walkers", fuzz_script_walkers },
 		{ "script_formats", fuzz_script_formats },
+		{ "waits", fuzz_waits },
 	};
 	const char *chosen = getenv("FUZZ_TARGET");
 

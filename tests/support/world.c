@@ -96,10 +96,39 @@ void world_sample(struct world *world, const struct made_sample *made)
 			   .pid = made->pid,
 			   .tid = made->tid,
 			   .cpu = made->cpu,
-			   .sample = { chain[1], made->period, .chain = chain,
-				       .chain_length = (uint32_t)made->depth + 1,
+			   .synthetic = made->is_scanned,
+			   .sample = { chain[1], made->period, .address = made->wait_id,
+				       .chain = chain, .chain_length = (uint32_t)made->depth + 1,
 				       .event = made->event, .begins_wait = made->begins_wait },
 		   });
+}
+
+void world_watch(struct world *world, enum wait_watch kind)
+{
+	world_take(world, (struct record){ RECORD_WATCH, .watch.kind = kind });
+}
+
+void world_wait(struct world *world, struct made_wait made)
+{
+	struct wait_record *wait = &made.record;
+
+	wait->id = wait->id ? wait->id : wait->span.from + 1;
+	if (!wait->weight && wait->span.to != FOREVER)
+		wait->weight = span_length(wait->span);
+	wait->resource = wait->resource ? wait->resource : "";
+	wait->waker_name = wait->waker_name ? wait->waker_name : "";
+	world_sample(world, &(struct made_sample){ made.tid,
+						   made.tid,
+						   0,
+						   0,
+						   1,
+						   1,
+						   { made.function },
+						   true,
+						   made.is_scanned,
+						   wait->id });
+	world_take(world,
+		   (struct record){ RECORD_WAIT, .pid = made.tid, .tid = made.tid, .wait = *wait });
 }
 
 void world_sample_at(struct world *world, pid_t pid, uint64_t address)

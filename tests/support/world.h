@@ -55,9 +55,23 @@ struct made_sample {
 	size_t depth;
 	unsigned functions[32]; /* the leaf first */
 	bool begins_wait;
+	bool is_scanned; /* as from the tracer's scan */
+	uint64_t wait_id;
 };
 
 void world_sample(struct world *world, const struct made_sample *made);
+
+void world_watch(struct world *world, enum wait_watch kind);
+
+/* As the tracer reports it, after its stack. Its id and its weight may be left out. */
+struct made_wait {
+	pid_t tid;
+	unsigned function;
+	struct wait_record record;
+	bool is_scanned;
+};
+
+void world_wait(struct world *world, struct made_wait made);
 
 /* One sample in user space, without a stack. */
 void world_sample_at(struct world *world, pid_t pid, uint64_t address);
