@@ -2,6 +2,7 @@
 
 #include "base/i18n.h"
 #include "ui/command.h"
+#include "ui/go_to_time.h"
 #include "ui/info_dialogs.h"
 #include "ui/navigate.h"
 #include "ui/save.h"
@@ -135,6 +136,7 @@ static const struct {
 	[ACTION_FREEZE] = { freeze, CHANGES_QUERY },
 	[ACTION_EARLIER... ACTION_WIDER] = { move_in_time, CHANGES_QUERY },
 	[ACTION_LIVE] = { go_live, CHANGES_QUERY },
+	[ACTION_GO_TO_TIME] = { ask_for_time, OPENS_DIALOG },
 	[ACTION_SPIKE] = { next_spike, CHANGES_QUERY },
 	[ACTION_BASELINE] = { toggle_baseline, CHANGES_QUERY },
 	[ACTION_WAITS] = { toggle_waits, CHANGES_QUERY },

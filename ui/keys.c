@@ -81,6 +81,7 @@ static const struct binding {
 	  { 'S' },
 	  "S",
 	  N_("go to the largest spike or stall, and then to the next") },
+	{ ACTION_GO_TO_TIME, { '@' }, "@", N_("go to a time, such as 03:12 or 10m ago") },
 	{ ACTION_LIVE, { 'l' }, "l", N_("back to live") },
 	{ ACTION_BASELINE, { 'b' }, "b", N_("compare with this window from now on, or stop") },
 	{ ACTION_AFRESH, { 'z' }, "z", N_("start the window afresh") },

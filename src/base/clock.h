@@ -9,7 +9,8 @@
 #define SECOND (1000 * MILLISECOND)
 #define MINUTE (60 * SECOND)
 #define HOUR (60 * MINUTE)
-#define YEAR (366 * (24 * HOUR)) /* no run, recording or window is longer */
+#define DAY (24 * HOUR)
+#define YEAR (366 * DAY) /* no run, recording or window is longer */
 #define FOREVER UINT64_MAX
 
 static inline uint64_t timespec_nanoseconds(struct timespec time)

@@ -117,6 +117,8 @@ bool parse_duration(const char *text, uint64_t *nanoseconds)
 		{ " ms msec ", MILLISECOND },
 		{ " m min mins minute minutes ", MINUTE },
 		{ " h hour hours ", HOUR },
+		{ " d day days ", DAY },
+		{ " w week weeks ", 7 * DAY },
 		{ 0 },
 	};
 

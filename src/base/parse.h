@@ -14,7 +14,7 @@ bool parse_unsigned(const char *text, uint64_t *value);
 /* "0.5" or "0,5"; never negative. "1,000" is ambiguous and refused. */
 bool parse_decimal(const char *text, double *value);
 
-/* "2", "0.5", "250ms", "90s", "5m", "1h", in nanoseconds. */
+/* "2", "0.5", "250ms", "90s", "5m", "1h", "14d", in nanoseconds. */
 bool parse_duration(const char *text, uint64_t *nanoseconds);
 
 /* "4096", "64K", "1.5G", "64MiB", in bytes. */

@@ -1,6 +1,7 @@
 #include "base/wall_clock.h"
 
 #include "base/clock.h"
+#include "base/number.h"
 
 #include <assert.h>
 #include <string.h>
@@ -51,4 +52,25 @@ uint64_t wall_clock_at(const struct wall_clock *clock, uint64_t time)
 	while (at + 1 < clock->count && clock->anchors[at + 1].time <= time)
 		at++;
 	return extrapolate(clock->anchors[at], time);
+}
+
+bool wall_clock_find(const struct wall_clock *clock, uint64_t wall_from, uint64_t wall_to,
+		     uint64_t length, uint64_t *from, uint64_t *to)
+{
+	bool is_found = false;
+
+	for (size_t at = clock->count; at-- > 0; length = MIN(length, clock->anchors[at].time)) {
+		struct clock_anchor anchor = clock->anchors[at];
+
+		if (anchor.time > length || wall_from > extrapolate(anchor, length) ||
+		    MAX(wall_to, wall_from + 1) <= anchor.wall)
+			continue;
+		if (!is_found)
+			*to = MIN(anchor.time + (wall_to - anchor.wall), length);
+		*from = anchor.time + subtract_or_zero(wall_from, anchor.wall);
+		is_found = true;
+		if (wall_from >= anchor.wall)
+			break;
+	}
+	return is_found;
 }

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -27,3 +28,10 @@ void wall_clock_observe(struct wall_clock *clock, uint64_t time, uint64_t wall);
 
 /* Nanoseconds since the epoch. */
 uint64_t wall_clock_at(const struct wall_clock *clock, uint64_t time);
+
+/*
+ * The part of a run of that length in which the clock showed `wall_from` to `wall_to`; the later
+ * part, if it was set back. It fails if there is none, as during a suspend.
+ */
+bool wall_clock_find(const struct wall_clock *clock, uint64_t wall_from, uint64_t wall_to,
+		     uint64_t length, uint64_t *from, uint64_t *to);

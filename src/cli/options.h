@@ -35,6 +35,11 @@ enum choice {
 	CHOICE_NO,
 };
 
+/* The ends of a range that were given as times of day (base/moment.h). Each may be NULL. */
+struct moment_texts {
+	const char *from, *to;
+};
+
 struct options {
 	enum activity activity;
 	struct engine_settings engine;
@@ -55,6 +60,7 @@ struct options {
 
 	/* What was typed, from which options_resolve() works out the rest. */
 	bool stdio, format_given, stacks_given, frames_given, call_graph, zero, lanes, stalls;
+	struct moment_texts window_moments, baseline_moments;
 	enum choice children;
 	enum chains chain_order;
 	struct sort_keys field_keys;

@@ -1,6 +1,7 @@
 #include "cli/parse_options.h"
 
 #include "base/i18n.h"
+#include "base/moment.h"
 #include "base/parse.h"
 #include "base/text.h"
 #include "cli/command_line.h"
@@ -56,6 +57,19 @@ static bool read_time(const struct setting *setting, uint64_t least, uint64_t *t
 	return (*time >= least && *time <= YEAR) ||
 	       fail_usage(setting->error, _("%s must be at least %g s and at most a year"),
 			  setting->name, to_seconds(least));
+}
+
+/* A time of day is only kept here, as its meaning depends on the recording. */
+static bool read_range_end(const struct setting *setting, uint64_t least, uint64_t *time,
+			   const char **moment)
+{
+	*moment = moment_is_well_formed(setting->value) ? setting->value : NULL;
+	if (*moment || parse_duration(setting->value, &(uint64_t){ 0 }))
+		return *moment || read_time(setting, least, time);
+	return fail_usage(
+		setting->error,
+		_("%s takes a time of the run such as 2 or 5m, or one such as 03:12, '2026-03-01 03:12' or '10m ago', not '%s'"),
+		setting->name, setting->value);
 }
 
 static bool read_history(const struct setting *setting, size_t *budget)
@@ -197,14 +211,19 @@ static bool apply_value(struct options *options, const struct setting *setting)
 	case OPTION_EVERY:
 		return read_time(setting, LEAST_INTERVAL, &options->every);
 	case OPTION_FROM:
-		return read_time(setting, 0, &query->window.from);
+		return read_range_end(setting, 0, &query->window.from,
+				      &options->window_moments.from);
 	case OPTION_TO:
-		return read_time(setting, MILLISECOND, &query->window.to);
+		return read_range_end(setting, MILLISECOND, &query->window.to,
+				      &options->window_moments.to);
 	case OPTION_BASELINE_FROM:
 		query->baseline.to = query->baseline.to ? query->baseline.to : FOREVER;
-		return read_time(setting, 0, &query->baseline.from);
+		return read_range_end(setting, 0, &query->baseline.from,
+				      &options->baseline_moments.from);
 	case OPTION_BASELINE_TO:
-		return read_time(setting, MILLISECOND, &query->baseline.to);
+		query->baseline.to = FOREVER;
+		return read_range_end(setting, MILLISECOND, &query->baseline.to,
+				      &options->baseline_moments.to);
 	case OPTION_FORMAT:
 		options->format_given = true;
 		return format_parse(value, &options->format, error);

@@ -1,6 +1,7 @@
 #include "cli/reporting.h"
 
 #include "base/i18n.h"
+#include "base/moment.h"
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/path_checks.h"
@@ -246,6 +247,17 @@ static bool check_output(const struct writer *writer, struct error *error)
 	return !writer->problem || output_fail(writer->failed_path, writer->problem, error);
 }
 
+/* A time of day can be many hours away, which may not be what was meant. */
+static void announce_range(struct session *session)
+{
+	const struct options *options = session->options;
+	uint64_t now = clock_read(CLOCK_REALTIME), from = options->query.window.from;
+
+	if (options->window_moments.from && !options->engine.input && from > MINUTE)
+		session_say(session, _("the report will begin at %s"),
+			    moment_spell(now + from, now).text);
+}
+
 bool reporting_run(struct session *session, struct error *error)
 {
 	const struct options *options = session->options;
@@ -254,6 +266,7 @@ bool reporting_run(struct session *session, struct error *error)
 	uint64_t done = 0;
 
 	engine_confirm_start(session->engine);
+	announce_range(session);
 	while (!session->writer.problem) {
 		engine_status(session->engine, &reporter.status);
 		if (status->ended)

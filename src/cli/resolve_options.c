@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/text.h"
 #include "cli/path_checks.h"
+#include "cli/ranges.h"
 
 /* The screen's times are multiples of this, so that its slices stay few. */
 #define TIME_GRAIN (50 * MILLISECOND)
@@ -20,15 +21,10 @@ static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 	return b ? greatest_common_divisor(b, a % b) : a;
 }
 
-static bool has_range(const struct query *query)
-{
-	return query->window.from || query->window.to != FOREVER || query->baseline.to;
-}
-
 static enum activity choose_activity(const struct options *options, bool on_terminal)
 {
 	if (options->format_given || options->output || options->every ||
-	    has_range(&options->query))
+	    options_have_range(options))
 		return ACTIVITY_REPORT;
 	if (on_terminal && !options->stdio)
 		return ACTIVITY_SCREEN;
@@ -54,7 +50,7 @@ static bool check_agreement(const struct options *options, struct error *error)
 		return fail_usage(
 			error,
 			_("a report is of waits or of events; give only one of --off-cpu and -e"));
-	if (options->every && has_range(&options->query))
+	if (options->every && options_have_range(options))
 		return fail_usage(
 			error,
 			_("--every reports on every interval; leave out --from, --to and the baseline"));
@@ -104,26 +100,6 @@ static bool check_report_name(const struct options *options, struct error *error
 {
 	return !options->output || options->format_given ||
 	       format_check_name(options->output, error);
-}
-
-static bool resolve_ranges(struct options *options, struct error *error)
-{
-	struct span *window = &options->query.window, *baseline = &options->query.baseline;
-	uint64_t *duration = &options->engine.duration;
-
-	/* Where an end is not given, the window begins where the baseline ends. */
-	if (baseline->to == FOREVER && window->from > baseline->from)
-		baseline->to = window->from;
-	if (baseline->to && baseline->to < window->to && !window->from)
-		window->from = baseline->to;
-	if (window->from >= window->to || (baseline->to && baseline->from >= baseline->to))
-		return fail_usage(error,
-				  _("a range must end after it begins; check --from and --to"));
-	if (*duration && MAX(window->from, baseline->from) >= *duration)
-		return fail_usage(error, _("the range begins after --duration has ended the run"));
-	if (!*duration && MAX(window->to, baseline->to) != FOREVER)
-		*duration = MAX(window->to, baseline->to);
-	return true;
 }
 
 static void resolve_history(struct options *options)
@@ -249,7 +225,7 @@ bool options_resolve(struct options *options, bool on_terminal, struct error *er
 	if (options->output && text_equal(options->output, "-"))
 		options->output = NULL;
 	if (!check_agreement(options, error) || !check_recordings(options, error) ||
-	    !check_report_name(options, error) || !resolve_ranges(options, error))
+	    !check_report_name(options, error) || !ranges_resolve(options, error))
 		return false;
 	resolve_history(options);
 	resolve_stacks(options);

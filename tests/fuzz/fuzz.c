@@ -1,4 +1,5 @@
 /* libFuzzer targets for every parser and the unwinder. $FUZZ_TARGET picks one. */
+#include "base/moment.h"
 #include "base/number.h"
 #include "base/parse.h"
 #include "base/text.h"
@@ -353,6 +354,18 @@ static void fuzz_options(struct cursor input)
 	parse_options(count, arguments, NULL);
 }
 
+static void fuzz_moments(struct cursor input)
+{
+	auto_free char *text = xstrndup((const char *)input.at, input.left);
+	const uint64_t now = 56 * YEAR;
+	struct wall_span meant;
+	struct error error;
+
+	if (moment_parse(text, now, (struct wall_span){ now - DAY, now }, &meant, &error) &&
+	    (!moment_is_well_formed(text) || meant.to < meant.from))
+		abort();
+}
+
 static void fuzz_config(struct cursor input)
 {
 	store(input);
@@ -471,6 +484,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		{ "events", fuzz_events },
 		{ "options", fuzz_options },
 		{ "config", fuzz_config },
+		{ "moments", fuzz_moments },
 		{ "source", fuzz_source },
 		{ "unwinder", fuzz_unwinder },
 		{ "trace", fuzz_trace },

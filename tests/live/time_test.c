@@ -1,5 +1,5 @@
 /* The past, comparisons and waits, on real programs. */
-#include "tests/support/reports.h"
+#include "tests/support/screen.h"
 
 #define STORM_IN_THE_SECOND_HALF \
 	"-- sh -c './tasks weather >/dev/null & sleep 1; touch storm; wait'"
@@ -16,6 +16,36 @@ static void test_a_part_of_the_run(void **state)
 	assert_between(
 		share(report("--duration 2 --to 0.9 " STORM_IN_THE_SECOND_HALF), "symbol=storm;"),
 		0, 0);
+}
+
+/* So many seconds after the start of a report, with milliseconds. */
+static const char *time_of_day(const json_t *report, double seconds)
+{
+	return shell("date -d @%.3f +%%T.%%3N | tr -d '\\n'", number_in(report, "time") + seconds);
+}
+
+static void test_a_time_of_day_in_a_recording(void **state)
+{
+	need_screen();
+	build("tasks", "tasks", "-ldl");
+	json_t *json = report("--duration 2.5 --record out.data " STORM_IN_THE_SECOND_HALF);
+	const char *calm = time_of_day(json, 0.2), *storm = time_of_day(json, 2),
+		   *before = time_of_day(json, -60), *after = time_of_day(json, 60);
+
+	json = parse_report(
+		shell("$HEATTOP -i out.data --format json --from %s --to %s", storm, after));
+	assert_between(number_in(json, "from"), 1.95, 2.05);
+	assert_between(share(json, "symbol=storm;"), 80, 100);
+	assert_matches(attempt("$HEATTOP -i out.data --from %s", after).err,
+		       "out.data has nothing at .*; it goes from .*[0-9:]{8} to ");
+	screen_open(80, 24, "$HEATTOP -i out.data --window 0.5");
+	shows("recording\n(.*\n)*.*storm", NULL);
+	press(format("@ %s Enter", calm));
+	shows("calm", "storm");
+	press(format("@ %s Enter", before));
+	shows("Nothing then. There is .*[0-9:]{8} to ", NULL);
+	press("@ 2.2 Enter");
+	shows("storm", NULL);
 }
 
 static void test_two_parts_compared(void **state)
@@ -109,6 +139,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(test_a_part_of_the_run),
+		TEST(test_a_time_of_day_in_a_recording),
 		TEST(test_two_parts_compared),
 		TEST(test_a_report_for_each_interval),
 		TEST(test_frames_show_their_window),

@@ -24,6 +24,26 @@ static void test_times_keep_their_dates_across_a_suspend_and_a_step_back(void **
 	assert_int_equal(wall_clock_at(&clock, 2 * HOUR), EPOCH + HOUR);
 }
 
+static void test_a_time_of_day_is_found_across_a_suspend_and_a_step_back(void **state)
+{
+	struct wall_clock clock = { 0 };
+	uint64_t from, to;
+
+	wall_clock_observe(&clock, 0, EPOCH);
+	wall_clock_observe(&clock, HOUR, EPOCH + 9 * HOUR);
+	wall_clock_observe(&clock, 3 * HOUR, EPOCH + 10 * HOUR);
+	assert_false(
+		wall_clock_find(&clock, EPOCH + 2 * HOUR, EPOCH + 3 * HOUR, 5 * HOUR, &from, &to));
+	assert_false(wall_clock_find(&clock, EPOCH + 13 * HOUR, EPOCH + 13 * HOUR, 5 * HOUR, &from,
+				     &to));
+	assert_true(wall_clock_find(&clock, EPOCH + MINUTE, EPOCH + 9 * HOUR + MINUTE, 5 * HOUR,
+				    &from, &to));
+	assert_true(from == MINUTE && to == HOUR + MINUTE);
+	assert_true(wall_clock_find(&clock, EPOCH + 10 * HOUR, EPOCH + 11 * HOUR, 5 * HOUR, &from,
+				    &to));
+	assert_true(from == 3 * HOUR && to == 4 * HOUR);
+}
+
 static void test_jitter_takes_no_anchor_but_small_steps_add_up(void **state)
 {
 	struct wall_clock clock = { 0 };
@@ -205,6 +225,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(test_times_keep_their_dates_across_a_suspend_and_a_step_back),
+		TEST(test_a_time_of_day_is_found_across_a_suspend_and_a_step_back),
 		TEST(test_jitter_takes_no_anchor_but_small_steps_add_up),
 		TEST(test_the_largest_steps_outlast_any_number_of_small_ones),
 		TEST(test_a_live_jit_is_followed_across_a_step),

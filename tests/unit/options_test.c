@@ -6,10 +6,15 @@
 
 static struct options options;
 
+static uint64_t ten_past_eleven_at_night(void)
+{
+	return UINT64_C(1772323200) * SECOND - 50 * MINUTE + 30 * SECOND;
+}
+
 /* The arguments are separated by |. Returns the error, or "". */
 static const char *parse(const char *line, bool on_terminal)
 {
-	static const struct host host = { "proc", "sys" };
+	static const struct host host = { "proc", "sys", .wall_time = ten_past_eleven_at_night };
 	static char *arguments[32] = { "heattop" };
 	struct error error;
 	int count = 1;
@@ -52,6 +57,28 @@ static void test_what_is_shown_follows_from_the_options_and_the_terminal(void **
 		assert_int_equal(options.activity, cases[i].activity);
 		assert_int_equal(options.engine.sampling.stacks, cases[i].stacks);
 	}
+}
+
+static void test_a_live_run_waits_for_a_time_of_day_but_has_no_past(void **state)
+{
+	const struct query *query = &options.query;
+
+	setenv("TZ", "UTC0", true);
+	tzset();
+	expect_accepted("--from|23:50|--to|00:10", true);
+	assert_int_equal(options.activity, ACTIVITY_REPORT);
+	assert_int_equal(query->window.from, 39 * MINUTE + 30 * SECOND);
+	assert_int_equal(options.engine.duration, query->window.from + 20 * MINUTE);
+	expect_accepted("--baseline-to|23:11|--to|90", true);
+	assert_true(query->baseline.to == 30 * SECOND && query->window.from == 30 * SECOND);
+	expect_accepted("--from|23:10", true);
+	assert_true(options.activity == ACTIVITY_REPORT && !query->window.from);
+	assert_matches(parse("--from|22:00", true),
+		       "^1 '22:00' .* 23:10:30 now. A live run has no past");
+	assert_matches(parse("--to|10m ago", true), "no past");
+	assert_matches(parse("--from|23:50|--to|23:40", true), "must end after it begins");
+	assert_matches(parse("--from|23:5", true), "^2 --from takes .* 03:12");
+	assert_matches(parse("-i|-|--from|23:50", true), "does not tell the time of day");
 }
 
 static void test_the_mode_of_frames_follows_the_output_unless_it_is_given(void **state)
@@ -418,6 +445,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(test_what_is_shown_follows_from_the_options_and_the_terminal),
+		TEST(test_a_live_run_waits_for_a_time_of_day_but_has_no_past),
 		TEST(test_the_mode_of_frames_follows_the_output_unless_it_is_given),
 		TEST(test_lists_of_processes),
 		TEST(test_perfs_spellings),
