@@ -200,10 +200,12 @@ static void find_waits(struct namer *namer, struct query query, struct span hist
 	uint64_t watched =
 		span_length(history) - conditions_unwatched(&namer->profile->conditions, history);
 
-	for (struct candidate *wait = stalls->items + first; first < stalls->count; first++, wait++)
-		wait->is_usual =
-			(double)u64map_get(&time_of_kind, hash_mix(wait->thread, wait->path)) >
-			USUAL_SHARE * (double)watched;
+	for (size_t i = first; i < stalls->count; i++) {
+		struct candidate *wait = &stalls->items[i];
+		uint64_t time = u64map_get(&time_of_kind, hash_mix(wait->thread, wait->path));
+
+		wait->is_usual = (double)time > USUAL_SHARE * (double)watched;
+	}
 }
 
 static void rank(const struct namer *namer, candidate_vec *stalls)

@@ -78,7 +78,7 @@ enum awaited_kind {
 struct traced_resource {
 	uint64_t number;
 	uint8_t reason, kind;
-	bool is_for_work; /* nothing is held up by it, as far as the kernel can tell */
+	uint8_t is_for_work; /* nothing is held up by it, as far as the kernel can tell */
 	uint16_t text_size;
 	struct traced_end {
 		uint8_t address[16];
@@ -96,7 +96,7 @@ struct traced_wait {
 	uint64_t woken_at; /* `left_at` if it was preempted; 0 while it sleeps */
 	uint64_t back_at;  /* 0 while it waits */
 	uint64_t sleep_weight, queue_weight;
-	bool was_preempted, was_throttled, before_watching;
+	uint8_t was_preempted, was_throttled, before_watching;
 	struct traced_waker waker;
 	struct traced_resource resource;
 };

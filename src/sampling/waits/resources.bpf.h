@@ -188,7 +188,7 @@ INLINE void describe_call(struct traced_resource *resource, enum syscall_kind ki
 		resource->reason = call.second ? REASON_POLL : REASON_TIMER;
 		break;
 	case SYSCALL_SELECT:
-		resource->is_for_work = (int)call.first;
+		resource->is_for_work = (int)call.first != 0;
 		resource->reason = (int)call.first ? REASON_POLL : REASON_TIMER;
 		break;
 	case SYSCALL_EPOLL:
