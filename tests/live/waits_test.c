@@ -113,7 +113,8 @@ static void test_being_woken_ends_the_sleep(void **state)
 	json_t *json = report("--off-cpu --sort comm,state,reason,caller --comms a -p %d",
 			      start("taskset -c 0 chrt --idle 0 ./waits alternation"));
 
-	assert_between(share(json, "reason=runqueue;"), 80, 100);
+	/* How much it is depends on the scheduler. As a part of the sleep, it would be none. */
+	assert_between(share(json, "reason=runqueue;caller=.runqueue.;"), 10, 100);
 }
 
 static void test_a_stopped_thread_does_not_wait_for_its_last_call(void **state)
