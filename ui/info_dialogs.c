@@ -139,8 +139,7 @@ static void add_script(struct dialog *dialog, const struct row *row)
 
 static void add_code(struct ui *ui, const struct row *row)
 {
-	if (!(sort_keys_tell_code(&row->keys) || sort_keys_name_function(&row->keys)) ||
-	    !row->location.dso || row->facts.kind == CODE_WORK)
+	if (!sort_keys_give_code(&row->keys) || !row->location.dso || row->facts.kind == CODE_WORK)
 		return;
 	ui->dialog.location = row->location;
 	if (sort_keys_have(&row->keys, KEY_SYMBOL) && row->facts.kind == CODE_JIT)

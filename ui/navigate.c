@@ -114,7 +114,7 @@ void zoom_to_code(struct ui *ui, enum action action)
 	}
 	const struct row *row = view_require_row(ui);
 
-	if (row && (sort_keys_tell_code(&row->keys) || sort_keys_name_function(&row->keys)))
+	if (row && sort_keys_give_code(&row->keys))
 		zoom(ui, row, KEY_DSO);
 	else if (row)
 		ui_say(ui, _("This row is of no one DSO. Press 3 for the DSOs."));
@@ -127,9 +127,7 @@ static void apply_filter(struct ui *ui, enum dialog_event event)
 
 	if (text_equal(text, trail_text(&ui->trail)))
 		return;
-	trail_set_text(&ui->trail, text,
-		       !has_keys || sort_keys_tell_code(&ui->query.keys) ||
-			       sort_keys_name_function(&ui->query.keys),
+	trail_set_text(&ui->trail, text, !has_keys || sort_keys_give_code(&ui->query.keys),
 		       has_keys && sort_keys_tell_tasks(&ui->query.keys));
 	ui->stale = true;
 }

@@ -72,18 +72,25 @@ bool time_window_move(struct time_window *window, const struct result *result, b
 	return true;
 }
 
+uint64_t next_length(const uint64_t *lengths, size_t count, uint64_t now, bool wider)
+{
+	uint64_t length = 0;
+
+	for (size_t i = 0; i < count; i++)
+		if (wider ? lengths[i] > now && !length : lengths[i] < now)
+			length = lengths[i];
+	return length;
+}
+
 bool time_window_resize(struct time_window *window, const struct result *result, bool wider)
 {
 	static const uint64_t lengths[] = {
 		SECOND,   2 * SECOND, 5 * SECOND, 10 * SECOND, 20 * SECOND, 30 * SECOND,
 		MINUTE,   2 * MINUTE, 5 * MINUTE, 10 * MINUTE, 30 * MINUTE, HOUR,
-		3 * HOUR, 6 * HOUR,   24 * HOUR,  168 * HOUR,
+		3 * HOUR, 6 * HOUR,   DAY,        7 * DAY,
 	};
-	uint64_t length = 0;
+	uint64_t length = next_length(lengths, COUNT_OF(lengths), window->length, wider);
 
-	for (size_t i = 0; i < COUNT_OF(lengths); i++)
-		if (wider ? lengths[i] > window->length && !length : lengths[i] < window->length)
-			length = lengths[i];
 	if (!length)
 		return false;
 	window->length = length;

@@ -26,6 +26,9 @@ static inline bool time_window_is_exact(const struct time_window *window)
 
 struct span time_window_span(const struct time_window *window, const struct engine_status *status);
 
+/* Of some ascending lengths, the nearest that is wider or narrower than `now`; 0 if none is. */
+uint64_t next_length(const uint64_t *lengths, size_t count, uint64_t now, bool wider);
+
 /* Each returns false if there is no further to go. Going later past the present goes live. */
 bool time_window_move(struct time_window *window, const struct result *result, bool earlier);
 bool time_window_resize(struct time_window *window, const struct result *result, bool wider);

@@ -43,11 +43,22 @@ static inline bool sort_keys_tell_code(const struct sort_keys *keys)
 	return sort_keys_groups(keys) & FACTS_OF_CODE;
 }
 
+/* Whether a row with these keys takes its facts of code from its telling caller, not its leaf. */
+static inline bool sort_keys_name_caller(const struct sort_keys *keys)
+{
+	return sort_keys_have(keys, KEY_CALLER) && !sort_keys_tell_code(keys);
+}
+
+/* Whether a row with these keys has any facts of code: its own, or its telling caller's. */
+static inline bool sort_keys_give_code(const struct sort_keys *keys)
+{
+	return sort_keys_tell_code(keys) || sort_keys_have(keys, KEY_CALLER);
+}
+
 /* Whether a row with these keys has the facts of one function: its own, or its telling caller. */
 static inline bool sort_keys_name_function(const struct sort_keys *keys)
 {
-	return sort_keys_have(keys, KEY_SYMBOL) ||
-	       (sort_keys_have(keys, KEY_CALLER) && !sort_keys_tell_code(keys));
+	return sort_keys_have(keys, KEY_SYMBOL) || sort_keys_name_caller(keys);
 }
 
 static inline bool sort_keys_tell_tasks(const struct sort_keys *keys)

@@ -64,8 +64,10 @@ static bool read_range_end(const struct setting *setting, uint64_t least, uint64
 			   const char **moment)
 {
 	*moment = moment_is_well_formed(setting->value) ? setting->value : NULL;
-	if (*moment || parse_duration(setting->value, &(uint64_t){ 0 }))
-		return *moment || read_time(setting, least, time);
+	if (*moment)
+		return true;
+	if (parse_duration(setting->value, &(uint64_t){ 0 }))
+		return read_time(setting, least, time);
 	return fail_usage(
 		setting->error,
 		_("%s takes a time of the run such as 2 or 5m, or one such as 03:12, '2026-03-01 03:12' or '10m ago', not '%s'"),

@@ -126,7 +126,7 @@ static void take_sample(struct model *model, const struct record *record)
 	}
 	struct location location = { leaf.offset, dso_id(leaf.dso) };
 
-	if (sample->begins_wait || sample->ends_wait) {
+	if (sample_is_of_wait(sample)) {
 		key.leaf = profile_location(&model->profile, location.dso, location.offset);
 		take_stack_of_wait(model, record, thread, key);
 		return;

@@ -82,8 +82,8 @@ void waits_take_traced(struct waits *waits, const struct wait_record *wait,
 	}
 	struct cell_key key = key_of(waits, own, wait, origin);
 
-	if (own->is_open && !is_open)
-		wait_end(waits, own, (struct wait_end){ MIN(start, end), own->key, .logged = 1 });
+	if (!is_open)
+		wait_break_off(waits, own, MIN(start, end));
 	if (factor > 1)
 		cell_key_set_grain(&key, wait->weight);
 	/* A sleep and the time after it in the run queue are one wait. */

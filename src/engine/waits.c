@@ -136,8 +136,7 @@ void wait_correct_stack(struct waits *waits, struct thread_waits *own, struct ce
 				&change->from, &change->to);
 }
 
-/* It ends an open wait whose real end will never be known. */
-static void break_off(struct waits *waits, struct thread_waits *own, uint64_t time)
+void wait_break_off(struct waits *waits, struct thread_waits *own, uint64_t time)
 {
 	if (own->is_open)
 		wait_end(waits, own, (struct wait_end){ time, own->key, .logged = 1 });
@@ -148,7 +147,7 @@ static void break_off_all(struct waits *waits, uint64_t time)
 	u64map_foreach(slot, &waits->threads) {
 		struct thread_waits *own = slot->pointer;
 
-		break_off(waits, own, time);
+		wait_break_off(waits, own, time);
 		if (!own->stack_id)
 			own->stack.leaf = 0;
 	}
@@ -186,7 +185,7 @@ void waits_forget_thread(struct waits *waits, uint64_t thread, uint64_t exit_tim
 		return;
 	if (own->is_open && exit_time == FOREVER)
 		wait_withdraw(waits, own);
-	break_off(waits, own, exit_time);
+	wait_break_off(waits, own, exit_time);
 	free_thread(own);
 	u64map_remove(&waits->threads, thread);
 }

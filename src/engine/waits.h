@@ -67,6 +67,8 @@ struct wait_end {
 };
 
 void wait_end(struct waits *waits, struct thread_waits *own, struct wait_end end);
+/* Ends the open wait, if there is one, when its real end will never be known. */
+void wait_break_off(struct waits *waits, struct thread_waits *own, uint64_t time);
 
 /* Gives the latest wait that has ended another stack. */
 void wait_correct_stack(struct waits *waits, struct thread_waits *own, struct cell_key stack);

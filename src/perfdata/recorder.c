@@ -191,8 +191,7 @@ static bool is_of_waits(const struct record *record)
 {
 	return record->type == RECORD_SWITCH || record->type == RECORD_WAIT ||
 	       record->type == RECORD_WATCH ||
-	       (record->type == RECORD_SAMPLE &&
-		(record->sample.begins_wait || record->sample.ends_wait));
+	       (record->type == RECORD_SAMPLE && sample_is_of_wait(&record->sample));
 }
 
 static void report_drops(struct recorder *recorder)

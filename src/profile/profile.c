@@ -30,7 +30,15 @@ void profile_init(struct profile *profile, const struct profile_settings *settin
 	profile->next_cut = cut_after(profile, 0);
 }
 
-static void free_cells(struct slice *slice)
+void slice_add_counters(struct slice *sum, const struct slice *other)
+{
+	sum->lost += other->lost;
+	sum->lost_changes += other->lost_changes;
+	sum->throttled += other->throttled;
+	timing_add(&sum->timing, other->timing);
+}
+
+void slice_free_cells(struct slice *slice)
 {
 	for (enum measure measure = 0; measure < MEASURES; measure++)
 		vec_free(&slice->cells[measure]);
@@ -54,7 +62,7 @@ void profile_deinit(struct profile *profile)
 	forget_times(profile);
 	profile_forget(profile, FOREVER);
 	vec_free(&profile->slices);
-	free_cells(&profile->reference);
+	slice_free_cells(&profile->reference);
 	interner_clear(&profile->locations);
 	interner_clear(&profile->stacks);
 	interner_clear(&profile->contexts);
@@ -85,8 +93,9 @@ static uint64_t length_at_age(const struct profile *profile, uint64_t age)
 	static const struct {
 		uint64_t until, length;
 	} tiers[] = {
-		{ 5 * MINUTE, SECOND },     { HOUR + MINUTE, 10 * SECOND }, { 6 * HOUR, MINUTE },
-		{ 24 * HOUR, 10 * MINUTE }, { 168 * HOUR, HOUR },
+		{ 5 * MINUTE, SECOND }, { HOUR + MINUTE, 10 * SECOND },
+		{ 6 * HOUR, MINUTE },   { DAY, 10 * MINUTE },
+		{ 7 * DAY, HOUR },
 	};
 
 	if (age < profile->settings.fine_for)
@@ -94,7 +103,7 @@ static uint64_t length_at_age(const struct profile *profile, uint64_t age)
 	for (size_t i = 0; i < COUNT_OF(tiers); i++)
 		if (age < tiers[i].until)
 			return tiers[i].length;
-	return 24 * HOUR;
+	return DAY;
 }
 
 static bool is_kept_boundary(const struct profile *profile, uint64_t time)
@@ -127,12 +136,9 @@ static void merge_slice(struct slice *first, struct slice *next)
 	for (enum measure measure = 0; measure < MEASURES; measure++)
 		vec_foreach(cell, &next->cells[measure])
 			vec_push(&first->cells[measure], *cell);
-	free_cells(next);
+	slice_free_cells(next);
 	first->span.to = next->span.to;
-	first->lost += next->lost;
-	first->lost_changes += next->lost_changes;
-	first->throttled += next->throttled;
-	timing_add(&first->timing, next->timing);
+	slice_add_counters(first, next);
 }
 
 static void age_slices(struct profile *profile)
@@ -189,7 +195,7 @@ void profile_end_reading(struct profile *profile, struct profile_snapshot *snaps
 {
 	assert(profile->is_being_read);
 	if (snapshot->owns_last)
-		free_cells(&vec_last(&snapshot->slices));
+		slice_free_cells(&vec_last(&snapshot->slices));
 	vec_free(&snapshot->slices);
 	for (enum measure measure = 0; measure < MEASURES; measure++)
 		vec_free(&snapshot->intervals[measure].chunks);
@@ -232,7 +238,7 @@ void profile_forget(struct profile *profile, uint64_t time)
 	for (; count < profile->slices.count && profile->slices.items[count].span.to <= time;
 	     count++) {
 		profile->closed_cells -= slice_cell_count(&profile->slices.items[count]);
-		free_cells(&profile->slices.items[count]);
+		slice_free_cells(&profile->slices.items[count]);
 	}
 	vec_remove(&profile->slices, 0, count);
 	for (enum measure measure = 0; measure < MEASURES; measure++)

@@ -77,6 +77,10 @@ static inline size_t slice_cell_count(const struct slice *slice)
 	return slice->cells[MEASURE_SAMPLES].count + slice->cells[MEASURE_WAITS].count;
 }
 
+/* Adds all that a slice counts apart from its cells. */
+void slice_add_counters(struct slice *sum, const struct slice *other);
+void slice_free_cells(struct slice *slice);
+
 enum {
 	MAX_MARKS = 4
 };

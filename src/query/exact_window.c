@@ -58,24 +58,13 @@ bool exact_slice_make(struct slice *slice, struct namer *namer, const struct que
 		return false;
 	*slice = (struct slice){ span };
 	/* Nothing finer is known of these than that they were near. */
-	vec_foreach(near, &snapshot->slices) {
-		if (!span_overlap(near->span, span))
-			continue;
-		slice->lost += near->lost;
-		slice->lost_changes += near->lost_changes;
-		slice->throttled += near->throttled;
-		timing_add(&slice->timing, near->timing);
-	}
+	vec_foreach(near, &snapshot->slices)
+		if (span_overlap(near->span, span))
+			slice_add_counters(slice, near);
 	if (has_samples)
 		add_samples(slice, namer, query);
 	if (query_is_of_waits(query))
 		add_waits(slice, namer);
 	cells_combine(&slice->cells[query->measure]);
 	return true;
-}
-
-void exact_slice_deinit(struct slice *slice)
-{
-	for (enum measure measure = 0; measure < MEASURES; measure++)
-		vec_free(&slice->cells[measure]);
 }

@@ -8,7 +8,6 @@
 
 /* Makes none, and returns false, if the profile lacks some intervals of the query's window. */
 bool exact_slice_make(struct slice *slice, struct namer *namer, const struct query *query);
-void exact_slice_deinit(struct slice *slice);
 
 /* The span with all of each slice that it touches. */
 struct span widen_to_slices(const struct profile_snapshot *snapshot, struct span span);

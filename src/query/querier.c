@@ -78,7 +78,7 @@ static void find_exact_rows(struct querier *querier, struct query query, bool ha
 	struct namer *namer = &querier->namer;
 	const struct profile_snapshot *whole = namer->snapshot;
 	struct profile_snapshot one = *whole;
-	CLEANUP(exact_slice_deinit) struct slice slice = { 0 };
+	CLEANUP(slice_free_cells) struct slice slice = { 0 };
 
 	query.with_running &= has_intervals && query_is_of_waits(&query);
 	query.baseline = (struct span){ 0 };

@@ -85,7 +85,7 @@ static void describe_row(struct writer *writer, struct sample_ids sample, struct
 	describe_context(namer, sample.context, sort_keys_groups(&row->keys), &row->facts);
 	if (sample.cause)
 		describe_cause(namer, sample.cause, &row->facts);
-	if (sort_keys_name_function(&row->keys) && !sort_keys_tell_code(&row->keys))
+	if (sort_keys_name_caller(&row->keys))
 		sample.function = wait_cause_at(namer->causes, sample.cause)->caller;
 	describe_function(namer, sample.function, &row->facts);
 	row->location = namer_at(namer, sample.function)->location;

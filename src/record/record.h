@@ -78,10 +78,15 @@ struct sample {
 	bool lacks_user_part; /* any user stack that it had was left out, or never came */
 };
 
+static inline bool sample_is_of_wait(const struct sample *sample)
+{
+	return sample->begins_wait || sample->ends_wait;
+}
+
 /* The id of the RECORD_WAIT that a stack belongs to; 0 if it is for the next RECORD_SWITCH. */
 static inline uint64_t sample_wait_id(const struct sample *sample)
 {
-	return sample->begins_wait || sample->ends_wait ? sample->address : 0;
+	return sample_is_of_wait(sample) ? sample->address : 0;
 }
 
 /* A traced wait that has lasted so long is reported while it goes on, and again at its end. */

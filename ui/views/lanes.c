@@ -101,15 +101,26 @@ static void move_window(struct ui *ui, bool earlier)
 /* The time at the cursor goes to the middle. */
 static void zoom(struct ui *ui, bool wider)
 {
-	static const uint64_t lengths[] = { 10,   20,   50,    100,   200,   500,   1000,
-					    2000, 5000, 10000, 20000, 30000, 60000, 120000 };
+	static const uint64_t lengths[] = {
+		10 * MILLISECOND,
+		20 * MILLISECOND,
+		50 * MILLISECOND,
+		100 * MILLISECOND,
+		200 * MILLISECOND,
+		500 * MILLISECOND,
+		SECOND,
+		2 * SECOND,
+		5 * SECOND,
+		10 * SECOND,
+		20 * SECOND,
+		30 * SECOND,
+		MINUTE,
+		2 * MINUTE,
+	};
 	struct lanes_state *state = state_of(ui);
-	uint64_t now = span_length(ui->result->window.span), length = 0;
+	uint64_t now = span_length(ui->result->window.span);
+	uint64_t length = next_length(lengths, COUNT_OF(lengths), now, wider);
 
-	for (size_t i = 0; i < COUNT_OF(lengths); i++)
-		if (wider ? lengths[i] * MILLISECOND > now && !length
-			  : lengths[i] * MILLISECOND < now)
-			length = lengths[i] * MILLISECOND;
 	if (!length) {
 		ui_say(ui, _("The lanes are from 10 ms to two minutes long."));
 		return;
@@ -168,7 +179,7 @@ static bool act(struct ui *ui, enum action action)
 {
 	struct lanes_state *state = state_of(ui);
 	bool has_moved = move_cursor(action, &state->cursor.lane, (int)ui->result->lanes.all.count,
-				     MAX(1, ui->body.height - 3));
+				     MAX(1, lanes_height(ui)));
 
 	/* From the first key on, the cursor stays with its thread when the lanes change places. */
 	if (row_at_cursor(ui))
@@ -188,7 +199,7 @@ static bool click(struct ui *ui, int line, int x)
 	int lane = state->cursor.top + line - 1, column = x - lanes_margin();
 	bool again = lane == state->cursor.lane && column == state->cursor.column;
 
-	if (line < 1 || line > ui->body.height - 3 || lane >= (int)ui->result->lanes.all.count)
+	if (line < 1 || line > lanes_height(ui) || lane >= (int)ui->result->lanes.all.count)
 		return false;
 	state->cursor.lane = lane;
 	state->thread = ui->result->lanes.all.items[lane].facts.thread;

@@ -18,6 +18,11 @@ int lanes_width(void)
 	return MAX(COLS - lanes_margin(), 1);
 }
 
+int lanes_height(const struct ui *ui)
+{
+	return ui->body.height - 3;
+}
+
 static bool are_alike(struct lane_cell a, struct lane_cell b)
 {
 	return a.reason == b.reason && MIN(a.fill, LANE_PARTLY) == MIN(b.fill, LANE_PARTLY);
@@ -76,13 +81,14 @@ static void draw_lane(const struct ui *ui, const struct lane_cursor *cursor, int
 	const struct lane *lane = &ui->result->lanes.all.items[index];
 	struct pen pen = pen_for_line(&ui->theme, ui->body.top + 1 + index - cursor->top);
 	bool is_chosen = index == cursor->lane;
-	struct lane_stretch stretch = lane_stretch_at(ui->result, *cursor);
+	struct lane_stretch stretch =
+		is_chosen ? lane_stretch_at(ui->result, *cursor) : (struct lane_stretch){ 0 };
 
 	draw_name(&pen, &lane->facts, is_chosen ? A_REVERSE : A_NORMAL);
 	for (int column = 0; column < (int)ui->result->lanes.columns; column++) {
 		attr_t style = theme_lane(&ui->theme, lane->cells[column]);
 
-		if (is_chosen && column >= stretch.from && column < stretch.to)
+		if (column >= stretch.from && column < stretch.to)
 			style |= column == cursor->column ? A_REVERSE : A_UNDERLINE;
 		pen_write(&pen, (char[]){ lane_mark(lane->cells[column]), '\0' }, style);
 	}
@@ -111,7 +117,7 @@ static void draw_pointer(const struct ui *ui, struct lane_cursor cursor, int y)
 void lanes_draw(const struct ui *ui, struct lane_cursor *cursor)
 {
 	const struct lanes *lanes = &ui->result->lanes;
-	int page = MAX(1, ui->body.height - 3), count = (int)lanes->all.count;
+	int page = MAX(1, lanes_height(ui)), count = (int)lanes->all.count;
 	struct pen pen = pen_for_line(&ui->theme, ui->body.top + ui->body.height - 1);
 	auto_buffer struct buffer legend = { 0 };
 

@@ -10,6 +10,8 @@ struct lane_cursor {
 /* The columns of the screen that the threads' names take, and those that are left for the lanes. */
 int lanes_margin(void);
 int lanes_width(void);
+/* The lines that the axis, the pointer and the legend leave for the lanes. It may be negative. */
+int lanes_height(const struct ui *ui);
 
 /* The columns around the cursor that have the same activity as its own. There must be a lane. */
 struct lane_stretch {

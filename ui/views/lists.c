@@ -16,9 +16,7 @@ static void shape_list(struct ui *ui, const struct view_position *position, stru
 	if (position->keys.count)
 		query->keys = position->keys;
 	query->shape = position->hierarchy ? SHAPE_HIERARCHY : SHAPE_LIST;
-	query->by_any_frame = query_is_of_waits(query) &&
-			      sort_keys_have(&query->keys, KEY_CALLER) &&
-			      !sort_keys_tell_code(&query->keys);
+	query->by_any_frame = query_is_of_waits(query) && sort_keys_name_caller(&query->keys);
 	query->leaders = query_is_of_waits(query) && !position->hierarchy &&
 			 query->keys.keys[query->keys.count - 1] == KEY_CALLER;
 	if (!position->hierarchy && ui->status.stacks)

@@ -238,8 +238,7 @@ static void draw_row(const struct ui *ui, const struct layout *layout, int index
 		pen_fill(&pen, pen.x + GAP, A_NORMAL);
 	}
 	draw_branch(ui, layout, &pen, &layout->lines->visible.items[index]);
-	if (ui->query.leaders && row->role == ROW_GROUP && sort_keys_name_function(&row->keys) &&
-	    !sort_keys_tell_code(&row->keys))
+	if (ui->query.leaders && row->role == ROW_GROUP && sort_keys_name_caller(&row->keys))
 		draw_caller_and_leaders(&pen, row);
 	else
 		draw_key(&pen, row, row->keys.keys[row->keys.count - 1], pen_room(&pen),

@@ -23,7 +23,7 @@ struct tracer_settings {
 	bool finds_waits; /* those that are going on already */
 };
 
-/* It takes some tens of milliseconds. On NULL, *instead says why it cannot be used. */
+/* It takes over a tenth of a second. On NULL, *instead says why it cannot be used. */
 struct tracer *tracer_load(const struct tracer_settings *settings, enum wait_watch *instead);
 /* NULL is allowed. */
 void tracer_unload(struct tracer *tracer);
