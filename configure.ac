@@ -19,6 +19,7 @@ AM_GNU_GETTEXT_VERSION([0.19.8])
 
 PKG_CHECK_MODULES([CURSES], [ncursesw >= 6])
 PKG_CHECK_MODULES([SYMBOLS], [libelf libdw >= 0.176 zlib liblzma])
+PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.36])
 PKG_CHECK_MODULES([UNWIND], [libunwind-generic >= 1.2])
 AC_CHECK_HEADER([libiberty/demangle.h], [],
 	[AC_MSG_ERROR([libiberty's headers are needed, for C++ and Rust names])],
@@ -34,11 +35,11 @@ AS_IF([test "x$with_debuginfod" != xno],
 AS_IF([test "x$with_debuginfod" != xno],
 	[AC_DEFINE([HAVE_DEBUGINFOD], [1], [Debug files can be fetched from servers.])],
 	[AC_MSG_WARN([without libdebuginfod, debug files cannot be fetched from servers])])
-AC_ARG_WITH([zstd], [AS_HELP_STRING([--without-zstd], [leave out recordings and DWARF that need zstd])])
-AS_IF([test "x$with_zstd" != xno], [PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.3], [], [with_zstd=no])])
+AC_ARG_WITH([zstd], [AS_HELP_STRING([--without-zstd], [leave out the store, and recordings and DWARF that need zstd])])
+AS_IF([test "x$with_zstd" != xno], [PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.4], [], [with_zstd=no])])
 AS_IF([test "x$with_zstd" != xno],
 	[AC_DEFINE([HAVE_ZSTD], [1], [Recordings and DWARF that are compressed with zstd can be read.])],
-	[AC_MSG_WARN([without libzstd, recordings and DWARF that are compressed with it cannot be read])])
+	[AC_MSG_WARN([without libzstd there is no store, and recordings and DWARF that are compressed with it cannot be read])])
 AC_ARG_WITH([bpf], [AS_HELP_STRING([--without-bpf],
 	[leave out the frames of Python, Ruby and PHP, and the resources and wakers of waits])])
 AC_ARG_VAR([CLANG], [the compiler for the BPF programs])

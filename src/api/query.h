@@ -107,6 +107,12 @@ struct query {
 
 	struct listing_request listing;
 	bool trends, timeline, traces;
+	/*
+	 * In a store, the timeline has a point for every slice, but under a filter only those in
+	 * this span have amounts. A long span takes longer, and gets the mean of several slices.
+	 */
+	struct span timeline_span;
+	bool snapshot;  /* of all that the window has, whatever the filter */
 	bool stretches; /* of each row */
 	bool leaders; /* a list's rows get the resource and the waker that most of their time has */
 	size_t lane_columns; /* for threads over time; 0 for none */

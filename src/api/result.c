@@ -18,6 +18,7 @@ void result_destroy(struct result *result)
 	vec_free(&result->traces.steps);
 	vec_free(&result->traces.all);
 	vec_free(&result->timeline);
+	buffer_deinit(&result->snapshot);
 	string_vec_free(&result->notices);
 	arena_deinit(&result->strings);
 	free(result);
@@ -73,7 +74,8 @@ double result_rate(const struct result *result, const struct summary *of,
 		   const struct amount *amount)
 {
 	uint64_t length = span_length(of->span);
-	double seconds = to_seconds(of->unwatched < length ? length - of->unwatched : length);
+	uint64_t unknown = MAX(of->unwatched, of->unrecorded);
+	double seconds = to_seconds(unknown < length ? length - unknown : length);
 
 	if (seconds <= 0)
 		return 0;

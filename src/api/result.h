@@ -208,6 +208,7 @@ struct summary {
 	uint64_t lost, throttled;
 	uint64_t lost_changes; /* of `lost`: the records of maps and tasks */
 	struct timing timing;
+	uint64_t unrecorded; /* the time within the span that no slice covers */
 	/* Of waits: */
 	uint64_t unwatched, unknown;   /* times within the span; records were lost in the latter */
 	struct amount drawn;           /* of `matched`: what is estimated from some of the waits */
@@ -231,7 +232,8 @@ struct result {
 	VEC(struct stall) stalls;
 	struct listing listing;
 	struct traces traces;
-	VEC(struct timeline_point) timeline;
+	VEC(struct timeline_point) timeline; /* in order; nothing was recorded between two points */
+	struct buffer snapshot;              /* the bytes of its file */
 	string_vec notices;
 	const char
 		*filter_hint; /* the first of them about a filter that matches nothing; or NULL */

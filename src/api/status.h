@@ -17,9 +17,15 @@ struct engine_status {
 	bool loading;        /* names are being loaded, by jobs that have not stalled */
 	bool downloading;    /* all of them are coming from a server or a JVM */
 	const char *recording, *baseline; /* what is replayed, and compared with; or NULL */
-	int progress;                     /* of a replay, in percent; -1 for a pipe */
-	size_t unwritten;                 /* bytes that --record has yet to write */
-	bool is_recording;                /* its file is still open */
+	/*
+	 * `recording` is a store or a snapshot. Its time 0 is the start of the oldest slice at its
+	 * opening, its slices have any length, and there may be gaps between them. A store that is
+	 * followed has not `ended`, and `now` is the end of its latest slice.
+	 */
+	bool is_stored;
+	int progress;               /* of a replay, in percent; -1 for a pipe */
+	size_t unwritten;           /* bytes that --record has yet to write */
+	bool is_recording;          /* its file is still open */
 	bool recording_lacks_names; /* it has samples whose names come from a runtime's memory */
 	char hostname[65];
 	bool stacks, watching_waits;

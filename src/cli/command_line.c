@@ -14,9 +14,18 @@ enum {
 	FIRST_PERF_OPTION = 1000,
 };
 
+/* Abbreviations that were unique before later options began the same way. */
+static const struct option abbreviations[] = {
+	{ "da", no_argument, NULL, OPTION_DATA },
+	{ "k", required_argument, NULL, OPTION_KALLSYMS },
+	{ "la", no_argument, NULL, OPTION_LANES },
+};
+
 static struct option *describe_to_getopt(struct buffer *letters)
 {
-	struct option *names = xcalloc(option_count + perf_option_count + 1, sizeof *names),
+	struct option *names = xcalloc(option_count + perf_option_count + COUNT_OF(abbreviations) +
+					       1,
+				       sizeof *names),
 		      *name = names;
 
 	buffer_add(letters, "-:"); /* operands in order, and errors left to us */
@@ -32,6 +41,7 @@ static struct option *describe_to_getopt(struct buffer *letters)
 	for (size_t i = 0; i < perf_option_count; i++)
 		*name++ = (struct option){ perf_options[i].name, perf_options[i].takes_value, NULL,
 					   FIRST_PERF_OPTION + (int)i };
+	memcpy(name, abbreviations, sizeof abbreviations);
 	return names;
 }
 

@@ -73,9 +73,14 @@ static bool read_switch(struct given *given, struct error *error)
 /* A line that sets nothing leaves `given->entry` NULL. */
 static bool read_line(char *line, struct given *given, struct error *error)
 {
-	static const int actions[] = {
-		'h', 'V', 'i', OPTION_CHECK, OPTION_LIST_EVENTS, OPTION_NO_CONFIG
-	};
+	static const int actions[] = { 'h',
+				       'V',
+				       'i',
+				       OPTION_DAEMON,
+				       OPTION_PAST,
+				       OPTION_CHECK,
+				       OPTION_LIST_EVENTS,
+				       OPTION_NO_CONFIG };
 
 	if (strchr("#;", *line) || strcasecmp(line, "[heattop]") == 0)
 		return true;

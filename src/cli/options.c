@@ -9,6 +9,7 @@ void options_init(struct options *options, const struct host *host)
 			    .history.budget = 64 * MIB,
 			    .max_depth = DEFAULT_STACK_DEPTH },
 		.query = { .window.to = FOREVER, .inlines = true, .least_chain_percent = 0.5 },
+		.store = { DEFAULT_STORE, DEFAULT_KEEP, DEFAULT_KEEP_SIZE },
 		.delay = SECOND,
 		.log_level = LOG_DEBUG,
 	};
@@ -28,6 +29,7 @@ void options_deinit(struct options *options)
 	if (options->query.last_frames)
 		regfree(&options->last_frames);
 	arena_deinit(&options->strings);
+	string_vec_free(&options->push.labels);
 	string_vec_free(&options->comms);
 	string_vec_free(&options->dsos);
 	string_vec_free(&options->symbols);

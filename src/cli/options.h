@@ -11,12 +11,15 @@
 #include "base/arena.h"
 #include "base/log.h"
 #include "engine/engine.h"
+#include "push/settings.h"
 #include "report/report.h"
+#include "store/settings.h"
 
 enum activity {
 	ACTIVITY_SCREEN,
 	ACTIVITY_FRAMES, /* text at every refresh */
 	ACTIVITY_REPORT,
+	ACTIVITY_DAEMON,
 	ACTIVITY_CHECK,
 	ACTIVITY_LIST_EVENTS,
 	ACTIVITY_HELP,
@@ -26,7 +29,7 @@ enum activity {
 static inline bool activity_is_a_run(enum activity activity)
 {
 	return activity == ACTIVITY_SCREEN || activity == ACTIVITY_FRAMES ||
-	       activity == ACTIVITY_REPORT;
+	       activity == ACTIVITY_REPORT || activity == ACTIVITY_DAEMON;
 }
 
 enum choice {
@@ -46,6 +49,9 @@ struct options {
 	struct query query; /* its keys are empty for the default ones */
 	char **command;     /* or NULL */
 
+	struct store_settings store;
+	struct push_settings push;
+
 	enum format format;
 	const char *output, *log;
 	enum log_level log_level;
@@ -60,6 +66,7 @@ struct options {
 
 	/* What was typed, from which options_resolve() works out the rest. */
 	bool stdio, format_given, stacks_given, frames_given, call_graph, zero, lanes, stalls;
+	bool daemon, past;
 	struct moment_texts window_moments, baseline_moments;
 	enum choice children;
 	enum chains chain_order;

@@ -14,6 +14,7 @@
 #include "unwind/unwind.h"
 
 #include <errno.h>
+#include <grp.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <strings.h>
@@ -85,6 +86,34 @@ static bool read_history(const struct setting *setting, size_t *budget)
 			_("--history takes a size from 256K to 32G, such as 64M, not '%s'"),
 			setting->value);
 	*budget = bytes;
+	return true;
+}
+
+static bool read_keep_size(const struct setting *setting, uint64_t *bytes)
+{
+	return (parse_size(setting->value, bytes) && *bytes >= LEAST_KEEP_SIZE) ||
+	       fail_usage(setting->error,
+			  _("--keep-size takes a size of at least 512K, such as 1G, not '%s'"),
+			  setting->value);
+}
+
+/* As seconds, "--keep 14" would delete two weeks of history. */
+static bool read_keep(const struct setting *setting, uint64_t *time)
+{
+	if (parse_decimal(setting->value, &(double){ 0 }))
+		return fail_usage(setting->error, _("--keep needs a unit, as in 14d or 12h"));
+	return read_time(setting, 10 * SECOND, time);
+}
+
+static bool read_group(const struct setting *setting, struct store_settings *store)
+{
+	const struct group *group = getgrnam(setting->value);
+	uint64_t id = group ? group->gr_gid : 0;
+
+	if (!group && (!parse_unsigned(setting->value, &id) || id >= (gid_t)-1))
+		return fail_usage(setting->error, _("there is no group '%s'"), setting->value);
+	store->has_group = true;
+	store->group = (gid_t)id;
 	return true;
 }
 
@@ -269,6 +298,23 @@ static bool apply_value(struct options *options, const struct setting *setting)
 	case OPTION_BASELINE:
 		query->against_reference = true;
 		return read_file_name(setting, &engine->baseline);
+	case OPTION_STORE:
+		options->store.path = value;
+		return *value || fail_usage(error, _("the directory after --store is empty"));
+	case OPTION_STORE_GROUP:
+		return read_group(setting, &options->store);
+	case OPTION_KEEP:
+		return read_keep(setting, &options->store.keep);
+	case OPTION_KEEP_SIZE:
+		return read_keep_size(setting, &options->store.keep_size);
+	case OPTION_PUSH:
+		options->push.url = value;
+		return true;
+	case OPTION_LABEL:
+		vec_push(&options->push.labels, xstrdup(value));
+		return true;
+	case OPTION_PUSH_HEADERS:
+		return read_file_name(setting, &options->push.headers_path);
 	case OPTION_ANNOTATE:
 		query->listing.mode = LISTING_MIXED;
 		query->listing.symbol = value;
@@ -316,6 +362,8 @@ static void apply_flag(struct options *options, int id)
 		{ OPTION_IGNORE_VMLINUX, &options->engine.symbols.ignore_vmlinux },
 		{ 'z', &options->zero },
 		{ OPTION_STDIO, &options->stdio },
+		{ OPTION_DAEMON, &options->daemon },
+		{ OPTION_PAST, &options->past },
 		{ OPTION_DATA, &options->engine.sampling.data },
 		{ OPTION_GUEST, &options->engine.sampling.guests },
 		{ OPTION_NO_RUNTIMES, &options->engine.symbols.no_runtimes },

@@ -7,7 +7,7 @@
 
 static const char *const names[] = {
 	[FORMAT_TEXT] = "text",   [FORMAT_JSON] = "json", [FORMAT_FOLDED] = "folded",
-	[FORMAT_PPROF] = "pprof", [FORMAT_HTML] = "html",
+	[FORMAT_PPROF] = "pprof", [FORMAT_HTML] = "html", [FORMAT_HEAT] = "heat",
 };
 
 bool format_parse(const char *name, enum format *format, struct error *error)
@@ -18,7 +18,8 @@ bool format_parse(const char *name, enum format *format, struct error *error)
 			return true;
 		}
 	}
-	return fail_usage(error, _("unknown format '%s'; choose text, json, folded, pprof or html"),
+	return fail_usage(error,
+			  _("unknown format '%s'; choose text, json, folded, pprof, html or heat"),
 			  name);
 }
 
@@ -46,6 +47,7 @@ static bool find_by_ending(const char *path, enum format *format)
 		[FORMAT_FOLDED] = { "folded", "collapsed" },
 		[FORMAT_PPROF] = { "pb", "pprof", "prof" },
 		[FORMAT_HTML] = { "html", "htm" },
+		[FORMAT_HEAT] = { "heat" },
 	};
 
 	for (size_t i = 0; i < COUNT_OF(endings); i++) {

@@ -9,6 +9,7 @@ enum format {
 	FORMAT_FOLDED,
 	FORMAT_PPROF,
 	FORMAT_HTML,
+	FORMAT_HEAT, /* a snapshot */
 };
 
 bool format_parse(const char *name, enum format *format, struct error *error);

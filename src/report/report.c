@@ -26,6 +26,7 @@ void report_fit_query(enum format format, struct query *query)
 		       : format == FORMAT_HTML ? SHAPE_TOP_DOWN
 					       : SHAPE_LIST;
 	query->traces = format == FORMAT_PPROF;
+	query->snapshot = format == FORMAT_HEAT;
 	query->order = ORDER_BY_NAME;
 	query->baseline = (struct span){ 0 };
 	query->against_reference = false;
@@ -33,12 +34,19 @@ void report_fit_query(enum format format, struct query *query)
 	query->most_rows = 0;
 }
 
+static void write_snapshot(const struct report *report, struct buffer *out)
+{
+	const struct buffer *snapshot = &report->result->snapshot;
+
+	buffer_append(out, buffer_text(snapshot), snapshot->length);
+}
+
 void report_write(const struct report *report, struct buffer *out)
 {
 	static void (*const writers[])(const struct report *, struct buffer *) = {
 		[FORMAT_FOLDED] = write_folded, [FORMAT_HTML] = write_html,
 		[FORMAT_JSON] = write_json,     [FORMAT_PPROF] = write_pprof,
-		[FORMAT_TEXT] = write_text,
+		[FORMAT_TEXT] = write_text,     [FORMAT_HEAT] = write_snapshot,
 	};
 
 	/* pprof is gzipped whatever its name. */
