@@ -56,6 +56,7 @@ struct facts {
 	int32_t machine; /* the pid of a guest's VMM, or 0 for the host */
 	enum task_state state;
 	const char *comm, *process_name, *cgroup;
+	const char *command_line; /* "" if it is unknown */
 
 	/* The data that was touched. */
 	const char *data_dso, *data_symbol;

@@ -178,6 +178,37 @@ static const struct key_descriptor cgroup_key =
 	    .group = FACTS_OF_TASK, .flags = KEY_PLAIN, .next_level = KEY_TID,
 	    .value = cgroup_value, .label = cgroup_label, .members = cgroup_members);
 
+/* A kernel thread has no command line, and a process may have ended before it was read. */
+static const char *command_line_or_name(const struct facts *facts)
+{
+	return *facts->command_line ? facts->command_line : facts->process_name;
+}
+
+static struct key_value cmdline_value(const struct facts *facts)
+{
+	return (struct key_value){ command_line_or_name(facts), .number = !*facts->command_line };
+}
+
+static void cmdline_label(struct buffer *out, const struct facts *facts)
+{
+	buffer_add(out, *facts->command_line ? "" : "[");
+	text_clean(out, command_line_or_name(facts));
+	buffer_add(out, *facts->command_line ? "" : "]");
+}
+
+static void cmdline_members(key_member_vec *members, const struct facts *facts)
+{
+	auto_free char *name = xasprintf("[%s]", facts->process_name);
+
+	key_members_add_text(members, "cmdline", *facts->command_line ? facts->command_line : name);
+}
+
+static const struct key_descriptor cmdline_key =
+	KEY(.name = "cmdline", .alias = "cmdline", .title = N_("Command line"),
+	    .help = N_("the process's command line"), .zoom_word = NULL, .group = FACTS_OF_TASK,
+	    .flags = KEY_PLAIN, .next_level = KEY_TID, .value = cmdline_value,
+	    .label = cmdline_label, .members = cmdline_members);
+
 static struct key_value state_value(const struct facts *facts)
 {
 	return (struct key_value){ .number = facts->state };
@@ -373,6 +404,8 @@ const struct key_descriptor *key_descriptor(enum sort_key key)
 		return &cpu_key;
 	case KEY_CGROUP:
 		return &cgroup_key;
+	case KEY_CMDLINE:
+		return &cmdline_key;
 	case KEY_STATE:
 		return &state_key;
 	case KEY_MACHINE:

@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 
+#include "base/number.h"
 #include "base/vec.h"
 
 #include <stdarg.h>
@@ -20,6 +21,15 @@ void buffer_append(struct buffer *buffer, const char *bytes, size_t length)
 void buffer_add(struct buffer *buffer, const char *text)
 {
 	buffer_append(buffer, text, strlen(text));
+}
+
+void buffer_add_uleb128(struct buffer *buffer, uint64_t value)
+{
+	char *byte = extend(buffer, highest_bit(value) / 7 + 1);
+
+	do
+		*byte++ = (char)((value & 0x7f) | (value > 0x7f) << 7);
+	while (value >>= 7);
 }
 
 void buffer_printf(struct buffer *buffer, const char *format, ...)

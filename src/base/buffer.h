@@ -3,6 +3,8 @@
 
 #include "base/mem.h"
 
+#include <stdint.h>
+
 struct buffer {
 	char *bytes; /* NULL, or terminated */
 	size_t length, capacity;
@@ -10,6 +12,8 @@ struct buffer {
 
 void buffer_append(struct buffer *buffer, const char *bytes, size_t length);
 void buffer_add(struct buffer *buffer, const char *text);
+/* As cursor_uleb128() reads it. */
+void buffer_add_uleb128(struct buffer *buffer, uint64_t value);
 PRINTF_LIKE(2) void buffer_printf(struct buffer *buffer, const char *format, ...);
 void buffer_truncate(struct buffer *buffer, size_t length);
 void buffer_deinit(struct buffer *buffer);

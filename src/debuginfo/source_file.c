@@ -7,6 +7,9 @@
 
 static char *explain_problem(const struct source_file *file)
 {
+	if (file->problem == SOURCE_NEEDS_PREFIX)
+		return xstrdup(_(
+			"A store has only line numbers. If the sources have not changed since, show them with --prefix, as in --prefix /."));
 	if (file->denied)
 		return xasprintf(
 			_("The source %s is not shown, because the program's user, %s, may not read it."),

@@ -3,6 +3,10 @@
 
 #include "debuginfo/source_text.h"
 
+enum {
+	SOURCE_NEEDS_PREFIX = -1 /* a problem that is no errno */
+};
+
 struct source_file {
 	char *path;
 	bool loading;

@@ -4,9 +4,9 @@
  * the DSO turns that into names, source lines, instructions and a way to the caller.
  *
  * The type is opaque. Each kind fills in a table of operations (kind.h) and owns its state:
- * file/, kernel/ and runtime/generated.c. dso_set.c owns all DSOs and the workers that
- * read their files, dso_lookup.c finds the one for a map, and retire.c shrinks those that only the
- * history still needs.
+ * file/, kernel/, runtime/generated.c, runtime/script_dso.c and store/stored_dso.c. dso_set.c owns
+ * all DSOs and the workers that read their files, dso_lookup.c finds the one for a map, and
+ * retire.c shrinks those that only the history still needs.
  *
  * No function here touches a file. Those that say so wait for a worker, and may be called only
  * while a record is applied. A query takes what is there, and notes what it lacks in a struct
@@ -24,6 +24,7 @@
 #include "elf/symtab.h"
 
 struct dso;
+struct runtime;
 
 struct code {
 	struct dso *dso;
@@ -37,6 +38,9 @@ const char *dso_name(const struct dso *dso); /* as it is shown */
 const char *dso_path(const struct dso *dso);
 const struct build_id *dso_build_id(const struct dso *dso);
 enum code_kind dso_code_kind(const struct dso *dso);
+
+/* The runtime that generated and announced its code; NULL for any other DSO. */
+const struct runtime *dso_generator(const struct dso *dso);
 
 /* About how much memory it takes. */
 size_t dso_bytes(const struct dso *dso);
@@ -133,6 +137,9 @@ struct code_name {
 
 struct code_name dso_name_at(const struct dso *dso, uint64_t offset);
 
+/* The tier that the announcement of that code gave, if any. */
+enum tier dso_tier_at(const struct dso *dso, uint64_t offset);
+
 /* The variable at an ELF address. */
 struct code_name dso_variable_at(const struct dso *dso, uint64_t address);
 
@@ -147,6 +154,9 @@ const struct source_position *dso_position_at(struct dso *dso, uint64_t offset, 
 
 /* Whether its lines take so much memory that they should be read only on request. */
 bool dso_lines_are_costly(const struct dso *dso);
+
+/* Whether it has only functions and lines, and nothing that tells instructions apart. */
+bool dso_is_stored(const struct dso *dso);
 
 /* Whether a debug file could still be asked of a server. */
 bool dso_may_download(const struct dso *dso);
@@ -166,5 +176,7 @@ void dso_list_notices(struct dso *dso, bool untranslated, string_vec *texts);
 
 /* Keeps it through the next dso_set_sweep(). NULL is allowed. */
 void dso_mark(struct dso *dso);
+/* Frees the DWARF if no line was looked up since that time. It is read again when it is wanted. */
+void dso_release_lines(struct dso *dso, uint64_t unused_since);
 /* Whether it has only the names of its sampled code left. */
 bool dso_is_retired(const struct dso *dso);

@@ -31,7 +31,9 @@ struct code_job {
 /* Each may be NULL. Most are as the function of that name in dso.h. */
 struct dso_ops {
 	enum code_kind code_kind;
+	bool is_stored;
 
+	const struct runtime *(*generator)(const struct dso *dso);
 	void (*use)(struct dso *dso, const struct file_user *user);
 	void (*identify)(struct dso *dso, const struct file_user *user);
 	uint32_t (*find_symbols)(struct dso *dso, const struct file_user *user,
@@ -57,6 +59,7 @@ struct dso_ops {
 	char *(*end_read)(struct code_job *job);
 
 	struct code_name (*name_at)(const struct dso *dso, uint64_t offset);
+	enum tier (*tier_at)(const struct dso *dso, uint64_t offset);
 	struct code_name (*variable_at)(const struct dso *dso, uint64_t address);
 	struct code (*locate)(struct dso *dso, uint64_t address);
 	uint64_t (*public_offset)(const struct dso *dso, uint64_t offset);
@@ -76,6 +79,7 @@ struct dso_ops {
 
 	/* Closes what it has open, after dso_set_hold_file(). */
 	void (*close_file)(struct dso *dso);
+	void (*release_lines)(struct dso *dso, uint64_t unused_since);
 	size_t (*bytes)(const struct dso *dso);
 	/* The part of those that it keeps only for the history, if it is not retired. */
 	size_t (*history_bytes)(const struct dso *dso);

@@ -27,6 +27,11 @@ enum code_kind dso_code_kind(const struct dso *dso)
 	return dso->ops->code_kind;
 }
 
+const struct runtime *dso_generator(const struct dso *dso)
+{
+	return dso->ops->generator ? dso->ops->generator(dso) : NULL;
+}
+
 size_t dso_bytes(const struct dso *dso)
 {
 	return sizeof *dso + (dso->ops->bytes ? dso->ops->bytes(dso) : 0);
@@ -110,6 +115,11 @@ struct code_name dso_name_at(const struct dso *dso, uint64_t offset)
 				 : (struct code_name){ NAME_UNKNOWN };
 }
 
+enum tier dso_tier_at(const struct dso *dso, uint64_t offset)
+{
+	return dso->ops->tier_at ? dso->ops->tier_at(dso, offset) : TIER_UNKNOWN;
+}
+
 struct code_name dso_variable_at(const struct dso *dso, uint64_t address)
 {
 	return dso->ops->variable_at ? dso->ops->variable_at(dso, address)
@@ -135,6 +145,11 @@ const struct source_position *dso_position_at(struct dso *dso, uint64_t offset, 
 bool dso_lines_are_costly(const struct dso *dso)
 {
 	return dso->lines_are_costly;
+}
+
+bool dso_is_stored(const struct dso *dso)
+{
+	return dso->ops->is_stored;
 }
 
 bool dso_may_download(const struct dso *dso)
@@ -172,6 +187,12 @@ void dso_mark(struct dso *dso)
 {
 	if (dso)
 		dso->marked = true;
+}
+
+void dso_release_lines(struct dso *dso, uint64_t unused_since)
+{
+	if (dso->ops->release_lines)
+		dso->ops->release_lines(dso, unused_since);
 }
 
 bool dso_is_retired(const struct dso *dso)

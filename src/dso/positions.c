@@ -10,7 +10,8 @@
 #include <errno.h>
 
 enum {
-	POSITION_BYTES = 200 /* with its slot and its file's name */
+	POSITION_BYTES = 200, /* with its slot and its file's name */
+	MANY_POSITIONS = 32768,
 };
 
 struct lookup {
@@ -222,6 +223,7 @@ static void take_positions(struct job *base)
 	positions->dwarf = job->dwarf;
 	positions->has_dwarf = job->dwarf;
 	positions->running = false;
+	positions->looked_up_at = clock_now();
 	explain_failure(dso, job);
 	dso->set->names_version++;
 	vec_free(&job->lookups);
@@ -278,6 +280,18 @@ void positions_keep_only(struct positions *positions, const struct u64map *offse
 	positions->known = kept;
 	dwarf_info_destroy(positions->dwarf);
 	positions->dwarf = NULL;
+}
+
+void positions_release(struct positions *positions, uint64_t unused_since)
+{
+	if (positions->running)
+		return;
+	if (positions->known.count > MANY_POSITIONS) {
+		positions_deinit(positions);
+	} else if (positions->looked_up_at < unused_since) {
+		dwarf_info_destroy(positions->dwarf);
+		positions->dwarf = NULL;
+	}
 }
 
 void positions_deinit(struct positions *positions)

@@ -14,7 +14,8 @@ struct positions {
 	bool running;                    /* a job, which has `dwarf` for so long */
 	struct dwarf_info *dwarf;        /* or NULL */
 	const struct download *download; /* of its dwz file, while one is under way */
-	struct u64map known;             /* offset → struct source_position */
+	uint64_t looked_up_at;
+	struct u64map known; /* offset → struct source_position */
 };
 
 /* NULL if it is not known. *pending is then set if it can be looked up. */
@@ -38,6 +39,8 @@ void positions_load(struct positions *positions, struct dso *dso, const struct u
 
 /* Drops the DWARF, and all positions but those at `offsets`. No job may be running. */
 void positions_keep_only(struct positions *positions, const struct u64map *offsets);
+/* As dso_release_lines(). Past some tens of thousands, the positions go too. */
+void positions_release(struct positions *positions, uint64_t unused_since);
 void positions_deinit(struct positions *positions);
 
 size_t positions_bytes(const struct positions *positions);

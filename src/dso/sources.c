@@ -90,7 +90,9 @@ static int open_source(const struct source_job *job)
 					  without_levels(path, options->stripped_levels))
 			     : -1;
 
-	if (fd >= 0 || (prefix >= 0 && errno == EACCES))
+	if (prefix < 0 && job->context.only_below_prefix)
+		errno = SOURCE_NEEDS_PREFIX;
+	if (fd >= 0 || (prefix >= 0 && errno == EACCES) || job->context.only_below_prefix)
 		return fd;
 	if (root < 0)
 		root = open_root("/");

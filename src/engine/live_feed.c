@@ -353,6 +353,7 @@ bool live_feed_start(struct feed *base, struct error *error)
 					      .kernel_code = look_up_kernel_code,
 					      .exit = report_exit,
 					      .context = feed->live };
+	model->reads_command_lines = settings->command_lines;
 	/* A recording must begin before anything is looked up. */
 	if (!settings->record && prepare_targets(run)) {
 		attach_walker(feed);

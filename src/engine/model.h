@@ -69,7 +69,8 @@ struct model {
 	uint64_t last_activity, cgroups_looked_up_at;
 	uint64_t kernel_code_lost_until; /* 0 once it has been learnt again */
 	bool is_complete;                /* no more records will come */
-	VEC(struct location) callers;    /* of the sample in hand */
+	bool reads_command_lines;
+	VEC(struct location) callers; /* of the sample in hand */
 
 	/* What collect.c goes by: */
 	size_t unmapped_allowance; /* bytes, for the tables of files that only the history needs */

@@ -13,6 +13,9 @@ struct engine_settings {
 	size_t max_depth;
 	const char *input, *record, *baseline; /* recordings; each may be NULL */
 	bool record_waits;
+	bool command_lines;  /* are read */
+	bool follows_store;  /* if the input is one */
+	bool is_recorder;    /* its slices end by the time of day, and it keeps few tables */
 	bool untranslated;   /* all of its text is for a machine format */
 	bool paced;          /* a replay waits for engine_forget() */
 	uint64_t duration;   /* 0 for as long as the targets live */

@@ -33,7 +33,9 @@ struct process {
 	uint64_t runtime_sought_at;
 	uint64_t new_files_from; /* when it first mapped a file after that search; or FOREVER */
 	char *jitdump_path;
-	struct machine *guest; /* if it is a VMM */
+	char *command_line;           /* or NULL */
+	bool command_line_was_sought; /* until then it is the parent's */
+	struct machine *guest;        /* if it is a VMM */
 };
 
 struct thread {

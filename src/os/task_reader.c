@@ -1,9 +1,14 @@
 #include "os/task_reader.h"
 
+#include "base/text.h"
 #include "os/file.h"
 #include "os/procfs.h"
 
 #include <elf.h>
+
+enum {
+	LONGEST_COMMAND_LINE = 4096
+};
 
 struct task_job {
 	struct job job;
@@ -13,6 +18,7 @@ struct task_job {
 	size_t size;
 	void *bytes;
 	struct load_addresses loaded;
+	char name[COMM_SIZE];
 	struct task_subject subject;
 };
 
@@ -139,6 +145,32 @@ char *task_program(struct workers *workers, const struct host *host, pid_t pid)
 {
 	struct task_job job = { { read_program }, host, pid, pid };
 
+	call_job(workers, &job, "cmdline");
+	return job.bytes;
+}
+
+static void read_command_line(struct job *base)
+{
+	struct task_job *job = (struct task_job *)base;
+	auto_fclose FILE *file = file_open("%s/%d/cmdline", job->host->proc, job->pid);
+	char words[LONGEST_COMMAND_LINE + 1];
+	size_t length = file ? fread(words, 1, LONGEST_COMMAND_LINE, file) : 0;
+	auto_free char *name = file_text("%s/%d/comm", job->host->proc, job->pid);
+
+	for (size_t i = 0; i < length; i++)
+		if (!words[i])
+			words[i] = ' ';
+	words[length] = '\0';
+	if (length && name && text_equal(name, job->name))
+		job->bytes = xstrdup(text_trim(words));
+}
+
+char *task_command_line(struct workers *workers, const struct host *host, pid_t pid,
+			const char *name)
+{
+	struct task_job job = { { read_command_line }, host, pid, pid };
+
+	snprintf(job.name, sizeof job.name, "%s", name);
 	call_job(workers, &job, "cmdline");
 	return job.bytes;
 }

@@ -39,3 +39,10 @@ struct load_addresses read_load_addresses(const struct host *host, pid_t tid);
 
 /* The first word of its command line, or NULL. Free it. */
 char *task_program(struct workers *workers, const struct host *host, pid_t pid);
+
+/*
+ * Its first 4 KiB, with spaces between the words. NULL if it has none, or if the process no longer
+ * has that name, as it then runs another program. Free it.
+ */
+char *task_command_line(struct workers *workers, const struct host *host, pid_t pid,
+			const char *name);

@@ -57,6 +57,7 @@ static void mark_context(const struct profile *profile, const struct context *co
 {
 	marks->strings[context->comm] = marks->strings[context->process_name] = 1;
 	marks->strings[context->cgroup] = marks->locations[context->data] = 1;
+	marks->strings[context->command_line] = 1;
 	if (!context->wait)
 		return;
 	const struct wait_details *details = interner_at(&profile->wait_details, context->wait);

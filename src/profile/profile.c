@@ -7,7 +7,8 @@
 static uint64_t cut_after(const struct profile *profile, uint64_t time)
 {
 	uint64_t tick = profile->settings.tick,
-		 cut = tick == FOREVER ? FOREVER : (time / tick + 1) * tick;
+		 cut = tick == FOREVER ? FOREVER
+				       : time + tick - (time + profile->settings.phase) % tick;
 
 	for (size_t i = 0; i < MAX_MARKS; i++)
 		if (profile->settings.marks[i] > time)
@@ -28,6 +29,12 @@ void profile_init(struct profile *profile, const struct profile_settings *settin
 		.random_state = { 0x6865, 0x6174, 0x746f },
 	};
 	profile->next_cut = cut_after(profile, 0);
+}
+
+void profile_align(struct profile *profile, uint64_t other_at_zero)
+{
+	profile->settings.phase = other_at_zero % profile->settings.tick;
+	profile->next_cut = cut_after(profile, profile_now(profile));
 }
 
 void slice_add_counters(struct slice *sum, const struct slice *other)

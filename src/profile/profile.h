@@ -16,7 +16,10 @@
 #include "profile/conditions.h"
 #include "profile/intervals.h"
 
-/* A pseudo-frame, such as [truncated]. It is the `offset` of a location whose `dso` is 0. */
+/*
+ * A pseudo-frame, such as [truncated]. It is the `offset` of a location whose `dso` is 0. Stores
+ * hold these numbers.
+ */
 enum label {
 	LABEL_TRUNCATED,
 	LABEL_SLEEPING,
@@ -24,6 +27,7 @@ enum label {
 	LABEL_WOKEN,
 	LABEL_ASLEEP_BEFORE,
 	LABEL_NOT_SAMPLED,
+	LABELS
 };
 
 /* Added to a DSO's id, it makes a location one of data. */
@@ -38,11 +42,12 @@ struct stack_node {
 struct context {
 	uint64_t thread, process;
 	int32_t tid, pid;
-	uint32_t comm, process_name, cgroup; /* in `strings` */
+	uint32_t comm, process_name, cgroup, command_line; /* in `strings` */
 	uint32_t state : 2;
 	uint32_t wait : 30; /* its id in `wait_details`, or 0 */
 	int32_t machine;    /* the pid of a guest's VMM; 0 for the host */
 	uint32_t data;      /* the location that it touched, or 0 */
+	uint32_t is_idle;   /* only a store sets it, to keep idle time apart without any names */
 };
 
 /* What the tracer knows of a wait. */
@@ -90,6 +95,7 @@ struct profile_settings {
 	uint64_t tick;             /* the length of a new slice */
 	uint64_t fine_for;         /* slices keep that length until they are this old */
 	uint64_t marks[MAX_MARKS]; /* times that stay boundaries between slices; 0 for none */
+	uint64_t phase; /* slices end where the time and this add up to a multiple of the tick */
 	uint64_t intervals_for; /* how long single intervals are kept at most; 0 for not at all */
 };
 
@@ -169,6 +175,9 @@ static inline uint64_t profile_now(const struct profile *profile)
 /* Moves the present forward, closing each slice that ends on the way. */
 void profile_advance(struct profile *profile, uint64_t time);
 
+/* From now on, slices end where this other clock shows a multiple of the tick. */
+void profile_align(struct profile *profile, uint64_t other_at_zero);
+
 /* Closes the open slice at the present, unless it has no length yet. */
 void profile_cut(struct profile *profile);
 
@@ -190,6 +199,7 @@ struct profile_snapshot {
 	const struct slice *reference;
 	struct interval_log intervals[MEASURES]; /* their chunks are borrowed */
 	bool owns_last;
+	bool is_stored; /* so it has no intervals, and there may be gaps between its slices */
 };
 
 /* The open slice's cells are copied if the profile `may_grow` meanwhile, and else borrowed. */

@@ -47,6 +47,7 @@ void describe_context(struct namer *namer, uint32_t id, unsigned groups, struct 
 	facts->comm = strpool_text(&profile->strings, context.comm);
 	facts->process_name = strpool_text(&profile->strings, context.process_name);
 	facts->cgroup = strpool_text(&profile->strings, context.cgroup);
+	facts->command_line = strpool_text(&profile->strings, context.command_line);
 	facts->data_dso = namer_text(namer, data.dso_name);
 	facts->data_symbol = namer_text(namer, data.symbol);
 }
@@ -93,12 +94,12 @@ const char *copy_once(const char *text, struct arena *strings, struct u64map *co
 
 void copy_facts(struct facts *facts, struct arena *strings, struct u64map *copies)
 {
-	const char **texts[] = { &facts->comm,        &facts->process_name, &facts->cgroup,
-				 &facts->data_dso,    &facts->data_symbol,  &facts->resource,
-				 &facts->waker.name,  &facts->waker.symbol, &facts->caller,
-				 &facts->caller_dso,  &facts->dso,          &facts->symbol,
-				 &facts->srcline,     &facts->srcfile,      &facts->tier,
-				 &facts->script.name, &facts->script.origin };
+	const char **texts[] = { &facts->comm,        &facts->process_name,  &facts->cgroup,
+				 &facts->data_dso,    &facts->data_symbol,   &facts->resource,
+				 &facts->waker.name,  &facts->waker.symbol,  &facts->caller,
+				 &facts->caller_dso,  &facts->dso,           &facts->symbol,
+				 &facts->srcline,     &facts->srcfile,       &facts->tier,
+				 &facts->script.name, &facts->script.origin, &facts->command_line };
 
 	facts->other_symbols = NULL;
 	for (size_t i = 0; i < COUNT_OF(texts); i++)

@@ -1,11 +1,10 @@
 #include "query/namer.h"
 
-#include "arch/arch.h"
 #include "base/text.h"
 #include "elf/demangle.h"
 #include "elf/symbol_name.h"
+#include "kernel/idle.h"
 #include "query/spelling.h"
-#include "runtime/generated.h"
 #include "runtime/script_dso.h"
 
 #include <assert.h>
@@ -74,16 +73,6 @@ void namer_begin(struct namer *namer, const struct profile_snapshot *snapshot,
 	vec_extend(&namer->inlined, NO_INLINES + 1);
 }
 
-static bool is_idle(const char *name)
-{
-	size_t length = strcspn(name, ". "); /* as in poll_idle.cold and poll_idle [#2] */
-
-	for (const char *const *idle = arch.idle_functions; *idle; idle++)
-		if (strncmp(*idle, name, length) == 0 && !(*idle)[length])
-			return true;
-	return false;
-}
-
 static uint32_t add_function(struct namer *namer, struct function function, const char *object,
 			     const char *symbol)
 {
@@ -98,7 +87,7 @@ static uint32_t add_function(struct namer *namer, struct function function, cons
 	id = interner_add(&namer->functions, &function.key, sizeof function.key);
 	function.hash =
 		hash_mix(hash_mix(hash_string(object), hash_string(symbol)), function.key.inlined);
-	function.idle = function.key.kind == CODE_KERNEL && is_idle(symbol);
+	function.idle = function.key.kind == CODE_KERNEL && kernel_function_is_idle(symbol);
 	function.is_scheduler =
 		function.key.kind == CODE_KERNEL && text_equal(symbol, "__schedule");
 	namer->has_runtime_frames |=
@@ -200,7 +189,7 @@ bool namer_has_symbol(const struct namer *namer, uint32_t function, const char *
 /* Code whose name is still loading has no role, as it may yet turn out to be a collector's. */
 static void find_role(struct function *function, const struct dso *dso, const char *name)
 {
-	const struct runtime *runtime = generated_runtime(dso);
+	const struct runtime *runtime = dso_generator(dso);
 
 	if (runtime) {
 		function->key.language = runtime_language(runtime);
@@ -316,8 +305,7 @@ static struct script_frame frame_at(struct dso *dso, struct location location)
 {
 	if (script_dso_runtime(dso))
 		return script_dso_frame(dso, location.offset);
-	return (struct script_frame){ .tier = generated_tier(
-					      (struct code){ dso, location.offset }) };
+	return (struct script_frame){ .tier = dso_tier_at(dso, location.offset) };
 }
 
 uint32_t namer_look_up(struct namer *namer, uint32_t id)
@@ -465,7 +453,7 @@ uint32_t namer_tier(struct namer *namer, uint32_t id, uint32_t function)
 		return function;
 	const struct dso *dso = dso_at(namer, namer_location(namer, id));
 	const struct runtime *runtime =
-		script_dso_runtime(dso) ? script_dso_runtime(dso) : generated_runtime(dso);
+		script_dso_runtime(dso) ? script_dso_runtime(dso) : dso_generator(dso);
 
 	variant.key.tier = strpool_intern(&namer->strings, runtime_tier_name(runtime, named.tier));
 	variant.key.ran_inlined = (named.script_flags & SCRIPT_INLINED) != 0;

@@ -39,6 +39,20 @@ static struct code_name name_at(const struct dso *dso, uint64_t offset)
 				   address - function.start };
 }
 
+static enum tier tier_at(const struct dso *dso, uint64_t offset)
+{
+	struct sampled_function function;
+	uint64_t address;
+
+	return find_function(as_generated(dso), offset, &function, &address) ? function.tier
+									     : TIER_UNKNOWN;
+}
+
+static const struct runtime *generator(const struct dso *dso)
+{
+	return as_generated(dso)->runtime;
+}
+
 static bool offset_is_stable(const struct dso *dso, uint64_t offset)
 {
 	return sampled_offset_has_function(offset);
@@ -232,7 +246,9 @@ static const struct dso_ops generated_ops = {
 	.offset_is_stable = offset_is_stable,
 	.begin_read = begin_read,
 	.end_read = end_read,
+	.generator = generator,
 	.name_at = name_at,
+	.tier_at = tier_at,
 	.locate = locate,
 	.public_offset = public_offset,
 	.is_loading = is_loading,
@@ -270,25 +286,9 @@ bool generated_is_announced(struct code code)
 	       (generated->dump_path && !generated->runtime->map_is_complete);
 }
 
-const struct runtime *generated_runtime(const struct dso *dso)
-{
-	return dso->ops == &generated_ops ? as_generated(dso)->runtime : NULL;
-}
-
 bool generated_omits_links(const struct dso *dso)
 {
 	return dso->ops == &generated_ops && as_generated(dso)->runtime->omits_links;
-}
-
-enum tier generated_tier(struct code code)
-{
-	struct sampled_function function;
-	uint64_t address;
-
-	return code.dso->ops == &generated_ops && find_function(as_generated(code.dso), code.offset,
-								&function, &address)
-		       ? function.tier
-		       : TIER_UNKNOWN;
 }
 
 void generated_note_exec(struct dso *dso, uint64_t time)

@@ -13,14 +13,8 @@ struct dso *generated_create(struct dso_set *set, pid_t pid, const char *comm, u
  */
 bool generated_is_announced(struct code code);
 
-/* The runtime that generated the DSO's code, or NULL for other kinds of DSO. */
-const struct runtime *generated_runtime(const struct dso *dso);
-
 /* Whether it is of a runtime that has `omits_links`. The DSO may be of any kind. */
 bool generated_omits_links(const struct dso *dso);
-
-/* The tier that its announcement gave, if any. The DSO may be of any kind. */
-enum tier generated_tier(struct code code);
 
 /* These take only DSOs of this kind. */
 

@@ -18,7 +18,7 @@
 struct vm_reader_ops;
 
 struct runtime {
-	const char *name;
+	const char *name; /* stores hold it, so it must not change */
 	/* A file that defines one of these belongs to it. Those that are not needed are NULL. */
 	const char *symbols[2];
 	/* How to make it announce its code, for people. Mark it with N_(). */

@@ -76,3 +76,19 @@ const struct runtime *runtime_of_function(const char *name)
 			return runtimes[i];
 	return &unknown_runtime;
 }
+
+const struct runtime *runtime_named(const char *name)
+{
+	for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+		if (text_equal(name, runtimes[i]->name))
+			return runtimes[i];
+	return &unknown_runtime;
+}
+
+uint32_t runtime_known_symbols(const struct runtime *runtime)
+{
+	for (size_t i = 0; runtime_symbols()[i]; i++)
+		if (owners[i] == runtime)
+			return UINT32_C(1) << i;
+	return 0;
+}

@@ -21,3 +21,9 @@ const struct runtime *runtime_defined_by(const struct dso *dso);
 
 /* The runtime that names its functions like this one, or else the unknown one. */
 const struct runtime *runtime_of_function(const char *name);
+
+/* The one that has this `name`, or else the unknown one. */
+const struct runtime *runtime_named(const char *name);
+
+/* What dso_known_symbols() gives for a file that defines the runtime. */
+uint32_t runtime_known_symbols(const struct runtime *runtime);

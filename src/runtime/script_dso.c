@@ -197,9 +197,13 @@ struct dso *script_dso_create(struct dso_set *set, const struct runtime *runtime
 							 ? language_name(runtime_language(runtime))
 							 : "jit");
 	struct script_dso *script = dso_set_add(set, &script_ops, sizeof *script, name);
+	const char *const *folders = runtime_source_folders(runtime);
 
 	script->runtime = runtime;
-	script_sources_init(&script->sources, &script->base, user, runtime_source_folders(runtime));
+	if (user)
+		script_sources_init(&script->sources, &script->base, user, folders);
+	else
+		script->sources.context = source_context_of_store(folders);
 	return &script->base;
 }
 

@@ -10,7 +10,7 @@
 #include "runtime/runtime.h"
 #include "runtime/script_frame.h"
 
-/* `user` is a thread of the process, in whose root the source files are. */
+/* `user` is a thread of the process, in whose root the source files are; or NULL, in a store. */
 struct dso *script_dso_create(struct dso_set *set, const struct runtime *runtime,
 			      const struct file_user *user);
 

@@ -141,7 +141,7 @@ static void place_frames(struct pairing *pairing)
 
 static bool is_nameless_generated(struct code code)
 {
-	return generated_runtime(code.dso) && !generated_is_announced(code);
+	return dso_generator(code.dso) && !generated_is_announced(code);
 }
 
 /*
@@ -155,7 +155,7 @@ static void name_generated_code(struct pairing *pairing)
 	struct code *frames = native->frames;
 	size_t leaf = native->kernel_frames;
 
-	if (generated_runtime(frames[leaf].dso))
+	if (dso_generator(frames[leaf].dso))
 		pairing->script->entries.items[0].frame.line = 0;
 	for (size_t i = leaf; i + 1 < native->count; i++)
 		if (frames[i + 1].dso == pairing->loop.file && is_nameless_generated(frames[i]))

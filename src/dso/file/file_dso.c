@@ -123,6 +123,12 @@ static void provide(struct dso *dso, const struct dso_needs *needs)
 						  file->access.stamp.modified });
 }
 
+static void release_lines(struct dso *dso, uint64_t unused_since)
+{
+	if (!dso_is_retired(dso))
+		positions_release(&as_file(dso)->positions, unused_since);
+}
+
 static size_t bytes(const struct dso *dso)
 {
 	const struct file_dso *file = as_file(dso);
@@ -213,6 +219,7 @@ static const struct dso_ops file_ops = {
 	.advise_on_lines = file_advise_on_lines,
 	.describe_progress = file_describe_progress,
 	.close_file = file_close,
+	.release_lines = release_lines,
 	.bytes = bytes,
 	.retire = retire,
 	.destroy = destroy,
