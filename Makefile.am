@@ -9,7 +9,7 @@ AM_LDFLAGS = $(HARDENING_LDFLAGS) $(WITHOUT_LTO)
 
 # A library for each layer, the highest first: each may use only those after it.
 noinst_LIBRARIES = \
-	libcli.a libui.a libreport.a libengine.a libquery.a libprofile.a libunwind.a libmachine.a \
+	libcli.a libui.a libreport.a libengine.a libstore.a libquery.a libprofile.a libunwind.a libmachine.a \
 	libruntime.a libdso.a libkernel.a libdebuginfo.a libelf.a libperfdata.a libsampling.a \
 	librecord.a libarch.a libos.a libapi.a libbase.a
 
@@ -32,6 +32,7 @@ include src/cli/files.am
 include ui/files.am
 include src/report/files.am
 include src/engine/files.am
+include src/store/files.am
 include src/query/files.am
 include src/profile/files.am
 include src/unwind/files.am

@@ -2,6 +2,7 @@
 #include "base/i18n.h"
 #include "base/text.h"
 #include "cli/config.h"
+#include "cli/daemon.h"
 #include "cli/diagnostics.h"
 #include "cli/help.h"
 #include "cli/job_control.h"
@@ -47,7 +48,8 @@ static int report_error(struct session *session, const struct error *error)
 {
 	auto_buffer struct buffer line = { 0 };
 
-	log_error("%s", error->message);
+	if (!log_file_is_stderr())
+		log_error("%s", error->message);
 	buffer_add(&line, "heattop: ");
 	text_clean(&line, error->message);
 	buffer_add(&line, "\n");
@@ -149,16 +151,29 @@ static bool show_screen(struct session *session, struct error *error)
 	       reporting_run(session, error);
 }
 
+static bool run_activity(struct session *session, struct daemon *daemon, struct error *error)
+{
+	switch (session->options->activity) {
+	case ACTIVITY_SCREEN:
+		return show_screen(session, error);
+	case ACTIVITY_DAEMON:
+		return daemon_run(daemon, session, error);
+	default:
+		return reporting_run(session, error);
+	}
+}
+
 static int profile(struct options *options)
 {
+	CLEANUP(daemon_close) struct daemon daemon = { 0 };
 	struct session session;
 	struct error error;
 
-	if (!reporting_check(options, &error))
+	if (options->activity == ACTIVITY_DAEMON ? !daemon_open(&daemon, options, &error)
+						 : !reporting_check(options, &error))
 		return report_error(NULL, &error);
 	bool done = session_open(&session, options, &error) &&
-		    (options->activity == ACTIVITY_SCREEN ? show_screen(&session, &error)
-							  : reporting_run(&session, &error)) &&
+		    run_activity(&session, &daemon, &error) &&
 		    session_finish_recording(&session, &error);
 
 	session_end_engine(&session);
@@ -177,8 +192,10 @@ static bool start_log(const struct options *options, char **arguments, struct er
 	auto_buffer struct buffer line = { 0 };
 	struct utsname system = { 0 };
 
-	if (!options->log || !log_file_open(options->log, options->log_level, error))
-		return !options->log;
+	if (!options->log && options->activity != ACTIVITY_DAEMON)
+		return true;
+	if (!log_file_open(options->log, options->log_level, error))
+		return false;
 	uname(&system);
 	log_info(PACKAGE_STRING " on Linux %s %s, as user %u", system.release, system.machine,
 		 geteuid());

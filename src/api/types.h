@@ -26,6 +26,13 @@ static inline uint64_t span_overlap(struct span a, struct span b)
 		(struct span){ a.from > b.from ? a.from : b.from, a.to < b.to ? a.to : b.to });
 }
 
+static inline bool span_holds_middle(struct span span, struct span other)
+{
+	uint64_t middle = other.from + span_length(other) / 2;
+
+	return middle >= span.from && middle < span.to;
+}
+
 /* The part of a span from `start` on, counted from there. */
 static inline struct span span_since(struct span span, uint64_t start)
 {

@@ -66,7 +66,8 @@ struct options {
 
 	/* What was typed, from which options_resolve() works out the rest. */
 	bool stdio, format_given, stacks_given, frames_given, call_graph, zero, lanes, stalls;
-	bool daemon, past;
+	bool daemon, past, log_level_given;
+	bool input_is_stored, input_is_snapshot;
 	struct moment_texts window_moments, baseline_moments;
 	enum choice children;
 	enum chains chain_order;

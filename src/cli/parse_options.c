@@ -265,6 +265,7 @@ static bool apply_value(struct options *options, const struct setting *setting)
 		options->log = value;
 		return *value || fail_usage(error, _("the file name after --log is empty"));
 	case OPTION_LOG_LEVEL:
+		options->log_level_given = true;
 		return read_log_level(setting, &options->log_level);
 	case OPTION_DEBUG_DIR:
 		return read_debug_directories(setting, &engine->symbols.debug_directories);

@@ -10,6 +10,7 @@
 #define IDS(...) ((const int[]){ __VA_ARGS__, 0 })
 
 #define TARGETS 'a', 'p', 't', 'u', 'G'
+#define INPUTS 'i', OPTION_PAST
 #define RANGES OPTION_FROM, OPTION_TO, OPTION_BASELINE_FROM, OPTION_BASELINE_TO
 #define BASELINES OPTION_BASELINE, OPTION_BASELINE_FROM, OPTION_BASELINE_TO
 
@@ -34,12 +35,15 @@ static bool has_rival(int id, const given_vec *typed)
 	const struct {
 		const int *configured, *typed;
 	} rivals[] = {
-		{ IDS(TARGETS), IDS(TARGETS, 'i') },
-		{ IDS('F', 'c'), IDS('F', 'c', 'i') },
+		{ IDS(TARGETS), IDS(TARGETS, INPUTS) },
+		{ IDS('F', 'c'), IDS('F', 'c', INPUTS) },
 		{ IDS('e', OPTION_OFF_CPU, OPTION_DATA),
-		  IDS('e', OPTION_OFF_CPU, OPTION_DATA, 'i') },
+		  IDS('e', OPTION_OFF_CPU, OPTION_DATA, INPUTS) },
 		{ IDS(OPTION_FIRST_EVENT), IDS('e') },
-		{ IDS(OPTION_RECORD), IDS('i') },
+		{ IDS(OPTION_RECORD), IDS(INPUTS) },
+		{ IDS(RANGES, OPTION_BASELINE, OPTION_FORMAT, 'o', OPTION_ANNOTATE, OPTION_COMMS,
+		      OPTION_DSOS, OPTION_SYMBOLS),
+		  IDS(OPTION_DAEMON) },
 		{ IDS('C', OPTION_OFF_CPU), IDS('C', OPTION_OFF_CPU) },
 		{ IDS('K', 'U'), IDS('K', 'U') },
 		{ IDS('s', OPTION_FIELDS), IDS('s', OPTION_FIELDS) },
@@ -169,7 +173,12 @@ bool config_line_is_overridden(const struct given *line, const struct givens *gi
 	case OPTION_FORMAT:
 	case 'o':
 		return format_is_unwanted(line, givens);
+	case OPTION_PUSH:
+		return !given_find(typed, OPTION_DAEMON);
 	case OPTION_EVERY:
+		if (given_find(typed, OPTION_DAEMON))
+			return !given_find(typed, OPTION_PUSH) &&
+			       !given_find(&givens->configured, OPTION_PUSH);
 		return !suits_intervals(format, givens);
 	case OPTION_CALL_GRAPH:
 		return turns_stacks_off(line) &&

@@ -13,6 +13,7 @@ struct run_times {
 	const char *recording; /* NULL for a live run, which begins now and has no end yet */
 	struct wall_span span;
 	uint64_t now;
+	const struct engine_status *store; /* if the recording is one; else NULL */
 };
 
 static bool has_moments(const struct options *options)
@@ -75,6 +76,19 @@ static bool refuse_outside(const char *text, const struct run_times *run, struct
 		text, moment_spell(run->now, run->now).text);
 }
 
+/* In a store, the clock may have been set back. A time before its start is its start. */
+static uint64_t run_time_at(const struct run_times *run, uint64_t wall)
+{
+	uint64_t time;
+
+	if (!run->store)
+		return subtract_or_zero(wall, run->span.from);
+	if (wall_clock_find(&run->store->clock, wall, wall, run->store->now, &time,
+			    &(uint64_t){ 0 }))
+		return time;
+	return wall <= run->span.from ? 0 : run->store->now;
+}
+
 /* A range may stick out of a recording, but a live run cannot make up for a start that is over. */
 static bool place_start(const char *text, const struct run_times *run, struct wall_span *start,
 			struct error *error)
@@ -97,7 +111,7 @@ static bool place_range(struct moment_texts texts, const struct run_times *run, 
 	if (texts.from) {
 		if (!place_start(texts.from, run, &start, error))
 			return false;
-		range->from = subtract_or_zero(start.from, run->span.from);
+		range->from = run_time_at(run, start.from);
 		/* An end without a day is the next such time, as in "--from 23:50 --to 00:10". */
 		near = (struct wall_span){ start.from,
 					   CLAMP(run->span.to, start.from, start.from + DAY - 1) };
@@ -108,7 +122,7 @@ static bool place_range(struct moment_texts texts, const struct run_times *run, 
 		return false;
 	if (end.from <= run->span.from || (!run->recording && end.from > run->now + YEAR))
 		return refuse_outside(texts.to, run, error);
-	range->to = MIN(end.from - run->span.from, YEAR);
+	range->to = run->store ? run_time_at(run, end.from) : MIN(run_time_at(run, end.from), YEAR);
 	return true;
 }
 
@@ -122,13 +136,11 @@ static bool place_moments(struct options *options, struct error *error)
 	       place_range(options->baseline_moments, &run, &options->query.baseline, error);
 }
 
-bool ranges_resolve(struct options *options, struct error *error)
+static bool complete_ranges(struct options *options, struct error *error)
 {
 	struct span *window = &options->query.window, *baseline = &options->query.baseline;
 	uint64_t *duration = &options->engine.duration;
 
-	if (has_moments(options) && !place_moments(options, error))
-		return false;
 	/* Where an end is not given, the window begins where the baseline ends. */
 	if (baseline->to == FOREVER && window->from > baseline->from)
 		baseline->to = window->from;
@@ -141,5 +153,45 @@ bool ranges_resolve(struct options *options, struct error *error)
 		return fail_usage(error, _("the range begins after --duration has ended the run"));
 	if (!*duration && MAX(window->to, baseline->to) != FOREVER)
 		*duration = MAX(window->to, baseline->to);
+	return true;
+}
+
+bool ranges_resolve(struct options *options, struct error *error)
+{
+	return options->input_is_stored ||
+	       ((!has_moments(options) || place_moments(options, error)) &&
+		complete_ranges(options, error));
+}
+
+/* The earliest and the latest time of day that it has. */
+static struct wall_span span_of_store(const struct engine_status *status)
+{
+	const struct wall_clock *clock = &status->clock;
+	struct wall_span span = { FOREVER, wall_clock_at(clock, status->now) };
+
+	for (size_t i = 0; i < clock->count; i++) {
+		span.from = MIN(span.from, clock->anchors[i].wall);
+		if (i)
+			span.to = MAX(span.to, wall_clock_at(clock, clock->anchors[i].time - 1));
+	}
+	return span;
+}
+
+bool ranges_place_in_store(struct options *options, const struct engine_status *status,
+			   struct error *error)
+{
+	struct run_times run = { status->recording, span_of_store(status),
+				 host_wall_time(options->engine.host), status };
+	struct query *query = &options->query;
+
+	if (options->engine.duration)
+		return fail_usage(
+			error,
+			_("a store is not replayed; choose its time with --from and --to, not --duration"));
+	if (!place_range(options->window_moments, &run, &query->window, error) ||
+	    !place_range(options->baseline_moments, &run, &query->baseline, error) ||
+	    !complete_ranges(options, error))
+		return false;
+	options->engine.duration = 0;
 	return true;
 }

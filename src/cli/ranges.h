@@ -10,3 +10,8 @@ bool options_have_range(const struct options *options);
  * in the ends that were left out, and checks the ranges.
  */
 bool ranges_resolve(struct options *options, struct error *error);
+
+/* For a store or a snapshot, ranges_resolve() does nothing, and this does the same once it is open.
+ */
+bool ranges_place_in_store(struct options *options, const struct engine_status *status,
+			   struct error *error);

@@ -95,10 +95,10 @@ static void submit(struct reporter *reporter, struct buffer *document, struct sp
 	/* A replay can simply be run again. */
 	bool may_be_held = path && options->every && !options->engine.input;
 
-	writer_submit(
-		&reporter->session->writer,
-		(struct destination){ path, choose_mode(reporter), STDOUT_FILENO, may_be_held },
-		document);
+	writer_submit(&reporter->session->writer,
+		      (struct destination){ path, choose_mode(reporter), STDOUT_FILENO, may_be_held,
+					    format_is_private(options->format) },
+		      document);
 	reporter->has_submitted = true;
 }
 
@@ -116,7 +116,7 @@ static void add_own_notices(const struct reporter *reporter, const struct query 
 	}
 
 	if (MAX(query->window.from, query->baseline.from) >= reporter->status.now &&
-	    reporter->status.now)
+	    !reporter->status.is_stored && reporter->status.now)
 		vec_push(&result->notices,
 			 xasprintf(_("The run ended after %.1f s, before the range began."),
 				   to_seconds(reporter->status.now)));

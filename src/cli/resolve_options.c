@@ -5,11 +5,14 @@
 #include "base/text.h"
 #include "cli/path_checks.h"
 #include "cli/ranges.h"
+#include "cli/store_options.h"
+#include "store/writer.h"
 
 /* The screen's times are multiples of this, so that its slices stay few. */
 #define TIME_GRAIN (50 * MILLISECOND)
 
 #define LIVE_WINDOW (10 * SECOND)
+#define STORE_WINDOW MINUTE
 #define LIVE_INTERVALS (2 * MINUTE)
 
 enum {
@@ -23,8 +26,11 @@ static uint64_t greatest_common_divisor(uint64_t a, uint64_t b)
 
 static enum activity choose_activity(const struct options *options, bool on_terminal)
 {
+	if (options->daemon)
+		return ACTIVITY_DAEMON;
+	/* The screen can move on from a range in a store, as it has all other times too. */
 	if (options->format_given || options->output || options->every ||
-	    options_have_range(options))
+	    (options_have_range(options) && !options->input_is_stored))
 		return ACTIVITY_REPORT;
 	if (on_terminal && !options->stdio)
 		return ACTIVITY_SCREEN;
@@ -46,7 +52,8 @@ static bool check_agreement(const struct options *options, struct error *error)
 		return fail_usage(
 			error,
 			_("--off-cpu cannot be limited with -C, as a thread may wake on any CPU"));
-	if (options->off_cpu && sampling->events.count && options->activity != ACTIVITY_SCREEN)
+	if (options->off_cpu && sampling->events.count && options->activity != ACTIVITY_SCREEN &&
+	    options->activity != ACTIVITY_DAEMON)
 		return fail_usage(
 			error,
 			_("a report is of waits or of events; give only one of --off-cpu and -e"));
@@ -69,9 +76,11 @@ static bool check_agreement(const struct options *options, struct error *error)
 		return fail_usage(
 			error,
 			_("in that format each interval needs a file of its own; give -o a pattern, such as %s"),
-			"heattop-%s.pb.gz");
-	if (options->format == FORMAT_PPROF && !options->output && isatty(STDOUT_FILENO))
-		return fail_usage(error, _("the pprof format is not text; name a file with -o"));
+			options->format == FORMAT_HEAT ? "heattop-%s.heat" : "heattop-%s.pb.gz");
+	if ((options->format == FORMAT_PPROF || options->format == FORMAT_HEAT) &&
+	    !options->output && isatty(STDOUT_FILENO))
+		return fail_usage(error, _("the %s format is not text; name a file with -o"),
+				  options->format == FORMAT_HEAT ? "heat" : "pprof");
 	return true;
 }
 
@@ -107,6 +116,14 @@ static void resolve_history(struct options *options)
 	struct profile_settings *history = &options->engine.history;
 	const struct query *query = &options->query;
 
+	if (options->activity == ACTIVITY_DAEMON) {
+		history->tick = options->push.url
+					? greatest_common_divisor(options->push.every, STORE_TICK)
+					: STORE_TICK;
+		history->fine_for = FOREVER;
+		options->engine.news_every = history->tick;
+		return;
+	}
 	if (options->activity == ACTIVITY_REPORT) {
 		*history = (struct profile_settings){
 			.budget = history->budget,
@@ -115,12 +132,19 @@ static void resolve_history(struct options *options)
 			.marks = { query->window.from, query->window.to, query->baseline.from,
 				   query->baseline.to },
 		};
+		/* A snapshot has a timeline. */
+		if (options->format == FORMAT_HEAT) {
+			history->tick = greatest_common_divisor(options->every, SECOND);
+			history->fine_for = MAX(options->every * 2, 5 * MINUTE);
+		}
 		options->engine.news_every = options->every;
 		options->engine.paced = options->every;
 		return;
 	}
 	if (!options->window)
-		options->window = options->engine.input ? YEAR : LIVE_WINDOW;
+		options->window = !options->engine.input          ? LIVE_WINDOW
+				  : options->engine.follows_store ? STORE_WINDOW
+								  : YEAR;
 	options->delay = (options->delay + TIME_GRAIN / 2) / TIME_GRAIN * TIME_GRAIN;
 	options->window = options->zero
 				  ? options->delay
@@ -142,8 +166,8 @@ static void resolve_stacks(struct options *options)
 	if (!options->frames_given && (on_screen || options->format == FORMAT_HTML))
 		query->frames = MODE_MIXED;
 	if (!options->stacks_given &&
-	    (on_screen || options->call_graph || options->off_cpu || options->stalls ||
-	     options->children == CHOICE_YES || query->frames == MODE_MIXED ||
+	    (on_screen || options->daemon || options->call_graph || options->off_cpu ||
+	     options->stalls || options->children == CHOICE_YES || query->frames == MODE_MIXED ||
 	     !format_has_rows(options->format) || query->last_frames))
 		sampling->stacks = STACKS_AUTO;
 	if (sampling->stacks == STACKS_NONE)
@@ -193,6 +217,8 @@ static void resolve_intervals(struct options *options)
 	query->lane_columns = options->lanes ? REPORTED_LANE_COLUMNS : 0;
 	if (options->stalls && !on_screen)
 		query->stalls = STALLS_OF_BOTH;
+	if (options->input_is_stored || options->daemon)
+		return;
 	if (on_screen || options->format == FORMAT_JSON || query_reads_intervals(query))
 		options->engine.history.intervals_for =
 			options->activity == ACTIVITY_REPORT || options->engine.input
@@ -219,13 +245,15 @@ bool options_resolve(struct options *options, bool on_terminal, struct error *er
 {
 	if (!activity_is_a_run(options->activity))
 		return true;
+	store_options_find_input(options);
 	options->activity = choose_activity(options, on_terminal);
 	if (options->output && !options->format_given)
 		options->format = format_for_file(options->output);
 	if (options->output && text_equal(options->output, "-"))
 		options->output = NULL;
-	if (!check_agreement(options, error) || !check_recordings(options, error) ||
-	    !check_report_name(options, error) || !ranges_resolve(options, error))
+	if (!store_options_resolve(options, error) || !check_agreement(options, error) ||
+	    !check_recordings(options, error) || !check_report_name(options, error) ||
+	    !ranges_resolve(options, error))
 		return false;
 	resolve_history(options);
 	resolve_stacks(options);
@@ -242,8 +270,9 @@ bool options_resolve(struct options *options, bool on_terminal, struct error *er
 		options->query.measure = MEASURE_WAITS;
 	options->engine.record_waits = options->off_cpu;
 	options->engine.sampling.waits = options->off_cpu && options->activity != ACTIVITY_SCREEN;
-	/* Lanes show when a thread runs, too. */
-	options->engine.sampling.waits_only = options->engine.sampling.waits && !options->lanes;
+	/* Lanes show when a thread runs, too, and a store or a snapshot serves every view. */
+	options->engine.sampling.waits_only = options->engine.sampling.waits && !options->lanes &&
+					      !options->daemon && options->format != FORMAT_HEAT;
 	return true;
 }
 

@@ -3,6 +3,7 @@
 #include "base/i18n.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "cli/ranges.h"
 #include "cli/resolve_options.h"
 #include "os/isolation.h"
 #include "os/log_file.h"
@@ -68,7 +69,7 @@ static bool start_engine(struct session *session, struct error *error)
 		return false;
 	engine_status(session->engine, &status);
 	options_fit_run(session->options, &status);
-	return true;
+	return !status.is_stored || ranges_place_in_store(session->options, &status, error);
 }
 
 /* Runs on the watchdog's thread, and does what it can of the stuck main thread's last duties. */
@@ -280,7 +281,8 @@ void session_say(struct session *session, const char *format, ...)
 	va_start(arguments, format);
 	vsnprintf(message, sizeof message, format, arguments);
 	va_end(arguments);
-	log_info("%s", message);
+	if (!log_file_is_stderr())
+		log_info("%s", message);
 	if (!session->writer.pool)
 		return;
 	buffer_add(&line, "heattop: ");

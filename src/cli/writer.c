@@ -147,7 +147,7 @@ void writer_submit(struct writer *writer, struct destination destination, struct
 				   destination.mode,
 				   destination.fd,
 				   destination.may_be_held,
-				   { *text } };
+				   { *text, .is_private = destination.is_private } };
 	writer->pending_bytes += text->length;
 	*text = (struct buffer){ 0 };
 	vec_push(&writer->pending, job);

@@ -15,7 +15,7 @@ struct destination {
 	const char *path; /* or NULL, for `fd` */
 	enum write_mode mode;
 	int fd;
-	bool may_be_held;
+	bool may_be_held, is_private;
 };
 
 typedef VEC(struct write_job *) write_job_vec;

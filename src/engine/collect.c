@@ -6,6 +6,7 @@
 #include "profile/budget.h"
 
 #define LINGER_AFTER_EXIT (500 * MILLISECOND)
+#define KEEP_DWARF_FOR (10 * MINUTE)
 #define COLLECT_AT_MOST_EVERY (10 * SECOND)
 
 enum {
@@ -116,7 +117,7 @@ bool model_tend(struct model *model)
 	forget_threads(model);
 	if (!model->profile.is_being_read)
 		profile_trim_intervals(&model->profile);
-	if (!model->profile.is_being_read && has_garbage(model, now)) {
+	if (!model->profile.is_being_read && !model->is_stored && has_garbage(model, now)) {
 		collect_garbage(model);
 		model->collected_at = now;
 		model->collected = measure_footprint(model);
@@ -126,4 +127,10 @@ bool model_tend(struct model *model)
 	}
 	dso_set_end_batch(&model->dsos);
 	return jobs_changed;
+}
+
+void model_release_lines(struct model *model)
+{
+	u64map_foreach(slot, &model->dsos.by_id)
+		dso_release_lines(slot->pointer, subtract_or_zero(clock_now(), KEEP_DWARF_FOR));
 }

@@ -8,3 +8,6 @@
  * no longer needed. Returns whether any job has ended, stalled or recovered.
  */
 bool model_tend(struct model *model);
+
+/* Frees the DWARF that no excerpt has needed for some minutes. */
+void model_release_lines(struct model *model);

@@ -6,9 +6,12 @@
 #include "engine/collect.h"
 #include "engine/live_feed.h"
 #include "engine/replay_feed.h"
+#include "engine/store_feed.h"
 #include "os/mutex.h"
 #include "os/signals.h"
 #include "os/write_problem.h"
+#include "store/part.h"
+#include "store/snapshot.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -221,9 +224,11 @@ static bool open_sources(struct engine *engine, struct error *error)
 {
 	struct run_state *run = &engine->run;
 	const struct engine_settings *settings = run->settings;
+	bool is_stored = settings->input && path_is_stored(settings->input);
 
 	run->status.stacks = settings->sampling.stacks != STACKS_NONE;
-	if (settings->input && !(engine->feed = replay_feed_open(run, error)))
+	if (settings->input && !(engine->feed = is_stored ? store_feed_open(run, error)
+							  : replay_feed_open(run, error)))
 		return false;
 	if (run->status.stacks)
 		model_take_stacks(
@@ -236,7 +241,9 @@ static bool open_sources(struct engine *engine, struct error *error)
 	    (!settings->input && !(engine->feed = live_feed_open(run, error))) ||
 	    (settings->baseline && !baseline_match(&engine->baseline, run, error)))
 		return false;
-	if (settings->input)
+	if (is_stored)
+		store_feed_start(engine->feed);
+	else if (settings->input)
 		replay_feed_start(engine->feed);
 	return settings->input || live_feed_start(engine->feed, error);
 }
@@ -257,6 +264,7 @@ static bool open_everything(struct engine *engine, struct error *error)
 		.history = settings->history,
 		.data = settings->sampling.data,
 		.lock = &engine->lock,
+		.is_recorder = settings->is_recorder,
 		.is_replay = settings->input,
 	};
 	bool ready = model_init(&engine->run.model, &model_settings);
@@ -333,6 +341,8 @@ void engine_destroy(struct engine *engine)
 	if (!model_end_jobs(model))
 		return;
 	recorder_destroy(engine->run.recorder);
+	if (engine->feed && engine->feed->destroy)
+		engine->feed->destroy(engine->feed);
 	model_deinit(model);
 	turn_end(&engine->lock);
 	free(engine->feed);
@@ -440,10 +450,35 @@ struct result *engine_query(struct engine *engine, const struct query *query)
 	UNTRANSLATED_IF(query->untranslated);
 
 	turn_begin(&engine->lock);
-	struct result *result = model_query(&engine->run.model, query);
+	struct feed *feed = engine->feed;
+	struct run_state *run = &engine->run;
+	struct result *result =
+		feed->answer ? feed->answer(feed, query) : model_query(&run->model, query);
+	auto_excerpt struct excerpt *excerpt = NULL;
 
+	if (query->snapshot && parts_are_supported()) {
+		excerpt = feed->take_excerpt
+				  ? feed->take_excerpt(feed, query)
+				  : model_excerpt(&run->model, &run->status, result->window.span);
+		result->incomplete |= excerpt->incomplete;
+	}
 	end_query(engine, result->incomplete);
+	if (excerpt)
+		snapshot_write(excerpt, &result->snapshot);
 	return result;
+}
+
+struct excerpt *engine_excerpt(struct engine *engine, struct span span)
+{
+	HOLD(querying, &engine->one_query);
+
+	turn_begin(&engine->lock);
+	struct excerpt *excerpt = model_excerpt(&engine->run.model, &engine->run.status, span);
+
+	if (!excerpt->incomplete)
+		model_release_lines(&engine->run.model);
+	end_query(engine, excerpt->incomplete);
+	return excerpt;
 }
 
 void engine_details(struct engine *engine, struct location location, struct details *details)
@@ -494,7 +529,9 @@ static bool change_watch(struct engine *engine, bool watch, struct error *error)
 
 	if (!engine->feed->watch_waits)
 		return !watch || status->watching_waits ||
-		       fail(error, _("the recording has no context switches"));
+		       fail(error, "%s",
+			    status->is_stored ? _("none were stored; the recorder needs --off-cpu")
+					      : _("the recording has no context switches"));
 	catch_up(engine);
 	if (status->ended)
 		return !watch || fail(error, _("sampling has ended"));

@@ -20,5 +20,8 @@ struct engine *engine_start(const struct engine_settings *settings, struct error
  */
 bool engine_finish_recording(struct engine *engine, uint64_t limit, struct error *error);
 
+/* For the recorder: the slices of a live run that touch the span, with their names. */
+struct excerpt *engine_excerpt(struct engine *engine, struct span span);
+
 /* It frees nothing if any job of any pool has been abandoned. */
 void engine_destroy(struct engine *engine);

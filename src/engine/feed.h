@@ -1,10 +1,12 @@
 /*
  * A feed brings records to the model: from the running kernel (live_feed.c) or from a recording
- * (replay_feed.c). The engine's loop drives it, and both share the state of the run.
+ * (replay_feed.c). That of a store (store_feed.c) brings slices instead. The engine's loop drives
+ * it, and both share the state of the run.
  */
 #pragma once
 
 #include "api/status.h"
+#include "engine/excerpts.h"
 #include "engine/intake.h"
 #include "engine/settings.h"
 
@@ -25,8 +27,10 @@ void run_describe_events(struct run_state *run, const event_spec_vec *events);
 /* For a feed to say that it has no records after that record time. */
 void run_end(struct run_state *run, uint64_t time);
 
-/* The first member of a feed's own struct, which free() releases. All but `close` are called only
- * until the run ends. */
+/*
+ * The first member of a feed's own struct, which free() releases. Those before `close` are called
+ * only until the run ends.
+ */
 struct feed {
 	/* What to poll, or -1; and when to pump at the latest. */
 	int (*fd)(const struct feed *feed);
@@ -46,4 +50,11 @@ struct feed {
 	bool (*watch_waits)(struct feed *feed, bool watch, struct error *error);
 	/* Releases the source once the run has ended. It may be called again. */
 	void (*close)(struct feed *feed);
+
+	/* Only a feed that keeps the slices itself has these. They are called under the lock. */
+
+	/* As model_query() and model_excerpt(), on the thread that asks. */
+	struct result *(*answer)(struct feed *feed, const struct query *query);
+	struct excerpt *(*take_excerpt)(struct feed *feed, const struct query *query);
+	void (*destroy)(struct feed *feed);
 };

@@ -58,8 +58,19 @@ static void end_sampling(struct live_feed *feed, uint64_t time)
 	run_end(feed->run, time);
 }
 
-static void observe_clock(struct run_state *run)
+static void align_slices(struct live_feed *feed)
 {
+	struct model *model = &feed->run->model;
+	const struct wall_clock *clock = &feed->run->status.clock;
+	struct clock_anchor latest = clock->anchors[clock->count - 1];
+
+	profile_align(&model->profile, latest.wall - latest.time);
+	feed->next_news = model_next_cut(model);
+}
+
+static void observe_clock(struct live_feed *feed)
+{
+	struct run_state *run = feed->run;
 	struct wall_clock *clock = &run->status.clock;
 	uint64_t before = clock_now(), wall = host_wall_time(run->settings->host);
 	size_t anchors = clock->count;
@@ -67,8 +78,12 @@ static void observe_clock(struct run_state *run)
 	/* Being preempted between the two clocks would look like a step. */
 	if (clock_now() - before < MILLISECOND || !anchors)
 		wall_clock_observe(clock, before - run->model.start_time, wall);
-	if (anchors && clock->count != anchors)
+	if (clock->anchors[clock->count - 1].time != before - run->model.start_time)
+		return;
+	if (anchors)
 		log_info("the clock was set, or the machine was suspended");
+	if (run->settings->is_recorder)
+		align_slices(feed);
 }
 
 static uint64_t time_of_next_pump(const struct live_feed *feed, uint64_t now, uint64_t longest_wait)
@@ -109,7 +124,7 @@ static uint64_t pump_until(struct live_feed *feed, uint64_t until)
 
 	feed->pumped_at = clock_now();
 	feed->has_pumped = true;
-	observe_clock(run);
+	observe_clock(feed);
 	/* Within a slice, the order of samples matters only to a recording. */
 	uint64_t reached = live_pump(feed->live,
 				     live_waits_lag(feed->live) ? until : MIN(until, feed->stop_at),
@@ -310,7 +325,6 @@ static void describe_run(struct run_state *run, const struct live *live)
 	const struct scope *scope = &run->settings->sampling.scope;
 	struct engine_status *status = &run->status;
 
-	observe_clock(run);
 	status->watching_waits = run->settings->sampling.waits;
 	status->scope = live_scope(live);
 	status->cpus = live_cpu_count(live);
@@ -363,6 +377,8 @@ bool live_feed_start(struct feed *base, struct error *error)
 
 	if (settings->record && !start_recording(run, feed->live, error))
 		return false;
+	feed->next_news = settings->news_every ? start + settings->news_every : FOREVER;
+	observe_clock(feed);
 	describe_run(run, feed->live);
 	model->dsos.follows_ksymbols = live_follows_ksymbols(feed->live);
 	live_describe_kernel(feed->live);
@@ -374,6 +390,5 @@ bool live_feed_start(struct feed *base, struct error *error)
 	}
 	feed->stop_at = settings->duration ? start + settings->duration : FOREVER;
 	live_end_at(feed->live, feed->stop_at);
-	feed->next_news = settings->news_every ? start + settings->news_every : FOREVER;
 	return true;
 }

@@ -9,7 +9,8 @@
 #include "runtime/runtimes.h"
 
 enum {
-	LEAST_UNMAPPED_ALLOWANCE = 32 * MIB
+	LEAST_UNMAPPED_ALLOWANCE = 32 * MIB,
+	RECORDERS_UNMAPPED_ALLOWANCE = 4 * MIB,
 };
 
 static bool create_pools(struct model *model, bool is_replay)
@@ -47,7 +48,9 @@ bool model_init(struct model *model, const struct model_settings *settings)
 	model->interpreters = (struct interpreters){ settings->host, model->pools[POOL_OPENER] };
 	model->machine.interpreters = &model->interpreters;
 	model->machine.tracks_data = settings->data;
-	model->unmapped_allowance = MAX(settings->history.budget / 2, LEAST_UNMAPPED_ALLOWANCE);
+	model->unmapped_allowance =
+		settings->is_recorder ? RECORDERS_UNMAPPED_ALLOWANCE
+				      : MAX(settings->history.budget / 2, LEAST_UNMAPPED_ALLOWANCE);
 	profile_init(&model->profile, &settings->history);
 	querier_init(&model->querier, &model->profile, &model->dsos);
 	if (settings->stacks)
@@ -166,32 +169,40 @@ static void add_notices(struct model *model, const struct query *query, struct r
 	result->notices = notices;
 }
 
-struct result *model_query(struct model *model, const struct query *query)
+struct result *model_answer(struct model *model, const struct query *query,
+			    const struct profile_snapshot *snapshot)
 {
 	static const struct event_info waits = { .name = "off-cpu", .in_nanoseconds = true };
 	CLEANUP(needs_deinit) struct needs needs = { 0 };
+	struct query_input input = {
+		snapshot, query_is_of_waits(query) ? &waits : &model->events[query->event],
+		&model->events[query->event], model->is_complete ? NULL : model->lock
+	};
+	struct result *result = querier_answer(&model->querier, query, input, &needs);
+
+	provide_needs(&model->dsos, &needs);
+	add_notices(model, query, result);
+	return result;
+}
+
+struct result *model_query(struct model *model, const struct query *query)
+{
 	CLEANUP(interval_log_deinit) struct interval_log open_waits = { 0 };
-	struct turn_lock *lock = model->is_complete ? NULL : model->lock;
 
 	sample_batch_flush(&model->batch);
 	if (query_is_of_waits(query) || query_reads_intervals(query))
 		waits_count_until(&model->waits, profile_now(&model->profile));
 	if (query_reads_intervals(query))
 		waits_list_open(&model->waits, &open_waits);
-	struct profile_snapshot snapshot = profile_begin_reading(&model->profile, lock);
+	struct profile_snapshot snapshot =
+		profile_begin_reading(&model->profile, model->lock && !model->is_complete);
 
 	vec_foreach(chunk, &open_waits.chunks)
 		vec_push(&snapshot.intervals[MEASURE_WAITS].chunks, *chunk);
-	struct query_input input = { &snapshot,
-				     query_is_of_waits(query) ? &waits
-							      : &model->events[query->event],
-				     event_has_intervals(&model->events[query->event]), lock };
-	struct result *result = querier_answer(&model->querier, query, input, &needs);
+	struct result *result = model_answer(model, query, &snapshot);
 
 	profile_end_reading(&model->profile, &snapshot);
 	profile_catch_up_on_waits(&model->profile);
-	provide_needs(&model->dsos, &needs);
-	add_notices(model, query, result);
 	return result;
 }
 

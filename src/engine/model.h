@@ -43,8 +43,9 @@ struct model_settings {
 	struct unwind_settings unwinding;
 	bool data;
 	struct turn_lock
-		*lock;  /* NULL for no threads: jobs then run when they are awaited or tended */
-	bool is_replay; /* so nothing is lost by waiting for a slow file */
+		*lock;    /* NULL for no threads: jobs then run when they are awaited or tended */
+	bool is_recorder; /* so its slices are named and dropped within seconds */
+	bool is_replay;   /* so nothing is lost by waiting for a slow file */
 };
 
 struct model {
@@ -69,6 +70,7 @@ struct model {
 	uint64_t last_activity, cgroups_looked_up_at;
 	uint64_t kernel_code_lost_until; /* 0 once it has been learnt again */
 	bool is_complete;                /* no more records will come */
+	bool is_stored;                  /* its tables and DSOs belong to the reader of a store */
 	bool reads_command_lines;
 	VEC(struct location) callers; /* of the sample in hand */
 
@@ -123,6 +125,9 @@ void model_cut(struct model *model);
 
 /* These also start the jobs for what the answer lacks. One may run at a time. */
 struct result *model_query(struct model *model, const struct query *query);
+/* For slices that have been loaded into its tables. */
+struct result *model_answer(struct model *model, const struct query *query,
+			    const struct profile_snapshot *snapshot);
 void model_details(struct model *model, struct location location, struct details *details);
 
 /* Appends the paths that jobs have stalled on. */

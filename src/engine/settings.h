@@ -11,7 +11,7 @@ struct engine_settings {
 	struct symbol_options symbols;
 	struct profile_settings history;
 	size_t max_depth;
-	const char *input, *record, *baseline; /* recordings; each may be NULL */
+	const char *input, *record, *baseline; /* each may be NULL */
 	bool record_waits;
 	bool command_lines;  /* are read */
 	bool follows_store;  /* if the input is one */

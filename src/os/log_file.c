@@ -22,6 +22,7 @@ static struct {
 	struct workers *writer;
 	struct log_job *job;
 	int pipe;
+	bool is_stderr;
 } log_file;
 
 static int open_for_appending(const char *name, int *fd)
@@ -43,7 +44,10 @@ static void open_file(struct job *base)
 {
 	struct log_job *job = (struct log_job *)base;
 
-	job->problem = open_for_appending(job->path, &job->fd);
+	if (!log_file.is_stderr)
+		job->problem = open_for_appending(job->path, &job->fd);
+	else if ((job->fd = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 0)) < 0)
+		job->problem = errno;
 }
 
 /* Lines that do not fit are left out whole, and the disk may have room for later ones. */
@@ -79,6 +83,8 @@ bool log_file_open(const char *path, enum log_level level, struct error *error)
 {
 	int ends[2];
 
+	log_file.is_stderr = !path;
+	path = path ? path : "stderr";
 	log_file.writer = workers_create(
 		(struct workers_settings){ "heattop-log", 1, 4 * PATIENCE, .isolated = true });
 	if (!log_file.writer || pipe2(ends, O_CLOEXEC) != 0)
@@ -104,6 +110,11 @@ bool log_file_open(const char *path, enum log_level level, struct error *error)
 	workers_submit(log_file.writer, &job->job);
 	log_set_output(log_file.pipe, level);
 	return true;
+}
+
+bool log_file_is_stderr(void)
+{
+	return log_file.is_stderr;
 }
 
 void log_file_close(void)

@@ -9,6 +9,8 @@ enum resource_kind {
 	RESOURCE_DESCRIPTOR,
 	RESOURCE_PROCESS, /* its locks, which some of its /proc files need; by pid */
 	RESOURCE_GUEST,   /* its files, by the pid of its monitor */
+	RESOURCE_STORE_CATALOG,
+	RESOURCE_STORE_BLOCKS,
 	/* These are by the id of a DSO: */
 	RESOURCE_KERNEL_FILES,
 	RESOURCE_JIT_FILES,

@@ -31,6 +31,11 @@ void profile_init(struct profile *profile, const struct profile_settings *settin
 	profile->next_cut = cut_after(profile, 0);
 }
 
+void profile_init_tables(struct profile *profile)
+{
+	profile_init(profile, &(struct profile_settings){ .tick = FOREVER });
+}
+
 void profile_align(struct profile *profile, uint64_t other_at_zero)
 {
 	profile->settings.phase = other_at_zero % profile->settings.tick;
@@ -251,6 +256,15 @@ void profile_forget(struct profile *profile, uint64_t time)
 	for (enum measure measure = 0; measure < MEASURES; measure++)
 		interval_log_forget(&profile->intervals[measure], time);
 	assert(profile->slices.count || !profile->closed_cells);
+}
+
+void profile_add_to_reference(struct profile *profile, const struct slice *slice)
+{
+	struct slice copy = *slice;
+
+	copy_cells(&copy);
+	copy.span.to = profile->reference.span.to + span_length(slice->span);
+	merge_slice(&profile->reference, &copy);
 }
 
 void profile_set_aside(struct profile *profile, const struct profile_settings *settings)

@@ -82,6 +82,12 @@ static inline size_t slice_cell_count(const struct slice *slice)
 	return slice->cells[MEASURE_SAMPLES].count + slice->cells[MEASURE_WAITS].count;
 }
 
+/* A slice belongs to the span that holds its middle. */
+static inline bool slice_is_within(const struct slice *slice, struct span span)
+{
+	return span_holds_middle(span, slice->span);
+}
+
 /* Adds all that a slice counts apart from its cells. */
 void slice_add_counters(struct slice *sum, const struct slice *other);
 void slice_free_cells(struct slice *slice);
@@ -123,6 +129,8 @@ struct profile {
 };
 
 void profile_init(struct profile *profile, const struct profile_settings *settings);
+/* For one that only holds the tables of cells which are kept elsewhere. */
+void profile_init_tables(struct profile *profile);
 void profile_deinit(struct profile *profile);
 
 static inline uint32_t profile_location(struct profile *profile, uint64_t dso, uint64_t offset)
@@ -180,6 +188,9 @@ void profile_align(struct profile *profile, uint64_t other_at_zero);
 
 /* Closes the open slice at the present, unless it has no length yet. */
 void profile_cut(struct profile *profile);
+
+/* Adds a copy of the slice to `reference`, which grows by its length. */
+void profile_add_to_reference(struct profile *profile, const struct slice *slice);
 
 /* Merges all slices into `reference`, and starts again at time 0 with these settings. */
 void profile_set_aside(struct profile *profile, const struct profile_settings *settings);

@@ -118,11 +118,37 @@ static void advise_on_stacks(struct result *result)
 	}
 }
 
+static void advise_on_gaps(const struct query *query, struct result *result)
+{
+	const struct summary *window = &result->window;
+	double missing = percent((double)window->unrecorded, (double)span_length(window->span));
+
+	if (!span_length(window->span) && span_length(query->window))
+		result_add_headline(result, xstrdup(_("Nothing was recorded at that time.")));
+	else if (missing >= 1)
+		vec_push(
+			&result->notices,
+			xasprintf(
+				_("Nothing was recorded for %.0f%% of this time. The figures are of the rest."),
+				missing));
+	if (span_length(query->baseline) && !span_length(result->baseline.span))
+		result_add_headline(
+			result, xstrdup(_("Nothing was recorded at the time of the baseline.")));
+	if (query->stalls && !query->stalls_anywhere)
+		vec_push(
+			&result->notices,
+			xstrdup(_(
+				"A store keeps no single samples or waits, so it has no stalls.")));
+}
+
 void advise(const struct filter_cache *cache, const window_entry_vec *entries,
 	    struct result *result)
 {
 	const struct summary *window = &result->window;
+	bool is_stored = cache->namer->snapshot->is_stored;
 
+	if (is_stored)
+		advise_on_gaps(cache->query, result);
 	advise_on_dsos(cache, entries, result);
 	advise_on_stacks(result);
 	if (window->lost_changes)
@@ -142,8 +168,15 @@ void advise(const struct filter_cache *cache, const window_entry_vec *entries,
 				"The kernel throttled sampling, so the figures are too low. Sample less often with -F or -c.")));
 	double error =
 		MAX(summary_standard_error(window), summary_standard_error(&result->baseline));
+	bool is_thinned = window->thinned || result->baseline.thinned;
 
-	if (window->thinned || result->baseline.thinned)
+	if (is_thinned && is_stored)
+		vec_push(
+			&result->notices,
+			xasprintf(
+				_("These shares are approximate, with a standard error of up to %.1f points: of very many stacks, a fair draw was kept. The total is exact."),
+				error));
+	else if (is_thinned)
 		vec_push(
 			&result->notices,
 			xasprintf(

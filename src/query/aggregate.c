@@ -20,18 +20,25 @@ struct pass {
 	size_t trend_from, trend_to;
 };
 
-static struct span round_to_slices(const struct profile_snapshot *snapshot, struct span span,
-				   size_t *cells)
+/* Sets the summary's span, and returns how many cells it has. */
+static size_t round_to_slices(const struct profile_snapshot *snapshot, struct span span,
+			      struct summary *summary)
 {
 	struct span rounded = { FOREVER, 0 };
+	uint64_t recorded = 0;
+	size_t cells = 0;
 
 	vec_foreach(slice, &snapshot->slices) {
-		if (!slice_is_within(slice, span))
+		if (!slice_is_within(slice, span) ||
+		    (snapshot->is_stored && !span_length(slice->span)))
 			continue;
 		rounded = (struct span){ MIN(rounded.from, slice->span.from), slice->span.to };
-		*cells += slice_cell_count(slice);
+		recorded += span_length(slice->span);
+		cells += slice_cell_count(slice);
 	}
-	return rounded.from == FOREVER ? (struct span){ span.from, span.from } : rounded;
+	summary->span = rounded.from == FOREVER ? (struct span){ span.from, span.from } : rounded;
+	summary->unrecorded = span_length(summary->span) - recorded;
+	return cells;
 }
 
 static void spread_over_trend(struct pass *pass, struct span slice)
@@ -108,10 +115,8 @@ static void aggregate_slice(struct pass *pass, const struct slice *slice, size_t
 
 static void aggregate_span(struct pass *pass, struct span span)
 {
-	size_t cells = 0;
-
-	pass->summary->span = round_to_slices(pass->snapshot, span, &cells);
-	uint64_t length = span_length(pass->summary->span);
+	size_t cells = round_to_slices(pass->snapshot, span, pass->summary);
+	uint64_t length = span_length(pass->summary->span) - pass->summary->unrecorded;
 	const struct conditions *conditions =
 		&pass->totals_cache->filter.namer->profile->conditions;
 	bool subsamples = pass->query->quick && !pass->query->stretches &&

@@ -15,13 +15,5 @@ struct window_entry {
 
 typedef VEC(struct window_entry) window_entry_vec;
 
-/* A slice belongs to the span that holds its middle. */
-static inline bool slice_is_within(const struct slice *slice, struct span span)
-{
-	uint64_t middle = slice->span.from + span_length(slice->span) / 2;
-
-	return middle >= span.from && middle < span.to;
-}
-
 /* Fills `entries`, and the summaries of `result`. */
 void aggregate(struct totals_cache *totals_cache, window_entry_vec *entries, struct result *result);

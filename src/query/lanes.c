@@ -29,13 +29,17 @@ struct painter {
 	void (*take)(struct painter *painter, struct thread_times *times, struct span span,
 		     unsigned activity);
 	bool is_filtered_by_code; /* so that a thread's other time need not be running time */
+	const struct event_info *event;
+	double density;    /* the share of a span that its activity takes */
+	bool *is_recorded; /* in a store: for each column */
 };
 
 static void add_up(struct painter *painter, struct thread_times *times, struct span span,
 		   unsigned activity)
 {
 	if (activity != IDLE)
-		times->busy += span_overlap(span, painter->window);
+		times->busy += (uint64_t)(MIN(painter->density, 1) *
+					  (double)span_overlap(span, painter->window));
 	times->seen = (struct span){ times->seen.to ? MIN(times->seen.from, span.from) : span.from,
 				     MAX(times->seen.to, span.to) };
 }
@@ -53,43 +57,87 @@ static void paint(struct painter *painter, struct thread_times *times, struct sp
 {
 	for (size_t column = column_at(painter, span.from);
 	     times->columns && column <= column_at(painter, span.to); column++)
-		times->columns[column][activity] += (float)span_overlap(
-			span, lane_column(painter->window, painter->columns, column));
+		times->columns[column][activity] +=
+			(float)(painter->density *
+				(double)span_overlap(span, lane_column(painter->window,
+								       painter->columns, column)));
+}
+
+static void take_span(struct painter *painter, struct filter_cache *cache,
+		      const struct cell_key *key, struct span span)
+{
+	struct namer *namer = painter->namer;
+	struct context context = profile_context_at(namer->profile, key->context);
+	bool is_wait = query_is_of_waits(cache->query);
+	unsigned activity = REASON_NONE;
+
+	namer_count_step(namer);
+	if (context.tid <= 0 || (!is_wait && key->event != cache->query->event) ||
+	    filter_cache_match(cache, key).match < MATCH_BY_CALLER)
+		return;
+	if (is_wait) {
+		const struct wait_cause *cause =
+			wait_cause_at(namer->causes, wait_cause_of(namer->causes, key));
+
+		activity = cause->is_idle ? IDLE : cause->reason;
+	}
+	struct thread_times *times =
+		intern_entry(&painter->threads, &context.thread, sizeof context.thread);
+
+	times->context = key->context;
+	painter->take(painter, times, span, activity);
+}
+
+static void follow_intervals(struct painter *painter, struct filter_cache *cache,
+			     struct span within)
+{
+	interval_foreach(interval, &painter->namer->snapshot->intervals[cache->query->measure],
+			 within) {
+		struct span span = interval_span(interval);
+
+		/* A wait that was drawn stands for the short ones that came before it. */
+		if (query_is_of_waits(cache->query))
+			span.from = subtract_or_zero(span.to, (uint64_t)interval->weight);
+		take_span(painter, cache, &interval->key, span);
+	}
+}
+
+static double time_of(const struct painter *painter, const struct cell *cell, bool is_wait)
+{
+	const struct event_info *event = painter->event;
+
+	if (is_wait || event->in_nanoseconds)
+		return (double)cell->weight;
+	return event_has_intervals(event) ? (double)cell->count * SECOND / (double)event->frequency
+					  : 0;
+}
+
+/* A store knows only in which slice the time was, so it is spread over that. */
+static void follow_slices(struct painter *painter, struct filter_cache *cache)
+{
+	vec_foreach(slice, &painter->namer->snapshot->slices) {
+		if (!slice_is_within(slice, painter->window))
+			continue;
+		vec_foreach(cell, &slice->cells[cache->query->measure]) {
+			painter->density = time_of(painter, cell, query_is_of_waits(cache->query)) /
+					   (double)span_length(slice->span);
+			take_span(painter, cache, &cell->key, slice->span);
+		}
+	}
 }
 
 static void follow_log(struct painter *painter, enum measure measure, struct span within)
 {
-	struct namer *namer = painter->namer;
 	struct query query = *painter->query;
 	CLEANUP(filter_cache_deinit) struct filter_cache cache = { 0 };
 
 	query.measure = measure;
 	query.filter.hide_idle_waits = false;
-	filter_cache_begin(&cache, namer, &query, PATH_OF_LEAVES);
-	interval_foreach(interval, &namer->snapshot->intervals[measure], within) {
-		struct context context = profile_context_at(namer->profile, interval->key.context);
-		struct span span = interval_span(interval);
-		unsigned activity = REASON_NONE;
-
-		namer_count_step(namer);
-		if (context.tid <= 0 ||
-		    (measure == MEASURE_SAMPLES && interval->key.event != query.event) ||
-		    filter_cache_match(&cache, &interval->key).match < MATCH_BY_CALLER)
-			continue;
-		if (measure == MEASURE_WAITS) {
-			const struct wait_cause *cause = wait_cause_at(
-				namer->causes, wait_cause_of(namer->causes, &interval->key));
-
-			activity = cause->is_idle ? IDLE : cause->reason;
-			/* One that was drawn stands for the short waits that came before it. */
-			span.from = subtract_or_zero(span.to, (uint64_t)interval->weight);
-		}
-		struct thread_times *times =
-			intern_entry(&painter->threads, &context.thread, sizeof context.thread);
-
-		times->context = interval->key.context;
-		painter->take(painter, times, span, activity);
-	}
+	filter_cache_begin(&cache, painter->namer, &query, PATH_OF_LEAVES);
+	if (painter->namer->snapshot->is_stored)
+		follow_slices(painter, &cache);
+	else
+		follow_intervals(painter, &cache, within);
 }
 
 static void follow_logs(struct painter *painter, struct span within)
@@ -107,10 +155,23 @@ static int compare_threads(const void *a, const void *b)
 	return order ? order : COMPARE(x->thread, y->thread);
 }
 
-static bool is_known(const struct painter *painter, struct span span)
+static void find_recorded_columns(const struct painter *painter)
+{
+	vec_foreach(slice, &painter->namer->snapshot->slices)
+		for (size_t column = column_at(painter, slice->span.from);
+		     span_overlap(slice->span, painter->window) &&
+		     column <= column_at(painter, slice->span.to - 1);
+		     column++)
+			painter->is_recorded[column] = true;
+}
+
+static bool is_known(const struct painter *painter, size_t column)
 {
 	const struct interval_log *logs = painter->namer->snapshot->intervals;
+	struct span span = lane_column(painter->window, painter->columns, column);
 
+	if (painter->namer->snapshot->is_stored)
+		return painter->is_recorded[column];
 	return interval_log_covers(&logs[MEASURE_SAMPLES], span) &&
 	       interval_log_covers(&logs[MEASURE_WAITS], span) &&
 	       !conditions_lost(&painter->namer->profile->conditions, span);
@@ -125,7 +186,7 @@ static struct lane_cell cell_of(const struct painter *painter, const struct thre
 
 	for (unsigned activity = 0; activity < ACTIVITIES; activity++)
 		all += time[activity];
-	if (!has_samples && is_known(painter, span) && !painter->is_filtered_by_code &&
+	if (!has_samples && is_known(painter, column) && !painter->is_filtered_by_code &&
 	    !conditions_unwatched(&painter->namer->profile->conditions, span))
 		time[REASON_NONE] = MAX(0, (float)span_overlap(span, times->seen) - all);
 	for (unsigned activity = 0; activity < IDLE; activity++)
@@ -135,7 +196,7 @@ static struct lane_cell cell_of(const struct painter *painter, const struct thre
 					   (uint8_t)most };
 	if (time[IDLE] > 0)
 		return (struct lane_cell){ LANE_IDLE };
-	return (struct lane_cell){ is_known(painter, span) ? LANE_EMPTY : LANE_UNKNOWN };
+	return (struct lane_cell){ is_known(painter, column) ? LANE_EMPTY : LANE_UNKNOWN };
 }
 
 static void add_lane(const struct painter *painter, const struct thread_times *times,
@@ -160,9 +221,11 @@ static void add_lane(const struct painter *painter, const struct thread_times *t
 	vec_push(&result->lanes.all, lane);
 }
 
-void lanes_fill(struct namer *namer, const struct query *query, bool has_samples,
+void lanes_fill(struct namer *namer, const struct query *query, const struct event_info *event,
 		struct result *result)
 {
+	auto_free bool *is_recorded = xcalloc(query->lane_columns, sizeof *is_recorded);
+	bool has_samples = event_has_intervals(event);
 	struct painter painter = { namer,
 				   query,
 				   result->window.span,
@@ -170,12 +233,17 @@ void lanes_fill(struct namer *namer, const struct query *query, bool has_samples
 				   INTERNER_OF(struct thread_times),
 				   add_up,
 				   filter_groups(&query->filter) & ~FACTS_OF_TASK ||
-					   query->filter.text };
+					   query->filter.text,
+				   event,
+				   1,
+				   is_recorded };
 	VEC(struct thread_times *) shown = { 0 };
 
 	result->lanes.columns = painter.columns;
 	if (!span_length(painter.window))
 		return;
+	if (namer->snapshot->is_stored)
+		find_recorded_columns(&painter);
 	/* Without samples, a thread is known to run only between two of its waits. */
 	follow_logs(&painter, has_samples ? painter.window : (struct span){ 0, FOREVER });
 	interner_foreach(struct thread_times, times, &painter.threads) {

@@ -3,6 +3,6 @@
 
 #include "query/filter_cache.h"
 
-/* For the window that the result has. `has_samples` says whether running time is sampled. */
-void lanes_fill(struct namer *namer, const struct query *query, bool has_samples,
+/* For the window that the result has. The event is that of the samples. */
+void lanes_fill(struct namer *namer, const struct query *query, const struct event_info *event,
 		struct result *result);

@@ -205,6 +205,8 @@ static void explain_source(const struct lister *lister)
 					  : NULL;
 
 		complaints += complaint != NULL;
+		if ((*file)->problem == SOURCE_NEEDS_PREFIX)
+			complaints = MOST_COMPLAINTS;
 		lister_remark(lister, complaint);
 	}
 }
@@ -252,6 +254,29 @@ static const struct disassembly *disassemble(struct listing_cache *cache,
 	code->used = true;
 	vec_push(&cache->functions, code);
 	return code;
+}
+
+/* Stored code has no instructions, so each site that has samples stands in for one. */
+static void list_stored_function(struct lister *lister)
+{
+	const struct hit_function *function = lister->function;
+
+	lister_add_heading(lister);
+	vec_foreach(hit, &function->hits) {
+		struct line line = { .self = hit->self,
+				     .beneath = hit->beneath,
+				     .location = { function->offset + hit->distance,
+						   dso_id(lister->dso) } };
+
+		add_position(lister, &line, NULL);
+		if (hit->self.weight || hit->beneath.weight)
+			vec_push(&lister->instructions, line);
+	}
+	if (!lister->instructions.count)
+		return;
+	explain_source(lister);
+	if (lister->has_lines)
+		list_source(lister);
 }
 
 static void list_function(struct listing_cache *cache, struct lister *lister)
@@ -325,6 +350,8 @@ void listing_fill(struct listing_cache *cache, struct filter_cache *filter, stru
 			hash_bytes(&lister.function->extent, sizeof lister.function->extent) | 1;
 		if (script_dso_runtime(lister.dso))
 			list_script_function(&lister);
+		else if (lister.dso && dso_is_stored(lister.dso))
+			list_stored_function(&lister);
 		else
 			list_function(cache, &lister);
 		vec_free(&lister.instructions);

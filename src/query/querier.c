@@ -107,6 +107,7 @@ struct result *querier_answer(struct querier *querier, const struct query *query
 {
 	struct namer *namer = &querier->namer;
 	struct result *result = xcalloc(1, sizeof *result);
+	bool has_intervals = event_has_intervals(input.sampled);
 
 	result->event = *input.event;
 	namer_begin(namer, input.snapshot, input.lock);
@@ -114,11 +115,11 @@ struct result *querier_answer(struct querier *querier, const struct query *query
 	if (query->timeline)
 		timeline_fill(&querier->timeline, namer, query, result);
 	if (query->exact_window || query->with_running)
-		find_exact_rows(querier, *query, input.has_intervals, result);
+		find_exact_rows(querier, *query, has_intervals, result);
 	else
-		find_rows(querier, query, input.has_intervals, result);
+		find_rows(querier, query, has_intervals, result);
 	if (query->lane_columns)
-		lanes_fill(namer, query, input.has_intervals, result);
+		lanes_fill(namer, query, input.sampled, result);
 	if (query->stalls)
 		stalls_fill(namer, query, result);
 	if (query_is_of_waits(query))
@@ -131,6 +132,16 @@ struct result *querier_answer(struct querier *querier, const struct query *query
 	*needs = namer->needs;
 	namer->needs = (struct needs){ 0 };
 	return result;
+}
+
+void querier_fill_timeline(struct querier *querier, const struct query *query,
+			   const struct profile_snapshot *snapshot, struct result *result)
+{
+	namer_begin(&querier->namer, snapshot, NULL);
+	wait_causes_begin(&querier->causes);
+	timeline_fill(&querier->timeline, &querier->namer, query, result);
+	wait_causes_end(&querier->causes);
+	needs_deinit(&querier->namer.needs);
 }
 
 void querier_details(struct querier *querier, struct location location, struct details *details,

@@ -34,13 +34,17 @@ void querier_deinit(struct querier *querier);
 /* What a query is answered from, beside the profile's tables and the DSOs. */
 struct query_input {
 	const struct profile_snapshot *snapshot;
-	const struct event_info *event; /* the query's */
-	bool has_intervals;     /* the event that the query names has, even if it is of waits */
-	struct turn_lock *lock; /* which it gives up now and then; or NULL */
+	const struct event_info *event;   /* the query's */
+	const struct event_info *sampled; /* the event that it names, even if it is of waits */
+	struct turn_lock *lock;           /* which it gives up now and then; or NULL */
 };
 
 /* The result is never NULL. Both functions fill `needs`, which must be empty. */
 struct result *querier_answer(struct querier *querier, const struct query *query,
 			      struct query_input input, struct needs *needs);
+
+/* Only the timeline of such an answer, for slices whose names are all there. */
+void querier_fill_timeline(struct querier *querier, const struct query *query,
+			   const struct profile_snapshot *snapshot, struct result *result);
 void querier_details(struct querier *querier, struct location location, struct details *details,
 		     struct needs *needs);

@@ -79,7 +79,8 @@ void advise_on_waits(const struct conditions *conditions, struct result *result)
 
 	if (summary_is_unwatched(window))
 		result_add_headline(result, xstrdup(_("Waits were not watched at that time.")));
-	else if (percent((double)window->unwatched, length) >= WORTH_A_NOTICE)
+	else if (percent((double)subtract_or_zero(window->unwatched, window->unrecorded), length) >=
+		 WORTH_A_NOTICE)
 		vec_push(
 			&result->notices,
 			xasprintf(

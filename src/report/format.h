@@ -44,3 +44,9 @@ static inline bool format_is_for_machines(enum format format)
 {
 	return format != FORMAT_TEXT && format != FORMAT_HTML;
 }
+
+/* A snapshot has command lines, and those can hold secrets. */
+static inline bool format_is_private(enum format format)
+{
+	return format == FORMAT_HEAT;
+}

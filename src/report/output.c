@@ -143,7 +143,7 @@ static int replace(const struct write_path *path, struct document *document)
 static int create(const struct write_path *path, enum write_mode mode, struct document *document)
 {
 	auto_draft struct draft draft;
-	int problem = draft_create(&draft, path, 0666);
+	int problem = draft_create(&draft, path, document->is_private ? 0600 : 0666);
 
 	if (problem || (problem = output_to_descriptor(draft.fd, document)))
 		return problem;

@@ -20,6 +20,7 @@ enum write_mode {
 struct document {
 	struct buffer text;
 	_Atomic uint64_t progress_at; /* when a write last succeeded; other threads may read it */
+	bool is_private;              /* a new file is for its owner alone */
 	bool is_streamed;             /* its path has turned out to be a pipe or a device */
 };
 

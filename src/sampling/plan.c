@@ -16,6 +16,7 @@
 enum {
 	TOTAL_RATE = 32000,  /* the default's bound on samples a second, over all CPUs */
 	UNKNOWN_RATE = 4000, /* assumed of an event with a fixed period */
+	ALL_DAY_RATE = 49,
 	TIMER_RATE = 499,
 	WAIT_RATE = 330,          /* a wait's two stacks cost a target as much as three samples */
 	RELAYED_BYTES = 16 * KIB, /* the least that the rings of relayed samples are sized for */
@@ -45,6 +46,8 @@ static void choose_rate(const struct planner *planner, struct perf_event_attr *a
 			attr->sample_period = MAX(settings->period, 1);
 		else if (settings->frequency)
 			attr->sample_freq = settings->frequency;
+		else if (settings->runs_all_day)
+			attr->sample_freq = ALL_DAY_RATE;
 		else
 			attr->sample_freq = default_frequency(planner->sampled_cpus.count);
 	}
@@ -138,7 +141,8 @@ static bool choose_default_event(struct planner *planner, const struct host *hos
 		"page-faults", { .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_PAGE_FAULTS }
 	};
 
-	for (size_t i = 0; i < COUNT_OF(choices); i++) {
+	/* Cycles would need a fast timer beside them, and take a counter that others may want. */
+	for (size_t i = planner->settings->runs_all_day; i < COUNT_OF(choices); i++) {
 		struct event_spec event = planner->settings->data ? faults : choices[i];
 
 		event.guests_given = planner->settings->guests;

@@ -21,6 +21,7 @@ struct sampling_settings {
 	struct scope scope;
 	event_spec_vec events;      /* empty for the default */
 	uint64_t frequency, period; /* 0 for the default */
+	bool runs_all_day;          /* so the default is the cheapest clock, at a low rate */
 	size_t ring_size;           /* 0 for the default */
 	enum stack_method stacks;
 	uint32_t stack_copy; /* for STACKS_DWARF */
