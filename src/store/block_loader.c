@@ -23,6 +23,20 @@ static void select_cells(cell_vec *cells, const struct block *block,
 	cells->count = kept;
 }
 
+static void select_slices(stored_slice_vec *slices, const struct span spans[2])
+{
+	size_t kept = 0;
+
+	vec_foreach(stored, slices) {
+		if (slice_is_within(&stored->slice, spans[0]) ||
+		    slice_is_within(&stored->slice, spans[1]))
+			slices->items[kept++] = *stored;
+		else
+			stored_slice_deinit(stored);
+	}
+	slices->count = kept;
+}
+
 static void read_order(const struct block_job *job, struct database *database,
 		       struct decompressor *decompressor, struct block_order *order)
 {
@@ -38,6 +52,7 @@ static void read_order(const struct block_job *job, struct database *database,
 		order->is_intact = file_read_block(database, order->number, COLUMN_CELLS,
 						   order->events, decompressor, block);
 	}
+	select_slices(&block->slices, order->detail.spans);
 	vec_foreach(stored, &block->slices)
 		for (enum measure measure = 0; measure < MEASURES; measure++)
 			select_cells(&stored->slice.cells[measure], block, &job->selection);

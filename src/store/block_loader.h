@@ -7,6 +7,7 @@
 #include "store/file_reader.h"
 
 struct block_detail {
+	struct span spans[2]; /* from the epoch; the slices of other times are left out */
 	uint64_t most_cells;
 	uint32_t merges;     /* its slices, into minutes */
 	uint32_t summarises; /* if it has a summary */

@@ -25,7 +25,7 @@ enum {
 
 struct cached_block {
 	struct cache_key {
-		uint64_t version; /* changes with the block's slices */
+		uint64_t version; /* of the block; one that grows gets other spans */
 		struct block_detail detail;
 	} key;
 	stored_slice_vec slices; /* in the run's time and the profile's tables */
@@ -245,6 +245,7 @@ static struct cached_names *names_of(struct store_reader *reader, const char *pa
 struct wanted_block {
 	const struct catalog_block *block;
 	struct cache_key key;
+	uint64_t cells; /* of the slices that are wanted */
 };
 
 typedef VEC(struct wanted_block) wanted_vec;
@@ -286,7 +287,6 @@ static void renumber_events(cell_vec *cells, const struct catalog *catalog,
 	cells->count = kept;
 }
 
-/* A block that is open may have grown since the catalog saw it. */
 static void import_block(struct load *load, const struct wanted_block *wanted,
 			 struct block_order *order)
 {
@@ -304,7 +304,8 @@ static void import_block(struct load *load, const struct wanted_block *wanted,
 		struct span *span = &stored->slice.span;
 
 		*span = (struct span){ span->from - listed->offset, span->to - listed->offset };
-		if (span->from < listed->span.from || span->from >= listed->span.to)
+		/* Only a file that contradicts itself has such a slice. */
+		if (span_overlap(*span, listed->span) != span->to - span->from)
 			continue;
 		renumber_events(&stored->slice.cells[MEASURE_SAMPLES], &reader->catalog,
 				&listed->outline->run);
@@ -399,31 +400,47 @@ static void load_missing(struct load *load, const wanted_vec *wanted)
 	vec_free(&missing);
 }
 
-/* Whether no end of a span lies inside the block, so that its slices may be merged. */
-static bool is_uncut(const struct catalog_block *block, const struct load_request *request)
+/* Sets the part of the block that is wanted, and returns its cells. */
+static uint64_t choose_slices(struct wanted_block *wanted, const struct load_request *request)
 {
-	for (size_t i = 0; i < COUNT_OF(request->spans); i++) {
-		uint64_t overlap = span_overlap(block->span, request->spans[i]);
+	const struct catalog_block *block = wanted->block;
+	struct block_detail *detail = &wanted->key.detail;
+	uint64_t cells = 0;
 
-		if (overlap && overlap < span_length(block->span))
-			return false;
+	detail->merges = true;
+	for (size_t i = 0; i < COUNT_OF(request->spans); i++) {
+		struct span span = request->spans[i];
+		uint64_t overlap = span_overlap(block->span, span);
+
+		if (overlap)
+			detail->spans[i] =
+				(struct span){ MAX(span.from, block->span.from) + block->offset,
+					       MIN(span.to, block->span.to) + block->offset };
+		detail->merges &= !overlap || overlap == span_length(block->span);
 	}
-	return true;
+	vec_foreach(slice, &block->outline->slices)
+		if (span_holds_middle(detail->spans[0], slice->span) ||
+		    span_holds_middle(detail->spans[1], slice->span))
+			cells += slice->cells;
+	return cells;
 }
 
 /* A share is a power of two, so that a window that moves can keep most of its blocks. */
-static struct block_detail choose_detail(const struct catalog_block *block,
-					 const struct load_request *request, uint64_t all_cells,
-					 size_t blocks)
+static void choose_detail(struct wanted_block *wanted, const struct load_request *request,
+			  uint64_t all_cells, size_t blocks)
 {
+	struct block_detail *detail = &wanted->key.detail;
 	uint64_t share = UINT64_C(1)
 			 << highest_bit(MAX(request->most_cells / blocks, LEAST_CELLS_OF_BLOCK));
+	uint64_t of_summary = UINT64_C(2) * SUMMARY_CELLS;
 
-	if (all_cells <= request->most_cells || block->cells <= share || !is_uncut(block, request))
-		return (struct block_detail){ 2 * block->cells + LEAST_CELLS_OF_BLOCK };
-	if (request->prefers_summaries || share <= (uint64_t)2 * SUMMARY_CELLS)
-		return (struct block_detail){ MIN(share, UINT64_C(2) * SUMMARY_CELLS), true, true };
-	return (struct block_detail){ share, true };
+	if (all_cells <= request->most_cells || wanted->cells <= share) {
+		detail->most_cells = wanted->cells;
+		detail->merges = false;
+		return;
+	}
+	detail->summarises = detail->merges && (request->prefers_summaries || share <= of_summary);
+	detail->most_cells = detail->summarises ? MIN(share, of_summary) : share;
 }
 
 static void plan_load(const struct catalog *catalog, const struct load_request *request,
@@ -437,14 +454,14 @@ static void plan_load(const struct catalog *catalog, const struct load_request *
 		    (request->event >= 0 && catalog_event_in_run(catalog, (unsigned)request->event,
 								 &block->outline->run) < 0))
 			continue;
-		const uint64_t version[] = { block->id, block->offset, block->outline->slices.count,
-					     block->outline->is_aged };
+		const uint64_t version[] = { block->id, block->offset, block->outline->is_aged };
+		struct wanted_block one = { block, { hash_bytes(version, sizeof version) } };
 
-		vec_push(wanted, { block, { hash_bytes(version, sizeof version) } });
-		cells += block->cells;
+		cells += one.cells = choose_slices(&one, request);
+		vec_push(wanted, one);
 	}
 	vec_foreach(one, wanted)
-		one->key.detail = choose_detail(one->block, request, cells, wanted->count);
+		choose_detail(one, request, cells, wanted->count);
 }
 
 static void list_block(struct store_reader *reader, const struct wanted_block *wanted,
