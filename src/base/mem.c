@@ -67,6 +67,13 @@ void tune_allocator(void)
 #endif
 }
 
+void release_free_memory(void)
+{
+#ifdef M_TRIM_THRESHOLD
+	malloc_trim(0);
+#endif
+}
+
 void *for_random_access(void *table, size_t size)
 {
 	size_t into_page = (uintptr_t)table % (size_t)getpagesize();

@@ -36,6 +36,9 @@ enum {
 /* Call this at start-up. It keeps freed memory for reuse, which saves page faults. */
 void tune_allocator(void);
 
+/* Gives that memory back to the system. */
+void release_free_memory(void);
+
 /* Asks for huge pages for a large table that is accessed at random. Returns the table. */
 void *for_random_access(void *table, size_t size);
 

@@ -71,6 +71,7 @@ void dso_set_deinit(struct dso_set *set)
 	vec_free(&set->with_open_file);
 	vec_free(&set->lately_checked);
 	vec_free(&set->providers);
+	free(set->own_program);
 }
 
 void dso_set_begin(struct dso_set *set, const struct origin *origin)

@@ -27,8 +27,9 @@ struct dso_set {
 	struct dso_workers workers;
 	struct file_provider *provider; /* for new DSOs */
 	const char *const *sought;      /* see dso_known_symbols(); or NULL */
-	bool unwinding;                 /* load call frame information too */
-	bool may_ask_runtimes;          /* all of them for their names, whatever the options say */
+	char *own_program;     /* a recorder's, whose DWARF is not worth its memory; or NULL */
+	bool unwinding;        /* load call frame information too */
+	bool may_ask_runtimes; /* all of them for their names, whatever the options say */
 	bool follows_ksymbols; /* so what kallsyms says of generated code cannot go stale */
 
 	struct u64map by_id;

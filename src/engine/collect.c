@@ -6,6 +6,7 @@
 #include "profile/budget.h"
 
 #define LINGER_AFTER_EXIT (500 * MILLISECOND)
+#define RELEASE_EVERY (30 * SECOND)
 #define KEEP_DWARF_FOR (10 * MINUTE)
 #define COLLECT_AT_MOST_EVERY (10 * SECOND)
 
@@ -129,8 +130,14 @@ bool model_tend(struct model *model)
 	return jobs_changed;
 }
 
-void model_release_lines(struct model *model)
+void model_release_unused(struct model *model)
 {
+	uint64_t now = clock_now();
+
+	if (now < model->released_at + RELEASE_EVERY)
+		return;
+	model->released_at = now;
 	u64map_foreach(slot, &model->dsos.by_id)
-		dso_release_lines(slot->pointer, subtract_or_zero(clock_now(), KEEP_DWARF_FOR));
+		dso_release_lines(slot->pointer, subtract_or_zero(now, KEEP_DWARF_FOR));
+	release_free_memory();
 }

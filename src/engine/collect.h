@@ -9,5 +9,5 @@
  */
 bool model_tend(struct model *model);
 
-/* Frees the DWARF that no excerpt has needed for some minutes. */
-void model_release_lines(struct model *model);
+/* For the recorder: frees the DWARF that has not been needed for minutes, and shrinks the heap. */
+void model_release_unused(struct model *model);

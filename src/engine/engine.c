@@ -476,7 +476,7 @@ struct excerpt *engine_excerpt(struct engine *engine, struct span span)
 	struct excerpt *excerpt = model_excerpt(&engine->run.model, &engine->run.status, span);
 
 	if (!excerpt->incomplete)
-		model_release_lines(&engine->run.model);
+		model_release_unused(&engine->run.model);
 	end_query(engine, excerpt->incomplete);
 	return excerpt;
 }

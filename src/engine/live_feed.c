@@ -18,6 +18,8 @@
 #define CALM_PUMP_EVERY SECOND
 #define CALM_LOOK_EVERY (250 * MILLISECOND)
 #define NEVER_CALM_FOR (2 * SECOND)
+/* Most of a recorder's cost is in waking, and nobody waits for its rows. */
+#define RECORDERS_PUMP_EVERY (400 * MILLISECOND)
 
 enum {
 	MOST_PREPARED_TARGETS = 8
@@ -86,7 +88,7 @@ static void observe_clock(struct live_feed *feed)
 		align_slices(feed);
 }
 
-static uint64_t time_of_next_pump(const struct live_feed *feed, uint64_t now, uint64_t longest_wait)
+static uint64_t time_of_next_pump(const struct live_feed *feed, uint64_t now, uint64_t longest)
 {
 	uint64_t age = now - feed->run->model.start_time;
 	uint64_t due = MIN(feed->stop_at, feed->next_news);
@@ -96,16 +98,28 @@ static uint64_t time_of_next_pump(const struct live_feed *feed, uint64_t now, ui
 	if (due != FOREVER)
 		due = MAX(due + live_waits_lag(feed->live), live_next_scan(feed->live)) +
 		      MILLISECOND;
-	return MIN(now + CLAMP(age, FIRST_PUMP, longest_wait), due);
+	return MIN(now + CLAMP(age, FIRST_PUMP, longest), due);
 }
 
 /* A JIT's announcements are dated by when they are read, and a recording must not lag. */
-static bool is_calm(const struct live_feed *feed, uint64_t now)
+static bool may_lag(const struct live_feed *feed, uint64_t now)
 {
 	const struct model *model = &feed->run->model;
 
 	return now > MAX(model->start_time, model->machine.generated_code_at) + NEVER_CALM_FOR &&
-	       !model->recorder && live_is_calm(feed->live);
+	       !model->recorder;
+}
+
+static bool is_calm(const struct live_feed *feed, uint64_t now)
+{
+	return may_lag(feed, now) && live_is_calm(feed->live);
+}
+
+static uint64_t longest_wait(const struct live_feed *feed, uint64_t now)
+{
+	if (feed->run->settings->is_recorder && may_lag(feed, now) && !live_waits_lag(feed->live))
+		return RECORDERS_PUMP_EVERY;
+	return is_calm(feed, now) ? CALM_LOOK_EVERY : PUMP_EVERY;
 }
 
 static void warn_of_unrecorded_names(struct run_state *run)
@@ -157,11 +171,9 @@ static uint64_t pump_until(struct live_feed *feed, uint64_t until)
 	}
 	uint64_t now = clock_now();
 
-	feed->next_pump =
-		live_is_busy(feed->live)
-			? 0
-			: time_of_next_pump(feed, now,
-					    is_calm(feed, now) ? CALM_LOOK_EVERY : PUMP_EVERY);
+	feed->next_pump = live_is_busy(feed->live)
+				  ? 0
+				  : time_of_next_pump(feed, now, longest_wait(feed, now));
 	return reached;
 }
 
@@ -172,7 +184,7 @@ static void pump(struct feed *base)
 
 	if (now >= feed->next_pump && now < MIN(feed->stop_at, feed->next_news) &&
 	    now < feed->pumped_at + CALM_PUMP_EVERY && is_calm(feed, now))
-		feed->next_pump = time_of_next_pump(feed, now, CALM_LOOK_EVERY);
+		feed->next_pump = time_of_next_pump(feed, now, longest_wait(feed, now));
 	else
 		pump_until(feed, FOREVER);
 }
@@ -367,6 +379,8 @@ bool live_feed_start(struct feed *base, struct error *error)
 					      .kernel_code = look_up_kernel_code,
 					      .exit = report_exit,
 					      .context = feed->live };
+	if (settings->is_recorder)
+		model->dsos.own_program = realpath("/proc/self/exe", NULL);
 	model->reads_command_lines = settings->command_lines;
 	/* A recording must begin before anything is looked up. */
 	if (!settings->record && prepare_targets(run)) {

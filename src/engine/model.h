@@ -76,7 +76,7 @@ struct model {
 
 	/* What collect.c goes by: */
 	size_t unmapped_allowance; /* bytes, for the tables of files that only the history needs */
-	uint64_t measured_at, collected_at;
+	uint64_t measured_at, collected_at, released_at;
 	struct footprint {
 		size_t collectable, of_dsos;
 	} collected; /* what the last collection left */

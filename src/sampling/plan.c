@@ -318,13 +318,19 @@ static void add_event(const struct planner *planner, struct channel_plan *plan,
 	plan->attrs[plan->count++] = attr;
 }
 
-/* Waking is costly, so rings last four seconds, or a fifth of one with stack copies. */
+/*
+ * Waking is costly, so rings last four seconds. With stack copies they last a fifth of one, or for
+ * the recorder a whole one if that fits in 1 MiB.
+ */
 static struct channel_plan plan_rings(const struct planner *planner, uint64_t rate,
 				      uint32_t stack_copy)
 {
 	bool stacks = planner->settings->stacks != STACKS_NONE;
 	size_t record_size = stacks ? 512 + stack_copy : 64;
 	size_t wanted = rate * record_size * (stack_copy >= KIB ? 1 : 20) / 5;
+
+	if (planner->settings->runs_all_day)
+		wanted = MAX(wanted, MIN(rate * record_size, MIB));
 	size_t share = CLAMP(128 * MIB / planner->sampled_cpus.count, MIB,
 			     stack_copy >= KIB ? 8 * MIB : MIB);
 	size_t size =

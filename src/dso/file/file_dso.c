@@ -232,6 +232,7 @@ struct dso *file_dso_create(struct dso_set *set, const char *path,
 
 	file->base.build_id = identity->build_id;
 	file->base.known_user = -1;
+	file->base.lines_are_costly = set->own_program && text_equal(path, set->own_program);
 	file->access = (struct file_access){ set->provider, { file->base.path, *identity } };
 	file->is_vdso = text_equal(path, VDSO_NAME);
 	file->fd = -1;
