@@ -71,6 +71,14 @@ AM_CPPFLAGS += -DPAGE_PATH='"$(srcdir)/src/report/page.html"'
 
 dist_man_MANS = docs/heattop.1
 
+# It is installed, and not enabled.
+systemdunitdir = $(prefix)/lib/systemd/system
+systemdunit_DATA = heattop.service
+heattop.service: src/cli/heattop.service.in Makefile
+	$(AM_V_GEN)sed 's|@bindir[@]|$(bindir)|' $(srcdir)/src/cli/heattop.service.in >$@
+CLEANFILES += heattop.service
+EXTRA_DIST += src/cli/heattop.service.in
+
 bashcompletiondir = $(datadir)/bash-completion/completions
 zshcompletiondir = $(datadir)/zsh/site-functions
 fishcompletiondir = $(datadir)/fish/vendor_completions.d

@@ -195,7 +195,7 @@ void catalog_fill_timeline(const struct catalog *catalog, const struct query *qu
 		const struct outline *outline = block->outline;
 		int event = catalog_event_in_run(catalog, query->event, &outline->run);
 
-		if (event < 0 && !query_is_of_waits(query))
+		if (query_is_of_waits(query) ? !outline->run.waits : event < 0)
 			continue;
 		for (size_t i = 0; i < outline->slices.count; i++) {
 			struct span wall = outline->slices.items[i].span;

@@ -61,6 +61,6 @@ int catalog_event_in_run(const struct catalog *catalog, unsigned event,
 /* Sets the status's clock, events, and what it says of the machine. */
 void catalog_describe(const struct catalog *catalog, struct engine_status *status);
 
-/* Appends a point for each slice that has the event, with all but idle time; for waits, with 0. */
+/* Appends a point for each slice that has the event or waits. Only the former have amounts. */
 void catalog_fill_timeline(const struct catalog *catalog, const struct query *query,
 			   struct result *result);

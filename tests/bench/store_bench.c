@@ -49,7 +49,7 @@ static struct made_load load_at(uint64_t time, bool is_old, bool is_light)
 
 	return (struct made_load){ .steady_cores = is_light ? cores / 2 : 0.2,
 				   .spike_cores = spikes ? 5.5 : 0,
-				   .idle_cores = 15.8 - cores - (spikes ? 5.5 : 0),
+				   .idle_cores = MAX(15.8 - cores - (spikes ? 5.5 : 0), 0),
 				   .server_cores = is_light ? 0.02 : cores,
 				   .most_samples = is_old ? 2000 : 400 };
 }

@@ -28,6 +28,7 @@
 #include "tests/fuzz/dotnet.h"
 #include "tests/fuzz/hotspot.h"
 #include "tests/fuzz/scripts.h"
+#include "tests/fuzz/store.h"
 #include "tests/fuzz/v8.h"
 #include "tests/fuzz/waits.h"
 #include "unwind/trace.h"
@@ -498,6 +499,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		{ "dotnet_formats", fuzz_dotnet_formats },
 		{ "script_walkers", fuzz_script_walkers },
 		{ "script_formats", fuzz_script_formats },
+		{ "snapshot", fuzz_snapshot },
+		{ "store_parts", fuzz_store_parts },
 		{ "waits", fuzz_waits },
 	};
 	const char *chosen = getenv("FUZZ_TARGET");

@@ -2,6 +2,8 @@
 
 #include "base/number.h"
 #include "dso/kind.h"
+#include "runtime/runtimes.h"
+#include "runtime/script_dso.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -12,6 +14,7 @@ enum {
 	CPUS = 16,
 	LINES = 16, /* of each function; an offset is its number times this, plus a line */
 	APP_PID = 100,
+	ZOO_PID = 200,
 };
 
 /*
@@ -57,6 +60,7 @@ struct made_code {
 	struct symbol_options options;
 	struct dso_set dsos;
 	uint64_t ids[MODULES];
+	struct dso *zoo, *scripts, *generated;
 	unsigned short random_state[3];
 };
 
@@ -100,6 +104,49 @@ static const struct source_position *position_at(struct dso *dso, uint64_t offse
 	return &made->position;
 }
 
+static struct code_name name_in_zoo(const struct dso *dso, uint64_t offset)
+{
+	static const struct function_identity overload = { .is_overloaded = true };
+
+	if (dso_generator(dso))
+		return (struct code_name){ NAME_FOUND, "graze", offset, LINES };
+	return (struct code_name){ NAME_FOUND, "_Z4feedi", 0,
+				   LINES,      offset,     .identities = { &overload, 1 } };
+}
+
+static struct code_name variable_in_zoo(const struct dso *dso, uint64_t address)
+{
+	return (struct code_name){ NAME_FOUND, "gates", 0, 4096, address };
+}
+
+static const struct source_position *position_in_zoo(struct dso *dso, uint64_t offset,
+						     bool *pending)
+{
+	static struct inlined_call call = { "chew", "/src/zoo.cc", 12, "chew(int)", "chew.h:3" };
+	static const struct source_position position = { { &call, 1 }, "/src/chew.h", 5 };
+
+	return &position;
+}
+
+static const struct runtime *generator_in_zoo(const struct dso *dso)
+{
+	return runtime_named("V8");
+}
+
+static void create_zoo(struct made_code *code)
+{
+	static const struct dso_ops file = { CODE_USER, .name_at = name_in_zoo,
+					     .variable_at = variable_in_zoo,
+					     .position_at = position_in_zoo };
+	static const struct dso_ops generated = { CODE_JIT, .generator = generator_in_zoo,
+						  .name_at = name_in_zoo };
+
+	code->zoo = dso_set_add(&code->dsos, &file, sizeof(struct dso), "/usr/bin/zoo");
+	code->zoo->build_id = build_id_of("\x12\x34\x56", 3);
+	code->generated = dso_set_add(&code->dsos, &generated, sizeof(struct dso), "[jit]");
+	code->scripts = script_dso_create(&code->dsos, runtime_named("CPython"), NULL);
+}
+
 bool made_store_open(struct made_store *store, const struct store_settings *settings, uint64_t now)
 {
 	static const struct dso_ops user = { CODE_USER, .name_at = name_at,
@@ -120,6 +167,7 @@ bool made_store_open(struct made_store *store, const struct store_settings *sett
 		dso->service = &services[i];
 		code->ids[i] = dso_id(&dso->base);
 	}
+	create_zoo(code);
 	return true;
 }
 
@@ -159,6 +207,56 @@ static void add_app(const struct made_code *code, struct profile *profile, struc
 		  (struct cell_key){ context_in(profile, "swapper", 0, 0),
 				     .leaf = profile_location(profile, code->ids[KERNEL], 0) },
 		  load.idle_cores);
+}
+
+static void add_wait(const struct made_code *code, struct profile *profile, struct cell_key key)
+{
+	uint64_t tick = profile->settings.tick;
+	struct context context = profile_context_at(profile, key.context);
+	struct wait_details details = {
+		APP_PID + 1,
+		APP_PID,
+		APP_PID,
+		strpool_intern(&profile->strings, "app"),
+		.waker_stack =
+			profile_stack(profile, 0, profile_location(profile, code->ids[APP], LINES)),
+		.lock = profile_location(profile, DATA_LOCATION | dso_id(code->zoo), 128),
+		.reason = REASON_LOCK,
+		.waker = WAKER_THREAD,
+	};
+
+	context.state = TASK_SLEEPING;
+	context.wait = intern(&profile->wait_details, &details, sizeof details);
+	key.context = profile_context(profile, &context);
+	key.leaf = profile_location(profile, 0, LABEL_SLEEPING);
+	cell_add(intern_entry(&profile->open_cells[MEASURE_WAITS], &key, sizeof key),
+		 &(struct cell){ key, 2, cell_code_of_length(UINT64_C(1) << 28), tick / 2 });
+	conditions_set_watch(&profile->conditions, WATCH_TRACED, 0);
+	conditions_add_shortage(&profile->conditions, (struct shortage){ { 0, tick },
+									 tick / 2,
+									 tick,
+									 50 * MILLISECOND,
+									 100 * MILLISECOND,
+									 xstrdup("/zoo") });
+}
+
+static void add_zoo(const struct made_code *code, struct profile *profile)
+{
+	auto_free struct script_function *script =
+		script_function_create("Keeper.count", "/srv/zoo.py");
+	uint64_t frame = script_dso_offset(code->scripts,
+					   &(struct script_frame){ script, 7, TIER_INTERPRETED });
+	uint32_t feed = profile_location(profile, dso_id(code->zoo), 1);
+	struct cell_key key = { context_in(profile, "zoo", ZOO_PID, ZOO_PID), .leaf = feed };
+
+	add_exact(profile, key, 1);
+	key.callers = profile_stack(profile, 0, feed);
+	key.leaf = profile_location(profile, dso_id(code->scripts), frame);
+	add_exact(profile, key, 1);
+	key.leaf = profile_location(profile, dso_id(code->generated), UINT64_C(0x7f1234567000));
+	add_exact(profile, key, 1);
+	add_wait(code, profile, key);
+	profile->open.lost = 3;
 }
 
 /* The lower a line, the likelier. */
@@ -242,6 +340,8 @@ static bool record_slice(struct made_store *store, uint64_t from, uint64_t tick,
 	wall_clock_observe(&status.clock, 0, from);
 	add_app(store->code, &profile, load);
 	add_server(store, &profile, load);
+	if (load.has_every_kind)
+		add_zoo(store->code, &profile);
 	profile_advance(&profile, tick);
 	store->cells += profile.closed_cells;
 	struct profile_snapshot snapshot = profile_begin_reading(&profile, false);

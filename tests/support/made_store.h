@@ -15,6 +15,12 @@ struct made_load {
 	double idle_cores;
 	/* Four services with very many stacks, as made_store.c lists them, drawn at random. */
 	double server_cores;
+	/*
+	 * The process "zoo" (pid 200) runs a core in each of: an inlined call in one of two
+	 * overloads, a Python function, and generated code. It also waits for a lock, and is
+	 * throttled.
+	 */
+	bool has_every_kind;
 	size_t most_samples; /* of those in a slice, each then standing for more; or 0 */
 };
 
