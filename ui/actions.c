@@ -1,6 +1,7 @@
 #include "ui/actions.h"
 
 #include "base/i18n.h"
+#include "ui/baseline.h"
 #include "ui/command.h"
 #include "ui/go_to_time.h"
 #include "ui/info_dialogs.h"
@@ -9,6 +10,7 @@
 #include "ui/spikes.h"
 #include "ui/terminal.h"
 #include "ui/time_actions.h"
+#include "ui/timeline_actions.h"
 #include "ui/view.h"
 
 #include <assert.h>
@@ -17,6 +19,8 @@ static void next_event(struct ui *ui, enum action action)
 {
 	if (ui_wants_waits(ui))
 		ui_say(ui, _("Press w to go back to the events."));
+	else if (ui->status.event_count < 2 && ui->status.is_stored)
+		ui_say(ui, _("No other event was recorded."));
 	else if (ui->status.event_count < 2)
 		ui_say(ui, _("Only one event is sampled. -e takes several."));
 	else
@@ -37,6 +41,10 @@ static void toggle_setting(struct ui *ui, enum action action)
 
 static void toggle_longest(struct ui *ui, enum action action)
 {
+	if (ui->status.is_stored && !ui_wants_waits(ui) && !ui->base_query.by_longest) {
+		ui_say(ui, _("Single samples are not stored, so the longest runs are not known."));
+		return;
+	}
 	ui->base_query.by_longest = !ui->base_query.by_longest;
 	trail_position(&ui->trail)->cursor = 0;
 }
@@ -76,6 +84,11 @@ static void attach_if_agreed(struct ui *ui, enum dialog_event event)
 
 static void offer_attach(struct ui *ui, enum action action)
 {
+	if (ui->status.is_stored) {
+		ui_say(ui,
+		       _("Names are stored as they were recorded, so there is no process to ask."));
+		return;
+	}
 	ui->dialog = (struct dialog){
 		DIALOG_MENU,
 		_("Ask the sampled JVMs and .NET processes to write perf maps to /tmp?"),
@@ -135,10 +148,14 @@ static const struct {
 	[ACTION_FILTER] = { edit_filter, OPENS_DIALOG },
 	[ACTION_FREEZE] = { freeze, CHANGES_QUERY },
 	[ACTION_EARLIER... ACTION_WIDER] = { move_in_time, CHANGES_QUERY },
+	[ACTION_FAR_EARLIER... ACTION_FAR_LATER] = { stride_in_time, CHANGES_QUERY },
+	[ACTION_TIMELINE_OUT... ACTION_TIMELINE_IN] = { zoom_timeline, CHANGES_QUERY },
+	[ACTION_WHOLE_TIMELINE] = { toggle_whole_timeline, CHANGES_QUERY },
 	[ACTION_LIVE] = { go_live, CHANGES_QUERY },
 	[ACTION_GO_TO_TIME] = { ask_for_time, OPENS_DIALOG },
 	[ACTION_SPIKE] = { next_spike, CHANGES_QUERY },
 	[ACTION_BASELINE] = { toggle_baseline, CHANGES_QUERY },
+	[ACTION_FIX_BASELINE] = { fix_baseline, CHANGES_QUERY },
 	[ACTION_WAITS] = { toggle_waits, CHANGES_QUERY },
 	[ACTION_AFRESH] = { start_afresh, CHANGES_QUERY },
 	[ACTION_HIDE_KERNEL... ACTION_RELATIVE] = { toggle_setting, CHANGES_QUERY },

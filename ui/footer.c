@@ -7,7 +7,8 @@
 #include "ui/view_list.h"
 
 enum {
-	TAB_GAP = 2
+	TAB_GAP = 2,
+	LEAST_HEIGHT_FOR_TWO_LINES = 12,
 };
 
 static bool has_tab(const struct view *view)
@@ -32,15 +33,31 @@ const struct view *footer_view_at(const struct ui *ui, int x)
 	return NULL;
 }
 
-void footer_draw(const struct ui *ui, int y)
+/* A message that is too long goes on two lines, if one of its sentences ends on the first. */
+static int draw_message(const struct ui *ui, const char *text, int y)
+{
+	struct pen pen = pen_for_line(&ui->theme, y);
+	size_t fitting = text_fit(text, COLS);
+	const char *rest = text;
+
+	for (size_t i = 0; text[fitting] && LINES >= LEAST_HEIGHT_FOR_TWO_LINES && i < fitting; i++)
+		if (text_after(text + i, ". "))
+			rest = text + i + 2;
+	pen_write(&pen, rest, theme_warning(&ui->theme));
+	if (rest == text)
+		return y;
+	pen = pen_for_line(&ui->theme, y - 1);
+	pen_printf(&pen, theme_warning(&ui->theme), "%.*s", (int)(rest - text - 1), text);
+	return y - 1;
+}
+
+int footer_draw(const struct ui *ui, int y)
 {
 	const struct view *chosen = trail_position(&ui->trail)->view;
 	struct pen pen = pen_for_line(&ui->theme, y);
 
-	if (message(ui)) {
-		pen_write(&pen, message(ui), theme_warning(&ui->theme));
-		return;
-	}
+	if (message(ui))
+		return draw_message(ui, message(ui), y);
 	pen_write_last(&pen, _(" ? help"), A_BOLD);
 	for (const struct view *const *view = views; *view; view++) {
 		if (!has_tab(*view))
@@ -53,4 +70,5 @@ void footer_draw(const struct ui *ui, int y)
 		     chosen->hints == row_hints && ui_wants_waits(ui) ? wait_hints : chosen->hints;
 	     *hint && pen_room(&pen) > text_width(_(*hint)) + 1; hint++)
 		pen_printf(&pen, A_DIM, " %s ", _(*hint));
+	return y;
 }

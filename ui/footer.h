@@ -3,7 +3,8 @@
 
 #include "ui/state.h"
 
-void footer_draw(const struct ui *ui, int y);
+/* It ends on line `y`. Returns the first line that it takes. */
+int footer_draw(const struct ui *ui, int y);
 
 /* Returns the view whose tab is at that column, or NULL. */
 const struct view *footer_view_at(const struct ui *ui, int x);

@@ -4,50 +4,99 @@
 #include "base/moment.h"
 #include "base/number.h"
 #include "base/parse.h"
+#include "ui/slices.h"
+#include "ui/store_remarks.h"
 
 /* In place of a window that has all of the run, as that of a recording does at first. */
 #define USUAL_LENGTH (10 * SECOND)
+#define USUAL_STORED_LENGTH MINUTE
+
+#define RANGE_WORD " to "
+
+enum outcome {
+	TIME_FOUND,
+	TIME_OUTSIDE,
+	TIME_MISTYPED,
+};
+
+/* Replaces a leading day of the week, as the ruler has them, by its latest date. Free it. */
+static char *with_date_for_weekday(const char *text, uint64_t latest)
+{
+	struct tm typed = { 0 };
+	const char *rest = strptime(text, "%a", &typed);
+
+	if (!rest || (*rest && *rest != ' '))
+		return xstrdup(text);
+	int days = (local_fields(latest).tm_wday - typed.tm_wday + 7) % 7;
+
+	return xasprintf("%s%s", local_date(local_days_later(latest, -days)).text, rest);
+}
+
+/* Reads a time of day, or two with RANGE_WORD between them. The second is the next such time. */
+static bool read_times(const char *text, uint64_t now, struct wall_span known,
+		       struct wall_span *meant, struct error *error)
+{
+	const char *word = strstr(text, RANGE_WORD);
+	auto_free char *typed = word ? xstrndup(text, (size_t)(word - text)) : xstrdup(text);
+	auto_free char *first = with_date_for_weekday(typed, known.to);
+	struct wall_span end;
+
+	if (!moment_parse(first, now, known, meant, error))
+		return false;
+	if (!word)
+		return true;
+	auto_free char *second = with_date_for_weekday(word + strlen(RANGE_WORD), known.to);
+
+	if (!moment_parse(second, now, (struct wall_span){ meant->to, meant->from + DAY }, &end,
+			  error))
+		return false;
+	meant->to = end.from;
+	return end.from > meant->from || fail(error, _("That range ends before it begins."));
+}
 
 /* The part of the run that the text covers. It has no length for an instant. */
-static bool find_time(const struct ui *ui, const char *text, struct span kept, struct span *found,
-		      struct error *error)
+static enum outcome find_time(const struct ui *ui, const char *text, struct span kept,
+			      struct span *found, struct error *error)
 {
-	const struct wall_clock *clock = &ui->status.clock;
+	const struct engine_status *status = &ui->status;
+	const struct wall_clock *clock = &status->clock;
 	struct wall_span known = { wall_clock_at(clock, kept.from), wall_clock_at(clock, kept.to) };
 	struct wall_span meant;
 	uint64_t now = clock_read(CLOCK_REALTIME);
-	bool is_inside;
+	bool grows = !status->ended &&
+		     (status->is_stored ? !recorder_has_stopped(status) : !status->recording);
 
 	if (parse_duration(text, &found->from)) {
 		found->to = found->from;
-		is_inside = found->from >= kept.from && found->from <= kept.to;
-	} else if (moment_parse(text, now, known, &meant, error)) {
-		/* A live run is always a little behind the present. */
-		if (!ui->status.ended && !ui->status.recording && meant.from <= now)
-			meant.from = MIN(meant.from, known.to);
-		is_inside = wall_clock_find(clock, meant.from, meant.to, kept.to, &found->from,
-					    &found->to) &&
-			    found->to >= kept.from;
-	} else {
-		return false;
+		return found->from >= kept.from && found->from <= kept.to ? TIME_FOUND
+									  : TIME_OUTSIDE;
 	}
-	return is_inside ||
-	       fail(error, _("Nothing then. There is %s to %s."),
-		    moment_spell(known.from, now).text, moment_spell(known.to, now).text);
+	if (!read_times(text, now, known, &meant, error))
+		return TIME_MISTYPED;
+	/* A live run or a store that is being written is always a little behind the present. */
+	if (grows && meant.from <= now)
+		meant.from = MIN(meant.from, known.to);
+	if (!wall_clock_find(clock, meant.from, meant.to, kept.to, &found->from, &found->to))
+		return TIME_OUTSIDE;
+	return found->to >= kept.from ? TIME_FOUND : TIME_OUTSIDE;
 }
 
 /* A typed minute or day is shown whole. A shorter time goes to the middle of the window. */
 static struct span window_around(const struct ui *ui, struct span time, struct span kept)
 {
-	uint64_t length = ui->window.length < span_length(kept)
-				  ? ui->window.length
-				  : MIN(ui->window.length, USUAL_LENGTH);
+	bool is_stored = ui->status.is_stored;
+	uint64_t length =
+		ui->window.length < span_length(kept)
+			? ui->window.length
+			: MIN(ui->window.length, is_stored ? USUAL_STORED_LENGTH : USUAL_LENGTH);
 
 	if (span_length(time) >= length)
 		return time;
-	uint64_t from = subtract_or_zero(time.from + span_length(time) / 2, length / 2);
+	uint64_t from = subtract_or_zero(span_middle(time), length / 2);
 
-	from = MIN(from / ui->window.tick * ui->window.tick, subtract_or_zero(kept.to, length));
+	if (!is_stored)
+		from -= from % ui->window.tick;
+	from = MIN(from, subtract_or_zero(kept.to, length));
 	return (struct span){ from, from + length };
 }
 
@@ -57,18 +106,22 @@ static void go_to_time(struct ui *ui, enum dialog_event event)
 	struct span found;
 	struct error error;
 
-	if (event != DIALOG_ACCEPTED || !*text || !ui->result->timeline.count)
+	if (event != DIALOG_ACCEPTED || !*text || say_if_empty_store(ui) ||
+	    !ui->result->timeline.count)
 		return;
-	struct span kept = { ui->result->timeline.items->span.from, ui->status.now };
+	struct span kept = { slices_extent(ui->result).from, ui->status.now };
+	enum outcome outcome = find_time(ui, text, kept, &found, &error);
 
-	if (!find_time(ui, text, kept, &found, &error)) {
+	if (outcome == TIME_MISTYPED)
 		ui_say(ui, "%s", error.message);
+	else if (outcome == TIME_OUTSIDE)
+		say_what_there_is(ui, _("Nothing then."));
+	if (outcome != TIME_FOUND || say_if_gap(ui, found))
 		return;
-	}
 	/* The open slice is still growing, so no pinned window has it. */
 	if (!ui->status.ended)
 		kept.to = ui->status.closed_until;
-	struct span window = window_around(ui, found, kept);
+	struct span window = strstr(text, RANGE_WORD) ? found : window_around(ui, found, kept);
 
 	window.to = MIN(window.to, kept.to);
 	time_window_choose(&ui->window, ui->result, window);
@@ -77,6 +130,9 @@ static void go_to_time(struct ui *ui, enum dialog_event event)
 
 void ask_for_time(struct ui *ui, enum action action)
 {
-	dialog_open_prompt(&ui->dialog, _("Go to (03:12, 10m ago, or seconds of the run): "), "",
-			   go_to_time);
+	dialog_open_prompt(&ui->dialog,
+			   ui->status.is_stored
+				   ? _("Go to (03:12, 2h ago, or tue 14:00 to 15:00): ")
+				   : _("Go to (03:12, 10m ago, or seconds of the run): "),
+			   "", go_to_time);
 }

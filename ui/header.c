@@ -3,11 +3,20 @@
 #include "base/i18n.h"
 #include "base/text.h"
 #include "report/labels.h"
+#include "report/time_labels.h"
 #include "ui/pen.h"
 #include "ui/shorten.h"
+#include "ui/slices.h"
+#include "ui/store_remarks.h"
+
+enum {
+	SPACING = 3
+};
 
 static const char *state_of_run(const struct ui *ui)
 {
+	if (ui->status.is_stored)
+		return store_state(ui);
 	if (ui->status.recording)
 		return ui->status.ended ? _("recording") : _("reading");
 	if (ui->status.ended)
@@ -15,15 +24,41 @@ static const char *state_of_run(const struct ui *ui)
 	return time_window_is_live(&ui->window) ? _("live") : _("frozen");
 }
 
+/* A store's dates leave little room, and its name and host then matter more than its one event. */
+static void draw_subject_and_event(const struct ui *ui, struct pen *pen)
+{
+	auto_buffer struct buffer subject = { 0 }, event = { 0 };
+	bool event_yields = ui->status.is_stored && ui->status.event_count < 2;
+
+	label_subject(&subject, ui->settings->scope, &ui->status);
+	label_event(&event, &ui->result->event, ui->status.stacks);
+	int width = text_width(subject.bytes), room = pen_room(pen);
+
+	if (event_yields && width + SPACING + text_width(event.bytes) > room) {
+		buffer_truncate(&event, 0);
+		label_event(&event, &ui->result->event, false);
+	}
+	int left_by_event = room - text_width(event.bytes) - SPACING;
+
+	if (event_yields && (width > left_by_event || !ui->status.now)) {
+		pen_write(pen, subject.bytes, A_NORMAL);
+		return;
+	}
+	pen_write_left(pen, subject.bytes, MIN(width, MAX(room / 3, left_by_event)), A_NORMAL);
+	pen_printf(pen, A_NORMAL, "%*s%s", SPACING, "", event.bytes);
+}
+
 void header_draw_subject(const struct ui *ui, int y)
 {
 	struct pen pen = pen_for_line(&ui->theme, y);
-	auto_buffer struct buffer text = { 0 }, event = { 0 };
-	struct span span = ui->result->window.span;
-	bool live = time_window_is_live(&ui->window) && !ui->status.recording;
+	auto_buffer struct buffer text = { 0 };
+	struct span span = ui_shown_span(ui);
+	bool is_stored = ui->status.is_stored;
+	bool is_followed = is_stored && !ui->status.ended && !recorder_has_stopped(&ui->status);
+	bool live = time_window_is_live(&ui->window) && (!ui->status.recording || is_followed);
 
 	pen_write(&pen, "heattop  ", A_BOLD);
-	if (ui->status.recording && !ui->status.ended && ui->status.progress >= 0) {
+	if (ui->status.recording && !is_stored && !ui->status.ended && ui->status.progress >= 0) {
 		buffer_printf(&text, " %d%%", ui->status.progress);
 		pen_write_last(&pen, text.bytes, theme_warning(&ui->theme));
 		buffer_truncate(&text, 0);
@@ -31,19 +66,36 @@ void header_draw_subject(const struct ui *ui, int y)
 	pen_write_last(&pen, state_of_run(ui),
 		       live && !ui->status.ended ? A_NORMAL : theme_warning(&ui->theme));
 	if (time_window_is_exact(&ui->window))
-		buffer_printf(&text, " %s  ", ui_exact_clock(ui, span.from).text);
+		buffer_printf(&text, " %s  ", ui_exact_moment(ui, span.from).text);
+	else if (is_stored && !ui->status.now)
+		buffer_add(&text, " ");
 	else
-		buffer_printf(&text, " %s%s%s  ", live ? "" : ui_clock(ui, span.from).text,
-			      live ? "" : "-", ui_clock(ui, span.to).text);
+		buffer_printf(
+			&text, " %s  ",
+			(live && !is_stored ? ui_moment(ui, span.to) : ui_span(ui, span)).text);
 	pen_write_last(&pen, text.bytes, A_NORMAL);
-	buffer_truncate(&text, 0);
-	label_subject(&text, ui->settings->scope, &ui->status);
-	label_event(&event, &ui->result->event, ui->status.stacks);
-	pen_write_left(&pen, text.bytes,
-		       MIN(text_width(text.bytes),
-			   MAX(pen_room(&pen) / 3, pen_room(&pen) - text_width(event.bytes) - 3)),
-		       A_NORMAL);
-	pen_printf(&pen, A_NORMAL, "   %s", event.bytes);
+	draw_subject_and_event(ui, &pen);
+}
+
+/* The figures are of the recorded time alone, so what is missing must be said beside them. */
+static void draw_gap(const struct ui *ui, struct pen *pen)
+{
+	struct span span = ui_shown_span(ui);
+	auto_buffer struct buffer length = { 0 }, text = { 0 };
+
+	if (!ui->status.is_stored || !ui->result->timeline.count)
+		return;
+	span.to = MIN(span.to, ui->status.now);
+	uint64_t missing = time_in_gaps(ui->result, span);
+
+	if (missing < LEAST_GAP)
+		return;
+	label_duration(&length, missing);
+	if (missing == span_length(span))
+		buffer_add(&text, _("  not recorded"));
+	else
+		buffer_printf(&text, _("  gap of %s"), length.bytes);
+	pen_write_last(pen, text.bytes, theme_warning(&ui->theme));
 }
 
 void header_draw_summary(const struct ui *ui, int y)
@@ -57,6 +109,9 @@ void header_draw_summary(const struct ui *ui, int y)
 		pen_write_last(&pen, text.bytes, theme_warning(&ui->theme));
 		buffer_truncate(&text, 0);
 	}
+	draw_gap(ui, &pen);
+	if (ui->status.is_stored && !span_length(ui->result->window.span))
+		return;
 	label_summary(&text, ui->result, query_is_of_waits(&ui->query));
 	/* The parts are three spaces apart. Those that do not fit are cut from the end. */
 	for (char *gap = text.bytes + text.length;
@@ -79,7 +134,7 @@ void header_draw_trail(const struct ui *ui, int y)
 	auto_buffer struct buffer text = { 0 }, fitted = { 0 };
 	const struct filter *filter = &ui->base_query.filter;
 	bool can_compare = !ui->query.exact_window && !ui->query.with_running;
-	struct span baseline = can_compare ? ui->window.baseline : (struct span){ 0 };
+	struct span baseline = can_compare ? ui->query.baseline : (struct span){ 0 };
 
 	buffer_printf(&text, "%s%s%s", filter->hide_kernel ? _("  no kernel") : "",
 		      filter->hide_user ? _("  no user") : "",
@@ -87,8 +142,9 @@ void header_draw_trail(const struct ui *ui, int y)
 	if (ui->result->has_runtime_frames)
 		buffer_printf(&text, _("  frames: %s"), frame_mode_names[ui->query.frames]);
 	if (span_length(baseline))
-		buffer_printf(&text, _("  against %s-%s"), ui_clock(ui, baseline.from).text,
-			      ui_clock(ui, baseline.to).text);
+		buffer_printf(&text, _("  against %s"), ui_span(ui, baseline).text);
+	else if (ui->window.against_day_before)
+		buffer_add(&text, _("  nothing a day earlier"));
 	if (can_compare && !span_length(baseline) && ui->base_query.against_reference) {
 		buffer_add(&text, _("  against "));
 		text_clean(&text, text_base_name(ui->status.baseline));

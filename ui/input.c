@@ -34,7 +34,7 @@ static void take_click(struct ui *ui, int x, int y)
 
 	if (ui->dialog.kind) {
 		dialog_click(&ui->dialog, ui, line);
-	} else if (y == ui->scale.y) {
+	} else if (timeline_has_line(ui, y)) {
 		timeline_press(ui, x);
 	} else if (line >= 0 && line < ui->body.height) {
 		if (ui->view->display->click(ui, line, x))

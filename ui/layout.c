@@ -6,6 +6,7 @@
 #include "ui/footer.h"
 #include "ui/header.h"
 #include "ui/pen.h"
+#include "ui/store_remarks.h"
 #include "ui/timeline.h"
 #include "ui/view.h"
 
@@ -19,7 +20,8 @@ static const char *remark(const struct ui *ui)
 		return _("Sampling has ended, as the target exited. Its data is kept; q quits.");
 	if (ui->result->headline)
 		return ui->result->headline;
-	if (result_is_quiet(ui->result, &ui->status) && !ui->query.lane_columns)
+	if (result_is_quiet(ui->result, &ui->status) &&
+	    (!ui->status.is_stored || ui->status.watching_waits) && !ui->query.lane_columns)
 		return _("The target hardly runs. Press w to see where it waits.");
 	if (ui->result->rows.count || ui->result->lanes.all.count ||
 	    ui->status.now < ui_floor(ui) + SECOND || ui->awaited_requests ||
@@ -38,10 +40,12 @@ static int draw_remarks(const struct ui *ui, int bottom)
 {
 	auto_buffer struct buffer text = { 0 }, idle = { 0 };
 
-	if (remark(ui)) {
+	add_store_remark(ui, &text);
+	if (!text.length && remark(ui))
+		text_clean(&text, remark(ui));
+	if (text.length) {
 		struct pen pen = pen_for_line(&ui->theme, --bottom);
 
-		text_clean(&text, remark(ui));
 		pen_write(&pen, text.bytes, theme_warning(&ui->theme));
 	}
 	if (query_is_of_waits(&ui->query) || ui->query.lane_columns)
@@ -63,15 +67,15 @@ static void draw_surroundings(struct ui *ui)
 		header_draw_subject(ui, top++);
 	if (LINES >= 7)
 		header_draw_summary(ui, top++);
-	ui->scale.y = -1;
+	ui->timeline.y = -1;
 	if (LINES >= 10 && !ui->result->event.lacks_times)
-		timeline_draw(ui, top++);
+		top += timeline_draw(ui, top);
 	if (LINES >= 6)
 		header_draw_trail(ui, top++);
 	if (LINES >= 5 || ui->dialog.kind)
 		bottom--;
 	if (!ui->dialog.kind)
-		footer_draw(ui, bottom);
+		bottom = footer_draw(ui, bottom);
 	if (LINES >= 8 && (!ui->dialog.kind || ui->dialog.kind == DIALOG_PROMPT))
 		bottom = draw_remarks(ui, bottom);
 	ui->body = (struct area){ top, bottom - top };

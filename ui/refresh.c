@@ -2,6 +2,9 @@
 
 #include "base/log.h"
 #include "ui/requests.h"
+#include "ui/slices.h"
+#include "ui/store_remarks.h"
+#include "ui/timeline.h"
 #include "ui/view.h"
 
 #include <assert.h>
@@ -36,6 +39,19 @@ static void prepare(struct ui *ui, struct attempt *attempt)
 	attempt->query = view_query(ui, &attempt->status);
 }
 
+/* A store's slices merge as they age, and a pinned window may then be rounded to nothing. */
+static void widen_to_slices(struct ui *ui)
+{
+	struct span slices = slices_touched(ui->result, ui->window.pinned);
+
+	if (!ui->status.is_stored || span_length(ui->result->window.span) ||
+	    time_window_is_live(&ui->window) || !span_length(slices) ||
+	    span_equal(slices, ui->window.pinned))
+		return;
+	ui->window.pinned = slices;
+	ui->stale = true;
+}
+
 /* Takes over the result. */
 static void show(struct ui *ui, const struct attempt *attempt, struct result *result)
 {
@@ -45,6 +61,8 @@ static void show(struct ui *ui, const struct attempt *attempt, struct result *re
 	ui->status = attempt->status;
 	ui->query = attempt->query;
 	ui->result = result;
+	widen_to_slices(ui);
+	timeline_arrange(ui);
 	ui->view->display->arrange(ui);
 	if (ui->dialog.update)
 		ui->dialog.update(ui);
@@ -66,7 +84,10 @@ static void schedule_next(struct ui *ui, const struct attempt *attempt)
 	ui->refresh.not_before = now + (attempt->for_key && has_rows && !ui->result->incomplete
 						? PAUSE_AFTER_KEY
 						: MIN(2 * took, SECOND));
-	if (status->ended || !is_filling)
+	/* A recorder that stops brings no news, and the header must still come to say so. */
+	if (status->is_stored && !status->ended && time_until_stopped(status))
+		ui->refresh.poll_at = now + time_until_stopped(status);
+	else if (status->ended || status->is_stored || !is_filling)
 		ui->refresh.poll_at = FOREVER;
 	else
 		ui->refresh.poll_at = now + (is_starting ? FIRST_ROWS_EVERY : FILLING_EVERY);
@@ -104,6 +125,7 @@ void refresh_init(struct ui *ui)
 {
 	struct attempt attempt;
 
+	ui->result = xcalloc(1, sizeof *ui->result); /* a query is fitted to the last result */
 	prepare(ui, &attempt);
 	show(ui, &attempt, xcalloc(1, sizeof *ui->result));
 	ui->stale = true;

@@ -8,10 +8,13 @@
 #include "report/output.h"
 #include "report/report.h"
 #include "ui/requests.h"
+#include "ui/slices.h"
 
 #include <poll.h>
 
 #define PATIENCE_AT_EXIT (400 * MILLISECOND)
+#define PATIENCE_FOR_NAMES (4 * SECOND)
+#define BETWEEN_QUERIES (100 * MILLISECOND)
 
 enum {
 	MAX_SAVES = 8 /* at one time, including those that are stuck */
@@ -27,8 +30,15 @@ struct save_job {
 	const struct scope *scope;
 	struct columns columns;
 	int problem;
+	uint64_t asks_again_at, gives_up_at; /* while a snapshot waits for names */
 
 	struct ui *ui;
+};
+
+/* What goes with a query, as the context of its request. */
+struct save_request {
+	uint64_t gives_up_at;
+	char path[];
 };
 
 struct workers *save_create_pool(void)
@@ -59,6 +69,12 @@ static void warn(struct buffer *warnings, const char *message)
 	buffer_add(warnings, "\n");
 }
 
+static bool is_filtered(const struct filter *filter)
+{
+	return filter_hash(filter) !=
+	       filter_hash(&(struct filter){ .hide_idle_waits = filter->hide_idle_waits });
+}
+
 static void announce(const struct save_job *job)
 {
 	struct ui *ui = job->ui;
@@ -71,10 +87,18 @@ static void announce(const struct save_job *job)
 		return;
 	}
 	log_info("saved %s", job->path);
-	if (job->result->incomplete)
-		ui_say(ui, _("Saved %s. Some names were still loading."), job->path);
+	auto_free char *saved =
+		xasprintf(job->result->incomplete ? _("Saved %s. Some names were still loading.")
+						  : _("Saved %s."),
+			  job->path);
+
+	if (job->query->snapshot && job->result->incomplete && ui->parting_warnings)
+		warn(ui->parting_warnings, saved);
+	if (job->query->snapshot && is_filtered(&job->query->filter))
+		ui_say(ui, _("%s A snapshot has the whole window, without zooms or filters."),
+		       saved);
 	else
-		ui_say(ui, _("Saved %s."), job->path);
+		ui_say(ui, "%s", saved);
 }
 
 static void forget_path(string_vec *paths, const char *path)
@@ -88,6 +112,14 @@ static void forget_path(string_vec *paths, const char *path)
 	}
 }
 
+static void destroy_job(struct save_job *job)
+{
+	query_destroy(job->query);
+	result_destroy(job->result);
+	free(job->path);
+	free(job);
+}
+
 static void finish_save(struct job *base)
 {
 	struct save_job *job = (struct save_job *)base;
@@ -95,26 +127,80 @@ static void finish_save(struct job *base)
 	if (!*workers_cancelled(job->ui->disk_pool))
 		announce(job);
 	forget_path(&job->ui->saving, job->path);
-	query_destroy(job->query);
-	result_destroy(job->result);
-	free(job->path);
-	free(job);
+	destroy_job(job);
 }
 
-static void write_result(struct ui *ui, struct answer *answer)
+static void take_result(struct ui *ui, struct answer *answer)
 {
+	const struct save_request *request = answer->context;
 	struct save_job *job = xmalloc(sizeof *job);
+	uint64_t now = clock_now();
 
 	*job = (struct save_job){ { render_and_write, finish_save },
-				  answer->context,
+				  xstrdup(request->path),
 				  answer->query,
 				  answer->result,
 				  ui->status,
 				  ui->settings->scope,
 				  ui->settings->columns,
+				  .asks_again_at = now + BETWEEN_QUERIES,
+				  .gives_up_at = request->gives_up_at,
 				  .ui = ui };
-	*answer = (struct answer){ 0 };
-	workers_submit(ui->disk_pool, &job->job);
+	answer->query = NULL;
+	answer->result = NULL;
+	if (job->query->snapshot && !job->result->snapshot.length) {
+		ui_say(ui, _("This build of heattop cannot write snapshots."));
+		forget_path(&ui->saving, job->path);
+		destroy_job(job);
+	} else if (job->query->snapshot && job->result->incomplete && now < job->gives_up_at &&
+		   !ui->parting_warnings) {
+		vec_push(&ui->waiting_saves, job);
+	} else {
+		workers_submit(ui->disk_pool, &job->job);
+	}
+}
+
+static void ask(struct ui *ui, const struct query *query, const char *path, uint64_t gives_up_at)
+{
+	size_t size = strlen(path) + 1;
+	struct save_request *request = xmalloc(sizeof *request + size);
+
+	request->gives_up_at = gives_up_at;
+	memcpy(request->path, path, size);
+	request_query(ui, query, IN_BACKGROUND, take_result, request);
+}
+
+uint64_t save_tend(struct ui *ui)
+{
+	uint64_t now = clock_now(), next = FOREVER;
+
+	for (size_t i = ui->waiting_saves.count; i-- > 0;) {
+		struct save_job *job = ui->waiting_saves.items[i];
+		/* The end of the loading is news, which brings a refresh and so another call. */
+		uint64_t due = ui->status.loading ? job->gives_up_at : job->asks_again_at;
+
+		if (due > now) {
+			next = MIN(next, due);
+			continue;
+		}
+		ask(ui, job->query, job->path, job->gives_up_at);
+		destroy_job(job);
+		vec_remove(&ui->waiting_saves, i, 1);
+	}
+	return next;
+}
+
+/* A snapshot has whole slices. Returns false, and says why, if there are none to save. */
+static bool fit_to_snapshot(struct ui *ui, struct query *query)
+{
+	if (query->exact_window)
+		query->window = slices_touched(ui->result, query->window);
+	query->exact_window = query->with_running = false;
+	query->lane_columns = 0;
+	if (span_length(ui->result->window.span))
+		return true;
+	ui_say(ui, _("Nothing was recorded in this window, so there is no snapshot to save."));
+	return false;
 }
 
 static void start_saving(struct ui *ui, enum dialog_event event)
@@ -134,12 +220,14 @@ static void start_saving(struct ui *ui, enum dialog_event event)
 		       ui->saving.items[0]);
 		return;
 	}
-	char *path = file_expand_home(name);
+	auto_free char *path = file_expand_home(name);
 
+	report_fit_query(format_for_file(path), &query);
+	if (query.snapshot && !fit_to_snapshot(ui, &query))
+		return;
 	ui_say(ui, _("Saving %s..."), path);
 	vec_push(&ui->saving, xstrdup(path));
-	report_fit_query(format_for_file(path), &query);
-	request_query(ui, &query, IN_BACKGROUND, write_result, path);
+	ask(ui, &query, path, clock_now() + PATIENCE_FOR_NAMES);
 }
 
 void save_view(struct ui *ui, enum action action)
@@ -149,7 +237,7 @@ void save_view(struct ui *ui, enum action action)
 
 	strftime(name, sizeof name, "heattop-%Y%m%d-%H%M%S.txt",
 		 localtime_r(&now, &(struct tm){ 0 }));
-	dialog_open_prompt(&ui->dialog, _("Save as (.txt, .json, .folded, .pb.gz or .html): "),
+	dialog_open_prompt(&ui->dialog, _("Save as (.txt .json .folded .pb.gz .html .heat): "),
 			   name, start_saving);
 }
 
@@ -159,6 +247,9 @@ void save_finish(struct ui *ui, struct buffer *warnings)
 
 	ui->parting_warnings = warnings;
 	ui->stale = true; /* so that a late refresh is dropped, as the terminal is closed */
+	vec_foreach(job, &ui->waiting_saves)
+		workers_submit(ui->disk_pool, &(*job)->job);
+	vec_free(&ui->waiting_saves);
 	while (ui->saving.count && clock_now() < deadline) {
 		struct pollfd pools[] = { { workers_fd(ui->engine_pool), POLLIN },
 					  { workers_fd(ui->disk_pool), POLLIN } };

@@ -17,21 +17,22 @@ void ui_say(struct ui *ui, const char *format, ...)
 	ui->needs_drawing = true;
 }
 
-struct clock_text ui_clock(const struct ui *ui, uint64_t time)
+struct clock_text ui_moment(const struct ui *ui, uint64_t time)
 {
-	time_t seconds = (time_t)(wall_clock_at(&ui->status.clock, time) / SECOND);
-	struct clock_text clock;
-
-	strftime(clock.text, sizeof clock.text, "%T", localtime_r(&seconds, &(struct tm){ 0 }));
-	return clock;
+	return local_moment(wall_clock_at(&ui->status.clock, time), clock_read(CLOCK_REALTIME));
 }
 
-struct clock_text ui_exact_clock(const struct ui *ui, uint64_t time)
+struct clock_text ui_exact_moment(const struct ui *ui, uint64_t time)
 {
-	struct clock_text clock = ui_clock(ui, time);
-	size_t length = strlen(clock.text);
+	return local_exact_moment(wall_clock_at(&ui->status.clock, time),
+				  clock_read(CLOCK_REALTIME));
+}
 
-	snprintf(clock.text + length, sizeof clock.text - length, ".%03u",
-		 (unsigned)(wall_clock_at(&ui->status.clock, time) % SECOND / MILLISECOND));
-	return clock;
+struct clock_text ui_span(const struct ui *ui, struct span span)
+{
+	const struct wall_clock *clock = &ui->status.clock;
+
+	return local_span((struct wall_span){ wall_clock_at(clock, span.from),
+					      wall_clock_at(clock, span.to) },
+			  clock_read(CLOCK_REALTIME));
 }

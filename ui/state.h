@@ -3,6 +3,8 @@
 
 #include "base/number.h"
 #include "ui/dialog.h"
+#include "ui/local_time.h"
+#include "ui/scale.h"
 #include "ui/settings.h"
 #include "ui/time_window.h"
 #include "ui/trail.h"
@@ -12,11 +14,13 @@ struct area {
 	int top, height;
 };
 
-/* Where the timeline was drawn, for the mouse. */
-struct timeline_scale {
-	int y, x, columns;
-	uint64_t start, per_column;
-	int pressed_at; /* the column, or -1 */
+/* How the timeline is laid out, and where it was drawn. timeline.c owns all but the zoom. */
+struct timeline {
+	uint64_t zoom; /* as the keys have chosen it; see scale.h */
+	struct scale scale;
+	bool has_ruler;
+	int x, y;       /* of its first column; y is -1 if there is no room */
+	int pressed_at; /* the mouse's x, or -1 */
 };
 
 /* When the next refresh is due. refresh.c owns it. */
@@ -27,17 +31,20 @@ struct refresh_schedule {
 	uint64_t poll_at;    /* without news; FOREVER unless the window is still filling */
 };
 
+struct spike_stop {
+	struct span span;
+	char *text;
+	bool is_stall, is_wait; /* a spike has whole slices, and a stall is exact */
+};
+
 /* The places that S goes through. spikes.c owns it. */
 struct spikes {
-	VEC(struct spike_stop {
-		struct span span;
-		char *text; /* of a stall; NULL for a spike of whole slices */
-		bool is_wait;
-	}) stops;
+	VEC(struct spike_stop) stops;
 	size_t shown;
 	/* The list is made anew if the window or the filter is no longer this. */
 	struct span pinned;
 	uint64_t selection;
+	uint64_t searched_from, zoom; /* of the search in a store */
 };
 
 struct ui {
@@ -62,7 +69,7 @@ struct ui {
 
 	struct u64map display_states; /* from a struct display's address to its private state */
 	struct area body;             /* the lines that the view has */
-	struct timeline_scale scale;
+	struct timeline timeline;
 	struct dialog dialog;
 	char message[512]; /* on the last line, until the next key */
 
@@ -72,6 +79,7 @@ struct ui {
 	unsigned awaited_requests; /* that a key has made, and that the next keys wait for */
 	bool expects_dialog;       /* the answer to one of them may open a dialog */
 	string_vec saving;         /* the paths that are being saved to */
+	VEC(struct save_job *) waiting_saves; /* snapshots whose names are still loading */
 
 	struct buffer *parting_warnings; /* once the screen has closed, what it would have said */
 
@@ -103,11 +111,15 @@ static inline uint64_t ui_floor(const struct ui *ui)
 	return ui_wants_waits(ui) ? MAX(ui->window.floor, ui->waits_since) : ui->window.floor;
 }
 
-struct clock_text {
-	char text[16];
-};
+/* The time that the window has. In a gap, where the result has none, it is what was asked for. */
+static inline struct span ui_shown_span(const struct ui *ui)
+{
+	bool is_in_gap = ui->status.is_stored && !span_length(ui->result->window.span);
 
-/* Returns the time of day for a time of the run, as in "14:02:31". */
-struct clock_text ui_clock(const struct ui *ui, uint64_t time);
-/* The same with milliseconds. */
-struct clock_text ui_exact_clock(const struct ui *ui, uint64_t time);
+	return is_in_gap ? ui->query.window : ui->result->window.span;
+}
+
+/* These spell times of the run as times of day, by the rules of local_time.h. */
+struct clock_text ui_moment(const struct ui *ui, uint64_t time);
+struct clock_text ui_exact_moment(const struct ui *ui, uint64_t time);
+struct clock_text ui_span(const struct ui *ui, struct span span);

@@ -67,7 +67,9 @@ void theme_init(struct theme *theme)
 					 "│",
 					 "┌",
 					 "└",
-					 "┊" };
+					 "┊",
+					 "░",
+					 "└" };
 	else
 		*theme = (struct theme){ start_colours(),
 					 marks,
@@ -81,7 +83,9 @@ void theme_init(struct theme *theme)
 					 "|",
 					 ",",
 					 "`",
-					 ":" };
+					 ":",
+					 "/",
+					 "|" };
 }
 
 static attr_t either(const struct theme *theme, enum pair pair, attr_t without_colours)

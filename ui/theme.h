@@ -14,6 +14,7 @@ struct theme {
 	const char *const *bars; /* a blank, then BAR_LEVELS heights */
 	const char *ellipsis, *separator, *folded, *unfolded, *up, *down;
 	const char *right, *line, *top_corner, *bottom_corner, *loop;
+	const char *gap, *mark; /* of the timeline and its ruler */
 };
 
 void theme_init(struct theme *theme);

@@ -1,13 +1,11 @@
 #include "ui/time_actions.h"
 
 #include "base/i18n.h"
-#include "ui/requests.h"
+#include "report/time_labels.h"
+#include "ui/slices.h"
+#include "ui/store_remarks.h"
 
-/*
- * Calls `use` with the end of the window that is shown. If its last slice could still grow, the
- * engine is first asked to close it.
- */
-static void with_fixed_end(struct ui *ui, answer_handler *use)
+void with_fixed_end(struct ui *ui, answer_handler *use)
 {
 	uint64_t end = ui->result->window.span.to;
 
@@ -24,6 +22,8 @@ static void pin_window(struct ui *ui, struct answer *cut)
 
 void freeze(struct ui *ui, enum action action)
 {
+	if (say_if_empty_store(ui))
+		return;
 	if (time_window_is_live(&ui->window))
 		with_fixed_end(ui, pin_window);
 	else
@@ -32,45 +32,69 @@ void freeze(struct ui *ui, enum action action)
 
 void go_live(struct ui *ui, enum action action)
 {
-	if (time_window_is_live(&ui->window) && ui->window.length == ui->settings->window)
+	if (time_window_is_live(&ui->window) && ui->window.length == ui->settings->window &&
+	    ui->timeline.zoom == ZOOM_TO_WINDOW)
 		ui_say(ui, _("This is the latest window already."));
 	ui->window.pinned = (struct span){ 0 };
 	ui->window.length = ui->settings->window;
+	ui->timeline.zoom = ZOOM_TO_WINDOW;
+}
+
+/* A move that a gap has made longer than it was meant to be would otherwise go unnoticed. */
+static void mention_gap(struct ui *ui, struct span before, uint64_t distance, bool earlier)
+{
+	struct span gap = gap_at(ui->result, earlier ? subtract_or_zero(before.to, distance)
+						     : before.to + distance);
+	auto_buffer struct buffer length = { 0 };
+
+	if (span_length(gap) < LEAST_GAP)
+		return;
+	label_duration(&length, span_length(gap));
+	ui_say(ui, _("The window is next to a gap of %s: %s."), length.bytes,
+	       ui_span(ui, gap).text);
+}
+
+void move_window_by(struct ui *ui, uint64_t distance, bool earlier)
+{
+	struct span before = ui_shown_span(ui);
+
+	if (say_if_empty_store(ui))
+		return;
+	if (distance ? time_window_move_by(&ui->window, ui->result, distance, earlier)
+		     : time_window_move(&ui->window, ui->result, earlier))
+		mention_gap(ui, before, distance ? distance : ui->window.length / 2, earlier);
+	else if (!earlier)
+		ui_say(ui, _("This is the latest window already."));
+	else if (ui->status.is_stored)
+		ui_say(ui, _("The window is at the oldest time that is kept. { narrows it."));
+	else
+		ui_say(ui, _("The window is at the start of the run. { narrows it."));
+}
+
+static void resize_window(struct ui *ui, bool wider)
+{
+	/* A recording opens with a window that is longer than any. */
+	if (ui->status.recording && !wider)
+		ui->window.length = MIN(ui->window.length, ui->status.now);
+	if (wider)
+		ui->window.floor = 0;
+	if (time_window_resize(&ui->window, ui->result, wider))
+		return;
+	if (!ui->status.is_stored)
+		ui_say(ui, _("The window is from a second to a week long."));
+	else if (wider)
+		ui_say(ui, _("The window has all the time that there is."));
+	else
+		ui_say(ui,
+		       _("The window is a single slice, and nothing finer is kept of that time."));
 }
 
 void move_in_time(struct ui *ui, enum action action)
 {
-	/* A recording opens with a window that is longer than any. */
-	if (ui->status.recording && action == ACTION_NARROWER)
-		ui->window.length = MIN(ui->window.length, ui->status.now);
-	if (action == ACTION_EARLIER && !time_window_move(&ui->window, ui->result, true))
-		ui_say(ui, _("The window is at the start of the run. { narrows it."));
-	else if (action == ACTION_LATER && !time_window_move(&ui->window, ui->result, false))
-		ui_say(ui, _("This is the latest window already."));
-	else if (action >= ACTION_NARROWER &&
-		 !time_window_resize(&ui->window, ui->result, action == ACTION_WIDER))
-		ui_say(ui, _("The window is from a second to a week long."));
-	if (action == ACTION_WIDER)
-		ui->window.floor = 0;
-}
-
-static void set_baseline(struct ui *ui, struct answer *cut)
-{
-	ui->window.baseline = (struct span){ ui->result->window.span.from, cut->time };
-	ui_say(ui, _("This window is the baseline; others now show their change. b ends that."));
-}
-
-void toggle_baseline(struct ui *ui, enum action action)
-{
-	if (span_length(ui->window.baseline) || ui->base_query.against_reference) {
-		ui->window.baseline = (struct span){ 0 };
-		ui->base_query.against_reference = false;
-		return;
-	}
-	if (time_window_is_exact(&ui->window))
-		ui_say(ui, _("A baseline takes whole slices. } widens the window to that."));
-	else
-		with_fixed_end(ui, set_baseline);
+	if (action == ACTION_EARLIER || action == ACTION_LATER)
+		move_window_by(ui, 0, action == ACTION_EARLIER);
+	else if (!say_if_empty_store(ui))
+		resize_window(ui, action == ACTION_WIDER);
 }
 
 static void set_floor(struct ui *ui, struct answer *cut)
@@ -81,11 +105,16 @@ static void set_floor(struct ui *ui, struct answer *cut)
 
 void start_afresh(struct ui *ui, enum action action)
 {
-	if (ui->status.ended) {
+	if (ui->status.ended && ui->status.is_stored)
+		ui_say(ui, _("A snapshot does not grow, so nothing new would come."));
+	else if (ui->status.ended)
 		ui_say(ui, _("Sampling has ended, so nothing new would come."));
-		return;
-	}
-	request_cut(ui, set_floor);
+	else if (recorder_has_stopped(&ui->status))
+		ui_say(ui, _("The recorder has stopped, so nothing new would come."));
+	else if (ui->status.is_stored)
+		set_floor(ui, &(struct answer){ .time = ui->status.now });
+	else
+		request_cut(ui, set_floor);
 }
 
 static void switch_measure(struct ui *ui)
@@ -110,6 +139,12 @@ static void switch_measure_if_watched(struct ui *ui, struct answer *answer)
 
 void toggle_waits(struct ui *ui, enum action action)
 {
+	if (say_if_empty_store(ui))
+		return;
+	if (ui->status.is_stored && !ui->status.watching_waits && !ui_wants_waits(ui)) {
+		ui_say(ui, _("No waits were recorded. --daemon records them with --off-cpu."));
+		return;
+	}
 	if (!ui->status.event_count) {
 		ui_say(ui, _("The recording has only waits."));
 		return;
@@ -119,7 +154,7 @@ void toggle_waits(struct ui *ui, enum action action)
 		return;
 	}
 	/* Watching slows every context switch of the target, so it lasts only while it is shown. */
-	if (ui->keeps_watching || (ui->status.ended && ui->waits_since))
+	if (ui->keeps_watching || ui->status.is_stored || (ui->status.ended && ui->waits_since))
 		switch_measure(ui);
 	else
 		request_watch_waits(ui, !ui_wants_waits(ui), switch_measure_if_watched);

@@ -1,16 +1,15 @@
 #include "ui/time_window.h"
 
 #include "base/number.h"
-
-#include <math.h>
+#include "ui/slices.h"
 
 /* For this long after a start, the slice that is still filling is shown too. */
 #define WARM_UP (2 * SECOND)
 
-#define LEAST_SPIKE_FACTOR 1.1
-
-enum {
-	MOST_SPIKES = 20
+static const uint64_t usual_lengths[] = {
+	SECOND,   2 * SECOND, 5 * SECOND, 10 * SECOND, 20 * SECOND, 30 * SECOND,
+	MINUTE,   2 * MINUTE, 5 * MINUTE, 10 * MINUTE, 30 * MINUTE, HOUR,
+	3 * HOUR, 6 * HOUR,   DAY,        7 * DAY,
 };
 
 struct span time_window_span(const struct time_window *window, const struct engine_status *status)
@@ -19,57 +18,86 @@ struct span time_window_span(const struct time_window *window, const struct engi
 
 	if (!time_window_is_live(window))
 		return window->pinned;
-	if (status->ended || end < window->floor + MIN(WARM_UP, window->length))
+	if (status->ended || status->is_stored ||
+	    end < window->floor + MIN(WARM_UP, window->length))
 		end = status->now;
 	return (struct span){ MAX(window->floor, subtract_or_zero(end, window->length)), end };
 }
 
-/* These two return the nearest boundary between slices, on either side of `time` or at it. */
-static uint64_t edge_before(const struct result *result, uint64_t time)
+/* The end of the last slice that has ended by that time; or the start of the first. */
+static uint64_t end_before(const struct result *result, uint64_t time)
 {
-	uint64_t edge = result->timeline.items[0].span.from;
+	size_t index = slice_index(result, time);
 
-	vec_foreach(point, &result->timeline)
-		if (point->span.to <= time)
-			edge = point->span.to;
-	return edge;
+	return index ? result->timeline.items[index - 1].span.to : slices_extent(result).from;
 }
 
-static uint64_t edge_after(const struct result *result, uint64_t time)
+/* The end of the slice that goes on until that time or beyond; in a gap, of the one before it. */
+static uint64_t end_around(const struct result *result, uint64_t time)
 {
-	vec_foreach(point, &result->timeline)
-		if (point->span.to >= time)
-			return point->span.to;
-	return vec_last(&result->timeline).span.to;
+	struct span gap = gap_at(result, subtract_or_zero(time, 1));
+
+	return span_length(gap) ? gap.from : slice_near(result, subtract_or_zero(time, 1)).to;
 }
 
 static void pin_ending_at(struct time_window *window, const struct result *result, uint64_t end)
 {
+	struct span span = { subtract_or_zero(end, window->length), end };
+
 	window->pinned =
-		(struct span){ edge_before(result, subtract_or_zero(end, window->length)), end };
+		window->is_stored ? slices_nearest(result, span) : slices_touched(result, span);
+}
+
+/* Where the window ends that is that much later. It stops at a gap once, and then crosses it. */
+static uint64_t later_end(const struct time_window *window, const struct result *result,
+			  struct span now, uint64_t distance)
+{
+	uint64_t end = end_around(result, now.to + distance);
+	struct span next = slice_near(result, now.to);
+
+	if (now.to <= slices_extent(result).from || (end <= now.to && next.to > now.to))
+		return end_around(result, next.from + window->length);
+	return end;
+}
+
+bool time_window_move_by(struct time_window *window, const struct result *result, uint64_t distance,
+			 bool earlier)
+{
+	struct span now = span_length(result->window.span) || time_window_is_live(window)
+				  ? result->window.span
+				  : window->pinned;
+	struct span kept = slices_extent(result);
+
+	if (!result->timeline.count ||
+	    (earlier ? now.from <= kept.from : time_window_is_live(window)))
+		return false;
+	/* A recorder cuts its slices a little off the second, which must not cost a further one. */
+	if (window->is_stored)
+		distance -= MIN(distance, SECOND) / 4;
+	if (earlier) {
+		uint64_t end = end_before(result, subtract_or_zero(now.to, distance));
+		uint64_t first_end = end_around(result, kept.from + window->length);
+
+		pin_ending_at(window, result, MAX(end, first_end));
+		/* Slices of uneven length may have rounded the first one away. */
+		if (end <= first_end)
+			window->pinned.from = kept.from;
+		return true;
+	}
+	uint64_t end = later_end(window, result, now, distance);
+
+	if (end >= kept.to)
+		window->pinned = (struct span){ 0 };
+	else
+		pin_ending_at(window, result, end);
+	return true;
 }
 
 bool time_window_move(struct time_window *window, const struct result *result, bool earlier)
 {
 	uint64_t step = MAX(window->length / 2 / SECOND * SECOND, MIN(window->length, SECOND));
-	struct span now = result->window.span;
 
-	if (!result->timeline.count)
-		return false;
-	uint64_t start = result->timeline.items[0].span.from,
-		 present = vec_last(&result->timeline).span.from;
-
-	if (earlier ? now.from <= start : time_window_is_live(window))
-		return false;
-	uint64_t end = earlier ? MAX(edge_before(result, subtract_or_zero(now.to, step)),
-				     edge_after(result, start + window->length))
-			       : edge_after(result, now.to + step);
-
-	if (end > present && !earlier)
-		window->pinned = (struct span){ 0 };
-	else
-		pin_ending_at(window, result, end);
-	return true;
+	return time_window_move_by(window, result, step, earlier);
 }
 
 uint64_t next_length(const uint64_t *lengths, size_t count, uint64_t now, bool wider)
@@ -82,24 +110,53 @@ uint64_t next_length(const uint64_t *lengths, size_t count, uint64_t now, bool w
 	return length;
 }
 
+uint64_t time_window_usual_length(uint64_t limit)
+{
+	uint64_t length = next_length(usual_lengths, COUNT_OF(usual_lengths), limit + 1, false);
+
+	return MAX(length, SECOND);
+}
+
+void time_window_centre(struct time_window *window, const struct result *result, uint64_t time)
+{
+	if (time_window_is_live(window) || !result->timeline.count)
+		return;
+	struct span gap = gap_at(result, time);
+	uint64_t half = window->length / 2, first_end = slices_extent(result).from + window->length;
+
+	/* A window that would have nothing but the gap goes to its nearer side. */
+	if (span_length(gap) && time >= gap.from + half && time + half <= gap.to)
+		time = time < span_middle(gap) ? gap.from : gap.to + half;
+	pin_ending_at(window, result, end_around(result, MAX(time + half, first_end)));
+}
+
+/* A store's window is from one of its slices to all of them. Returns 0 beyond that. */
+static uint64_t next_stored_length(const struct time_window *window, const struct result *result,
+				   bool wider)
+{
+	uint64_t all = span_length(slices_extent(result));
+	uint64_t slice = span_length(slice_near(result, span_middle(result->window.span)));
+	uint64_t now = CLAMP(window->length, slice, all);
+	/* A length that is nearly the present one would be rounded to the same slices. */
+	uint64_t unlike = wider ? now + now / 8 : now - now / 8;
+	uint64_t length = next_length(usual_lengths, COUNT_OF(usual_lengths), unlike, wider);
+
+	if (wider)
+		return now >= all ? 0 : length ? length : YEAR;
+	return unlike <= slice ? 0 : MAX(length, slice);
+}
+
 bool time_window_resize(struct time_window *window, const struct result *result, bool wider)
 {
-	static const uint64_t lengths[] = {
-		SECOND,   2 * SECOND, 5 * SECOND, 10 * SECOND, 20 * SECOND, 30 * SECOND,
-		MINUTE,   2 * MINUTE, 5 * MINUTE, 10 * MINUTE, 30 * MINUTE, HOUR,
-		3 * HOUR, 6 * HOUR,   DAY,        7 * DAY,
-	};
-	uint64_t length = next_length(lengths, COUNT_OF(lengths), window->length, wider);
+	uint64_t length = window->is_stored ? next_stored_length(window, result, wider)
+					    : next_length(usual_lengths, COUNT_OF(usual_lengths),
+							  window->length, wider);
 
 	if (!length)
 		return false;
 	window->length = length;
 	/* A pinned window keeps its middle, which is what the user was looking at. */
-	if (!time_window_is_live(window) && result->timeline.count) {
-		uint64_t middle = window->pinned.from + span_length(window->pinned) / 2;
-
-		pin_ending_at(window, result, edge_after(result, MAX(middle + length / 2, length)));
-	}
+	time_window_centre(window, result, span_middle(window->pinned));
 	return true;
 }
 
@@ -107,10 +164,28 @@ void time_window_choose(struct time_window *window, const struct result *result,
 {
 	if (!result->timeline.count)
 		return;
-	uint64_t to = edge_after(result, MAX(span.to, span.from + 1));
-
-	window->pinned = (struct span){ edge_before(result, MIN(span.from, to - 1)), to };
+	span.to = MAX(span.to, span.from + 1);
+	window->pinned =
+		window->is_stored ? slices_nearest(result, span) : slices_touched(result, span);
+	if (time_window_is_live(window))
+		window->pinned = slice_near(result, span.from);
+	/* What a gap takes off the window is given back when it moves on. */
 	window->length = span_length(window->pinned);
+	if (window->is_stored)
+		window->length = MAX(window->length, span_length(span));
+}
+
+void time_window_open_at(struct time_window *window, struct span range, struct span baseline)
+{
+	if (range.to != FOREVER && span_length(range)) {
+		window->pinned = range;
+		window->length = span_length(range);
+	} else if (range.from) {
+		window->pinned = (struct span){ range.from, range.from + window->length };
+	}
+	if (baseline.to == FOREVER)
+		baseline.to = baseline.from + window->length;
+	window->baseline = baseline;
 }
 
 static int compare_heights(const void *a, const void *b)
@@ -146,7 +221,8 @@ static bool take_spike(struct heights_over_time *line, uint64_t tick, struct spi
 	while (last + 1 < line->count && line->heights[last + 1] > threshold)
 		last++;
 	*spike = (struct spike){ { line->points[first].span.from, line->points[last].span.to },
-				 line->usual > 0 ? peak / line->usual : INFINITY };
+				 peak,
+				 line->usual };
 	for (size_t i = first; i <= last; i++) {
 		spike->excess += (uint64_t)((line->heights[i] - line->usual) *
 					    (double)span_length(line->points[i].span));

@@ -11,6 +11,7 @@
 #include "ui/save.h"
 #include "ui/spikes.h"
 #include "ui/terminal.h"
+#include "ui/timeline.h"
 #include "ui/view_list.h"
 #include "ui/views/annotation.h"
 #include "ui/views/lanes.h"
@@ -111,8 +112,10 @@ static void wait_and_dispatch(struct ui *ui, struct loop *loop, uint64_t deadlin
 	if (sources[SOURCE_TERMINAL_SIGNALS].revents) {
 		terminal_take_signals(loop->terminal);
 		ui->needs_drawing = true;
-		if (!ui_is_catching_up(ui))
+		if (!ui_is_catching_up(ui)) {
+			timeline_arrange(ui);
 			ui->view->display->arrange(ui);
+		}
 	}
 	if (sources[SOURCE_STOP_SIGNALS].revents || sources[SOURCE_CHILD_SIGNALS].revents) {
 		ui->quitting |= settings->take_signals(settings->context);
@@ -127,10 +130,11 @@ static void run(struct ui *ui, struct terminal *terminal)
 
 	log_info("the screen is open, with %d columns and %d lines", COLS, LINES);
 	while (!ui->quitting && !(settings->duration && ui->status.now >= settings->duration)) {
+		uint64_t save_at = save_tend(ui);
 		uint64_t refresh_at = refresh_tend(ui);
 		uint64_t draw_at = draw_if_needed(ui, &loop);
 
-		wait_and_dispatch(ui, &loop, MIN(draw_at, refresh_at));
+		wait_and_dispatch(ui, &loop, MIN(draw_at, MIN(refresh_at, save_at)));
 	}
 	log_info("the screen closes");
 	if (ui->quitting)
@@ -186,7 +190,7 @@ bool ui_run(struct engine *engine, const struct ui_settings *settings, struct bu
 		.settings = settings,
 		.base_query = settings->query,
 		.window = { .length = settings->window, .tick = settings->tick },
-		.scale.pressed_at = -1,
+		.timeline = { .y = -1, .pressed_at = -1 },
 		.engine_pool =
 			workers_create((struct workers_settings){ "heattop-screen", 1, FOREVER }),
 		.disk_pool = save_create_pool(),
@@ -197,6 +201,9 @@ bool ui_run(struct engine *engine, const struct ui_settings *settings, struct bu
 		return fail(error, _("no file descriptor is left; raise the limit with ulimit -n"));
 	ui.base_query.filter.hide_idle_waits = true;
 	engine_status(engine, &ui.status);
+	ui.window.is_stored = ui.status.is_stored;
+	if (ui.status.is_stored)
+		time_window_open_at(&ui.window, settings->query.window, settings->query.baseline);
 	if (ui_wants_waits(&ui) && !watch_waits_from_start(&ui, error))
 		return false;
 	bool opened = terminal_open(&terminal, error);

@@ -2,6 +2,10 @@
 
 #include "base/i18n.h"
 #include "base/text.h"
+#include "ui/baseline.h"
+#include "ui/slices.h"
+#include "ui/store_remarks.h"
+#include "ui/timeline.h"
 
 const char *const row_hints[] = { N_("t thread"), N_("d DSO"),    N_("c callers"), N_("a annotate"),
 				  N_("/ filter"), N_("[ ] time"), N_("w waits"),   NULL };
@@ -43,8 +47,11 @@ void display_release_states(struct ui *ui)
 void view_open(struct ui *ui, const struct view *view)
 {
 	if (view->needs_stacks && !ui->status.stacks) {
-		ui_say(ui,
-		       _("This needs stacks, and the run takes none. Start it without --call-graph none."));
+		if (!ui->status.is_stored)
+			ui_say(ui,
+			       _("This needs stacks, and the run takes none. Start it without --call-graph none."));
+		else if (!say_if_empty_store(ui))
+			ui_say(ui, _("This needs stacks, and none were recorded."));
 		return;
 	}
 	view->open(ui, view);
@@ -61,25 +68,39 @@ static struct sort_keys default_keys(const struct query *query)
 	return (struct sort_keys){ { KEY_REASON, KEY_COMM, KEY_CALLER }, 3 };
 }
 
+static void set_times(const struct ui *ui, const struct engine_status *status, struct query *query)
+{
+	struct time_window window = ui->window;
+
+	window.floor = ui_floor(ui);
+	/* A window that is shorter than a store's last slice might be rounded to nothing. */
+	if (status->is_stored)
+		window.length = MAX(window.length, span_length(slice_near(ui->result, FOREVER)));
+	query->window = time_window_span(&window, status);
+	/* The open slice grows before the query runs, and must then still lie within the window. */
+	if (time_window_is_live(&window) && !status->ended && !status->is_stored)
+		query->window.to = roundup(query->window.to, window.tick);
+	query->exact_window = time_window_is_exact(&window);
+	query->baseline = window.baseline;
+	if (window.against_day_before)
+		query->baseline = baseline_a_day_earlier(
+			&status->clock, ui->result,
+			(struct span){ query->window.from, MIN(query->window.to, status->now) });
+	query->timeline_span = timeline_span_for(ui, status, query->window);
+}
+
 struct query view_query(struct ui *ui, const struct engine_status *status)
 {
 	const struct view_position *position = trail_position(&ui->trail);
 	struct query query = ui->base_query;
-	struct time_window window = ui->window;
 
-	window.floor = ui_floor(ui);
-	query.window = time_window_span(&window, status);
-	/* The open slice grows before the query runs, and must then still lie within the window. */
-	if (time_window_is_live(&window) && !status->ended)
-		query.window.to = roundup(query.window.to, window.tick);
-	query.baseline = window.baseline;
+	set_times(ui, status, &query);
 	query.timeline = query.quick = true;
 	query.listing.mode = LISTING_NONE;
 	query.lane_columns = 0;
-	query.exact_window = time_window_is_exact(&window);
 	query.trends = !query.exact_window && !trail_has_waker(&ui->trail);
-	query.with_running =
-		query_is_of_waits(&query) && (query.exact_window || trail_has_waker(&ui->trail));
+	query.with_running = query_is_of_waits(&query) && !status->is_stored &&
+			     (query.exact_window || trail_has_waker(&ui->trail));
 	query.stretches = (query.by_longest || columns_have_longest(&ui->settings->columns)) &&
 			  !query_is_of_waits(&query);
 	query.stretches |= query.with_running;

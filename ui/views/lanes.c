@@ -3,6 +3,7 @@
 #include "base/i18n.h"
 #include "report/time_labels.h"
 #include "ui/scrolling.h"
+#include "ui/slices.h"
 #include "ui/time_actions.h"
 #include "ui/views/lanes_draw.h"
 #include "ui/views/lists.h"
@@ -147,7 +148,9 @@ static void choose_stretch(struct ui *ui)
 	label_duration(&length, span_length(stretch.span));
 	trail_go(&ui->trail, (struct view_position){ &functions_view }, length.bytes);
 	vec_last(&ui->trail.crumbs).is_joined = has_zoomed;
-	time_window_choose_exactly(&ui->window, stretch.span);
+	time_window_choose_exactly(&ui->window, ui->status.is_stored
+							? slices_nearest(ui->result, stretch.span)
+							: stretch.span);
 	if (stretch.cell.fill == LANE_IDLE)
 		ui->base_query.filter.hide_idle_waits = false;
 	if (stretch.cell.fill == LANE_IDLE || stretch.cell.reason)
@@ -157,12 +160,36 @@ static void choose_stretch(struct ui *ui)
 	ui->stale = true;
 }
 
+/* A store has no exact windows, so its lanes move and zoom by whole slices, as any view does. */
+static bool act_in_store(struct ui *ui, enum action action)
+{
+	struct lanes_state *state = state_of(ui);
+	int column = state->cursor.column + (action == ACTION_RIGHT) - (action == ACTION_LEFT);
+	int last = (int)ui->result->lanes.columns - 1;
+	bool resizes = action == ACTION_NARROWER || action == ACTION_WIDER;
+
+	if (action != ACTION_LEFT && action != ACTION_RIGHT && !resizes)
+		return false;
+	state->time = time_at(ui, CLAMP(column, 0, last));
+	ui->window.pinned = ui->result->window.span;
+	if (resizes) {
+		move_in_time(ui, action);
+		time_window_centre(&ui->window, ui->result, state->time);
+	} else if (column < 0 || column > last) {
+		move_window_by(ui, 0, column < 0);
+	}
+	ui->stale = true;
+	return true;
+}
+
 static bool act_in_time(struct ui *ui, enum action action)
 {
 	int column = state_of(ui)->cursor.column;
 
 	if (!span_length(ui->result->window.span) || !ui->result->lanes.columns)
 		return false;
+	if (ui->status.is_stored)
+		return act_in_store(ui, action);
 	if (action == ACTION_LEFT || action == ACTION_RIGHT)
 		move_to_column(ui, action == ACTION_LEFT ? column - 1 : column + 1);
 	else if (action == ACTION_NARROWER || action == ACTION_WIDER)

@@ -49,12 +49,15 @@ struct lane_stretch lane_stretch_at(const struct result *result, struct lane_cur
 static void draw_axis(const struct ui *ui)
 {
 	struct pen pen = pen_for_line(&ui->theme, ui->body.top);
-	struct span window = ui->result->window.span;
+	struct span window = ui_shown_span(ui);
+	uint64_t from = wall_clock_at(&ui->status.clock, window.from);
+	struct clock_text (*spell)(uint64_t, uint64_t) =
+		ui->status.is_stored ? local_moment : local_exact_moment;
 	auto_buffer struct buffer step = { 0 };
 
 	pen_write_left(&pen, sort_key_title(KEY_TID), lanes_margin(), A_BOLD);
-	pen_write(&pen, ui_exact_clock(ui, window.from).text, A_BOLD);
-	pen_write_last(&pen, ui_exact_clock(ui, window.to).text, A_BOLD);
+	pen_write(&pen, spell(from, clock_read(CLOCK_REALTIME)).text, A_BOLD);
+	pen_write_last(&pen, spell(wall_clock_at(&ui->status.clock, window.to), from).text, A_BOLD);
 	label_duration(&step, span_length(window) / MAX(ui->result->lanes.columns, 1));
 	auto_free char *scale = xasprintf(_("a column is %s"), step.bytes);
 
