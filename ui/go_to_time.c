@@ -19,36 +19,20 @@ enum outcome {
 	TIME_MISTYPED,
 };
 
-/* Replaces a leading day of the week, as the ruler has them, by its latest date. Free it. */
-static char *with_date_for_weekday(const char *text, uint64_t latest)
-{
-	struct tm typed = { 0 };
-	const char *rest = strptime(text, "%a", &typed);
-
-	if (!rest || (*rest && *rest != ' '))
-		return xstrdup(text);
-	int days = (local_fields(latest).tm_wday - typed.tm_wday + 7) % 7;
-
-	return xasprintf("%s%s", local_date(local_days_later(latest, -days)).text, rest);
-}
-
 /* Reads a time of day, or two with RANGE_WORD between them. The second is the next such time. */
 static bool read_times(const char *text, uint64_t now, struct wall_span known,
 		       struct wall_span *meant, struct error *error)
 {
 	const char *word = strstr(text, RANGE_WORD);
-	auto_free char *typed = word ? xstrndup(text, (size_t)(word - text)) : xstrdup(text);
-	auto_free char *first = with_date_for_weekday(typed, known.to);
+	auto_free char *first = word ? xstrndup(text, (size_t)(word - text)) : xstrdup(text);
 	struct wall_span end;
 
 	if (!moment_parse(first, now, known, meant, error))
 		return false;
 	if (!word)
 		return true;
-	auto_free char *second = with_date_for_weekday(word + strlen(RANGE_WORD), known.to);
-
-	if (!moment_parse(second, now, (struct wall_span){ meant->to, meant->from + DAY }, &end,
-			  error))
+	if (!moment_parse(word + strlen(RANGE_WORD), now,
+			  (struct wall_span){ meant->to, meant->from + DAY }, &end, error))
 		return false;
 	meant->to = end.from;
 	return end.from > meant->from || fail(error, _("That range ends before it begins."));

@@ -50,7 +50,7 @@ struct workers *save_create_pool(void)
 static void render_and_write(struct job *base)
 {
 	struct save_job *job = (struct save_job *)base;
-	struct document document = { 0 };
+	struct document document = { .is_private = format_is_private(format_for_file(job->path)) };
 
 	report_write(&(struct report){ format_for_file(job->path), job->scope, &job->status,
 				       job->query, job->result, job->columns, job->path },

@@ -23,7 +23,8 @@ enum zone {
 struct typed_time {
 	struct tm fields;
 	uint64_t fraction, precision;
-	bool has_day;
+	bool has_day, has_weekday;
+	int weekday;
 	enum zone zone;
 	long offset; /* seconds east of UTC */
 };
@@ -103,6 +104,21 @@ static bool scan_day(const char **text, uint64_t now, struct tm *day)
 	return scan_fields(text, "%Y-%m-%d", day);
 }
 
+static bool scan_weekday(const char **text, int *weekday)
+{
+	static const char *const names[] = { "sunday",   "monday", "tuesday", "wednesday",
+					     "thursday", "friday", "saturday" };
+
+	for (*weekday = 0; *weekday < (int)COUNT_OF(names); ++*weekday) {
+		const char *name = names[*weekday];
+
+		if (scan_word(text, name) ||
+		    scan_word(text, (char[]){ name[0], name[1], name[2], '\0' }))
+			return true;
+	}
+	return false;
+}
+
 static bool scan_clock(const char **text, struct typed_time *typed)
 {
 	int *hour = &typed->fields.tm_hour;
@@ -156,9 +172,10 @@ static bool read_typed(const char *text, uint64_t now, struct typed_time *typed)
 	typed->has_day = scan_day(&text, now, &typed->fields);
 	if (typed->has_day && !is_real_day(&typed->fields))
 		return false;
-	if (typed->has_day && !*text)
+	typed->has_weekday = !typed->has_day && scan_weekday(&text, &typed->weekday);
+	if ((typed->has_day || typed->has_weekday) && !*text)
 		return true;
-	if (typed->has_day && !scan_word(&text, "T"))
+	if ((typed->has_day || typed->has_weekday) && !scan_word(&text, "T"))
 		scan_word(&text, "at");
 	if (!scan_clock(&text, typed))
 		return false;
@@ -243,8 +260,12 @@ static struct readings nearest_readings(struct typed_time typed, struct wall_spa
 	struct readings best = { 0 };
 	uint64_t least = FOREVER;
 
-	for (int days = -2; days <= 2; days++) {
-		set_day(&typed.fields, days_later(local_time(near.to), days));
+	for (int days = typed.has_weekday ? -8 : -2; days <= (typed.has_weekday ? 6 : 2); days++) {
+		struct tm day = days_later(local_time(near.to), days);
+
+		if (typed.has_weekday && day.tm_wday != typed.weekday)
+			continue;
+		set_day(&typed.fields, day);
 		struct readings readings = readings_of(&typed);
 
 		for (size_t i = 0; i < readings.count; i++) {

@@ -2,7 +2,7 @@
  * Times of day as people type them, the same in every locale:
  *
  *   03:12    03:12:40.5    3:12 pm    yesterday 03:12    2026-03-01    2026-03-01 03:12
- *   2026-03-01T03:12:40Z    03:12 +01:00    03:12 CET    10m ago    now
+ *   2026-03-01T03:12:40Z    03:12 +01:00    03:12 CET    tue 14:00    10m ago    now
  *
  * A time without a zone is local. All times here are nanoseconds since the epoch.
  */
@@ -20,7 +20,7 @@ struct wall_span {
 bool moment_is_well_formed(const char *text);
 
 /*
- * Gives all that the text covers, which for "03:12" is a minute. Without a day it is the latest
+ * Gives all that the text covers, which for "03:12" is a minute. Without a date it is the latest
  * such time within `near`, or else the nearest to that. It fails for a local time that a change of
  * the clocks has skipped, or has repeated so that `near` does not tell which is meant.
  */

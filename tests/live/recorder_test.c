@@ -163,7 +163,7 @@ static void test_options_that_do_not_go_together(void **state)
 	assert_refused("$HEATTOP --past --store s", 1, "no store at s; start the recorder");
 }
 
-/* The unit is beside the program that was built. */
+/* The unit is beside the program that was built. A guest tries it on Debian's stricter kernel. */
 static void test_the_unit_is_valid_and_its_capabilities_suffice(void **state)
 {
 	need_containers();
@@ -176,7 +176,7 @@ static void test_the_unit_is_valid_and_its_capabilities_suffice(void **state)
 	make_pid_namespace();
 	shell("cp $PROGRAMS/orders.py .");
 	start("$INSIDE " AS_NOBODY "/usr/bin/python3 orders.py threads");
-	shell("$INSIDE setpriv --no-new-privs --bounding-set -all$(grep -o 'CAP_[A-Z_]*' heattop.service | "
+	shell("$INSIDE setpriv --no-new-privs --bounding-set -all$(grep -o 'CAP_[A-Z_]*' heattop.service | grep -v SYS_ADMIN | "
 	      "sed 's/CAP_/,+/' | tr -d '\\n' | tr A-Z a-z) "
 	      "$HEATTOP --daemon --store store --store-group 65534 -F 499 --off-cpu --duration 1.5");
 	await_samples("store");

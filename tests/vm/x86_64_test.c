@@ -192,6 +192,23 @@ static void test_a_kvm_guest(void **state)
 		"guest [0-9]+%(.*\n)*.*guest_loop");
 }
 
+/* Debian's default for perf events is stricter than any other kernel's. */
+static void test_the_recorder_with_its_units_rights_and_a_clock_that_is_set(void **state)
+{
+	start("/programs/shares");
+	shell("date -us '2031-05-06 07:08:00'");
+	pid_t recorder = launch(
+		"setpriv --no-new-privs --bounding-set -all$(grep -o '^Cap.*' /source/src/cli/heattop.service.in | "
+		"grep -o 'CAP_[A-Z_]*' | sed 's/CAP_/,+/' | tr -d '\\n' | tr A-Z a-z) $HEATTOP --daemon --store store");
+
+	await("$HEATTOP -i store --stdio | grep half");
+	shell("date -us '2031-08-06 07:08:00'");
+	await("TZ=UTC $HEATTOP -i store --from 2031-08-06 --stdio | grep half");
+	shell("kill %d", recorder);
+	assert_int_equal(await_exit(recorder), 0);
+	assert_matches(shell("TZ=UTC $HEATTOP -i store --to 2031-05-07 --stdio"), " half\n");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -207,6 +224,7 @@ int main(void)
 		TEST(test_a_throttled_clock_still_gives_the_cores),
 		TEST(test_a_kvm_guest),
 		TEST(test_a_unit_under_cgroup_v1),
+		TEST(test_the_recorder_with_its_units_rights_and_a_clock_that_is_set),
 	};
 
 	return RUN_TESTS(tests);
