@@ -7,7 +7,7 @@
 #include "base/wall_clock.h"
 
 #define RECORDING_LACKS_NAMES \
-	N_("The recording will lack the names that are read from a runtime's memory. To keep them, save an html or pprof report; or, for a replay on this machine, have the process write a perf map.")
+	N_("The recording will lack the names that are read from a runtime's memory. To keep them, save a .heat snapshot, or an html or pprof report; or, for a replay on this machine, have the process write a perf map.")
 
 struct engine_status {
 	struct wall_clock clock; /* the time of day at any time of the run */

@@ -132,10 +132,11 @@ static void resolve_history(struct options *options)
 			.marks = { query->window.from, query->window.to, query->baseline.from,
 				   query->baseline.to },
 		};
-		/* A snapshot has a timeline. */
-		if (options->format == FORMAT_HEAT) {
+		/* A snapshot has a timeline, unless it is of an interval that a replay stops after.
+		 */
+		if (options->format == FORMAT_HEAT && !(options->every && options->engine.input)) {
 			history->tick = greatest_common_divisor(options->every, SECOND);
-			history->fine_for = MAX(options->every * 2, 5 * MINUTE);
+			history->fine_for = options->every ? FOREVER : 5 * MINUTE;
 		}
 		options->engine.news_every = options->every;
 		options->engine.paced = options->every;

@@ -1,5 +1,6 @@
 #include "cli/store_options.h"
 
+#include "base/i18n.h"
 #include "cli/ranges.h"
 #include "store/part.h"
 #include "store/snapshot.h"
@@ -63,8 +64,8 @@ bool store_options_resolve(struct options *options, struct error *error)
 {
 	bool has_lists = options->comms.count || options->dsos.count || options->symbols.count;
 
-	if ((options->daemon || options->format == FORMAT_HEAT) && !parts_are_supported())
-		return fail(error, "%s", _(NO_STORE_SUPPORT));
+	if ((options->daemon || options->format == FORMAT_HEAT) && !parts_are_supported(error))
+		return false;
 	if (options->push.url && !options->daemon)
 		return fail_usage(error,
 				  _("--push sends what the recorder stores, so it needs --daemon"));

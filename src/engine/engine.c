@@ -456,7 +456,7 @@ struct result *engine_query(struct engine *engine, const struct query *query)
 		feed->answer ? feed->answer(feed, query) : model_query(&run->model, query);
 	auto_excerpt struct excerpt *excerpt = NULL;
 
-	if (query->snapshot && parts_are_supported()) {
+	if (query->snapshot && parts_are_supported(&(struct error){ 0 })) {
 		excerpt = feed->take_excerpt
 				  ? feed->take_excerpt(feed, query)
 				  : model_excerpt(&run->model, &run->status, result->window.span);

@@ -29,7 +29,10 @@ static void describe(struct store_feed *feed)
 	struct engine_status *status = &run->status;
 
 	catalog_describe(catalog, status);
-	status->stacks = feed->selection.stacks && (status->stacks || !catalog->blocks.count);
+	/* One of nothing but waits is shown as --off-cpu would show it. */
+	status->stacks = catalog->blocks.count ? status->stacks && (feed->selection.stacks ||
+								    !catalog->event_count)
+					       : feed->selection.stacks;
 	/* Until a recorder's first slice comes, this holds the place of its event. */
 	if (!catalog->blocks.count && !catalog->event_count) {
 		status->events[status->event_count++] =

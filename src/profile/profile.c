@@ -38,6 +38,7 @@ void profile_init_tables(struct profile *profile)
 
 void profile_align(struct profile *profile, uint64_t other_at_zero)
 {
+	profile->settings.is_aligned = true;
 	profile->settings.phase = other_at_zero % profile->settings.tick;
 	profile->next_cut = cut_after(profile, profile_now(profile));
 }
@@ -228,7 +229,7 @@ void profile_cut(struct profile *profile)
 	vec_push(&profile->slices, slice);
 	profile->closed_cells += slice_cell_count(&slice);
 	profile->open = (struct slice){ .span = { slice.span.to, slice.span.to } };
-	if (!profile->is_being_read)
+	if (!profile->is_being_read && !profile->settings.is_aligned)
 		age_slices(profile);
 }
 

@@ -101,8 +101,9 @@ struct profile_settings {
 	uint64_t tick;             /* the length of a new slice */
 	uint64_t fine_for;         /* slices keep that length until they are this old */
 	uint64_t marks[MAX_MARKS]; /* times that stay boundaries between slices; 0 for none */
-	uint64_t phase; /* slices end where the time and this add up to a multiple of the tick */
 	uint64_t intervals_for; /* how long single intervals are kept at most; 0 for not at all */
+	bool is_aligned;        /* see profile_align() */
+	uint64_t phase;
 };
 
 struct profile {
@@ -183,7 +184,10 @@ static inline uint64_t profile_now(const struct profile *profile)
 /* Moves the present forward, closing each slice that ends on the way. */
 void profile_advance(struct profile *profile, uint64_t time);
 
-/* From now on, slices end where this other clock shows a multiple of the tick. */
+/*
+ * From now on, slices end where another clock shows a multiple of the tick. They are never merged,
+ * as some may have been stored already.
+ */
 void profile_align(struct profile *profile, uint64_t other_at_zero);
 
 /* Closes the open slice at the present, unless it has no length yet. */

@@ -80,7 +80,9 @@ void label_subject(struct buffer *out, const struct scope *scope,
 		   const struct engine_status *status)
 {
 	if (status->recording) {
-		text_clean(out, text_base_name(status->recording));
+		const char *name = text_base_name(status->recording);
+
+		text_clean(out, *name ? name : status->recording);
 		buffer_add(out, *status->hostname ? _(" from ") : "");
 		text_clean(out, status->hostname);
 	} else if (scope->ids.count) {

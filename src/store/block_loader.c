@@ -9,12 +9,12 @@ static bool is_in_scope(const struct scope *scope, const struct context *context
 }
 
 static void select_cells(cell_vec *cells, const struct block *block,
-			 const struct block_selection *selection)
+			 const struct block_selection *selection, bool keeps_stacks)
 {
 	size_t kept = 0;
 
 	vec_foreach(cell, cells) {
-		if (!selection->stacks)
+		if (!keeps_stacks)
 			cell->key.callers = cell->key.ending = 0;
 		if (is_in_scope(selection->scope, &block->contexts.items[cell->key.context],
 				cell->key.cpu))
@@ -55,7 +55,8 @@ static void read_order(const struct block_job *job, struct database *database,
 	select_slices(&block->slices, order->detail.spans);
 	vec_foreach(stored, &block->slices)
 		for (enum measure measure = 0; measure < MEASURES; measure++)
-			select_cells(&stored->slice.cells[measure], block, &job->selection);
+			select_cells(&stored->slice.cells[measure], block, &job->selection,
+				     job->selection.stacks || measure == MEASURE_WAITS);
 	if (stored_slices_cell_count(&block->slices) > order->detail.most_cells)
 		stored_slices_coarsen(&block->slices, block->contexts.items,
 				      order->detail.merges ? MINUTE : 1, order->detail.most_cells);

@@ -32,7 +32,7 @@ struct file_names {
 /* What is left out of every block. The scope must last as long as the process does. */
 struct block_selection {
 	const struct scope *scope;
-	bool stacks;
+	bool stacks; /* of samples; waits always keep theirs */
 };
 
 struct block_job {

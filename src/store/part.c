@@ -1,5 +1,6 @@
 #include "store/part.h"
 
+#include "base/i18n.h"
 #include "base/number.h"
 
 #ifdef HAVE_ZSTD
@@ -36,7 +37,7 @@ enum {
 	LEVEL = 5
 };
 
-bool parts_are_supported(void)
+bool parts_are_supported(struct error *error)
 {
 	return true;
 }
@@ -92,9 +93,10 @@ bool decompress_column(struct decompressor *decompressor, const void *frame, siz
 
 #else
 
-bool parts_are_supported(void)
+bool parts_are_supported(struct error *error)
 {
-	return false;
+	return fail(error,
+		    _("stores and snapshots need zstd, and this heattop was built without it"));
 }
 
 void part_compress(struct part *part)

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/i18n.h"
+#include "base/error.h"
 #include "base/vec.h"
 
 /* In the order of the table, in which a small column is reached without reading the large ones. */
@@ -29,10 +29,8 @@ struct part {
 
 typedef VEC(struct part) part_vec;
 
-#define NO_STORE_SUPPORT N_("stores and snapshots need zstd, and this heattop was built without it")
-
-/* Whether this heattop was built with zstd. If not, nothing else here may be called. */
-bool parts_are_supported(void);
+/* Fails if this heattop was built without zstd. Nothing else here may be called then. */
+bool parts_are_supported(struct error *error);
 
 void part_deinit(struct part *part);
 void parts_free(part_vec *parts);

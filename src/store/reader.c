@@ -128,10 +128,8 @@ struct store_reader *store_reader_open(const char *path, struct profile *profile
 				       struct dso_set *dsos, struct block_selection selection,
 				       struct error *error)
 {
-	if (!parts_are_supported()) {
-		error_set(error, false, "%s", _(NO_STORE_SUPPORT));
+	if (!parts_are_supported(error))
 		return NULL;
-	}
 	struct store_reader *reader =
 		xcopy(&(struct store_reader){ xstrdup(path), .profile = profile, dsos, selection,
 					      .blocks = INTERNER_OF(struct cached_block) },

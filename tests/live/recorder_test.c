@@ -60,7 +60,7 @@ static void test_a_snapshot_answers_as_its_source_does(void **state)
 	need_sampling();
 	build("shares", "shares", "-O2 -g");
 	shell("$HEATTOP --off-cpu --lanes --record a.data -o a.txt -- sh -c './shares 300 | cat; sleep 0.1; ls -lR /usr/include'");
-	shell("$HEATTOP -i a.data -o a.heat");
+	shell("$HEATTOP -i a.data -o a.heat && $HEATTOP -i a.data --every 2 -o %%s.heat");
 	for (size_t i = 0; i < COUNT_OF(questions); i++) {
 		const char *ask =
 			format("$HEATTOP %s -i $FILE | grep -v '^#' | sort", questions[i]);

@@ -339,6 +339,20 @@ static void test_ranges_and_snapshots_are_compared(void **state)
 	assert_between(number_in(stored_report("store -p 101"), "samples"), 0, 0);
 }
 
+/* The recorder may have stored the first, so it must not become part of another. */
+static void test_aligned_slices_are_never_merged(void **state)
+{
+	CLEANUP(profile_deinit) struct profile profile;
+
+	profile_init(&profile,
+		     &(struct profile_settings){ .tick = STORE_TICK, .fine_for = FOREVER });
+	profile_align(&profile, T0 + 4 * SECOND);
+	profile_advance(&profile, 3 * SECOND);
+	profile_cut(&profile);
+	assert_int_equal(profile.slices.count, 2);
+	assert_int_equal(profile.slices.items->span.to, SECOND);
+}
+
 static void test_only_its_group_may_read_a_store(void **state)
 {
 	struct store_settings settings = { "store", DEFAULT_KEEP, DEFAULT_KEEP_SIZE, true, 65534 };
@@ -352,6 +366,8 @@ static void test_only_its_group_may_read_a_store(void **state)
 	assert_true(made_store_open(&store, &settings, T0));
 	record_load(&store, T0 + STORE_TICK, STORE_TICK, STORE_TICK, SPIKING);
 	assert_matches(shell("%s", look), "60.00%.* spike");
+	shell("cp -a store crashed");
+	assert_matches(shell("%s -i crashed", look), "60.00%.* spike");
 	end_recorder(&store);
 	make_store("store", T0 + MINUTE, STORE_TICK, STORE_TICK, STEADY);
 	assert_matches(attempt("%s", look).err, "Permission denied");
@@ -378,6 +394,7 @@ int main(void)
 		TEST(test_a_change_of_daylight_time),
 		TEST(test_a_quick_query_has_exact_totals),
 		TEST(test_ranges_and_snapshots_are_compared),
+		TEST(test_aligned_slices_are_never_merged),
 		TEST(test_only_its_group_may_read_a_store),
 	};
 
