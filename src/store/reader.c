@@ -201,20 +201,33 @@ bool store_reader_refresh(struct store_reader *reader)
 
 static size_t cached_bytes(const struct store_reader *reader)
 {
-	return profile_bytes(reader->profile) + reader->cells * sizeof(struct cell);
+	return profile_bytes(reader->profile) + reader->cells * sizeof(struct cell) +
+	       (reader->stored ? stored_names_bytes(reader->stored) : 0);
+}
+
+/* The DSOs stay while they are small, as a location on the screen is in one of them. */
+static void empty_cache(struct store_reader *reader)
+{
+	CLEANUP(u64map_deinit) struct u64map of_reference = { 0 };
+
+	forget_blocks(reader);
+	profile_sweep(reader->profile, &(cell_vec){ 0 }, &of_reference);
+	if (!reader->stored ||
+	    stored_names_bytes(reader->stored) < reader->profile->settings.budget / 2)
+		return;
+	u64map_foreach(slot, &of_reference)
+		dso_mark(dso_set_find(reader->dsos, slot->key & ~DATA_LOCATION));
+	dso_set_sweep(reader->dsos);
+	reader->stored = NULL;
 }
 
 /* What one query needs is never dropped at once, or each refresh would load it again. */
 void store_reader_begin(struct store_reader *reader)
 {
 	reader->is_in_use = true;
-	if (cached_bytes(reader) <=
+	if (cached_bytes(reader) >
 	    MAX(reader->profile->settings.budget, reader->first_bytes / 2 * 3))
-		return;
-	CLEANUP(u64map_deinit) struct u64map dsos = { 0 };
-
-	forget_blocks(reader);
-	profile_sweep(reader->profile, &(cell_vec){ 0 }, &dsos);
+		empty_cache(reader);
 }
 
 void store_reader_end(struct store_reader *reader)
@@ -383,7 +396,7 @@ static void load_missing(struct load *load, const wanted_vec *wanted)
 	for (size_t first = 0, end = 0; first < missing.count; first = end) {
 		const char *path = missing.items[first].block->path;
 
-		if (cached_bytes(reader) + stored_names_bytes(reader->stored) > limit) {
+		if (cached_bytes(reader) > limit) {
 			complain(load->loaded, path, ENOMEM);
 			break;
 		}

@@ -33,13 +33,13 @@ json_t *stored_report(const char *pattern, ...)
 	return parse_report(shell("TZ=UTC $HEATTOP --format json -i %s", arguments));
 }
 
-void viewer_open(struct viewer *viewer, const char *path)
+void viewer_open_within(struct viewer *viewer, const char *path, size_t budget)
 {
 	struct error error;
 
 	viewer->settings = (struct engine_settings){ &real_host,
 						     .sampling.stacks = STACKS_AUTO,
-						     .history = { 64 * MIB, SECOND },
+						     .history = { budget, SECOND },
 						     .max_depth = 1024,
 						     .input = path,
 						     .follows_store = true };

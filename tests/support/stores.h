@@ -24,7 +24,13 @@ struct viewer {
 	struct engine_status status;
 };
 
-void viewer_open(struct viewer *viewer, const char *path);
+void viewer_open_within(struct viewer *viewer, const char *path, size_t budget);
+
+static inline void viewer_open(struct viewer *viewer, const char *path)
+{
+	viewer_open_within(viewer, path, 64 * MIB);
+}
+
 void viewer_close(struct viewer *viewer);
 
 /* Looks at the store again. A query without a window is of all of it. */

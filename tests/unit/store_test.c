@@ -324,6 +324,24 @@ static void test_a_quick_query_has_exact_totals(void **state)
 	viewer_close(&viewer);
 }
 
+/* With so little memory, it drops its blocks and their names again and again. */
+static void test_a_viewer_that_follows_for_long_gives_the_same_rows(void **state)
+{
+	struct viewer viewer;
+
+	make_store("store", T0, 2 * MINUTE, STORE_TICK,
+		   (struct made_load){ 1, .server_cores = 0.2 });
+	viewer_open_within(&viewer, "store", 64 * KIB);
+	for (uint64_t at = 0; at < 2 * MINUTE; at += STORE_TICK) {
+		auto_result struct result *result =
+			viewer_ask(&viewer, (struct query){ .window = { at, at + STORE_TICK } });
+
+		assert_string_equal(result->rows.items->facts.symbol, "steady");
+		assert_int_equal(result->rows.items->self.weight, STORE_TICK);
+	}
+	viewer_close(&viewer);
+}
+
 static void test_ranges_and_snapshots_are_compared(void **state)
 {
 	make_store("store", T0, MINUTE, STORE_TICK, STEADY);
@@ -393,6 +411,7 @@ int main(void)
 		TEST(test_a_step_of_the_clock_loses_nothing),
 		TEST(test_a_change_of_daylight_time),
 		TEST(test_a_quick_query_has_exact_totals),
+		TEST(test_a_viewer_that_follows_for_long_gives_the_same_rows),
 		TEST(test_ranges_and_snapshots_are_compared),
 		TEST(test_aligned_slices_are_never_merged),
 		TEST(test_only_its_group_may_read_a_store),
