@@ -3,13 +3,14 @@ SUBDIRS = po
 
 AM_CPPFLAGS = -include config.h -I$(srcdir)/src -I$(srcdir) -DLOCALEDIR='"$(localedir)"' \
 	$(SYMBOLS_CFLAGS) $(UNWIND_CFLAGS) $(ZSTD_CFLAGS) $(SQLITE_CFLAGS) $(BPF_CFLAGS) \
-	$(TEST_CFLAGS) $(CURSES_CFLAGS)
+	$(CURL_CFLAGS) $(TEST_CFLAGS) $(CURSES_CFLAGS)
 AM_CFLAGS = -std=gnu11 -pthread $(WARNING_CFLAGS) $(HARDENING_CFLAGS) $(LTO_CFLAGS)
 AM_LDFLAGS = $(HARDENING_LDFLAGS) $(WITHOUT_LTO)
 
 # A library for each layer, the highest first: each may use only those after it.
 noinst_LIBRARIES = \
-	libcli.a libui.a libreport.a libengine.a libstore.a libquery.a libprofile.a libunwind.a libmachine.a \
+	libcli.a libui.a libpush.a \
+	libreport.a libengine.a libstore.a libquery.a libprofile.a libunwind.a libmachine.a \
 	libruntime.a libdso.a libkernel.a libdebuginfo.a libelf.a libperfdata.a libsampling.a \
 	librecord.a libarch.a libos.a libapi.a libbase.a
 
@@ -30,6 +31,7 @@ COMPILE_BPF = $(AM_V_GEN)$(CLANG) -target bpf -mcpu=v3 -std=gnu11 -O2 -g -ffrees
 
 include src/cli/files.am
 include ui/files.am
+include src/push/files.am
 include src/report/files.am
 include src/engine/files.am
 include src/store/files.am
@@ -88,6 +90,6 @@ dist_fishcompletion_DATA = completions/heattop.fish
 
 # The tarball is checked without the optional libraries.
 AM_DISTCHECK_CONFIGURE_FLAGS = --enable-werror --without-debuginfod \
-	--without-disassembler --without-zstd --without-bpf
+	--without-disassembler --without-zstd --without-bpf --without-curl
 
 include tests/tests.am

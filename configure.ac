@@ -35,6 +35,12 @@ AS_IF([test "x$with_debuginfod" != xno],
 AS_IF([test "x$with_debuginfod" != xno],
 	[AC_DEFINE([HAVE_DEBUGINFOD], [1], [Debug files can be fetched from servers.])],
 	[AC_MSG_WARN([without libdebuginfod, debug files cannot be fetched from servers])])
+AC_ARG_WITH([curl], [AS_HELP_STRING([--without-curl], [leave out pushing to Pyroscope])])
+dnl It is loaded when it is needed, so only its headers are used here.
+AS_IF([test "x$with_curl" != xno], [PKG_CHECK_MODULES([CURL], [libcurl >= 7.68], [], [with_curl=no])])
+AS_IF([test "x$with_curl" != xno],
+	[AC_DEFINE([HAVE_CURL], [1], [Profiles can be pushed to a server.])],
+	[AC_MSG_WARN([without libcurl 7.68, profiles cannot be pushed])])
 AC_ARG_WITH([zstd], [AS_HELP_STRING([--without-zstd], [leave out the store, and recordings and DWARF that need zstd])])
 AS_IF([test "x$with_zstd" != xno], [PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.4], [], [with_zstd=no])])
 AS_IF([test "x$with_zstd" != xno],

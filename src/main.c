@@ -12,6 +12,7 @@
 #include "os/isolation.h"
 #include "os/log_file.h"
 #include "os/workers.h"
+#include "push/endpoint.h"
 #include "report/output.h"
 #include "ui/ui.h"
 
@@ -201,8 +202,10 @@ static bool start_log(const struct options *options, char **arguments, struct er
 		 geteuid());
 	/* A command's own arguments may hold secrets. */
 	for (char **word = arguments; *word && (!options->command || word <= options->command);
-	     word++)
-		buffer_printf(&line, " %s", *word);
+	     word++) {
+		buffer_add(&line, " ");
+		endpoint_hide_secrets(&line, *word);
+	}
 	log_info("started as:%s", buffer_text(&line));
 	return true;
 }

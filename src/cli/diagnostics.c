@@ -167,6 +167,11 @@ void diagnose_build(struct buffer *out)
 #else
 		"-bpf",
 #endif
+#ifdef HAVE_CURL
+		"+curl",
+#else
+		"-curl",
+#endif
 #ifdef ENABLE_NLS
 		"+translations",
 #else

@@ -282,7 +282,7 @@ static void add_tables(struct writer *writer)
 	}
 }
 
-void write_pprof(const struct report *report, struct buffer *out)
+void pprof_encode(const struct report *report, struct buffer *out)
 {
 	const struct result *result = report->result;
 	const struct traces *traces = &result->traces;
@@ -302,8 +302,16 @@ void write_pprof(const struct report *report, struct buffer *out)
 	vec_foreach(notice, &result->notices)
 		add_number(&writer.profile, PROFILE_COMMENT, string_id(&writer, *notice));
 	add_tables(&writer);
-	gzip_append(out, &writer.profile);
+	buffer_append(out, writer.profile.bytes, writer.profile.length);
 	buffer_deinit(&writer.profile);
 	strpool_deinit(&writer.strings);
 	interner_clear(&writer.functions);
+}
+
+void write_pprof(const struct report *report, struct buffer *out)
+{
+	auto_buffer struct buffer plain = { 0 };
+
+	pprof_encode(report, &plain);
+	gzip_append(out, &plain);
 }

@@ -4,3 +4,6 @@
 #include "report/contents.h"
 
 void write_pprof(const struct report *report, struct buffer *out);
+
+/* Appends the message without compressing it. A label whose value is empty is left out. */
+void pprof_encode(const struct report *report, struct buffer *out);

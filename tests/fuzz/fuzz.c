@@ -17,6 +17,9 @@
 #include "os/file.h"
 #include "os/safe_open.h"
 #include "perfdata/replay.h"
+#include "push/endpoint.h"
+#include "push/headers.h"
+#include "push/secrets.h"
 #include "query/spelling.h"
 #include "record/decode.h"
 #include "record/order.h"
@@ -374,6 +377,29 @@ static void fuzz_config(struct cursor input)
 		parse_options(1, (char *[]){ "heattop", NULL }, "input");
 }
 
+/* No header may smuggle in a line, and no message may quote the file. */
+static void fuzz_push_headers(struct cursor input)
+{
+	CLEANUP(string_vec_free) string_vec headers = { 0 }, secrets = { 0 };
+	auto_free char *text = xstrndup((const char *)input.at, input.left);
+	auto_endpoint struct endpoint endpoint;
+	auto_buffer struct buffer shown = { 0 };
+	struct error error;
+
+	if (!headers_parse((const char *)input.at, input.left, "input", &headers, &error) &&
+	    strstr(error.message, "hush"))
+		abort();
+	vec_foreach(header, &headers) {
+		if (strpbrk(*header, "\r\n") || strcspn(*header, ":") > strcspn(*header, " "))
+			abort();
+		secrets_add_header(&secrets, *header);
+	}
+	secrets_hide(&secrets, text, &shown);
+	endpoint_hide_secrets(&shown, text);
+	if (endpoint_parse(&endpoint, text, &error) && strpbrk(endpoint.shown, "@?"))
+		abort();
+}
+
 static void fuzz_source(struct cursor input)
 {
 	CLEANUP(source_text_deinit) struct source_text text = { 0 };
@@ -486,6 +512,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		{ "options", fuzz_options },
 		{ "config", fuzz_config },
 		{ "moments", fuzz_moments },
+		{ "push_headers", fuzz_push_headers },
 		{ "source", fuzz_source },
 		{ "unwinder", fuzz_unwinder },
 		{ "trace", fuzz_trace },
