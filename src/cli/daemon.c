@@ -2,6 +2,8 @@
 
 #include "base/i18n.h"
 #include "base/number.h"
+#include "push/endpoint.h"
+#include "push/pusher.h"
 #include "store/writer.h"
 
 /* With a slice's own length and the commit, this stays within the 10 s that a kill may lose. */
@@ -80,6 +82,17 @@ static bool leave_behind(struct daemon *daemon, struct error *error)
 		    _("its disk does not answer, or is too slow"));
 }
 
+static bool start_pusher(struct daemon *daemon, const struct options *options, struct error *error)
+{
+	if (!options->push.url)
+		return true;
+	daemon->pusher =
+		pusher_start(&options->push, options->engine.host, options->store.path, error);
+	/* It may be a word of our command line, which anyone can read and which the store keeps. */
+	endpoint_erase_secrets((char *)options->push.url);
+	return daemon->pusher;
+}
+
 /* No signal is caught yet, so one simply ends a start that hangs. */
 bool daemon_open(struct daemon *daemon, const struct options *options, struct error *error)
 {
@@ -94,7 +107,7 @@ bool daemon_open(struct daemon *daemon, const struct options *options, struct er
 	submit(daemon, open_store);
 	if (!workers_await(daemon->pool, &daemon->job->job, FOREVER))
 		return leave_behind(daemon, error);
-	return outcome(daemon->job, error);
+	return outcome(daemon->job, error) && start_pusher(daemon, options, error);
 }
 
 /* Meanwhile the engine goes on sampling, and keeps its slices within its budget. */
@@ -152,6 +165,7 @@ bool daemon_run(struct daemon *daemon, struct session *session, struct error *er
 
 	engine_confirm_start(session->engine);
 	session_say(session, _("recording into %s"), session->options->store.path);
+	pusher_wake(daemon->pusher);
 	for (uint64_t done = 0;;) {
 		engine_status(session->engine, &status);
 		if (status.closed_until > done) {
@@ -161,6 +175,7 @@ bool daemon_run(struct daemon *daemon, struct session *session, struct error *er
 			engine_forget(session->engine, done);
 			if (!do_step(daemon, session, add_excerpt, error))
 				return false;
+			pusher_wake(daemon->pusher);
 		} else if (status.ended) {
 			session_restore_terminal(session);
 			return do_step(daemon, session, close_store, error);
@@ -177,6 +192,7 @@ void daemon_close(struct daemon *daemon)
 		if (!workers_await(daemon->pool, &daemon->job->job, LAST_WRITE_PATIENCE))
 			daemon->job = NULL;
 	}
+	pusher_stop(daemon->pusher);
 	workers_destroy(daemon->pool);
 	free(daemon->job);
 }

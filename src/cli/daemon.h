@@ -7,6 +7,7 @@ struct daemon {
 	struct workers *pool;  /* for all that touches the store */
 	struct store_job *job; /* NULL once it has been left behind on a disk that hangs */
 	uint64_t wall_at_boot; /* as the clock had it at the start */
+	struct pusher *pusher; /* NULL without --push */
 };
 
 /* Takes the store, before anything is sampled. Close it even after a failure. */

@@ -2,6 +2,7 @@
 
 #include "base/i18n.h"
 #include "cli/ranges.h"
+#include "push/pusher.h"
 #include "store/part.h"
 #include "store/snapshot.h"
 
@@ -80,5 +81,5 @@ bool store_options_resolve(struct options *options, struct error *error)
 		set_recorders_defaults(options);
 	options->engine.follows_store = options->activity == ACTIVITY_SCREEN &&
 					options->input_is_stored && !options->input_is_snapshot;
-	return true;
+	return push_settings_check(&options->push, error);
 }

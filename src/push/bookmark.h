@@ -18,5 +18,5 @@ struct bookmark {
 /* Fails if the file is absent or damaged. */
 bool bookmark_read(const char *store, struct bookmark *bookmark);
 
-/* Replaces the file atomically. Returns 0 or an errno. */
+/* Replaces the file atomically. Returns 0 or an errno. It may block for good. */
 int bookmark_write(const char *store, const struct bookmark *bookmark);

@@ -114,3 +114,14 @@ void endpoint_hide_secrets(struct buffer *out, const char *word)
 		buffer_printf(out, "%s%.*s%s", sign ? "***@" : "", (int)(query - host), host,
 			      *query ? "?***" : "");
 }
+
+void endpoint_erase_secrets(char *url)
+{
+	char *authority = strstr(url, "//") + 2, *sign = strrchr(url, '@');
+	char *query = strchr(url, '?');
+
+	if (sign)
+		memset(authority, '*', (size_t)(sign - authority));
+	if (query)
+		memset(query + 1, '*', strlen(query + 1));
+}

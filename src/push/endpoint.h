@@ -22,3 +22,6 @@ void endpoint_release(struct endpoint *endpoint);
 
 /* Appends a word of the command line, without the credentials and the query of a URL in it. */
 void endpoint_hide_secrets(struct buffer *out, const char *word);
+
+/* Overwrites them with asterisks, in a URL that endpoint_parse() takes. */
+void endpoint_erase_secrets(char *url);

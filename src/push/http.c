@@ -16,13 +16,23 @@
 #define REQUEST_SECONDS 60L
 
 /* Linking the library would load it and dozens of others at every start. */
-#define FUNCTIONS(X)                                                                               \
-	X(global_init)                                                                             \
-	X(easy_init)                                                                               \
-	X(easy_setopt) X(easy_getinfo) X(easy_strerror) X(easy_cleanup) X(multi_init)              \
-		X(multi_add_handle) X(multi_perform) X(multi_poll) X(multi_wakeup)                 \
-			X(multi_info_read) X(multi_remove_handle) X(multi_cleanup) X(slist_append) \
-				X(slist_free_all)
+#define FUNCTIONS(X)           \
+	X(global_init)         \
+	X(easy_init)           \
+	X(easy_setopt)         \
+	X(easy_getinfo)        \
+	X(easy_strerror)       \
+	X(easy_cleanup)        \
+	X(multi_init)          \
+	X(multi_add_handle)    \
+	X(multi_perform)       \
+	X(multi_poll)          \
+	X(multi_wakeup)        \
+	X(multi_info_read)     \
+	X(multi_remove_handle) \
+	X(multi_cleanup)       \
+	X(slist_append)        \
+	X(slist_free_all)
 
 struct library {
 #define DECLARE(name) __typeof__(curl_##name) *(name);

@@ -4,6 +4,7 @@
 #include "base/log.h"
 #include "base/number.h"
 #include "engine/engine.h"
+#include "os/isolation.h"
 #include "os/mutex.h"
 #include "os/signals.h"
 #include "push/bookmark.h"
@@ -22,16 +23,20 @@
 struct pusher {
 	char *store;
 	uint64_t every;
+	uint64_t started; /* a wall time */
 	struct sender *sender;
 	struct engine_settings settings;
-	struct engine *engine;
+	struct engine *engine; /* NULL while the store cannot be read */
 	struct engine_status status;
 
 	/* In the engine's time: */
 	struct span interval; /* all before it is settled; it is empty until it is begun */
 	uint64_t first_end;   /* of the store, when the recorder started */
 	size_t settled;       /* of the interval's profiles */
-	bool lacks_bookmark;  /* it could not be written */
+
+	struct bookmark saved;
+	int bookmark_problem; /* an errno, of the last write */
+	bool has_bookmark;
 
 	pthread_t thread;
 	pthread_mutex_t mutex; /* over these: */
@@ -55,26 +60,30 @@ bool push_settings_check(const struct push_settings *settings, struct error *err
 	       labels_parse(&labels, &settings->labels, error);
 }
 
-static void read_store(struct pusher *pusher)
-{
-	engine_cut(pusher->engine);
-	engine_status(pusher->engine, &pusher->status);
-}
-
 static uint64_t wall_at(const struct pusher *pusher, uint64_t time)
 {
 	return wall_clock_at(&pusher->status.clock, time);
 }
 
-static void save_place(struct pusher *pusher, uint64_t wall)
+static void write_bookmark(void *argument)
 {
-	struct bookmark bookmark = { wall, span_length(pusher->interval), pusher->settled };
-	int problem = bookmark_write(pusher->store, &bookmark);
+	struct pusher *pusher = argument;
 
-	if (problem && !pusher->lacks_bookmark)
+	pusher->bookmark_problem = bookmark_write(pusher->store, &pusher->saved);
+}
+
+static void save_place(struct pusher *pusher)
+{
+	struct bookmark place = { wall_at(pusher, pusher->interval.from),
+				  span_length(pusher->interval), pusher->settled };
+	int problem_before = pusher->bookmark_problem;
+
+	pusher->saved = place;
+	run_isolated(write_bookmark, pusher);
+	if (pusher->bookmark_problem && !problem_before)
 		log_warning("cannot write %s/pushed, so a restart may repeat or miss profiles: %s",
-			    pusher->store, strerror(problem));
-	pusher->lacks_bookmark = problem;
+			    pusher->store, strerror(pusher->bookmark_problem));
+	pusher->has_bookmark = !pusher->bookmark_problem;
 }
 
 static void move_to(struct pusher *pusher, uint64_t time)
@@ -83,25 +92,38 @@ static void move_to(struct pusher *pusher, uint64_t time)
 	pusher->settled = 0;
 }
 
-static void find_place(struct pusher *pusher)
+static void find_place(struct pusher *pusher, bool is_late)
 {
 	const struct engine_status *status = &pusher->status;
 	struct bookmark bookmark;
 
 	pusher->first_end = status->now;
-	if (!status->now || !bookmark_read(pusher->store, &bookmark)) {
-		move_to(pusher, status->now);
-		/* Else what is recorded during an outage would be lost if a restart came first. */
-		save_place(pusher, status->now ? wall_at(pusher, status->now) : 0);
+	pusher->has_bookmark = status->now && bookmark_read(pusher->store, &bookmark);
+	if (!pusher->has_bookmark) {
+		move_to(pusher,
+			is_late ? interval_find(&status->clock, status->now, pusher->started)
+				: status->now);
 		return;
 	}
 	uint64_t from = interval_find(&status->clock, status->now, bookmark.time);
+	/* The first interval of a store begins before its first slice. */
+	uint64_t passed = wall_at(pusher, from) - bookmark.time;
 
 	move_to(pusher, from);
-	if (wall_at(pusher, from) == bookmark.time && bookmark.length <= status->now - from) {
-		pusher->interval.to += bookmark.length;
+	if (passed < bookmark.length && bookmark.length - passed <= status->now - from) {
+		pusher->interval.to += bookmark.length - passed;
 		pusher->settled = bookmark.settled;
 	}
+}
+
+/* It is late if something may have been recorded since the start. */
+static bool open_store(struct pusher *pusher, bool is_late, struct error *error)
+{
+	if (!(pusher->engine = engine_start(&pusher->settings, error)))
+		return false;
+	engine_status(pusher->engine, &pusher->status);
+	find_place(pusher, is_late);
+	return true;
 }
 
 static void add_profiles(struct pusher *pusher, enum measure measure, unsigned event,
@@ -131,13 +153,13 @@ static bool push_interval(struct pusher *pusher)
 		add_profiles(pusher, MEASURE_WAITS, 0, &profiles);
 	for (; pusher->settled < profiles.count; pusher->settled++) {
 		/* Also before the first, so that a restart cuts the same interval. */
-		save_place(pusher, wall_at(pusher, pusher->interval.from));
+		save_place(pusher);
 		if (!sender_deliver(pusher->sender, &profiles.items[pusher->settled]))
 			return false;
 	}
 	move_to(pusher, pusher->interval.to);
 	if (profiles.count)
-		save_place(pusher, wall_at(pusher, pusher->interval.from));
+		save_place(pusher);
 	return true;
 }
 
@@ -154,7 +176,7 @@ static void skip_old(struct pusher *pusher)
 		sender_note_skip(pusher->sender, wall_at(pusher, from));
 	move_to(pusher, interval_skip_to(&pusher->status.clock, from, pusher->status.now,
 					 roundup(oldest, pusher->every)));
-	save_place(pusher, wall_at(pusher, pusher->interval.from));
+	save_place(pusher);
 }
 
 static bool is_out_of_time(struct pusher *pusher)
@@ -164,10 +186,28 @@ static bool is_out_of_time(struct pusher *pusher)
 	return pusher->deadline && clock_now() >= pusher->deadline;
 }
 
+/* Reading the store after each commit would cost more than all the rest. */
+static bool may_be_due(const struct pusher *pusher)
+{
+	uint64_t from = pusher->interval.from, start = wall_at(pusher, from);
+	uint64_t wall = host_wall_time(pusher->settings.host);
+
+	return wall < start || span_length(pusher->interval) ||
+	       span_length(interval_at(&pusher->status.clock, from, from + (wall - start),
+				       pusher->every, false));
+}
+
 /* Returns false if it was stopped before it had pushed all that is due. */
 static bool catch_up(struct pusher *pusher, bool is_last)
 {
-	read_store(pusher);
+	if (!pusher->engine && !open_store(pusher, true, &(struct error){ 0 }))
+		return true;
+	if (!pusher->has_bookmark)
+		save_place(pusher);
+	if (!is_last && !may_be_due(pusher))
+		return true;
+	engine_cut(pusher->engine);
+	engine_status(pusher->engine, &pusher->status);
 	/* The intervals of a whole fleet end at the same moment. */
 	sender_delay(pusher->sender, MIN(pusher->every / 6, LONGEST_DELAY));
 	for (;;) {
@@ -212,22 +252,13 @@ static void *run(void *argument)
 		keeps_up = keeps_up && catch_up(pusher, is_last);
 	}
 	if (!keeps_up)
-		log_info("some profiles are left in the store, to be pushed at the next start");
+		log_warning("some profiles are left in the store, to be pushed at the next start");
 	release(pusher);
 	HOLD(held, &pusher->mutex);
 
 	pusher->has_ended = true;
 	pthread_cond_broadcast(&pusher->changed);
 	return NULL;
-}
-
-static bool open_store(struct pusher *pusher, struct error *error)
-{
-	if (!(pusher->engine = engine_start(&pusher->settings, error)))
-		return false;
-	read_store(pusher);
-	find_place(pusher);
-	return true;
 }
 
 struct pusher *pusher_start(const struct push_settings *settings, const struct host *host,
@@ -239,14 +270,19 @@ struct pusher *pusher_start(const struct push_settings *settings, const struct h
 	*pusher = (struct pusher){
 		store,
 		settings->every,
+		host_wall_time(host),
 		sender_create(settings, host, error),
-		{ host, .sampling.stacks = STACKS_AUTO, .history.budget = HISTORY_BUDGET,
-		  .input = store, /*FOLLOWS*/ .untranslated = true },
+		{ host, .sampling.stacks = STACKS_AUTO,
+		  .history = { .budget = HISTORY_BUDGET, .tick = SECOND }, .input = store,
+		  .follows_store = true, .untranslated = true },
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
 		.changed = PTHREAD_COND_INITIALIZER,
-		.has_news = true,
 	};
-	if (pusher->sender && open_store(pusher, error) &&
+	/* The recorder goes on after a damaged file, and the store opens again with its next one.
+	 */
+	if (pusher->sender && !open_store(pusher, false, error))
+		log_warning("nothing is pushed until the store can be read: %s", error->message);
+	if (pusher->sender &&
 	    (thread_start(&pusher->thread, "heattop-pusher", run, pusher) ||
 	     fail(error, _("no thread is left for --push; raise the limit with ulimit -u"))))
 		return pusher;
@@ -285,7 +321,8 @@ void pusher_stop(struct pusher *pusher)
 	if (!pusher)
 		return;
 	if (!end_thread(pusher)) {
-		log_info("the last attempt to push is given up; the next start goes on from there");
+		log_warning(
+			"the last attempt to push is given up; the next start goes on from there");
 		pthread_detach(pusher->thread);
 		return;
 	}

@@ -21,8 +21,8 @@ struct pusher;
 bool push_settings_check(const struct push_settings *settings, struct error *error);
 
 /*
- * Call it once the store is locked, and before anything is recorded. Only the host must outlive it.
- * NULL on failure.
+ * Call it once the store is locked, and before anything is recorded. It sends nothing until it is
+ * woken. Only the host must outlive it. NULL on failure.
  */
 struct pusher *pusher_start(const struct push_settings *settings, const struct host *host,
 			    const char *store_path, struct error *error);

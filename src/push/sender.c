@@ -225,11 +225,11 @@ static void note_refusal(struct sender *sender, const struct push_profile *profi
 static void note_recovery(struct sender *sender, const struct push_profile *profile)
 {
 	if (sender->logged_verdicts)
-		log_info("pushing works again after %.0f s",
-			 to_seconds(clock_now() - sender->outage_start));
+		log_warning("pushing works again after %.0f s",
+			    to_seconds(clock_now() - sender->outage_start));
 	if (sender->is_skipping)
-		log_info("pushing goes on with what was recorded from %s",
-			 format_time(profile->time).text);
+		log_warning("pushing goes on with what was recorded from %s",
+			    format_time(profile->time).text);
 	sender->logged_verdicts = 0;
 	sender->is_skipping = false;
 	sender->back_off = 0;

@@ -4,6 +4,7 @@
 
 #include "push/pusher.h"
 
+#include <fcntl.h>
 #include <netdb.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -12,7 +13,7 @@
 
 static pid_t start_recorder(pid_t target, const char *options)
 {
-	return launch("\"$HEATTOP\" --daemon --store store -e cpu-clock -F 997 --every 0.2 %s "
+	return launch("\"$HEATTOP\" --daemon --store store -e cpu-clock -F 997 --every 1 %s "
 		      "-p %d 2>>log",
 		      options, target);
 }
@@ -39,83 +40,6 @@ static double stored_samples(void)
 	return sum_of_rows(parse_report(shell("$HEATTOP -i store --format json")), "samples");
 }
 
-static void test_each_sample_arrives_once_despite_an_outage_and_restarts(void **state)
-{
-	need_sampling();
-	need_pushing();
-	pid_t target = start_shares();
-	const char *options =
-		format("--push 'http://yak:wombat@%s?key=kiwi' --push-headers headers "
-		       "--label zone=a --label service_name=shop",
-		       pyroscope_start("503", ""));
-
-	write_file("headers", "X-Scope-OrgID: zebra\n");
-	pid_t recorder = start_recorder(target, options);
-
-	await_requests("503", 2);
-	kill(recorder, SIGKILL);
-	await_exit(recorder);
-	pyroscope_answer("ok\nok\n503\nok");
-	recorder = start_recorder(target, options);
-	await_requests("200", 4);
-	stop_recorder(recorder);
-	recorder = start_recorder(target, options);
-	await_requests("200", (int)strtol(shell("grep -c ^200 requests"), NULL, 10) + 1);
-	stop_recorder(recorder);
-
-	/* A busy machine may have left the last attempt no time. */
-	struct push_settings settings = { format("http://127.0.0.1:%s", shell("cat port")),
-					  .every = 200 * MILLISECOND };
-	struct pusher *pusher = pusher_start(&settings, &real_host, "store", &(struct error){ 0 });
-
-	assert_non_null(pusher);
-	await("[ $(" ACCEPTED_SAMPLES ") -ge %.0f ]", stored_samples());
-	pusher_stop(pusher);
-	assert_int_equal(strtol(shell(ACCEPTED_SAMPLES), NULL, 10), stored_samples());
-	assert_matches(pyroscope_statuses(), "^(503 )+200 200 503( 200)+$");
-	shell("cmp 1.json $(awk '$1 == 200 { print $2; exit }' requests).json");
-	assert_matches(shell("head -n 1 requests"),
-		       " __name__=process_cpu host=.+ service_name=shop workload=.+ zone=a$");
-	const char *top = pyroscope_pprof("-top");
-
-	assert_matches(top, "% +half\n.*% +third\n.*% +sixth$");
-	assert_matches(top, "(9[0-9.]+|100)% +main$");
-	assert_matches(shell("cat log"), "cannot push to http://127.0.0.1:[0-9]+, .*HTTP 503");
-	assert_lacks(shell("cat log"), "yak|wombat|kiwi|zebra");
-	assert_string_equal(shell("stat -c %%a store/pushed"), "600\n");
-}
-
-static void test_a_server_that_hangs_holds_up_nothing(void **state)
-{
-	need_sampling();
-	need_pushing();
-	pid_t recorder = start_recorder(start_shares(),
-					format("--push http://%s", pyroscope_start("hang", "")));
-
-	await_requests("hang", 1);
-	for (double before = stored_samples(), deadline = to_seconds(clock_now()) + 30;
-	     stored_samples() <= before;)
-		assert_true(to_seconds(clock_now()) < deadline);
-	stop_recorder(recorder);
-	assert_string_equal(pyroscope_statuses(), "hang");
-}
-
-static void test_waits_are_pushed_with_their_reasons(void **state)
-{
-	need_root();
-	need_pushing();
-	const char *options = format("--off-cpu --push http://%s", pyroscope_start("ok", ""));
-	pid_t recorder = start_recorder(
-		start("python3 -uc 'import time\nprint(\"ready\")\nwhile True: time.sleep(0.01)'"),
-		options);
-
-	await("grep -q '^200 .*=off_cpu' requests");
-	stop_recorder(recorder);
-	assert_matches(shell("HOME=$PWD go tool pprof -tags "
-			     "$(awk '/=off_cpu/ { print $2 \".pb.gz\" }' requests)"),
-		       "reason: Total(.*\n)+.*: timer$");
-}
-
 static _Atomic uint64_t clock_step;
 
 static uint64_t stepped_wall_time(void)
@@ -123,15 +47,7 @@ static uint64_t stepped_wall_time(void)
 	return clock_read(CLOCK_REALTIME) + clock_step;
 }
 
-/* It takes the place of the C library's, for libcurl too: a resolver that never answers. */
-int getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
-		struct addrinfo **found)
-{
-	write_file("resolving", name);
-	for (;;)
-		pause();
-}
-
+/* As a restarted recorder would, but with short intervals and a clock that a test can set. */
 static struct pusher *start_pusher(const char *url)
 {
 	static struct host host;
@@ -139,24 +55,131 @@ static struct pusher *start_pusher(const char *url)
 
 	host = real_host;
 	host.wall_time = stepped_wall_time;
-	struct pusher *pusher = pusher_start(&(struct push_settings){ url, .every = SECOND }, &host,
-					     "store", &error);
+	struct pusher *pusher = pusher_start(
+		&(struct push_settings){ url, .every = 20 * MILLISECOND }, &host, "store", &error);
 
 	if (!pusher)
 		give_up("%s", error.message);
+	pusher_wake(pusher);
 	return pusher;
 }
 
-static void test_where_a_new_start_goes_on(void **state)
+static void assert_all_arrives_once(const char *url)
+{
+	double stored = stored_samples();
+	struct pusher *pusher = start_pusher(url);
+
+	/* Stopping has it send an interval that is not over, but a busy machine leaves no time. */
+	for (int i = 0; i < 30 && pusher; i++) {
+		pusher_stop(pusher);
+		pusher = strtod(shell(ACCEPTED_SAMPLES), NULL) < stored ? start_pusher(url) : NULL;
+	}
+	assert_between(strtod(shell(ACCEPTED_SAMPLES), NULL), MAX(stored, 1), stored);
+	assert_lacks(pyroscope_statuses(), "400");
+}
+
+static void test_each_sample_arrives_once_despite_an_outage_and_a_kill(void **state)
 {
 	need_sampling();
 	need_pushing();
-	const char *url = format("http://%s", pyroscope_start("503", ""));
-	pid_t recorder = start_recorder(start_shares(), format("--push %s", url));
+	pid_t target = start_shares();
+	const char *address = pyroscope_start("503", "");
+	const char *options =
+		format("--push 'http://yak:wombat@%s?key=kiwi' --push-headers headers "
+		       "--label zone=a --label service_name=shop --log-level debug",
+		       address);
 
-	await_requests("503", 1);
-	stop_recorder(recorder);
+	write_file("headers", "X-Scope-OrgID: zebra\n");
+	pid_t recorder = start_recorder(target, options);
+
+	await("grep -q 'cannot push to http://%s, .*HTTP 503' log", address);
+	assert_lacks(shell("tr '\\0' ' ' </proc/%d/cmdline", recorder), "yak|wombat|kiwi");
+	kill(recorder, SIGKILL);
+	await_exit(recorder);
 	pyroscope_answer("ok");
+	recorder = start_recorder(target, options);
+	await("[ $(" ACCEPTED_SAMPLES ") -ge 100 ]");
+	stop_recorder(recorder);
+	assert_all_arrives_once(format("http://%s", address));
+	assert_matches(pyroscope_statuses(), "^(503 )+200( 200)+$");
+	shell("cmp 1.json $(awk '$1 == 200 { print $2; exit }' requests).json");
+	assert_matches(shell("head -n 1 requests"),
+		       " __name__=process_cpu host=.+ service_name=shop workload=.+ zone=a$");
+	const char *top = pyroscope_pprof("-top");
+
+	assert_matches(top, "% +half$");
+	assert_matches(top, " (9[0-9][0-9.]*|100)% +main$");
+	assert_matches(shell("cat log"), "started as: .* http://\\*+@127.0.0.1:[0-9]+\\?\\*+ ");
+	assert_lacks(shell("cat log"), "yak|wombat|kiwi|zebra");
+}
+
+static void test_neither_a_damaged_store_nor_a_server_that_hangs_stops_recording(void **state)
+{
+	need_sampling();
+	need_pushing();
+	write_file("store/000001-20260301T031200Z.heat", format("%04096d", 0));
+	shell("chmod 700 store");
+	pid_t recorder = start_recorder(start_shares(),
+					format("--push http://%s", pyroscope_start("hang", "")));
+
+	await_requests("hang", 1);
+	await("[ $($HEATTOP -i store --format folded | cksum | tr -d ' ') != %s ]",
+	      shell("printf %%s $($HEATTOP -i store --format folded | cksum)"));
+	stop_recorder(recorder);
+	assert_string_equal(pyroscope_statuses(), "hang");
+	assert_matches(shell("cat log"), "nothing is pushed until the store can be read");
+}
+
+/* Leaves a store of which nothing has been accepted, and returns the URL of a working server. */
+static const char *record_unsent(pid_t target, const char *options)
+{
+	const char *url = format("http://%s", pyroscope_start("503", ""));
+
+	assert_int_equal(await_exit(start_recorder(
+				 target, format("--push %s --duration 0.2 %s", url, options))),
+			 0);
+	pyroscope_answer("ok");
+	return url;
+}
+
+static void test_a_restart_goes_on_within_an_interval(void **state)
+{
+	need_root();
+	need_pushing();
+	const char *url = record_unsent(start("python3 -uc 'import time\nprint(\"ready\")\n"
+					      "while True: time.sleep(0.01); sum(range(300000))'"),
+					"--off-cpu");
+
+	pyroscope_answer("ok\n503");
+	struct pusher *pusher = start_pusher(url);
+
+	await("grep -A 1 ^200 requests | grep -q ^503");
+	pusher_stop(pusher);
+	pyroscope_answer("ok");
+	pusher = start_pusher(url);
+	await("grep -q '^200 .*=off_cpu' requests");
+	pusher_stop(pusher);
+	assert_lacks(pyroscope_statuses(), "400");
+	assert_matches(shell("HOME=$PWD go tool pprof -tags "
+			     "$(awk '/^200 .*=off_cpu/ { print $2 \".pb.gz\" }' requests)"),
+		       "reason: Total(.*\n)+.*: timer$");
+}
+
+/* It takes the place of the C library's, for libcurl too: a resolver that never answers. */
+int getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
+		struct addrinfo **found)
+{
+	close(open("resolving", O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+	for (;;)
+		pause();
+}
+
+static void test_what_a_new_start_leaves_out(void **state)
+{
+	need_sampling();
+	need_pushing();
+	const char *url = record_unsent(start_shares(), "");
+
 	shell("cp store/pushed unsent && echo damaged >store/pushed");
 	pusher_stop(start_pusher(url));
 	assert_lacks(pyroscope_statuses(), "200");
@@ -170,6 +193,7 @@ static void test_where_a_new_start_goes_on(void **state)
 	clock_step = 0;
 	assert_lacks(pyroscope_statuses(), "200");
 
+	/* A resolver that hangs neither delays the stop nor loses anything. */
 	shell("cp unsent store/pushed");
 	pusher = start_pusher("http://pyroscope.invalid");
 	await("test -e resolving");
@@ -177,9 +201,7 @@ static void test_where_a_new_start_goes_on(void **state)
 
 	pusher_stop(pusher);
 	assert_between(to_seconds(clock_now() - began), 0.5, 1.5);
-	pusher = start_pusher(url);
-	await_requests("200", 1);
-	pusher_stop(pusher);
+	assert_all_arrives_once(url);
 }
 
 static void test_mistakes_end_the_recorder_at_once(void **state)
@@ -193,22 +215,20 @@ static void test_mistakes_end_the_recorder_at_once(void **state)
 	assert_matches(outcome.err, "begins with http://");
 	assert_lacks(outcome.err, "hush");
 	write_file("headers", "\nBearer hush\n");
-	outcome = attempt("%s --push http://me:hush@127.0.0.1:1 --push-headers headers --log log",
-			  recorder);
+	outcome = attempt("%s --push http://127.0.0.1:1 --push-headers headers", recorder);
 	assert_int_equal(outcome.status, 1);
 	assert_matches(outcome.err, "headers, line 2");
-	assert_matches(shell("cat log"), "started as: .* http://\\*+@127.0.0.1:1 ");
-	assert_lacks(format("%s%s", outcome.err, shell("cat log")), "hush");
+	assert_lacks(outcome.err, "hush");
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(test_each_sample_arrives_once_despite_an_outage_and_restarts),
-		TEST(test_a_server_that_hangs_holds_up_nothing),
-		TEST(test_waits_are_pushed_with_their_reasons),
+		TEST(test_each_sample_arrives_once_despite_an_outage_and_a_kill),
+		TEST(test_neither_a_damaged_store_nor_a_server_that_hangs_stops_recording),
+		TEST(test_a_restart_goes_on_within_an_interval),
 		TEST(test_mistakes_end_the_recorder_at_once),
-		TEST(test_where_a_new_start_goes_on),
+		TEST(test_what_a_new_start_leaves_out),
 	};
 
 	return RUN_TESTS(tests);

@@ -477,7 +477,7 @@ static void test_an_outage_is_waited_out_and_logged_once(void **state)
 		       0.99, 30);
 	assert_matches(
 		shell("cut -c 26- log"),
-		"^info +pushing to .*\nwarning cannot push .*\ninfo +pushing works again .*$");
+		"^info +pushing to .*\nwarning cannot push .*\nwarning pushing works again .*$");
 	assert_string_equal(shell("wc -l <log"), "3\n");
 }
 
