@@ -97,9 +97,8 @@ static void test_each_sample_arrives_once_despite_an_outage_and_a_kill(void **st
 	kill(recorder, SIGKILL);
 	await_exit(recorder);
 	pyroscope_answer("ok");
-	recorder = start_recorder(target, options);
-	await("[ $(" ACCEPTED_SAMPLES ") -ge 100 ]");
-	stop_recorder(recorder);
+	assert_int_equal(await_exit(start_recorder(target, format("%s --duration 1.01", options))),
+			 0);
 	assert_all_arrives_once(format("http://%s", address));
 	assert_matches(pyroscope_statuses(), "^(503 )+200( 200)+$");
 	shell("cmp 1.json $(awk '$1 == 200 { print $2; exit }' requests).json");
@@ -201,7 +200,9 @@ static void test_what_a_new_start_leaves_out(void **state)
 
 	pusher_stop(pusher);
 	assert_between(to_seconds(clock_now() - began), 0.5, 1.5);
-	assert_all_arrives_once(url);
+	pusher = start_pusher(url);
+	await_requests("200", 1);
+	pusher_stop(pusher);
 }
 
 static void test_mistakes_end_the_recorder_at_once(void **state)

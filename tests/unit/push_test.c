@@ -462,18 +462,18 @@ static void test_one_huge_stack_loses_callers_until_it_fits(void **state)
 	assert_between(profiles.items->size, MAX_PUSHED_SIZE / 2.0, MAX_PUSHED_SIZE);
 }
 
-static void test_an_outage_is_waited_out_and_logged_once(void **state)
+static void test_a_retry_is_the_same_and_waits_as_it_is_told(void **state)
 {
 	need_pushing();
 	auto_profiles profile_vec profiles = { 0 };
-	const char *url = mock_url("drop\n429 Retry-After: 1\nok");
+	const char *url = mock_url("429 Retry-After: 1\nok");
 
 	add_small_profiles(&profiles, 2);
 	deliver((struct push_settings){ url }, &profiles);
-	assert_string_equal(pyroscope_statuses(), "drop 429 200 200");
-	shell("cmp 1.json 2.json && cmp 1.json 3.json");
-	assert_between(strtod(shell("stat -c %%.3Y 3.json"), NULL) -
-			       strtod(shell("stat -c %%.3Y 2.json"), NULL),
+	assert_string_equal(pyroscope_statuses(), "429 200 200");
+	shell("cmp 1.json 2.json");
+	assert_between(strtod(shell("stat -c %%.3Y 2.json"), NULL) -
+			       strtod(shell("stat -c %%.3Y 1.json"), NULL),
 		       0.99, 30);
 	assert_matches(
 		shell("cut -c 26- log"),
@@ -487,14 +487,14 @@ static void test_only_what_is_invalid_is_dropped(void **state)
 	need_pushing();
 	auto_profiles profile_vec profiles = { 0 };
 	struct sender *sender = new_sender((struct push_settings){ mock_url(
-		"400\n413\n422\n401\n403\n404\n307 Location: /elsewhere\n408\n500\n503\nok") });
+		"400\n413\n422\n401\n403\n404\n307 Location: /elsewhere\n408\n500\ndrop\nok") });
 
 	add_small_profiles(&profiles, 1);
 	sender_stop(sender, clock_now() + MINUTE);
 	for (int i = 0; i < 11; i++)
 		assert_int_equal(sender_deliver(sender, profiles.items), i < 3 || i == 10);
 	sender_destroy(sender);
-	assert_string_equal(pyroscope_statuses(), "400 413 422 401 403 404 307 408 500 503 200");
+	assert_string_equal(pyroscope_statuses(), "400 413 422 401 403 404 307 408 500 drop 200");
 	assert_string_equal(shell("grep -c 'was refused' log; grep -c 'cannot push' log"),
 			    "1\n3\n");
 }
@@ -578,7 +578,7 @@ int main(void)
 		TEST(test_one_huge_stack_loses_callers_until_it_fits),
 		TEST(test_a_profile_for_each_kind_and_service),
 		TEST(test_large_profiles_are_split_and_paced),
-		TEST(test_an_outage_is_waited_out_and_logged_once),
+		TEST(test_a_retry_is_the_same_and_waits_as_it_is_told),
 		TEST(test_only_what_is_invalid_is_dropped),
 		TEST(test_what_is_too_old_or_too_new_is_skipped),
 		TEST(test_secrets_reach_the_server_and_not_the_log),
