@@ -487,16 +487,17 @@ static void test_only_what_is_invalid_is_dropped(void **state)
 	need_pushing();
 	auto_profiles profile_vec profiles = { 0 };
 	struct sender *sender = new_sender((struct push_settings){ mock_url(
-		"400\n413\n422\n401\n403\n404\n307 Location: /elsewhere\n408\n500\ndrop\nok") });
+		"drop\n400\n413\n422\n401\n403\n404\n307 Location: /elsewhere\n408\n500\nok") });
 
 	add_small_profiles(&profiles, 1);
 	sender_stop(sender, clock_now() + MINUTE);
 	for (int i = 0; i < 11; i++)
-		assert_int_equal(sender_deliver(sender, profiles.items), i < 3 || i == 10);
+		assert_int_equal(sender_deliver(sender, profiles.items),
+				 (i >= 1 && i <= 3) || i == 10);
 	sender_destroy(sender);
-	assert_string_equal(pyroscope_statuses(), "400 413 422 401 403 404 307 408 500 drop 200");
+	assert_string_equal(pyroscope_statuses(), "drop 400 413 422 401 403 404 307 408 500 200");
 	assert_string_equal(shell("grep -c 'was refused' log; grep -c 'cannot push' log"),
-			    "1\n3\n");
+			    "1\n4\n");
 }
 
 static void test_what_is_too_old_or_too_new_is_skipped(void **state)
