@@ -41,6 +41,7 @@ static double stored_samples(void)
 }
 
 static _Atomic uint64_t clock_step;
+static struct host host;
 
 static uint64_t stepped_wall_time(void)
 {
@@ -50,11 +51,7 @@ static uint64_t stepped_wall_time(void)
 /* As a restarted recorder would, but with short intervals and a clock that a test can set. */
 static struct pusher *start_pusher(const char *url)
 {
-	static struct host host;
 	struct error error;
-
-	host = real_host;
-	host.wall_time = stepped_wall_time;
 	struct pusher *pusher = pusher_start(
 		&(struct push_settings){ url, .every = 20 * MILLISECOND }, &host, "store", &error);
 
@@ -165,8 +162,8 @@ static void test_a_restart_goes_on_within_an_interval(void **state)
 }
 
 /* It takes the place of the C library's, for libcurl too: a resolver that never answers. */
-int getaddrinfo(const char *name, const char *service, const struct addrinfo *hints,
-		struct addrinfo **found)
+int getaddrinfo(const char *name, const char *service, const struct addrinfo *req,
+		struct addrinfo **pai)
 {
 	close(open("resolving", O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
 	for (;;)
@@ -232,5 +229,7 @@ int main(void)
 		TEST(test_what_a_new_start_leaves_out),
 	};
 
+	host = real_host;
+	host.wall_time = stepped_wall_time;
 	return RUN_TESTS(tests);
 }
