@@ -8,9 +8,9 @@
 
 /* With a slice's own length and the commit, this stays within the 10 s that a kill may lose. */
 #define NAMES_PATIENCE (3 * SECOND)
-/* After a stop signal, which ends heattop within 2 s. */
+/* After a stop signal. A second one ends the wait for the disk. */
 #define LAST_NAMES_PATIENCE (600 * MILLISECOND)
-#define LAST_WRITE_PATIENCE (1500 * MILLISECOND)
+#define LAST_WRITE_PATIENCE (5 * SECOND)
 
 enum {
 	MOST_ROUNDS = 4 /* symbols, then lines, may each take one */
@@ -116,7 +116,9 @@ static bool do_step(struct daemon *daemon, struct session *session, void (*step)
 {
 	submit(daemon, step);
 	while (daemon->job->is_running) {
-		if (session->stopped_at && clock_now() > session->stopped_at + LAST_WRITE_PATIENCE)
+		if (session->interruptions > 1 ||
+		    (session->stopped_at &&
+		     clock_now() > session->stopped_at + LAST_WRITE_PATIENCE))
 			return leave_behind(daemon, error);
 		session_wait_until(session, workers_fd(daemon->pool), FOREVER);
 		workers_collect(daemon->pool);

@@ -1,36 +1,23 @@
 #include "push/base64.h"
 
-#include "base/number.h"
-
+#include <resolv.h>
 #include <string.h>
-
-static const char alphabet[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
 
 void base64_encode(struct buffer *out, const struct buffer *bytes)
 {
-	for (size_t at = 0; at < bytes->length; at += 3) {
-		size_t count = MIN(bytes->length - at, 3);
-		char group[] = "====";
-		uint32_t bits = 0;
+	size_t size = (bytes->length + 2) / 3 * 4 + 1;
+	auto_free char *text = xmalloc(size);
 
-		for (size_t i = 0; i < count; i++)
-			bits |= (uint32_t)(uint8_t)bytes->bytes[at + i] << (16 - 8 * i);
-		for (size_t i = 0; i <= count; i++)
-			group[i] = alphabet[bits >> (18 - 6 * i) & 63];
-		buffer_append(out, group, 4);
-	}
+	b64_ntop((const unsigned char *)buffer_text(bytes), bytes->length, text, size);
+	buffer_add(out, text);
 }
 
 void base64_decode(struct buffer *out, const char *text)
 {
-	uint32_t bits = 0, count = 0;
+	size_t size = strlen(text);
+	auto_free unsigned char *bytes = xmalloc(size + 1);
+	int length = b64_pton(text, bytes, size + 1);
 
-	for (const char *digit; *text && (digit = strchr(alphabet, *text)); text++) {
-		bits = bits << 6 | (uint32_t)(digit - alphabet);
-		count += 6;
-		if (count >= 8) {
-			count -= 8;
-			buffer_append(out, &(char){ (char)(bits >> count) }, 1);
-		}
-	}
+	if (length > 0)
+		buffer_append(out, (const char *)bytes, (size_t)length);
 }

@@ -5,5 +5,5 @@
 
 void base64_encode(struct buffer *out, const struct buffer *bytes);
 
-/* Decodes up to the first character that is not of the alphabet. */
+/* Adds nothing if the text is not base64. */
 void base64_decode(struct buffer *out, const char *text);
