@@ -112,6 +112,7 @@ struct query {
 	 * this span have amounts. A long span takes longer, and gets the mean of several slices.
 	 */
 	struct span timeline_span;
+	bool may_widen; /* in a store: a window that lies within one slice becomes that slice */
 	bool snapshot;  /* of all that the window has, whatever the filter */
 	bool stretches; /* of each row */
 	bool leaders; /* a list's rows get the resource and the waker that most of their time has */

@@ -9,6 +9,7 @@
 #include "cli/mistakes.h"
 #include "cli/option_table.h"
 #include "cli/precedence.h"
+#include "cli/store_options.h"
 #include "cli/values.h"
 #include "sampling/events/event_list.h"
 #include "unwind/unwind.h"
@@ -432,7 +433,8 @@ bool options_parse(struct options *options, const struct host *host, const char 
 	if (!command_line_read(count, arguments, &givens.typed, &options->command, error))
 		return false;
 	givens.has_command = options->command;
-	if (!apply_config(options, config, &givens, error))
+	if (!store_options_check_typed(&givens.typed, error) ||
+	    !apply_config(options, config, &givens, error))
 		return false;
 	vec_foreach(given, &givens.typed)
 		if (!apply(options, given, error))

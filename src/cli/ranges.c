@@ -193,5 +193,7 @@ bool ranges_place_in_store(struct options *options, const struct engine_status *
 	    !complete_ranges(options, error))
 		return false;
 	options->engine.duration = 0;
+	/* Intervals must not count a slice twice. */
+	query->may_widen = !options->every;
 	return true;
 }

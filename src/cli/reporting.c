@@ -26,6 +26,7 @@ struct reporter {
 	bool has_submitted, shows_progress;
 	bool has_warned; /* that reports are held */
 	bool has_warned_of_names;
+	bool lacks_slices; /* for a snapshot */
 };
 
 bool reporting_check(const struct options *options, struct error *error)
@@ -191,11 +192,19 @@ static void write_report(struct reporter *reporter, struct query query, uint64_t
 
 		add_own_notices(reporter, &query, result);
 		report_write(&report, &document);
+		if (options->format == FORMAT_HEAT && result->headline)
+			vec_push(&notices, xstrdup(result->headline));
+		reporter->lacks_slices = options->format == FORMAT_HEAT &&
+					 !span_length(result->window.span) && !options->every;
 		if (options->format == FORMAT_FOLDED) {
 			notices = result->notices;
 			result->notices = (string_vec){ 0 };
 		}
 	} while (options->format == FORMAT_TEXT && ++query.event < reporter->status.event_count);
+	if (reporter->lacks_slices) {
+		buffer_deinit(&document);
+		return;
+	}
 	submit(reporter, &document, query.window);
 	print_notices(reporter->session, &notices);
 }
@@ -224,6 +233,28 @@ static void write_interval(struct reporter *reporter, uint64_t from)
 
 	engine_forget(reporter->session->engine, query.window.to);
 	session_flush(reporter->session, MAX_BACKLOG);
+}
+
+/* Only those that have a slice, as a store's gaps can be years long. */
+static void write_stored_intervals(struct reporter *reporter)
+{
+	struct session *session = reporter->session;
+	const struct query *asked = &session->options->query;
+	uint64_t every = session->options->every, done = 0;
+	auto_result struct result *all =
+		engine_query(session->engine, &(struct query){ .measure = asked->measure,
+							       .event = asked->event,
+							       .timeline = true });
+
+	vec_foreach(point, &all->timeline) {
+		uint64_t middle = point->span.from + span_length(point->span) / 2;
+
+		if (middle < done || session->interruptions || session->writer.problem)
+			continue;
+		write_interval(reporter, middle / every * every);
+		done = (middle / every + 1) * every;
+		session_wait_until(session, -1, 0);
+	}
 }
 
 static void show_progress(struct reporter *reporter)
@@ -274,6 +305,10 @@ bool reporting_run(struct session *session, struct error *error)
 		show_progress(&reporter);
 		warn_of_held_reports(&reporter);
 		warn_of_unrecorded_names(&reporter);
+		if (options->every && status->is_stored) {
+			write_stored_intervals(&reporter);
+			break;
+		}
 		if (options->every && (status->closed_until >= done + options->every ||
 				       (status->ended && status->now > done))) {
 			write_interval(&reporter, done);
@@ -292,5 +327,8 @@ bool reporting_run(struct session *session, struct error *error)
 	}
 	writer_stop_holding(&session->writer);
 	session_flush(session, 0);
+	if (reporter.lacks_slices)
+		return fail(error,
+			    _("nothing was recorded at that time, so no snapshot is written"));
 	return check_output(&session->writer, error);
 }

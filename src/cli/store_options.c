@@ -10,6 +10,38 @@
 
 #define PUSH_EVERY MINUTE
 
+static bool check_needs_recorder(const given_vec *typed, struct error *error)
+{
+	static const int ids[] = { OPTION_STORE_GROUP, OPTION_KEEP, OPTION_KEEP_SIZE, OPTION_LABEL,
+				   OPTION_PUSH_HEADERS };
+
+	for (size_t i = 0; i < COUNT_OF(ids); i++)
+		if (given_find(typed, ids[i]))
+			return fail_usage(error,
+					  _("--%s is for the recorder, so it needs --daemon"),
+					  option_with_id(ids[i])->name);
+	return !given_find(typed, OPTION_STORE) || given_find(typed, OPTION_PAST) ||
+	       fail_usage(error,
+			  _("--store needs --past to open that store, or --daemon to record"));
+}
+
+bool store_options_check_typed(const given_vec *typed, struct error *error)
+{
+	const struct given *input = given_find(typed, 'i');
+
+	if (given_find(typed, OPTION_DAEMON) || given_find(typed, 'h'))
+		return true;
+	/* A name would be looked up among the processes of today. */
+	vec_foreach(given, typed)
+		if ((given->entry->id == 'p' || given->entry->id == 't') &&
+		    given->value[strspn(given->value, "0123456789, ")] &&
+		    (given_find(typed, OPTION_PAST) || (input && path_is_stored(input->value))))
+			return fail_usage(
+				error,
+				_("in a store, -p and -t take numbers; choose by name with --comms"));
+	return check_needs_recorder(typed, error);
+}
+
 void store_options_find_input(struct options *options)
 {
 	const char **input = &options->engine.input;

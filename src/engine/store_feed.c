@@ -83,18 +83,24 @@ static bool selects(const struct store_feed *feed, const struct query *query)
 	       filter->show_idle || block_selection_is_narrow(&feed->selection);
 }
 
+static struct span rounded(const struct store_feed *feed, const struct query *query,
+			   struct span span)
+{
+	return query->may_widen ? catalog_widen(store_reader_catalog(feed->reader), span) : span;
+}
+
 static struct load_request request_for(const struct store_feed *feed, const struct query *query)
 {
 	size_t most_cells = feed->run->settings->history.budget / BYTES_OF_LOADED_CELL;
 	bool is_rough = query->quick && !selects(feed, query) && !query->listing.mode &&
 			query->shape != SHAPE_NEIGHBOURS && !query->lane_columns;
 
-	return (struct load_request){ { query->window, query->baseline },
-				      is_rough ? MIN(most_cells, QUICK_CELLS) : most_cells,
-				      is_rough,
-				      query_is_of_waits(query) || query->snapshot
-					      ? -1
-					      : (int)query->event };
+	return (struct load_request){
+		{ rounded(feed, query, query->window), rounded(feed, query, query->baseline) },
+		is_rough ? MIN(most_cells, QUICK_CELLS) : most_cells,
+		is_rough,
+		query_is_of_waits(query) || query->snapshot ? -1 : (int)query->event
+	};
 }
 
 /* The profile borrows the conditions until unload(). */
@@ -162,12 +168,19 @@ static struct result *answer(struct feed *base, const struct query *query)
 	struct loaded_slices loaded;
 
 	of_rows.timeline = false;
+	of_rows.window = request.spans[0];
+	of_rows.baseline = request.spans[1];
 	store_reader_begin(feed->reader);
 	load(feed, &request, &loaded);
 	struct result *result = model_answer(&feed->run->model, &of_rows, &loaded.snapshot);
 
 	vec_foreach(problem, &loaded.problems)
 		result_add_headline(result, xstrdup(*problem));
+	if (!span_equal(of_rows.window, query->window))
+		vec_push(
+			&result->notices,
+			xstrdup(_(
+				"Nothing finer is kept of that time, so this shows whole slices.")));
 	append(&result->notices, &loaded.notices);
 	unload(feed, &loaded);
 	if (query->timeline)
@@ -187,8 +200,9 @@ static struct excerpt *take_excerpt(struct feed *base, const struct query *query
 	store_reader_begin(feed->reader);
 	load(feed, &request, &loaded);
 	struct excerpt *excerpt = model_excerpt_of(&feed->run->model, &feed->run->status,
-						   &loaded.snapshot, query->window);
+						   &loaded.snapshot, request.spans[0]);
 
+	append(&excerpt->notices, &loaded.problems);
 	append(&excerpt->notices, &loaded.notices);
 	unload(feed, &loaded);
 	store_reader_end(feed->reader);

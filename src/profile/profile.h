@@ -73,8 +73,9 @@ struct slice {
 	uint64_t serial; /* changes when its cells do */
 	cell_vec cells[MEASURES];
 	uint64_t lost, throttled;
-	uint64_t lost_changes; /* of `lost`: the records of maps and tasks */
-	struct timing timing;  /* of the run's timed event */
+	uint64_t lost_changes;  /* of `lost`: the records of maps and tasks */
+	struct timing timing;   /* of the run's timed event */
+	uint64_t absent_events; /* in a store: a bit for each that was not being sampled */
 };
 
 static inline size_t slice_cell_count(const struct slice *slice)

@@ -174,7 +174,7 @@ void advise(const struct filter_cache *cache, const window_entry_vec *entries,
 		vec_push(
 			&result->notices,
 			xasprintf(
-				_("These shares are approximate, with a standard error of up to %.1f points: of very many stacks, a fair draw was kept. The total is exact."),
+				_("These shares are approximate, with a standard error of up to %.1f points: of very many stacks, a fair draw was kept."),
 				error));
 	else if (is_thinned)
 		vec_push(

@@ -16,6 +16,13 @@ enum {
 	DEEPEST_STACK = MAX_STACK_DEPTH + 8, /* with its labels */
 	COUNT_BITS = 40,
 
+	/* Several times what is ever written, to bound what a small file can make of itself. */
+	MOST_ENTRIES = 1 << 20, /* strings, contexts or wait details */
+	MOST_STACKS = 1 << 24,
+	MOST_SLICES = 1 << 16,
+	MOST_CELLS = 1 << 21,
+	BYTES_OF_STRING = 40, /* beside its text */
+
 	/* The flags of a cell, above the end of its stack. */
 	ENDING_BITS = 4,
 	IS_RESAMPLED = 1 << ENDING_BITS,
@@ -199,6 +206,26 @@ void block_deinit(struct block *block)
 	stored_slices_free(&block->slices);
 }
 
+size_t block_bytes(const struct block *block)
+{
+	return block->strings.count * BYTES_OF_STRING +
+	       block->stacks.count * (sizeof(struct stack_node) + sizeof(uint16_t)) +
+	       block->wait_details.count * sizeof(struct wait_details) +
+	       block->contexts.count * sizeof(struct context) +
+	       block->slices.count * sizeof(struct stored_slice) +
+	       block->cells * sizeof(struct cell) +
+	       block->shortages * (sizeof(struct shortage) + BYTES_OF_STRING);
+}
+
+/* The number of items that follow, of a list that has so many already. */
+static size_t take_more(struct cursor *in, size_t count, size_t most)
+{
+	size_t more = take_count(in);
+
+	require(in, count + more <= most);
+	return in->failed ? 0 : more;
+}
+
 static uint32_t take_site(struct cursor *in)
 {
 	return (uint32_t)take_below(in, MAX_NAMES);
@@ -211,7 +238,7 @@ static uint32_t take_string(const struct block *block, struct cursor *in)
 
 static void decode_stacks(struct block *block, struct cursor *in)
 {
-	size_t first = block->stacks.count, end = first + take_count(in);
+	size_t first = block->stacks.count, end = first + take_more(in, first, MOST_STACKS);
 
 	vec_extend(&block->stacks, end);
 	vec_extend(&block->depths, end);
@@ -274,8 +301,7 @@ static void decode_shortage(struct stored_slice *stored, struct cursor *in)
 	vec_push(&stored->shortages, shortage);
 }
 
-/* `cells` counts those of the piece, which its remaining bytes bound. */
-static void decode_slice(struct block *block, struct cursor *in, size_t *cells)
+static void decode_slice(struct block *block, struct cursor *in)
 {
 	uint64_t previous_end = block->slices.count ? vec_last(&block->slices).slice.span.to : 0;
 	struct stored_slice stored = { .slice.span.from = previous_end + take_below(in, MAX_TIME) };
@@ -292,13 +318,13 @@ static void decode_slice(struct block *block, struct cursor *in, size_t *cells)
 	stored.watch = (enum wait_watch)take_below(in, WATCH_KINDS);
 	stored.watched = take_below(in, length + 1);
 	stored.waits_lost = take_below(in, length + 1);
-	for (size_t left = take_count(in); left && !in->failed; left--)
+	for (size_t left = take_more(in, block->shortages, MOST_ENTRIES); left && !in->failed;
+	     left--)
 		decode_shortage(&stored, in);
+	block->shortages += stored.shortages.count;
 	for (enum measure measure = 0; measure < MEASURES; measure++) {
-		size_t count = take_count(in);
-
-		require(in, (*cells += count) <= in->left / 8);
-		vec_extend(&slice->cells[measure], in->failed ? 0 : count);
+		vec_extend(&slice->cells[measure], take_more(in, block->cells, MOST_CELLS));
+		block->cells += slice->cells[measure].count;
 	}
 	vec_push(&block->slices, stored);
 }
@@ -352,7 +378,7 @@ static void decode_cells(struct block *block, struct cursor *in, struct stored_s
 bool block_decode(struct block *block, const struct buffer *piece, size_t events)
 {
 	struct cursor in = cursor_over(piece->bytes, piece->length);
-	size_t first = block->slices.count, cells = 0;
+	size_t first = block->slices.count;
 
 	/* Each table's id 0 is no entry. */
 	vec_extend(&block->strings, 1);
@@ -360,15 +386,19 @@ bool block_decode(struct block *block, const struct buffer *piece, size_t events
 	vec_extend(&block->wait_details, 1);
 	vec_extend(&block->contexts, 1);
 	require(&in, take_number(&in) == first);
-	for (size_t left = take_count(&in); left && !in.failed; left--)
+	for (size_t left = take_more(&in, block->strings.count, MOST_ENTRIES); left && !in.failed;
+	     left--)
 		vec_push(&block->strings, xstrdup(cursor_string(&in)));
 	decode_stacks(block, &in);
-	for (size_t left = take_count(&in); left && !in.failed; left--)
+	for (size_t left = take_more(&in, block->wait_details.count, MOST_ENTRIES);
+	     left && !in.failed; left--)
 		decode_wait(block, &in);
-	for (size_t left = take_count(&in); left && !in.failed; left--)
+	for (size_t left = take_more(&in, block->contexts.count, MOST_ENTRIES); left && !in.failed;
+	     left--)
 		decode_context(block, &in);
-	for (size_t left = take_count(&in); left && !in.failed; left--)
-		decode_slice(block, &in, &cells);
+	for (size_t left = take_more(&in, block->slices.count, MOST_SLICES); left && !in.failed;
+	     left--)
+		decode_slice(block, &in);
 	if (block->slices.count > first)
 		decode_cells(block, &in, block->slices.items + first, events);
 	while (in.failed && block->slices.count > first)

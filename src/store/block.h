@@ -26,11 +26,15 @@ struct block {
 	VEC(struct wait_details) wait_details;
 	VEC(struct context) contexts;
 	stored_slice_vec slices;
-	VEC(uint16_t) depths; /* of the stacks */
-	uint64_t weight;      /* of all cells */
+	VEC(uint16_t) depths;    /* of the stacks */
+	size_t cells, shortages; /* that were read */
+	uint64_t weight;         /* of all cells */
 };
 
 void block_deinit(struct block *block);
+
+/* About how much memory it took when it was read, apart from its texts. */
+size_t block_bytes(const struct block *block);
 
 /*
  * Adds the next piece, of a run that has that many events. If it fails, the slices from before are

@@ -1,5 +1,7 @@
 #include "store/block_loader.h"
 
+#include "base/number.h"
+
 static bool is_in_scope(const struct scope *scope, const struct context *context, int cpu)
 {
 	int id = scope->kind == SCOPE_THREADS ? context->tid : context->pid;
@@ -52,6 +54,7 @@ static void read_order(const struct block_job *job, struct database *database,
 		order->is_intact = file_read_block(database, order->number, COLUMN_CELLS,
 						   order->events, decompressor, block);
 	}
+	decompressor->allowance = subtract_or_zero(decompressor->allowance, block_bytes(block));
 	select_slices(&block->slices, order->detail.spans);
 	vec_foreach(stored, &block->slices)
 		for (enum measure measure = 0; measure < MEASURES; measure++)

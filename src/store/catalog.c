@@ -97,7 +97,32 @@ static void learn_events(struct catalog *catalog)
 	}
 }
 
-/* A block that is new continues the clock of the one before, unless they would then overlap. */
+/*
+ * A gap never has times of day that an earlier stretch has, as it would after a clock that was
+ * behind has been corrected. Returns the time of day at which the gap before that one begins.
+ */
+static uint64_t start_of_gap(const struct catalog *catalog, uint64_t wall)
+{
+	const struct wall_clock *clock = &catalog->clock;
+	uint64_t end = vec_last(&catalog->blocks).span.to, start = 0;
+
+	for (size_t i = clock->count; i-- > 0; end = clock->anchors[i].time)
+		if (clock->anchors[i].wall < wall)
+			start = MAX(start, clock->anchors[i].wall + (end - clock->anchors[i].time));
+	return start ? MIN(start, wall) : wall;
+}
+
+/* The offset of a new block that follows the last. */
+static uint64_t offset_after_last(const struct catalog *catalog, const struct outline *outline)
+{
+	const struct catalog_block *last = &vec_last(&catalog->blocks);
+	uint64_t wall = outline_span(outline).from, last_wall = outline_span(last->outline).to;
+
+	return (wall > last_wall ? MAX(start_of_gap(catalog, wall), last_wall) : wall) -
+	       last->span.to;
+}
+
+/* It is moved on if it would overlap the one before. */
 static void place_block(struct catalog *catalog, struct catalog_block block)
 {
 	struct span wall = outline_span(block.outline);
@@ -110,7 +135,8 @@ static void place_block(struct catalog *catalog, struct catalog_block block)
 		return;
 	vec_foreach(slice, &block.outline->slices)
 		block.cells += slice->cells;
-	wall_clock_observe(&catalog->clock, block.span.from, wall.from);
+	end = catalog->blocks.count ? end : block.span.from;
+	wall_clock_observe(&catalog->clock, end, end + block.offset);
 	catalog->end = MAX(catalog->end, block.span.to);
 	vec_push(&catalog->blocks, block);
 }
@@ -135,7 +161,7 @@ static void place_blocks(struct catalog *catalog)
 			if (place)
 				block.offset = before[place - 1].offset;
 			else if (catalog->blocks.count)
-				block.offset = vec_last(&catalog->blocks).offset;
+				block.offset = offset_after_last(catalog, block.outline);
 			else if (clock.count)
 				block.offset = wall_clock_at(&clock, catalog->end) - catalog->end;
 			else
@@ -170,6 +196,26 @@ bool catalog_update(struct catalog *catalog, struct catalog_scan *scan)
 	place_blocks(catalog);
 	learn_events(catalog);
 	return true;
+}
+
+struct span catalog_widen(const struct catalog *catalog, struct span span)
+{
+	struct span wider = span;
+
+	vec_foreach(block, &catalog->blocks) {
+		for (size_t i = 0;
+		     span_overlap(block->span, span) && i < block->outline->slices.count; i++) {
+			struct span wall = block->outline->slices.items[i].span;
+			struct span slice = { wall.from - block->offset, wall.to - block->offset };
+
+			if (span_holds_middle(span, slice))
+				return span;
+			if (span_overlap(span, slice))
+				wider = (struct span){ MIN(wider.from, slice.from),
+						       MAX(wider.to, slice.to) };
+		}
+	}
+	return wider;
 }
 
 void catalog_describe(const struct catalog *catalog, struct engine_status *status)

@@ -58,6 +58,9 @@ bool catalog_update(struct catalog *catalog, struct catalog_scan *scan);
 int catalog_event_in_run(const struct catalog *catalog, unsigned event,
 			 const struct stored_run *run);
 
+/* The span itself if it holds the middle of any slice. Or else it with those that it touches. */
+struct span catalog_widen(const struct catalog *catalog, struct span span);
+
 /* Sets the status's clock, events, and what it says of the machine. */
 void catalog_describe(const struct catalog *catalog, struct engine_status *status);
 

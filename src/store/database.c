@@ -17,6 +17,7 @@ enum {
 	MOST_DAMAGED_BLOCKS = 256, /* in a row, before the rest of a file is given up */
 	MOST_PARTS = 1 << 20,      /* of one reading, as a damaged tree may lead in a circle */
 	LONGEST_SCHEMA = 1024,
+	LOG_HEADER_BYTES = 32, /* SQLite cannot read a log of just these without writing */
 };
 
 /* It is sqlite3's own handle. */
@@ -37,6 +38,12 @@ const char *database_problem_text(int problem)
 	default:
 		return strerror(problem);
 	}
+}
+
+bool database_problem_may_pass(int problem)
+{
+	return problem == ENOSPC || problem == EDQUOT || problem == EBUSY || problem == ENOMEM ||
+	       problem == EMFILE || problem == ENFILE;
 }
 
 static int problem_of(sqlite3 *db, int code)
@@ -177,12 +184,21 @@ static int distrust(sqlite3 *db)
 }
 
 /*
- * A file without a log is not being written. It is opened as immutable, or SQLite would create a
- * log, which only the recorder may do.
+ * A reader writes nothing, as the disk may be full. So a file with nothing in its log is opened as
+ * immutable, and the log's index is only read.
  */
+static const char *parameters_for(const char *path)
+{
+	auto_free char *log = xasprintf("%s-wal", path), *index = xasprintf("%s-shm", path);
+	struct stat status;
+
+	if (stat(log, &status) != 0 || status.st_size <= LOG_HEADER_BYTES)
+		return "?immutable=1";
+	return access(index, F_OK) == 0 ? "?readonly_shm=1" : "";
+}
+
 int database_open_for_reading(const char *path, struct database **database)
 {
-	auto_free char *log = xasprintf("%s-wal", path);
 	auto_buffer struct buffer uri = { 0 };
 	struct stat status;
 	sqlite3 *db = NULL;
@@ -194,7 +210,7 @@ int database_open_for_reading(const char *path, struct database **database)
 	buffer_add(&uri, "file:");
 	for (const char *at = path; *at; at++)
 		buffer_printf(&uri, "%%%02x", (unsigned char)*at);
-	buffer_add(&uri, access(log, F_OK) == 0 ? "" : "?immutable=1");
+	buffer_add(&uri, parameters_for(path));
 	int problem = open_path(uri.bytes, SQLITE_OPEN_READONLY | SQLITE_OPEN_URI, &db);
 
 	return conclude(db, problem ? problem : distrust(db), database);

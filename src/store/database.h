@@ -22,6 +22,9 @@ enum {
 /* As strerror(). */
 const char *database_problem_text(int problem);
 
+/* Whether the same may work later, as on a full disk. */
+bool database_problem_may_pass(int problem);
+
 struct database;
 
 /* Each of these sets *database only if it returns 0. */

@@ -85,7 +85,6 @@ static void take_slice(struct taker *taker, const struct slice *slice)
 	key_copier_copy(&taker->copier, &stored.slice);
 	mark_idle_time(taker->excerpt, &stored.slice.cells[MEASURE_SAMPLES]);
 	scale_multiplexed(&stored.slice.cells[MEASURE_SAMPLES], source->status->events);
-	taker->excerpt->run.waits |= stored.watched > 0;
 	vec_push(&taker->excerpt->slices, stored);
 }
 

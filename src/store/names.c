@@ -96,6 +96,15 @@ uint32_t name_entry_next(struct name_entry *entry)
 	return (uint32_t)take_number(&entry->references);
 }
 
+size_t names_referred_bytes(const struct names *names, uint32_t id)
+{
+	size_t bytes = 0;
+
+	for (struct name_entry entry = names_at(names, id); entry.count;)
+		bytes += 1 + body_at(names, name_entry_next(&entry)).left;
+	return bytes;
+}
+
 const char *names_text(const struct names *names, uint32_t id)
 {
 	struct cursor own = names_at(names, id).own;

@@ -47,6 +47,9 @@ struct name_entry names_at(const struct names *names, uint32_t id);
 /* Takes the entry's next reference; 0 after the last. */
 uint32_t name_entry_next(struct name_entry *entry);
 
+/* The bytes of the entries that it refers to, each as often as it does. */
+size_t names_referred_bytes(const struct names *names, uint32_t id);
+
 /* NULL if the entry is missing. */
 const char *names_text(const struct names *names, uint32_t id);
 

@@ -31,7 +31,8 @@ bool packer_block_is_over(const struct packer *packer, const struct slice *next,
 		return false;
 	struct span span = outline_span(&packer->outline);
 
-	return next->span.from < span.to || next->span.from / length != span.from / length ||
+	return next->absent_events != packer->slices.items->slice.absent_events ||
+	       next->span.from < span.to || next->span.from / length != span.from / length ||
 	       packer->parts == PARTS_OF_BLOCK - 1 || packer->tables.stacks.limit > MOST_STACKS ||
 	       stored_slices_cell_count(&packer->slices) > MOST_CELLS;
 }
@@ -49,6 +50,24 @@ static uint32_t copy_site(struct key_copier *copier, uint32_t site, bool is_data
 	return names_copy(sites->to, sites->from, site, &sites->copies);
 }
 
+/* A block lists only the events that were sampled, as the time of any other is a gap. */
+static void describe_run(struct stored_run *run, const struct stored_run *whole,
+			 struct stored_slice *stored)
+{
+	uint64_t absent = stored->slice.absent_events;
+	bool has_waits = run->waits || stored->watched;
+
+	vec_free(&run->events);
+	*run = stored_run_copy(whole);
+	run->waits = has_waits;
+	for (size_t event = run->events.count; event-- > 0;)
+		if (absent >> event & 1)
+			vec_remove(&run->events, event, 1);
+	vec_foreach(cell, &stored->slice.cells[MEASURE_SAMPLES])
+		cell->key.event -=
+			__builtin_popcountll(absent & ((UINT64_C(1) << cell->key.event) - 1));
+}
+
 void packer_add(struct packer *packer, const struct excerpt *excerpt, struct stored_slice *stored)
 {
 	struct site_copier sites = { &packer->names, &excerpt->names };
@@ -56,14 +75,11 @@ void packer_add(struct packer *packer, const struct excerpt *excerpt, struct sto
 	struct key_copier copier = { key_tables_of(&excerpt->tables), &packer->tables, copy_site,
 				     &sites };
 	struct outline *outline = &packer->outline;
-	bool had_waits = outline->run.waits;
 
 	key_copier_copy(&copier, &stored->slice);
 	vec_free(&sites.copies);
 	stored_slice_thin(stored, NULL, SIZE_MAX);
-	vec_free(&outline->run.events);
-	outline->run = stored_run_copy(&excerpt->run);
-	outline->run.waits |= had_waits;
+	describe_run(&outline->run, &excerpt->run, stored);
 	vec_foreach(notice, &excerpt->notices)
 		outline_add_notice(outline, *notice);
 	outline_add_slice(outline, &stored->slice, key_tables_of(&packer->tables).contexts);

@@ -26,7 +26,8 @@ struct packer {
 void packer_init(struct packer *packer);
 void packer_deinit(struct packer *packer);
 
-/* Whether that slice needs a new block: it is in the next multiple of `length`, or out of order. */
+/* Whether that slice needs a new block: it is in the next multiple of `length`, out of order, or of
+ * other events. */
 bool packer_block_is_over(const struct packer *packer, const struct slice *next, uint64_t length);
 
 /* Moves the slice, which is one of the excerpt's, into the open block. */

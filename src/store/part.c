@@ -7,7 +7,7 @@
 #include <zstd.h>
 #endif
 
-#define LARGEST_COLUMN (256 * MIB)
+#define LARGEST_COLUMN (128 * MIB)
 
 void part_deinit(struct part *part)
 {

@@ -12,7 +12,8 @@
 #include <sys/stat.h>
 
 /* These bound one load, whatever a file claims. */
-#define MOST_DECOMPRESSED (UINT64_C(2048) * MIB)
+#define MOST_BYTES_READ (UINT64_C(4096) * MIB)
+#define MOST_BYTES_OF_JOB (384 * MIB)
 #define LEAST_MEMORY_LIMIT (512 * MIB)
 
 #define MOST_NAME_BYTES (16 * MIB) /* that are kept of files other than the one in hand */
@@ -265,7 +266,7 @@ struct load {
 	struct store_reader *reader;
 	struct loaded_slices *loaded;
 	struct cached_names *names; /* of the file in hand */
-	size_t allowance;
+	uint64_t allowance;
 };
 
 static uint32_t locate_site(struct key_copier *copier, uint32_t site, bool is_data)
@@ -279,9 +280,10 @@ static uint32_t locate_site(struct key_copier *copier, uint32_t site, bool is_da
 }
 
 /* An event that the catalog has no room for is dropped. */
-static void renumber_events(cell_vec *cells, const struct catalog *catalog,
+static void renumber_events(struct slice *slice, const struct catalog *catalog,
 			    const struct stored_run *run)
 {
+	cell_vec *cells = &slice->cells[MEASURE_SAMPLES];
 	uint8_t places[MAX_EVENTS];
 	size_t kept = 0;
 
@@ -291,6 +293,8 @@ static void renumber_events(cell_vec *cells, const struct catalog *catalog,
 
 		if (own >= 0)
 			places[own] = (uint8_t)event;
+		else
+			slice->absent_events |= UINT64_C(1) << event;
 	}
 	vec_foreach(cell, cells)
 		if ((cell->key.event = places[cell->key.event]) != UINT8_MAX)
@@ -318,8 +322,7 @@ static void import_block(struct load *load, const struct wanted_block *wanted,
 		/* Only a file that contradicts itself has such a slice. */
 		if (span_overlap(*span, listed->span) != span->to - span->from)
 			continue;
-		renumber_events(&stored->slice.cells[MEASURE_SAMPLES], &reader->catalog,
-				&listed->outline->run);
+		renumber_events(&stored->slice, &reader->catalog, &listed->outline->run);
 		key_copier_copy(&copier, &stored->slice);
 		stored->slice.serial = ++reader->profile->last_serial;
 		reader->cells += slice_cell_count(&stored->slice);
@@ -364,7 +367,8 @@ static void load_batch(struct load *load, const struct wanted_block *batch, size
 	load->names = names_of(reader, path);
 	job->names = load->names->read;
 	load->names->read = (struct file_names){ 0 };
-	job->allowance = load->allowance;
+	job->allowance = MIN(load->allowance, MOST_BYTES_OF_JOB);
+	load->allowance -= job->allowance;
 	job->job.resource = resource_of(RESOURCE_STORE_BLOCKS, 0);
 	bool is_accepted = workers_accept(opener, job->job.resource);
 
@@ -376,7 +380,7 @@ static void load_batch(struct load *load, const struct wanted_block *batch, size
 	}
 	load->names->read = job->names;
 	job->names = (struct file_names){ 0 };
-	load->allowance = job->allowance;
+	load->allowance += job->allowance;
 	if (job->problem && job->problem != ENOENT)
 		complain(load->loaded, path, job->problem);
 	for (size_t i = 0; i < count && !job->problem; i++)
@@ -500,7 +504,7 @@ static void list_block(struct store_reader *reader, const struct wanted_block *w
 void store_reader_load(struct store_reader *reader, const struct load_request *request,
 		       struct loaded_slices *loaded)
 {
-	struct load load = { reader, loaded, .allowance = MOST_DECOMPRESSED };
+	struct load load = { reader, loaded, .allowance = MOST_BYTES_READ };
 	struct profile_snapshot *snapshot = &loaded->snapshot;
 	wanted_vec wanted = { 0 };
 

@@ -192,9 +192,16 @@ static bool drop_old_blocks(const struct retention *retention, struct kept_file 
 	    (file->blocks.count ? vec_last(&file->blocks).began : file->began) < oldest)
 		return false;
 	while (file->blocks.count && file->blocks.items->began < oldest) {
-		if (!has_room_to_change(retention, file) ||
-		    change_block(file, file->blocks.items->number, drop_block))
+		if (!has_room_to_change(retention, file))
 			return file->database;
+		int problem = change_block(file, file->blocks.items->number, drop_block);
+
+		if (problem && !file->is_overdue)
+			log_warning("cannot remove the oldest slices of %s: %s", file->path,
+				    database_problem_text(problem));
+		file->is_overdue = problem;
+		if (problem)
+			return file->database || database_problem_may_pass(problem);
 		vec_remove(&file->blocks, 0, 1);
 	}
 	return true;

@@ -20,7 +20,8 @@ struct kept_file {
 	char *path;
 	struct database *database; /* only the last can have one, while it is being written */
 	uint64_t bytes;
-	uint64_t began; /* of one that has no blocks, as it cannot be read */
+	uint64_t began;  /* of one that has no blocks, as it cannot be read */
+	bool is_overdue; /* its oldest block could not be removed */
 	VEC(struct kept_block) blocks;
 };
 

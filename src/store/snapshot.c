@@ -13,7 +13,7 @@
 #define LARGEST_SNAPSHOT (1024 * MIB)
 
 enum {
-	MOST_CELLS_OF_SLICE = 1000000,
+	MOST_CELLS_OF_SLICE = 250000,
 	/* Two bytes of SQLite's header. They are 2 in a store's file, which has a log, and else 1.
 	 */
 	JOURNAL_MODE_AT = 18,

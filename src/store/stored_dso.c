@@ -1,11 +1,17 @@
 #include "store/stored_dso.h"
 
 #include "base/i18n.h"
+#include "base/number.h"
 #include "dso/kind.h"
 #include "dso/sources.h"
 #include "profile/profile.h"
 #include "runtime/runtimes.h"
 #include "runtime/script_dso.h"
+
+/* A query copies a text for each reference to it, so a small file could make it copy without end.
+ */
+#define MOST_TEXT_OF_SITE (4 * MIB)
+#define MOST_TEXT (UINT64_C(1024) * MIB)
 
 /* It is a DSO so that it can be the parent of the others, which then keep it alive. */
 struct stored_names {
@@ -15,6 +21,8 @@ struct stored_names {
 	struct u64map positions;  /* by their sites, once they are asked for */
 	struct u64map identities; /* a list in the arena, by its function; likewise */
 	struct arena arena;
+	uint64_t text_bytes;   /* that its sites refer to */
+	VEC(bool) is_admitted; /* by site */
 };
 
 struct stored_dso {
@@ -179,14 +187,27 @@ static uint64_t script_offset(struct dso *dso, const struct stored_function *fun
 		dso, &(struct script_frame){ script, site.line, site.tier, site.script_flags });
 }
 
+static bool admit(struct stored_names *stored, uint32_t site, uint32_t function)
+{
+	vec_extend(&stored->is_admitted, (size_t)site + 1);
+	if (stored->is_admitted.items[site] || stored->text_bytes > MOST_TEXT)
+		return stored->is_admitted.items[site];
+	size_t bytes = names_referred_bytes(&stored->names, site) +
+		       names_referred_bytes(&stored->names, function);
+
+	stored->text_bytes += MIN(bytes, MOST_TEXT_OF_SITE);
+	return stored->is_admitted.items[site] = bytes <= MOST_TEXT_OF_SITE;
+}
+
 static struct location locate(struct stored_names *stored, uint32_t id)
 {
 	struct stored_site site = site_read(&stored->names, id);
+	struct location unknown = { 0, dso_id(stored->base.set->unknown) };
 
 	if (!site.function)
-		return id && site.line < LABELS
-			       ? (struct location){ site.line, 0 }
-			       : (struct location){ 0, dso_id(stored->base.set->unknown) };
+		return id && site.line < LABELS ? (struct location){ site.line, 0 } : unknown;
+	if (!admit(stored, id, site.function))
+		return unknown;
 	struct stored_function function = site_read_function(&stored->names, site.function);
 	struct dso *dso = u64map_get_pointer(&stored->dsos, function.module);
 
@@ -211,7 +232,8 @@ struct location stored_names_locate(struct stored_names *stored, const struct na
 
 size_t stored_names_bytes(const struct stored_names *stored)
 {
-	return names_bytes(&stored->names);
+	/* Only the sites of the rows that are shown get their copies. */
+	return names_bytes(&stored->names) + stored->text_bytes / 8;
 }
 
 static void destroy_names(struct dso *dso)
@@ -224,6 +246,7 @@ static void destroy_names(struct dso *dso)
 	u64map_deinit(&stored->dsos);
 	u64map_deinit(&stored->positions);
 	u64map_deinit(&stored->identities);
+	vec_free(&stored->is_admitted);
 	arena_deinit(&stored->arena);
 }
 

@@ -60,7 +60,7 @@ struct stored_slice stored_slice_make(const struct slice *slice,
 {
 	uint64_t length = span_length(slice->span);
 	struct stored_slice stored = {
-		.slice.span = { wall, wall + length },
+		.slice = { { wall, wall + length }, .absent_events = slice->absent_events },
 		.watched = length - conditions_unwatched(conditions, slice->span),
 		.waits_lost = conditions_lost(conditions, slice->span),
 	};

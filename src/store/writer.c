@@ -39,7 +39,7 @@ struct store_writer {
 	struct packer packer;
 	uint64_t file_began, block_began; /* in steady time */
 	uint64_t file_date;
-	size_t file_bytes, block_bytes;
+	size_t file_bytes, block_bytes, last_piece_bytes;
 	VEC(struct unwritten_part) unwritten;
 
 	int problem; /* the last that was logged, until a write succeeds */
@@ -130,12 +130,6 @@ static int write_part(struct store_writer *writer, const struct unwritten_part *
 	return 0;
 }
 
-static bool may_pass(int problem)
-{
-	return problem == ENOSPC || problem == EDQUOT || problem == EBUSY || problem == ENOMEM ||
-	       problem == EMFILE || problem == ENFILE;
-}
-
 static size_t unwritten_bytes(const struct store_writer *writer)
 {
 	size_t bytes = 0;
@@ -147,7 +141,7 @@ static size_t unwritten_bytes(const struct store_writer *writer)
 
 static void give_up(struct store_writer *writer, int problem)
 {
-	if (problem != writer->problem || may_pass(problem))
+	if (problem != writer->problem || database_problem_may_pass(problem))
 		log_warning(
 			"cannot write to %s: %s; the last slices are lost, and a new file begins",
 			writer->store.path, database_problem_text(problem));
@@ -161,7 +155,8 @@ static void flush(struct store_writer *writer)
 
 	while (writer->unwritten.count && !(problem = write_part(writer, writer->unwritten.items)))
 		drop_unwritten(writer, 0, 1);
-	if (problem && (!may_pass(problem) || unwritten_bytes(writer) > MOST_UNWRITTEN)) {
+	if (problem &&
+	    (!database_problem_may_pass(problem) || unwritten_bytes(writer) > MOST_UNWRITTEN)) {
 		give_up(writer, problem);
 		return;
 	}
@@ -200,11 +195,22 @@ static bool is_readable(const struct kept_file *file)
 	return !outlines.problem;
 }
 
-static bool file_is_over(const struct store_writer *writer, uint64_t now)
+/* The log cannot be emptied while a reader stays in a transaction, and would push out the past. */
+static bool log_is_stuck(struct store_writer *writer)
+{
+	const struct kept_file *file = retention_open_file(&writer->retention);
+	uint64_t usual = CLAMP(writer->retention.keep_size / 32, 96 * KIB, 4 * MIB);
+
+	return file &&
+	       store_file_state(file->path).log_bytes > usual + 2 * writer->last_piece_bytes;
+}
+
+static bool file_is_over(struct store_writer *writer, uint64_t now)
 {
 	const struct retention *retention = &writer->retention;
 
-	return writer->file_bytes + writer->block_bytes > retention->keep_size / FILES_OF_STORE ||
+	return log_is_stuck(writer) ||
+	       writer->file_bytes + writer->block_bytes > retention->keep_size / FILES_OF_STORE ||
 	       now >= writer->file_began + MIN(DAY, retention->keep / 2) ||
 	       names_bytes(&writer->packer.names) > MOST_NAME_BYTES;
 }
@@ -244,7 +250,7 @@ static void add_slice(struct store_writer *writer, const struct excerpt *excerpt
 	struct part piece = packer_take_piece(packer);
 
 	allowance_spend(&writer->allowance, part_bytes(&piece), cells);
-	writer->block_bytes += part_bytes(&piece);
+	writer->block_bytes += writer->last_piece_bytes = part_bytes(&piece);
 	vec_push(&writer->unwritten, { piece, writer->block_began });
 	flush(writer);
 }

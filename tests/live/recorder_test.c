@@ -97,6 +97,19 @@ static void test_waits_are_stored_on_request(void **state)
 	assert_refused("$HEATTOP -i plain --off-cpu --stdio", 1, "plain has no waits");
 }
 
+static void test_the_time_of_another_event_is_a_gap_in_a_snapshot_too(void **state)
+{
+	need_sampling();
+	build("shares", "shares", "-O2");
+	shell("$HEATTOP --daemon --store store -e page-faults -- sleep 0.3");
+	shell("$HEATTOP --daemon --store store -F 997 -- ./shares 200 && $HEATTOP -i store -o a.heat");
+	for (int event = 0; event < 2; event++) {
+		const char *ask = format("$HEATTOP --group-sort-idx %d --format json -i", event);
+
+		assert_string_equal(shell("%s a.heat", ask), shell("%s store", ask));
+	}
+}
+
 static uint64_t clock_step;
 
 static uint64_t stepped_time(void)
@@ -160,6 +173,8 @@ static void test_options_that_do_not_go_together(void **state)
 	assert_refused("$HEATTOP --daemon --store a/b -- true", 1, "cannot write the store a/b");
 	assert_refused("$HEATTOP --push http://127.0.0.1:1 -- true", 2, "needs --daemon");
 	assert_refused("$HEATTOP --comms a -o a.heat -- true", 2, "when you open it");
+	assert_refused("$HEATTOP --store s -- true", 2, "--store needs --past");
+	assert_refused("$HEATTOP --keep 2d -- true", 2, "--keep is for the recorder");
 	assert_refused("$HEATTOP --past --store s", 1, "no store at s; start the recorder");
 }
 
@@ -193,6 +208,7 @@ int main(void)
 		TEST(test_a_snapshot_answers_as_its_source_does),
 		TEST(test_a_snapshot_of_scripts_opens_without_root_or_the_files),
 		TEST(test_waits_are_stored_on_request),
+		TEST(test_the_time_of_another_event_is_a_gap_in_a_snapshot_too),
 		TEST(test_slices_follow_the_time_of_day_across_a_step),
 		TEST(test_options_that_do_not_go_together),
 		TEST(test_the_unit_is_valid_and_its_capabilities_suffice),

@@ -2,6 +2,7 @@
 #include "os/file.h"
 #include "store/block.h"
 #include "store/directory.h"
+#include "store/stored_dso.h"
 #include "tests/support/stores.h"
 
 #include <fcntl.h>
@@ -83,8 +84,24 @@ static void test_a_full_disk_delays_slices_and_loses_none(void **state)
 	record_load(&store, T0 + 2 * HOUR, STORE_TICK, STORE_TICK, STEADY);
 	assert_false(made_store_close(&store));
 	assert_matches(store.error.message, "could not be written .*No space left");
+	begin_recorder(&store, T0 + DAY + MINUTE, DAY, 0);
+	end_recorder(&store);
 	assert_between(stored_seconds("store", "steady"), 1810, 1810);
 	assert_int_equal(umount("store"), 0);
+}
+
+static void test_a_reader_that_never_ends_pushes_nothing_out(void **state)
+{
+	struct made_store store;
+
+	make_store("store", T0, MINUTE, MINUTE, SPIKING);
+	begin_recorder(&store, T0 + HOUR, 0, 2 * MIB);
+	record_load(&store, T0 + HOUR, STORE_TICK, STORE_TICK, STEADY);
+	start("sqlite3 -readonly store/000002*.heat 'BEGIN; SELECT count(*) FROM parts' '.shell echo ready; sleep 300'");
+	record_load(&store, T0 + 2 * HOUR, 20 * MINUTE, STORE_TICK, STEADY);
+	end_recorder(&store);
+	assert_between(stored_seconds("store", "spike"), 180, 180);
+	assert_between(stored_seconds("store", "steady"), 1265, 1265);
 }
 
 static void overwrite(const char *path, uint64_t offset, const void *bytes, size_t size)
@@ -167,7 +184,8 @@ static void test_the_recorder_goes_on_past_a_damaged_or_removed_file(void **stat
 	begin_recorder(&store, T0 + HOUR, 0, 0);
 	record_load(&store, T0 + HOUR, MINUTE, MINUTE, STEADY);
 	assert_between(stored_seconds("store", "steady"), 60, 60);
-	assert_matches(notices_of(stored_report("store")), "000001.* it is damaged");
+	assert_matches(attempt("$HEATTOP -i store -o a.heat").err, "000001.* it is damaged");
+	assert_matches(notices_of(stored_report("a.heat")), "000001.* it is damaged");
 
 	shell("rm store/*");
 	record_load(&store, T0 + 2 * HOUR, 30 * MINUTE, MINUTE, STEADY);
@@ -235,6 +253,41 @@ static void test_a_stack_that_is_too_deep_is_refused(void **state)
 	}
 }
 
+static void test_a_few_bytes_cannot_take_much_memory(void **state)
+{
+	CLEANUP(block_deinit) struct block block = { 0 };
+	auto_buffer struct buffer bytes = { 0 }, numbers = { 0 };
+	auto_free char *text = xcalloc(4 * MIB, 1);
+
+	put_number(&bytes, 0);
+	put_number(&bytes, 2 * MIB);
+	buffer_append(&bytes, text, 4 * MIB);
+	assert_false(block_decode(&block, &bytes, 1));
+	assert_between(block_bytes(&block), 0, KIB);
+
+	CLEANUP(names_deinit) struct names names = { 0 };
+	id_vec references = { 0 }, copies = { 0 };
+	struct dso_set dsos;
+
+	memset(text, 'a', MIB);
+	vec_push(&references, 0);
+	for (int i = 0; i < 9; i++)
+		vec_push(&references, names_add_text(&names, text));
+	buffer_append(&numbers, text + MIB, 16);
+	references.items[0] = names_add(&names, &references, &numbers);
+	references.count = 1;
+	dso_set_init(&dsos, &real_host, &(struct symbol_options){ 0 }, NULL,
+		     (struct dso_workers){ 0 });
+	assert_int_equal(stored_names_locate(stored_names_create(&dsos), &names,
+					     names_add(&names, &references, &numbers), &copies,
+					     false)
+				 .dso,
+			 dso_id(dsos.unknown));
+	dso_set_deinit(&dsos);
+	vec_free(&references);
+	vec_free(&copies);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -244,6 +297,8 @@ int main(void)
 		TEST(test_a_foreign_schema_is_never_run),
 		TEST(test_sources_are_read_only_on_request),
 		TEST(test_a_stack_that_is_too_deep_is_refused),
+		TEST(test_a_few_bytes_cannot_take_much_memory),
+		TEST(test_a_reader_that_never_ends_pushes_nothing_out),
 		TEST(test_a_full_disk_delays_slices_and_loses_none),
 	};
 

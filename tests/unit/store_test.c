@@ -274,6 +274,21 @@ static void test_a_step_of_the_clock_loses_nothing(void **state)
 	assert_between(stored_seconds("store", NULL), 660, 660);
 }
 
+/* As after a boot without a hardware clock. */
+static void test_a_clock_that_was_behind_hides_nothing(void **state)
+{
+	make_store("store", T0, HOUR, 5 * MINUTE, SPIKING);
+	for (uint64_t boot = 0; boot < 4; boot++) {
+		make_store("store", 400 * DAY, MINUTE, MINUTE, STEADY);
+		make_store("store", T0 + (2 + boot) * HOUR, MINUTE, MINUTE, STEADY);
+	}
+	assert_between(share(stored_report("store --from '2026-03-01 00:10' --to 00:20"), "spike"),
+		       75, 75);
+	assert_between(number_in(stored_report("store --from '2026-03-01 05:00'"), "seconds"), 60,
+		       60);
+	assert_between(number_in(stored_report("store"), "seconds"), 5 * 3600, 5 * 3600 + 300);
+}
+
 /* In Berlin, 02:00 to 03:00 comes twice on 2026-10-25: from 00:00 and from 01:00 UTC. */
 static void test_a_change_of_daylight_time(void **state)
 {
@@ -357,6 +372,23 @@ static void test_ranges_and_snapshots_are_compared(void **state)
 	assert_between(number_in(stored_report("store -p 101"), "samples"), 0, 0);
 }
 
+static void test_reports_fit_long_slices_and_gaps(void **state)
+{
+	make_store("store", T0, 2 * MINUTE, MINUTE, STEADY);
+	make_store("store", T0 + 10 * DAY, MINUTE, MINUTE, STEADY);
+	json_t *json = stored_report("store --from '2026-03-01 00:01:00' --to 00:01:20");
+
+	assert_between(number_in(json, "seconds"), 60, 60);
+	assert_matches(notices_of(json), "Nothing finer is kept");
+	assert_string_equal(shell("$HEATTOP -i store --every 20 --format folded | uniq -c | xargs"),
+			    "3 app;main;steady 2940\n");
+	assert_matches(
+		attempt("TZ=UTC $HEATTOP -i store --from 2026-03-02 --to 2026-03-03 -o a.heat").err,
+		"no snapshot is written");
+	shell("test ! -e a.heat");
+	assert_matches(attempt("$HEATTOP -i store -p app").err, "by name with --comms");
+}
+
 /* The recorder may have stored the first, so it must not become part of another. */
 static void test_aligned_slices_are_never_merged(void **state)
 {
@@ -409,6 +441,8 @@ int main(void)
 		TEST(test_a_reboot_is_a_gap),
 		TEST(test_a_suspend_is_a_gap_and_ages_the_store),
 		TEST(test_a_step_of_the_clock_loses_nothing),
+		TEST(test_a_clock_that_was_behind_hides_nothing),
+		TEST(test_reports_fit_long_slices_and_gaps),
 		TEST(test_a_change_of_daylight_time),
 		TEST(test_a_quick_query_has_exact_totals),
 		TEST(test_a_viewer_that_follows_for_long_gives_the_same_rows),
