@@ -60,6 +60,18 @@ static inline void interner_prefetch_entry(const struct interner *table, const v
 /* Adds a key that the table does not hold. */
 uint32_t interner_add(struct interner *table, const void *key, size_t size);
 
+/*
+ * Adds an entry that cannot be found again, which is far quicker. It is not counted, and
+ * interner_retain() must not keep it.
+ */
+static inline uint32_t interner_append(struct interner *table, const void *entry)
+{
+	table->entries =
+		vec_grown(table->entries, &table->capacity, table->limit + 1, table->entry_size);
+	memcpy(interner_at(table, table->limit), entry, table->entry_size);
+	return table->limit++;
+}
+
 static inline uint32_t intern(struct interner *table, const void *key, size_t size)
 {
 	uint32_t id = interner_find(table, key, size);

@@ -5,8 +5,7 @@
 #include "store/reader.h"
 
 enum {
-	/* A quick query would draw a subsample of any more. */
-	QUICK_CELLS = 25000,
+	QUICK_CELLS = 8192, /* as many as a quick query draws from a live run */
 };
 
 struct store_feed {
@@ -99,6 +98,7 @@ static struct load_request request_for(const struct store_feed *feed, const stru
 		{ rounded(feed, query, query->window), rounded(feed, query, query->baseline) },
 		is_rough ? MIN(most_cells, QUICK_CELLS) : most_cells,
 		is_rough,
+		query->quick,
 		query_is_of_waits(query) || query->snapshot ? -1 : (int)query->event
 	};
 }

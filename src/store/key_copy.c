@@ -35,10 +35,13 @@ static uint32_t copy_stack(struct key_copier *copier, uint32_t id)
 	vec_extend(&copier->stacks, (size_t)id + 1);
 	if (id && !copier->stacks.items[id]) {
 		struct stack_node node = copier->from.stacks[id];
-		uint32_t parent = copy_stack(copier, node.parent);
 
+		node.parent = copy_stack(copier, node.parent);
+		node.location = copy_code(copier, node.location);
 		copier->stacks.items[id] =
-			profile_stack(copier->to, parent, copy_code(copier, node.location));
+			copier->appends_stacks
+				? interner_append(&copier->to->stacks, &node)
+				: profile_stack(copier->to, node.parent, node.location);
 	}
 	return copier->stacks.items[id];
 }

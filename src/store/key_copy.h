@@ -26,6 +26,7 @@ struct key_copier {
 	uint32_t (*copy_location)(struct key_copier *copier, uint32_t id, bool is_data);
 	void *context;
 	uint64_t run; /* if not 0, it is mixed into serials, to tell them from another run's */
+	bool appends_stacks; /* with interner_append() */
 
 	id_vec locations, stacks, contexts; /* the copies, by id */
 };

@@ -28,6 +28,7 @@ struct cached_block {
 	struct cache_key {
 		uint64_t version; /* of the block; one that grows gets other spans */
 		struct block_detail detail;
+		uint64_t is_quick;
 	} key;
 	stored_slice_vec slices; /* in the run's time and the profile's tables */
 	bool is_damaged;
@@ -203,6 +204,7 @@ bool store_reader_refresh(struct store_reader *reader)
 static size_t cached_bytes(const struct store_reader *reader)
 {
 	return profile_bytes(reader->profile) + reader->cells * sizeof(struct cell) +
+	       reader->profile->stacks.limit * sizeof(struct stack_node) +
 	       (reader->stored ? stored_names_bytes(reader->stored) : 0);
 }
 
@@ -308,8 +310,8 @@ static void import_block(struct load *load, const struct wanted_block *wanted,
 	struct store_reader *reader = load->reader;
 	const struct catalog_block *listed = wanted->block;
 	struct key_copier copier = {
-		block_tables(&order->block), reader->profile,       locate_site, load,
-		listed->outline->run.id,     load->names->locations
+		block_tables(&order->block), reader->profile,      locate_site,           load,
+		listed->outline->run.id,     wanted->key.is_quick, load->names->locations
 	};
 	struct cached_block *cached =
 		intern_entry(&reader->blocks, &wanted->key, sizeof wanted->key);
@@ -470,7 +472,9 @@ static void plan_load(const struct catalog *catalog, const struct load_request *
 								 &block->outline->run) < 0))
 			continue;
 		const uint64_t version[] = { block->id, block->offset, block->outline->is_aged };
-		struct wanted_block one = { block, { hash_bytes(version, sizeof version) } };
+		struct wanted_block one = { block,
+					    { hash_bytes(version, sizeof version),
+					      .is_quick = request->is_quick } };
 
 		cells += one.cells = choose_slices(&one, request);
 		vec_push(wanted, one);

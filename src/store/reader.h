@@ -42,7 +42,8 @@ struct load_request {
 	struct span spans[2]; /* whose ends stay boundaries between slices; each may be empty */
 	size_t most_cells;
 	bool prefers_summaries;
-	int event; /* blocks without it are left out; -1 for none */
+	bool is_quick; /* so equal stacks of two blocks need not get the same id */
+	int event;     /* blocks without it are left out; -1 for none */
 };
 
 struct loaded_slices {

@@ -17,7 +17,7 @@
 #include <math.h>
 
 enum {
-	TRIED_HOURS = 28
+	TRIED_HOURS = 14
 };
 
 static void check(bool succeeded, const struct error *error)
