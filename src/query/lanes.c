@@ -5,7 +5,9 @@
 enum {
 	MOST_LANES = 500,
 	IDLE = REASONS, /* the activities are the reasons, with REASON_NONE for running, and this */
-	ACTIVITIES
+	ACTIVITIES,
+	DRAWS = ACTIVITIES, /* beside them: how many cells stood for others, in a store */
+	LEAST_DRAWS = 4,    /* fewer tell nothing of one thread, as they may have another's time */
 };
 
 /* Of a column: less than this is left out, unless there is nothing else. */
@@ -17,7 +19,13 @@ struct thread_times {
 	uint64_t busy;    /* all its time but the idle */
 	unsigned rank;    /* by that, in coarse steps, so that lanes seldom change places */
 	struct span seen;
-	float (*columns)[ACTIVITIES];
+	float (*columns)[DRAWS + 1];
+};
+
+enum coverage {
+	NOT_RECORDED,
+	RECORDED_WHOLE,
+	RECORDED_THINNED,
 };
 
 struct painter {
@@ -30,8 +38,9 @@ struct painter {
 		     unsigned activity);
 	bool is_filtered_by_code; /* so that a thread's other time need not be running time */
 	const struct event_info *event;
-	double density;    /* the share of a span that its activity takes */
-	bool *is_recorded; /* in a store: for each column */
+	double density;          /* the share of a span that its activity takes */
+	enum coverage *coverage; /* in a store: of each column */
+	bool is_drawn;           /* the cell in hand */
 };
 
 static void add_up(struct painter *painter, struct thread_times *times, struct span span,
@@ -56,11 +65,13 @@ static void paint(struct painter *painter, struct thread_times *times, struct sp
 		  unsigned activity)
 {
 	for (size_t column = column_at(painter, span.from);
-	     times->columns && column <= column_at(painter, span.to); column++)
-		times->columns[column][activity] +=
-			(float)(painter->density *
-				(double)span_overlap(span, lane_column(painter->window,
-								       painter->columns, column)));
+	     times->columns && column <= column_at(painter, span.to); column++) {
+		uint64_t overlap =
+			span_overlap(span, lane_column(painter->window, painter->columns, column));
+
+		times->columns[column][activity] += (float)(painter->density * (double)overlap);
+		times->columns[column][DRAWS] += (float)(overlap && painter->is_drawn);
+	}
 }
 
 static void take_span(struct painter *painter, struct filter_cache *cache,
@@ -121,6 +132,7 @@ static void follow_slices(struct painter *painter, struct filter_cache *cache)
 		vec_foreach(cell, &slice->cells[cache->query->measure]) {
 			painter->density = time_of(painter, cell, query_is_of_waits(cache->query)) /
 					   (double)span_length(slice->span);
+			painter->is_drawn = cell->key.resampled;
 			take_span(painter, cache, &cell->key, slice->span);
 		}
 	}
@@ -155,14 +167,26 @@ static int compare_threads(const void *a, const void *b)
 	return order ? order : COMPARE(x->thread, y->thread);
 }
 
-static void find_recorded_columns(const struct painter *painter)
+static enum coverage coverage_of(const struct slice *slice)
 {
-	vec_foreach(slice, &painter->namer->snapshot->slices)
+	for (enum measure measure = 0; measure < MEASURES; measure++)
+		vec_foreach(cell, &slice->cells[measure])
+			if (cell->key.resampled)
+				return RECORDED_THINNED;
+	return RECORDED_WHOLE;
+}
+
+static void find_coverage(const struct painter *painter)
+{
+	vec_foreach(slice, &painter->namer->snapshot->slices) {
+		if (!span_overlap(slice->span, painter->window))
+			continue;
+		enum coverage coverage = coverage_of(slice);
+
 		for (size_t column = column_at(painter, slice->span.from);
-		     span_overlap(slice->span, painter->window) &&
-		     column <= column_at(painter, slice->span.to - 1);
-		     column++)
-			painter->is_recorded[column] = true;
+		     column <= column_at(painter, slice->span.to - 1); column++)
+			painter->coverage[column] = MAX(painter->coverage[column], coverage);
+	}
 }
 
 static bool is_known(const struct painter *painter, size_t column)
@@ -171,7 +195,7 @@ static bool is_known(const struct painter *painter, size_t column)
 	struct span span = lane_column(painter->window, painter->columns, column);
 
 	if (painter->namer->snapshot->is_stored)
-		return painter->is_recorded[column];
+		return painter->coverage[column] == RECORDED_WHOLE;
 	return interval_log_covers(&logs[MEASURE_SAMPLES], span) &&
 	       interval_log_covers(&logs[MEASURE_WAITS], span) &&
 	       !conditions_lost(&painter->namer->profile->conditions, span);
@@ -184,6 +208,8 @@ static struct lane_cell cell_of(const struct painter *painter, const struct thre
 	float *time = times->columns[column], length = (float)span_length(span), all = 0;
 	unsigned most = REASON_NONE;
 
+	if (time[DRAWS] > 0 && time[DRAWS] < LEAST_DRAWS)
+		return (struct lane_cell){ LANE_UNKNOWN };
 	for (unsigned activity = 0; activity < ACTIVITIES; activity++)
 		all += time[activity];
 	if (!has_samples && is_known(painter, column) && !painter->is_filtered_by_code &&
@@ -224,7 +250,7 @@ static void add_lane(const struct painter *painter, const struct thread_times *t
 void lanes_fill(struct namer *namer, const struct query *query, const struct event_info *event,
 		struct result *result)
 {
-	auto_free bool *is_recorded = xcalloc(query->lane_columns, sizeof *is_recorded);
+	auto_free enum coverage *coverage = xcalloc(query->lane_columns, sizeof *coverage);
 	bool has_samples = event_has_intervals(event);
 	struct painter painter = { namer,
 				   query,
@@ -236,14 +262,14 @@ void lanes_fill(struct namer *namer, const struct query *query, const struct eve
 					   query->filter.text,
 				   event,
 				   1,
-				   is_recorded };
+				   coverage };
 	VEC(struct thread_times *) shown = { 0 };
 
 	result->lanes.columns = painter.columns;
 	if (!span_length(painter.window))
 		return;
 	if (namer->snapshot->is_stored)
-		find_recorded_columns(&painter);
+		find_coverage(&painter);
 	/* Without samples, a thread is known to run only between two of its waits. */
 	follow_logs(&painter, has_samples ? painter.window : (struct span){ 0, FOREVER });
 	interner_foreach(struct thread_times, times, &painter.threads) {

@@ -6,7 +6,9 @@
 #define BYTES_A_DAY 44e6
 
 #define SAVED_FOR HOUR
-#define SPENT_WITHIN (2 * MINUTE)
+#define SPENT_WITHIN (5 * MINUTE)
+/* A new file costs much at once, and the slices after it must not go nearly empty for that. */
+#define REPAID_WITHIN (30 * MINUTE)
 
 enum {
 	LEAST_CELLS = 32,
@@ -28,7 +30,8 @@ void allowance_init(struct allowance *allowance, const struct store_settings *se
 size_t allowance_grant(struct allowance *allowance, uint64_t length)
 {
 	double earned = allowance->rate * to_seconds(length);
-	double saved = allowance->credit * MIN((double)length / SPENT_WITHIN, 1);
+	double within = allowance->credit > 0 ? SPENT_WITHIN : REPAID_WITHIN;
+	double saved = allowance->credit * MIN((double)length / within, 1);
 	double cells = MIN(earned + saved, allowance->most_at_once) / allowance->bytes_per_cell;
 
 	allowance->credit = MIN(allowance->credit + earned, allowance->most_credit);

@@ -154,6 +154,7 @@ static void read_store(const char *directory)
 
 struct variety {
 	double seconds, samples, cells, frames, nodes;
+	uint64_t least_cells; /* of a whole slice */
 };
 
 static void count_block(const struct catalog_block *listed, struct variety *variety)
@@ -167,6 +168,9 @@ static void count_block(const struct catalog_block *listed, struct variety *vari
 	file_read_block(database, listed->number, COLUMN_CELLS, listed->outline->run.events.count,
 			&decompressor, &block);
 	variety->seconds += to_seconds(span_length(listed->span));
+	vec_foreach(slice, &listed->outline->slices)
+		if (span_length(slice->span) >= STORE_TICK)
+			variety->least_cells = MIN(variety->least_cells, slice->cells);
 	variety->nodes += (double)block.stacks.count;
 	vec_foreach(stored, &block.slices)
 		vec_foreach(cell, &stored->slice.cells[MEASURE_SAMPLES]) {
@@ -183,16 +187,16 @@ static void describe_store(const char *directory)
 {
 	CLEANUP(catalog_deinit) struct catalog catalog = { 0 };
 	CLEANUP(catalog_scan_deinit) struct catalog_scan scan;
-	struct variety all = { 0 };
+	struct variety all = { .least_cells = UINT64_MAX };
 
 	catalog_begin_scan(&catalog, &scan);
 	catalog_scan_directory(&scan, directory);
 	catalog_update(&catalog, &scan);
 	vec_foreach(block, &catalog.blocks)
 		count_block(block, &all);
-	printf("%.0f s: %.0f samples and %.0f cells a second, %.0f frames a sample; for each cell, "
-	       "%.1f new frames and %.1f bytes; %.1f MB a day\n",
-	       all.seconds, all.samples / all.seconds, all.cells / all.seconds,
+	printf("%.0f s: %.0f samples and %.0f cells a second, at least %" PRIu64
+	       " cells a slice, %.0f frames a sample; for each cell, %.1f new frames and %.1f bytes; %.1f MB a day\n",
+	       all.seconds, all.samples / all.seconds, all.cells / all.seconds, all.least_cells,
 	       all.frames / all.samples, all.nodes / all.cells,
 	       megabytes_in(directory) * 1e6 / all.cells,
 	       megabytes_in(directory) * to_seconds(DAY) / all.seconds);

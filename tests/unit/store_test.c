@@ -142,6 +142,27 @@ static void test_thinning_keeps_totals_exact_and_shares_fair(void **state)
 	}
 }
 
+static void test_a_draw_is_not_taken_for_a_threads_time(void **state)
+{
+	struct made_store store;
+	struct viewer viewer;
+
+	begin_recorder(&store, T0, 0, LEAST_KEEP_SIZE);
+	record_load(&store, T0, 10 * SECOND, STORE_TICK,
+		    (struct made_load){ 1, .server_cores = 8 });
+	end_recorder(&store);
+	viewer_open(&viewer, "store");
+	auto_result struct result *result =
+		viewer_ask(&viewer, (struct query){ .lane_columns = 2 });
+
+	assert_between(result->lanes.all.count, 20, 300);
+	vec_foreach(lane, &result->lanes.all)
+		if (text_equal(lane->facts.comm, "app") || text_equal(lane->facts.comm, "java"))
+			assert_int_equal(lane->cells[1].fill,
+					 lane->facts.pid == 100 ? LANE_MOSTLY : LANE_UNKNOWN);
+	viewer_close(&viewer);
+}
+
 /* Its savings are an hour's allowance. */
 static void test_a_busy_machine_stays_within_the_allowance(void **state)
 {
@@ -434,6 +455,7 @@ int main(void)
 		TEST(test_a_store_of_version_1_opens),
 		TEST(test_a_newer_version_is_refused),
 		TEST(test_thinning_keeps_totals_exact_and_shares_fair),
+		TEST(test_a_draw_is_not_taken_for_a_threads_time),
 		TEST(test_a_busy_machine_stays_within_the_allowance),
 		TEST(test_the_size_is_bounded_while_a_viewer_is_open),
 		TEST(test_nothing_gets_older_than_it_may),
