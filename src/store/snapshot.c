@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "os/safe_open.h"
+#include "os/workers.h"
 #include "store/database.h"
 #include "store/directory.h"
 #include "store/packer.h"
@@ -62,13 +63,13 @@ static gzFile open_gzip(const char *path)
 }
 
 /* perf keeps a recording of several threads as a directory, with a file named data. */
-bool path_is_stored(const char *path)
+static bool looks_stored(const char *path)
 {
 	auto_free char *data = xasprintf("%s/data", path);
 	char start[sizeof DATABASE_MAGIC];
 	struct stat status;
 
-	if (text_equal(path, "-") || stat(path, &status) != 0)
+	if (stat(path, &status) != 0)
 		return false;
 	if (S_ISDIR(status.st_mode))
 		return access(data, F_OK) != 0;
@@ -76,6 +77,32 @@ bool path_is_stored(const char *path)
 
 	return file && gzread(file, start, sizeof start) == sizeof start &&
 	       memcmp(start, DATABASE_MAGIC, sizeof start) == 0;
+}
+
+struct look_job {
+	struct job job;
+	const char *path;
+	bool is_stored;
+};
+
+static void look(struct job *base)
+{
+	struct look_job *job = (struct look_job *)base;
+
+	job->is_stored = looks_stored(job->path);
+}
+
+/* The job is in a child process, so that a signal can still end us if the disk hangs. */
+bool path_is_stored(const char *path)
+{
+	struct workers *workers = workers_create(
+		(struct workers_settings){ "heattop-opener", 1, FOREVER, .isolated = true });
+	auto_free struct look_job *job = xcopy(&(struct look_job){ { look }, path }, sizeof *job);
+
+	if (workers && !text_equal(path, "-"))
+		workers_call(workers, &job->job);
+	workers_destroy(workers);
+	return job->is_stored;
 }
 
 int snapshot_load(const char *path, struct buffer *bytes)

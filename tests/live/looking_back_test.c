@@ -2,12 +2,10 @@
 #include "tests/support/made_store.h"
 #include "tests/support/screen.h"
 
-#include "store/part.h"
-
-#define need_stores_on_screen()                                          \
-	do {                                                             \
-		skip_without("tmux");                                    \
-		skip_unless(parts_are_supported(), "SQLite is missing"); \
+#define need_stores_on_screen()       \
+	do {                          \
+		skip_without("tmux"); \
+		need_stores();        \
 	} while (0)
 
 #define MONDAY (MADE_EPOCH + DAY) /* the 2nd */

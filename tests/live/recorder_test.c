@@ -203,15 +203,15 @@ static void test_the_unit_is_valid_and_its_capabilities_suffice(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(test_names_outlive_a_killed_recorder_and_the_program),
-		TEST(test_a_stop_signal_keeps_the_open_slice),
-		TEST(test_a_snapshot_answers_as_its_source_does),
-		TEST(test_a_snapshot_of_scripts_opens_without_root_or_the_files),
-		TEST(test_waits_are_stored_on_request),
-		TEST(test_the_time_of_another_event_is_a_gap_in_a_snapshot_too),
-		TEST(test_slices_follow_the_time_of_day_across_a_step),
-		TEST(test_options_that_do_not_go_together),
-		TEST(test_the_unit_is_valid_and_its_capabilities_suffice),
+		STORE_TEST(test_names_outlive_a_killed_recorder_and_the_program),
+		STORE_TEST(test_a_stop_signal_keeps_the_open_slice),
+		STORE_TEST(test_a_snapshot_answers_as_its_source_does),
+		STORE_TEST(test_a_snapshot_of_scripts_opens_without_root_or_the_files),
+		STORE_TEST(test_waits_are_stored_on_request),
+		STORE_TEST(test_the_time_of_another_event_is_a_gap_in_a_snapshot_too),
+		STORE_TEST(test_slices_follow_the_time_of_day_across_a_step),
+		STORE_TEST(test_options_that_do_not_go_together),
+		STORE_TEST(test_the_unit_is_valid_and_its_capabilities_suffice),
 	};
 
 	return RUN_TESTS(tests);

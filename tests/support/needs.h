@@ -46,7 +46,12 @@ bool has_tracepoint(const char *path);
 		shell("cp \"$HEATTOP\" heattop");                                         \
 	} while (0)
 
-/* This one is a choice of configure's. */
+/* These are choices of configure's. */
+#ifdef HAVE_ZSTD
+#define need_stores() (void)0
+#else
+#define need_stores() skip_unless(false, "heattop is built without zstd")
+#endif
 #ifdef HAVE_DISASSEMBLER
 #define need_built_in_disassembler() (void)0
 #else

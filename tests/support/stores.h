@@ -5,6 +5,19 @@
 #include "tests/support/made_store.h"
 #include "tests/support/reports.h"
 
+#ifdef HAVE_ZSTD
+#define STORE_TEST(function) TEST(function)
+#else
+static inline void skip_without_stores(void **state)
+{
+	need_stores();
+}
+#define STORE_TEST(function)                                                        \
+	{                                                                           \
+#function, skip_without_stores, .initial_state = (void *)(function) \
+	}
+#endif
+
 #define STEADY ((struct made_load){ .steady_cores = 1, .idle_cores = 3 })
 #define SPIKING ((struct made_load){ .steady_cores = 1, .spike_cores = 3 })
 

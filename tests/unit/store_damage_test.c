@@ -291,15 +291,15 @@ static void test_a_few_bytes_cannot_take_much_memory(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		TEST(test_a_kill_loses_no_commit),
-		TEST(test_damage_costs_little_and_invents_nothing),
-		TEST(test_the_recorder_goes_on_past_a_damaged_or_removed_file),
-		TEST(test_a_foreign_schema_is_never_run),
-		TEST(test_sources_are_read_only_on_request),
-		TEST(test_a_stack_that_is_too_deep_is_refused),
-		TEST(test_a_few_bytes_cannot_take_much_memory),
-		TEST(test_a_reader_that_never_ends_pushes_nothing_out),
-		TEST(test_a_full_disk_delays_slices_and_loses_none),
+		STORE_TEST(test_a_kill_loses_no_commit),
+		STORE_TEST(test_damage_costs_little_and_invents_nothing),
+		STORE_TEST(test_the_recorder_goes_on_past_a_damaged_or_removed_file),
+		STORE_TEST(test_a_foreign_schema_is_never_run),
+		STORE_TEST(test_sources_are_read_only_on_request),
+		STORE_TEST(test_a_stack_that_is_too_deep_is_refused),
+		STORE_TEST(test_a_few_bytes_cannot_take_much_memory),
+		STORE_TEST(test_a_reader_that_never_ends_pushes_nothing_out),
+		STORE_TEST(test_a_full_disk_delays_slices_and_loses_none),
 	};
 
 	return RUN_TESTS(tests);
