@@ -8,4 +8,4 @@
 struct feed *store_feed_open(struct run_state *run, struct error *error);
 
 /* Call it once any baseline has been read. */
-void store_feed_start(struct feed *feed);
+void store_feed_start(struct feed *base);

@@ -47,7 +47,7 @@ struct block_job {
 };
 
 struct block_job *block_job_create(struct file_source source, struct block_selection selection);
-void block_job_destroy(struct job *job);
+void block_job_destroy(struct job *base);
 
 static inline bool block_selection_is_narrow(const struct block_selection *selection)
 {

@@ -275,7 +275,7 @@ static void walk(struct made_code *code, size_t module, struct profile *profile,
 	for (unsigned level = 1;; level++) {
 		bool is_last = level == 2 * service->depth ||
 			       (level > service->depth / 2 &&
-				hash_mix(module, function) % (service->depth / 2) == 0);
+				hash_mix(module, function) % MAX(service->depth / 2, 1) == 0);
 		unsigned line = is_last || erand48(code->random_state) < service->branching
 					? draw_line(code)
 					: 0;
