@@ -189,18 +189,26 @@ static struct key_value cmdline_value(const struct facts *facts)
 	return (struct key_value){ command_line_or_name(facts), .number = !*facts->command_line };
 }
 
+/* As ps spells it. Free it. */
+static char *spell_command_line(const struct facts *facts)
+{
+	const char *text = command_line_or_name(facts);
+
+	return xasprintf(*facts->command_line || *text == '[' ? "%s" : "[%s]", text);
+}
+
 static void cmdline_label(struct buffer *out, const struct facts *facts)
 {
-	buffer_add(out, *facts->command_line ? "" : "[");
-	text_clean(out, command_line_or_name(facts));
-	buffer_add(out, *facts->command_line ? "" : "]");
+	auto_free char *text = spell_command_line(facts);
+
+	text_clean(out, text);
 }
 
 static void cmdline_members(key_member_vec *members, const struct facts *facts)
 {
-	auto_free char *name = xasprintf("[%s]", facts->process_name);
+	auto_free char *text = spell_command_line(facts);
 
-	key_members_add_text(members, "cmdline", *facts->command_line ? facts->command_line : name);
+	key_members_add_text(members, "cmdline", text);
 }
 
 static const struct key_descriptor cmdline_key =
