@@ -68,23 +68,16 @@ struct writer {
 	size_t program; /* the main binary, counted as in trace_site.mapping */
 };
 
-static void add_varint(struct buffer *out, uint64_t value)
-{
-	do {
-		buffer_append(out, &(char){ (char)((value & 0x7f) | (value > 0x7f) << 7) }, 1);
-	} while (value >>= 7);
-}
-
 static void add_number(struct buffer *out, unsigned field, uint64_t value)
 {
-	add_varint(out, field << 3);
-	add_varint(out, value);
+	buffer_add_uleb128(out, field << 3);
+	buffer_add_uleb128(out, value);
 }
 
 static void add_bytes(struct buffer *out, unsigned field, const char *bytes, size_t size)
 {
-	add_varint(out, field << 3 | 2);
-	add_varint(out, size);
+	buffer_add_uleb128(out, field << 3 | 2);
+	buffer_add_uleb128(out, size);
 	buffer_append(out, bytes, size);
 }
 
@@ -148,13 +141,14 @@ static void add_sample(struct writer *writer, const struct trace *trace)
 	struct buffer sample = { 0 }, packed = { 0 };
 
 	for (size_t i = 0; i < trace->depth; i++)
-		add_varint(&packed,
-			   result->traces.steps.items[trace->first_step + i] + UINT64_C(1));
+		buffer_add_uleb128(&packed,
+				   result->traces.steps.items[trace->first_step + i] + UINT64_C(1));
 	add_message(&sample, SAMPLE_LOCATIONS, &packed);
-	add_varint(&packed, trace->amount.samples);
-	add_varint(&packed, result->event.timed ? (uint64_t)result_value(result, &result->window,
-									 &trace->amount)
-						: trace->amount.weight);
+	buffer_add_uleb128(&packed, trace->amount.samples);
+	buffer_add_uleb128(&packed,
+			   result->event.timed
+				   ? (uint64_t)result_value(result, &result->window, &trace->amount)
+				   : trace->amount.weight);
 	add_message(&sample, SAMPLE_VALUES, &packed);
 	add_label(writer, &sample, "host", writer->report->status->hostname, 0);
 	add_label(writer, &sample, "process", trace->process_name, 0);
