@@ -9,14 +9,6 @@
 /* Below this, the end of a span is the next such time after its start, and needs no date. */
 #define NEARLY_A_DAY (22 * HOUR)
 
-struct tm local_fields(uint64_t time)
-{
-	struct tm fields = { 0 };
-
-	localtime_r(&(time_t){ (time_t)(time / SECOND) }, &fields);
-	return fields;
-}
-
 static int64_t offset_at(uint64_t time)
 {
 	return local_fields(time).tm_gmtoff * (int64_t)SECOND;

@@ -15,8 +15,6 @@ struct clock_text {
 	char text[80];
 };
 
-struct tm local_fields(uint64_t time);
-
 /* What the local clocks showed, counted as if it were UTC. Its multiples are round times of day. */
 uint64_t local_reading(uint64_t time);
 

@@ -29,8 +29,3 @@ struct span gap_at(const struct result *result, uint64_t time);
 
 /* How much of the span no slice covers. */
 uint64_t time_in_gaps(const struct result *result, struct span span);
-
-static inline uint64_t span_middle(struct span span)
-{
-	return span.from + span_length(span) / 2;
-}

@@ -89,8 +89,8 @@ void notices_list(struct notices *notices, uint64_t since, bool untranslated, st
 	vec_foreach(notice, &notices->list) {
 		const char *text = untranslated ? notice->untranslated : notice->text;
 
-		if (notice->ended_at > since && !string_vec_contains(texts, text))
-			vec_push(texts, xstrdup(text));
+		if (notice->ended_at > since)
+			string_vec_add_once(texts, text);
 	}
 	pthread_mutex_unlock(&notices->mutex);
 }

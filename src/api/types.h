@@ -26,9 +26,14 @@ static inline uint64_t span_overlap(struct span a, struct span b)
 		(struct span){ a.from > b.from ? a.from : b.from, a.to < b.to ? a.to : b.to });
 }
 
+static inline uint64_t span_middle(struct span span)
+{
+	return span.from + span_length(span) / 2;
+}
+
 static inline bool span_holds_middle(struct span span, struct span other)
 {
-	uint64_t middle = other.from + span_length(other) / 2;
+	uint64_t middle = span_middle(other);
 
 	return middle >= span.from && middle < span.to;
 }

@@ -29,7 +29,7 @@ struct typed_time {
 	long offset; /* seconds east of UTC */
 };
 
-static struct tm local_time(uint64_t time)
+struct tm local_fields(uint64_t time)
 {
 	struct tm fields = { 0 };
 
@@ -97,7 +97,7 @@ static bool scan_day(const char **text, uint64_t now, struct tm *day)
 
 	for (int i = 0; i < (int)COUNT_OF(near_days); i++) {
 		if (scan_word(text, near_days[i])) {
-			set_day(day, days_later(local_time(now), i - 1));
+			set_day(day, days_later(local_fields(now), i - 1));
 			return true;
 		}
 	}
@@ -261,7 +261,7 @@ static struct readings nearest_readings(struct typed_time typed, struct wall_spa
 	uint64_t least = FOREVER;
 
 	for (int days = typed.has_weekday ? -8 : -2; days <= (typed.has_weekday ? 6 : 2); days++) {
-		struct tm day = days_later(local_time(near.to), days);
+		struct tm day = days_later(local_fields(near.to), days);
 
 		if (typed.has_weekday && day.tm_wday != typed.weekday)
 			continue;
@@ -287,8 +287,8 @@ static bool choose_reading(const char *text, struct readings readings, struct wa
 
 	if (readings.count == 2 && first_is_near == wall_spans_touch(readings.spans[1], near))
 		return fail_usage(error, _("the clocks showed '%s' twice; add %s or %s"), text,
-				  local_time(readings.spans[0].from).tm_zone,
-				  local_time(readings.spans[1].from).tm_zone);
+				  local_fields(readings.spans[0].from).tm_zone,
+				  local_fields(readings.spans[1].from).tm_zone);
 	*meant = readings.spans[readings.count == 2 && !first_is_near];
 	return true;
 }
@@ -316,7 +316,7 @@ bool moment_parse(const char *text, uint64_t now, struct wall_span near, struct 
 
 struct moment_text moment_spell(uint64_t time, uint64_t now)
 {
-	struct tm fields = local_time(time), today = local_time(now);
+	struct tm fields = local_fields(time), today = local_fields(now);
 	struct moment_text spelt;
 
 	strftime(spelt.text, sizeof spelt.text, is_same_day(&fields, &today) ? "%T" : "%F %T",

@@ -11,11 +11,15 @@
 #include "base/error.h"
 
 #include <stdint.h>
+#include <time.h>
 
 /* A stretch of time of day, as from the first sample of a run to its last. */
 struct wall_span {
 	uint64_t from, to;
 };
+
+/* The date and the time of day in the local zone. */
+struct tm local_fields(uint64_t time);
 
 bool moment_is_well_formed(const char *text);
 

@@ -107,6 +107,13 @@ static inline bool string_vec_contains(const string_vec *strings, const char *wa
 	return false;
 }
 
+/* Adds a copy, unless it has that text already. */
+static inline void string_vec_add_once(string_vec *strings, const char *text)
+{
+	if (!string_vec_contains(strings, text))
+		vec_push(strings, xstrdup(text));
+}
+
 static inline void string_vec_free(string_vec *strings)
 {
 	vec_foreach(string, strings)

@@ -67,7 +67,7 @@ struct options {
 	/* What was typed, from which options_resolve() works out the rest. */
 	bool stdio, format_given, stacks_given, frames_given, call_graph, zero, lanes, stalls;
 	bool daemon, past, log_level_given;
-	bool input_is_stored, input_is_snapshot;
+	bool input_is_stored;
 	struct moment_texts window_moments, baseline_moments;
 	enum choice children;
 	enum chains chain_order;

@@ -247,7 +247,7 @@ static void write_stored_intervals(struct reporter *reporter)
 							       .timeline = true });
 
 	vec_foreach(point, &all->timeline) {
-		uint64_t middle = point->span.from + span_length(point->span) / 2;
+		uint64_t middle = span_middle(point->span);
 
 		if (middle < done || session->interruptions || session->writer.problem)
 			continue;

@@ -45,13 +45,10 @@ bool store_options_check_typed(const given_vec *typed, struct error *error)
 void store_options_find_input(struct options *options)
 {
 	const char **input = &options->engine.input;
-	struct stat status;
 
 	if (options->past && !*input)
 		*input = options->store.path;
 	options->input_is_stored = *input && (options->past || path_is_stored(*input));
-	options->input_is_snapshot =
-		options->input_is_stored && stat(*input, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 static bool check_recorder(const struct options *options, struct error *error)
@@ -93,6 +90,13 @@ static bool check_past(const struct options *options, struct error *error)
 		    path);
 }
 
+static bool is_regular_file(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 bool store_options_resolve(struct options *options, struct error *error)
 {
 	bool has_lists = options->comms.count || options->dsos.count || options->symbols.count;
@@ -112,6 +116,7 @@ bool store_options_resolve(struct options *options, struct error *error)
 	if (options->daemon)
 		set_recorders_defaults(options);
 	options->engine.follows_store = options->activity == ACTIVITY_SCREEN &&
-					options->input_is_stored && !options->input_is_snapshot;
+					options->input_is_stored &&
+					!is_regular_file(options->engine.input);
 	return push_settings_check(&options->push, error);
 }

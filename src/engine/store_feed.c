@@ -120,8 +120,7 @@ static void unload(struct store_feed *feed, struct loaded_slices *loaded)
 static void append(string_vec *to, const string_vec *texts)
 {
 	vec_foreach(text, texts)
-		if (!string_vec_contains(to, *text))
-			vec_push(to, xstrdup(*text));
+		string_vec_add_once(to, *text);
 }
 
 /* A measured point may stand for several of the timeline's, which then get the same height. */

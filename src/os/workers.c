@@ -522,7 +522,6 @@ void workers_list_stalled(struct workers *workers, string_vec *subjects)
 	HOLD(held, &workers->mutex);
 
 	for_each_worker(worker, workers)
-		if (worker->job && worker->stalled && worker->subject &&
-		    !string_vec_contains(subjects, worker->subject))
-			vec_push(subjects, xstrdup(worker->subject));
+		if (worker->job && worker->stalled && worker->subject)
+			string_vec_add_once(subjects, worker->subject);
 }

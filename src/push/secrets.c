@@ -16,8 +16,7 @@ void secrets_add(string_vec *secrets, const char *text)
 
 	split_list(text ? text : "", " \t:;,&=", &pieces);
 	vec_foreach(piece, &pieces)
-		if (!string_vec_contains(secrets, *piece))
-			vec_push(secrets, xstrdup(*piece));
+		string_vec_add_once(secrets, *piece);
 }
 
 void secrets_add_header(string_vec *secrets, const char *header)

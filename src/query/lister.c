@@ -46,8 +46,7 @@ const struct source_file *lister_source_file(struct lister *lister, const char *
 	if (!file) {
 		string_vec *wanted = &needs_of(&lister->namer->needs, lister->dso)->sources;
 
-		if (!string_vec_contains(wanted, path))
-			vec_push(wanted, xstrdup(path));
+		string_vec_add_once(wanted, path);
 		lister->namer->waiting = true;
 		return NULL;
 	}

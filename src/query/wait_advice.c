@@ -31,9 +31,8 @@ static void advise_on_watch(const struct conditions *conditions, struct result *
 	};
 
 	vec_foreach(period, &conditions->watches)
-		if (span_overlap(period->span, result->window.span) && texts[period->kind] &&
-		    !string_vec_contains(&result->notices, _(texts[period->kind])))
-			vec_push(&result->notices, xstrdup(_(texts[period->kind])));
+		if (span_overlap(period->span, result->window.span) && texts[period->kind])
+			string_vec_add_once(&result->notices, _(texts[period->kind]));
 }
 
 static bool is_traced(const struct conditions *conditions, struct span span)

@@ -10,7 +10,6 @@
 
 /* No sum of these overflows. */
 #define MAX_WEIGHT (UINT64_C(1) << 62)
-#define MAX_TIME (UINT64_C(1) << 62)
 
 enum {
 	DEEPEST_STACK = MAX_STACK_DEPTH + 8, /* with its labels */
@@ -304,12 +303,13 @@ static void decode_shortage(struct stored_slice *stored, struct cursor *in)
 static void decode_slice(struct block *block, struct cursor *in)
 {
 	uint64_t previous_end = block->slices.count ? vec_last(&block->slices).slice.span.to : 0;
-	struct stored_slice stored = { .slice.span.from = previous_end + take_below(in, MAX_TIME) };
+	struct stored_slice stored = { .slice.span.from =
+					       previous_end + take_below(in, MAX_STORED_TIME) };
 	struct slice *slice = &stored.slice;
 	uint64_t length = take_below(in, YEAR + 1);
 
 	slice->span.to = slice->span.from + length;
-	require(in, length && slice->span.to < MAX_TIME);
+	require(in, length && slice->span.to < MAX_STORED_TIME);
 	slice->lost = take_number(in);
 	slice->lost_changes = take_number(in);
 	slice->throttled = take_number(in);
@@ -339,7 +339,7 @@ static void decode_rest_of_cell(struct block *block, struct cursor *in, struct c
 	cell->key.resampled = (flags & IS_RESAMPLED) != 0;
 	cell->key.is_open = (flags & IS_OPEN) != 0;
 	cell->key.is_estimate = (flags & IS_ESTIMATE) != 0;
-	cell->longest = take_below(in, cell_code_of_length(MAX_TIME));
+	cell->longest = take_below(in, cell_code_of_length(MAX_STORED_TIME));
 	cell->weight = take_difference(in, expected_weight(cell, previous));
 	require(in, cell->weight < MAX_WEIGHT - block->weight);
 	block->weight += in->failed ? 0 : cell->weight;

@@ -6,8 +6,6 @@
 
 #include <errno.h>
 
-#define MAX_TIME (UINT64_C(1) << 62)
-
 static void free_files(catalog_file_vec *files)
 {
 	vec_foreach(file, files) {
@@ -131,7 +129,7 @@ static void place_block(struct catalog *catalog, struct catalog_block block)
 	if ((int64_t)(wall.from - block.offset) < (int64_t)end)
 		block.offset = wall.from - end;
 	block.span = (struct span){ wall.from - block.offset, wall.to - block.offset };
-	if (block.span.to >= MAX_TIME)
+	if (block.span.to >= MAX_STORED_TIME)
 		return;
 	vec_foreach(slice, &block.outline->slices)
 		block.cells += slice->cells;

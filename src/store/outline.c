@@ -2,8 +2,6 @@
 
 #include "base/number.h"
 
-#define MAX_TIME (UINT64_C(1) << 62)
-
 enum {
 	MOST_NOTICES = 20,
 	MOST_CELLS = 1 << 28,
@@ -52,8 +50,8 @@ void outline_add_slice(struct outline *outline, const struct slice *slice,
 
 void outline_add_notice(struct outline *outline, const char *text)
 {
-	if (outline->notices.count < MOST_NOTICES && !string_vec_contains(&outline->notices, text))
-		vec_push(&outline->notices, xstrdup(text));
+	if (outline->notices.count < MOST_NOTICES)
+		string_vec_add_once(&outline->notices, text);
 }
 
 static void encode_run(const struct stored_run *run, struct buffer *out)
@@ -133,10 +131,10 @@ static void decode_run(struct stored_run *run, struct cursor *in)
 static void decode_slices(struct outline *piece, uint64_t end, struct cursor *in)
 {
 	for (size_t left = take_count(in); left && !in->failed; left--) {
-		struct outline_slice slice = { .span.from = end + take_below(in, MAX_TIME) };
+		struct outline_slice slice = { .span.from = end + take_below(in, MAX_STORED_TIME) };
 
 		end = slice.span.to = slice.span.from + take_below(in, YEAR + 1);
-		require(in, span_length(slice.span) && end < MAX_TIME);
+		require(in, span_length(slice.span) && end < MAX_STORED_TIME);
 		slice.cells = take_below(in, MOST_CELLS);
 		vec_push(&piece->slices, slice);
 		for (size_t event = 0; event < piece->run.events.count; event++) {

@@ -336,19 +336,19 @@ static void import_block(struct load *load, const struct wanted_block *wanted,
 	key_copier_deinit(&copier);
 }
 
-static void add_once(string_vec *texts, char *text)
+static void add_notice(string_vec *texts, const char *text)
 {
-	if (texts->count < MOST_NOTICES && !string_vec_contains(texts, text))
-		vec_push(texts, text);
-	else
-		free(text);
+	if (texts->count < MOST_NOTICES)
+		string_vec_add_once(texts, text);
 }
 
 static void complain(struct loaded_slices *loaded, const char *path, int problem)
 {
-	add_once(&loaded->problems,
-		 xasprintf(_("Some of %s cannot be read: %s. All that is intact is shown."), path,
-			   database_problem_text(problem)));
+	auto_free char *text =
+		xasprintf(_("Some of %s cannot be read: %s. All that is intact is shown."), path,
+			  database_problem_text(problem));
+
+	add_notice(&loaded->problems, text);
 }
 
 /* The blocks are of one file. One that the recorder has just removed is no problem. */
@@ -495,7 +495,7 @@ static void list_block(struct store_reader *reader, const struct wanted_block *w
 	if (cached->is_damaged)
 		complain(loaded, wanted->block->path, DATABASE_DAMAGED);
 	vec_foreach(notice, &wanted->block->outline->notices)
-		add_once(&loaded->notices, xstrdup(*notice));
+		add_notice(&loaded->notices, *notice);
 	vec_foreach(stored, &cached->slices) {
 		if (snapshot->slices.count &&
 		    stored->slice.span.from < vec_last(&snapshot->slices).span.to)

@@ -3,6 +3,9 @@
 
 #include "store/key_copy.h"
 
+/* A reader refuses later times, so that no sum of two overflows. */
+#define MAX_STORED_TIME (UINT64_C(1) << 62)
+
 struct stored_slice {
 	struct slice slice; /* its span counts from the epoch */
 	enum wait_watch watch;

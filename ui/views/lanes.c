@@ -59,7 +59,7 @@ static uint64_t time_at(const struct ui *ui, int column)
 	struct span span =
 		lane_column(ui->result->window.span, ui->result->lanes.columns, (size_t)column);
 
-	return span.from + span_length(span) / 2;
+	return span_middle(span);
 }
 
 /* Pins a window of that length, as near to that start as the run allows. */
