@@ -3,9 +3,9 @@
 #include "base/i18n.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "report/shorten.h"
 #include "ui/pen.h"
 #include "ui/scrolling.h"
-#include "ui/shorten.h"
 
 #include <limits.h>
 #include <wchar.h>

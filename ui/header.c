@@ -3,9 +3,9 @@
 #include "base/i18n.h"
 #include "base/text.h"
 #include "report/labels.h"
+#include "report/shorten.h"
 #include "report/time_labels.h"
 #include "ui/pen.h"
-#include "ui/shorten.h"
 #include "ui/slices.h"
 #include "ui/store_remarks.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "ui/shorten.h"
+#include "report/shorten.h"
 
 #include <ctype.h>
 #include <stdarg.h>

@@ -7,7 +7,7 @@
 #include "os/file.h"
 #include "os/path_walk.h"
 #include "os/safe_open.h"
-#include "ui/shorten.h"
+#include "report/shorten.h"
 
 #include <locale.h>
 

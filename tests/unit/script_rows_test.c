@@ -1,7 +1,7 @@
 /* Script functions as rows: their names, tiers, languages and source lines. */
 #include "tests/support/script_world.h"
 
-#include "ui/shorten.h"
+#include "report/shorten.h"
 
 #define ANY "(.|\n)*"
 

@@ -3,8 +3,8 @@
 #include "base/i18n.h"
 #include "base/text.h"
 #include "report/labels.h"
+#include "report/shorten.h"
 #include "ui/pen.h"
-#include "ui/shorten.h"
 
 #include <inttypes.h>
 

@@ -3,9 +3,9 @@
 #include "base/i18n.h"
 #include "base/text.h"
 #include "report/labels.h"
+#include "report/shorten.h"
 #include "ui/pen.h"
 #include "ui/scrolling.h"
-#include "ui/shorten.h"
 #include "ui/views/call_tree.h"
 
 #include <math.h>

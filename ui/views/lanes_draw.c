@@ -3,10 +3,10 @@
 #include "api/task_names.h"
 #include "base/i18n.h"
 #include "base/text.h"
+#include "report/shorten.h"
 #include "report/time_labels.h"
 #include "ui/pen.h"
 #include "ui/scrolling.h"
-#include "ui/shorten.h"
 
 int lanes_margin(void)
 {

@@ -1,4 +1,4 @@
-#include "ui/shorten.h"
+#include "report/shorten.h"
 
 #include "base/number.h"
 #include "base/parse.h"
