@@ -24,28 +24,35 @@ static const char *state_of_run(const struct ui *ui)
 	return time_window_is_live(&ui->window) ? _("live") : _("frozen");
 }
 
-/* A store's dates leave little room, and its name and host then matter more than its one event. */
+/*
+ * What does not fit goes in this order: the word "stacks", the remarks after the target's name, the
+ * event unless there are several, and then the end of that name. A pid stays.
+ */
 static void draw_subject_and_event(const struct ui *ui, struct pen *pen)
 {
-	auto_buffer struct buffer subject = { 0 }, event = { 0 };
-	bool event_yields = ui->status.is_stored && ui->status.event_count < 2;
+	auto_buffer struct buffer subject = { 0 }, event = { 0 }, fitted = { 0 };
+	bool keeps_event = ui->status.event_count > 1;
+	int room = pen_room(pen);
 
 	label_subject(&subject, ui->settings->scope, &ui->status);
 	label_event(&event, &ui->result->event, ui->status.stacks);
-	int width = text_width(subject.bytes), room = pen_room(pen);
-
-	if (event_yields && width + SPACING + text_width(event.bytes) > room) {
+	if (text_width(subject.bytes) + SPACING + text_width(event.bytes) > room) {
 		buffer_truncate(&event, 0);
 		label_event(&event, &ui->result->event, false);
 	}
 	int left_by_event = room - text_width(event.bytes) - SPACING;
+	const char *remarks = strstr(subject.bytes, "), ");
 
-	if (event_yields && (width > left_by_event || !ui->status.now)) {
-		pen_write(pen, subject.bytes, A_NORMAL);
-		return;
-	}
-	pen_write_left(pen, subject.bytes, MIN(width, MAX(room / 3, left_by_event)), A_NORMAL);
-	pen_printf(pen, A_NORMAL, "%*s%s", SPACING, "", event.bytes);
+	if (remarks && text_width(subject.bytes) > left_by_event && !ui->settings->scope->cgroup)
+		buffer_truncate(&subject, (size_t)(remarks + 1 - subject.bytes));
+	if (!keeps_event && (text_width(subject.bytes) > left_by_event ||
+			     (ui->status.is_stored && !ui->status.now)))
+		buffer_truncate(&event, 0);
+	shorten_task(&fitted, subject.bytes, event.length ? MAX(room / 2, left_by_event) : room,
+		     ui->theme.ellipsis);
+	pen_write(pen, buffer_text(&fitted), A_NORMAL);
+	if (event.length)
+		pen_printf(pen, A_NORMAL, "%*s%s", SPACING, "", event.bytes);
 }
 
 void header_draw_subject(const struct ui *ui, int y)

@@ -86,3 +86,14 @@ void pen_write_last(struct pen *pen, const char *text, attr_t style)
 	last.x = pen->end = MAX(pen->x, pen->end - text_width(text));
 	pen_write(&last, text, style);
 }
+
+void pen_mark_hidden(struct pen *pen, int above, int below)
+{
+	auto_buffer struct buffer text = { 0 };
+
+	if (above > 0)
+		buffer_printf(&text, " %s%d", pen->theme->up, above);
+	if (below > 0)
+		buffer_printf(&text, " %s%d", pen->theme->down, below);
+	pen_write_last(pen, buffer_text(&text), theme_warning(pen->theme));
+}

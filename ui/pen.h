@@ -31,5 +31,8 @@ void pen_write_right(struct pen *pen, const char *text, int width, attr_t style)
 /* Writes at the end of the line, and moves the pen's end to before the text. */
 void pen_write_last(struct pen *pen, const char *text, attr_t style);
 
+/* Says at the end of the line how many lines lie above and below what is in view, if any do. */
+void pen_mark_hidden(struct pen *pen, int above, int below);
+
 /* Writes blanks up to column `x`. */
 void pen_fill(struct pen *pen, int x, attr_t style);

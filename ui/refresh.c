@@ -62,6 +62,9 @@ static void show(struct ui *ui, const struct attempt *attempt, struct result *re
 	ui->query = attempt->query;
 	ui->result = result;
 	widen_to_slices(ui);
+	trail_position(&ui->trail)->has_process_level = ui->query.process_level &&
+							ui->result->rows.count &&
+							ui->result->rows.items->role == ROW_GROUP;
 	timeline_arrange(ui);
 	ui->view->display->arrange(ui);
 	if (ui->dialog.update)

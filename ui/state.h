@@ -53,7 +53,8 @@ struct ui {
 	struct theme theme;
 
 	/* What the user has asked for. */
-	struct query base_query; /* the command line's query, as the keys have changed it */
+	struct query base_query;     /* the command line's query, as the keys have changed it */
+	enum row_order search_order; /* takes the place of its order while code is searched */
 	struct trail trail;
 	struct time_window window;
 	uint64_t waits_since; /* when watching waits began; or 0 */

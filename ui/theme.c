@@ -63,6 +63,7 @@ void theme_init(struct theme *theme)
 					 "▾",
 					 "↑",
 					 "↓",
+					 "×",
 					 "→",
 					 "│",
 					 "┌",
@@ -79,6 +80,7 @@ void theme_init(struct theme *theme)
 					 "-",
 					 "^",
 					 "v",
+					 "x",
 					 ">",
 					 "|",
 					 ",",
@@ -141,6 +143,8 @@ attr_t theme_flame(const struct theme *theme, const struct row *row)
 					   [CODE_LABEL] = PAIR_NEUTRAL,
 					   [CODE_WORK] = PAIR_NEUTRAL };
 
+	if (row->role == ROW_GROUP)
+		return either(theme, PAIR_NEUTRAL, A_NORMAL);
 	if (row->facts.inlined)
 		return either(theme, PAIR_INLINED, A_NORMAL);
 	if (row->facts.kind == CODE_USER)

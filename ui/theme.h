@@ -12,7 +12,7 @@ enum {
 struct theme {
 	bool colours;
 	const char *const *bars; /* a blank, then BAR_LEVELS heights */
-	const char *ellipsis, *separator, *folded, *unfolded, *up, *down;
+	const char *ellipsis, *separator, *folded, *unfolded, *up, *down, *times;
 	const char *right, *line, *top_corner, *bottom_corner, *loop;
 	const char *gap, *mark; /* of the timeline and its ruler */
 };

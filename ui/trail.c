@@ -83,9 +83,8 @@ bool trail_zoom_to_row(struct trail *trail, const struct row *row)
 {
 	size_t before = trail->crumbs.count;
 
-	/* Lists have no inlined functions, so the DSO stands in for one. */
 	for (size_t i = 0; i < row->keys.count; i++)
-		if (trail_zoom(trail, row, row->facts.inlined ? KEY_DSO : row->keys.keys[i]))
+		if (trail_zoom(trail, row, row->keys.keys[i]))
 			vec_last(&trail->crumbs).is_joined = trail->crumbs.count > before + 1;
 	return trail->crumbs.count > before;
 }

@@ -13,6 +13,7 @@ struct view_position {
 	const struct view *view;
 	struct sort_keys keys; /* empty for the view's own */
 	bool hierarchy, bottom_up;
+	bool has_process_level; /* as it was last shown */
 	const char *focus_dso, *focus_symbol, *focus_origin;
 	struct location code; /* to annotate, unless `focus_symbol` names it */
 	uint64_t root;        /* the id of the row that fills the view, or 0 */

@@ -189,6 +189,7 @@ bool ui_run(struct engine *engine, const struct ui_settings *settings, struct bu
 		.engine = engine,
 		.settings = settings,
 		.base_query = settings->query,
+		.search_order = ORDER_BY_TOTAL,
 		.window = { .length = settings->window, .tick = settings->tick },
 		.timeline = { .y = -1, .pressed_at = -1 },
 		.engine_pool =

@@ -89,6 +89,14 @@ static void set_times(const struct ui *ui, const struct engine_status *status, s
 	query->timeline_span = timeline_span_for(ui, status, query->window);
 }
 
+/* A search may be for a caller, which has no samples of its own. */
+static void follow_search(struct query *query)
+{
+	query->sums_any_frame = filter_searches_code(&query->filter);
+	query->by_any_frame |= query->sums_any_frame && shape_has_keys(query->shape) &&
+			       !sort_keys_tell_code(&query->keys);
+}
+
 struct query view_query(struct ui *ui, const struct engine_status *status)
 {
 	const struct view_position *position = trail_position(&ui->trail);
@@ -108,7 +116,10 @@ struct query view_query(struct ui *ui, const struct engine_status *status)
 	trail_apply(&ui->trail, &query.filter);
 	if (!query.keys.count)
 		query.keys = default_keys(&query);
+	if (filter_searches_code(&query.filter) && query.totals)
+		query.order = ui->search_order;
 	position->view->shape_query(ui, position, &query);
+	follow_search(&query);
 	return query;
 }
 
@@ -130,9 +141,8 @@ struct query view_query_for_split(const struct ui *ui, const struct row *row, en
 		.order = ORDER_BY_TOTAL,
 	};
 
-	/* Lists have no inlined functions, so the DSO stands in for one. */
 	for (size_t i = 0; i < row->keys.count; i++) {
-		enum sort_key own = row->facts.inlined ? KEY_DSO : row->keys.keys[i];
+		enum sort_key own = row->keys.keys[i];
 
 		filter_require(&query.filter, own, key_descriptor(own)->value(&row->facts));
 	}

@@ -35,6 +35,20 @@ bool filter_restricts(const struct filter *filter, enum sort_key key)
 	return find_term(filter, key) < filter->term_count || has_list(filter, key);
 }
 
+bool filter_searches_code(const struct filter *filter)
+{
+	return (filter->text && filter->text_in_code) || has_list(filter, KEY_SYMBOL);
+}
+
+bool filter_may_name_inlined(const struct filter *filter)
+{
+	size_t at = find_term(filter, KEY_SYMBOL);
+
+	/* The number in the value of a real native function is 0. */
+	return filter_searches_code(filter) ||
+	       (at < filter->term_count && filter->terms[at].value.number);
+}
+
 unsigned filter_groups(const struct filter *filter)
 {
 	unsigned groups = 0;

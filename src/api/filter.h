@@ -32,6 +32,12 @@ void filter_require(struct filter *filter, enum sort_key key, struct key_value v
 /* Whether the filter has a term or a list of allowed texts for the key. */
 bool filter_restricts(const struct filter *filter, enum sort_key key);
 
+/* Whether it searches code for a text or a list of names. */
+bool filter_searches_code(const struct filter *filter);
+
+/* Whether it may select an inlined function by its name. */
+bool filter_may_name_inlined(const struct filter *filter);
+
 /* Returns the groups of facts that its terms and lists read, as bits of enum fact_group. */
 unsigned filter_groups(const struct filter *filter);
 

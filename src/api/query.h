@@ -34,6 +34,12 @@ enum chains {
 	CHAINS_OF_CALLEES, /* below a list's row, the stacks that lead down to its samples */
 };
 
+enum process_level {
+	PROCESS_LEVEL_NONE,
+	PROCESS_LEVEL_IF_SEVERAL,
+	PROCESS_LEVEL_ALWAYS,
+};
+
 enum row_order {
 	ORDER_BY_SELF,
 	ORDER_BY_TOTAL,
@@ -91,9 +97,11 @@ struct query {
 	enum frame_mode frames;
 	const regex_t *last_frames; /* a stack ends at a function that matches; may be NULL */
 	bool by_any_frame; /* a sample counts as if its own frame passed the filter, if any does */
-	bool totals;       /* in a list */
-	bool inlines;      /* in trees and chains; a runtime's, in lists too */
-	bool relative;     /* shares are of what passes the filter, not of all */
+	bool sums_any_frame; /* likewise, but only for the summary and the timeline */
+	bool totals;         /* in a list */
+	bool inlines;        /* in trees and chains, and in a list those that the filter names */
+	enum process_level process_level; /* of a top-down tree */
+	bool relative;                    /* shares are of what passes the filter, not of all */
 	enum row_order order;
 	bool by_longest; /* that comes before the order; it needs `stretches`, but for waits */
 	double least_percent;
@@ -126,6 +134,12 @@ struct query {
 static inline bool query_is_of_waits(const struct query *query)
 {
 	return query->measure == MEASURE_WAITS;
+}
+
+/* Whether the inlined functions that the filter names count as functions in their own right. */
+static inline bool query_finds_inlined(const struct query *query)
+{
+	return query->inlines && filter_may_name_inlined(&query->filter);
 }
 
 static inline bool query_reads_intervals(const struct query *query)

@@ -73,6 +73,10 @@ struct row {
 	float trend[TREND_LENGTH];               /* weight a second */
 	struct stretches stretches;              /* of its total; the result says what is known */
 	const char *main_resource, *main_waker;  /* if the query asks for leaders; else "" */
+	/* Of an inlined function in a list: the function that has most of it, or "". */
+	const char *host;
+	uint32_t other_hosts;
+	uint32_t processes; /* that a row of the process level stands for, if several; else 0 */
 
 	struct facts facts;
 	struct location location; /* of one of its samples */
@@ -96,6 +100,7 @@ struct line {
 	const char *file; /* a function's is its DSO; NULL if unknown */
 	int number;
 	const char *inlined;        /* "outer > inner", or NULL */
+	const char *host;           /* of an inlined function; else NULL */
 	const char *source;         /* an instruction's line, or NULL */
 	const struct facts *script; /* of a script function and of its sampled lines; or NULL */
 
@@ -227,6 +232,7 @@ struct result {
 	bool has_running;        /* among its waits */
 	bool has_longest;        /* its rows' `longest` is known */
 	bool has_stretches;      /* all about them is */
+	size_t trend_length;     /* no more than the window has slices; 0 for a single one */
 	VEC(struct row) rows;
 	struct lanes lanes;
 	VEC(struct stall) stalls;

@@ -17,7 +17,7 @@ struct pass {
 	bool of_baseline;
 	/* What one unit of weight in the present slice adds to each part of a trend. */
 	float trend_factors[TREND_LENGTH];
-	size_t trend_from, trend_to;
+	size_t trend_from, trend_to, trend_length;
 };
 
 /* Sets the summary's span, and returns how many cells it has. */
@@ -41,14 +41,24 @@ static size_t round_to_slices(const struct profile_snapshot *snapshot, struct sp
 	return cells;
 }
 
+/* More parts than slices would repeat a slice, which looks like steady load. */
+static size_t choose_trend_length(const struct profile_snapshot *snapshot, struct span span)
+{
+	size_t slices = 0;
+
+	vec_foreach(slice, &snapshot->slices)
+		slices += slice_is_within(slice, span) && span_length(slice->span);
+	return slices < 2 ? 0 : MIN(slices, TREND_LENGTH);
+}
+
 static void spread_over_trend(struct pass *pass, struct span slice)
 {
 	struct span window = pass->summary->span;
-	double part = (double)span_length(window) / TREND_LENGTH;
 
 	pass->trend_from = TREND_LENGTH;
 	pass->trend_to = 0;
-	for (size_t i = 0; i < TREND_LENGTH && pass->query->trends && !pass->of_baseline; i++) {
+	for (size_t i = 0; i < pass->trend_length; i++) {
+		double part = (double)span_length(window) / (double)pass->trend_length;
 		double from = (double)window.from + (double)i * part;
 		double overlap = MIN(from + part, (double)slice.to) - MAX(from, (double)slice.from);
 
@@ -139,7 +149,12 @@ static void aggregate_span(struct pass *pass, struct span span)
 
 static void choose_base(const struct query *query, struct summary *summary)
 {
-	summary->base_weight = query->relative ? summary->matched.weight : summary->all.weight;
+	bool of_matched =
+		rows_count_callers(query) || query_is_of_waits(query) || query->last_frames;
+
+	summary->base_weight = !query->relative ? summary->all.weight
+			       : of_matched     ? summary->matched.weight
+						: summary->shown.weight;
 }
 
 void aggregate(struct totals_cache *totals_cache, window_entry_vec *entries, struct result *result)
@@ -162,6 +177,9 @@ void aggregate(struct totals_cache *totals_cache, window_entry_vec *entries, str
 	}
 	pass.summary = &result->window;
 	pass.of_baseline = false;
+	if (query->trends)
+		result->trend_length = pass.trend_length =
+			choose_trend_length(pass.snapshot, query->window);
 	aggregate_span(&pass, query->window);
 	choose_base(query, &result->baseline);
 	choose_base(query, &result->window);

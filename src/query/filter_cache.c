@@ -15,7 +15,8 @@ uint64_t query_selection_hash(const struct query *query)
 				   (uintptr_t)query->last_frames,
 				   query->frames,
 				   query->inlines,
-				   query->by_any_frame };
+				   query->by_any_frame,
+				   query->sums_any_frame };
 
 	return hash_bytes(parts, sizeof parts);
 }
@@ -27,8 +28,10 @@ bool filter_cache_begin(struct filter_cache *cache, struct namer *namer, const s
 
 	cache->namer = namer;
 	cache->query = query;
-	cache->stacks = depth != PATH_OF_LEAVES || query_is_of_waits(query) || query->last_frames;
-	cache->inlines = depth == PATH_OF_INLINES && query->inlines;
+	cache->stacks = depth != PATH_OF_LEAVES || query_is_of_waits(query) || query->last_frames ||
+			query->sums_any_frame || query->by_any_frame;
+	cache->finds_inlined = query_finds_inlined(query);
+	cache->inlines = cache->finds_inlined || (depth == PATH_OF_INLINES && query->inlines);
 	cache->searched = filter_searched_keys(&query->filter, &query->keys);
 	cache->tested = filter_groups(&query->filter) | sort_keys_groups(&cache->searched);
 	unsigned groups = cache->tested | sort_keys_groups(&query->keys);
@@ -81,9 +84,13 @@ static uint8_t test_facts(const struct filter_cache *cache, unsigned groups,
 			  const struct facts *facts)
 {
 	const struct filter *filter = &cache->query->filter;
+	/* A search for a DSO should not list all that is inlined in it. */
+	const struct sort_keys only_name = { { KEY_SYMBOL },
+					     sort_keys_have(&cache->searched, KEY_SYMBOL) };
+	const struct sort_keys *searched = facts->inlined ? &only_name : &cache->searched;
 
 	return (filter_admits(filter, groups, facts, cache->query->measure) ? TEST_PASSES : 0) |
-	       (filter_finds_text(filter, &cache->searched, groups, facts) ? TEST_HAS_TEXT : 0);
+	       (filter_finds_text(filter, searched, groups, facts) ? TEST_HAS_TEXT : 0);
 }
 
 static uint8_t test_context(const struct filter_cache *cache, uint32_t id)
@@ -209,6 +216,18 @@ static uint32_t own_function(const struct filter_cache *cache, const struct path
 		       : id;
 }
 
+static bool has_inlined_match(struct filter_cache *cache, const struct path *parent,
+			      const struct path *path)
+{
+	const struct function *function = namer_at(cache->namer, path->key.function);
+
+	if (!cache->finds_inlined || !parent || path->self == path->key.function)
+		return false;
+	return parent->has_inlined_match ||
+	       (is_inlined_into(function, namer_at(cache->namer, path->self)) &&
+		filter_cache_passes(cache, path->key.function, false));
+}
+
 static uint32_t add_path(struct filter_cache *cache, uint32_t parent_id, uint32_t function)
 {
 	struct path path = { .key = { parent_id, function } };
@@ -230,6 +249,7 @@ static uint32_t add_path(struct filter_cache *cache, uint32_t parent_id, uint32_
 	path.self_flags = test_function(cache, path.self);
 	path.has_match =
 		(parent && parent->has_match) || filter_cache_passes(cache, function, false);
+	path.has_inlined_match = has_inlined_match(cache, parent, &path);
 	id = interner_add(&cache->paths, &path.key, sizeof path.key);
 	assert(id > parent_id);
 	*(struct path *)interner_at(&cache->paths, id) = path;
@@ -264,6 +284,17 @@ static uint32_t add_frame(struct filter_cache *cache, uint32_t path, uint32_t lo
 	return add_path(cache, path, function_at(cache, location, caller));
 }
 
+static uint32_t add_frame_and_inlined(struct filter_cache *cache, uint32_t path, uint32_t location,
+				      uint32_t caller)
+{
+	path = add_frame(cache, path, location, caller);
+	if (cache->inlines)
+		for (const uint32_t *function = namer_inlined(cache->namer, location); *function;
+		     function++)
+			path = add_path(cache, path, *function);
+	return path;
+}
+
 /* `caller` is the location in the frame before, or 0. The path stays 0 if the frame is hidden. */
 static uint32_t extend_path(struct filter_cache *cache, uint32_t path, uint32_t location,
 			    uint32_t caller)
@@ -278,12 +309,7 @@ static uint32_t extend_path(struct filter_cache *cache, uint32_t path, uint32_t 
 		return path;
 	if (treatment.stand_in)
 		return add_path(cache, path, treatment.stand_in);
-	path = add_frame(cache, path, location, caller);
-	if (cache->inlines)
-		for (const uint32_t *function = namer_inlined(cache->namer, location); *function;
-		     function++)
-			path = add_path(cache, path, *function);
-	return path;
+	return add_frame_and_inlined(cache, path, location, caller);
 }
 
 static uint32_t path_of_stack(struct filter_cache *cache, uint32_t stack)
@@ -326,12 +352,22 @@ static uint32_t path_of_cell(struct filter_cache *cache, const struct cell_key *
 		return path_of_folded_leaf(cache, cell);
 	if (namer_at(namer, namer_function(namer, cell->leaf))->shared)
 		return add_frame(cache, 0, cell->leaf, namer_innermost(namer, cell->callers));
-	return cache->path_of_leaf.items[cell->leaf] = add_frame(cache, 0, cell->leaf, 0);
+	return cache->path_of_leaf.items[cell->leaf] =
+		       add_frame_and_inlined(cache, 0, cell->leaf, 0);
 }
 
 uint32_t filter_cache_own_function(struct filter_cache *cache, const struct cell_key *cell)
 {
 	return filter_cache_path(cache, path_of_cell(cache, cell))->self;
+}
+
+static bool inlined_function_passes(struct filter_cache *cache, uint32_t location)
+{
+	for (const uint32_t *function = namer_inlined(cache->namer, location); *function;
+	     function++)
+		if (filter_cache_passes(cache, *function, false))
+			return true;
+	return false;
 }
 
 /* Shared code may pass under the name that its caller gives it, and folded code as its caller. */
@@ -341,9 +377,10 @@ static uint8_t test_leaf(struct filter_cache *cache, uint32_t location)
 	    location_may_fold(cache->namer, cache->query, location))
 		return TEST_DONE | TEST_PASSES | TEST_HAS_TEXT;
 	uint32_t function = function_at(cache, location, 0);
+	bool may_pass = namer_at(cache->namer, function)->shared ||
+			(cache->finds_inlined && inlined_function_passes(cache, location));
 
-	return test_function(cache, function) |
-	       (namer_at(cache->namer, function)->shared ? TEST_PASSES | TEST_HAS_TEXT : 0);
+	return test_function(cache, function) | (may_pass ? TEST_PASSES | TEST_HAS_TEXT : 0);
 }
 
 void filter_cache_test_cell(struct filter_cache *cache, const struct cell_key *cell)
@@ -398,7 +435,8 @@ struct cell_match filter_cache_match(struct filter_cache *cache, const struct ce
 				      task & TEST_GUEST,
 				      self & TEST_KERNEL };
 
-	if (flags_pass(self, outcome.task_has_text))
+	if (flags_pass(self, outcome.task_has_text) ||
+	    filter_cache_path(cache, path)->has_inlined_match)
 		outcome.match = MATCH_BY_SELF;
 	else if (!(self & TEST_HIDDEN) && any_frame_passes(cache, path, outcome.task_has_text))
 		outcome.match = cache->query->by_any_frame ? MATCH_BY_SELF : MATCH_BY_CALLER;

@@ -17,10 +17,11 @@ struct path {
 	struct path_key key;
 	uint32_t self; /* the function that a sample ending here counts for */
 	uint8_t self_flags;
-	uint8_t owner;        /* inside it */
-	bool is_in_scheduler; /* of a wait, so that the kernel's frames inside are left out */
-	bool is_last;         /* what it calls counts as its own */
-	bool has_match;       /* it or an ancestor passes the filter */
+	uint8_t owner;          /* inside it */
+	bool is_in_scheduler;   /* of a wait, so that the kernel's frames inside are left out */
+	bool is_last;           /* what it calls counts as its own */
+	bool has_match;         /* it or an ancestor passes the filter */
+	bool has_inlined_match; /* a function that is inlined into `self` here does */
 };
 
 /* All zeros is an empty cache. */
@@ -29,6 +30,7 @@ struct filter_cache {
 	const struct query *query;
 	bool stacks; /* if not, a path is only the function that gets the Self time */
 	bool inlines, lines, tiers;
+	bool finds_inlined;
 	bool reads_causes;
 	bool tells_code;           /* its filter or its sort keys do */
 	struct sort_keys searched; /* for the filter's text */
@@ -134,9 +136,21 @@ bool filter_cache_hides_wait(struct filter_cache *cache, const struct cell_key *
 struct cell_match filter_cache_match(struct filter_cache *cache, const struct cell_key *cell);
 bool filter_cache_passes(struct filter_cache *cache, uint32_t function, bool task_has_text);
 
+/* The least match with which a cell counts in the summary's `shown`, and in the timeline. */
+static inline enum match least_match_shown(const struct query *query)
+{
+	return query->sums_any_frame ? MATCH_BY_CALLER : MATCH_BY_SELF;
+}
+
 static inline const struct path *filter_cache_path(const struct filter_cache *cache, uint32_t id)
 {
 	return interner_at(&cache->paths, id);
+}
+
+/* Of a function further in than a path's `self`. A wait has the kernel's frames there too. */
+static inline bool is_inlined_into(const struct function *function, const struct function *self)
+{
+	return function->key.inlined && function->key.kind == self->key.kind;
 }
 
 /* Whether a cell of the query's measure is of its event, or is a wait that has any time. */

@@ -29,7 +29,7 @@ struct search {
 };
 
 static size_t add_function(struct search *search, struct location location, uint32_t function,
-			   uint64_t *distance)
+			   uint32_t inlined, uint64_t *distance)
 {
 	const struct dso *dso = dso_set_find(search->namer->dsos, location.dso);
 	struct code_name name =
@@ -39,9 +39,11 @@ static size_t add_function(struct search *search, struct location location, uint
 
 	*distance = name.distance;
 	vec_foreach(known, &search->hits->functions)
-		if (memcmp(&known->extent, &extent, sizeof extent) == 0)
+		if (memcmp(&known->extent, &extent, sizeof extent) == 0 &&
+		    known->inlined == inlined)
 			return (size_t)(known - search->hits->functions.items);
-	vec_push(&search->hits->functions, { extent, location.offset - name.distance, function });
+	vec_push(&search->hits->functions,
+		 { extent, location.offset - name.distance, function, inlined });
 	return search->hits->functions.count - 1;
 }
 
@@ -56,7 +58,7 @@ static bool is_wanted(const struct search *search, uint32_t function)
 }
 
 /* Returns its index. All tiers of a script's line share one site, so that it too counts once. */
-static uint32_t add_site(struct search *search, uint32_t id, uint32_t function)
+static uint32_t add_site(struct search *search, uint32_t id, uint32_t function, uint32_t inlined)
 {
 	struct location location = namer_location(search->namer, id);
 	const struct dso *dso = dso_set_find(search->namer->dsos, location.dso);
@@ -67,10 +69,23 @@ static uint32_t add_site(struct search *search, uint32_t id, uint32_t function)
 	uint32_t index = intern(&search->places, &location, sizeof location) - 1;
 
 	if (index == search->sites.count) {
-		site.function = add_function(search, location, function, &site.hit.distance);
+		site.function =
+			add_function(search, location, function, inlined, &site.hit.distance);
 		vec_push(&search->sites, site);
 	}
 	return index;
+}
+
+/* Returns the outermost wanted function that is inlined at a location, or 0. */
+static uint32_t find_inlined(const struct search *search, uint32_t location)
+{
+	if (!search->given || !search->cache->query->inlines)
+		return 0;
+	const uint32_t *function = namer_inlined(search->namer, location);
+
+	while (*function && !is_wanted(search, *function))
+		function++;
+	return *function;
 }
 
 static struct site *site_at(struct search *search, uint32_t location)
@@ -79,10 +94,12 @@ static struct site *site_at(struct search *search, uint32_t location)
 
 	if (*known == UNSEEN) {
 		uint32_t function = namer_function(search->namer, location);
+		bool is_real = is_wanted(search, function);
+		uint32_t inlined = is_real ? 0 : find_inlined(search, location);
 
 		*known = OUTSIDE;
-		if (is_wanted(search, function))
-			*known = FIRST_INDEX + add_site(search, location, function);
+		if (is_real || inlined)
+			*known = FIRST_INDEX + add_site(search, location, function, inlined);
 	}
 	return *known == OUTSIDE ? NULL : &search->sites.items[*known - FIRST_INDEX];
 }
@@ -158,7 +175,7 @@ static bool choose_name(struct search *search, const struct listing_request *req
 	uint32_t function = namer_code(namer, dso, request->location.offset);
 
 	search->wanted = namer_at(namer, function)->key;
-	add_function(search, request->location, function, &(uint64_t){ 0 });
+	add_function(search, request->location, function, 0, &(uint64_t){ 0 });
 	return true;
 }
 

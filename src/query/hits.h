@@ -1,6 +1,7 @@
 /*
  * Counts a window's samples for each instruction of the functions that have one name. A hit has the
  * samples at one address: `self` for those taken there, and `beneath` for those in its callees.
+ * A name also selects the inlined functions that have it, once for each host.
  */
 #pragma once
 
@@ -17,6 +18,7 @@ struct hit_function {
 	struct function_extent extent; /* its size is 0 if its bounds are unknown */
 	uint64_t offset;               /* of its start */
 	uint32_t function;             /* its id in the namer */
+	uint32_t inlined;              /* the one function inlined into it that is meant; or 0 */
 	struct amount self, beneath;
 	VEC(struct hit) hits;
 };

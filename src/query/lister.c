@@ -19,14 +19,21 @@ struct line *lister_add_heading(const struct lister *lister)
 	uint32_t dso_name = namer_at(namer, function->function)->key.dso_name;
 
 	lister_add(lister,
-		   &(struct line){ lister->id,
-				   LINE_FUNCTION,
-				   lister_copy(lister, namer_symbol(namer, function->function)),
-				   function->self,
-				   function->beneath,
-				   { function->offset, function->extent.dso },
-				   lister_copy(lister, namer_text(namer, dso_name)),
-				   .address = function->extent.start });
+		   &(struct line){
+			   lister->id,
+			   LINE_FUNCTION,
+			   lister_copy(lister,
+				       namer_symbol(namer, function->inlined ? function->inlined
+									     : function->function)),
+			   function->self,
+			   function->beneath,
+			   { function->offset, function->extent.dso },
+			   lister_copy(lister, namer_text(namer, dso_name)),
+			   .host = function->inlined
+					   ? lister_copy(lister,
+							 namer_symbol(namer, function->function))
+					   : NULL,
+			   .address = function->extent.start });
 	return &vec_last(&lister->result->listing.lines);
 }
 

@@ -8,6 +8,7 @@
 #include "elf/symbol_name.h"
 #include "query/lister.h"
 #include "query/script_listing.h"
+#include "query/spelling.h"
 #include "runtime/script_dso.h"
 
 #include <inttypes.h>
@@ -105,6 +106,42 @@ static void describe_instructions(struct lister *lister, const struct disassembl
 		amount_add(&line->self, &hit->self);
 		amount_add(&line->beneath, &hit->beneath);
 	}
+}
+
+static bool is_of_inlined(const struct lister *lister, const struct line *line)
+{
+	const struct source_position *position =
+		namer_position(lister->namer, lister->dso, line->location.offset, &(bool){ false });
+
+	if (!position)
+		return line->self.weight || line->beneath.weight;
+	vec_foreach(call, &position->inlined) {
+		auto_buffer struct buffer name = { 0 };
+
+		spell_inlined_fully(&name, call);
+		if (namer_has_symbol(lister->namer, lister->function->inlined, buffer_text(&name)))
+			return true;
+	}
+	return false;
+}
+
+/* Drops the host's other instructions. A jump to one of them then leads nowhere. */
+static void keep_only_inlined(struct lister *lister)
+{
+	line_vec *instructions = &lister->instructions;
+	/* Both sides count from 1, as `jumps_to` does. */
+	auto_free size_t *moved_to = xcalloc(instructions->count + 1, sizeof *moved_to);
+	size_t kept = 0;
+
+	for (size_t i = 0; i < instructions->count; i++) {
+		if (is_of_inlined(lister, &instructions->items[i])) {
+			instructions->items[kept++] = instructions->items[i];
+			moved_to[i + 1] = kept;
+		}
+	}
+	instructions->count = kept;
+	vec_foreach(line, instructions)
+		line->jumps_to = moved_to[line->jumps_to];
 }
 
 static struct line source_of(const struct line *instruction, uint64_t id)
@@ -296,6 +333,8 @@ static void list_function(struct listing_cache *cache, struct lister *lister)
 
 	if (code)
 		describe_instructions(lister, code);
+	if (function->inlined)
+		keep_only_inlined(lister);
 	if (!lister->instructions.count)
 		return;
 	if (lister->request->mode != LISTING_INSTRUCTIONS)
@@ -348,6 +387,8 @@ void listing_fill(struct listing_cache *cache, struct filter_cache *filter, stru
 		lister.dso = dso_set_find(filter->namer->dsos, lister.function->extent.dso);
 		lister.id =
 			hash_bytes(&lister.function->extent, sizeof lister.function->extent) | 1;
+		if (lister.function->inlined)
+			lister.id ^= namer_at(filter->namer, lister.function->inlined)->hash << 1;
 		if (script_dso_runtime(lister.dso))
 			list_script_function(&lister);
 		else if (lister.dso && dso_is_stored(lister.dso))
@@ -368,7 +409,7 @@ void listing_fill(struct listing_cache *cache, struct filter_cache *filter, stru
 	vec_foreach(line, &result->listing.lines)
 		if (line->kind == LINE_REMARK && filter->query->quick)
 			vec_push(&result->notices, xstrdup(line->text));
-	if (!hits.functions.count && blank.request->symbol)
+	if (!hits.functions.count && blank.request->symbol && !filter->namer->waiting)
 		lister_remark(
 			&blank,
 			xasprintf(

@@ -113,8 +113,8 @@ static struct sort_keys keys_of(const struct query *query, const struct node *no
 
 	if (node->key.role != ROW_GROUP)
 		return FUNCTION_KEYS;
-	if (query->shape == SHAPE_STACKS)
-		return (struct sort_keys){ { KEY_COMM }, 1 };
+	if (!shape_has_keys(query->shape))
+		return (struct sort_keys){ { node->key.sort_key }, 1 };
 	if (query->shape == SHAPE_HIERARCHY)
 		keys.count = depth + 1;
 	return keys;
@@ -134,6 +134,11 @@ static void write_row(struct writer *writer, uint32_t id, uint32_t depth)
 		.self_before = node->self_before,
 		.total_before = node->total_before,
 		.stretches = node->stretches,
+		.host = copy_once(node->hosts ? namer_symbol(writer->cache->namer, node->main_host)
+					      : "",
+				  &writer->result->strings, &writer->copies),
+		.other_hosts = node->hosts ? node->hosts - 1 : 0,
+		.processes = node->processes,
 	};
 
 	memcpy(row.trend, node->trend, sizeof row.trend);

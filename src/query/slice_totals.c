@@ -36,12 +36,20 @@ void totals_cache_deinit(struct totals_cache *totals_cache)
 	filter_cache_deinit(&totals_cache->filter);
 }
 
-/* A list shows no inlined functions, so it need not wait for DWARF. */
+bool rows_count_callers(const struct query *query)
+{
+	return !shape_has_keys(query->shape) || query->chains || query->traces ||
+	       (query->totals && sort_keys_tell_code(&query->keys));
+}
+
+/* A list shows no inlined functions unless it is searched, so it need not wait for DWARF. */
 static enum path_depth depth_for(const struct query *query)
 {
 	if (!shape_has_keys(query->shape) || query->chains)
 		return PATH_OF_INLINES;
-	return query->traces || (query->totals && sort_keys_tell_code(&query->keys))
+	/* The summary tells how many samples pass by any frame, though the rows may not. */
+	return rows_count_callers(query) || filter_groups(&query->filter) & FACTS_OF_CODE ||
+			       filter_searches_code(&query->filter)
 		       ? PATH_OF_STACKS
 		       : PATH_OF_LEAVES;
 }
@@ -50,7 +58,7 @@ void totals_cache_begin(struct totals_cache *totals_cache, struct namer *namer,
 			const struct query *query)
 {
 	bool has_keys = shape_has_keys(query->shape);
-	bool by_task = query->shape == SHAPE_STACKS || query->leaders ||
+	bool by_task = query->shape == SHAPE_STACKS || query->leaders || query->process_level ||
 		       (has_keys && sort_keys_tell_tasks(&query->keys));
 	bool by_cause = has_keys && sort_keys_groups(&query->keys) & FACTS_OF_CAUSE;
 	bool by_cpu = has_keys && sort_keys_groups(&query->keys) & FACTS_OF_CPU;
@@ -153,7 +161,7 @@ static void add_cell(void *context, const struct cell_key *cell, const struct am
 	if (query_is_of_waits(into->totals_cache->filter.query))
 		count_estimates(into->totals_cache->filter.namer, summary, cell, amount);
 	amount_add(slice_entry_for(into->totals_cache, into->totals, cell, outcome), amount);
-	if (outcome.match != MATCH_BY_SELF)
+	if (outcome.match < least_match_shown(into->totals_cache->filter.query))
 		return;
 	amount_add(&summary->shown, amount);
 	summary->endings[cell->ending] += amount->samples;

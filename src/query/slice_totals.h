@@ -45,6 +45,9 @@ struct totals_cache {
 	size_t first_size;            /* of the tables, after the first query that used them */
 };
 
+/* Whether the rows count the samples in which only a caller passes the filter. */
+bool rows_count_callers(const struct query *query);
+
 /* Call these before and after each query. */
 void totals_cache_begin(struct totals_cache *totals_cache, struct namer *namer,
 			const struct query *query);

@@ -18,14 +18,18 @@ void timeline_cache_deinit(struct timeline_cache *cache)
 
 static struct amount measure(struct filter_cache *cache, const struct slice *slice)
 {
+	enum match least = least_match_shown(cache->query);
 	struct amount sum = { 0 };
 
 	vec_foreach(cell, &slice->cells[cache->query->measure]) {
-		if (!query_counts_cell(cache->query, cell) ||
-		    filter_cache_best_match(cache, &cell->key) != MATCH_BY_SELF)
+		if (!query_counts_cell(cache->query, cell))
 			continue;
-		if (!filter_cache_needs_stack(cache, &cell->key) ||
-		    filter_cache_match(cache, &cell->key).match == MATCH_BY_SELF) {
+		enum match match = filter_cache_best_match(cache, &cell->key);
+
+		if (match >= least &&
+		    (match != MATCH_BY_SELF || filter_cache_needs_stack(cache, &cell->key)))
+			match = filter_cache_match(cache, &cell->key).match;
+		if (match >= least) {
 			sum.samples += cell->count;
 			sum.weight += cell->weight;
 		}

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "base/text.h"
+#include "query/process_groups.h"
 #include "query/value_table.h"
 
 #include <assert.h>
@@ -12,18 +13,26 @@ struct known_row {
 	uint32_t node;
 };
 
+struct known_path {
+	uint32_t root; /* the node of the process for which `node` is valid, or 0 */
+	uint32_t node;
+};
+
 struct tree_builder {
 	struct filter_cache *cache;
 	const struct query *query;
 	struct interner *nodes;
 	struct value_table values;
-	bool by_code; /* the sort keys tell code apart */
+	bool by_code;       /* the sort keys tell code apart */
+	bool lists_inlined; /* if not, an inlined function that passes counts for its host's row */
+	struct u64map host_weights; /* by node and host */
+	struct process_groups processes;
 	const struct window_entry *entries, *entry;
 	membership_vec *memberships;
 	VEC(uint32_t) frames; /* the entry's functions, the leaf first */
 	size_t self_at;       /* the first of them that is not inlined */
 	VEC(struct known_row) row_of_function;
-	uint32_t *node_of_path; /* of a top-down tree */
+	struct known_path *node_of_path; /* of a top-down tree */
 };
 
 static struct node *node_at(const struct tree_builder *builder, uint32_t id)
@@ -169,32 +178,83 @@ static bool counts_in_total(struct tree_builder *builder, uint32_t id)
 {
 	const struct function *function = function_at(builder, id);
 
-	return builder->query->totals && !function->key.inlined &&
-	       function->key.kind != CODE_LABEL &&
+	if (function->key.inlined)
+		return builder->cache->finds_inlined &&
+		       filter_cache_passes(builder->cache, id, false);
+	return function->key.kind != CODE_LABEL &&
 	       filter_cache_passes(builder->cache, id, builder->entry->key.task_has_text);
 }
 
-static void count_row_total(struct tree_builder *builder, uint32_t function)
+/* It does not if the sample passes only by a function that is inlined into it. */
+static bool own_function_counts(struct tree_builder *builder)
 {
-	for (uint32_t id = row_for(builder, function); id && count_total(builder, id);)
-		id = node_at(builder, id)->key.parent;
+	const struct entry_key *key = &builder->entry->key;
+
+	return key->by_self &&
+	       (!filter_cache_path(builder->cache, key->path)->has_inlined_match ||
+		filter_cache_passes(builder->cache, self_of(builder), key->task_has_text));
+}
+
+static uint64_t host_key(uint32_t row, uint32_t host)
+{
+	return (uint64_t)row << 32 | host;
+}
+
+static void count_host(struct tree_builder *builder, uint32_t row, uint32_t host)
+{
+	struct node *node = node_at(builder, row);
+	uint64_t weight = u64map_get(&builder->host_weights, host_key(row, host));
+
+	node->hosts += !weight;
+	weight += builder->entry->now.weight + builder->entry->before.weight;
+	u64map_set(&builder->host_weights, host_key(row, host), MAX(weight, 1));
+	if (weight >= u64map_get(&builder->host_weights, host_key(row, node->main_host)))
+		node->main_host = host;
+}
+
+static void count_row(struct tree_builder *builder, uint32_t row, bool as_self)
+{
+	for (uint32_t id = row; id; id = node_at(builder, id)->key.parent) {
+		if (as_self && node_at(builder, id)->counted_self != builder->entry) {
+			node_at(builder, id)->counted_self = builder->entry;
+			count_self(builder, id);
+		}
+		if (!count_total(builder, id) && !as_self)
+			return;
+	}
+}
+
+/* As with any row of a list, an inlined function's Self includes what is inlined into it. */
+static void count_frame(struct tree_builder *builder, const struct path *path, bool as_self)
+{
+	bool is_inlined = function_at(builder, path->key.function)->key.inlined;
+	uint32_t row = row_for(builder, is_inlined && !builder->lists_inlined ? path->self
+									      : path->key.function);
+
+	count_row(builder, row, as_self);
+	if (is_inlined && builder->lists_inlined)
+		count_host(builder, row, path->self);
 }
 
 static void build_list(struct tree_builder *builder)
 {
-	if (builder->entry->key.by_self) {
-		for (uint32_t id = row_for(builder, self_of(builder)); id;
-		     id = node_at(builder, id)->key.parent)
-			count_self(builder, id);
-		count_row_total(builder, self_of(builder));
+	const struct path *leaf = filter_cache_path(builder->cache, builder->entry->key.path);
+	bool totals = builder->query->totals && builder->by_code;
+	bool is_within_own = leaf->has_inlined_match;
+
+	if (own_function_counts(builder))
+		count_row(builder, row_for(builder, leaf->self), true);
+	for (uint32_t id = builder->entry->key.path; id && (totals || is_within_own);) {
+		const struct path *path = filter_cache_path(builder->cache, id);
+		bool as_self =
+			is_within_own && is_inlined_into(function_at(builder, path->key.function),
+							 function_at(builder, leaf->self));
+
+		if ((totals || as_self) && counts_in_total(builder, path->key.function))
+			count_frame(builder, path, as_self);
+		is_within_own &= path->key.function != leaf->self;
+		id = path->key.parent;
 	}
-	if (!builder->query->totals || !builder->by_code)
-		return;
-	for (uint32_t id = builder->entry->key.path; id;
-	     id = filter_cache_path(builder->cache, id)->key.parent)
-		if (counts_in_total(builder, filter_cache_path(builder->cache, id)->key.function))
-			count_row_total(builder,
-					filter_cache_path(builder->cache, id)->key.function);
 }
 
 /* Adds the frames from `first` to `last`, in either direction, below `parent`. */
@@ -215,9 +275,13 @@ static void build_chains(struct tree_builder *builder)
 
 	for (size_t at = 0; at <= outermost; at++) {
 		uint32_t function = builder->frames.items[at];
-		bool is_self = function == self_of(builder) && builder->entry->key.by_self;
+		bool is_self = function == self_of(builder) && own_function_counts(builder);
+		bool has_row = function_at(builder, function)->key.inlined
+				       ? builder->lists_inlined &&
+						 (builder->query->totals || at < builder->self_at)
+				       : builder->query->totals && builder->by_code;
 
-		if (!is_self && !(counts_in_total(builder, function) && builder->by_code))
+		if (!is_self && !(has_row && counts_in_total(builder, function)))
 			continue;
 		uint32_t row = row_for(builder, function);
 
@@ -237,20 +301,37 @@ static void build_chains(struct tree_builder *builder)
 	}
 }
 
-static uint32_t node_for_path(struct tree_builder *builder, uint32_t id)
+static uint32_t node_for_path(struct tree_builder *builder, uint32_t root, uint32_t id)
 {
-	if (id && !builder->node_of_path[id]) {
+	struct known_path *known = &builder->node_of_path[id];
+
+	if (!id)
+		return root;
+	if (!known->node || known->root != root) {
 		struct path_key key = filter_cache_path(builder->cache, id)->key;
 
-		builder->node_of_path[id] = child(builder, node_for_path(builder, key.parent),
-						  ROW_FRAME, KEY_SYMBOL, key.function);
+		*known = (struct known_path){ root, child(builder,
+							  node_for_path(builder, root, key.parent),
+							  ROW_FRAME, KEY_SYMBOL, key.function) };
 	}
-	return builder->node_of_path[id];
+	return known->node;
+}
+
+/* Returns 0 if the tree has no such level. */
+static uint32_t node_for_process(struct tree_builder *builder)
+{
+	if (builder->query->process_level != PROCESS_LEVEL_ALWAYS && builder->processes.count < 2)
+		return 0;
+	uint32_t merged = process_groups_merged(&builder->processes, builder->entry->key.context);
+	uint32_t id = child(builder, 0, ROW_GROUP, merged ? KEY_COMM : KEY_TGID, self_of(builder));
+
+	node_at(builder, id)->processes = merged;
+	return id;
 }
 
 static void build_top_down(struct tree_builder *builder)
 {
-	uint32_t leaf = node_for_path(builder, builder->entry->key.path);
+	uint32_t leaf = node_for_path(builder, node_for_process(builder), builder->entry->key.path);
 
 	count_self(builder, leaf);
 	count_total(builder, leaf);
@@ -390,7 +471,8 @@ void build_tree(struct filter_cache *cache, const window_entry_vec *entries,
 		[SHAPE_STACKS] = build_stacks,
 		[SHAPE_NEIGHBOURS] = build_neighbours,
 	};
-	auto_free uint32_t *node_of_path = xcalloc(cache->paths.limit, sizeof *node_of_path);
+	auto_free struct known_path *node_of_path =
+		xcalloc(cache->paths.limit, sizeof *node_of_path);
 	struct tree_builder builder = {
 		.cache = cache,
 		.query = cache->query,
@@ -399,9 +481,13 @@ void build_tree(struct filter_cache *cache, const window_entry_vec *entries,
 		.memberships = memberships,
 		.values.namer = cache->namer,
 		.by_code = sort_keys_tell_code(&cache->query->keys),
+		.lists_inlined = cache->finds_inlined && !cache->lines &&
+				 sort_keys_have(&cache->query->keys, KEY_SYMBOL),
 		.node_of_path = node_of_path,
 	};
 
+	if (builder.query->process_level)
+		process_groups_find(&builder.processes, cache->namer->profile, entries);
 	if (builder.query->shape == SHAPE_BOTTOM_UP)
 		build_bottom_up(&builder, entries, result);
 	else
@@ -413,6 +499,8 @@ void build_tree(struct filter_cache *cache, const window_entry_vec *entries,
 		for_each_entry(&builder, entries, build_chains);
 	}
 	value_table_deinit(&builder.values);
+	process_groups_deinit(&builder.processes);
+	u64map_deinit(&builder.host_weights);
 	vec_free(&builder.frames);
 	vec_free(&builder.row_of_function);
 }

@@ -17,14 +17,17 @@ struct node_key {
 
 struct node {
 	struct node_key key;
-	uint64_t id;                        /* of its row */
-	struct sample_ids sample;           /* of the latest entry that reached it */
-	const struct window_entry *counted; /* the last entry, so recursion counts once */
+	uint64_t id;                             /* of its row */
+	struct sample_ids sample;                /* of the latest entry that reached it */
+	const struct window_entry *counted;      /* the last entry, so recursion counts once */
+	const struct window_entry *counted_self; /* likewise */
 	bool gets_chains;
 	struct amount self, total, self_before, total_before;
 	float trend[TREND_LENGTH];
 	struct stretches stretches;
 	uint32_t main_resource, main_waker; /* a context that has it; or 0 */
+	uint32_t main_host, hosts; /* of an inlined function's row: a function, and a count */
+	uint32_t processes;        /* as in `struct row` */
 };
 
 /* An entry, by its index, counts in the total of a node. */

@@ -24,17 +24,28 @@ bool columns_have_longest(const struct columns *columns)
 	return columns->longest;
 }
 
+static bool has_totals(const struct query *query)
+{
+	return !shape_has_keys(query->shape) ||
+	       (query->totals && sort_keys_tell_code(&query->keys));
+}
+
+/* The rate is of the figure that orders the rows, and its heading says so if that is Total. */
+static bool rates_are_of_self(const struct query *query)
+{
+	return !has_totals(query) ||
+	       (shape_has_keys(query->shape) && query->order == ORDER_BY_SELF);
+}
+
 struct figures figures_shown(const struct columns *columns, const struct result *result,
 			     const struct query *query)
 {
 	static const struct figures usual = { { FIGURE_SELF, FIGURE_TOTAL, FIGURE_RATE }, 3 };
 	const struct figures *wanted = columns->chosen.count ? &columns->chosen : &usual;
-	bool has_totals = !shape_has_keys(query->shape) ||
-			  (query->totals && sort_keys_tell_code(&query->keys));
 	struct figures shown = { { FIGURE_CHANGE, FIGURE_BEFORE }, result->compared ? 2 : 0 };
 
 	for (size_t i = 0; i < wanted->count; i++)
-		if (wanted->items[i] != FIGURE_TOTAL || has_totals)
+		if (wanted->items[i] != FIGURE_TOTAL || has_totals(query))
 			figures_add(&shown, wanted->items[i]);
 	if (columns->longest || query->by_longest)
 		figures_add(&shown, FIGURE_LONGEST);
@@ -66,8 +77,13 @@ const char *figure_title(enum figure figure, const struct result *result, const 
 		[FIGURE_LONGEST] = N_("Longest"),
 	};
 
-	return figure == FIGURE_RATE ? label_rate_title(result, query_is_of_waits(query))
-				     : _(titles[figure]);
+	if (figure != FIGURE_RATE)
+		return _(titles[figure]);
+	if (rates_are_of_self(query))
+		return label_rate_title(result, query_is_of_waits(query));
+	return query_is_of_waits(query)      ? _("Threads(total)")
+	       : result_counts_cores(result) ? _("Cores(total)")
+					     : _("Per s(total)");
 }
 
 void figure_label(struct buffer *out, enum figure figure, const struct result *result,
@@ -94,7 +110,10 @@ void figure_label(struct buffer *out, enum figure figure, const struct result *r
 		buffer_printf(out, "%.*f%%", decimals, result_percent(result, &row->total));
 		break;
 	case FIGURE_RATE:
-		label_rate(out, result, result_rate(result, &result->window, ranking.now), false);
+		/* The callers below a row have no Self. */
+		if (row->role == ROW_GROUP || !rates_are_of_self(query))
+			label_rate(out, result, result_rate(result, &result->window, ranking.now),
+				   false);
 		break;
 	case FIGURE_LONGEST:
 		if (result->has_longest)

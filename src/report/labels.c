@@ -14,6 +14,22 @@
 void label_key(struct buffer *out, const struct row *row, enum sort_key key)
 {
 	key_descriptor(key)->label(out, &row->facts);
+	if (row->processes)
+		buffer_printf(out, ngettext(" (%u process)", " (%u processes)", row->processes),
+			      row->processes);
+	if (key == KEY_SYMBOL)
+		label_hosts(out, row);
+}
+
+void label_hosts(struct buffer *out, const struct row *row)
+{
+	if (!row->host || !*row->host)
+		return;
+	buffer_add(out, _(" in "));
+	text_clean(out, row->host);
+	if (row->other_hosts)
+		buffer_printf(out, ngettext(" and %zu other", " and %zu others", row->other_hosts),
+			      (size_t)row->other_hosts);
 }
 
 void label_line(struct buffer *out, const struct line *line)
@@ -33,6 +49,10 @@ void label_line(struct buffer *out, const struct line *line)
 		buffer_add(out, line->kind == LINE_FUNCTION ? "  (" : " <");
 		text_clean(out, name);
 		buffer_add(out, line->kind == LINE_FUNCTION ? ")" : ">");
+	}
+	if (line->host) {
+		buffer_add(out, _(", inlined in "));
+		text_clean(out, line->host);
 	}
 }
 
@@ -136,6 +156,15 @@ const char *label_rate_title(const struct result *result, bool waits)
 	return result_counts_cores(result) ? _("Cores") : _("Per s");
 }
 
+/* All of a result's rates get enough decimals to show a few percent of its whole. */
+static int decimals_for_cores(const struct result *result)
+{
+	double whole = MAX(result_rate(result, &result->window, &result->window.matched),
+			   result_rate(result, &result->baseline, &result->baseline.matched));
+
+	return whole >= 0.3 || whole <= 0 ? 2 : whole >= 0.03 ? 3 : 4;
+}
+
 void label_rate(struct buffer *out, const struct result *result, double rate, bool with_sign)
 {
 	static const char *const units[] = { "", "k", "M", "G", "T" };
@@ -147,8 +176,15 @@ void label_rate(struct buffer *out, const struct result *result, double rate, bo
 	}
 	for (; fabs(rate) >= 999.5 && unit + 1 < COUNT_OF(units); unit++)
 		rate /= 1000;
-	int decimals = fabs(rate) >= 99.95 ? 0 : result_counts_cores(result) && !unit ? 2 : 1;
+	int decimals = fabs(rate) >= 99.95                    ? 0
+		       : !result_counts_cores(result) || unit ? 1
+		       : fabs(rate) >= 1                      ? 2
+							      : decimals_for_cores(result);
 
+	if (fabs(rate) * exp10(decimals) < 0.5) {
+		rate = 0;
+		with_sign = false;
+	}
 	buffer_printf(out, with_sign ? "%+.*f%s" : "%.*f%s", decimals, rate, units[unit]);
 }
 

@@ -12,6 +12,9 @@
 /* A row's value for one key, such as "[k] vfs_read" or "io_thd_1 (4125)". */
 void label_key(struct buffer *out, const struct row *row, enum sort_key key);
 
+/* For a list's row of an inlined function, " in parse and 2 others". That label ends with it. */
+void label_hosts(struct buffer *out, const struct row *row);
+
 /* An instruction's bytes, padded to the length of most instructions. */
 void label_bytes(struct buffer *out, const struct line *line);
 

@@ -10,6 +10,9 @@
 void report_fit_query(enum format format, struct query *query)
 {
 	query->trends = query->timeline = query->quick = query->leaders = false;
+	query->sums_any_frame = false;
+	if (format != FORMAT_TEXT)
+		query->process_level = PROCESS_LEVEL_NONE;
 	query->untranslated = format_is_for_machines(format);
 	if (format == FORMAT_TEXT)
 		return;

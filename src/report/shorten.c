@@ -35,19 +35,80 @@ void shorten_start(struct buffer *out, const char *text, int columns, const char
 	}
 }
 
+void shorten_task(struct buffer *out, const char *label, int columns, const char *ellipsis)
+{
+	const char *id = label, *end = NULL;
+
+	while (!end && (id = strstr(id, " ("))) {
+		size_t digits = strspn(id + 2, "0123456789");
+
+		if (digits && id[2 + digits] == ')')
+			end = id + 3 + digits;
+		else
+			id++;
+	}
+	auto_free char *name = end ? xstrndup(label, (size_t)(id - label)) : NULL;
+
+	if (!end || text_width(name) + (end - id) < columns || end - id >= columns) {
+		shorten_end(out, label, columns, ellipsis);
+		return;
+	}
+	shorten_end(out, name, columns - (int)(end - id), ellipsis);
+	buffer_append(out, id, (size_t)(end - id));
+}
+
+/* Drops the scopes of the types in angle brackets: "<Vec<T> as Extend<T>>::extend". */
+static void drop_inner_scopes(struct buffer *out, const char *symbol)
+{
+	size_t word = 0; /* where the last one starts in `out` */
+	int depth = 0;
+
+	for (const char *at = symbol; *at;) {
+		size_t length = MAX(sign_length(symbol, at), 1);
+
+		if (depth && word < out->length && text_after(at, "::") && at[2] != '{' &&
+		    at[2] != '<') {
+			buffer_truncate(out, word);
+			at += 2;
+			continue;
+		}
+		if (length == 1)
+			depth += (*at == '<') - (*at == '>' && depth);
+		buffer_append(out, at, length);
+		if (!isalnum((unsigned char)*at) && *at != '_')
+			word = out->length;
+		at += length;
+	}
+}
+
+/* Go has its type arguments in square brackets, and the type of a method in round ones. */
+static size_t unit_length(const char *symbol, const char *at)
+{
+	if (text_after(at, "()") || text_after(at, "[]"))
+		return 2;
+	if (at > symbol && text_after(at - 1, ".(*") && at[strcspn(at, "[)")] == ')')
+		return strcspn(at, ")") + 1;
+	return MAX(sign_length(symbol, at), 1);
+}
+
+static bool opens_brackets(const char *symbol, const char *at)
+{
+	return strchr("<(", *at) || (*at == '[' && at > symbol && at[-1] != ' ');
+}
+
 /* Replaces what lies deeper than `kept` pairs of brackets with the ellipsis. */
 static void collapse(struct buffer *out, const char *symbol, int kept, const char *ellipsis)
 {
 	int depth = 0;
 
 	for (const char *at = symbol; *at;) {
-		size_t length = text_after(at, "()") ? 2 : MAX(sign_length(symbol, at), 1);
+		size_t length = unit_length(symbol, at);
 
-		if (strchr(">)", *at) && depth)
+		if (strchr(">)]", *at) && depth)
 			depth--;
 		if (depth <= kept)
 			buffer_append(out, at, length);
-		if (length == 1 && strchr("<(", *at) && ++depth == kept + 1)
+		if (length == 1 && opens_brackets(symbol, at) && ++depth == kept + 1)
 			buffer_add(out, ellipsis);
 		at += length;
 	}
@@ -73,11 +134,14 @@ static const char *own_name(const char *symbol)
 	for (const char *at = symbol; *at; at++) {
 		bool is_suffix = text_after(at, ".cold") || text_after(at, ".part") ||
 				 text_after(at, ".isra") || text_after(at, ".constprop") ||
-				 text_after(at, "::{") || text_after(at, " [") || is_rust_hash(at);
+				 text_after(at, "::{") ||
+				 (text_after(at, ".func") && isdigit((unsigned char)at[5])) ||
+				 text_after(at, " [") || is_rust_hash(at);
 
 		if (is_suffix)
 			break;
-		if (text_after(at, "::") || (*at == '.' && isalpha((unsigned char)at[1])))
+		if ((text_after(at, "::") && at[2] != '<') ||
+		    (*at == '.' && isalpha((unsigned char)at[1])))
 			start = at + (*at == ':' ? 2 : 1);
 	}
 	return start;
@@ -85,17 +149,18 @@ static const char *own_name(const char *symbol)
 
 static void shorten_name(struct buffer *out, const char *symbol, int columns, const char *ellipsis)
 {
-	auto_buffer struct buffer collapsed = { 0 };
+	auto_buffer struct buffer plain = { 0 }, collapsed = { 0 };
 
 	if (text_width(symbol) <= columns) {
 		buffer_add(out, symbol);
 		return;
 	}
 
-	buffer_add(&collapsed, symbol);
+	drop_inner_scopes(&plain, symbol);
+	buffer_add(&collapsed, buffer_text(&plain));
 	for (int kept = 2; kept >= 0 && text_width(collapsed.bytes) > columns; kept--) {
 		buffer_truncate(&collapsed, 0);
-		collapse(&collapsed, symbol, kept, ellipsis);
+		collapse(&collapsed, plain.bytes, kept, ellipsis);
 	}
 	const char *name = own_name(collapsed.bytes);
 

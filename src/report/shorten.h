@@ -8,6 +8,9 @@
 void shorten_end(struct buffer *out, const char *text, int columns, const char *ellipsis);
 void shorten_start(struct buffer *out, const char *text, int columns, const char *ellipsis);
 
+/* Shortens a label such as "nginx (4121), 2 threads". Its end goes first, and the id stays. */
+void shorten_task(struct buffer *out, const char *label, int columns, const char *ellipsis);
+
 /* Shortens a function's name by dropping its arguments first, and then its scopes. */
 void shorten_symbol(struct buffer *out, const char *symbol, int columns, const char *ellipsis);
 

@@ -25,12 +25,13 @@ static REAL void sixth(long unit)
 int main(int count, char **arguments)
 {
 	long rounds = count > 1 ? strtol(arguments[1], NULL, 10) : -1;
+	unsigned noise = 1;
 
 	if (rounds < 0)
 		announce();
 	for (long round = 0; round != rounds; round++) {
-		/* Rounds of one length can fall in step with the samples. */
-		long unit = 10000 + round % 10007 * (round % 10007 + 4001) % 10007;
+		/* Rounds whose lengths follow any pattern can fall in step with the samples. */
+		long unit = 10000 + (long)((noise = noise * 1664525 + 1013904223) >> 16) % 10007;
 
 		half(unit);
 		third(unit);

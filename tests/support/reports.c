@@ -1,6 +1,8 @@
 /* Runs heattop for a report, and weighs the rows and stacks in it. */
 #include "tests/support/reports.h"
 
+#include <math.h>
+
 static json_t *latest;
 static bool rows_shown; /* the top ones of the latest, for the log of a test that fails */
 
@@ -140,11 +142,20 @@ double stack_share(const char *folded_text, const char *pattern)
 	return percent(matched, all);
 }
 
+/* Interrupts take a few points, and chance gets six standard errors, or more in a long run. */
+static void assert_share(const json_t *report, const char *pattern, double expected)
+{
+	double error = sqrt(expected * (100 - expected) / MAX(sum_of_rows(report, "samples"), 100));
+	double margin = 3 + MAX(6 * error, 8);
+
+	assert_between(share(report, pattern), MAX(expected - margin, 3), expected + margin);
+}
+
 void assert_shares(const json_t *report)
 {
-	assert_between(share(report, "symbol=half;"), 38, 62);
-	assert_between(share(report, "symbol=third;"), 22, 44);
-	assert_between(share(report, "symbol=sixth;"), 8, 26);
+	assert_share(report, "symbol=half;", 100.0 / 2);
+	assert_share(report, "symbol=third;", 100.0 / 3);
+	assert_share(report, "symbol=sixth;", 100.0 / 6);
 }
 
 pid_t start_tasks(const char *mode)

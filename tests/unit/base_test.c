@@ -153,13 +153,20 @@ static void test_a_functions_own_name_stays_visible(void **state)
 
 	assert_string_equal(shortened(insert, 200), insert);
 	assert_string_equal(shortened(insert, 60),
-			    "std::vector<std::pair<~>, std::allocator<~> >::push_back");
+			    "std::vector<pair<int, int>, allocator<pair<~> > >::push_back");
+	assert_string_equal(
+		shortened("<alloc::vec::Vec<T,A> as core::iter::Extend<T>>::extend", 32),
+		"<Vec<T,A> as Extend<T>>::extend");
+	assert_string_equal(shortened("core::iter::map_fold::<u8, u16>::{closure#0}", 14),
+			    "map_fold::<~>~");
+	assert_string_equal(shortened("slices.sort[go.shape.struct { a/b.c reflect.Value }]", 20),
+			    "slices.sort[~]");
 	assert_string_equal(shortened(insert, 30), "std::vector<~>::push_back");
 	assert_string_equal(shortened(insert, 14), "~~>::push_back");
 	assert_string_equal(shortened(insert, 5), "push~");
 	assert_string_equal(shortened("box<some, long, list>::operator<<", 20),
 			    "box<~>::operator<<");
-	assert_string_equal(shortened("example.org/a/b.(*T).Method", 12), "~.(~).Method");
+	assert_string_equal(shortened("example.org/a/b.(*T).Method", 12), "~(*T).Method");
 	assert_string_equal(shortened("tcp_sendmsg_locked.cold", 12), "tcp_sendmsg~");
 	assert_string_equal(shortened("read_integer [vfscanf.c]", 10), "read_inte~");
 	assert_string_equal(shortened("read_unsigned_integer [a.c]", 16), "read_unsi~ [a.c]");

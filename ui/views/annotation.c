@@ -90,6 +90,7 @@ static void describe_function(struct ui *ui)
 			      .total = line->self,
 			      .facts.dso = line->file,
 			      .facts.symbol = line->kind == LINE_FUNCTION ? line->text : NULL,
+			      .facts.inlined = line->host != NULL,
 			      .location = line->location };
 	if (line->script)
 		annotation->row.facts = *line->script;
@@ -286,6 +287,14 @@ static const struct display annotation_display =
 	DISPLAY(.state_size = sizeof(struct annotation), .release = release, .arrange = arrange,
 		.draw = draw, .row = row_at_cursor, .act = act, .click = click);
 
+/* A location would select the host of an inlined function. */
+static struct view_position position_for(const struct view *view, const struct row *row)
+{
+	return (struct view_position){ view, .code = row->location,
+				       .focus_symbol =
+					       row->facts.inlined ? row->facts.symbol : NULL };
+}
+
 static void open_annotation(struct ui *ui, const struct view *view)
 {
 	if (ui->view == view) {
@@ -303,8 +312,7 @@ static void open_annotation(struct ui *ui, const struct view *view)
 	else if (row->facts.kind == CODE_WORK)
 		ui_say(ui, _("This row is a label. x shows the functions that it stands for."));
 	else
-		view_go_to_function(ui, (struct view_position){ view, .code = row->location },
-				    row->facts.symbol);
+		view_go_to_function(ui, position_for(view, row), row->facts.symbol);
 }
 
 static void shape_query(struct ui *ui, const struct view_position *position, struct query *query)

@@ -6,9 +6,20 @@
 /* A thinner branch than this would not get one column of a flame graph on the widest terminal. */
 #define LEAST_BRANCH_PERCENT 0.02
 
+/* The level changes the ids of all rows, so it stays as it is once the user has chosen one. */
+static enum process_level choose_process_level(const struct view_position *position)
+{
+	if (position->bottom_up)
+		return PROCESS_LEVEL_NONE;
+	if (!position->cursor && !position->root)
+		return PROCESS_LEVEL_IF_SEVERAL;
+	return position->has_process_level ? PROCESS_LEVEL_ALWAYS : PROCESS_LEVEL_NONE;
+}
+
 void call_tree_shape_query(struct ui *ui, const struct view_position *position, struct query *query)
 {
 	query->shape = position->bottom_up ? SHAPE_BOTTOM_UP : SHAPE_TOP_DOWN;
+	query->process_level = choose_process_level(position);
 	query->order = ORDER_BY_TOTAL;
 	query->totals = true;
 	query->most_rows = 0;

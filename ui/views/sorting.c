@@ -61,10 +61,11 @@ static void toggle_key(struct ui *ui, enum dialog_event event)
 
 static void toggle_order(struct ui *ui)
 {
-	struct query *query = &ui->base_query;
+	enum row_order *order =
+		ui->query.sums_any_frame ? &ui->search_order : &ui->base_query.order;
 
-	if (query->totals)
-		query->order = query->order == ORDER_BY_SELF ? ORDER_BY_TOTAL : ORDER_BY_SELF;
+	if (ui->base_query.totals)
+		*order = *order == ORDER_BY_SELF ? ORDER_BY_TOTAL : ORDER_BY_SELF;
 	else
 		ui_say(ui,
 		       _("There is no Total column: it needs stacks, and --no-children hides it."));

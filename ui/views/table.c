@@ -7,6 +7,8 @@
 /* A row starts unfolded if it has at least this share of what is shown. */
 #define OPEN_GROUP_PERCENT 1.0
 #define OPEN_FRAME_PERCENT 10.0
+/* Branches with less than this share one line, unless the user has unfolded their caller. */
+#define THIN_PERCENT 1.0
 
 enum folding {
 	FOLDING_AUTOMATIC,
@@ -30,6 +32,7 @@ static struct table *table_of(struct ui *ui)
 void table_fold_automatically(struct ui *ui)
 {
 	table_of(ui)->all = FOLDING_AUTOMATIC;
+	u64map_deinit(&table_of(ui)->lines.tree.unfolded);
 }
 
 void table_ask_for_callers(struct ui *ui, struct query *query)
@@ -62,7 +65,8 @@ static bool is_unfolded(struct ui *ui, const struct row *row)
 
 	if (!row->has_children || u64map_get(&table->folded, row->id))
 		return false;
-	if (u64map_get(&table->unfolded, row->id))
+	if (u64map_get(&table->unfolded, row->id) ||
+	    u64map_get(&table->lines.tree.unfolded, row->id))
 		return true;
 	if (table->all != FOLDING_AUTOMATIC)
 		return table->all == FOLDING_OPEN;
@@ -107,44 +111,129 @@ static void finish_unfolding(struct ui *ui)
 	for (const struct row *below = row + 1;
 	     table->unfolds_all_below && below <= &vec_last(&ui->result->rows) &&
 	     below->depth > row->depth;
-	     below++)
+	     below++) {
 		set_unfolded(table, below, true);
+		u64map_set(&table->lines.tree.unfolded, below->id, 1);
+	}
+}
+
+static bool is_tree(const struct ui *ui)
+{
+	return ui->query.shape == SHAPE_TOP_DOWN || ui->query.shape == SHAPE_BOTTOM_UP;
+}
+
+/* Returns the last of the first `count` visible lines that is less deep, or NULL. */
+static const struct row *find_parent(const struct table_lines *lines, size_t count, uint32_t depth)
+{
+	while (count && lines->visible.items[count - 1].tree.depth >= depth)
+		count--;
+	return count ? lines->visible.items[count - 1].tree.row : NULL;
+}
+
+/* In a comparison, a thin branch may be the one that has changed. */
+static bool is_thin_branch(struct ui *ui, const struct tree_line *line)
+{
+	const struct table *table = table_of(ui);
+
+	if (!is_tree(ui) || table->all != FOLDING_AUTOMATIC || ui->result->compared ||
+	    !line->depth || line->chain_length || is_unfolded(ui, line->row) ||
+	    percent((double)line->row->total.weight, (double)ui->result->window.matched.weight) >=
+		    THIN_PERCENT)
+		return false;
+	const struct row *parent =
+		find_parent(&table->lines, table->lines.visible.count, line->depth);
+
+	return !u64map_get(&table->unfolded, parent->id);
+}
+
+static void add_line(struct ui *ui, const struct tree_line *line, bool has_cursor)
+{
+	struct table *table = table_of(ui);
+	struct table_lines *lines = &table->lines;
+	bool is_thin = is_thin_branch(ui, line);
+
+	if (!is_thin || has_cursor || !vec_last(&lines->visible).thin_branches ||
+	    vec_last(&lines->visible).tree.depth != line->depth) {
+		/* A chain is one step, so the frame that it leads to comes with it. */
+		bool leads_on = line->chain_length && table->all != FOLDING_CLOSED;
+
+		vec_push(&lines->visible, { *line, leads_on || is_unfolded(ui, line->row) });
+	}
+	if (is_thin) {
+		vec_last(&lines->visible).thin_branches++;
+		amount_add(&vec_last(&lines->visible).thin_total, &line->row->total);
+	}
+}
+
+/* The cursor starts at the top, unless the hot code would then be out of sight. */
+static int first_cursor(struct ui *ui)
+{
+	const struct table_lines *lines = &table_of(ui)->lines;
+	const struct tree_line *hot =
+		ui->query.shape == SHAPE_TOP_DOWN ? tree_lines_find_hot(&lines->tree) : NULL;
+
+	for (int index = MAX(0, ui->body.height - 1); hot && index < (int)lines->visible.count;
+	     index++)
+		if (lines->visible.items[index].tree.row == hot->row)
+			return index;
+	return 0;
 }
 
 static void arrange(struct ui *ui)
 {
 	struct table *table = table_of(ui);
+	struct table_lines *lines = &table->lines;
 	uint64_t cursor = trail_position(&ui->trail)->cursor;
 	uint32_t hidden_below = UINT32_MAX;
 	int found = -1;
 
 	finish_unfolding(ui);
-	table->lines.visible.count = 0;
-	vec_foreach(row, &ui->result->rows) {
-		if (row->depth > hidden_below)
+	tree_lines_build(&lines->tree, ui,
+			 (struct tree_lines_request){ .folds_chains = is_tree(ui) &&
+								      table->all != FOLDING_OPEN });
+	lines->visible.count = 0;
+	vec_foreach(line, &lines->tree.lines) {
+		const struct row *row = line->row;
+
+		if (line->depth > hidden_below)
 			continue;
 		if (cursor ? row->id == cursor : row->role == ROW_FOCUS)
-			found = (int)table->lines.visible.count;
-		vec_push(&table->lines.visible, { row, is_unfolded(ui, row) });
-		hidden_below = vec_last(&table->lines.visible).unfolded ? UINT32_MAX : row->depth;
+			found = (int)lines->visible.count;
+		add_line(ui, line, row->id == cursor);
+		hidden_below = vec_last(&lines->visible).unfolded ? UINT32_MAX : line->depth;
 	}
-	table->lines.cursor =
-		found >= 0 ? found
-		: cursor   ? CLAMP(table->lines.cursor, 0, (int)table->lines.visible.count - 1)
-			   : 0;
+	lines->cursor = found >= 0 ? found
+			: cursor   ? CLAMP(lines->cursor, 0, (int)lines->visible.count - 1)
+				   : first_cursor(ui);
+}
+
+static const struct table_line *line_at_cursor(struct ui *ui)
+{
+	const struct table_lines *lines = &table_of(ui)->lines;
+
+	return lines->visible.count ? &lines->visible.items[lines->cursor] : NULL;
 }
 
 static const struct row *row_at_cursor(struct ui *ui)
 {
-	struct table *table = table_of(ui);
+	return line_at_cursor(ui) ? line_at_cursor(ui)->tree.row : NULL;
+}
 
-	return table->lines.visible.count ? table->lines.visible.items[table->lines.cursor].row
-					  : NULL;
+/* A line of several branches names none of them. */
+static const struct row *named_row(struct ui *ui)
+{
+	return line_at_cursor(ui) && line_at_cursor(ui)->thin_branches < 2 ? row_at_cursor(ui)
+									   : NULL;
 }
 
 static void follow_cursor(struct ui *ui)
 {
 	trail_position(&ui->trail)->cursor = row_at_cursor(ui) ? row_at_cursor(ui)->id : 0;
+}
+
+static bool hides_rows(const struct table_line *line)
+{
+	return !line->unfolded || line->tree.chain_length;
 }
 
 static void toggle_fold(struct ui *ui, bool all_below)
@@ -161,9 +250,13 @@ static void toggle_fold(struct ui *ui, bool all_below)
 		ui_say(ui, _("There is no row yet."));
 		return;
 	}
-	bool unfold = !is_unfolded(ui, row);
+	const struct table_line *line = line_at_cursor(ui);
+	bool unfold = hides_rows(line);
 
 	follow_cursor(ui);
+	tree_lines_unfold_chain(&table->lines.tree, &line->tree);
+	if (line->thin_branches > 1)
+		row = find_parent(&table->lines, (size_t)table->lines.cursor, line->tree.depth);
 	set_unfolded(table, row, unfold);
 	/* A row's callers are only worked out once it is unfolded, so arrange() does the rest. */
 	table->just_unfolded = unfold ? row->id : 0;
@@ -177,6 +270,7 @@ static void fold_all(struct ui *ui, enum folding folding)
 
 	u64map_deinit(&table->folded);
 	u64map_deinit(&table->unfolded);
+	u64map_deinit(&table->lines.tree.unfolded);
 	table->all = folding;
 	ui->stale = true;
 }
@@ -186,7 +280,8 @@ static bool act(struct ui *ui, enum action action)
 	struct table *table = table_of(ui);
 	const struct row *row = row_at_cursor(ui);
 	bool opens_branch = (action == ACTION_ENTER || action == ACTION_RIGHT) && row &&
-			    row->role == ROW_FRAME && row->has_children && !is_unfolded(ui, row);
+			    row->role == ROW_FRAME && hides_rows(line_at_cursor(ui)) &&
+			    (row->has_children || line_at_cursor(ui)->thin_branches > 1);
 
 	if (move_cursor(action, &table->lines.cursor, (int)table->lines.visible.count,
 			MAX(1, ui->body.height - 2)))
@@ -222,6 +317,7 @@ static void release(void *state)
 {
 	struct table *table = state;
 
+	tree_lines_deinit(&table->lines.tree);
 	vec_free(&table->lines.visible);
 	u64map_deinit(&table->folded);
 	u64map_deinit(&table->unfolded);
@@ -229,4 +325,4 @@ static void release(void *state)
 
 const struct display table_display =
 	DISPLAY(.state_size = sizeof(struct table), .release = release, .arrange = arrange,
-		.draw = draw, .row = row_at_cursor, .act = act, .click = click);
+		.draw = draw, .row = named_row, .act = act, .click = click);

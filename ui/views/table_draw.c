@@ -7,110 +7,25 @@
 #include "ui/pen.h"
 #include "ui/scrolling.h"
 
-enum {
-	FIGURE_WIDTH = 7,
-	GAP = 2,
-	WIDEST_KEY = 28,
-	NARROWEST_KEY = 8,
-	ROOM_FOR_NAME = 26,    /* other columns shrink to leave the last this much */
-	ROOM_FOR_LEADERS = 20, /* more, if they follow the name */
-	MARK_WIDTH = 4,        /* "[k] " */
-};
-
-struct layout {
-	const struct table_lines *lines;
-	struct sort_keys columns; /* a hierarchy has only one */
-	int widths[KEY_COUNT];    /* of all but the last */
-	struct figures figures;
-	int figure_widths[FIGURE_COUNT];
-	bool trend;
-	int hidden_depth; /* levels that are scrolled off to the left */
-	int first, end;   /* of the visible rows */
-};
-
-static int measure_key(const struct layout *layout, enum sort_key key)
-{
-	int width = text_width(sort_key_title(key));
-
-	for (int i = layout->first; i < layout->end; i++) {
-		auto_buffer struct buffer label = { 0 };
-
-		if (sort_keys_have(&layout->lines->visible.items[i].row->keys, key))
-			label_key(&label, layout->lines->visible.items[i].row, key);
-		width = MAX(width, text_width(buffer_text(&label)));
-	}
-	return MIN(width, WIDEST_KEY);
-}
-
-static int *widest_key(struct layout *layout)
-{
-	int *widest = layout->widths;
-
-	for (size_t i = 1; i + 1 < layout->columns.count; i++)
-		if (layout->widths[i] > *widest)
-			widest = &layout->widths[i];
-	return widest;
-}
-
-static struct layout lay_out(const struct ui *ui, const struct table_lines *lines)
-{
-	struct layout layout = { lines, ui->query.keys, .first = lines->top,
-				 .end = MIN((int)lines->visible.count,
-					    lines->top + ui->body.height - 1) };
-	struct columns columns = ui->settings->columns;
-	int room = COLS - GAP;
-
-	columns.longest |= query_is_of_waits(&ui->query) && !columns.chosen.count;
-	if (!shape_has_keys(ui->query.shape))
-		layout.columns = FUNCTION_KEYS;
-	else if (ui->query.shape == SHAPE_HIERARCHY)
-		layout.columns.count = 1;
-	layout.figures = figures_shown(&columns, ui->result, &ui->query);
-	for (size_t i = 0; i < layout.figures.count; i++) {
-		layout.figure_widths[i] =
-			figure_width(&columns, i, ui->result, &ui->query,
-				     FIGURE_WIDTH + (layout.figures.items[i] == FIGURE_CHANGE));
-		room -= layout.figure_widths[i];
-	}
-	for (size_t i = 0; i + 1 < layout.columns.count; i++) {
-		int fixed = columns.widths[layout.figures.count + i];
-
-		layout.widths[i] = fixed ? fixed : measure_key(&layout, layout.columns.keys[i]);
-		room -= layout.widths[i] + GAP;
-	}
-	layout.trend = ui->query.trends && !columns.chosen.count &&
-		       room - TREND_LENGTH - GAP >=
-			       ROOM_FOR_NAME + (ui->query.leaders ? 2 * ROOM_FOR_LEADERS : 0);
-	room -= layout.trend ? TREND_LENGTH + GAP : 0;
-	for (; room < ROOM_FOR_NAME; room++) {
-		int *widest = widest_key(&layout);
-
-		if (*widest <= NARROWEST_KEY)
-			break;
-		--*widest;
-	}
-	if (lines->visible.count)
-		layout.hidden_depth = MAX(0, (int)lines->visible.items[lines->cursor].row->depth -
-						     MAX(0, room) / 3);
-	return layout;
-}
-
-static void draw_titles(const struct ui *ui, const struct layout *layout)
+static void draw_titles(const struct ui *ui, const struct table_layout *layout)
 {
 	struct pen pen = pen_for_line(&ui->theme, ui->body.top);
 
+	if (!shape_has_keys(ui->query.shape))
+		pen_mark_hidden(&pen, layout->first,
+				(int)layout->lines->visible.count - layout->end);
 	pen.base = A_BOLD;
 	for (size_t i = 0; i < layout->figures.count; i++)
 		pen_write_right(&pen,
 				figure_title(layout->figures.items[i], ui->result, &ui->query),
 				layout->figure_widths[i], A_NORMAL);
-	pen.x += GAP;
+	pen.x += COLUMN_GAP;
 	if (layout->trend)
-		pen_write_left(&pen, _("Trend"), TREND_LENGTH + GAP, A_NORMAL);
+		pen_write_left(&pen, _("Trend"), TREND_LENGTH + COLUMN_GAP, A_NORMAL);
 	for (size_t i = 0; i + 1 < layout->columns.count; i++) {
 		pen_write_left(&pen, sort_key_title(layout->columns.keys[i]), layout->widths[i],
 			       A_NORMAL);
-		pen.x += GAP;
+		pen.x += COLUMN_GAP;
 	}
 	if (ui->query.shape == SHAPE_NEIGHBOURS)
 		pen_printf(&pen, A_NORMAL, _("Callers %s and callees %s"), ui->theme.up,
@@ -137,16 +52,28 @@ static attr_t figure_style(const struct ui *ui, const struct row *row, enum figu
 	return A_NORMAL;
 }
 
-static void draw_trend(struct pen *pen, const struct row *row)
+static void draw_trend(struct pen *pen, const struct row *row, size_t length)
 {
 	auto_buffer struct buffer bars = { 0 };
 	float tallest = 0;
 
-	for (size_t i = 0; i < TREND_LENGTH; i++)
+	for (size_t i = 0; i < length; i++)
 		tallest = MAX(tallest, row->trend[i]);
-	for (size_t i = 0; i < TREND_LENGTH; i++)
+	for (size_t i = 0; i < length; i++)
 		buffer_add(&bars, theme_bar(pen->theme, row->trend[i], tallest));
-	pen_write_left(pen, bars.bytes, TREND_LENGTH + GAP, A_DIM);
+	pen_write_left(pen, buffer_text(&bars), TREND_LENGTH + COLUMN_GAP, A_DIM);
+}
+
+/* The hosts of an inlined function get a half of the room, or what its name leaves. */
+static void fit_function(struct buffer *out, const struct row *row, int width, const char *ellipsis)
+{
+	auto_buffer struct buffer hosts = { 0 }, name = { 0 };
+
+	label_hosts(&hosts, row);
+	shorten_function(&name, &row->facts,
+			 width - MIN(text_width(buffer_text(&hosts)), width / 2), ellipsis);
+	buffer_add(out, buffer_text(&name));
+	shorten_end(out, buffer_text(&hosts), width - text_width(buffer_text(&name)), ellipsis);
 }
 
 static void draw_key(struct pen *pen, const struct row *row, enum sort_key key, int width,
@@ -159,9 +86,26 @@ static void draw_key(struct pen *pen, const struct row *row, enum sort_key key, 
 	if (key == KEY_SYMBOL && label.length && row->facts.kind != CODE_LABEL &&
 	    row->facts.kind != CODE_WORK) {
 		buffer_append(&fitted, label.bytes, MARK_WIDTH);
-		shorten_function(&fitted, &row->facts, width - MARK_WIDTH, pen->theme->ellipsis);
+		fit_function(&fitted, row, width - MARK_WIDTH, pen->theme->ellipsis);
+	} else if (key == KEY_TID || key == KEY_TGID) {
+		shorten_task(&fitted, buffer_text(&label), width, pen->theme->ellipsis);
 	}
 	pen_write_left(pen, buffer_text(fitted.length ? &fitted : &label), width, style);
+}
+
+static void draw_chain(const struct ui *ui, const struct table_layout *layout, struct pen *pen,
+		       const struct tree_line *line)
+{
+	auto_buffer struct buffer label = { 0 };
+
+	tree_lines_label_chain(&label, &layout->lines->tree, ui, line, pen_room(pen));
+	pen_write_left(pen, buffer_text(&label), pen_room(pen), A_DIM);
+}
+
+static void draw_thin_branches(struct pen *pen, unsigned count)
+{
+	pen_printf(pen, A_DIM, _("(%u thin branches)"), count);
+	pen_fill(pen, pen->end, A_NORMAL);
 }
 
 /* The caller and, if there is room, what most of its waits were on and who ended them. */
@@ -192,30 +136,30 @@ static void draw_caller_and_leaders(struct pen *pen, const struct row *row)
 	pen_fill(pen, pen->end, A_NORMAL);
 }
 
-static void draw_branch(const struct ui *ui, const struct layout *layout, struct pen *pen,
+static void draw_branch(const struct ui *ui, const struct table_layout *layout, struct pen *pen,
 			const struct table_line *line)
 {
-	const struct row *row = line->row;
+	const struct row *row = line->tree.row;
 	const struct theme *theme = &ui->theme;
-	const char *mark = !row->has_children ? " "
-			   : line->unfolded   ? theme->unfolded
-					      : theme->folded;
+	int indentation = table_indentation(ui, &line->tree, layout->hidden_depth);
+	const char *mark = row->role == ROW_CALLER                      ? theme->up
+			   : row->role == ROW_CALLEE                    ? theme->down
+			   : line->thin_branches > 1                    ? theme->folded
+			   : !row->has_children                         ? " "
+			   : line->unfolded && !line->tree.chain_length ? theme->unfolded
+									: theme->folded;
 
-	if (row->role == ROW_CALLER || row->role == ROW_CALLEE)
-		pen_printf(pen, A_DIM, "  %s ", row->role == ROW_CALLER ? theme->up : theme->down);
-	if (row_role_is_neighbour(row->role) ||
-	    (row->role == ROW_GROUP && ui->query.shape == SHAPE_LIST))
+	if (!indentation)
 		return;
-	int depth =
-		MAX(0, (int)row->depth - layout->hidden_depth) * (row->role == ROW_GROUP ? 2 : 1);
-
-	pen_fill(pen, pen->x + MIN(depth, pen_room(pen) / 2), A_NORMAL);
+	pen_fill(pen, pen->x + MIN(indentation - 2, pen_room(pen) / 2), A_NORMAL);
 	pen_printf(pen, A_DIM, "%s ", mark);
 }
 
-static void draw_row(const struct ui *ui, const struct layout *layout, int index)
+static void draw_row(const struct ui *ui, const struct table_layout *layout, int index)
 {
-	const struct row *row = layout->lines->visible.items[index].row;
+	const struct table_line *line = &layout->lines->visible.items[index];
+	const struct row thin = { .role = ROW_FRAME, .total = line->thin_total };
+	const struct row *row = line->thin_branches > 1 ? &thin : line->tree.row;
 	struct pen pen = pen_for_line(&ui->theme, ui->body.top + 1 + index - layout->first);
 
 	if (index == layout->lines->cursor)
@@ -230,15 +174,19 @@ static void draw_row(const struct ui *ui, const struct layout *layout, int index
 		pen_write_right(&pen, buffer_text(&label), layout->figure_widths[i],
 				figure_style(ui, row, figure));
 	}
-	pen_fill(&pen, pen.x + GAP, A_NORMAL);
+	pen_fill(&pen, pen.x + COLUMN_GAP, A_NORMAL);
 	if (layout->trend)
-		draw_trend(&pen, row);
+		draw_trend(&pen, row, ui->result->trend_length);
 	for (size_t i = 0; i + 1 < layout->columns.count; i++) {
 		draw_key(&pen, row, layout->columns.keys[i], layout->widths[i], A_NORMAL);
-		pen_fill(&pen, pen.x + GAP, A_NORMAL);
+		pen_fill(&pen, pen.x + COLUMN_GAP, A_NORMAL);
 	}
-	draw_branch(ui, layout, &pen, &layout->lines->visible.items[index]);
-	if (ui->query.leaders && row->role == ROW_GROUP && sort_keys_name_caller(&row->keys))
+	draw_branch(ui, layout, &pen, line);
+	if (line->thin_branches > 1)
+		draw_thin_branches(&pen, line->thin_branches);
+	else if (line->tree.chain_length)
+		draw_chain(ui, layout, &pen, &line->tree);
+	else if (ui->query.leaders && row->role == ROW_GROUP && sort_keys_name_caller(&row->keys))
 		draw_caller_and_leaders(&pen, row);
 	else
 		draw_key(&pen, row, row->keys.keys[row->keys.count - 1], pen_room(&pen),
@@ -247,10 +195,9 @@ static void draw_row(const struct ui *ui, const struct layout *layout, int index
 
 void table_draw(const struct ui *ui, struct table_lines *lines)
 {
-
 	lines->top = scroll_to_cursor(lines->top, lines->cursor, (int)lines->visible.count,
 				      MAX(1, ui->body.height - 1));
-	struct layout layout = lay_out(ui, lines);
+	struct table_layout layout = table_lay_out(ui, lines);
 
 	draw_titles(ui, &layout);
 	for (int index = layout.first; index < layout.end; index++)
