@@ -43,6 +43,26 @@ static uint64_t count_bits(uint64_t fields)
 	return count;
 }
 
+/*
+ * While several events listen, the kernel adds the size of each one's trailer to the header of a
+ * record of generated code. So for all but the first listener, stale bytes follow the trailer.
+ */
+static size_t written_size(const struct record_layout *layout, const void *bytes, size_t size)
+{
+	struct cursor in = cursor_over(bytes, size);
+	uint32_t type = cursor_u32(&in);
+	size_t written = sizeof(struct perf_event_header) + 2 * sizeof(uint64_t);
+
+	if ((type != PERF_RECORD_KSYMBOL && type != PERF_RECORD_BPF_EVENT) || size < written ||
+	    layout->no_trailer)
+		return size;
+	if (type == PERF_RECORD_KSYMBOL)
+		written += roundup(strnlen((const char *)bytes + written, size - written) + 1,
+				   sizeof(uint64_t));
+	return MIN(size,
+		   written + count_bits(layout->sample_type & TRAILER_FIELDS) * sizeof(uint64_t));
+}
+
 /* The word that follows the fields `before` in a sample, or precedes those `after` in a trailer. */
 static uint64_t peek(const void *bytes, size_t size, uint64_t before, uint64_t after)
 {
@@ -65,7 +85,7 @@ uint64_t record_peek_id(const struct record_layout *layout, const void *bytes, s
 	if (fields & PERF_SAMPLE_IDENTIFIER)
 		return peek(bytes, size, 0, 0);
 	return peek(
-		bytes, size,
+		bytes, written_size(layout, bytes, size),
 		fields & (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR),
 		fields & (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU));
 }
@@ -74,7 +94,7 @@ uint64_t record_peek_time(const struct record_layout *layout, const void *bytes,
 {
 	uint64_t fields = layout->sample_type;
 
-	return peek(bytes, size,
+	return peek(bytes, written_size(layout, bytes, size),
 		    fields & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID),
 		    fields & TRAILER_FIELDS & ~(PERF_SAMPLE_TID | PERF_SAMPLE_TIME));
 }
@@ -475,6 +495,7 @@ __attribute__((flatten)) bool record_decode(const struct record_layout *layout, 
 		decode_sample(&in, layout, record);
 		return !in.failed;
 	}
+	in.left -= size - written_size(layout, bytes, size);
 	decode_trailer(&in, layout->no_trailer ? 0 : layout->sample_type, record);
 	return decode_side_band(&in, layout, header, record) && !in.failed;
 }

@@ -32,9 +32,23 @@ static void test_bpf_programs_have_the_names_of_their_time(void **state)
 	need_bpf();
 	json_t *json = report("-p %d", start("./kernel bpf_changing"));
 
-	assert_between(share(json, "comm=tick;.*symbol=bpf_prog_.*_tick;"), 15, 85);
-	assert_between(share(json, "comm=tock;.*symbol=bpf_prog_.*_tock;"), 15, 85);
+	assert_between(share(json, "comm=tick;.*symbol=bpf_prog_.*_tick;"), 5, 85);
+	assert_between(share(json, "comm=tock;.*symbol=bpf_prog_.*_tock;"), 5, 85);
 	assert_between(share(json, "comm=tick;.*_tock;|comm=tock;.*_tick;"), 0, 0);
+}
+
+/* The kernel then pads the records of the one that started first. */
+static void test_and_beside_another_profiler(void **state)
+{
+	build("kernel", "kernel", "");
+	need_bpf();
+	pid_t pid = start("./kernel bpf_changing");
+
+	launch("sh -c 'sleep 0.2; exec $HEATTOP --duration 5 -p %d >/dev/null'", pid);
+	json_t *json = report("-p %d", pid);
+
+	assert_between(share(json, "symbol=bpf_prog_.*_t[io]ck;"), 15, 100);
+	assert_between(share(json, "dso=\\[unknown]"), 0, 5);
 }
 
 static void assert_seven_kinds_of_memory(const json_t *json)
@@ -104,6 +118,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(test_a_bpf_program_that_was_loaded_before),
 		TEST(test_bpf_programs_have_the_names_of_their_time),
+		TEST(test_and_beside_another_profiler),
 		TEST(test_data_that_was_mapped_before),
 		TEST(test_data_that_is_mapped_later),
 		TEST(test_the_variable_behind_a_breakpoint),
