@@ -111,11 +111,10 @@ static void test_small_rates_have_their_digits(void **state)
 static void test_one_slice_has_no_trend(void **state)
 {
 	need_screen();
-	open_on("--symbols read_body -d 60", "busy");
-	shows("Trend.*\n[ 0-9.%]*trunk .*read_body", NULL);
-	press("q");
-	open_on("--symbols read_body", "busy");
-	shows("Trend.*\n[ 0-9.%]*(▁|▂|▃|▄|▅|▆|▇|█){3}.*read_body", NULL);
+	open_on("--call-graph none --symbols read_body -d 1", "busy");
+	shows("in [3-9] s(.*\n)*.*Trend.*\n[ 0-9.%]*(▁|▂|▃|▄|▅|▆|▇|█){3,9} .*read_body", NULL);
+	press("f { { { { { {");
+	shows("in 1 s(.*\n)*.*Trend.*\n[ 0-9.%]*trunk .*read_body", NULL);
 }
 
 int main(void)

@@ -11,7 +11,7 @@
 #define HOT_PERCENT 10.0
 
 enum {
-	SHORTEST_CHAIN = 3,
+	SHORTEST_CHAIN = 4,
 	NO_PARENT = UINT32_MAX,
 	WIDEST_NAME = 32, /* in a chain's label */
 };
