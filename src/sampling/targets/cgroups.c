@@ -5,8 +5,8 @@
 #include "base/text.h"
 #include "os/file.h"
 
+#include <dirent.h>
 #include <fcntl.h>
-#include <fts.h>
 #include <limits.h>
 #include <sys/stat.h>
 
@@ -21,25 +21,30 @@ static char *find_hierarchy(const struct host *host)
 	return version_1 ? version_1 : host_find_mount(host, "cgroup2", NULL);
 }
 
-/* The paths in the records start below `top`. */
-static void walk_cgroups(char *top, struct record_sink sink)
+/* Gives the cgroup at `path` below `top`, and then those below it. That of the top is "". */
+static void walk_cgroups(const char *top, const char *path, struct record_sink sink)
 {
-	char *roots[] = { top, NULL };
-	FTS *walk = fts_open(roots, FTS_PHYSICAL | FTS_COMFOLLOW | FTS_NOCHDIR | FTS_NOSTAT, NULL);
+	auto_free char *whole = xasprintf("%s%s", top, path);
 	struct stat status;
 
-	if (!walk)
+	if ((*path ? lstat : stat)(whole, &status) != 0 || !S_ISDIR(status.st_mode))
 		return;
-	for (const FTSENT *entry; (entry = fts_read(walk));) {
-		if (entry->fts_info != FTS_D || stat(entry->fts_path, &status) != 0)
-			continue;
-		const char *path = entry->fts_level ? entry->fts_path + strlen(top) : "/";
+	sink_take(sink, &(struct record){ .type = RECORD_CGROUP,
+					  .synthetic = true,
+					  .cgroup = { status.st_ino, *path ? path : "/" } });
+	DIR *directory = opendir(whole);
 
-		sink_take(sink, &(struct record){ .type = RECORD_CGROUP,
-						  .synthetic = true,
-						  .cgroup = { status.st_ino, path } });
+	if (!directory)
+		return;
+	for (const struct dirent *entry; (entry = readdir(directory));) {
+		if (entry->d_type == DT_REG || text_equal(entry->d_name, ".") ||
+		    text_equal(entry->d_name, ".."))
+			continue;
+		auto_free char *below = xasprintf("%s/%s", path, entry->d_name);
+
+		walk_cgroups(top, below, sink);
 	}
-	fts_close(walk);
+	closedir(directory);
 }
 
 void synthesize_cgroups(const struct host *host, struct record_sink sink)
@@ -47,7 +52,7 @@ void synthesize_cgroups(const struct host *host, struct record_sink sink)
 	auto_free char *mount = find_hierarchy(host);
 
 	if (mount)
-		walk_cgroups(mount, sink);
+		walk_cgroups(mount, "", sink);
 }
 
 struct members {
@@ -68,7 +73,7 @@ void cgroup_list_processes(int cgroup, int_vec *pids)
 {
 	auto_free char *top = xasprintf("/proc/self/fd/%d", cgroup);
 
-	walk_cgroups(top, (struct record_sink){ add_members, &(struct members){ top, pids } });
+	walk_cgroups(top, "", (struct record_sink){ add_members, &(struct members){ top, pids } });
 }
 
 struct search {
@@ -131,7 +136,7 @@ static int open_in(const struct host *host, char *mount, const char *name, struc
 		if (fd >= 0)
 			return fd;
 	}
-	walk_cgroups(mount, (struct record_sink){ match_cgroup, &search });
+	walk_cgroups(mount, "", (struct record_sink){ match_cgroup, &search });
 	int fd = search.paths.count == 1 ? open_below(mount, search.paths.items[0]) : -1;
 
 	if (search.paths.count > 1)
