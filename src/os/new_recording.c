@@ -1,11 +1,9 @@
 #include "os/new_recording.h"
 
+#include "os/statx.h"
+
 #include <errno.h>
 #include <fcntl.h>
-
-#ifndef STATX_ATTR_MOUNT_ROOT
-#define STATX_ATTR_MOUNT_ROOT 0x2000
-#endif
 
 enum {
 	PRIVATE = 0600

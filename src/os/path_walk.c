@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/vec.h"
 #include "os/safe_open.h"
+#include "os/statx.h"
 #include "os/workers.h"
 
 #include <errno.h>

@@ -7,6 +7,7 @@
 #include "os/file.h"
 #include "os/path_walk.h"
 #include "os/safe_open.h"
+#include "os/statx.h"
 
 #include <fcntl.h>
 #include <sys/stat.h>
