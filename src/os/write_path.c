@@ -7,7 +7,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/fs.h>
 #include <linux/magic.h>
+#include <sys/syscall.h>
 #include <sys/vfs.h>
 
 #define NO_USER ((uid_t)-1)
@@ -270,7 +272,8 @@ int write_path_rename_new(const struct write_path *path, const char *from, const
 {
 	int directory = path->directory;
 
-	if (renameat2(directory, from, directory, to, RENAME_NOREPLACE) == 0)
+	/* musl has no renameat2(). */
+	if (syscall(SYS_renameat2, directory, from, directory, to, RENAME_NOREPLACE) == 0)
 		return 0;
 	/* NFS and many FUSE file systems lack that flag. */
 	if (errno != EINVAL && errno != ENOSYS)
