@@ -291,10 +291,10 @@ struct engine *engine_start(const struct engine_settings *settings, struct error
 		TURN_LOCK_INIT,
 		.run.settings = settings,
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
-		.changed = PTHREAD_COND_INITIALIZER,
 		.one_query = PTHREAD_MUTEX_INITIALIZER,
 		.one_call = PTHREAD_MUTEX_INITIALIZER,
 	};
+	condition_init(&engine->changed);
 	if (open_everything(engine, error))
 		return engine;
 	engine_destroy(engine);

@@ -17,7 +17,17 @@ static inline void release_held(pthread_mutex_t **mutex)
 	__attribute__((cleanup(release_held), unused)) pthread_mutex_t *name = \
 		(pthread_mutex_lock(mutex), mutex)
 
-/* Returns false once the deadline has passed. */
+static inline void condition_init(pthread_cond_t *condition)
+{
+	pthread_condattr_t attributes;
+
+	pthread_condattr_init(&attributes);
+	pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+	pthread_cond_init(condition, &attributes);
+	pthread_condattr_destroy(&attributes);
+}
+
+/* For a condition from condition_init(). Returns false once the deadline has passed. */
 static inline bool condition_wait_until(pthread_cond_t *condition, pthread_mutex_t *mutex,
 					uint64_t deadline)
 {
@@ -25,5 +35,5 @@ static inline bool condition_wait_until(pthread_cond_t *condition, pthread_mutex
 
 	if (deadline == FOREVER)
 		return pthread_cond_wait(condition, mutex) == 0;
-	return pthread_cond_clockwait(condition, mutex, CLOCK_MONOTONIC, &time) != ETIMEDOUT;
+	return pthread_cond_timedwait(condition, mutex, &time) != ETIMEDOUT;
 }

@@ -259,8 +259,8 @@ struct workers *workers_create(struct workers_settings settings)
 	workers->settings = settings;
 	workers->fd = fd;
 	pthread_mutex_init(&workers->mutex, NULL);
-	pthread_cond_init(&workers->has_work, NULL);
-	pthread_cond_init(&workers->has_result, NULL);
+	condition_init(&workers->has_work);
+	condition_init(&workers->has_result);
 	return workers;
 }
 

@@ -276,8 +276,8 @@ struct pusher *pusher_start(const struct push_settings *settings, const struct h
 		  .history = { .budget = HISTORY_BUDGET, .tick = SECOND }, .input = store,
 		  .follows_store = true, .untranslated = true },
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
-		.changed = PTHREAD_COND_INITIALIZER,
 	};
+	condition_init(&pusher->changed);
 	/* The recorder goes on after a damaged file, and the store opens again with its next one.
 	 */
 	if (pusher->sender && !open_store(pusher, false, error))

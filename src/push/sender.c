@@ -136,9 +136,9 @@ struct sender *sender_create(const struct push_settings *settings, const struct 
 	*sender = (struct sender){
 		host,
 		.mutex = PTHREAD_MUTEX_INITIALIZER,
-		.stopped = PTHREAD_COND_INITIALIZER,
 		.deadline = FOREVER,
 	};
+	condition_init(&sender->stopped);
 	if (!set_up(sender, settings, error)) {
 		sender_destroy(sender);
 		return NULL;
