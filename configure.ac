@@ -29,7 +29,6 @@ AC_SEARCH_LIBS([rust_demangle_callback], [iberty], [],
 AC_SEARCH_LIBS([lround], [m])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_CHECK_FUNCS([statx])
-AC_SEARCH_LIBS([__b64_ntop], [resolv], [], [AC_MSG_ERROR([libresolv is needed, for base64])])
 
 AC_ARG_WITH([debuginfod], [AS_HELP_STRING([--without-debuginfod], [leave out debug file servers])])
 AS_IF([test "x$with_debuginfod" != xno],
