@@ -143,19 +143,44 @@ static bool scan_clock(const char **text, struct typed_time *typed)
 	return true;
 }
 
+static bool scan_two_digits(const char **text, int most, int *number)
+{
+	const char *at = *text;
+
+	if (!isdigit((unsigned char)at[0]) || !isdigit((unsigned char)at[1]) ||
+	    (at[0] - '0') * 10 + at[1] - '0' > most)
+		return false;
+	*number = (at[0] - '0') * 10 + at[1] - '0';
+	*text += 2;
+	return true;
+}
+
+/* "+05", "+0530" or "+05:30". musl's strptime() reads at most one of these. */
+static bool scan_offset(const char **text, long *seconds)
+{
+	const char *sign = *text + strspn(*text, " \t"), *at = sign + 1;
+	int hours, minutes = 0;
+
+	if ((*sign != '+' && *sign != '-') || !scan_two_digits(&at, 24, &hours))
+		return false;
+	*text = at;
+	at += *at == ':';
+	if (scan_two_digits(&at, 59, &minutes))
+		*text = at;
+	*seconds = (*sign == '-' ? -60L : 60L) * (hours * 60 + minutes);
+	return true;
+}
+
 static void scan_zone(const char **text, struct typed_time *typed)
 {
-	struct tm fields = { 0 };
-
 	tzset();
 	if (scan_word(text, "UTC") || scan_word(text, "GMT") || scan_word(text, "Z") ||
-	    scan_fields(text, " %z", &fields))
+	    scan_offset(text, &typed->offset))
 		typed->zone = ZONE_OFFSET;
 	else if (scan_word(text, tzname[0]))
 		typed->zone = ZONE_WINTER;
 	else if (scan_word(text, tzname[1]))
 		typed->zone = ZONE_SUMMER;
-	typed->offset = fields.tm_gmtoff;
 }
 
 static bool is_real_day(const struct tm *day)
