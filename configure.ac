@@ -21,9 +21,11 @@ PKG_CHECK_MODULES([CURSES], [ncursesw >= 6])
 PKG_CHECK_MODULES([SYMBOLS], [libelf libdw >= 0.176 zlib liblzma])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.36])
 PKG_CHECK_MODULES([UNWIND], [libunwind-generic >= 1.2])
-AC_CHECK_HEADER([libiberty/demangle.h], [],
-	[AC_MSG_ERROR([libiberty's headers are needed, for C++ and Rust names])],
+dnl Red Hat's family has the second.
+AC_CHECK_HEADERS([libiberty/demangle.h demangle.h], [have_demangle=yes; break], [],
 	[#define HAVE_DECL_BASENAME 1])
+AS_IF([test "x$have_demangle" != xyes],
+	[AC_MSG_ERROR([libiberty's headers are needed, for C++ and Rust names])])
 AC_SEARCH_LIBS([rust_demangle_callback], [iberty], [],
 	[AC_MSG_ERROR([libiberty from binutils 2.36 or later is needed, for C++ and Rust names])])
 AC_SEARCH_LIBS([lround], [m])

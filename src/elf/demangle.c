@@ -6,7 +6,11 @@
 #include <setjmp.h>
 
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares its own */
+#ifdef HAVE_LIBIBERTY_DEMANGLE_H
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 /* A short name can expand without bound, and a long one recurses deeply. */
 enum {
