@@ -32,36 +32,44 @@ AC_SEARCH_LIBS([lround], [m])
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_CHECK_FUNCS([statx])
 
+dnl LACKING(FEATURE, NEED, LOSS) leaves a feature out, and stops if --with-FEATURE asked for it.
+AC_DEFUN([LACKING], [AS_CASE([$with_$1],
+	[no], [],
+	[""], [AC_MSG_WARN([without $2, $3])],
+	[AC_MSG_ERROR([--with-$1 needs $2])])
+	with_$1=no])
+
 AC_ARG_WITH([debuginfod], [AS_HELP_STRING([--without-debuginfod], [leave out debug file servers])])
-AS_IF([test "x$with_debuginfod" != xno],
-	[AC_CHECK_HEADER([elfutils/debuginfod.h], [], [with_debuginfod=no])])
-AS_IF([test "x$with_debuginfod" != xno],
+AS_IF([test "x$with_debuginfod" != xno], [AC_CHECK_HEADER([elfutils/debuginfod.h],
 	[AC_DEFINE([HAVE_DEBUGINFOD], [1], [Debug files can be fetched from servers.])],
-	[AC_MSG_WARN([without libdebuginfod, debug files cannot be fetched from servers])])
+	[LACKING([debuginfod], [libdebuginfod], [debug files cannot be fetched from servers])])])
+
 AC_ARG_WITH([curl], [AS_HELP_STRING([--without-curl], [leave out pushing to Pyroscope])])
 dnl It is loaded when it is needed, so only its headers are used here.
-AS_IF([test "x$with_curl" != xno], [PKG_CHECK_MODULES([CURL], [libcurl >= 7.68], [], [with_curl=no])])
-AS_IF([test "x$with_curl" != xno],
+AS_IF([test "x$with_curl" != xno], [PKG_CHECK_MODULES([CURL], [libcurl >= 7.68],
 	[AC_DEFINE([HAVE_CURL], [1], [Profiles can be pushed to a server.])],
-	[AC_MSG_WARN([without libcurl 7.68, profiles cannot be pushed])])
+	[LACKING([curl], [libcurl 7.68], [profiles cannot be pushed])])])
+
 AC_ARG_WITH([zstd], [AS_HELP_STRING([--without-zstd], [leave out the store, and recordings and DWARF that need zstd])])
-AS_IF([test "x$with_zstd" != xno], [PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.4], [], [with_zstd=no])])
-AS_IF([test "x$with_zstd" != xno],
+AS_IF([test "x$with_zstd" != xno], [PKG_CHECK_MODULES([ZSTD], [libzstd >= 1.4],
 	[AC_DEFINE([HAVE_ZSTD], [1], [Recordings and DWARF that are compressed with zstd can be read.])],
-	[AC_MSG_WARN([without libzstd there is no store, and recordings and DWARF that are compressed with it cannot be read])])
+	[LACKING([zstd], [libzstd 1.4],
+		[there is no store, and recordings and DWARF that are compressed with it cannot be read])])])
+
 AC_ARG_WITH([bpf], [AS_HELP_STRING([--without-bpf],
 	[leave out the frames of Python, Ruby and PHP, and the resources and wakers of waits])])
 AC_ARG_VAR([CLANG], [the compiler for the BPF programs])
-AS_CASE([$host_cpu], [x86_64], [], [aarch64], [BPF_CPPFLAGS=-DFOR_AARCH64], [with_bpf=no])
-AS_IF([test "x$with_bpf" != xno], [PKG_CHECK_MODULES([BPF], [libbpf >= 1.0], [], [with_bpf=no])])
-AS_IF([test "x$with_bpf" != xno], [AC_CHECK_PROGS([CLANG], [clang], [no])])
-AS_IF([test "x$with_bpf" != xno && test "x$CLANG" != xno],
+m4_define([BPF_LOSS], [[Python, Ruby and PHP have only native frames, and waits no wakers]])
+AS_CASE([$host_cpu], [x86_64], [], [aarch64], [BPF_CPPFLAGS=-DFOR_AARCH64],
+	[LACKING([bpf], [an x86-64 or arm64 CPU], [BPF_LOSS])])
+AS_IF([test "x$with_bpf" != xno], [AC_CHECK_PROGS([CLANG], [clang], [no])
+	AS_IF([test "x$CLANG" = xno], [LACKING([bpf], [clang], [BPF_LOSS])])])
+AS_IF([test "x$with_bpf" != xno], [PKG_CHECK_MODULES([BPF], [libbpf >= 1.0],
 	[AC_DEFINE([HAVE_BPF], [1], [BPF programs can be loaded and listed.])
 	 dnl For BPF, clang does not look where a distribution keeps the kernel's and libbpf's headers.
 	 BPF_CPPFLAGS="$BPF_CPPFLAGS $(LC_ALL=C $CC $CPPFLAGS -E -v -x c /dev/null 2>&1 |
 		sed -n '/^#include <...> search starts/,/^End of search list/s/^ /-idirafter /p' | xargs)"],
-	[with_bpf=no BPF_LIBS=
-	 AC_MSG_WARN([without libbpf 1.0 and clang, Python, Ruby and PHP have only native frames, and waits no wakers])])
+	[LACKING([bpf], [libbpf 1.0], [BPF_LOSS])])])
 AC_SUBST([BPF_CPPFLAGS])
 AM_CONDITIONAL([BPF], [test "x$with_bpf" != xno])
 PKG_CHECK_MODULES([TEST], [cmocka >= 1.1 jansson], [],
@@ -80,7 +88,8 @@ AS_CASE([$with_disassembler:$cpu],
 	[*:aarch64], [AC_CHECK_HEADER([capstone/capstone.h],
 		[AC_SEARCH_LIBS([cs_open], [capstone], [disassembler=capstone])])])
 AS_IF([test "${disassembler-no}" = no],
-	[AC_MSG_WARN([without Zydis 4 on x86-64 or capstone on arm64, nothing can be annotated; without Zydis, more stacks are cut])],
+	[LACKING([disassembler], [Zydis 4 on x86-64 or capstone on arm64],
+		[nothing can be annotated; without Zydis, more stacks are cut])],
 	[AC_DEFINE_UNQUOTED([HAVE_DISASSEMBLER], ["$disassembler"], [The library that disassembles.])])
 AM_CONDITIONAL([DISASSEMBLER], [test "${disassembler-no}" != no])
 
