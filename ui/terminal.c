@@ -8,6 +8,7 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/signalfd.h>
+#include <sys/ttydefaults.h>
 #include <termios.h>
 
 /* This turns mouse reports off, resets the attributes and shows the cursor, on any terminal. */

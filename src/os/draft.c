@@ -47,11 +47,11 @@ bool draft_copy_owner(struct draft *draft)
 
 static bool copy_mode(struct draft *draft)
 {
-	mode_t mode = draft->path->status.st_mode & ACCESSPERMS;
+	mode_t mode = draft->path->status.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO);
 	struct stat status;
 
 	return fstat(draft->fd, &status) == 0 &&
-	       ((status.st_mode & ACCESSPERMS) == mode || fchmod(draft->fd, mode) == 0);
+	       ((status.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO)) == mode || fchmod(draft->fd, mode) == 0);
 }
 
 static bool copy_attribute(const char *from, int to, const char *name)
