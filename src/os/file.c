@@ -6,8 +6,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/fs.h>
 #include <stdarg.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
 
 #define FORMAT_PATH(path, format)                                 \
@@ -98,7 +100,9 @@ size_t file_read_at(int fd, void *bytes, size_t size, uint64_t offset)
 
 size_t file_read_cached(int fd, void *bytes, size_t size, int64_t offset)
 {
-	ssize_t got = preadv2(fd, &(struct iovec){ bytes, size }, 1, offset, RWF_NOWAIT);
+	/* musl has preadv2() only since 1.2.5. A 64-bit kernel ignores the offset's upper word. */
+	ssize_t got = syscall(SYS_preadv2, fd, &(struct iovec){ bytes, size }, 1L, (long)offset,
+			      (long)(offset >> 32), RWF_NOWAIT);
 
 	return got > 0 ? (size_t)got : 0;
 }
