@@ -144,44 +144,61 @@ bool diagnose_events(const struct host *host, struct buffer *out, struct error *
 	return true;
 }
 
-void diagnose_build(struct buffer *out)
-{
-	static const char *const libraries[] = {
+static const struct feature {
+	const char *name;
+	const char *loss; /* NULL if this build has it */
+} features[] = {
 #ifdef HAVE_DISASSEMBLER
-		"+disassembler",
+	{ "disassembler" },
 #else
-		"-disassembler",
+	{ "disassembler", N_("annotation of instructions") },
 #endif
 #ifdef HAVE_DEBUGINFOD
-		"+debuginfod",
+	{ "debuginfod" },
 #else
-		"-debuginfod",
+	{ "debuginfod", N_("debug files from servers") },
 #endif
 #ifdef HAVE_ZSTD
-		"+zstd",
+	{ "zstd" },
 #else
-		"-zstd",
+	{ "zstd", N_("the recorder, snapshots, and files that are compressed with zstd") },
 #endif
 #ifdef HAVE_BPF
-		"+bpf",
+	{ "bpf" },
 #else
-		"-bpf",
+	{ "bpf", N_("the frames of Python, Ruby and PHP, and the resources and wakers of waits") },
 #endif
 #ifdef HAVE_CURL
-		"+curl",
+	{ "curl" },
 #else
-		"-curl",
+	{ "curl", N_("pushing to Pyroscope") },
 #endif
 #ifdef ENABLE_NLS
-		"+translations",
+	{ "translations" },
 #else
-		"-translations",
+	{ "translations", N_("languages other than English") },
 #endif
-	};
+};
 
+static void add_loss(struct buffer *out, const char *loss)
+{
+	buffer_printf(out, _("This build lacks %s.\n"), loss);
+}
+
+void diagnose_build(struct buffer *out)
+{
 	buffer_printf(out, PACKAGE_STRING "\n%s %cunwinding", arch.name ? arch.name : "generic",
 		      arch.native ? '+' : '-');
-	for (size_t i = 0; i < COUNT_OF(libraries); i++)
-		buffer_printf(out, " %s", libraries[i]);
+	for (size_t i = 0; i < COUNT_OF(features); i++)
+		buffer_printf(out, " %c%s", features[i].loss ? '-' : '+', features[i].name);
 	buffer_add(out, "\n");
+	if (!arch.native)
+		add_loss(out, _("stacks without frame pointers"));
+	for (size_t i = 0; i < COUNT_OF(features); i++)
+		if (features[i].loss)
+			add_loss(out, _(features[i].loss));
+#ifdef PORTABLE
+	add_loss(out,
+		 _("the names of users and groups that are not in /etc/passwd and /etc/group"));
+#endif
 }
