@@ -93,3 +93,4 @@ AM_DISTCHECK_CONFIGURE_FLAGS = --enable-werror --without-debuginfod \
 	--without-disassembler --without-zstd --without-bpf --without-curl
 
 include tests/tests.am
+include packaging/files.am

@@ -21,6 +21,8 @@ PKG_CHECK_MODULES([CURSES], [ncursesw >= 6])
 PKG_CHECK_MODULES([SYMBOLS], [libelf libdw >= 0.176 zlib liblzma])
 PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.36])
 PKG_CHECK_MODULES([UNWIND], [libunwind-generic >= 1.2])
+dnl For make portable.
+AC_SUBST([STATIC_LIBS], [$($PKG_CONFIG --static --libs ncursesw libdw zlib liblzma sqlite3 libunwind-generic)])
 dnl Red Hat's family has the second.
 AC_CHECK_HEADERS([libiberty/demangle.h demangle.h], [have_demangle=yes; break], [],
 	[#define HAVE_DECL_BASENAME 1])
