@@ -51,12 +51,13 @@ static bool unfolds_into_callers(struct ui *ui, const struct row *row)
 	return row->role == ROW_GROUP && ui->query.shape == SHAPE_LIST;
 }
 
-/* Whether the row is a process whose only thread would just repeat it. */
-static bool is_single_threaded(struct ui *ui, const struct row *row)
+/* Whether the row is a thread that would just repeat its process, which is the row before it. */
+static bool is_only_thread(const struct ui *ui, const struct row *row)
 {
-	return ui->query.shape == SHAPE_HIERARCHY && row->keys.keys[row->depth] == KEY_TGID &&
-	       row[1].keys.keys[row->depth + 1] == KEY_TID && row[1].facts.tid == row->facts.pid &&
-	       row[1].self.weight == row->self.weight && !row[1].has_children;
+	return ui->query.shape == SHAPE_HIERARCHY && row->depth &&
+	       row->keys.keys[row->depth] == KEY_TID && row[-1].depth < row->depth &&
+	       row[-1].keys.keys[row->depth - 1] == KEY_TGID && row->facts.tid == row->facts.pid &&
+	       row[-1].self.weight == row->self.weight;
 }
 
 static bool is_unfolded(struct ui *ui, const struct row *row)
@@ -70,7 +71,7 @@ static bool is_unfolded(struct ui *ui, const struct row *row)
 		return true;
 	if (table->all != FOLDING_AUTOMATIC)
 		return table->all == FOLDING_OPEN;
-	if (is_single_threaded(ui, row))
+	if (is_only_thread(ui, row + 1) && !row[1].has_children)
 		return false;
 	const struct row *top = row;
 
@@ -195,7 +196,7 @@ static void arrange(struct ui *ui)
 	vec_foreach(line, &lines->tree.lines) {
 		const struct row *row = line->row;
 
-		if (line->depth > hidden_below)
+		if (line->depth > hidden_below || (is_only_thread(ui, row) && row->has_children))
 			continue;
 		if (cursor ? row->id == cursor : row->role == ROW_FOCUS)
 			found = (int)lines->visible.count;
