@@ -1,4 +1,7 @@
-/* Usage: floor_bench PID HZ. The least that any profiler costs: it only empties the ring. */
+/*
+ * The least that any profiler costs: it only empties the ring.
+ * Usage: floor_bench PID HZ [BYTES_OF_STACK]
+ */
 #include "os/host.h"
 #include "sampling/rings/ring_set.h"
 
@@ -13,7 +16,7 @@ static void count(void *samples, const void *record, size_t size)
 int main(int argument_count, char **arguments)
 {
 	static struct ring_scratch scratch;
-	const size_t size = 256 * KIB, page = (size_t)sysconf(_SC_PAGESIZE);
+	const size_t size = argument_count > 3 ? 4 * MIB : 256 * KIB, page = (size_t)sysconf(_SC_PAGESIZE);
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof attr,
@@ -24,9 +27,13 @@ int main(int argument_count, char **arguments)
 		.wakeup_watermark = (uint32_t)size / 2,
 	};
 
-	if (argument_count != 3)
+	if (argument_count < 3)
 		return EXIT_FAILURE;
 	attr.sample_freq = strtoull(arguments[2], NULL, 10);
+	if (argument_count > 3) {
+		attr.sample_type |= PERF_SAMPLE_STACK_USER;
+		attr.sample_stack_user = (uint32_t)strtoul(arguments[3], NULL, 10);
+	}
 	struct pollfd event = {
 		real_host.open_event(&attr, (pid_t)strtol(arguments[1], NULL, 10), -1, 0), POLLIN
 	};
