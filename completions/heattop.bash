@@ -8,7 +8,7 @@ _heattop_words() {
 
 _heattop() {
 	local word=$2 previous=$3 at
-	local options="-a --all-cpus -p --pid --no-inherit -t --tid -u --uid -C --cpu -G --cgroup -e
+	local options="-a --all-cpus -p --pid --tree --no-inherit -t --tid -u --uid -C --cpu -G --cgroup -e
 		--event --list-events -F --freq -c --count -m --mmap-pages -r --realtime
 		--off-cpu --data -g --call-graph --children --no-children --max-stack --inline
 		--no-inline --frames --ignore-callees -s --sort -H --hierarchy --comms --dsos

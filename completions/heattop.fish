@@ -3,6 +3,7 @@ complete -c heattop -f
 complete -c heattop -n "contains -- -- (commandline -opc)" -a "(__fish_complete_command)"
 complete -c heattop -s a -l all-cpus -d "every CPU (the default, with the privilege)"
 complete -c heattop -s p -l pid -xa "(__fish_complete_pids)" -d "processes, by id or name, and what they start"
+complete -c heattop -l tree -d "with -p, the descendants that exist already too"
 complete -c heattop -l no-inherit -d "leave out later threads and children"
 complete -c heattop -s t -l tid -x -d "threads"
 complete -c heattop -s u -l uid -xa "(__fish_complete_users)" -d "a user's processes, later ones too"

@@ -48,3 +48,6 @@ void engine_details(struct engine *engine, struct location location, struct deta
 uint64_t engine_cut(struct engine *engine);
 
 bool engine_watch_waits(struct engine *engine, bool watch, struct error *error);
+
+/* Samples the descendants that a scope of processes has left out from now on, and counts them. */
+bool engine_include_descendants(struct engine *engine, size_t *count, struct error *error);

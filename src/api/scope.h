@@ -20,5 +20,13 @@ struct scope {
 	int_vec cpus; /* empty for all */
 	const char *cgroup;
 	bool no_inherit;
+	bool tree;      /* the descendants that the processes have already, too */
 	bool from_exec; /* the one process is waiting to exec */
 };
+
+/* Whether it follows processes that may have had descendants before. */
+static inline bool scope_may_leave_out_descendants(const struct scope *scope)
+{
+	return scope->kind == SCOPE_PROCESSES && scope->ids.count && !scope->no_inherit &&
+	       !scope->from_exec;
+}

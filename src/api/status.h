@@ -13,9 +13,12 @@ struct engine_status {
 	struct wall_clock clock; /* the time of day at any time of the run */
 	uint64_t now, closed_until;
 	bool ended, targets_ended;
-	bool misses_targets; /* some could not be sampled */
-	bool loading;        /* names are being loaded, by jobs that have not stalled */
-	bool downloading;    /* all of them are coming from a server or a JVM */
+	bool misses_targets;  /* some could not be sampled */
+	bool has_descendants; /* those that the targets had before are sampled too */
+	bool loading;         /* names are being loaded, by jobs that have not stalled */
+	bool downloading;     /* all of them are coming from a server or a JVM */
+	/* Up to when such were left out and mattered: FOREVER if they still are, 0 if none were. */
+	uint64_t leaves_out_until;
 	const char *recording, *baseline; /* what is replayed, and compared with; or NULL */
 	/*
 	 * `recording` is a store or a snapshot. Its time 0 is the start of the oldest slice at its

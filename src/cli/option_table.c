@@ -7,6 +7,7 @@ const struct option_entry option_table[] = {
 	{ .help = N_("What to sample") },
 	{ 'a', "all-cpus", NULL, N_("every CPU (the default, with the privilege)") },
 	{ 'p', "pid", "LIST", N_("processes, by id or name, and what they start") },
+	{ OPTION_TREE, "tree", NULL, N_("with -p, the descendants that exist already too") },
 	{ OPTION_NO_INHERIT, "no-inherit", NULL, N_("leave out later threads and children") },
 	{ 't', "tid", "LIST", N_("threads") },
 	{ 'u', "uid", "USER", N_("a user's processes, later ones too") },

@@ -7,6 +7,7 @@
 /* An option that has a letter has that as its id. */
 enum {
 	OPTION_NO_INHERIT = 256,
+	OPTION_TREE,
 	OPTION_LIST_EVENTS,
 	OPTION_OFF_CPU,
 	OPTION_CALL_GRAPH,

@@ -347,6 +347,7 @@ static void apply_flag(struct options *options, int id)
 		bool *flag;
 	} flags[] = {
 		{ OPTION_NO_INHERIT, &scope->no_inherit },
+		{ OPTION_TREE, &scope->tree },
 		{ OPTION_OFF_CPU, &options->off_cpu },
 		{ 'g', &options->call_graph },
 		{ 'K', &query->filter.hide_kernel },

@@ -35,7 +35,8 @@ static bool has_rival(int id, const given_vec *typed)
 	const struct {
 		const int *configured, *typed;
 	} rivals[] = {
-		{ IDS(TARGETS), IDS(TARGETS, INPUTS) },
+		{ IDS(OPTION_TREE), IDS(OPTION_NO_INHERIT, INPUTS) },
+		{ IDS(OPTION_NO_INHERIT), IDS(OPTION_TREE) },
 		{ IDS('F', 'c'), IDS('F', 'c', INPUTS) },
 		{ IDS('e', OPTION_OFF_CPU, OPTION_DATA),
 		  IDS('e', OPTION_OFF_CPU, OPTION_DATA, INPUTS) },
@@ -158,13 +159,18 @@ static bool time_is_in_the_way(const struct given *line, const given_vec *typed)
 	}
 }
 
+static bool target_is_overridden(const struct givens *givens)
+{
+	return givens->has_command || has_any(&givens->typed, IDS(TARGETS, INPUTS));
+}
+
 bool config_line_is_overridden(const struct given *line, const struct givens *givens)
 {
 	const given_vec *typed = &givens->typed;
 	int id = line->entry->id;
 	enum format format;
 
-	if (has_rival(id, typed) || (givens->has_command && is_among(id, IDS(TARGETS))))
+	if (has_rival(id, typed) || (is_among(id, IDS(TARGETS)) && target_is_overridden(givens)))
 		return true;
 	find_typed_format(typed, &format);
 	if (is_among(id, IDS(OPTION_ANNOTATE, BASELINES)) && !format_has_rows(format))
@@ -173,6 +179,8 @@ bool config_line_is_overridden(const struct given *line, const struct givens *gi
 	case OPTION_FORMAT:
 	case 'o':
 		return format_is_unwanted(line, givens);
+	case OPTION_TREE:
+		return !given_find(target_is_overridden(givens) ? typed : &givens->configured, 'p');
 	case OPTION_PUSH:
 		return !given_find(typed, OPTION_DAEMON);
 	case OPTION_EVERY:

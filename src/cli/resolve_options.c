@@ -104,6 +104,26 @@ static bool check_recordings(const struct options *options, struct error *error)
 	return true;
 }
 
+static bool check_tree(const struct options *options, struct error *error)
+{
+	const struct scope *scope = &options->engine.sampling.scope;
+
+	if (!scope->tree)
+		return true;
+	if (options->engine.input)
+		return fail_usage(error,
+				  _("--tree is for a live run with -p; leave it out, or -i"));
+	if (scope->kind != SCOPE_PROCESSES)
+		return fail_usage(
+			error,
+			_("--tree takes in the descendants of the processes that -p names; give -p, or leave it out"));
+	if (scope->no_inherit)
+		return fail_usage(
+			error,
+			_("--tree takes in descendants and --no-inherit leaves them out; give only one of them"));
+	return true;
+}
+
 /* With --format, the name may be any. */
 static bool check_report_name(const struct options *options, struct error *error)
 {
@@ -253,8 +273,8 @@ bool options_resolve(struct options *options, bool on_terminal, struct error *er
 	if (options->output && text_equal(options->output, "-"))
 		options->output = NULL;
 	if (!store_options_resolve(options, error) || !check_agreement(options, error) ||
-	    !check_recordings(options, error) || !check_report_name(options, error) ||
-	    !ranges_resolve(options, error))
+	    !check_recordings(options, error) || !check_tree(options, error) ||
+	    !check_report_name(options, error) || !ranges_resolve(options, error))
 		return false;
 	resolve_history(options);
 	resolve_stacks(options);

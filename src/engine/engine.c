@@ -23,6 +23,7 @@ struct call {
 	bool watch;
 	struct error *error;
 	uint64_t time;
+	size_t count;
 	bool succeeded, done;
 };
 
@@ -556,5 +557,29 @@ bool engine_watch_waits(struct engine *engine, bool watch, struct error *error)
 	struct call call = { watch_waits, watch, error };
 
 	make_call(engine, &call);
+	return call.succeeded;
+}
+
+static void include_descendants(struct engine *engine, struct call *call)
+{
+	struct feed *feed = engine->feed;
+
+	catch_up(engine);
+	if (engine->run.status.ended || !feed->include_descendants) {
+		call->succeeded = fail(call->error, _("sampling has ended"));
+		return;
+	}
+	turn_end(&engine->lock);
+	call->succeeded = feed->include_descendants(feed, &call->count, call->error);
+	turn_begin(&engine->lock);
+	engine->run.status.has_descendants |= call->count > 0;
+}
+
+bool engine_include_descendants(struct engine *engine, size_t *count, struct error *error)
+{
+	struct call call = { include_descendants, .error = error };
+
+	make_call(engine, &call);
+	*count = call.count;
 	return call.succeeded;
 }

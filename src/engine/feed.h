@@ -48,6 +48,8 @@ struct feed {
 	void (*maintain)(struct feed *feed);
 	/* Starts or stops reporting waits. NULL for a recording. */
 	bool (*watch_waits)(struct feed *feed, bool watch, struct error *error);
+	/* As engine_include_descendants(). NULL for a recording. */
+	bool (*include_descendants)(struct feed *feed, size_t *count, struct error *error);
 	/* Releases the source once the run has ended. It may be called again. */
 	void (*close)(struct feed *feed);
 

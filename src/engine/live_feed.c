@@ -130,6 +130,17 @@ static void warn_of_unrecorded_names(struct run_state *run)
 	run->status.recording_lacks_names = run->has_news = true;
 }
 
+static void describe_targets(struct live_feed *feed)
+{
+	struct engine_status *status = &feed->run->status;
+	uint64_t until = live_leaves_out_until(feed->live);
+
+	status->targets_ended = live_targets_ended(feed->live);
+	status->misses_targets = live_misses_targets(feed->live);
+	status->leaves_out_until =
+		until == FOREVER ? FOREVER : model_run_time(&feed->run->model, until);
+}
+
 /* Returns the time up to which all records have been taken. */
 static uint64_t pump_until(struct live_feed *feed, uint64_t until)
 {
@@ -146,8 +157,7 @@ static uint64_t pump_until(struct live_feed *feed, uint64_t until)
 	uint64_t time = MIN(reached, feed->stop_at);
 	uint64_t complete = MIN(time, live_waits_complete_until(feed->live));
 
-	run->status.targets_ended = live_targets_ended(feed->live);
-	run->status.misses_targets = live_misses_targets(feed->live);
+	describe_targets(feed);
 	if (run->status.targets_ended || complete >= feed->stop_at) {
 		end_sampling(feed,
 			     run->status.targets_ended ? model->last_activity : feed->stop_at);
@@ -253,6 +263,12 @@ static bool watch_waits(struct feed *base, bool watch, struct error *error)
 	return changed;
 }
 
+static bool include_descendants(struct feed *base, size_t *count, struct error *error)
+{
+	as_live(base)->next_pump = 0;
+	return live_include_descendants(as_live(base)->live, count, error);
+}
+
 static void close_events(struct feed *base)
 {
 	live_close(as_live(base)->live);
@@ -300,7 +316,7 @@ struct feed *live_feed_open(struct run_state *run, struct error *error)
 	struct model *model = &run->model;
 	struct live_feed feed = {
 		{ descriptor, next_pump, pump, stop, catch_up, maintain, watch_waits,
-		  close_events },
+		  include_descendants, close_events },
 		run,
 		live_open(settings->host, &settings->sampling, &model->notices,
 			  model->pools[POOL_OPENER], model_sink(model), error),
@@ -339,6 +355,7 @@ static void describe_run(struct run_state *run, const struct live *live)
 
 	status->watching_waits = run->settings->sampling.waits;
 	status->scope = live_scope(live);
+	status->has_descendants = scope->tree;
 	status->cpus = live_cpu_count(live);
 	gethostname(status->hostname, sizeof status->hostname - 1);
 	if (status->scope != SCOPE_USER)

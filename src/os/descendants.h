@@ -21,6 +21,13 @@ void processes_list(const struct host *host, process_vec *processes);
 /* Appends those below `root`, each after its parent. */
 void descendants_list(const struct host *host, pid_t root, process_vec *descendants);
 
+/*
+ * Appends those of the candidates that are below any root by way of other candidates, each after
+ * its parent. `own` is heattop's id, which a job cannot ask for. It is no candidate.
+ */
+void descendants_pick(const struct host *host, const int_vec *roots, const int_vec *candidates,
+		      pid_t own, int_vec *descendants);
+
 /* A process counts as descending from itself here. */
 bool descends_from(const struct host *host, pid_t pid, pid_t ancestor);
 

@@ -78,10 +78,9 @@ bool procfs_hides(const struct host *host, pid_t tid)
 	return text_equal(host->proc, real_host.proc) && getpgid(tid) >= 0;
 }
 
-/* Reads a field of /proc/TID/stat, by its number in proc(5). */
-static bool stat_field(const struct host *host, pid_t tid, int wanted, uint64_t *value)
+/* Finds a field in the text of /proc/TID/stat, which may be NULL, by its number in proc(5). */
+static bool find_stat_field(const char *text, int wanted, uint64_t *value)
 {
-	auto_free char *text = file_text("%s/%d/stat", host->proc, tid);
 	/* The command name, in parentheses, may hold any character. */
 	const char *at = text ? strrchr(text, ')') : NULL;
 
@@ -91,13 +90,39 @@ static bool stat_field(const struct host *host, pid_t tid, int wanted, uint64_t 
 	return at;
 }
 
+static bool stat_field(const struct host *host, pid_t tid, int wanted, uint64_t *value)
+{
+	auto_free char *text = file_text("%s/%d/stat", host->proc, tid);
+
+	return find_stat_field(text, wanted, value);
+}
+
+static uint64_t from_ticks(uint64_t ticks)
+{
+	return ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
 uint64_t procfs_start_time(const struct host *host, pid_t tid)
 {
 	uint64_t ticks;
 
-	if (!stat_field(host, tid, 22, &ticks))
-		return 0;
-	return 1 + ticks * (SECOND / (uint64_t)sysconf(_SC_CLK_TCK));
+	return stat_field(host, tid, 22, &ticks) ? 1 + from_ticks(ticks) : 0;
+}
+
+bool procfs_process_times(const struct host *host, pid_t pid, struct process_times *times)
+{
+	auto_free char *text = file_text("%s/%d/stat", host->proc, pid);
+	const char *name = text ? strchr(text, '(') : NULL;
+	uint64_t parent, ticks;
+
+	if (!name || !find_stat_field(name, 4, &parent) || !find_stat_field(name, 22, &ticks))
+		return false;
+	*times = (struct process_times){ .parent = (pid_t)parent, 1 + from_ticks(ticks) };
+	snprintf(times->name, sizeof times->name, "%.*s", (int)(strrchr(name, ')') - name - 1),
+		 name + 1);
+	for (int number = 14; number <= 17 && find_stat_field(name, number, &ticks); number++)
+		times->cpu_time += from_ticks(ticks);
+	return true;
 }
 
 uint64_t procfs_heap_start(const struct host *host, pid_t tid)

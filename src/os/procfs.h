@@ -39,6 +39,15 @@ bool procfs_hides(const struct host *host, pid_t tid);
 /* When the task started, in nanoseconds since boot but at least 1; or 0. No clock step moves it. */
 uint64_t procfs_start_time(const struct host *host, pid_t tid);
 
+struct process_times {
+	char name[COMM_SIZE];
+	pid_t parent;
+	uint64_t started;  /* as from procfs_start_time() */
+	uint64_t cpu_time; /* of all its threads, and of the children that it has reaped */
+};
+
+bool procfs_process_times(const struct host *host, pid_t pid, struct process_times *times);
+
 uint64_t procfs_heap_start(const struct host *host, pid_t tid);
 
 /* Where the task's latest exec put its program. They are 0 if the task may not be traced. */

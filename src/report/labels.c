@@ -71,7 +71,9 @@ static void label_targets(struct buffer *out, const struct scope *scope,
 		buffer_printf(out, "%d", scope->ids.items[0]);
 	if (others)
 		buffer_printf(out, ngettext(" and %zu other", " and %zu others", others), others);
-	else if (status->scope == SCOPE_PROCESSES && status->threads)
+	if (status->has_descendants)
+		buffer_add(out, _(" + descendants"));
+	else if (!others && status->scope == SCOPE_PROCESSES && status->threads)
 		buffer_printf(out, ngettext(", %zu thread", ", %zu threads", status->threads),
 			      status->threads);
 }
@@ -234,10 +236,16 @@ void label_idle_waits(struct buffer *out, const struct result *result)
 	}
 }
 
+bool result_leaves_out_descendants(const struct result *result, const struct engine_status *status)
+{
+	return result->window.span.from < status->leaves_out_until;
+}
+
 bool result_is_quiet(const struct result *result, const struct engine_status *status)
 {
 	return result->event.measures_time && result_counts_cores(result) && !result->window.lost &&
 	       !result->window.throttled && !status->misses_targets &&
+	       !result_leaves_out_descendants(result, status) &&
 	       (status->scope == SCOPE_PROCESSES || status->scope == SCOPE_THREADS) &&
 	       span_length(result->window.span) >= SECOND &&
 	       result_rate(result, &result->window, &result->window.all) < QUIET_CORES;

@@ -45,5 +45,8 @@ void label_idle_waits(struct buffer *out, const struct result *result);
 const char *label_rate_title(const struct result *result, bool waits);
 void label_rate(struct buffer *out, const struct result *result, double rate, bool with_sign);
 
+/* Whether descendants of the targets that matter were not sampled for some of its time. */
+bool result_leaves_out_descendants(const struct result *result, const struct engine_status *status);
+
 /* Whether the processes that were asked for are hardly ever on a CPU. */
 bool result_is_quiet(const struct result *result, const struct engine_status *status);

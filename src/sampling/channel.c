@@ -7,9 +7,6 @@
 
 #include <errno.h>
 
-/* A fork copies its parent's events a little before it writes its record. */
-#define FORK_DURATION (100 * MILLISECOND)
-
 static int attach_tasks(struct event_set *set, const struct targets *targets, bool all_threads,
 			pid_t *failed)
 {

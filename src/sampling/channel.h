@@ -8,6 +8,9 @@
 #include "sampling/rings/reader.h"
 #include "sampling/targets/targets.h"
 
+/* A fork copies its parent's events a little before it writes its record. */
+#define FORK_DURATION (100 * MILLISECOND)
+
 /* What all channels share. */
 struct attachment {
 	const struct host *host;

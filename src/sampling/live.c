@@ -116,13 +116,15 @@ static bool open_channels(struct live *live, struct error *error)
 }
 
 /* With room for a second set of events, which a change needs for a moment. */
-static bool descriptors_suffice(const struct live *live)
+bool live_descriptors_suffice(const struct live *live, const int_vec *more)
 {
 	CLEANUP(int_vec_free) int_vec pids = { 0 }, tids = { 0 };
 	size_t events =
 		1 + 2 * (MAX(live->planner.events.count, 1) + !!live->planner.timer.sample_period);
 
 	targets_list(&live->targets, &pids);
+	for (size_t i = 0; more && i < more->count; i++)
+		vec_push(&pids, more->items[i]);
 	vec_foreach(pid, &pids)
 		file_list_numbers(&tids, "%s/%d/task", live->attachment.host->proc, *pid);
 	return tids.count * live->planner.online_cpus.count * events + SPARE_DESCRIPTORS <
@@ -183,7 +185,7 @@ static bool choose_attachment(struct live *live, struct error *error)
 	else if (!scope.from_exec)
 		targets_list(&live->targets, &live->scanner.waiting);
 	bool per_cpu = privileged && (scope.kind == SCOPE_ALL || scope.kind == SCOPE_USER ||
-				      scope.cgroup || !descriptors_suffice(live));
+				      scope.cgroup || !live_descriptors_suffice(live, NULL));
 
 	for (size_t i = 0; i < CHANNELS; i++)
 		live->per_cpu[i] = per_cpu;
@@ -204,6 +206,18 @@ static uint32_t first_stack_copy(const struct sampling_settings *settings)
 	}
 }
 
+static bool attend_to_descendants(struct live *live, struct error *error)
+{
+	const struct scope *scope = &live->settings.scope;
+
+	if (scope->tree)
+		return live_include_descendants(live, &(size_t){ 0 }, error);
+	if (scope_may_leave_out_descendants(scope))
+		live->left_out =
+			(struct left_out){ &live->targets, live->scanner.workers, live->notices };
+	return true;
+}
+
 static bool start(struct live *live, struct error *error)
 {
 	size_t asked = live->planner.settings->ring_size;
@@ -211,7 +225,8 @@ static bool start(struct live *live, struct error *error)
 	live->attachment.reader = live->scanner.reader = reader_create();
 	if (!live->attachment.reader)
 		return access_explain(live->attachment.host, errno, 0, error);
-	if (!choose_attachment(live, error) || !open_channels(live, error))
+	if (!choose_attachment(live, error) || !open_channels(live, error) ||
+	    !attend_to_descendants(live, error))
 		return false;
 	const struct ring_set *rings = live->channels[SAMPLES].current.rings;
 
@@ -262,6 +277,8 @@ void live_close(struct live *live)
 	live_watch_waits(live, false, NULL);
 	close_channels(live);
 	shortages_deinit(&live->shortages);
+	left_out_deinit(&live->left_out);
+	live_tree_deinit(&live->tree);
 	reader_destroy(live->attachment.reader);
 	scanner_deinit(&live->scanner);
 	order_deinit(&live->order);

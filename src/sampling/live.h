@@ -6,7 +6,8 @@
  * start comes from /proc (proc/) and from the kernel's list of BPF programs (bpf/). live.c opens
  * all that, live_pump.c hands on the records, live_losses.c counts those that were lost,
  * live_adapt.c changes the events while they run, live_relay.c attaches a BPF program to them,
- * live_waits.c watches waits, and live_setuid.c follows a target that gains privileges.
+ * live_waits.c watches waits, live_setuid.c follows a target that gains privileges, and
+ * live_tree.c takes in the descendants that were there first.
  */
 #pragma once
 
@@ -87,6 +88,9 @@ bool live_targets_ended(const struct live *live);
 /* Whether some target could not be sampled. A notice says why. */
 bool live_misses_targets(const struct live *live);
 
+/* Up to when descendants that matter were left out: FOREVER if they still are, 0 if none were. */
+uint64_t live_leaves_out_until(const struct live *live);
+
 /* These hand the sink what /proc and /sys say, at once. The sink itself may call them. */
 bool live_look_up_process(struct live *live, pid_t pid); /* false if it must be asked again */
 void live_look_up_thread(struct live *live, pid_t pid, pid_t tid);
@@ -109,6 +113,9 @@ void live_set_stack_copy(struct live *live, uint32_t size);
 
 /* Has that program see all samples with stacks from now on. Call it once at most. */
 void live_relay(struct live *live, struct relay relay);
+
+/* Samples the targets' descendants that were left out from now on, and counts them. */
+bool live_include_descendants(struct live *live, size_t *count, struct error *error);
 
 /* Starts or stops reporting waits. Stopping cannot fail. */
 bool live_watch_waits(struct live *live, bool watch, struct error *error);

@@ -33,7 +33,15 @@ static bool reopen(struct live *live, enum channel_name name)
 	return false;
 }
 
-static void reopen_outdated(struct live *live)
+void live_move_to_cpus(struct live *live)
+{
+	for (enum channel_name name = SIDE_BAND; name < CHANNELS; name++) {
+		live->outdated[name] |= !live->per_cpu[name];
+		live->per_cpu[name] = true;
+	}
+}
+
+void live_reopen_outdated(struct live *live)
 {
 	for (enum channel_name name = 0; name < CHANNELS; name++) {
 		struct channel *channel = &live->channels[name];
@@ -67,6 +75,18 @@ void live_note_attach_problem(struct live *live, pid_t pid, int problem)
 	notices_set(live->notices, "unsampled", N_("A new process is not sampled: %s"),
 		    error.message);
 	live->misses_targets = true;
+}
+
+int live_attach_process(struct live *live, pid_t pid)
+{
+	for (enum channel_name name = SIDE_BAND; name < CHANNELS; name++) {
+		int problem = channel_add_process(&live->channels[name], pid);
+
+		if (problem == EACCES || problem == EPERM)
+			return problem;
+		live_note_attach_problem(live, pid, problem);
+	}
+	return 0;
 }
 
 /* Without the privilege for whole CPUs, a user's later processes have to be looked for. */
@@ -230,9 +250,10 @@ void live_adapt(struct live *live)
 	follow_cpus(live);
 	follow_rate_limit(live);
 	live_attach_detached(live);
+	live_tree_continue(live);
 	discover_processes(live);
 	spare_frequent_waiters(live);
-	reopen_outdated(live);
+	live_reopen_outdated(live);
 	catch_brief_tasks(live);
 	dither_apply(&live->dither, &live->channels[SAMPLES].current, live->complete_until);
 }

@@ -92,6 +92,8 @@ static void pass_change(struct live *live, const struct record *record)
 	live->last_claim.id = UINT64_MAX;
 	live->turnover.births += record->type == RECORD_FORK;
 	live->turnover.deaths += record->type == RECORD_EXIT;
+	if (new_target)
+		live_tree_observe_fork(live, record);
 
 	for (size_t i = SAMPLES; i < CHANNELS; i++) {
 		if (new_target)
@@ -166,6 +168,7 @@ uint64_t live_pump(struct live *live, uint64_t until, uint64_t loose_until)
 	live->behind = !live_waits_after_pump(live);
 	targets_prune(&live->targets, until);
 	shortages_continue(&live->shortages, until);
+	left_out_continue(&live->left_out, until);
 	scanner_continue(&live->scanner);
 	return live->complete_until;
 }
@@ -197,7 +200,7 @@ bool live_is_calm(const struct live *live)
 		if (ring_pending(&each->ring))
 			return false;
 	return !live_is_busy(live) && !live->modules.must_recheck &&
-	       !live->targets.doubtful.count && !live->waits.watch &&
+	       !live->targets.doubtful.count && !live->waits.watch && !live->tree.listed_at &&
 	       live->complete_until > live->changed_at + CALM_AFTER &&
 	       !reader_holds_changes(live->attachment.reader);
 }

@@ -7,8 +7,6 @@
 #include "base/clock.h"
 #include "base/i18n.h"
 
-#include <errno.h>
-
 /* Each costs a moment of samples, so from so many on the events go on whole CPUs. */
 enum {
 	MANY_DETACHMENTS = 3
@@ -39,19 +37,6 @@ void live_note_detached(struct live *live, const struct record *exit, const char
 		program, exit->pid);
 }
 
-/* Returns false if the process refuses. */
-static bool attach(struct live *live, pid_t pid)
-{
-	for (enum channel_name name = SIDE_BAND; name < CHANNELS; name++) {
-		int problem = channel_add_process(&live->channels[name], pid);
-
-		if (problem == EACCES || problem == EPERM)
-			return false;
-		live_note_attach_problem(live, pid, problem);
-	}
-	return true;
-}
-
 /* With the children that it has had meanwhile. They are sought last, so that none is missed. */
 static bool attach_family(struct live *live, pid_t pid)
 {
@@ -61,16 +46,8 @@ static bool attach_family(struct live *live, pid_t pid)
 	vec_push(&pids, pid);
 	for (size_t done = 0; done < pids.count; targets_adopt(&live->targets, &pids))
 		while (done < pids.count)
-			attached &= attach(live, pids.items[done++]);
+			attached &= !live_attach_process(live, pids.items[done++]);
 	return attached;
-}
-
-static void move_to_cpus(struct live *live)
-{
-	for (enum channel_name name = SIDE_BAND; name < CHANNELS; name++) {
-		live->outdated[name] |= !live->per_cpu[name];
-		live->per_cpu[name] = true;
-	}
 }
 
 void live_attach_detached(struct live *live)
@@ -81,7 +58,7 @@ void live_attach_detached(struct live *live)
 			continue;
 		}
 		if (!attach_family(live, each->pid) || live->detachments >= MANY_DETACHMENTS)
-			move_to_cpus(live);
+			live_move_to_cpus(live);
 		uint64_t now = clock_now();
 
 		vec_push(&live->reattached, each->pid);

@@ -10,6 +10,7 @@
 #include "sampling/proc/scanner.h"
 #include "sampling/proc/shortages.h"
 #include "sampling/settings.h"
+#include "sampling/targets/left_out.h"
 #include "sampling/waits/outsiders.h"
 #include "sampling/waits/tracer.h"
 
@@ -104,6 +105,14 @@ struct live {
 	size_t detachments; /* in the whole run */
 	int_vec reattached; /* those whose maps the next pump must read from /proc */
 	bool misses_targets;
+	struct left_out left_out;
+	/* While descendants are being taken in: */
+	struct live_tree {
+		struct u64map attached_at; /* by pid; FOREVER for those in `unattached` */
+		int_vec unattached;
+		int_vec candidates; /* those that were no targets yet when /proc was listed */
+		uint64_t listed_at; /* or 0 */
+	} tree;
 };
 
 /* What a channel would be opened with now. */
@@ -117,6 +126,16 @@ bool live_check_rate_limit(struct live *live);
 
 /* Deals with the errno, if it is not 0, of attaching a channel to one more process. */
 void live_note_attach_problem(struct live *live, pid_t pid, int problem);
+
+/* Attaches all channels to one more process. Returns the errno if it refuses, and else 0. */
+int live_attach_process(struct live *live, pid_t pid);
+
+/* Whether events can be opened on the threads of the targets and of `more`, which may be NULL. */
+bool live_descriptors_suffice(const struct live *live, const int_vec *more);
+
+/* The first outdates the events that are on tasks, so that the second puts them on the CPUs. */
+void live_move_to_cpus(struct live *live);
+void live_reopen_outdated(struct live *live);
 
 /* In live_losses.c. Queues what the rings have lost. Returns the time up to which that is known. */
 uint64_t live_queue_losses(struct live *live);
@@ -136,3 +155,8 @@ bool live_waits_after_pump(struct live *live);
 /* In live_setuid.c. The first takes note of a false exit, and the second attaches again. */
 void live_note_detached(struct live *live, const struct record *exit, const char *program);
 void live_attach_detached(struct live *live);
+
+/* In live_tree.c. The first must be told of each new target, and the second follows each pump. */
+void live_tree_observe_fork(struct live *live, const struct record *fork);
+void live_tree_continue(struct live *live);
+void live_tree_deinit(struct live_tree *tree);

@@ -172,6 +172,7 @@ static void fuzz_proc(struct cursor input)
 	open_model(&model);
 	procfs_status(&host, 1, &status);
 	procfs_start_time(&host, 1);
+	procfs_process_times(&host, 1, &(struct process_times){ 0 });
 	read_cpu_limits();
 	while (process_scan_step(&scan, &host, model_sink(&model)))
 		;

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/i18n.h"
+#include "os/descendants.h"
 #include "os/file.h"
 
 #include <errno.h>
@@ -236,6 +237,24 @@ void targets_adopt(struct targets *targets, int_vec *pids)
 			vec_push(pids, child);
 		}
 	}
+}
+
+void targets_list_left_out(const struct targets *targets, int_vec *pids)
+{
+	CLEANUP(int_vec_free) int_vec roots = { 0 }, all = { 0 };
+
+	u64map_foreach(slot, &targets->processes)
+		vec_push(&roots, (pid_t)slot->key);
+	file_list_numbers(&all, "%s", targets->host->proc);
+	descendants_pick(targets->host, &roots, &all, getpid(), pids);
+}
+
+bool targets_leave_out_child(const struct targets *targets, pid_t pid)
+{
+	struct task_status status;
+
+	return !find(targets, pid) && procfs_status(targets->host, pid, &status) &&
+	       find(targets, status.parent);
 }
 
 bool targets_are_gone(const struct targets *targets)

@@ -42,6 +42,12 @@ void targets_give_up(struct targets *targets, pid_t pid);
 /* Covers the children of `pids` that were born unseen, and theirs, and appends them. */
 void targets_adopt(struct targets *targets, int_vec *pids);
 
+/* Appends the descendants of the targets that are none themselves, each after its parent. */
+void targets_list_left_out(const struct targets *targets, int_vec *pids);
+
+/* Whether a process is no target, and is the child of one at this moment. */
+bool targets_leave_out_child(const struct targets *targets, pid_t pid);
+
 /* Whether /proc shows that all have ended by now, though their exits may not have been seen yet. */
 bool targets_are_gone(const struct targets *targets);
 

@@ -26,6 +26,11 @@ bool tracer_start(struct tracer *tracer, enum wait_watch *instead)
 	abort();
 }
 
+void tracer_add_targets(struct tracer *tracer, const int_vec *ids)
+{
+	abort();
+}
+
 void tracer_scan(struct tracer *tracer, scanned_wait_vec *found)
 {
 	abort();

@@ -14,11 +14,16 @@
 
 EMBED_BPF_OBJECT(tracer_object, TRACER_OBJECT_PATH);
 
+enum {
+	TARGETS_A_SCAN = 1024
+};
+
 struct tracer {
 	struct bpf_object *object;
 	VEC(struct bpf_link *) links;
 	int scan; /* its link's descriptor */
 	struct trace_settings settings;
+	int_vec first_targets;
 	bool returns_by_kprobe;
 };
 
@@ -59,7 +64,6 @@ static struct trace_settings settings_for(const struct tracer_settings *given)
 		.pid_namespace = (uint32_t)inode_of(AT_FDCWD, namespace),
 		.scope = scope_of(targets),
 		.uid = targets->uid,
-		.finds_targets = true,
 		.finds_waits = given->finds_waits,
 		.inherits = targets->inherit || targets->kind == SCOPE_ALL,
 		.takes_stacks = given->takes_stacks,
@@ -92,13 +96,11 @@ static bool load(struct tracer *tracer, const struct targets *targets)
 									 : "heattop_probe"),
 		false);
 	if (bpf_map__set_max_entries(bpf_object__find_map_by_name(tracer->object, "targets"),
-				     (uint32_t)ids->count + 1) ||
+				     TARGETS_A_SCAN) ||
 	    bpf_object__load(tracer->object))
 		return false;
 	u64map_foreach(slot, ids)
-		if (bpf_map_update_elem(map_fd(tracer, "targets"), &(int32_t){ (int32_t)slot->key },
-					&(bool){ true }, BPF_ANY))
-			return false;
+		vec_push(&tracer->first_targets, (int)slot->key);
 	return store_settings(tracer);
 }
 
@@ -133,6 +135,7 @@ void tracer_unload(struct tracer *tracer)
 	while (tracer->links.count)
 		bpf_link__destroy(tracer->links.items[--tracer->links.count]);
 	vec_free(&tracer->links);
+	vec_free(&tracer->first_targets);
 	bpf_object__close(tracer->object);
 	free(tracer);
 }
@@ -150,7 +153,6 @@ struct relay tracer_report_relay(const struct tracer *tracer)
 bool tracer_start(struct tracer *tracer, enum wait_watch *instead)
 {
 	struct bpf_program *program;
-	scanned_wait_vec none = { 0 };
 
 	bpf_object__for_each_program(program, tracer->object) {
 		if (!bpf_program__autoload(program))
@@ -165,13 +167,39 @@ bool tracer_start(struct tracer *tracer, enum wait_watch *instead)
 		if (bpf_program__expected_attach_type(program) == BPF_TRACE_ITER)
 			tracer->scan = bpf_link__fd(link);
 	}
-	tracer_scan(tracer, &none);
-	vec_free(&none);
-	/* An id may be reused, but a task can change its user or its cgroup at any time. */
+	tracer_add_targets(tracer, &tracer->first_targets);
+	return true;
+}
+
+/* An id may be reused, so it is listed only for one scan. Returns the index of the next. */
+static size_t find_targets(struct tracer *tracer, const int_vec *ids, size_t from)
+{
+	size_t to = MIN(ids->count, from + TARGETS_A_SCAN);
+	int targets = map_fd(tracer, "targets");
+	scanned_wait_vec ignored = { 0 };
+
+	for (size_t i = from; i < to; i++)
+		bpf_map_update_elem(targets, &ids->items[i], &(bool){ true }, BPF_ANY);
+	tracer_scan(tracer, &ignored);
+	vec_free(&ignored);
+	for (size_t i = from; i < to; i++)
+		bpf_map_delete_elem(targets, &ids->items[i]);
+	return to;
+}
+
+void tracer_add_targets(struct tracer *tracer, const int_vec *ids)
+{
+	size_t done = 0;
+
+	tracer->settings.finds_targets = true;
+	store_settings(tracer);
+	do
+		done = find_targets(tracer, ids, done);
+	while (done < ids->count);
+	/* A task can change its user or its cgroup at any time. */
 	tracer->settings.finds_targets =
 		tracer->settings.scope == TRACED_ALL || tracer->settings.scope == TRACED_USER;
 	tracer_forget_scans(tracer);
-	return true;
 }
 
 void tracer_scan(struct tracer *tracer, scanned_wait_vec *found)

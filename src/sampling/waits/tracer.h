@@ -35,6 +35,9 @@ struct relay tracer_report_relay(const struct tracer *tracer);
 /* Attaches the program and finds the targets. */
 bool tracer_start(struct tracer *tracer, enum wait_watch *instead);
 
+/* Traces those processes too, or those threads if the targets are threads. */
+void tracer_add_targets(struct tracer *tracer, const int_vec *ids);
+
 typedef VEC(struct scanned_wait) scanned_wait_vec;
 
 /* Appends the waits that have lasted for ANNOUNCE_AGE, and that no earlier scan has reported. */
