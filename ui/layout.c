@@ -20,6 +20,10 @@ static const char *remark(const struct ui *ui)
 		return _("Sampling has ended, as the target exited. Its data is kept; q quits.");
 	if (ui->result->headline)
 		return ui->result->headline;
+	if (result_leaves_out_descendants(ui->result, &ui->status))
+		return ui->status.has_descendants
+			       ? _("The descendants were not sampled until T was pressed.")
+			       : _("The target has busy descendants that are not sampled. T takes them in.");
 	if (result_is_quiet(ui->result, &ui->status) &&
 	    (!ui->status.is_stored || ui->status.watching_waits) && !ui->query.lane_columns)
 		return _("The target hardly runs. Press w to see where it waits.");
