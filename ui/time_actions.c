@@ -97,7 +97,7 @@ void move_in_time(struct ui *ui, enum action action)
 		resize_window(ui, action == ACTION_WIDER);
 }
 
-static void set_floor(struct ui *ui, struct answer *cut)
+void start_window_at_cut(struct ui *ui, struct answer *cut)
 {
 	ui->window.floor = cut->time;
 	ui->window.pinned = (struct span){ 0 };
@@ -112,9 +112,9 @@ void start_afresh(struct ui *ui, enum action action)
 	else if (recorder_has_stopped(&ui->status))
 		ui_say(ui, _("The recorder has stopped, so nothing new would come."));
 	else if (ui->status.is_stored)
-		set_floor(ui, &(struct answer){ .time = ui->status.now });
+		start_window_at_cut(ui, &(struct answer){ .time = ui->status.now });
 	else
-		request_cut(ui, set_floor);
+		request_cut(ui, start_window_at_cut);
 }
 
 static void switch_measure(struct ui *ui)

@@ -14,5 +14,8 @@ void move_window_by(struct ui *ui, uint64_t distance, bool earlier);
  */
 void with_fixed_end(struct ui *ui, answer_handler *use);
 
+/* Makes the window live, with nothing in it from before the answer's time. */
+answer_handler start_window_at_cut;
+
 /* Watches waits for the rest of the run, if that can be done. What is shown stays the same. */
 void keep_watching_waits(struct ui *ui);
