@@ -3,6 +3,7 @@
 #include "base/i18n.h"
 #include "ui/baseline.h"
 #include "ui/command.h"
+#include "ui/descendants.h"
 #include "ui/go_to_time.h"
 #include "ui/info_dialogs.h"
 #include "ui/navigate.h"
@@ -165,6 +166,7 @@ static const struct {
 	[ACTION_NOTICES] = { show_notices, OPENS_DIALOG },
 	[ACTION_SAVE] = { save_view, OPENS_DIALOG },
 	[ACTION_ATTACH] = { offer_attach, OPENS_DIALOG },
+	[ACTION_DESCENDANTS] = { include_descendants, CHANGES_QUERY },
 	[ACTION_COMMAND] = { attend_to_command, CHANGES_NOTHING },
 	[ACTION_HELP] = { show_help, OPENS_DIALOG },
 	[ACTION_REDRAW... ACTION_QUIT] = { control, CHANGES_NOTHING },

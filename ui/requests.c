@@ -105,3 +105,20 @@ void request_watch_waits(struct ui *ui, bool watch, answer_handler *handle)
 				  .urgency = BEFORE_NEXT_KEY,
 				  .handle = handle });
 }
+
+static void run_descendants(struct job *job)
+{
+	struct request *request = (struct request *)job;
+	struct answer *answer = &request->answer;
+
+	answer->failed =
+		!engine_include_descendants(request->engine, &answer->count, &answer->error);
+	if (answer->count)
+		run_cut(job);
+}
+
+void request_descendants(struct ui *ui, answer_handler *handle)
+{
+	submit(ui, run_descendants,
+	       &(struct request){ .urgency = BEFORE_NEXT_KEY, .handle = handle });
+}

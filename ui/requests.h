@@ -13,6 +13,7 @@ struct answer {
 	struct location location;
 	struct details details;
 	uint64_t time; /* of a cut */
+	size_t count;  /* of the descendants that were taken in */
 	bool failed;
 	struct error error;
 	void *context; /* from malloc, or NULL */
@@ -32,6 +33,8 @@ void request_query(struct ui *ui, const struct query *query, enum urgency urgenc
 /* This runs in the background. */
 void request_details(struct ui *ui, struct location location, answer_handler *handle);
 
-/* Keys wait for these two. To begin watching waits in a live run makes a cut as well. */
+/* Keys wait for these. Beginning to watch waits in a live run, or taking in descendants, cuts too.
+ */
 void request_cut(struct ui *ui, answer_handler *handle);
 void request_watch_waits(struct ui *ui, bool watch, answer_handler *handle);
+void request_descendants(struct ui *ui, answer_handler *handle);
