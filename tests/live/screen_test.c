@@ -68,6 +68,16 @@ void engine_details(struct engine *engine, struct location location, struct deta
 	*details = (struct details){ 0 };
 }
 
+void engine_process_details(struct engine *engine, pid_t pid, uint64_t serial,
+			    struct process_details *details)
+{
+}
+
+bool engine_include_descendants(struct engine *engine, size_t *count, struct error *error)
+{
+	return true;
+}
+
 uint64_t engine_cut(struct engine *engine)
 {
 	return MINUTE;
