@@ -44,6 +44,10 @@ void engine_allow_jvm_attach(struct engine *engine);
 struct result *engine_query(struct engine *engine, const struct query *query);
 void engine_details(struct engine *engine, struct location location, struct details *details);
 
+/* Of the process that has that pid and serial in a row's facts. */
+void engine_process_details(struct engine *engine, pid_t pid, uint64_t serial,
+			    struct process_details *details);
+
 /* Takes the records up to now, begins a new slice, and returns the time. */
 uint64_t engine_cut(struct engine *engine);
 

@@ -9,6 +9,16 @@
 #define RECORDING_LACKS_NAMES \
 	N_("The recording will lack the names that are read from a runtime's memory. To keep them, save a .heat snapshot, or an html or pprof report; or, for a replay on this machine, have the process write a perf map.")
 
+/* What /proc says of a sampled process now. Its strings must be cleaned for display. */
+struct process_details {
+	bool is_known; /* not so once the process has exited, or while it does not answer */
+	uid_t uid;
+	pid_t parent;        /* 0 if there is none in our pid namespace */
+	uint64_t started_at; /* in nanoseconds since the epoch */
+	char user[64], parent_name[32];
+	char cgroup[512]; /* "" for the root */
+};
+
 struct engine_status {
 	struct wall_clock clock; /* the time of day at any time of the run */
 	uint64_t now, closed_until;

@@ -1,7 +1,5 @@
 #include "engine/contexts.h"
 
-#include "os/task_reader.h"
-
 #define LOOK_UP_AT_MOST_EVERY (250 * MILLISECOND)
 
 void look_up_maps(struct model *model, struct process *process, uint64_t time)
@@ -31,27 +29,11 @@ const char *cgroup_path(struct model *model, uint64_t id)
 	return u64map_get_pointer(cgroups, id);
 }
 
-/* It is read once for each program, at its first sample. It may wait for a worker. */
-static const char *command_line_of(struct model *model, struct process *process)
-{
-	if (model->reads_command_lines && process->pid > 0 && !process->command_line_was_sought) {
-		char *line = task_command_line(model->pools[POOL_OPENER], model->dsos.host,
-					       process->pid, process->name);
-
-		process->command_line_was_sought = true;
-		if (line) {
-			free(process->command_line);
-			process->command_line = line;
-		}
-	}
-	return process->command_line ? process->command_line : "";
-}
-
 void make_context(struct model *model, struct thread *thread, struct record_context given)
 {
 	struct profile *profile = &model->profile;
 	const struct process *process = thread->process;
-	const char *command_line = given.machine ? "" : command_line_of(model, thread->process);
+	const char *command_line = process->command_line.text;
 	const char *cgroup = cgroup_path(model, thread->cgroup);
 	struct context context = {
 		.thread = thread->serial,
@@ -61,7 +43,7 @@ void make_context(struct model *model, struct thread *thread, struct record_cont
 		.comm = strpool_intern(&profile->strings, thread->comm),
 		.process_name = strpool_intern(&profile->strings, process->name),
 		.cgroup = cgroup ? strpool_intern(&profile->strings, cgroup) : 0,
-		.command_line = strpool_intern(&profile->strings, command_line),
+		.command_line = command_line ? strpool_intern(&profile->strings, command_line) : 0,
 		.state = given.state,
 		.machine = given.machine,
 		.data = given.data,

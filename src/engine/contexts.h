@@ -3,6 +3,7 @@
 
 #include "engine/gaps.h"
 #include "engine/model.h"
+#include "engine/processes.h"
 
 /* What a record tells of its context that its thread does not. */
 struct record_context {
@@ -36,6 +37,8 @@ static inline struct thread *known_thread(struct model *model, const struct reco
 	if (!thread->named && thread->tid > 0 && lookup->thread)
 		lookup->thread(lookup->context, thread->process->pid, thread->tid);
 	thread->named = true;
+	if (record->time >= thread->process->command_line_due)
+		read_command_line(model, thread->process);
 	return thread;
 }
 

@@ -5,6 +5,7 @@
 #include "engine/baseline.h"
 #include "engine/collect.h"
 #include "engine/live_feed.h"
+#include "engine/processes.h"
 #include "engine/replay_feed.h"
 #include "engine/store_feed.h"
 #include "os/mutex.h"
@@ -24,6 +25,9 @@ struct call {
 	struct error *error;
 	uint64_t time;
 	size_t count;
+	pid_t pid;
+	uint64_t serial;
+	struct process_details *details;
 	bool succeeded, done;
 };
 
@@ -500,6 +504,17 @@ static void make_call(struct engine *engine, struct call *call)
 	eventfd_write(engine->wake, 1);
 	while (!call->done)
 		pthread_cond_wait(&engine->changed, &engine->mutex);
+}
+
+static void describe_process(struct engine *engine, struct call *call)
+{
+	read_process_details(&engine->run.model, call->pid, call->serial, call->details);
+}
+
+void engine_process_details(struct engine *engine, pid_t pid, uint64_t serial,
+			    struct process_details *details)
+{
+	make_call(engine, &(struct call){ describe_process, .pid = pid, serial, details });
 }
 
 static void catch_up(struct engine *engine)

@@ -20,6 +20,9 @@
 #define NEVER_CALM_FOR (2 * SECOND)
 /* Most of a recorder's cost is in waking, and nobody waits for its rows. */
 #define RECORDERS_PUMP_EVERY (400 * MILLISECOND)
+/* A reading of a command line takes about a tenth of a millisecond. */
+#define COMMAND_LINE_TURN (20 * MILLISECOND)
+#define RECORDERS_COMMAND_LINE_TURN (200 * MILLISECOND)
 
 enum {
 	MOST_PREPARED_TARGETS = 8
@@ -300,6 +303,11 @@ static void look_up_cgroups(void *live)
 	live_look_up_cgroups(live);
 }
 
+static bool is_replaced(void *live, pid_t pid)
+{
+	return live_is_replaced(live, pid);
+}
+
 static void look_up_kernel_code(void *live)
 {
 	live_describe_kernel_code(live);
@@ -393,12 +401,15 @@ bool live_feed_start(struct feed *base, struct error *error)
 	model->lookup = (struct proc_lookup){ .process = look_up_process,
 					      .thread = look_up_thread,
 					      .cgroups = look_up_cgroups,
+					      .is_replaced = is_replaced,
 					      .kernel_code = look_up_kernel_code,
 					      .exit = report_exit,
 					      .context = feed->live };
 	if (settings->is_recorder)
 		model->dsos.own_program = realpath("/proc/self/exe", NULL);
-	model->reads_command_lines = settings->command_lines;
+	if (settings->command_lines)
+		model->command_line_turn =
+			settings->is_recorder ? RECORDERS_COMMAND_LINE_TURN : COMMAND_LINE_TURN;
 	/* A recording must begin before anything is looked up. */
 	if (!settings->record && prepare_targets(run)) {
 		attach_walker(feed);

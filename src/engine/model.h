@@ -21,6 +21,8 @@ struct proc_lookup {
 	bool (*process)(void *context, pid_t pid); /* false if it must be asked again */
 	void (*thread)(void *context, pid_t pid, pid_t tid);
 	void (*cgroups)(void *context);
+	/* Whether a record that is still to come may give the pid another process or program. */
+	bool (*is_replaced)(void *context, pid_t pid);
 	/* Has it report an exit that it missed. */
 	void (*exit)(void *context, pid_t pid, pid_t tid, uint64_t time);
 	void (*kernel_code)(void *context); /* all that the kernel has generated */
@@ -71,7 +73,8 @@ struct model {
 	uint64_t kernel_code_lost_until; /* 0 once it has been learnt again */
 	bool is_complete;                /* no more records will come */
 	bool is_stored;                  /* its tables and DSOs belong to the reader of a store */
-	bool reads_command_lines;
+	/* The time from one reading of a command line to the next, or 0 for none; and the last. */
+	uint64_t command_line_turn, last_turn_at;
 	VEC(struct location) callers; /* of the sample in hand */
 
 	/* What collect.c goes by: */

@@ -25,7 +25,7 @@ static void inherit(struct process *child, const struct process *parent)
 	child->known_in = parent->known_in;
 	child->checked_in = parent->checked_in;
 	child->most_maps = parent->most_maps;
-	child->command_line = parent->command_line ? xstrdup(parent->command_line) : NULL;
+	child->command_line = command_line_for_fork(&parent->command_line);
 	child->interpreter = vm_for_fork(parent->interpreter);
 	memcpy(child->ancestors + 1, parent->ancestors, sizeof child->ancestors - sizeof(pid_t));
 }

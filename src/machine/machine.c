@@ -33,10 +33,10 @@ void process_forget_program(struct process *process)
 	map_set_release(process->maps);
 	map_set_release(process->data_maps);
 	free(process->jitdump_path);
-	free(process->command_line);
+	command_line_deinit(&process->command_line);
 	process->maps = process->data_maps = NULL;
-	process->jitdump_path = process->command_line = NULL;
-	process->command_line_was_sought = false;
+	process->jitdump_path = NULL;
+	process->command_line_due = process->started = 0;
 	process->generated = NULL;
 	vm_destroy(process->vm);
 	vm_destroy(process->interpreter);

@@ -5,18 +5,19 @@
  * Threads share their process's maps (map_set.c), and a fork shares them until either side changes
  * them. apply.c applies records, with kernel.c for the kernel's maps and data.c for those of data.
  * resolve.c turns an address into a DSO and an offset, which is all that the profile keeps of it,
- * and runtime.c finds a process's language runtime.
+ * runtime.c finds a process's language runtime, and command_line.c follows its command line.
  */
 #pragma once
 
 #include "dso/dso_set.h"
+#include "machine/command_line.h"
 #include "machine/map_set.h"
 
 struct process {
 	uint64_t serial; /* unlike its pid, never reused */
 	pid_t pid, ancestors[3];
 	char name[COMM_SIZE];
-	uint32_t renames; /* of any of its threads */
+	uint32_t renames; /* of any of its threads, or of its command line */
 	size_t threads, live_threads;
 	struct map_set *maps;      /* the executable ones */
 	struct map_set *data_maps; /* all, if the machine tracks data */
@@ -33,9 +34,10 @@ struct process {
 	uint64_t runtime_sought_at;
 	uint64_t new_files_from; /* when it first mapped a file after that search; or FOREVER */
 	char *jitdump_path;
-	char *command_line;           /* or NULL */
-	bool command_line_was_sought; /* until then it is the parent's */
-	struct machine *guest;        /* if it is a VMM */
+	struct command_line command_line;
+	uint64_t command_line_due; /* a record from this time on needs another reading of that */
+	uint64_t started;          /* as /proc gives it; 0 until that has been read */
+	struct machine *guest;     /* if it is a VMM */
 };
 
 struct thread {

@@ -160,6 +160,26 @@ bool procfs_is_nested(const struct host *host)
 	return stat(path, &status) == 0 && status.st_ino != first_namespace;
 }
 
+/* A line is "4:cpu,cpuacct:/path" under v1, and "0::/path" under v2. */
+char *procfs_cgroup(const struct host *host, pid_t pid, const char *controller)
+{
+	auto_free char *text = file_text("%s/%d/cgroup", host->proc, pid);
+
+	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
+		CLEANUP(string_vec_free) string_vec controllers = { 0 };
+
+		strsep(&line, ":");
+		const char *list = strsep(&line, ":");
+
+		if (!line || *line != '/' || text_after(line, "/.."))
+			continue;
+		split_list(list, ",", &controllers);
+		if (controller ? string_vec_contains(&controllers, controller) : !*list)
+			return xstrdup(line);
+	}
+	return NULL;
+}
+
 int procfs_open_root(const struct host *host, pid_t tid)
 {
 	auto_free char *path = xasprintf("%s/%d/root", host->proc, tid);

@@ -63,6 +63,9 @@ uint64_t procfs_task_flags(const struct host *host, pid_t tid);
 /* Whether there can be tasks that have no id in our pid namespace. */
 bool procfs_is_nested(const struct host *host);
 
+/* Its path in the v1 hierarchy with that controller or, for NULL, in v2; or NULL. Free it. */
+char *procfs_cgroup(const struct host *host, pid_t pid, const char *controller);
+
 /* The task's root directory, as from open_root(). */
 int procfs_open_root(const struct host *host, pid_t tid);
 

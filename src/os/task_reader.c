@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "os/file.h"
-#include "os/procfs.h"
 
 #include <elf.h>
 
@@ -18,7 +17,7 @@ struct task_job {
 	size_t size;
 	void *bytes;
 	struct load_addresses loaded;
-	char name[COMM_SIZE];
+	uint64_t started;
 	struct task_subject subject;
 };
 
@@ -155,22 +154,63 @@ static void read_command_line(struct job *base)
 	auto_fclose FILE *file = file_open("%s/%d/cmdline", job->host->proc, job->pid);
 	char words[LONGEST_COMMAND_LINE + 1];
 	size_t length = file ? fread(words, 1, LONGEST_COMMAND_LINE, file) : 0;
-	auto_free char *name = file_text("%s/%d/comm", job->host->proc, job->pid);
 
 	for (size_t i = 0; i < length; i++)
 		if (!words[i])
 			words[i] = ' ';
 	words[length] = '\0';
-	if (length && name && text_equal(name, job->name))
+	if (length)
 		job->bytes = xstrdup(text_trim(words));
+	job->started = procfs_start_time(job->host, job->pid);
 }
 
 char *task_command_line(struct workers *workers, const struct host *host, pid_t pid,
-			const char *name)
+			uint64_t *started)
 {
 	struct task_job job = { { read_command_line }, host, pid, pid };
 
-	snprintf(job.name, sizeof job.name, "%s", name);
 	call_job(workers, &job, "cmdline");
+	*started = job.started;
 	return job.bytes;
+}
+
+/* Under cgroup v1, systemd has a hierarchy of its own, and a container may be only in the others.
+ */
+static void find_cgroup(const struct host *host, pid_t pid, struct task_origin *origin)
+{
+	static const char *const controllers[] = { "name=systemd", NULL, "perf_event" };
+
+	for (size_t i = 0; !*origin->cgroup && i < COUNT_OF(controllers); i++) {
+		auto_free char *path = procfs_cgroup(host, pid, controllers[i]);
+
+		if (path && !text_equal(path, "/"))
+			snprintf(origin->cgroup, sizeof origin->cgroup, "%s", path);
+	}
+}
+
+static void read_origin(struct job *base)
+{
+	struct task_job *job = (struct task_job *)base;
+	struct task_status status;
+
+	if (!procfs_status(job->host, job->pid, &status))
+		return;
+	struct task_origin origin = { .uid = status.effective_uid, .parent = status.parent };
+
+	procfs_comm(job->host, status.parent, origin.parent_name);
+	find_cgroup(job->host, job->pid, &origin);
+	origin.started = procfs_start_time(job->host, job->pid);
+	job->bytes = xcopy(&origin, sizeof origin);
+}
+
+bool task_read_origin(struct workers *workers, const struct host *host, pid_t pid,
+		      struct task_origin *origin)
+{
+	struct task_job job = { { read_origin }, host, pid, pid };
+
+	if (!call_job(workers, &job, "stat") || !job.bytes)
+		return false;
+	memcpy(origin, job.bytes, sizeof *origin);
+	free(job.bytes);
+	return true;
 }

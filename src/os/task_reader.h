@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "os/host.h"
+#include "os/procfs.h"
 #include "os/workers.h"
 
 /* The resource and the subject of any job that needs a process's locks. */
@@ -41,8 +41,20 @@ struct load_addresses read_load_addresses(const struct host *host, pid_t tid);
 char *task_program(struct workers *workers, const struct host *host, pid_t pid);
 
 /*
- * Its first 4 KiB, with spaces between the words. NULL if it has none, or if the process no longer
- * has that name, as it then runs another program. Free it.
+ * Its first 4 KiB, with spaces between the words; NULL if it has none. Free it. *started tells
+ * whose it is: it is procfs_start_time() just after the reading.
  */
 char *task_command_line(struct workers *workers, const struct host *host, pid_t pid,
-			const char *name);
+			uint64_t *started);
+
+/* Who runs a process, and where it comes from. */
+struct task_origin {
+	uint64_t started; /* as above */
+	uid_t uid;        /* the effective one */
+	pid_t parent;     /* 0 if there is none in our pid namespace */
+	char parent_name[COMM_SIZE];
+	char cgroup[512]; /* the path that has its unit or container; "" if none does */
+};
+
+bool task_read_origin(struct workers *workers, const struct host *host, pid_t pid,
+		      struct task_origin *origin);

@@ -389,6 +389,11 @@ void live_look_up_thread(struct live *live, pid_t pid, pid_t tid)
 	synthesize_thread(live->attachment.host, pid, tid, live->sink);
 }
 
+bool live_is_replaced(struct live *live, pid_t pid)
+{
+	return scanner_finds_replaced(&live->scanner, pid);
+}
+
 struct cgroups_job {
 	struct lookup_job base;
 	const struct host *host;

@@ -96,6 +96,9 @@ bool live_look_up_process(struct live *live, pid_t pid); /* false if it must be 
 void live_look_up_thread(struct live *live, pid_t pid, pid_t tid);
 void live_look_up_cgroups(struct live *live);
 
+/* As scanner_finds_replaced(). The sink may call it. */
+bool live_is_replaced(struct live *live, pid_t pid);
+
 /* Hands on an exit whose record was lost. */
 void live_report_exit(struct live *live, pid_t pid, pid_t tid, uint64_t time);
 

@@ -4,6 +4,7 @@
 #include "base/parse.h"
 #include "base/text.h"
 #include "os/file.h"
+#include "os/procfs.h"
 
 struct cpu_hierarchy cpu_hierarchy_find(const struct host *host)
 {
@@ -14,24 +15,9 @@ struct cpu_hierarchy cpu_hierarchy_find(const struct host *host)
 				       version_1 };
 }
 
-/* A line is "4:cpu,cpuacct:/path" under v1, and "0::/path" under v2. */
 char *cpu_cgroup_of(const struct host *host, const struct cpu_hierarchy *hierarchy, pid_t pid)
 {
-	auto_free char *text = file_text("%s/%d/cgroup", host->proc, pid);
-
-	for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
-		CLEANUP(string_vec_free) string_vec controllers = { 0 };
-
-		strsep(&line, ":");
-		const char *list = strsep(&line, ":");
-
-		if (!line || *line != '/' || text_after(line, "/.."))
-			continue;
-		split_list(list, ",", &controllers);
-		if (hierarchy->is_v1 ? string_vec_contains(&controllers, "cpu") : !*list)
-			return xstrdup(line);
-	}
-	return NULL;
+	return procfs_cgroup(host, pid, hierarchy->is_v1 ? "cpu" : NULL);
 }
 
 static void read_words(const struct cpu_hierarchy *hierarchy, const char *path, const char *file,

@@ -62,6 +62,22 @@ static void look_ahead(void *changes, const struct record_batch *batch,
 		note_change(changes, &record);
 }
 
+static void note_pending(struct scanner *scanner, struct changes *changes)
+{
+	if (scanner->reader)
+		reader_collect(scanner->reader, scanner->pending);
+	order_peek(scanner->pending, (struct batch_sink){ look_ahead, changes });
+}
+
+bool scanner_finds_replaced(struct scanner *scanner, pid_t pid)
+{
+	struct changes changes = { pid };
+
+	note_pending(scanner, &changes);
+	vec_free(&changes.maps);
+	return changes.replaced;
+}
+
 static bool holds_already(const struct record *record, const struct changes *changes)
 {
 	if (record->type == RECORD_MAP)
@@ -82,9 +98,7 @@ static void hand_on(struct scanner *scanner, struct scan_job *job)
 {
 	uint64_t now = clock_now();
 
-	if (scanner->reader)
-		reader_collect(scanner->reader, scanner->pending);
-	order_peek(scanner->pending, (struct batch_sink){ look_ahead, &job->changes });
+	note_pending(scanner, &job->changes);
 	vec_foreach(record, &job->found.records) {
 		record->time = now;
 		if (holds_already(record, &job->changes))

@@ -32,6 +32,9 @@ struct scanner {
  */
 bool scanner_look_up(struct scanner *scanner, pid_t pid);
 
+/* Whether a fork, an exec or a loss that is still pending may have replaced that process. */
+bool scanner_finds_replaced(struct scanner *scanner, pid_t pid);
+
 /* Works on the waiting and unfinished processes for a few milliseconds. */
 void scanner_continue(struct scanner *scanner);
 
