@@ -1,5 +1,6 @@
 #include "ui/info_dialogs.h"
 
+#include "api/task_names.h"
 #include "base/i18n.h"
 #include "base/text.h"
 #include "report/labels.h"
@@ -148,6 +149,78 @@ static void add_code(struct ui *ui, const struct row *row)
 		follow_details(ui);
 }
 
+static void add_name_and_id(struct dialog *dialog, const char *title, const char *name, int64_t id)
+{
+	auto_free char *text = xasprintf("%s (%" PRId64 ")", name, id);
+
+	add_fact(dialog, title, text);
+}
+
+static void add_cgroup(struct dialog *dialog, const char *path)
+{
+	struct short_name name = cgroup_name(path);
+
+	add_fact(dialog, _("Unit/container"),
+		 !*path || text_equal(name.text, path) ? _("none") : name.text);
+	if (*path && !text_equal(path, "/"))
+		add_fact(dialog, sort_key_title(KEY_CGROUP), path);
+}
+
+/* The sample's own cgroup is still known then. */
+static void add_unknown_process(struct dialog *dialog, const char *why, const char *cgroup)
+{
+	add_fact(dialog, _("User, parent"), why);
+	add_fact(dialog, _("Started"), why);
+	if (*cgroup && !text_equal(cgroup, "/"))
+		add_cgroup(dialog, cgroup);
+	else
+		add_fact(dialog, _("Unit/container"), why);
+}
+
+/* Keys wait for this, and it comes before the dialog's other answers. */
+static void take_process(struct ui *ui, struct answer *answer)
+{
+	const struct process_details *process = &answer->process;
+	struct dialog *dialog = &ui->dialog;
+
+	if (process->is_known) {
+		add_name_and_id(dialog, _("User"), process->user, process->uid);
+		if (process->parent)
+			add_name_and_id(dialog, _("Parent"), process->parent_name, process->parent);
+		else
+			add_fact(dialog, _("Parent"), _("none, or outside this pid namespace"));
+		add_fact(dialog, _("Started"),
+			 local_moment(process->started_at,
+				      wall_clock_at(&ui->status.clock, ui->status.now))
+				 .text);
+		add_cgroup(dialog, process->cgroup);
+	} else {
+		add_unknown_process(dialog,
+				    _("unknown, as the process has exited or does not answer"),
+				    answer->context);
+	}
+	dialog->fixed_lines = dialog->lines.count;
+}
+
+static void add_process(struct ui *ui, const struct row *row)
+{
+	const struct facts *task = &row->facts;
+
+	if ((!sort_keys_have(&row->keys, KEY_TGID) && !sort_keys_have(&row->keys, KEY_TID)) ||
+	    task->pid <= 0 || task->machine)
+		return;
+	if (!sort_keys_have(&row->keys, KEY_TGID))
+		add_key(&ui->dialog, row, KEY_TGID);
+	if (!sort_keys_have(&row->keys, KEY_CMDLINE))
+		add_fact(&ui->dialog, sort_key_title(KEY_CMDLINE),
+			 *task->command_line ? task->command_line : _("none, or unknown"));
+	if (ui->status.recording)
+		add_unknown_process(&ui->dialog, _("unknown, as it was not recorded"),
+				    task->cgroup);
+	else
+		request_process(ui, task, take_process);
+}
+
 /* Answers come in order, so this one comes before those of add_code(). */
 static void take_stretches(struct ui *ui, struct answer *answer)
 {
@@ -199,6 +272,7 @@ void show_details(struct ui *ui, enum action action)
 	add_share(ui, _("Self"), &row->self);
 	if (query->totals && (sort_keys_tell_code(&row->keys) || !query_is_of_waits(query)))
 		add_share(ui, _("Total"), &row->total);
+	add_process(ui, row);
 	if (!query->listing.mode)
 		ask_for_stretches(ui, row);
 	add_code(ui, row);

@@ -1,5 +1,6 @@
 #include "ui/navigate.h"
 
+#include "api/task_names.h"
 #include "base/i18n.h"
 #include "base/text.h"
 #include "report/labels.h"
@@ -81,6 +82,9 @@ static void take_owners(struct ui *ui, struct answer *answer)
 
 		buffer_printf(&line, "%5.1f%%  ", result_percent(owners, &owner->total));
 		label_key(&line, owner, key);
+		if (key == KEY_TGID || key == KEY_TID)
+			label_arguments(&line, owner->facts.process_name,
+					owner->facts.command_line);
 		vec_push(&ui->dialog.lines, buffer_take(&line));
 	}
 }

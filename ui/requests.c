@@ -9,6 +9,8 @@ struct request {
 	struct job job;
 	struct engine *engine;
 	bool watch, cuts;
+	pid_t pid;
+	uint64_t serial;
 	struct answer answer;
 
 	struct ui *ui;
@@ -73,6 +75,24 @@ static void run_details(struct job *job)
 void request_details(struct ui *ui, struct location location, answer_handler *handle)
 {
 	submit(ui, run_details, &(struct request){ .answer.location = location, .handle = handle });
+}
+
+static void run_process(struct job *job)
+{
+	struct request *request = (struct request *)job;
+
+	engine_process_details(request->engine, request->pid, request->serial,
+			       &request->answer.process);
+}
+
+void request_process(struct ui *ui, const struct facts *task, answer_handler *handle)
+{
+	submit(ui, run_process,
+	       &(struct request){ .pid = task->pid,
+				  .serial = task->process,
+				  .answer.context = xstrdup(task->cgroup),
+				  .urgency = BEFORE_NEXT_KEY,
+				  .handle = handle });
 }
 
 static void run_cut(struct job *job)

@@ -12,6 +12,7 @@ struct answer {
 	struct result *result;
 	struct location location;
 	struct details details;
+	struct process_details process;
 	uint64_t time; /* of a cut */
 	size_t count;  /* of the descendants that were taken in */
 	bool failed;
@@ -32,6 +33,9 @@ void request_query(struct ui *ui, const struct query *query, enum urgency urgenc
 
 /* This runs in the background. */
 void request_details(struct ui *ui, struct location location, answer_handler *handle);
+
+/* Keys wait for this. The context is the path of the task's cgroup. */
+void request_process(struct ui *ui, const struct facts *task, answer_handler *handle);
 
 /* Keys wait for these. Beginning to watch waits in a live run, or taking in descendants, cuts too.
  */

@@ -214,7 +214,7 @@ static void cmdline_members(key_member_vec *members, const struct facts *facts)
 static const struct key_descriptor cmdline_key =
 	KEY(.name = "cmdline", .alias = "cmdline", .title = N_("Command line"),
 	    .help = N_("the process's command line"), .zoom_word = NULL, .group = FACTS_OF_TASK,
-	    .flags = KEY_PLAIN, .next_level = KEY_TID, .value = cmdline_value,
+	    .flags = KEY_ALWAYS_SEARCHED, .next_level = KEY_TID, .value = cmdline_value,
 	    .label = cmdline_label, .members = cmdline_members);
 
 static struct key_value state_value(const struct facts *facts)

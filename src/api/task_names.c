@@ -7,6 +7,7 @@
 enum {
 	CONTAINER_ID_LENGTH = 64,
 	SHORT_ID_LENGTH = 12,
+	LONGEST_TASK_NAME = 15, /* the kernel cuts the rest */
 };
 
 void label_task(struct buffer *out, const char *name, int id)
@@ -14,6 +15,25 @@ void label_task(struct buffer *out, const char *name, int id)
 	text_clean(out, name);
 	if (id >= 0)
 		buffer_printf(out, " (%d)", id);
+}
+
+/* Servers that rewrite their command lines begin them with "name:". */
+static bool repeats_name(const char *word, const char *name)
+{
+	const char *rest = text_after(text_base_name(word), name);
+
+	return rest && (!*rest || text_equal(rest, ":") || strlen(name) == LONGEST_TASK_NAME);
+}
+
+void label_arguments(struct buffer *out, const char *name, const char *command_line)
+{
+	size_t length = strcspn(command_line, " ");
+	auto_free char *first = xasprintf("%.*s", (int)length, command_line);
+
+	if (repeats_name(first, name))
+		command_line += length + strspn(command_line + length, " ");
+	buffer_add(out, *command_line ? " " : "");
+	text_clean(out, command_line);
 }
 
 const char *task_state_name(enum task_state state)

@@ -7,6 +7,9 @@
 /* Appends a name and an id, as in "io_thd_1 (4125)", cleaned for a terminal. */
 void label_task(struct buffer *out, const char *name, int id);
 
+/* Appends a space and the command line, without a first word that only repeats that name. */
+void label_arguments(struct buffer *out, const char *name, const char *command_line);
+
 /* The name is untranslated. */
 const char *task_state_name(enum task_state state);
 

@@ -16,6 +16,13 @@ void label_key(struct buffer *out, const struct row *row, enum sort_key key)
 	key_descriptor(key)->label(out, &row->facts);
 }
 
+void label_key_in_full(struct buffer *out, const struct row *row, enum sort_key key)
+{
+	label_key(out, row, key);
+	if (key == KEY_TGID && !sort_keys_have(&row->keys, KEY_CMDLINE))
+		label_arguments(out, row->facts.process_name, row->facts.command_line);
+}
+
 void label_line(struct buffer *out, const struct line *line)
 {
 	const char *text = line->text ? line->text : "";

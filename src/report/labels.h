@@ -12,6 +12,9 @@
 /* A row's value for one key, such as "[k] vfs_read" or "io_thd_1 (4125)". */
 void label_key(struct buffer *out, const struct row *row, enum sort_key key);
 
+/* The same, but a process has its arguments too: "nginx (812) worker process". It can be long. */
+void label_key_in_full(struct buffer *out, const struct row *row, enum sort_key key);
+
 /* An instruction's bytes, padded to the length of most instructions. */
 void label_bytes(struct buffer *out, const struct line *line);
 
