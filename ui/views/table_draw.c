@@ -155,7 +155,7 @@ static void draw_key(struct pen *pen, const struct row *row, enum sort_key key, 
 	auto_buffer struct buffer label = { 0 }, fitted = { 0 };
 
 	if (sort_keys_have(&row->keys, key))
-		label_key(&label, row, key);
+		label_key_in_full(&label, row, key);
 	if (key == KEY_SYMBOL && label.length && row->facts.kind != CODE_LABEL &&
 	    row->facts.kind != CODE_WORK) {
 		buffer_append(&fitted, label.bytes, MARK_WIDTH);
