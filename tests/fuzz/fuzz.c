@@ -1,4 +1,5 @@
 /* libFuzzer targets for every parser and the unwinder. $FUZZ_TARGET picks one. */
+#include "api/task_names.h"
 #include "base/moment.h"
 #include "base/number.h"
 #include "base/parse.h"
@@ -161,6 +162,19 @@ static void sample_around(struct model *model, enum cpu_mode mode, struct cursor
 						  .sample = { address + 1, .address = address } });
 }
 
+/* Each line of the input is one reading. */
+static void follow_command_line(struct cursor input)
+{
+	auto_free char *text = xstrndup((const char *)input.at, input.left);
+	CLEANUP(command_line_deinit) struct command_line line = { 0 };
+	auto_buffer struct buffer labels = { 0 };
+
+	for (char *rest = text; rest;) {
+		command_line_note(&line, strsep(&rest, "\n"), 0);
+		label_arguments(&labels, "a", line.text);
+	}
+}
+
 static void fuzz_proc(struct cursor input)
 {
 	struct process_scan scan = { .pid = 1, .data = true };
@@ -173,6 +187,7 @@ static void fuzz_proc(struct cursor input)
 	procfs_status(&host, 1, &status);
 	procfs_start_time(&host, 1);
 	procfs_process_times(&host, 1, &(struct process_times){ 0 });
+	follow_command_line(input);
 	read_cpu_limits();
 	while (process_scan_step(&scan, &host, model_sink(&model)))
 		;
