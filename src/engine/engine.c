@@ -588,6 +588,10 @@ static void include_descendants(struct engine *engine, struct call *call)
 	call->succeeded = feed->include_descendants(feed, &call->count, call->error);
 	turn_begin(&engine->lock);
 	engine->run.status.has_descendants |= call->count > 0;
+	if (call->count && engine->run.recorder)
+		notices_set(
+			&engine->run.model.notices, "recorded-descendants",
+			N_("The recording lacks the descendants until T was pressed, and its replay cannot tell. Replay it with --from, or record with --tree."));
 }
 
 bool engine_include_descendants(struct engine *engine, size_t *count, struct error *error)
