@@ -41,7 +41,7 @@ _heattop() {
 		longest reason caller resource waker idle" ;;
 	--call-graph) _heattop_words "auto dwarf fp none" ;;
 	--frames) _heattop_words "mixed all native" ;;
-	--format) _heattop_words "text json folded pprof html heat" ;;
+	--format) _heattop_words "text summary json folded pprof html svg heat" ;;
 	--log-level) _heattop_words "error warning info debug" ;;
 	--percentage) _heattop_words "absolute relative" ;;
 	-M | --disassembler-style) _heattop_words "att intel" ;;
