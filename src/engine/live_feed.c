@@ -20,6 +20,9 @@
 #define NEVER_CALM_FOR (2 * SECOND)
 /* Most of a recorder's cost is in waking, and nobody waits for its rows. */
 #define RECORDERS_PUMP_EVERY (400 * MILLISECOND)
+/* A reading of a command line takes about a tenth of a millisecond. */
+#define COMMAND_LINE_TURN (20 * MILLISECOND)
+#define RECORDERS_COMMAND_LINE_TURN (200 * MILLISECOND)
 
 enum {
 	MOST_PREPARED_TARGETS = 8
@@ -130,6 +133,17 @@ static void warn_of_unrecorded_names(struct run_state *run)
 	run->status.recording_lacks_names = run->has_news = true;
 }
 
+static void describe_targets(struct live_feed *feed)
+{
+	struct engine_status *status = &feed->run->status;
+	uint64_t until = live_leaves_out_until(feed->live);
+
+	status->targets_ended = live_targets_ended(feed->live);
+	status->misses_targets = live_misses_targets(feed->live);
+	status->leaves_out_until =
+		until == FOREVER ? FOREVER : model_run_time(&feed->run->model, until);
+}
+
 /* Returns the time up to which all records have been taken. */
 static uint64_t pump_until(struct live_feed *feed, uint64_t until)
 {
@@ -146,8 +160,7 @@ static uint64_t pump_until(struct live_feed *feed, uint64_t until)
 	uint64_t time = MIN(reached, feed->stop_at);
 	uint64_t complete = MIN(time, live_waits_complete_until(feed->live));
 
-	run->status.targets_ended = live_targets_ended(feed->live);
-	run->status.misses_targets = live_misses_targets(feed->live);
+	describe_targets(feed);
 	if (run->status.targets_ended || complete >= feed->stop_at) {
 		end_sampling(feed,
 			     run->status.targets_ended ? model->last_activity : feed->stop_at);
@@ -253,6 +266,12 @@ static bool watch_waits(struct feed *base, bool watch, struct error *error)
 	return changed;
 }
 
+static bool include_descendants(struct feed *base, size_t *count, struct error *error)
+{
+	as_live(base)->next_pump = 0;
+	return live_include_descendants(as_live(base)->live, count, error);
+}
+
 static void close_events(struct feed *base)
 {
 	live_close(as_live(base)->live);
@@ -284,6 +303,11 @@ static void look_up_cgroups(void *live)
 	live_look_up_cgroups(live);
 }
 
+static bool is_replaced(void *live, pid_t pid)
+{
+	return live_is_replaced(live, pid);
+}
+
 static void look_up_kernel_code(void *live)
 {
 	live_describe_kernel_code(live);
@@ -300,7 +324,7 @@ struct feed *live_feed_open(struct run_state *run, struct error *error)
 	struct model *model = &run->model;
 	struct live_feed feed = {
 		{ descriptor, next_pump, pump, stop, catch_up, maintain, watch_waits,
-		  close_events },
+		  include_descendants, close_events },
 		run,
 		live_open(settings->host, &settings->sampling, &model->notices,
 			  model->pools[POOL_OPENER], model_sink(model), error),
@@ -339,6 +363,7 @@ static void describe_run(struct run_state *run, const struct live *live)
 
 	status->watching_waits = run->settings->sampling.waits;
 	status->scope = live_scope(live);
+	status->has_descendants = scope->tree;
 	status->cpus = live_cpu_count(live);
 	gethostname(status->hostname, sizeof status->hostname - 1);
 	if (status->scope != SCOPE_USER)
@@ -376,12 +401,15 @@ bool live_feed_start(struct feed *base, struct error *error)
 	model->lookup = (struct proc_lookup){ .process = look_up_process,
 					      .thread = look_up_thread,
 					      .cgroups = look_up_cgroups,
+					      .is_replaced = is_replaced,
 					      .kernel_code = look_up_kernel_code,
 					      .exit = report_exit,
 					      .context = feed->live };
 	if (settings->is_recorder)
 		model->dsos.own_program = realpath("/proc/self/exe", NULL);
-	model->reads_command_lines = settings->command_lines;
+	if (settings->command_lines)
+		model->command_line_turn =
+			settings->is_recorder ? RECORDERS_COMMAND_LINE_TURN : COMMAND_LINE_TURN;
 	/* A recording must begin before anything is looked up. */
 	if (!settings->record && prepare_targets(run)) {
 		attach_walker(feed);
