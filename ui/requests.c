@@ -9,6 +9,8 @@ struct request {
 	struct job job;
 	struct engine *engine;
 	bool watch, cuts;
+	pid_t pid;
+	uint64_t serial;
 	struct answer answer;
 
 	struct ui *ui;
@@ -75,6 +77,24 @@ void request_details(struct ui *ui, struct location location, answer_handler *ha
 	submit(ui, run_details, &(struct request){ .answer.location = location, .handle = handle });
 }
 
+static void run_process(struct job *job)
+{
+	struct request *request = (struct request *)job;
+
+	engine_process_details(request->engine, request->pid, request->serial,
+			       &request->answer.process);
+}
+
+void request_process(struct ui *ui, const struct facts *task, answer_handler *handle)
+{
+	submit(ui, run_process,
+	       &(struct request){ .pid = task->pid,
+				  .serial = task->process,
+				  .answer.context = xstrdup(task->cgroup),
+				  .urgency = BEFORE_NEXT_KEY,
+				  .handle = handle });
+}
+
 static void run_cut(struct job *job)
 {
 	struct request *request = (struct request *)job;
@@ -104,4 +124,21 @@ void request_watch_waits(struct ui *ui, bool watch, answer_handler *handle)
 				  .cuts = watch && !ui->status.ended && !ui->status.recording,
 				  .urgency = BEFORE_NEXT_KEY,
 				  .handle = handle });
+}
+
+static void run_descendants(struct job *job)
+{
+	struct request *request = (struct request *)job;
+	struct answer *answer = &request->answer;
+
+	answer->failed =
+		!engine_include_descendants(request->engine, &answer->count, &answer->error);
+	if (answer->count)
+		run_cut(job);
+}
+
+void request_descendants(struct ui *ui, answer_handler *handle)
+{
+	submit(ui, run_descendants,
+	       &(struct request){ .urgency = BEFORE_NEXT_KEY, .handle = handle });
 }

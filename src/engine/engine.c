@@ -5,6 +5,7 @@
 #include "engine/baseline.h"
 #include "engine/collect.h"
 #include "engine/live_feed.h"
+#include "engine/processes.h"
 #include "engine/replay_feed.h"
 #include "engine/store_feed.h"
 #include "os/mutex.h"
@@ -23,6 +24,10 @@ struct call {
 	bool watch;
 	struct error *error;
 	uint64_t time;
+	size_t count;
+	pid_t pid;
+	uint64_t serial;
+	struct process_details *details;
 	bool succeeded, done;
 };
 
@@ -501,6 +506,17 @@ static void make_call(struct engine *engine, struct call *call)
 		pthread_cond_wait(&engine->changed, &engine->mutex);
 }
 
+static void describe_process(struct engine *engine, struct call *call)
+{
+	read_process_details(&engine->run.model, call->pid, call->serial, call->details);
+}
+
+void engine_process_details(struct engine *engine, pid_t pid, uint64_t serial,
+			    struct process_details *details)
+{
+	make_call(engine, &(struct call){ describe_process, .pid = pid, serial, details });
+}
+
 static void catch_up(struct engine *engine)
 {
 	if (!engine->run.status.ended && engine->feed->catch_up)
@@ -556,5 +572,33 @@ bool engine_watch_waits(struct engine *engine, bool watch, struct error *error)
 	struct call call = { watch_waits, watch, error };
 
 	make_call(engine, &call);
+	return call.succeeded;
+}
+
+static void include_descendants(struct engine *engine, struct call *call)
+{
+	struct feed *feed = engine->feed;
+
+	catch_up(engine);
+	if (engine->run.status.ended || !feed->include_descendants) {
+		call->succeeded = fail(call->error, _("sampling has ended"));
+		return;
+	}
+	turn_end(&engine->lock);
+	call->succeeded = feed->include_descendants(feed, &call->count, call->error);
+	turn_begin(&engine->lock);
+	engine->run.status.has_descendants |= call->count > 0;
+	if (call->count && engine->run.recorder)
+		notices_set(
+			&engine->run.model.notices, "recorded-descendants",
+			N_("The recording lacks the descendants until T was pressed, and its replay cannot tell. Replay it with --from, or record with --tree."));
+}
+
+bool engine_include_descendants(struct engine *engine, size_t *count, struct error *error)
+{
+	struct call call = { include_descendants, .error = error };
+
+	make_call(engine, &call);
+	*count = call.count;
 	return call.succeeded;
 }
