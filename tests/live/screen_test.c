@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/syscall.h>
+#include <sys/ttydefaults.h>
 #include <termios.h>
 
 /* For what takes two seconds at most, and for ever if it is broken. */
