@@ -58,6 +58,14 @@ void host_online_cpus(const struct host *host, int_vec *cpus)
 		vec_push(cpus, cpu);
 }
 
+/* musl's hasmntopt() would find "cpu" in "cpuset". */
+static bool has_option(const struct mntent *mount, const char *option)
+{
+	auto_free char *all = xasprintf(",%s,", mount->mnt_opts), *one = xasprintf(",%s,", option);
+
+	return strstr(all, one);
+}
+
 char *host_find_mount(const struct host *host, const char *type, const char *option)
 {
 	auto_fclose FILE *mounts = file_open("%s/mounts", host->proc);
@@ -65,7 +73,7 @@ char *host_find_mount(const struct host *host, const char *type, const char *opt
 	char strings[4096];
 
 	while (mounts && getmntent_r(mounts, &mount, strings, sizeof strings))
-		if (text_equal(mount.mnt_type, type) && (!option || hasmntopt(&mount, option)))
+		if (text_equal(mount.mnt_type, type) && (!option || has_option(&mount, option)))
 			return xstrdup(mount.mnt_dir);
 	return NULL;
 }
