@@ -161,6 +161,21 @@ static void explain(const struct program *program, const string_vec *interpreter
 		refuse(program, strerror(problem), error);
 }
 
+/* For a script without a #! line. glibc's execvp() does this by itself, and musl's does not. */
+static void exec_shell(char *path, char **arguments)
+{
+	size_t count = 1;
+
+	while (arguments[count])
+		count++;
+	auto_free char **words = xcalloc(count + 2, sizeof *words);
+
+	words[0] = _PATH_BSHELL;
+	words[1] = path;
+	memcpy(words + 2, arguments + 1, (count - 1) * sizeof *words);
+	execv(words[0], words);
+}
+
 void program_exec(const struct program *program, char **arguments, struct error *error)
 {
 	CLEANUP(string_vec_free) string_vec interpreter = { 0 };
@@ -173,5 +188,7 @@ void program_exec(const struct program *program, char **arguments, struct error 
 		execv(program->path, arguments);
 	else
 		execvp(program->name, arguments);
+	if (errno == ENOEXEC && !program->is_binary && program->path)
+		exec_shell(program->path, arguments);
 	explain(program, &interpreter, errno, error);
 }
