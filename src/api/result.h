@@ -229,6 +229,7 @@ struct result {
 	bool compared;
 	bool incomplete;         /* some names are still being loaded */
 	bool has_runtime_frames; /* so the query's mode of frames may have made a difference */
+	bool has_more_rows;      /* than the query's `most_rows` */
 	bool has_running;        /* among its waits */
 	bool has_longest;        /* its rows' `longest` is known */
 	bool has_stretches;      /* all about them is */

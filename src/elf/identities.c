@@ -6,6 +6,7 @@
 #include "elf/identities.h"
 
 #include "base/hash.h"
+#include "base/number.h"
 #include "base/ranges.h"
 #include "base/text.h"
 #include "base/u64map.h"
@@ -97,7 +98,8 @@ static bool is_alias(const struct entry *entry, bool linker_can_fold)
 static void find_aliases(struct entry *entries, const struct symtab *table,
 			 const struct raw_symbols *raw)
 {
-	auto_free struct member *chosen = xcalloc(table->symbols.count + 1, sizeof *chosen);
+	auto_free uint32_t *chosen =
+		xcalloc(table->symbols.count + 1, sizeof *chosen);        /* plus one */
 	auto_free size_t *place = xcalloc(raw->all.count, sizeof *place); /* 0 if it has none */
 
 	for (size_t i = 0; i < raw->all.count; i++) {
@@ -106,12 +108,12 @@ static void find_aliases(struct entry *entries, const struct symtab *table,
 
 		place[i] = at && table->symbols.items[at - 1].start == own->start ? at : 0;
 		if (place[i] && table->symbols.items[at - 1].name == own->name)
-			chosen[at].entry = &entries[i];
+			chosen[at] = (uint32_t)i + 1;
 	}
 	for (size_t i = 0; i < raw->all.count; i++) {
 		struct entry *entry = &entries[i];
 
-		entry->chosen = chosen[place[i]].entry;
+		entry->chosen = chosen[place[i]] ? &entries[chosen[place[i]] - 1] : NULL;
 		entry->is_shown = entry->chosen == entry;
 		if (entry->chosen && !entry->is_shown && !is_alias(entry, raw->linker_can_fold))
 			entry->is_shown = entry->is_folded = entry->chosen->is_folded = true;
@@ -430,12 +432,39 @@ void identities_find(struct identities *identities, const struct symtab *table,
 	add_identities(identities, entries, raw->all.count);
 }
 
+/*
+ * Most symbols have neither a suffix nor a namesake, and so no identity. Leaving them out first
+ * saves megabytes. A few stay in by a collision of hashes, which does no harm.
+ */
+static void list_candidates(struct raw_symbols *raw, const struct symtab *table)
+{
+	size_t count = table->symbols.count, slots = round_up_to_power_of_two(8 * count + 1);
+	auto_free uint8_t *sightings = xcalloc(slots, sizeof *sightings);
+	auto_free uint32_t *slot_of = xcalloc(count + 1, sizeof *slot_of);
+	auto_buffer struct buffer scratch = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		const char *name = symtab_name(table, &table->symbols.items[i]);
+		struct entry entry = { .name = name, .parsed = symbol_name_parse(name) };
+		bool has_suffix = name + entry.parsed.stem != entry.parsed.tail;
+
+		slot_of[i] = (uint32_t)(hash_name(&entry, &scratch) & (slots - 1));
+		sightings[slot_of[i]] = has_suffix || sightings[slot_of[i]] ? 2 : 1;
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct symbol *symbol = &table->symbols.items[i];
+
+		if (sightings[slot_of[i]] > 1 || strchr(symtab_name(table, symbol), '.'))
+			vec_push(&raw->all,
+				 { *symbol, .is_global = symbol->standing == STANDING_EXPORTED });
+	}
+}
+
 void identities_find_by_name(struct identities *identities, const struct symtab *table)
 {
 	CLEANUP(raw_symbols_deinit) struct raw_symbols raw = { 0 };
 
-	vec_foreach(symbol, &table->symbols)
-		vec_push(&raw.all, { *symbol, .is_global = symbol->standing == STANDING_EXPORTED });
+	list_candidates(&raw, table);
 	identities_find(identities, table, &raw);
 }
 

@@ -6,6 +6,7 @@
 #include "os/file.h"
 #include "os/safe_open.h"
 
+#include <errno.h>
 #include <mntent.h>
 #include <sys/syscall.h>
 
@@ -14,7 +15,14 @@ static int open_event(struct perf_event_attr *attr, pid_t pid, int cpu, unsigned
 	return (int)syscall(SYS_perf_event_open, attr, pid, cpu, -1, flags | PERF_FLAG_FD_CLOEXEC);
 }
 
-const struct host real_host = { .proc = "/proc", .sys = "/sys", .open_event = open_event };
+static bool has_ended(pid_t pid)
+{
+	return getpgid(pid) < 0 && errno == ESRCH;
+}
+
+const struct host real_host = {
+	.proc = "/proc", .sys = "/sys", .open_event = open_event, .has_ended = has_ended
+};
 
 uint64_t host_wall_time(const struct host *host)
 {

@@ -21,6 +21,8 @@ struct host {
 	int (*open_event)(struct perf_event_attr *attr, pid_t pid, int cpu, unsigned long flags);
 	/* Nanoseconds since the epoch; NULL for the system's clock. */
 	uint64_t (*wall_time)(void);
+	/* Far cheaper than a look into /proc. NULL if only that can tell. */
+	bool (*has_ended)(pid_t pid);
 };
 
 extern const struct host real_host;

@@ -169,7 +169,9 @@ char *task_command_line(struct workers *workers, const struct host *host, pid_t 
 {
 	struct task_job job = { { read_command_line }, host, pid, pid };
 
-	call_job(workers, &job, "cmdline");
+	/* Brief processes come by the thousand, and a job takes two context switches. */
+	if (!host->has_ended || !host->has_ended(pid))
+		call_job(workers, &job, "cmdline");
 	*started = job.started;
 	return job.bytes;
 }

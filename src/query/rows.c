@@ -162,9 +162,11 @@ static void write_rows(struct writer *writer)
 				? writer->candidates.items[next.items[next.count - 2] - 1].node
 				: 0;
 
-		if (at == writer->candidates.count ||
-		    writer->candidates.items[at].parent != parent ||
-		    (!parent && most && at == most)) {
+		bool has_ended = at == writer->candidates.count ||
+				 writer->candidates.items[at].parent != parent;
+
+		if (has_ended || (!parent && most && at == most)) {
+			writer->result->has_more_rows |= !has_ended;
 			next.count--;
 			continue;
 		}

@@ -19,6 +19,7 @@ static void shape_list(struct ui *ui, const struct view_position *position, stru
 	query->by_any_frame = query_is_of_waits(query) && sort_keys_name_caller(&query->keys);
 	query->leaders = query_is_of_waits(query) && !position->hierarchy &&
 			 query->keys.keys[query->keys.count - 1] == KEY_CALLER;
+	table_ask_for_visible_rows(ui, position, query);
 	if (!position->hierarchy && ui->status.stacks)
 		table_ask_for_callers(ui, query);
 }

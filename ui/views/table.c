@@ -10,6 +10,10 @@
 /* Branches with less than this share one line, unless the user has unfolded their caller. */
 #define THIN_PERCENT 1.0
 
+enum {
+	ROWS_AT_THE_TOP = 64 /* or the lines of a taller terminal */
+};
+
 enum folding {
 	FOLDING_AUTOMATIC,
 	FOLDING_OPEN,
@@ -22,6 +26,7 @@ struct table {
 	struct u64map unfolded, folded; /* the ids of the rows for which the user has chosen */
 	uint64_t just_unfolded; /* the id of a row whose children are being asked for, or 0 */
 	bool unfolds_all_below;
+	bool goes_to_end; /* once all rows have come */
 };
 
 static struct table *table_of(struct ui *ui)
@@ -44,6 +49,19 @@ void table_ask_for_callers(struct ui *ui, struct query *query)
 	query->chains = CHAINS_OF_CALLERS;
 	query->unfolded = table->all == FOLDING_OPEN ? NULL : &table->unfolded;
 	query->least_chain_percent = table->all == FOLDING_OPEN ? 0.5 : 0;
+}
+
+void table_ask_for_visible_rows(struct ui *ui, const struct view_position *position,
+				struct query *query)
+{
+	if (!position->cursor && !table_of(ui)->goes_to_end && !query->most_rows)
+		query->most_rows = (size_t)MAX(LINES, ROWS_AT_THE_TOP);
+}
+
+/* Whether the result was cut short by the function above, and not by the user's own limit. */
+static bool lacks_rows(const struct ui *ui)
+{
+	return ui->result->has_more_rows && !ui->base_query.most_rows;
 }
 
 static bool unfolds_into_callers(struct ui *ui, const struct row *row)
@@ -180,6 +198,46 @@ static int first_cursor(struct ui *ui)
 	return 0;
 }
 
+static const struct table_line *line_at_cursor(struct ui *ui)
+{
+	const struct table_lines *lines = &table_of(ui)->lines;
+
+	return lines->visible.count ? &lines->visible.items[lines->cursor] : NULL;
+}
+
+static const struct row *row_at_cursor(struct ui *ui)
+{
+	return line_at_cursor(ui) ? line_at_cursor(ui)->tree.row : NULL;
+}
+
+/* A line of several branches names none of them. */
+static const struct row *named_row(struct ui *ui)
+{
+	return line_at_cursor(ui) && line_at_cursor(ui)->thin_branches < 2 ? row_at_cursor(ui)
+									   : NULL;
+}
+
+static void follow_cursor(struct ui *ui)
+{
+	trail_position(&ui->trail)->cursor = row_at_cursor(ui) ? row_at_cursor(ui)->id : 0;
+}
+
+static bool take_move(struct ui *ui, enum action action)
+{
+	struct table *table = table_of(ui);
+
+	if (action == ACTION_LAST && lacks_rows(ui)) {
+		table->goes_to_end = true;
+	} else if (move_cursor(action, &table->lines.cursor, (int)table->lines.visible.count,
+			       MAX(1, ui->body.height - 2))) {
+		follow_cursor(ui);
+	} else {
+		return false;
+	}
+	ui->stale |= lacks_rows(ui);
+	return true;
+}
+
 static void arrange(struct ui *ui)
 {
 	struct table *table = table_of(ui);
@@ -206,30 +264,10 @@ static void arrange(struct ui *ui)
 	lines->cursor = found >= 0 ? found
 			: cursor   ? CLAMP(lines->cursor, 0, (int)lines->visible.count - 1)
 				   : first_cursor(ui);
-}
-
-static const struct table_line *line_at_cursor(struct ui *ui)
-{
-	const struct table_lines *lines = &table_of(ui)->lines;
-
-	return lines->visible.count ? &lines->visible.items[lines->cursor] : NULL;
-}
-
-static const struct row *row_at_cursor(struct ui *ui)
-{
-	return line_at_cursor(ui) ? line_at_cursor(ui)->tree.row : NULL;
-}
-
-/* A line of several branches names none of them. */
-static const struct row *named_row(struct ui *ui)
-{
-	return line_at_cursor(ui) && line_at_cursor(ui)->thin_branches < 2 ? row_at_cursor(ui)
-									   : NULL;
-}
-
-static void follow_cursor(struct ui *ui)
-{
-	trail_position(&ui->trail)->cursor = row_at_cursor(ui) ? row_at_cursor(ui)->id : 0;
+	if (table->goes_to_end && !lacks_rows(ui)) {
+		take_move(ui, ACTION_LAST);
+		table->goes_to_end = false;
+	}
 }
 
 static bool hides_rows(const struct table_line *line)
@@ -278,16 +316,14 @@ static void fold_all(struct ui *ui, enum folding folding)
 
 static bool act(struct ui *ui, enum action action)
 {
-	struct table *table = table_of(ui);
 	const struct row *row = row_at_cursor(ui);
 	bool opens_branch = (action == ACTION_ENTER || action == ACTION_RIGHT) && row &&
 			    row->role == ROW_FRAME && hides_rows(line_at_cursor(ui)) &&
 			    (row->has_children || line_at_cursor(ui)->thin_branches > 1);
 
-	if (move_cursor(action, &table->lines.cursor, (int)table->lines.visible.count,
-			MAX(1, ui->body.height - 2)))
-		follow_cursor(ui);
-	else if (opens_branch || action == ACTION_TOGGLE_FOLD || action == ACTION_UNFOLD_BELOW)
+	if (take_move(ui, action))
+		return true;
+	if (opens_branch || action == ACTION_TOGGLE_FOLD || action == ACTION_UNFOLD_BELOW)
 		toggle_fold(ui, action == ACTION_UNFOLD_BELOW);
 	else if (action == ACTION_UNFOLD_ALL || action == ACTION_FOLD_ALL)
 		fold_all(ui, action == ACTION_UNFOLD_ALL ? FOLDING_OPEN : FOLDING_CLOSED);
@@ -306,6 +342,7 @@ static bool click(struct ui *ui, int line, int x)
 		return false;
 	table->lines.cursor = index;
 	follow_cursor(ui);
+	ui->stale |= lacks_rows(ui);
 	return again;
 }
 
