@@ -96,22 +96,6 @@ void dialog_click(struct dialog *dialog, struct ui *ui, int line)
 	       on_item || dialog->kind == DIALOG_PROMPT ? DIALOG_ACCEPTED : DIALOG_CANCELLED);
 }
 
-/* Breaks a line at spaces where that is possible, and otherwise within a word. */
-static void wrap(const char *line, int columns, const char *later_indent, string_vec *wrapped)
-{
-	for (const char *indent = "";; indent = later_indent) {
-		size_t length = text_fit(line, MAX(2, columns - (int)strlen(indent)));
-		const char *space = line[length] ? memrchr(line, ' ', length + 1) : NULL;
-
-		if (space && space - line > (ptrdiff_t)length / 2)
-			length = (size_t)(space - line);
-		vec_push(wrapped, xasprintf("%s%.*s", indent, (int)length, line));
-		line += length + (line[length] == ' ');
-		if (!*line)
-			return;
-	}
-}
-
 static void draw_prompt(const struct dialog *dialog, struct pen pen)
 {
 	auto_buffer struct buffer clean = { 0 }, shown = { 0 };
@@ -127,7 +111,7 @@ static void draw_remark(const char *remark, const struct theme *theme, int top, 
 {
 	CLEANUP(string_vec_free) string_vec wrapped = { 0 };
 
-	wrap(remark, COLS - 2, "", &wrapped);
+	text_wrap(remark, COLS - 2, "", &wrapped);
 	for (int i = 0; i < (int)wrapped.count && top + i < bottom; i++) {
 		struct pen pen = pen_for_line(theme, top + i);
 
@@ -148,7 +132,7 @@ void dialog_draw(struct dialog *dialog, const struct theme *theme, int top, int 
 	}
 	if (!is_menu)
 		vec_foreach(line, &dialog->lines)
-			wrap(*line, COLS - 2, "    ", &wrapped);
+			text_wrap(*line, COLS - 2, "    ", &wrapped);
 	const string_vec *lines = is_menu ? &dialog->lines : &wrapped;
 	int count = (int)lines->count;
 

@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/number.h"
+
 #include <ctype.h>
 #include <langinfo.h>
 #include <wchar.h>
@@ -165,4 +167,19 @@ int text_find_word(const char *word, const char *const *words)
 		if (strcasecmp(word, words[i]) == 0)
 			return i;
 	return -1;
+}
+
+void text_wrap(const char *line, int columns, const char *later_indent, string_vec *wrapped)
+{
+	for (const char *indent = "";; indent = later_indent) {
+		size_t length = text_fit(line, MAX(2, columns - (int)strlen(indent)));
+		const char *space = line[length] ? memrchr(line, ' ', length + 1) : NULL;
+
+		if (space && space - line > (ptrdiff_t)length / 2)
+			length = (size_t)(space - line);
+		vec_push(wrapped, xasprintf("%s%.*s", indent, (int)length, line));
+		line += length + (line[length] == ' ');
+		if (!*line)
+			return;
+	}
 }

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/vec.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -66,3 +68,6 @@ bool locale_is_utf8(void);
 
 /* Appends clean text and spaces, to at least that many columns. */
 void text_pad(struct buffer *out, const char *text, int columns, bool to_the_right);
+
+/* Breaks a line of clean text at spaces where that is possible, and otherwise within a word. */
+void text_wrap(const char *line, int columns, const char *later_indent, string_vec *wrapped);
