@@ -70,8 +70,9 @@ void utf8_append(struct buffer *text, uint32_t character)
 
 bool character_is_control(uint32_t character)
 {
-	return character < 0x20 || (character >= 0x7f && character < 0xa0) || character == 0x200e ||
-	       character == 0x200f || (character >= 0x2028 && character <= 0x202e) ||
+	return character < 0x20 || (character >= 0x7f && character < 0xa0) || character == 0x061c ||
+	       character == 0x200e || character == 0x200f ||
+	       (character >= 0x2028 && character <= 0x202e) ||
 	       (character >= 0x2066 && character <= 0x2069);
 }
 
