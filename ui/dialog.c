@@ -127,6 +127,10 @@ void dialog_draw(struct dialog *dialog, const struct theme *theme, int top, int 
 	int page = bottom - top - 1;
 
 	if (dialog->kind == DIALOG_PROMPT) {
+		struct pen above = pen_for_line(theme, MAX(bottom - 1, 0));
+
+		if (dialog->remark)
+			pen_write_left(&above, dialog->remark, pen_room(&above), A_DIM);
 		draw_prompt(dialog, hint);
 		return;
 	}

@@ -28,7 +28,7 @@ struct dialog {
 	enum dialog_kind kind;
 	const char *title;
 	string_vec lines;   /* clean */
-	const char *remark; /* below a short menu; or NULL */
+	const char *remark; /* below a short menu, or above a prompt; or NULL */
 	int cursor, top;
 	struct buffer input;
 	void (*handle)(struct ui *ui, enum dialog_event event);
