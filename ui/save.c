@@ -6,6 +6,7 @@
 #include "os/file.h"
 #include "os/workers.h"
 #include "report/output.h"
+#include "report/provenance.h"
 #include "report/report.h"
 #include "ui/requests.h"
 #include "ui/slices.h"
@@ -20,25 +21,31 @@ enum {
 	MAX_SAVES = 8 /* at one time, including those that are stuck */
 };
 
+enum {
+	OWN_QUERY = SUPPLEMENTS, /* the index of the report's own, after those of its supplements */
+	QUERIES
+};
+
 /* The job owns all that `run` uses but the scope, which lasts as long as the process does. */
 struct save_job {
 	struct job job;
+	struct report report; /* it points to what follows */
 	char *path;
-	struct query *query;
-	struct result *result;
 	struct engine_status status;
-	const struct scope *scope;
-	struct columns columns;
+	struct query *queries[QUERIES]; /* NULL for a supplement that the report lacks */
+	struct result *results[QUERIES];
+	struct arena strings;
 	int problem;
-	uint64_t asks_again_at, gives_up_at; /* while a snapshot waits for names */
 
+	size_t unanswered;
+	uint64_t asks_again_at, gives_up_at; /* while it waits for names */
 	struct ui *ui;
 };
 
 /* What goes with a query, as the context of its request. */
 struct save_request {
-	uint64_t gives_up_at;
-	char path[];
+	struct save_job *job;
+	size_t index;
 };
 
 struct workers *save_create_pool(void)
@@ -50,11 +57,9 @@ struct workers *save_create_pool(void)
 static void render_and_write(struct job *base)
 {
 	struct save_job *job = (struct save_job *)base;
-	struct document document = { .is_private = format_is_private(format_for_file(job->path)) };
+	struct document document = { .is_private = format_is_private(job->report.format) };
 
-	report_write(&(struct report){ format_for_file(job->path), job->scope, &job->status,
-				       job->query, job->result, job->columns, job->path },
-		     &document.text);
+	report_write(&job->report, &document.text);
 	job->problem = output_to_file(job->path, WRITE_NEW, &document);
 	buffer_deinit(&document.text);
 }
@@ -69,15 +74,18 @@ static void warn(struct buffer *warnings, const char *message)
 	buffer_add(warnings, "\n");
 }
 
-static bool is_filtered(const struct filter *filter)
+static bool lacks_names(const struct save_job *job)
 {
-	return filter_hash(filter) !=
-	       filter_hash(&(struct filter){ .hide_idle_waits = filter->hide_idle_waits });
+	for (size_t i = 0; i < QUERIES; i++)
+		if (job->results[i] && job->results[i]->incomplete)
+			return true;
+	return false;
 }
 
 static void announce(const struct save_job *job)
 {
 	struct ui *ui = job->ui;
+	const struct query *query = job->report.query;
 	struct error error;
 
 	if (job->problem) {
@@ -87,16 +95,17 @@ static void announce(const struct save_job *job)
 		return;
 	}
 	log_info("saved %s", job->path);
-	auto_free char *saved =
-		xasprintf(job->result->incomplete ? _("Saved %s. Some names were still loading.")
-						  : _("Saved %s."),
-			  job->path);
+	auto_free char *saved = xasprintf(
+		lacks_names(job) ? _("Saved %s. Some names were still loading.") : _("Saved %s."),
+		job->path);
 
-	if (job->query->snapshot && job->result->incomplete && ui->parting_warnings)
+	if (query->snapshot && lacks_names(job) && ui->parting_warnings)
 		warn(ui->parting_warnings, saved);
-	if (job->query->snapshot && is_filtered(&job->query->filter))
+	if (query->snapshot && filter_is_narrowing(&query->filter))
 		ui_say(ui, _("%s A snapshot has the whole window, without zooms or filters."),
 		       saved);
+	else if (job->report.format == FORMAT_FOLDED && filter_is_narrowing(&query->filter))
+		ui_say(ui, _("%s It is filtered, which folded stacks cannot say."), saved);
 	else
 		ui_say(ui, "%s", saved);
 }
@@ -114,8 +123,12 @@ static void forget_path(string_vec *paths, const char *path)
 
 static void destroy_job(struct save_job *job)
 {
-	query_destroy(job->query);
-	result_destroy(job->result);
+	forget_path(&job->ui->saving, job->path);
+	for (size_t i = 0; i < QUERIES; i++) {
+		query_destroy(job->queries[i]);
+		result_destroy(job->results[i]);
+	}
+	arena_deinit(&job->strings);
 	free(job->path);
 	free(job);
 }
@@ -126,68 +139,123 @@ static void finish_save(struct job *base)
 
 	if (!*workers_cancelled(job->ui->disk_pool))
 		announce(job);
-	forget_path(&job->ui->saving, job->path);
 	destroy_job(job);
 }
 
-static void take_result(struct ui *ui, struct answer *answer)
+/* These go to somebody who cannot ask again, so they are worth a wait. */
+static bool waits_for_names(enum format format)
 {
-	const struct save_request *request = answer->context;
-	struct save_job *job = xmalloc(sizeof *job);
-	uint64_t now = clock_now();
+	return format == FORMAT_HEAT || format == FORMAT_SUMMARY || format == FORMAT_SVG;
+}
 
-	*job = (struct save_job){ { render_and_write, finish_save },
-				  xstrdup(request->path),
-				  answer->query,
-				  answer->result,
-				  ui->status,
-				  ui->settings->scope,
-				  ui->settings->columns,
-				  .asks_again_at = now + BETWEEN_QUERIES,
-				  .gives_up_at = request->gives_up_at,
-				  .ui = ui };
-	answer->query = NULL;
-	answer->result = NULL;
-	if (job->query->snapshot && !job->result->snapshot.length) {
+static void stop_waiting(struct ui *ui, const struct save_job *job)
+{
+	size_t at = 0;
+
+	while (ui->waiting_saves.items[at] != job)
+		at++;
+	vec_remove(&ui->waiting_saves, at, 1);
+}
+
+/* Passes a job that has all of its answers on to the disk. */
+static void submit(struct ui *ui, struct save_job *job)
+{
+	stop_waiting(ui, job);
+	job->status = ui->status;
+	job->report.result = job->results[OWN_QUERY];
+	for (enum supplement_kind kind = 0; kind < SUPPLEMENTS; kind++)
+		job->report.supplements[kind] =
+			(struct supplement){ job->queries[kind], job->results[kind] };
+	if (job->report.query->snapshot && !job->report.result->snapshot.length) {
 		ui_say(ui, _("This build of heattop cannot write snapshots."));
-		forget_path(&ui->saving, job->path);
 		destroy_job(job);
-	} else if (job->query->snapshot && job->result->incomplete && now < job->gives_up_at &&
-		   !ui->parting_warnings) {
-		vec_push(&ui->waiting_saves, job);
 	} else {
 		workers_submit(ui->disk_pool, &job->job);
 	}
 }
 
-static void ask(struct ui *ui, const struct query *query, const char *path, uint64_t gives_up_at)
+static void take_result(struct ui *ui, struct answer *answer)
 {
-	size_t size = strlen(path) + 1;
-	struct save_request *request = xmalloc(sizeof *request + size);
+	const struct save_request *request = answer->context;
+	struct save_job *job = request->job;
+	uint64_t now = clock_now();
 
-	request->gives_up_at = gives_up_at;
-	memcpy(request->path, path, size);
-	request_query(ui, query, IN_BACKGROUND, take_result, request);
+	result_destroy(job->results[request->index]);
+	job->results[request->index] = answer->result;
+	answer->result = NULL;
+	job->asks_again_at = now + BETWEEN_QUERIES;
+	if (!--job->unanswered && (!waits_for_names(job->report.format) || !lacks_names(job) ||
+				   now >= job->gives_up_at || ui->parting_warnings))
+		submit(ui, job);
+}
+
+static void ask(struct ui *ui, struct save_job *job)
+{
+	for (size_t i = 0; i < QUERIES; i++) {
+		if (!job->queries[i])
+			continue;
+		job->unanswered++;
+		request_query(ui, job->queries[i], IN_BACKGROUND, take_result,
+			      xcopy(&(struct save_request){ job, i }, sizeof(struct save_request)));
+	}
 }
 
 uint64_t save_tend(struct ui *ui)
 {
 	uint64_t now = clock_now(), next = FOREVER;
 
-	for (size_t i = ui->waiting_saves.count; i-- > 0;) {
-		struct save_job *job = ui->waiting_saves.items[i];
+	vec_foreach(each, &ui->waiting_saves) {
+		struct save_job *job = *each;
 		/* The end of the loading is news, which brings a refresh and so another call. */
 		uint64_t due = ui->status.loading ? job->gives_up_at : job->asks_again_at;
 
-		if (due > now) {
-			next = MIN(next, due);
+		if (job->unanswered)
 			continue;
-		}
-		ask(ui, job->query, job->path, job->gives_up_at);
-		destroy_job(job);
-		vec_remove(&ui->waiting_saves, i, 1);
+		if (due > now)
+			next = MIN(next, due);
+		else
+			ask(ui, job);
 	}
 	return next;
+}
+
+/* A filter knows a thread or a process only by its serial, and the trail has its name. */
+static void copy_zoom_labels(const struct trail *trail, struct save_job *job)
+{
+	vec_foreach(crumb, &trail->crumbs) {
+		if (crumb->kind != CRUMB_ZOOM && crumb->kind != CRUMB_WAKER)
+			continue;
+		const char *word = key_descriptor(crumb->zoom.key)->zoom_word;
+		const char *value = word ? text_after(crumb->label, _(word)) : NULL;
+
+		job->report.zoom_labels[crumb->zoom.key] =
+			arena_string(&job->strings, value ? value : crumb->label);
+	}
+}
+
+static struct save_job *create_job(struct ui *ui, const char *path, const struct query *query)
+{
+	struct save_job *job = xcalloc(1, sizeof *job);
+
+	job->job = (struct job){ render_and_write, finish_save };
+	job->path = xstrdup(path);
+	job->queries[OWN_QUERY] = query_copy(query);
+	job->report = (struct report){ format_for_file(path),
+				       ui->settings->scope,
+				       &job->status,
+				       job->queries[OWN_QUERY],
+				       .columns = ui->settings->columns,
+				       .path = job->path };
+	for (enum supplement_kind kind = 0; kind < SUPPLEMENTS; kind++) {
+		struct query further = *query;
+
+		if (report_supplement_query(job->report.format, &ui->status, kind, &further))
+			job->queries[kind] = query_copy(&further);
+	}
+	copy_zoom_labels(&ui->trail, job);
+	job->gives_up_at = clock_now() + PATIENCE_FOR_NAMES;
+	job->ui = ui;
+	return job;
 }
 
 /* A snapshot has whole slices. Returns false, and says why, if there are none to save. */
@@ -227,18 +295,24 @@ static void start_saving(struct ui *ui, enum dialog_event event)
 		return;
 	ui_say(ui, _("Saving %s..."), path);
 	vec_push(&ui->saving, xstrdup(path));
-	ask(ui, &query, path, clock_now() + PATIENCE_FOR_NAMES);
+	vec_push(&ui->waiting_saves, create_job(ui, path, &query));
+	ask(ui, vec_last(&ui->waiting_saves));
 }
 
 void save_view(struct ui *ui, enum action action)
 {
 	time_t now = time(NULL);
-	char name[64];
+	char date[32];
+	/* A summary would have nothing of what these two views show. */
+	bool is_special = ui->query.listing.mode || ui->query.lane_columns;
 
-	strftime(name, sizeof name, "heattop-%Y%m%d-%H%M%S.txt",
-		 localtime_r(&now, &(struct tm){ 0 }));
-	dialog_open_prompt(&ui->dialog, _("Save as (.txt .json .folded .pb.gz .html .heat): "),
-			   name, start_saving);
+	strftime(date, sizeof date, "%Y%m%d-%H%M%S", localtime_r(&now, &(struct tm){ 0 }));
+	auto_free char *name = xasprintf("heattop-%s%s.txt", date, is_special ? "" : ".summary");
+
+	dialog_open_prompt(&ui->dialog, _("Save as (.summary .txt .svg .html .heat): "), name,
+			   start_saving);
+	ui->dialog.remark =
+		_("A summary has 40 lines, and .txt the whole view. Also: .json .folded .pb.gz");
 }
 
 void save_finish(struct ui *ui, struct buffer *warnings)
@@ -247,9 +321,9 @@ void save_finish(struct ui *ui, struct buffer *warnings)
 
 	ui->parting_warnings = warnings;
 	ui->stale = true; /* so that a late refresh is dropped, as the terminal is closed */
-	vec_foreach(job, &ui->waiting_saves)
-		workers_submit(ui->disk_pool, &(*job)->job);
-	vec_free(&ui->waiting_saves);
+	for (size_t i = ui->waiting_saves.count; i-- > 0;)
+		if (!ui->waiting_saves.items[i]->unanswered)
+			submit(ui, ui->waiting_saves.items[i]);
 	while (ui->saving.count && clock_now() < deadline) {
 		struct pollfd pools[] = { { workers_fd(ui->engine_pool), POLLIN },
 					  { workers_fd(ui->disk_pool), POLLIN } };
@@ -264,4 +338,8 @@ void save_finish(struct ui *ui, struct buffer *warnings)
 
 		warn(warnings, message);
 	}
+	/* No answer is handed to these any more. */
+	vec_foreach(job, &ui->waiting_saves)
+		destroy_job(*job);
+	vec_free(&ui->waiting_saves);
 }

@@ -79,7 +79,7 @@ struct ui {
 	unsigned awaited_requests; /* that a key has made, and that the next keys wait for */
 	bool expects_dialog;       /* the answer to one of them may open a dialog */
 	string_vec saving;         /* the paths that are being saved to */
-	VEC(struct save_job *) waiting_saves; /* snapshots whose names are still loading */
+	VEC(struct save_job *) waiting_saves; /* those whose queries or names have yet to come */
 
 	struct buffer *parting_warnings; /* once the screen has closed, what it would have said */
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "cli/path_checks.h"
 #include "report/labels.h"
+#include "report/provenance.h"
 
 #include <errno.h>
 
@@ -169,6 +170,36 @@ static void warn_of_unrecorded_names(struct reporter *reporter)
 	reporter->has_warned_of_names |= reporter->status.recording_lacks_names;
 }
 
+/* Renders a report, with the supplements that its format has. */
+static void render(struct reporter *reporter, struct report report, uint64_t until,
+		   struct buffer *document)
+{
+	struct query queries[SUPPLEMENTS];
+	struct result *results[SUPPLEMENTS] = { NULL };
+
+	for (enum supplement_kind kind = 0; kind < SUPPLEMENTS; kind++) {
+		queries[kind] = *report.query;
+		if (report_supplement_query(report.format, report.status, kind, &queries[kind]))
+			results[kind] = query_with_names(reporter, &queries[kind], until);
+		report.supplements[kind] = (struct supplement){ &queries[kind], results[kind] };
+	}
+	report_write(&report, document);
+	for (enum supplement_kind kind = 0; kind < SUPPLEMENTS; kind++)
+		result_destroy(results[kind]);
+}
+
+/* A job that runs unattended is told only if the stacks are filtered, as its mail would be noise.
+ */
+static void list_what_folded_lacks(string_vec *lines, const struct report *report)
+{
+	CLEANUP(conditions_free) condition_vec conditions = report_conditions(report);
+
+	if (conditions.count || isatty(STDERR_FILENO))
+		list_provenance(lines, report);
+	vec_foreach(notice, &report->result->notices)
+		vec_push(lines, xstrdup(*notice));
+}
+
 static void write_report(struct reporter *reporter, struct query query, uint64_t until)
 {
 	const struct options *options = reporter->session->options;
@@ -191,15 +222,13 @@ static void write_report(struct reporter *reporter, struct query query, uint64_t
 		};
 
 		add_own_notices(reporter, &query, result);
-		report_write(&report, &document);
+		render(reporter, report, until, &document);
 		if (options->format == FORMAT_HEAT && result->headline)
 			vec_push(&notices, xstrdup(result->headline));
 		reporter->lacks_slices = options->format == FORMAT_HEAT &&
 					 !span_length(result->window.span) && !options->every;
-		if (options->format == FORMAT_FOLDED) {
-			notices = result->notices;
-			result->notices = (string_vec){ 0 };
-		}
+		if (options->format == FORMAT_FOLDED)
+			list_what_folded_lacks(&notices, &report);
 	} while (options->format == FORMAT_TEXT && ++query.event < reporter->status.event_count);
 	if (reporter->lacks_slices) {
 		buffer_deinit(&document);

@@ -6,8 +6,9 @@
 #include <strings.h>
 
 static const char *const names[] = {
-	[FORMAT_TEXT] = "text",   [FORMAT_JSON] = "json", [FORMAT_FOLDED] = "folded",
-	[FORMAT_PPROF] = "pprof", [FORMAT_HTML] = "html", [FORMAT_HEAT] = "heat",
+	[FORMAT_TEXT] = "text",       [FORMAT_JSON] = "json", [FORMAT_FOLDED] = "folded",
+	[FORMAT_PPROF] = "pprof",     [FORMAT_HTML] = "html", [FORMAT_HEAT] = "heat",
+	[FORMAT_SUMMARY] = "summary", [FORMAT_SVG] = "svg",
 };
 
 bool format_parse(const char *name, enum format *format, struct error *error)
@@ -18,9 +19,10 @@ bool format_parse(const char *name, enum format *format, struct error *error)
 			return true;
 		}
 	}
-	return fail_usage(error,
-			  _("unknown format '%s'; choose text, json, folded, pprof, html or heat"),
-			  name);
+	return fail_usage(
+		error,
+		_("unknown format '%s'; choose text, summary, json, folded, pprof, html, svg or heat"),
+		name);
 }
 
 bool format_name_is_gzip(const char *path)
@@ -34,9 +36,11 @@ static bool has_ending(const char *path, const char *const *endings)
 {
 	size_t length = strlen(path) - (format_name_is_gzip(path) ? strlen(".gz") : 0);
 	auto_free char *name = xstrndup(path, length);
-	const char *dot = strrchr(name, '.');
 
-	return dot && text_find_word(dot + 1, endings) >= 0;
+	for (const char *dot = name; (dot = strchr(dot, '.')); dot++)
+		if (text_find_word(dot + 1, endings) >= 0)
+			return true;
+	return false;
 }
 
 static bool find_by_ending(const char *path, enum format *format)
@@ -48,8 +52,14 @@ static bool find_by_ending(const char *path, enum format *format)
 		[FORMAT_PPROF] = { "pb", "pprof", "prof" },
 		[FORMAT_HTML] = { "html", "htm" },
 		[FORMAT_HEAT] = { "heat" },
+		[FORMAT_SUMMARY] = { "summary" },
+		[FORMAT_SVG] = { "svg" },
 	};
 
+	if (has_ending(path, (const char *const[]){ "summary.txt", NULL })) {
+		*format = FORMAT_SUMMARY;
+		return true;
+	}
 	for (size_t i = 0; i < COUNT_OF(endings); i++) {
 		if (has_ending(path, endings[i])) {
 			*format = (enum format)i;
@@ -73,8 +83,8 @@ static const char *remedy_for(const char *path)
 		const char *endings[20], *remedy;
 	} kinds[] = {
 		{ { "data" }, N_("--record writes a recording") },
-		{ { "svg", "svgz", "png", "jpg", "jpeg", "gif", "webp", "pdf", "ps", "eps", "dot" },
-		  N_("a name that ends in .html gives a flame graph") },
+		{ { "svgz", "png", "jpg", "jpeg", "gif", "webp", "pdf", "ps", "eps", "dot" },
+		  N_("a name that ends in .svg or .html gives a flame graph") },
 		{ { "zip", "xz", "bz2", "zst", "zstd", "lz4", "lzma", "br", "7z", "rar", "tar",
 		    "tgz" },
 		  N_("a name that ends in .gz is compressed") },

@@ -4,9 +4,12 @@
 #include "base/strpool.h"
 #include "base/text.h"
 #include "report/labels.h"
+#include "report/markup.h"
+#include "report/provenance.h"
 
 #include <inttypes.h>
 
+#define TITLE_MARK "@TITLE@"
 #define MARK "@PROFILE@"
 
 extern const char report_page[];
@@ -45,16 +48,31 @@ static void add_list(struct buffer *out, const char *name, const char *const *te
 static void add_words(const struct report *report, struct buffer *out)
 {
 	auto_buffer struct buffer title = { 0 }, summary = { 0 };
+	CLEANUP(string_vec_free) string_vec filter = { 0 };
 
-	label_run(&title, report->scope, report->status, report->result);
+	describe_run(&title, report);
+	list_filter_lines(&filter, report);
 	label_summary(&summary, report->result, query_is_of_waits(report->query));
 	const char *const words[] = { title.bytes,  summary.bytes,      _("Search"),
 				      _("matches"), _("all"),           _("Self"),
 				      _("Total"),   _("Shared object"), _("Symbol") };
 
 	add_list(out, "words", words, COUNT_OF(words));
+	add_list(out, "filter", (const char *const *)filter.items, filter.count);
 	add_list(out, "notices", (const char *const *)report->result->notices.items,
 		 report->result->notices.count);
+}
+
+/* The title is in the markup, for programs that show it without running the script. */
+static void add_page_until(struct buffer *out, const struct report *report, const char *end)
+{
+	const char *mark = strstr(report_page, TITLE_MARK), *rest = mark + strlen(TITLE_MARK);
+	auto_buffer struct buffer title = { 0 };
+
+	describe_run(&title, report);
+	buffer_append(out, report_page, (size_t)(mark - report_page));
+	markup_add_text(out, title.bytes);
+	buffer_append(out, rest, (size_t)(end - rest));
 }
 
 void write_html(const struct report *report, struct buffer *out)
@@ -67,7 +85,7 @@ void write_html(const struct report *report, struct buffer *out)
 	CLEANUP(strpool_deinit) struct strpool names = { 0 };
 	const char *mark = strstr(report_page, MARK), *separator = "";
 
-	buffer_append(out, report_page, (size_t)(mark - report_page));
+	add_page_until(out, report, mark);
 	buffer_printf(out, "{\"base\": %" PRIu64 ",\n\"frames\": [",
 		      report->result->window.base_weight);
 	vec_foreach(row, &report->result->rows) {

@@ -3,6 +3,7 @@
 #include "api/wait_keys.h"
 #include "base/number.h"
 #include "base/text.h"
+#include "report/provenance.h"
 #include "report/time_labels.h"
 
 #include <inttypes.h>
@@ -96,22 +97,27 @@ static void add_stretches(struct buffer *out, const struct result *result,
 	seconds_member(out, "long_mean", (uint64_t)(stretches->time / stretches->count));
 }
 
+static void add_rate(struct buffer *out, const struct result *result, const struct summary *summary,
+		     const struct amount *amount)
+{
+	if (!result_counts_cores(result))
+		literal_member(out, "cores", "null");
+	real_or_null(out, result_counts_cores(result) ? "cores" : "per_second",
+		     result_rate(result, summary, amount), result_has_rates(result));
+}
+
 static void add_figures(struct buffer *out, const struct report *report,
 			const struct summary *summary, const struct amount *self,
 			const struct amount *total)
 {
 	const struct result *result = report->result;
-	double rate = result_rate(result, summary, self);
 
 	count_member(out, "samples", self->samples);
 	real_member(out, "self", percent((double)self->weight, (double)summary->base_weight), 2);
 	if (report->query->totals)
 		real_member(out, "total",
 			    percent((double)total->weight, (double)summary->base_weight), 2);
-	if (!result_counts_cores(result))
-		literal_member(out, "cores", "null");
-	real_or_null(out, result_counts_cores(result) ? "cores" : "per_second", rate,
-		     result_has_rates(result));
+	add_rate(out, result, summary, self);
 	if (result->event.lacks_periods)
 		literal_member(out, "period", "null");
 	else
@@ -181,6 +187,12 @@ static void add_summary(struct buffer *out, const struct result *result,
 	real_or_null(out, "from", to_seconds(summary->span.from), has_times);
 	real_or_null(out, "to", to_seconds(summary->span.to), has_times);
 	flag_member(out, "approximate", summary_is_approximate(summary));
+	literal_member(out, "matched", "{");
+	count_member(out, "samples", summary->matched.samples);
+	real_member(out, "share",
+		    percent((double)summary->matched.weight, (double)summary->all.weight), 2);
+	add_rate(out, result, summary, &summary->matched);
+	buffer_add(out, "}");
 }
 
 static void add_event(struct buffer *out, const char *name, uint64_t samples)
@@ -349,6 +361,36 @@ static void add_stalls(struct buffer *out, const struct result *result)
 	buffer_add(out, "]");
 }
 
+static void add_host_and_zone(struct buffer *out, const struct report *report)
+{
+	struct tm start;
+
+	report_start(report, &start);
+	text_member(out, "time_zone", start.tm_zone);
+	whole_member(out, "utc_offset", start.tm_gmtoff);
+	if (*report->status->hostname)
+		text_member(out, "host", report->status->hostname);
+	else
+		literal_member(out, "host", "null");
+}
+
+static void add_filters(struct buffer *out, const struct report *report)
+{
+	CLEANUP(conditions_free) condition_vec conditions = report_conditions(report);
+
+	literal_member(out, "filters", "[");
+	vec_foreach(condition, &conditions) {
+		literal_member(out, NULL, "{");
+		text_member(out, "by", condition->name);
+		literal_member(out, "values", "[");
+		vec_foreach(value, &condition->values)
+			text_member(out, NULL, *value);
+		buffer_add(out, "]}");
+	}
+	buffer_add(out, "]");
+	flag_member(out, "relative", report->query->relative);
+}
+
 void write_json(const struct report *report, struct buffer *out)
 {
 	const struct result *result = report->result;
@@ -358,6 +400,8 @@ void write_json(const struct report *report, struct buffer *out)
 	add_summary(out, result, &result->window);
 	real_member(out, "time",
 		    to_seconds(wall_clock_at(&report->status->clock, result->window.span.from)), 3);
+	add_host_and_zone(out, report);
+	add_filters(out, report);
 	flag_member(out, "user_only", result->event.user_only);
 	if (result->has_runtime_frames)
 		text_member(out, "frames", frame_mode_names[report->query->frames]);

@@ -6,6 +6,7 @@
 #include "base/number.h"
 #include "base/strpool.h"
 #include "base/text.h"
+#include "report/provenance.h"
 
 /* The numbers of the fields, in each kind of message. */
 enum {
@@ -276,6 +277,20 @@ static void add_tables(struct writer *writer)
 	}
 }
 
+/* A profile that is pushed has no scope, as its series' labels say where it is from. */
+static void add_comments(struct writer *writer)
+{
+	const struct report *report = writer->report;
+	CLEANUP(string_vec_free) string_vec comments = { 0 };
+
+	if (report->scope)
+		list_provenance(&comments, report);
+	vec_foreach(notice, &report->result->notices)
+		vec_push(&comments, xstrdup(*notice));
+	vec_foreach(comment, &comments)
+		add_number(&writer->profile, PROFILE_COMMENT, string_id(writer, *comment));
+}
+
 void pprof_encode(const struct report *report, struct buffer *out)
 {
 	const struct result *result = report->result;
@@ -293,8 +308,7 @@ void pprof_encode(const struct report *report, struct buffer *out)
 	add_number(&writer.profile, PROFILE_TIME,
 		   wall_clock_at(&report->status->clock, result->window.span.from));
 	add_number(&writer.profile, PROFILE_DURATION, span_length(result->window.span));
-	vec_foreach(notice, &result->notices)
-		add_number(&writer.profile, PROFILE_COMMENT, string_id(&writer, *notice));
+	add_comments(&writer);
 	add_tables(&writer);
 	buffer_append(out, writer.profile.bytes, writer.profile.length);
 	buffer_deinit(&writer.profile);

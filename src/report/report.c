@@ -5,7 +5,60 @@
 #include "report/html.h"
 #include "report/json.h"
 #include "report/pprof.h"
+#include "report/summary.h"
+#include "report/svg.h"
 #include "report/text.h"
+
+#include <math.h>
+
+/* Callers of less than these shares, in percent, could not be seen, and would only take memory. */
+#define LEAST_IN_SUMMARY 0.02
+#define LEAST_IN_IMAGE 0.001
+
+/* Makes it a list of Self by those keys. A search looks in the columns that are shown, so those
+ * stay. */
+static void list_by(struct query *query, struct sort_keys keys)
+{
+	struct sort_keys searched = filter_searched_keys(&query->filter, &query->keys);
+
+	for (size_t i = 0; i < searched.count; i++) {
+		unsigned flags = key_descriptor(searched.keys[i])->flags;
+
+		if (!(flags & KEY_ALWAYS_SEARCHED) &&
+		    (query_is_of_waits(query) || !(flags & KEY_FILTERS_ONLY_WAITS)))
+			sort_keys_add(&keys, searched.keys[i]);
+	}
+	query->keys = keys;
+	query->shape = SHAPE_LIST;
+	query->order = ORDER_BY_SELF;
+	query->totals = false;
+	query->least_of_shown = true;
+	query->least_samples = query->lane_columns = 0;
+	query->stalls = STALLS_OF_NONE;
+}
+
+/* Under a filter on names, a summary tells what ran beneath those functions as well. */
+static void fit_to_summary(struct query *query)
+{
+	bool of_waits = query_is_of_waits(query);
+
+	list_by(query, of_waits ? (struct sort_keys){ { KEY_REASON, KEY_COMM, KEY_CALLER }, 3 }
+				: FUNCTION_KEYS);
+	query->chains = CHAINS_OF_CALLERS;
+	query->least_chain_percent = LEAST_IN_SUMMARY;
+	query->leaders = of_waits;
+	query->with_running = false;
+	query->by_any_frame =
+		of_waits || query->filter.text || filter_restricts(&query->filter, KEY_SYMBOL);
+}
+
+static void fit_to_image(struct query *query)
+{
+	list_by(query, (struct sort_keys){ { KEY_TGID }, 1 });
+	query->chains = CHAINS_OF_CALLEES;
+	query->least_chain_percent = LEAST_IN_IMAGE;
+	query->by_any_frame = true;
+}
 
 void report_fit_query(enum format format, struct query *query)
 {
@@ -22,6 +75,13 @@ void report_fit_query(enum format format, struct query *query)
 	if (format == FORMAT_JSON)
 		return;
 	query->by_longest = false;
+	query->least_percent = 0;
+	query->most_rows = 0;
+	query->unfolded = NULL;
+	if (format == FORMAT_SUMMARY) {
+		fit_to_summary(query);
+		return;
+	}
 	query->shape = format == FORMAT_FOLDED ? SHAPE_STACKS
 		       : format == FORMAT_HTML ? SHAPE_TOP_DOWN
 					       : SHAPE_LIST;
@@ -30,8 +90,28 @@ void report_fit_query(enum format format, struct query *query)
 	query->order = ORDER_BY_NAME;
 	query->baseline = (struct span){ 0 };
 	query->against_reference = false;
-	query->least_percent = 0;
-	query->most_rows = 0;
+	if (format == FORMAT_SVG)
+		fit_to_image(query);
+}
+
+bool report_supplement_query(enum format format, const struct engine_status *status,
+			     enum supplement_kind kind, struct query *query)
+{
+	if (format != FORMAT_SUMMARY)
+		return false;
+	if (kind == SUPPLEMENT_PROCESSES) {
+		list_by(query, (struct sort_keys){ { KEY_TGID }, 1 });
+		query->leaders = false;
+		/* With chains that no row is large enough for, it sees the same frames. */
+		query->least_chain_percent = INFINITY;
+		return true;
+	}
+	query->measure = query_is_of_waits(query) ? MEASURE_SAMPLES : MEASURE_WAITS;
+	fit_to_summary(query);
+	if (!query_is_of_waits(query))
+		return status->event_count > 0;
+	/* A live run may have watched waits earlier, which only the answer tells. */
+	return status->watching_waits || !status->recording;
 }
 
 static void write_snapshot(const struct report *report, struct buffer *out)
@@ -44,9 +124,10 @@ static void write_snapshot(const struct report *report, struct buffer *out)
 void report_write(const struct report *report, struct buffer *out)
 {
 	static void (*const writers[])(const struct report *, struct buffer *) = {
-		[FORMAT_FOLDED] = write_folded, [FORMAT_HTML] = write_html,
-		[FORMAT_JSON] = write_json,     [FORMAT_PPROF] = write_pprof,
-		[FORMAT_TEXT] = write_text,     [FORMAT_HEAT] = write_snapshot,
+		[FORMAT_FOLDED] = write_folded,   [FORMAT_HTML] = write_html,
+		[FORMAT_JSON] = write_json,       [FORMAT_PPROF] = write_pprof,
+		[FORMAT_TEXT] = write_text,       [FORMAT_HEAT] = write_snapshot,
+		[FORMAT_SUMMARY] = write_summary, [FORMAT_SVG] = write_svg,
 	};
 
 	/* pprof is gzipped whatever its name. */

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "report/figures.h"
 #include "report/labels.h"
+#include "report/provenance.h"
 #include "report/time_labels.h"
 
 #include <inttypes.h>
@@ -39,13 +40,21 @@ static void write_key(const struct table *table, size_t column, const char *text
 static void write_heading(const struct report *report, struct buffer *out)
 {
 	const struct result *result = report->result;
-	auto_buffer struct buffer idle = { 0 };
+	auto_buffer struct buffer run = { 0 }, idle = { 0 };
+	CLEANUP(string_vec_free) string_vec filter = { 0 };
 
+	describe_run(&run, report);
 	buffer_add(out, "# ");
-	label_run(out, report->scope, report->status, result);
+	text_clean(out, run.bytes);
 	buffer_add(out, "\n# ");
 	label_summary(out, result, query_is_of_waits(report->query));
 	buffer_add(out, "\n");
+	list_filter_lines(&filter, report);
+	vec_foreach(line, &filter) {
+		buffer_add(out, "# ");
+		text_clean(out, *line);
+		buffer_add(out, "\n");
+	}
 	if (result->compared && !span_length(report->query->baseline)) {
 		auto_buffer struct buffer name = { 0 };
 

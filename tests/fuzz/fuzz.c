@@ -69,7 +69,7 @@ static void open_model(struct model *model)
 static void report_all(struct model *model)
 {
 	model_tend(model);
-	for (enum format format = FORMAT_TEXT; format <= FORMAT_HTML; format++) {
+	for (enum format format = FORMAT_TEXT; format < FORMAT_HEAT; format++) {
 		struct query query = { .window.to = FOREVER,
 				       .keys = { { KEY_MACHINE, KEY_TID, KEY_CGROUP,
 						   KEY_SYMBOL_DADDR, KEY_SYMBOL },

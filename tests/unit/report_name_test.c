@@ -8,15 +8,29 @@ static void test_an_ending_gives_its_format(void **state)
 		const char *name;
 		enum format format;
 	} cases[] = {
-		{ "x.pb", FORMAT_PPROF },         { "x.pb.gz", FORMAT_PPROF },
-		{ "x.pprof", FORMAT_PPROF },      { "cpu.prof", FORMAT_PPROF },
-		{ "x.json.gz", FORMAT_JSON },     { "X.JSON.GZ", FORMAT_JSON },
-		{ "x.jsonl", FORMAT_JSON },       { "x.csv.json", FORMAT_JSON },
-		{ "x.folded.gz", FORMAT_FOLDED }, { "x.collapsed", FORMAT_FOLDED },
-		{ "x.htm", FORMAT_HTML },         { "x.html.gz", FORMAT_HTML },
-		{ "x.gz", FORMAT_TEXT },          { "x.log", FORMAT_TEXT },
-		{ "json", FORMAT_TEXT },          { "x.json/report", FORMAT_TEXT },
-		{ "x.csv/report", FORMAT_TEXT },  { "x.", FORMAT_TEXT },
+		{ "x.pb", FORMAT_PPROF },
+		{ "x.pb.gz", FORMAT_PPROF },
+		{ "x.pprof", FORMAT_PPROF },
+		{ "cpu.prof", FORMAT_PPROF },
+		{ "x.json.gz", FORMAT_JSON },
+		{ "X.JSON.GZ", FORMAT_JSON },
+		{ "x.jsonl", FORMAT_JSON },
+		{ "x.csv.json", FORMAT_JSON },
+		{ "x.folded.gz", FORMAT_FOLDED },
+		{ "x.collapsed", FORMAT_FOLDED },
+		{ "x.svg", FORMAT_SVG },
+		{ "x.Summary", FORMAT_SUMMARY },
+		{ "x.summary.txt.gz", FORMAT_SUMMARY },
+		{ "summary.txt", FORMAT_TEXT },
+		{ "x.summary.json", FORMAT_JSON },
+		{ "x.htm", FORMAT_HTML },
+		{ "x.html.gz", FORMAT_HTML },
+		{ "x.gz", FORMAT_TEXT },
+		{ "x.log", FORMAT_TEXT },
+		{ "json", FORMAT_TEXT },
+		{ "x.json/report", FORMAT_TEXT },
+		{ "x.csv/report", FORMAT_TEXT },
+		{ "x.", FORMAT_TEXT },
 	};
 	struct error error;
 
@@ -32,7 +46,7 @@ static void test_an_ending_of_another_format_is_refused_with_the_nearest(void **
 		const char *name, *remedy;
 	} cases[] = {
 		{ "x.csv", "\\.json gives" },     { "x.CSV.gz", "\\.json gives" },
-		{ "x.svg", "\\.html gives" },     { "x.json.zst", "\\.gz is compressed" },
+		{ "x.png", "\\.svg or" },         { "x.json.zst", "\\.gz is compressed" },
 		{ "x.tar.gz", "\\.gz is" },       { "perf.data", "--record" },
 		{ "x.cpuprofile", "\\.pb\\.gz" },
 	};
