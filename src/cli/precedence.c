@@ -100,7 +100,8 @@ static bool format_is_unwanted(const struct given *line, const struct givens *gi
 		return false;
 	if (find_typed_format(typed, &typed_format))
 		return format != typed_format;
-	return (!format_has_rows(format) && has_any(typed, IDS(OPTION_ANNOTATE, BASELINES))) ||
+	return (!format_has_rows(format) && given_find(typed, OPTION_ANNOTATE)) ||
+	       (!format_can_compare(format) && has_any(typed, IDS(BASELINES))) ||
 	       (given_find(typed, OPTION_EVERY) && !suits_intervals(format, givens));
 }
 

@@ -53,7 +53,7 @@ static bool check_agreement(const struct options *options, struct error *error)
 			error,
 			_("--off-cpu cannot be limited with -C, as a thread may wake on any CPU"));
 	if (options->off_cpu && sampling->events.count && options->activity != ACTIVITY_SCREEN &&
-	    options->activity != ACTIVITY_DAEMON)
+	    options->activity != ACTIVITY_DAEMON && options->format != FORMAT_SUMMARY)
 		return fail_usage(
 			error,
 			_("a report is of waits or of events; give only one of --off-cpu and -e"));
@@ -68,7 +68,7 @@ static bool check_agreement(const struct options *options, struct error *error)
 	if (options->engine.symbols.stripped_levels && !options->engine.symbols.source_prefix)
 		return fail_usage(error, _("--prefix-strip needs --prefix"));
 	if ((options->query.baseline.to || options->engine.baseline) &&
-	    !format_has_rows(options->format))
+	    !format_can_compare(options->format))
 		return fail_usage(error,
 				  _("that format cannot hold a comparison; use text or json"));
 	if (options->every && !format_is_appendable(options->format) &&
@@ -164,7 +164,9 @@ static void resolve_stacks(struct options *options)
 	struct query *query = &options->query;
 	bool on_screen = options->activity == ACTIVITY_SCREEN;
 
-	if (!options->frames_given && (on_screen || options->format == FORMAT_HTML))
+	if (!options->frames_given &&
+	    (on_screen || options->format == FORMAT_HTML || options->format == FORMAT_SVG ||
+	     options->format == FORMAT_SUMMARY))
 		query->frames = MODE_MIXED;
 	if (!options->stacks_given &&
 	    (on_screen || options->daemon || options->call_graph || options->off_cpu ||
@@ -191,6 +193,8 @@ static void resolve_filter(struct options *options)
 		memmove(*dso, text_base_name(*dso), strlen(text_base_name(*dso)) + 1);
 	vec_foreach(comm, &options->comms)
 		(*comm)[MIN(strlen(*comm), COMM_SIZE - 1)] = '\0'; /* as the kernel cuts it */
+	filter->hide_idle_waits |=
+		options->format == FORMAT_SUMMARY && options->activity == ACTIVITY_REPORT;
 	filter->allowed[KEY_COMM] = &options->comms;
 	filter->allowed[KEY_DSO] = &options->dsos;
 	filter->allowed[KEY_SYMBOL] = &options->symbols;
@@ -271,9 +275,10 @@ bool options_resolve(struct options *options, bool on_terminal, struct error *er
 		options->query.measure = MEASURE_WAITS;
 	options->engine.record_waits = options->off_cpu;
 	options->engine.sampling.waits = options->off_cpu && options->activity != ACTIVITY_SCREEN;
-	/* Lanes show when a thread runs, too, and a store or a snapshot serves every view. */
+	/* Lanes and a summary show the running too, and a store or a snapshot serves every view. */
 	options->engine.sampling.waits_only = options->engine.sampling.waits && !options->lanes &&
-					      !options->daemon && options->format != FORMAT_HEAT;
+					      !options->daemon && options->format != FORMAT_HEAT &&
+					      options->format != FORMAT_SUMMARY;
 	return true;
 }
 
