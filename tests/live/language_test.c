@@ -40,6 +40,9 @@ static void test_text_is_translated_and_machine_formats_are_not(void **state)
 	report("-g -F 1000000 --record out.data -p %d", start("./shares"));
 	assert_matches(attempt("%s --hierachy", german).err, "meinten Sie --hierarchy");
 	assert_matches(shell("%s -i out.data", german), "Kerne(.*\n)*# ! .*Debug-Datei");
+	for (size_t i = 0; i < COUNT_OF(languages); i++)
+		shell("%s -i out.data --baseline out.data --dsos shares --format summary | LC_ALL=C.UTF-8 wc -lL | awk '{ exit !($1 > 5 && $1 <= 40 && $2 <= 100) }'",
+		      in_language(languages[i]));
 	assert_string_equal(shell("%s -i out.data -g --format json", german),
 			    shell("$HEATTOP -i out.data -g --format json"));
 	assert_string_equal(shell("%s -i out.data --format pprof | cksum", german),

@@ -1,4 +1,5 @@
 /* perf.data both ways, beside perf; and the exports, in the programs that read them. */
+#include "tests/support/made_report.h"
 #include "tests/support/screen.h"
 
 #include <signal.h>
@@ -302,10 +303,8 @@ static void test_the_page_in_a_browser(void **state)
 	shell("$HEATTOP -e cpu-clock --duration 1 -o page.html -p %d", start("./shares"));
 	assert_lacks(shell("cat page.html"), "https?:|src=");
 	append_file("page.html", VISITOR, strlen(VISITOR));
-	assert_matches(
-		shell("HOME=$PWD chromium --headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --user-data-dir=browser %s --dump-dom file://$PWD/page.html",
-		      geteuid() ? "" : "--no-sandbox"),
-		"seen heattop 0 54 100% true true matches [3-6][0-9]\\...% third");
+	assert_matches(browse("page.html"),
+		       "seen heattop 0 54 100% true true matches [3-6][0-9]\\...% third");
 }
 
 int main(void)
