@@ -467,7 +467,7 @@ caller_path_vec find_caller_paths(const struct result *result, const struct row 
 
 		label_path(&label, &finder, &path);
 		vec_push(&paths, { weight, buffer_take(&label) });
-		unexplained -= weight;
+		unexplained = subtract_or_zero(unexplained, weight);
 	}
 	vec_sort(&paths, compare_paths);
 	interner_clear(&finder.functions);

@@ -20,9 +20,7 @@ struct box {
 	unsigned level;
 	uint64_t start; /* the weight to its left */
 	struct amount amount;
-	const struct facts *facts; /* of the process, or of the first frame; the result owns them */
-	const struct facts *last;  /* of a fold's last frame */
-	size_t count;              /* of the processes, or of a fold's frames */
+	const struct row *first, *last; /* they differ only in a fold; the root has neither */
 };
 
 struct flame_layout {
@@ -32,7 +30,7 @@ struct flame_layout {
 };
 
 /*
- * The result is a list by process with CHAINS_OF_CALLEES and without totals. A box takes at least
- * one of `columns` equal parts of the width.
+ * The result is a top-down tree, ordered by total. A box takes at least one of `columns` equal
+ * parts of the width.
  */
 struct flame_layout flame_lay_out(const struct result *result, unsigned columns);

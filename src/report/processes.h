@@ -1,4 +1,4 @@
-/* Adds up the processes of a list by their names, as a server's workers are better read as one. */
+/* Adds up the processes of a list by their names, as a summary has one line for all of them. */
 #pragma once
 
 #include "api/result.h"

@@ -9,14 +9,10 @@
 #include "report/svg.h"
 #include "report/text.h"
 
-#include <math.h>
-
-/* Callers of less than these shares, in percent, could not be seen, and would only take memory. */
+/* Callers of less than this share, in percent, would never be shown, and only take memory. */
 #define LEAST_IN_SUMMARY 0.02
-#define LEAST_IN_IMAGE 0.001
 
-/* Makes it a list of Self by those keys. A search looks in the columns that are shown, so those
- * stay. */
+/* Makes it a list of Self by those keys, and by any other in which its search looks. */
 static void list_by(struct query *query, struct sort_keys keys)
 {
 	struct sort_keys searched = filter_searched_keys(&query->filter, &query->keys);
@@ -54,9 +50,9 @@ static void fit_to_summary(struct query *query)
 
 static void fit_to_image(struct query *query)
 {
-	list_by(query, (struct sort_keys){ { KEY_TGID }, 1 });
-	query->chains = CHAINS_OF_CALLEES;
-	query->least_chain_percent = LEAST_IN_IMAGE;
+	query->shape = SHAPE_TOP_DOWN;
+	query->order = ORDER_BY_TOTAL;
+	query->process_level = PROCESS_LEVEL_IF_SEVERAL;
 	query->by_any_frame = true;
 }
 
@@ -105,8 +101,7 @@ bool report_supplement_query(enum format format, const struct engine_status *sta
 	if (kind == SUPPLEMENT_PROCESSES) {
 		list_by(query, (struct sort_keys){ { KEY_TGID }, 1 });
 		query->leaders = false;
-		/* With chains that no row is large enough for, it sees the same frames. */
-		query->least_chain_percent = INFINITY;
+		query->chains = CHAINS_NONE;
 		return true;
 	}
 	query->measure = query_is_of_waits(query) ? MEASURE_SAMPLES : MEASURE_WAITS;

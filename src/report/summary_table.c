@@ -136,6 +136,7 @@ static char *headline_of(const struct table *table, const struct row *row)
 	if (query_is_of_waits(table->report->query))
 		buffer_printf(&line, row->facts.kind == CODE_LABEL ? "%s " : _("%s in "),
 			      wait_reason_name(row->facts.reason));
+	buffer_add(&line, row->facts.inlined ? "[i] " : "");
 	add_other_keys(&keys, row);
 	shorten_function(
 		&line, &row->facts,
@@ -204,6 +205,9 @@ static char *remainder_of(const struct table *table, size_t listed)
 	struct buffer line = { 0 };
 
 	for (size_t i = 0; i < listed; i++) {
+		/* An inlined function's Self may be that of other rows too. */
+		if (table->rows.items[i]->facts.inlined && listed > 1)
+			return NULL;
 		rest.self.weight -= table->rows.items[i]->self.weight;
 		rest.self.variance -= table->rows.items[i]->self.variance;
 		rest.self_before.weight -= table->rows.items[i]->self_before.weight;

@@ -6,7 +6,6 @@
 #include "report/flame_layout.h"
 #include "report/labels.h"
 #include "report/markup.h"
-#include "report/processes.h"
 #include "report/provenance.h"
 #include "report/shorten.h"
 
@@ -128,7 +127,7 @@ static enum paint paint_of(const struct box *box)
 
 	if (box->kind != BOX_FRAME)
 		return box->kind == BOX_PROCESS ? PAINT_PROCESS : PAINT_OTHER;
-	return box->facts->inlined ? PAINT_INLINED : of_code[box->facts->kind];
+	return box->first->facts.inlined ? PAINT_INLINED : of_code[box->first->facts.kind];
 }
 
 static void draw_legend(struct image *image)
@@ -153,34 +152,38 @@ static void draw_legend(struct image *image)
 	image->y += LINE_HEIGHT;
 }
 
+static void label_fold(struct buffer *out, const struct box *box)
+{
+	size_t count = (size_t)(box->last - box->first) + 1;
+
+	buffer_printf(out, ngettext("[%zu frame] ", "[%zu frames] ", count), count);
+	shorten_function(out, &box->first->facts, TOOLTIP_COLUMNS / 3, ELLIPSIS);
+	buffer_add(out, " → " ELLIPSIS " → ");
+	shorten_function(out, &box->last->facts, TOOLTIP_COLUMNS / 3, ELLIPSIS);
+}
+
 static void label_box(struct buffer *out, const struct box *box, int columns)
 {
 	auto_buffer struct buffer text = { 0 };
 
 	switch (box->kind) {
 	case BOX_FRAME:
-		shorten_function(out, box->facts, columns, ELLIPSIS);
+		shorten_function(out, &box->first->facts, columns, ELLIPSIS);
 		return;
 	case BOX_ALL:
 		buffer_add(&text, _("all"));
 		break;
 	case BOX_PROCESS:
-		label_process_group(&text, &(struct process_group){ box->facts->process_name,
-								    box->facts->pid, box->count });
+		label_key(&text, box->first, box->first->keys.keys[0]);
 		break;
 	case BOX_FOLD:
-		buffer_printf(&text, ngettext("[%zu frame]", "[%zu frames]", box->count),
-			      box->count);
-		buffer_add(&text, " ");
-		shorten_function(&text, box->facts, TOOLTIP_COLUMNS / 3, ELLIPSIS);
-		buffer_add(&text, " → " ELLIPSIS " → ");
-		shorten_function(&text, box->last, TOOLTIP_COLUMNS / 3, ELLIPSIS);
+		label_fold(&text, box);
 		break;
 	case BOX_DEEPER:
 		buffer_add(&text, _("[deeper frames]"));
 		break;
 	}
-	shorten_end(out, buffer_text(&text), columns, ELLIPSIS);
+	shorten_task(out, buffer_text(&text), columns, ELLIPSIS);
 }
 
 static void add_tooltip(struct buffer *out, const struct report *report, const struct box *box)
@@ -189,8 +192,8 @@ static void add_tooltip(struct buffer *out, const struct report *report, const s
 	auto_buffer struct buffer name = { 0 }, figures = { 0 };
 
 	label_box(&name, box, TOOLTIP_COLUMNS);
-	if (box->kind == BOX_FRAME && *box->facts->dso)
-		buffer_printf(&name, "  (%s)", box->facts->dso);
+	if (box->kind == BOX_FRAME && *box->first->facts.dso)
+		buffer_printf(&name, "  (%s)", box->first->facts.dso);
 	buffer_printf(&figures, "%.2f%%, %s ", result_percent(result, &box->amount),
 		      label_rate_title(result, query_is_of_waits(report->query)));
 	label_rate(&figures, result, result_rate(result, &result->window, &box->amount), false);

@@ -29,28 +29,30 @@ static void test_processes_are_the_first_level_if_there_are_several(void **state
 	const char *image = made_report(world, FORMAT_SVG, (struct query){ 0 });
 
 	assert_matches(image,
-		       "<title>app \\(10\\)\n12.50%(.*\n)+.*<title>db \\(11\\)(.*\n)+"
-		       ".*<title>db \\(12\\)(.*\n)+.*<title>worker \\(5 processes\\)\n62.50%.*\n"
-		       "<svg x=\"452.5\" .*<title>f2 .*\n62.50%.*\n.*<title>f1 .*\n62.50%");
+		       "<title>worker \\(5 processes\\)\n62.50%.*\n"
+		       ".*<title>f2 .*\n62.50%.*\n.*<title>f1 .*\n62.50%.*\n<svg x=\"747.5\" ");
+	assert_matches(image, "<title>app \\(10\\)\n12.50%");
+	assert_matches(image, "<title>db \\(12\\)\n12.50%");
 	assert_lacks(image, "<script|href|not drawn");
 	world_destroy(world);
 }
 
-/* Rows for one process, with that many stacks of that depth, which share only a trunk. */
+/* A tree of that many stacks of that depth, which share only a trunk. */
 static struct flame_layout lay_out_comb(struct result *result, unsigned trunk, unsigned stacks,
 					unsigned depth)
 {
-	struct row row = { .facts = { .process_name = "app", .dso = "app", .symbol = "trunk" },
-			   .self.weight = stacks,
-			   .total.weight = stacks };
+	struct row row = { .role = ROW_FRAME, .has_children = true, .total.weight = stacks };
 
-	for (; row.depth <= trunk; row.depth++)
+	result->window.matched.weight = stacks;
+	for (; row.depth < trunk; row.depth++)
 		vec_push(&result->rows, row);
 	row.total.weight = 1;
 	for (unsigned stack = 0; stack < stacks; stack++) {
 		row.facts.symbol = format("f%u", stack);
-		for (row.depth = trunk + 1; row.depth <= trunk + depth; row.depth++)
+		for (row.depth = trunk; row.depth < trunk + depth; row.depth++) {
+			row.has_children = row.depth + 1 < trunk + depth;
 			vec_push(&result->rows, row);
+		}
 	}
 	return flame_lay_out(result, 1000);
 }
@@ -62,8 +64,8 @@ static void test_a_deep_graph_is_folded_and_a_wide_one_thinned(void **state)
 
 	assert_int_equal(layout.levels, 8);
 	assert_int_equal(layout.boxes.items[3].kind, BOX_FOLD);
-	assert_int_equal(layout.boxes.items[3].count, 4995);
-	assert_string_equal(vec_last(&layout.boxes).facts->symbol, "f1");
+	assert_int_equal(layout.boxes.items[3].last - layout.boxes.items[3].first + 1, 4995);
+	assert_string_equal(vec_last(&layout.boxes).first->facts.symbol, "f1");
 	vec_free(&layout.boxes);
 	layout = lay_out_comb(&wide, 1, 1000, 5);
 	assert_int_equal(layout.boxes.count, 2);
