@@ -44,7 +44,14 @@ void engine_allow_jvm_attach(struct engine *engine);
 struct result *engine_query(struct engine *engine, const struct query *query);
 void engine_details(struct engine *engine, struct location location, struct details *details);
 
+/* Of the process that has that pid and serial in a row's facts. */
+void engine_process_details(struct engine *engine, pid_t pid, uint64_t serial,
+			    struct process_details *details);
+
 /* Takes the records up to now, begins a new slice, and returns the time. */
 uint64_t engine_cut(struct engine *engine);
 
 bool engine_watch_waits(struct engine *engine, bool watch, struct error *error);
+
+/* Samples the descendants that a scope of processes has left out from now on, and counts them. */
+bool engine_include_descendants(struct engine *engine, size_t *count, struct error *error);

@@ -15,6 +15,9 @@ void label_key(struct buffer *out, const struct row *row, enum sort_key key);
 /* For a list's row of an inlined function, " in parse and 2 others". That label ends with it. */
 void label_hosts(struct buffer *out, const struct row *row);
 
+/* The same, but a process has its arguments too: "nginx (812) worker process". It can be long. */
+void label_key_in_full(struct buffer *out, const struct row *row, enum sort_key key);
+
 /* An instruction's bytes, padded to the length of most instructions. */
 void label_bytes(struct buffer *out, const struct line *line);
 
@@ -47,6 +50,9 @@ void label_idle_waits(struct buffer *out, const struct result *result);
 /* The heading of the column of rates, and one cell of that column. */
 const char *label_rate_title(const struct result *result, bool waits);
 void label_rate(struct buffer *out, const struct result *result, double rate, bool with_sign);
+
+/* Whether descendants of the targets that matter were not sampled for some of its time. */
+bool result_leaves_out_descendants(const struct result *result, const struct engine_status *status);
 
 /* Whether the processes that were asked for are hardly ever on a CPU. */
 bool result_is_quiet(const struct result *result, const struct engine_status *status);
