@@ -16,7 +16,7 @@ struct made_report {
 /* Markup, quotes, control bytes, invalid UTF-8, what XML forbids, and bidirectional controls. */
 #define HOSTILE_NAME                                                                        \
 	"]]></title></text></svg></script><img src=x>&amp;\"'\n\033[2J\xff\xc0\xef\xbf\xbe" \
-	"\xef\xbf\xbf\xed\xa0\x80\xe2\x80\xae\xe2\x81\xa6\xd8\x9c"
+	"\xef\xbf\xbf\xed\xa0\x80\xe2\x80\xae\xe2\x81\xa6\xd8\x9c\xe2\x81\xa9\xe2\x80\xac"
 
 void made_report_ask(struct made_report *made, struct world *world, enum format format,
 		     struct query query);

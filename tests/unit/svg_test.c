@@ -26,6 +26,8 @@ static void test_processes_are_the_first_level_if_there_are_several(void **state
 	}
 	assert_lacks(made_report(world, FORMAT_SVG, (struct query){ .window.to = SECOND }),
 		     "<title>app");
+	assert_matches(made_report(world, FORMAT_SVG, (struct query){ .window.to = 2 * SECOND }),
+		       "<title>app");
 	const char *image = made_report(world, FORMAT_SVG, (struct query){ 0 });
 
 	assert_matches(image,
@@ -81,7 +83,7 @@ static const char *hostile_report(enum format format)
 	struct made_report made;
 
 	world_name(world, 10, 10, "<a>]]>\xef\xbf\xbe\xff\"", false);
-	world_name(world, 11, 11, "関数\xe2\x80\xae", false);
+	world_name(world, 11, 11, "関数\xe2\x80\xae\xe2\x80\xac", false);
 	for (unsigned i = 1; i < 8; i++)
 		for (unsigned times = 0; times < i * i; times++)
 			add_stack(world, 10 + (pid_t)i % 2, 10 * i, 3);
@@ -118,7 +120,7 @@ static void test_the_image_in_a_browser(void **state)
 	const char *image = hostile_report(FORMAT_SVG);
 
 	assert_true(text_ends_with(image, "</svg>\n"));
-	assert_lacks(image, "\033|\xe2\x80\xae|\xe2\x81\xa6|\xd8\x9c");
+	assert_lacks(image, "\033|\xe2\x80\xae|\xe2\x81\xa6|\xd8\x9c|\xe2\x81\xa9|\xe2\x80\xac");
 	write_file("image.svg", format("%.*s%s", (int)(strlen(image) - strlen("</svg>\n")), image,
 				       IMAGE_VISITOR));
 	assert_matches(browse("image.svg"), "seen 0 24 0 3");
