@@ -83,7 +83,8 @@ static void clean(struct buffer *out, const char *text, bool for_terminal)
 	while (*text) {
 		uint32_t character;
 		size_t length = utf8_decode(text, &character);
-		bool safe = length && !character_is_control(character);
+		/* U+FFFE and U+FFFF are no characters, and XML has no way to write them. */
+		bool safe = length && !character_is_control(character) && (character | 1) != 0xffff;
 
 		if (safe && length > 1 && for_terminal)
 			safe = locale_is_utf8() && wcwidth((wchar_t)character) >= 0;
