@@ -28,7 +28,8 @@ enum {
 	TEXT_COLUMNS = (int)(GRAPH_WIDTH / COLUMN_WIDTH),
 	TITLE_COLUMNS = TEXT_COLUMNS * FONT_SIZE / TITLE_SIZE,
 	LEAST_LABEL = 4,
-	TOOLTIP_COLUMNS = 160,
+	TOOLTIP_COLUMNS = 240,
+	FOLDED_NAME_COLUMNS = 50,
 
 	LINES_OF_A_PARAGRAPH = 4,
 	MAX_NOTICES_SHOWN = 10,
@@ -157,9 +158,9 @@ static void label_fold(struct buffer *out, const struct box *box)
 	size_t count = (size_t)(box->last - box->first) + 1;
 
 	buffer_printf(out, ngettext("[%zu frame] ", "[%zu frames] ", count), count);
-	shorten_function(out, &box->first->facts, TOOLTIP_COLUMNS / 3, ELLIPSIS);
+	shorten_function(out, &box->first->facts, FOLDED_NAME_COLUMNS, ELLIPSIS);
 	buffer_add(out, " → " ELLIPSIS " → ");
-	shorten_function(out, &box->last->facts, TOOLTIP_COLUMNS / 3, ELLIPSIS);
+	shorten_function(out, &box->last->facts, FOLDED_NAME_COLUMNS, ELLIPSIS);
 }
 
 static void label_box(struct buffer *out, const struct box *box, int columns)
