@@ -290,6 +290,9 @@ static void start_saving(struct ui *ui, enum dialog_event event)
 	}
 	auto_free char *path = file_expand_home(name);
 
+	if (query.most_rows)
+		query.most_rows =
+			ui->base_query.most_rows; /* the screen may have asked for fewer */
 	report_fit_query(format_for_file(path), &query);
 	if (query.snapshot && !fit_to_snapshot(ui, &query))
 		return;

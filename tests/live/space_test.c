@@ -71,7 +71,7 @@ static void test_processes_are_the_first_level(void **state)
 	press("5");
 	shows("^\\|trunk \\([0-9]+\\) *\\|trunk \\([0-9]+\\) *\n\\|_start.*\\|_start", NULL);
 	press("4");
-	shows("top-down.*\n.*▾ trunk \\([0-9]+\\)\n.*_start", NULL);
+	shows("top-down.*\n.*▾ trunk \\([0-9]+\\) busy 1\n.*_start", NULL);
 }
 
 static void test_a_pool_of_workers_shares_one_row(void **state)
@@ -97,6 +97,22 @@ static void test_names_and_ids_keep_their_room(void **state)
 	shows(format("^heattop  a_rather_long_n \\(%d\\).*frozen", pid), NULL);
 	press("s Down Space Enter");
 	shows(format("Thread.*\n.* a_[a-z_]*… \\(%d\\) .*read_body", pid), NULL);
+}
+
+/* The screen asks for few rows until the cursor moves, which nobody should notice. */
+static void test_a_long_list_is_whole(void **state)
+{
+	need_screen();
+	shell("for i in $(seq 100 299); do echo \"void f$i(void) { for (volatile int n = 0; n < 99999; n++); }\"; done >many.c");
+	shell("echo \"int main(void) { for (;;) { $(seq -f 'f%%g();' 100 299) } }\" >>many.c && gcc many.c -o many");
+	screen_open(80, 24, "$HEATTOP -e cpu-clock -F 4000 -K -p %d", launch("./many"));
+	shows("([4-9][0-9]{3}|[0-9]{5}) samples", NULL);
+	press("f P C-u all.txt Enter");
+	await("[ $(grep -c '] f[0-9]' all.txt) -gt 150 ]");
+	press("End");
+	shows(format("%s *\n.*\n?1 Functions",
+		     shell("grep -v '^$' all.txt | tail -1 | awk '{ printf $NF }'")),
+	      NULL);
 }
 
 static void test_small_rates_have_their_digits(void **state)
@@ -126,6 +142,7 @@ int main(void)
 		TEST(test_processes_are_the_first_level),
 		TEST(test_a_pool_of_workers_shares_one_row),
 		TEST(test_names_and_ids_keep_their_room),
+		TEST(test_a_long_list_is_whole),
 		TEST(test_small_rates_have_their_digits),
 		TEST(test_one_slice_has_no_trend),
 	};

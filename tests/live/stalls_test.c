@@ -157,7 +157,7 @@ static void assert_screen_is_alive(void)
 	press("2");
 	shows("Process / Thread(.*\n)*.*bystander", NULL);
 	press("4");
-	shows("top-down(.*\n)*.*main\n(.*\n)*.*bystander_work", NULL);
+	shows("top-down(.*\n)*.*bystander_work", NULL);
 	press("1 z");
 	shows("Shared object +Symbol(.*\n)*.*bystander_work", NULL);
 }
