@@ -1,5 +1,7 @@
 #include "base/text.h"
 
+#include "base/number.h"
+
 #include <ctype.h>
 #include <langinfo.h>
 #include <wchar.h>
@@ -68,8 +70,9 @@ void utf8_append(struct buffer *text, uint32_t character)
 
 bool character_is_control(uint32_t character)
 {
-	return character < 0x20 || (character >= 0x7f && character < 0xa0) || character == 0x200e ||
-	       character == 0x200f || (character >= 0x2028 && character <= 0x202e) ||
+	return character < 0x20 || (character >= 0x7f && character < 0xa0) || character == 0x061c ||
+	       character == 0x200e || character == 0x200f ||
+	       (character >= 0x2028 && character <= 0x202e) ||
 	       (character >= 0x2066 && character <= 0x2069);
 }
 
@@ -80,7 +83,8 @@ static void clean(struct buffer *out, const char *text, bool for_terminal)
 	while (*text) {
 		uint32_t character;
 		size_t length = utf8_decode(text, &character);
-		bool safe = length && !character_is_control(character);
+		/* U+FFFE and U+FFFF are no characters, and XML has no way to write them. */
+		bool safe = length && !character_is_control(character) && (character | 1) != 0xffff;
 
 		if (safe && length > 1 && for_terminal)
 			safe = locale_is_utf8() && wcwidth((wchar_t)character) >= 0;
@@ -165,4 +169,19 @@ int text_find_word(const char *word, const char *const *words)
 		if (strcasecmp(word, words[i]) == 0)
 			return i;
 	return -1;
+}
+
+void text_wrap(const char *line, int columns, const char *later_indent, string_vec *wrapped)
+{
+	for (const char *indent = "";; indent = later_indent) {
+		size_t length = text_fit(line, MAX(2, columns - (int)strlen(indent)));
+		const char *space = line[length] ? memrchr(line, ' ', length + 1) : NULL;
+
+		if (space && space - line > (ptrdiff_t)length / 2)
+			length = (size_t)(space - line);
+		vec_push(wrapped, xasprintf("%s%.*s", indent, (int)length, line));
+		line += length + (line[length] == ' ');
+		if (!*line)
+			return;
+	}
 }
