@@ -14,7 +14,7 @@
 #include <sys/mman.h>
 
 /* glibc takes a locale only from a file, which it opens with this. */
-int __open_nocancel(const char *path, int flags, ...);
+int __open_nocancel(const char *path, int flags, ...); /* NOLINT(bugprone-reserved-identifier) */
 
 DECLARE_WRAPPED(__open_nocancel);
 DECLARE_WRAPPED(setlocale);

@@ -51,7 +51,8 @@ static bool copy_mode(struct draft *draft)
 	struct stat status;
 
 	return fstat(draft->fd, &status) == 0 &&
-	       ((status.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO)) == mode || fchmod(draft->fd, mode) == 0);
+	       ((status.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO)) == mode ||
+		fchmod(draft->fd, mode) == 0);
 }
 
 static bool copy_attribute(const char *from, int to, const char *name)
