@@ -4,6 +4,10 @@
 #include "base/number.h"
 #include "base/vec.h"
 
+enum {
+	LINEAR_SEARCH = 8 /* items */
+};
+
 struct address_range {
 	uint64_t start, end;
 };
@@ -20,11 +24,16 @@ static inline size_t count_starts_up_to(const void *items, size_t count, size_t 
 	size_t low = 0;
 
 	/* Without a branch, which the CPU could not predict. */
-	for (size_t half; count > 1; count -= half) {
+	for (size_t half; count > LINEAR_SEARCH; count -= half) {
 		half = count / 2;
 		low += *(const uint64_t *)(first + (low + half) * size) <= address ? half : 0;
 	}
-	return low + (count && *(const uint64_t *)(first + low * size) <= address);
+	size_t found = low;
+
+	/* These loads do not depend on each other, so their cache misses overlap. */
+	for (size_t at = low; at < low + count; at++)
+		found += *(const uint64_t *)(first + at * size) <= address;
+	return found;
 }
 
 /* How many items start at or before `address`. */

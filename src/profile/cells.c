@@ -4,18 +4,101 @@
 
 #include <assert.h>
 
-/* By context first, so that thinning mostly trades weight within one thread. */
-static int compare_cells(const void *a, const void *b)
-{
-	const struct cell_key *x = a, *y = b;
+enum {
+	BYTE_VALUES = 256,
+	FEW_CELLS = 24,
+};
 
-	if (x->event != y->event)
-		return COMPARE(x->event, y->event);
-	if (x->context != y->context)
-		return COMPARE(x->context, y->context);
-	if (x->callers != y->callers)
-		return COMPARE(x->callers, y->callers);
-	return x->leaf != y->leaf ? COMPARE(x->leaf, y->leaf) : memcmp(x, y, sizeof *x);
+/* The order of a cell. Its context comes early, so that thinning mostly stays within one thread. */
+struct rank {
+	uint64_t high, low;
+};
+
+static struct rank rank_of(const struct cell_key *key)
+{
+	uint64_t flags = key->ending << 3 | key->is_open << 2 | key->is_estimate << 1 | key->resampled;
+
+	return (struct rank){
+		(uint64_t)key->event << 56 | (uint64_t)key->context << 24 | key->callers >> 8,
+		(uint64_t)key->callers << 56 | (uint64_t)key->leaf << 24 | key->cpu << 8 | flags
+	};
+}
+
+static bool precedes(const struct cell *a, const struct cell *b)
+{
+	struct rank x = rank_of(&a->key), y = rank_of(&b->key);
+
+	return x.high != y.high ? x.high < y.high : x.low < y.low;
+}
+
+static void sort_by_insertion(struct cell *cells, size_t count)
+{
+	for (size_t i = 1, at; i < count; i++) {
+		struct cell cell = cells[i];
+
+		for (at = i; at && precedes(&cell, &cells[at - 1]); at--)
+			cells[at] = cells[at - 1];
+		cells[at] = cell;
+	}
+}
+
+/* The highest eight bits of the ranks in which some cells differ. */
+struct digit {
+	bool is_high;
+	unsigned shift;
+};
+
+static bool find_digit(const struct cell *cells, size_t count, struct digit *digit)
+{
+	struct rank first = rank_of(&cells->key), differing = { 0 };
+
+	for (size_t i = 1; i < count; i++) {
+		struct rank rank = rank_of(&cells[i].key);
+
+		differing.high |= rank.high ^ first.high;
+		differing.low |= rank.low ^ first.low;
+	}
+	digit->is_high = differing.high;
+	digit->shift = MAX(highest_bit(differing.high ? differing.high : differing.low), 7) - 7;
+	return differing.high || differing.low;
+}
+
+static uint8_t digit_of(const struct cell *cell, struct digit digit)
+{
+	struct rank rank = rank_of(&cell->key);
+
+	return (uint8_t)((digit.is_high ? rank.high : rank.low) >> digit.shift);
+}
+
+/* A radix sort in place, as qsort() took a quarter of all the time on a large machine. */
+static void sort_cells(struct cell *cells, size_t count)
+{
+	size_t next[BYTE_VALUES], ends[BYTE_VALUES];
+	struct digit digit;
+
+	if (count <= FEW_CELLS || !find_digit(cells, count, &digit)) {
+		sort_by_insertion(cells, count);
+		return;
+	}
+	memset(ends, 0, sizeof ends);
+	for (size_t i = 0; i < count; i++)
+		ends[digit_of(&cells[i], digit)]++;
+	for (size_t value = 0, start = 0; value < BYTE_VALUES; start = ends[value++]) {
+		next[value] = start;
+		ends[value] += start;
+	}
+	for (size_t value = 0, start = 0; value < BYTE_VALUES; start = ends[value++]) {
+		/* Each swap puts one cell in its place, and none waits for the one before. */
+		while (next[value] < ends[value]) {
+			for (size_t at = next[value]; at < ends[value]; at++) {
+				struct cell cell = cells[at], *place = &cells[next[digit_of(&cell, digit)]++];
+
+				cells[at] = *place;
+				*place = cell;
+			}
+		}
+		sort_cells(cells + start, ends[value] - start);
+	}
 }
 
 /* Shrinking in place would leave a hole a little too small for any new slice, again and again. */
@@ -32,7 +115,7 @@ static void combine(cell_vec *cells)
 {
 	size_t kept = 0;
 
-	vec_sort(cells, compare_cells);
+	sort_cells(cells->items, cells->count);
 	vec_foreach(cell, cells) {
 		struct cell *last = kept ? &cells->items[kept - 1] : NULL;
 

@@ -1,6 +1,6 @@
 /*
  * The store is the history on disk: a directory of SQLite files (directory.h, database.h), each
- * with its own names. A snapshot is one such file (snapshot.h). docs/store.md has the format.
+ * with its own names. A snapshot is one such file (snapshot.h). docs/recorder.md has the format.
  *
  * On the way in, excerpt.h takes slices out of a profile and names their locations (sites.h,
  * names.h). This module thins them to the allowance (allowance.h), packs them into blocks

@@ -1,4 +1,7 @@
-/* The engine on a generated stream: 256 CPUs, 100,000 threads, and a process of 60,000 maps. */
+/*
+ * The engine on a generated stream: 256 CPUs, 100,000 threads, and a process of 60,000 maps.
+ * Usage: scale_bench [KIND], where KIND is a row from 0 to 3, to profile just that one.
+ */
 #include "tests/support/load.h"
 #include "tests/support/world.h"
 
@@ -68,7 +71,7 @@ static void measure(const char *title, struct load load)
 	world_destroy(world);
 }
 
-int main(void)
+int main(int count, char **arguments)
 {
 	if (scratch_enter(NULL) != 0)
 		return EXIT_FAILURE;
@@ -76,6 +79,8 @@ int main(void)
 	for (int kind = 0; kind < 4; kind++) {
 		bool stacks = kind & 1, scattered = kind & 2;
 
+		if (count > 1 && *arguments[1] != '0' + kind)
+			continue;
 		printf("%s, %s:\n", scattered ? "scattered" : "in loops",
 		       stacks ? "20 frames" : "plain");
 		measure("  a tenth", (struct load){ LOAD_CPUS / 10, LOAD_THREADS / 10,
