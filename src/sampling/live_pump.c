@@ -72,6 +72,13 @@ static bool is_of_a_task(const struct record *record)
 	       record->type == RECORD_FORK || record->type == RECORD_EXIT;
 }
 
+/* A fast clock has these all the time, and they are no reason to take its samples more often. */
+static bool is_only_a_count(const struct record *record)
+{
+	return record->type == RECORD_THROTTLE ||
+	       (record->type == RECORD_LOST && !record->lost.side_band);
+}
+
 static void pass_change(struct live *live, const struct record *record)
 {
 	const char *program = exec_watch_observe(&live->execs, record);
@@ -88,7 +95,8 @@ static void pass_change(struct live *live, const struct record *record)
 		return;
 	scanner_observe(&live->scanner, record);
 	live_waits_observe(live, record);
-	live->changed_at = record->time;
+	if (!is_only_a_count(record))
+		live->changed_at = record->time;
 	live->last_claim.id = UINT64_MAX;
 	live->turnover.births += record->type == RECORD_FORK;
 	live->turnover.deaths += record->type == RECORD_EXIT;
