@@ -116,11 +116,24 @@ struct query view_query(struct ui *ui, const struct engine_status *status)
 	trail_apply(&ui->trail, &query.filter);
 	if (!query.keys.count)
 		query.keys = default_keys(&query);
-	if (filter_searches_code(&query.filter) && query.totals)
+	if (filter_searches_code(&query.filter) && status->stacks) {
+		query.totals = true;
 		query.order = ui->search_order;
+	}
 	position->view->shape_query(ui, position, &query);
 	follow_search(&query);
 	return query;
+}
+
+/* The row is in a tree, whose first level may be the processes. */
+static void require_process_of(struct filter *filter, const struct row *row)
+{
+	while (row->depth)
+		row--;
+	enum sort_key key = row->keys.keys[0];
+
+	if (row->role == ROW_GROUP)
+		filter_require(filter, key, key_descriptor(key)->value(&row->facts));
 }
 
 struct query view_query_for_split(const struct ui *ui, const struct row *row, enum sort_key key)
@@ -146,6 +159,8 @@ struct query view_query_for_split(const struct ui *ui, const struct row *row, en
 
 		filter_require(&query.filter, own, key_descriptor(own)->value(&row->facts));
 	}
+	if (ui->query.process_level && row->depth)
+		require_process_of(&query.filter, row);
 	if (sort_keys_tell_code(&row->keys)) {
 		sort_keys_add(&query.keys, KEY_DSO);
 		query.filter.text = query.filter.text_in_code ? NULL : query.filter.text;

@@ -40,6 +40,11 @@ bool filter_searches_code(const struct filter *filter)
 	return (filter->text && filter->text_in_code) || has_list(filter, KEY_SYMBOL);
 }
 
+bool filter_tests_code(const struct filter *filter)
+{
+	return filter_searches_code(filter) || filter_groups(filter) & FACTS_OF_CODE;
+}
+
 bool filter_may_name_inlined(const struct filter *filter)
 {
 	size_t at = find_term(filter, KEY_SYMBOL);

@@ -35,6 +35,9 @@ bool filter_restricts(const struct filter *filter, enum sort_key key);
 /* Whether it searches code for a text or a list of names. */
 bool filter_searches_code(const struct filter *filter);
 
+/* Whether a sample may pass by the name of a caller. */
+bool filter_tests_code(const struct filter *filter);
+
 /* Whether it may select an inlined function by its name. */
 bool filter_may_name_inlined(const struct filter *filter);
 

@@ -69,8 +69,9 @@ static bool check_agreement(const struct options *options, struct error *error)
 		return fail_usage(error, _("--prefix-strip needs --prefix"));
 	if ((options->query.baseline.to || options->engine.baseline) &&
 	    !format_can_compare(options->format))
-		return fail_usage(error,
-				  _("that format cannot hold a comparison; use text or json"));
+		return fail_usage(
+			error,
+			_("that format cannot hold a comparison; use text, summary or json"));
 	if (options->every && !format_is_appendable(options->format) &&
 	    !(options->output && strchr(options->output, '%')))
 		return fail_usage(

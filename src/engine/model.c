@@ -153,9 +153,10 @@ static void add_notices(struct model *model, const struct query *query, struct r
 {
 	CLEANUP(string_vec_free) string_vec stalled = { 0 };
 	string_vec notices = { 0 };
+	uint64_t from = span_length(query->baseline) ? MIN(query->baseline.from, query->window.from)
+						     : query->window.from;
 
-	notices_list(&model->notices, model->start_time + query->window.from, query->untranslated,
-		     &notices);
+	notices_list(&model->notices, model->start_time + from, query->untranslated, &notices);
 	model_list_stalled(model, &stalled);
 	vec_foreach(path, &stalled)
 		vec_push(

@@ -1,5 +1,6 @@
 #include "engine/processes.h"
 
+#include "base/text.h"
 #include "os/task_reader.h"
 #include "os/user.h"
 
@@ -36,17 +37,24 @@ void read_command_line(struct model *model, struct process *process)
 						    process->pid, &started);
 	uint64_t now = clock_now();
 	bool is_same = is_same_process(model, process, started);
+	struct process *parent = machine_find_process(&model->machine, process->ancestors[0]);
+	struct command_line *line = &process->command_line;
 
 	if (is_same)
 		process->started = started;
+	/* Brief children are taken to be like those of their siblings that could be read. */
+	if (!is_same && parent && !parent->has_renamed_child)
+		process->renames += command_line_keep_inherited(line);
+	if (is_same && reading && parent && !line->text && line->latest)
+		parent->has_renamed_child |= !text_equal(line->latest, reading);
 	/* A kernel thread never has one, and a program has none early in its exec. */
 	if (!is_same || !reading) {
 		process->command_line_due =
 			now + MIN(subtract_or_zero(now, process->program_since), MOST_TURNS * turn);
 		return;
 	}
-	process->command_line_due = process->command_line.text ? next_turn(model, now) : now;
-	process->renames += command_line_note(&process->command_line, reading, now);
+	process->command_line_due = line->text ? next_turn(model, now) : now;
+	process->renames += command_line_note(line, reading, now);
 }
 
 void read_process_details(struct model *model, pid_t pid, uint64_t serial,

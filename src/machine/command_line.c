@@ -55,6 +55,14 @@ struct command_line command_line_for_fork(const struct command_line *parent)
 				      .repeats = 1 };
 }
 
+bool command_line_keep_inherited(struct command_line *line)
+{
+	if (line->text || !line->latest)
+		return false;
+	line->text = xstrdup(line->latest);
+	return true;
+}
+
 bool command_line_note(struct command_line *line, const char *reading, uint64_t time)
 {
 	if (!line->latest || !text_equal(line->latest, reading)) {

@@ -25,6 +25,9 @@ struct command_line {
 /* A child may rewrite its line at once, so it has no text until it has been read itself. */
 struct command_line command_line_for_fork(const struct command_line *parent);
 
+/* For a child that has ended unread. Returns whether it has got its parent's text. */
+bool command_line_keep_inherited(struct command_line *line);
+
 /* Takes one more reading. Returns whether `text` has changed. */
 bool command_line_note(struct command_line *line, const char *reading, uint64_t time);
 

@@ -36,6 +36,7 @@ struct process {
 	char *jitdump_path;
 	struct command_line command_line;
 	uint64_t command_line_due; /* a record from this time on needs another reading of that */
+	bool has_renamed_child;    /* one has rewritten the command line that it was forked with */
 	uint64_t started;          /* as /proc gives it; 0 until that has been read */
 	struct machine *guest;     /* if it is a VMM */
 };

@@ -38,7 +38,7 @@ void totals_cache_deinit(struct totals_cache *totals_cache)
 
 bool rows_count_callers(const struct query *query)
 {
-	return !shape_has_keys(query->shape) || query->chains || query->traces ||
+	return !shape_has_keys(query->shape) || query->traces ||
 	       (query->totals && sort_keys_tell_code(&query->keys));
 }
 
@@ -48,10 +48,8 @@ static enum path_depth depth_for(const struct query *query)
 	if (!shape_has_keys(query->shape) || query->chains)
 		return PATH_OF_INLINES;
 	/* The summary tells how many samples pass by any frame, though the rows may not. */
-	return rows_count_callers(query) || filter_groups(&query->filter) & FACTS_OF_CODE ||
-			       filter_searches_code(&query->filter)
-		       ? PATH_OF_STACKS
-		       : PATH_OF_LEAVES;
+	return rows_count_callers(query) || filter_tests_code(&query->filter) ? PATH_OF_STACKS
+									      : PATH_OF_LEAVES;
 }
 
 void totals_cache_begin(struct totals_cache *totals_cache, struct namer *namer,

@@ -224,15 +224,25 @@ static void count_row(struct tree_builder *builder, uint32_t row, bool as_self)
 	}
 }
 
+/* A compiler may split a function, and describe one part as inlined into the other. */
+static bool has_inlined_row(const struct tree_builder *builder, uint32_t function, uint32_t host)
+{
+	const struct namer *namer = builder->cache->namer;
+
+	return builder->lists_inlined &&
+	       !namer_has_symbol(namer, host, namer_symbol(namer, function));
+}
+
 /* As with any row of a list, an inlined function's Self includes what is inlined into it. */
 static void count_frame(struct tree_builder *builder, const struct path *path, bool as_self)
 {
-	bool is_inlined = function_at(builder, path->key.function)->key.inlined;
-	uint32_t row = row_for(builder, is_inlined && !builder->lists_inlined ? path->self
-									      : path->key.function);
+	uint32_t function = path->key.function;
+	bool is_inlined = function_at(builder, function)->key.inlined;
+	bool has_own_row = !is_inlined || has_inlined_row(builder, function, path->self);
+	uint32_t row = row_for(builder, has_own_row ? function : path->self);
 
 	count_row(builder, row, as_self);
-	if (is_inlined && builder->lists_inlined)
+	if (is_inlined && has_own_row)
 		count_host(builder, row, path->self);
 }
 
@@ -268,6 +278,13 @@ static uint32_t add_chain(struct tree_builder *builder, uint32_t parent, size_t 
 	}
 }
 
+static uint32_t host_at(const struct tree_builder *builder, size_t at)
+{
+	while (function_at(builder, builder->frames.items[at])->key.inlined)
+		at++;
+	return builder->frames.items[at];
+}
+
 static void build_chains(struct tree_builder *builder)
 {
 	list_frames(builder);
@@ -276,11 +293,11 @@ static void build_chains(struct tree_builder *builder)
 	for (size_t at = 0; at <= outermost; at++) {
 		uint32_t function = builder->frames.items[at];
 		bool is_self = function == self_of(builder) && own_function_counts(builder);
-		bool has_row = function_at(builder, function)->key.inlined
-				       ? builder->lists_inlined &&
-						 (builder->query->totals || at < builder->self_at)
-				       : builder->query->totals && builder->by_code;
+		bool has_row = builder->query->totals && builder->by_code;
 
+		if (function_at(builder, function)->key.inlined)
+			has_row = (has_row || at < builder->self_at) &&
+				  has_inlined_row(builder, function, host_at(builder, at));
 		if (!is_self && !(has_row && counts_in_total(builder, function)))
 			continue;
 		uint32_t row = row_for(builder, function);
@@ -320,7 +337,8 @@ static uint32_t node_for_path(struct tree_builder *builder, uint32_t root, uint3
 /* Returns 0 if the tree has no such level. */
 static uint32_t node_for_process(struct tree_builder *builder)
 {
-	if (builder->query->process_level != PROCESS_LEVEL_ALWAYS && builder->processes.count < 2)
+	if (builder->processes.count <
+	    (builder->query->process_level == PROCESS_LEVEL_ALWAYS ? 1 : 2))
 		return 0;
 	uint32_t merged = process_groups_merged(&builder->processes, builder->entry->key.context);
 	uint32_t id = child(builder, 0, ROW_GROUP, merged ? KEY_COMM : KEY_TGID, self_of(builder));
@@ -486,7 +504,8 @@ void build_tree(struct filter_cache *cache, const window_entry_vec *entries,
 		.node_of_path = node_of_path,
 	};
 
-	if (builder.query->process_level)
+	/* A baseline may be from before a restart, and its processes would then match none. */
+	if (builder.query->process_level && !result->compared)
 		process_groups_find(&builder.processes, cache->namer->profile, entries);
 	if (builder.query->shape == SHAPE_BOTTOM_UP)
 		build_bottom_up(&builder, entries, result);

@@ -158,6 +158,12 @@ static void add_row(struct buffer *out, const struct report *report, const struc
 	add_figures(out, report, &result->window, &row->self, &row->total);
 	add_stretches(out, result, &row->stretches);
 	add_keys(out, row);
+	if (row->facts.inlined && sort_keys_have(&row->keys, KEY_SYMBOL))
+		flag_member(out, "inlined", true);
+	if (row->host && *row->host) {
+		text_member(out, "inlined_in", row->host);
+		whole_member(out, "other_hosts", row->other_hosts);
+	}
 	if (row->role == ROW_FRAME)
 		whole_member(out, "depth", row->depth);
 	else if (row->role != ROW_GROUP)
@@ -174,9 +180,10 @@ static void add_row(struct buffer *out, const struct report *report, const struc
 	buffer_add(out, "}");
 }
 
-static void add_summary(struct buffer *out, const struct result *result,
+static void add_summary(struct buffer *out, const struct report *report,
 			const struct summary *summary)
 {
+	const struct result *result = report->result;
 	bool has_times = !result->event.lacks_times;
 
 	real_or_null(out, "seconds", to_seconds(span_length(summary->span)), has_times);
@@ -187,6 +194,10 @@ static void add_summary(struct buffer *out, const struct result *result,
 	real_or_null(out, "from", to_seconds(summary->span.from), has_times);
 	real_or_null(out, "to", to_seconds(summary->span.to), has_times);
 	flag_member(out, "approximate", summary_is_approximate(summary));
+	if (!report->status->stacks && filter_tests_code(&report->query->filter)) {
+		literal_member(out, "matched", "null");
+		return;
+	}
 	literal_member(out, "matched", "{");
 	count_member(out, "samples", summary->matched.samples);
 	real_member(out, "share",
@@ -299,6 +310,7 @@ static void add_annotations(struct buffer *out, const struct report *report)
 		begin_line(out, report, line);
 		text_member(out, "dso", line->file);
 		text_member(out, "symbol", line->text);
+		optional_member(out, "inlined_in", line->host);
 		in_script = line->script;
 		literal_member(out, "instructions", in_script ? "[]" : "[");
 		if (in_script)
@@ -397,7 +409,7 @@ void write_json(const struct report *report, struct buffer *out)
 
 	buffer_add(out, "{\"schema\": 1");
 	text_member(out, "event", result->event.name);
-	add_summary(out, result, &result->window);
+	add_summary(out, report, &result->window);
 	real_member(out, "time",
 		    to_seconds(wall_clock_at(&report->status->clock, result->window.span.from)), 3);
 	add_host_and_zone(out, report);
@@ -419,7 +431,7 @@ void write_json(const struct report *report, struct buffer *out)
 		add_stack_endings(out, &result->window);
 	if (result->compared) {
 		literal_member(out, "baseline", "{");
-		add_summary(out, result, &result->baseline);
+		add_summary(out, report, &result->baseline);
 		buffer_add(out, "}");
 	}
 	literal_member(out, "notices", "[");

@@ -281,7 +281,9 @@ void label_idle_waits(struct buffer *out, const struct result *result)
 
 bool result_leaves_out_descendants(const struct result *result, const struct engine_status *status)
 {
-	return result->window.span.from < status->leaves_out_until;
+	return result->window.span.from < status->leaves_out_until ||
+	       (result->compared && !status->baseline &&
+		result->baseline.span.from < status->leaves_out_until);
 }
 
 bool result_is_quiet(const struct result *result, const struct engine_status *status)

@@ -129,7 +129,7 @@ static void add_other_keys(struct buffer *out, const struct row *row)
 static char *headline_of(const struct table *table, const struct row *row)
 {
 	struct buffer line = { 0 };
-	auto_buffer struct buffer keys = { 0 };
+	auto_buffer struct buffer hosts = { 0 }, keys = { 0 }, rest = { 0 };
 
 	add_figures(&line, table, row, table->figures.count);
 	/* A label, such as [preempted], is no place. */
@@ -137,13 +137,16 @@ static char *headline_of(const struct table *table, const struct row *row)
 		buffer_printf(&line, row->facts.kind == CODE_LABEL ? "%s " : _("%s in "),
 			      wait_reason_name(row->facts.reason));
 	buffer_add(&line, row->facts.inlined ? "[i] " : "");
+	label_hosts(&hosts, row);
 	add_other_keys(&keys, row);
+	shorten_end(&rest, buffer_text(&hosts), REMARK_COLUMNS, locale_ellipsis());
+	buffer_add(&rest, buffer_text(&keys));
 	shorten_function(
 		&line, &row->facts,
-		MAX(SUMMARY_COLUMNS - text_width(line.bytes) - text_width(buffer_text(&keys)),
+		MAX(SUMMARY_COLUMNS - text_width(line.bytes) - text_width(buffer_text(&rest)),
 		    REMARK_COLUMNS),
 		locale_ellipsis());
-	buffer_add(&line, buffer_text(&keys));
+	buffer_add(&line, buffer_text(&rest));
 	return buffer_take(&line);
 }
 

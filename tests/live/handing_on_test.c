@@ -26,7 +26,7 @@ static void test_summaries_of_a_command_and_of_its_recording(void **state)
 	assert_matches(attempt("$HEATTOP -i a.data --format folded --symbols half").err,
 		       "Filter: Symbol \"half\"");
 	assert_matches(shell("LC_ALL=C $HEATTOP -i a.data --format summary --symbols spin"),
-		       "  \\[i\\] spin  \\(shares\\)\n +[0-9.]+% < half\n");
+		       "  \\[i\\] spin in half and 2 others  \\(shares\\)\n +[0-9.]+% < half\n");
 	assert_lacks(attempt("$HEATTOP -i a.data --format folded").err, "a.data");
 	assert_lacks(shell("LC_ALL=C $HEATTOP --format summary --call-graph none -- ./shares 1"),
 		     "<");

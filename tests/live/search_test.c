@@ -52,7 +52,8 @@ static void test_reports_select_an_inlined_function(void **state)
 	json_t *json = report("--symbols checksum -p %d", pid);
 
 	assert_int_equal(json_array_size(json_object_get(json, "rows")), 1);
-	assert_between(share(json, "symbol=checksum;"), 100, 100);
+	assert_between(share(json, "symbol=checksum;.*inlined_in=read_body;"), 100, 100);
+	assert_true(json_is_null(json_object_get(json, "matched")));
 	assert_between(sum_of_rows(json, "samples"), number_in(json, "samples"),
 		       number_in(json, "samples"));
 	const char *text = shell("$HEATTOP -e cpu-clock --duration 0.6 --symbols checksum,spin "
@@ -73,7 +74,7 @@ static void test_the_figures_follow_a_caller(void **state)
 {
 	need_screen();
 	need_x86_64();
-	open_on("", "busy");
+	open_on("--no-children", "busy");
 	shows("read_body", NULL);
 	press("/ se Enter");
 	shows("\\[.*█.*](.*\n)*.*Cores\\(total\\).*\n.*(9[0-9]|100)\\.[0-9]%.* (phase|serve)",

@@ -72,6 +72,11 @@ static void test_processes_are_the_first_level(void **state)
 	shows("^\\|trunk \\([0-9]+\\) *\\|trunk \\([0-9]+\\) *\n\\|_start.*\\|_start", NULL);
 	press("4");
 	shows("top-down.*\n.*▾ trunk \\([0-9]+\\) busy 1\n.*_start", NULL);
+	press("Down p");
+	shows("all › process trunk", NULL);
+	/* A baseline's processes may be others. */
+	press("Escape b");
+	shows("Change.*top-down.*\n.*_start", NULL);
 }
 
 static void test_a_pool_of_workers_shares_one_row(void **state)
@@ -109,6 +114,8 @@ static void test_a_long_list_is_whole(void **state)
 	shows("([4-9][0-9]{3}|[0-9]{5}) samples", NULL);
 	press("f P C-u all.txt Enter");
 	await("[ $(grep -c '] f[0-9]' all.txt) -gt 150 ]");
+	shell(TMUX "resize-window -x 80 -y 110");
+	shows("(.* f[0-9]{3}\n){100}", NULL);
 	press("End");
 	shows(format("%s *\n.*\n?1 Functions",
 		     shell("grep -v '^$' all.txt | tail -1 | awk '{ printf $NF }'")),

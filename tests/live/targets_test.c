@@ -26,6 +26,15 @@ static void test_the_notice_counts_the_brief_children_of_a_descendant(void **sta
 		       "spawner.* (0\\.[1-9]|1\\.[0-4])[0-9] cores");
 }
 
+static void test_brief_children_have_their_parents_command_line(void **state)
+{
+	need_sampling();
+	pid_t pid = launch(
+		"sh -c 'while :; do (i=0; while [ $i -lt 999 ]; do i=$((i+1)); done); done'");
+
+	assert_between(share(report("--sort cmdline -p %d", pid), "cmdline=sh -c while"), 80, 100);
+}
+
 static void test_tree_takes_in_grandchildren_for_samples_waits_and_recordings(void **state)
 {
 	need_sampling();
@@ -164,6 +173,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(test_busy_descendants_that_are_left_out_get_a_notice),
 		TEST(test_the_notice_counts_the_brief_children_of_a_descendant),
+		TEST(test_brief_children_have_their_parents_command_line),
 		TEST(test_tree_takes_in_grandchildren_for_samples_waits_and_recordings),
 		TEST(test_tree_counts_the_children_of_a_forking_descendant_once),
 		TEST(test_tree_needs_processes),

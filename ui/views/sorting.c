@@ -64,7 +64,7 @@ static void toggle_order(struct ui *ui)
 	enum row_order *order =
 		ui->query.sums_any_frame ? &ui->search_order : &ui->base_query.order;
 
-	if (ui->base_query.totals)
+	if (ui->query.totals)
 		*order = *order == ORDER_BY_SELF ? ORDER_BY_TOTAL : ORDER_BY_SELF;
 	else
 		ui_say(ui,

@@ -75,7 +75,8 @@ static bool is_only_thread(const struct ui *ui, const struct row *row)
 	return ui->query.shape == SHAPE_HIERARCHY && row->depth &&
 	       row->keys.keys[row->depth] == KEY_TID && row[-1].depth < row->depth &&
 	       row[-1].keys.keys[row->depth - 1] == KEY_TGID && row->facts.tid == row->facts.pid &&
-	       row[-1].self.weight == row->self.weight;
+	       row[-1].total.weight == row->total.weight &&
+	       row[-1].total_before.weight == row->total_before.weight;
 }
 
 static bool is_unfolded(struct ui *ui, const struct row *row)
@@ -264,6 +265,7 @@ static void arrange(struct ui *ui)
 	lines->cursor = found >= 0 ? found
 			: cursor   ? CLAMP(lines->cursor, 0, (int)lines->visible.count - 1)
 				   : first_cursor(ui);
+	ui->stale |= lacks_rows(ui) && ui->query.most_rows < (size_t)LINES; /* it has grown */
 	if (table->goes_to_end && !lacks_rows(ui)) {
 		take_move(ui, ACTION_LAST);
 		table->goes_to_end = false;

@@ -10,7 +10,7 @@
 enum {
 	FIGURE_WIDTH = 7,
 	WIDEST_KEY = 28,
-	USEFUL_KEY = 14,       /* a key shrinks to this before the trend goes */
+	USEFUL_KEY = 14,       /* most keys can still be told apart at this width */
 	WIDEST_NAME = 60,      /* a longer one is shortened well enough */
 	ROOM_FOR_LEADERS = 20, /* each of the two that follow a wait's caller */
 	ROOM_FOR_CHAIN = 44,
@@ -95,19 +95,29 @@ static int shrink_keys(struct table_layout *layout, int least, int needed)
 	}
 }
 
+/* A shared object is known by the start of its name, so that alone makes room for a trend. */
+static bool make_room_for_trend(struct table_layout *layout, int missing)
+{
+	for (size_t i = 0; missing > 0 && i + 1 < layout->columns.count; i++) {
+		if (layout->columns.keys[i] == KEY_DSO &&
+		    layout->widths[i] - missing >= USEFUL_KEY) {
+			layout->widths[i] -= missing;
+			return true;
+		}
+	}
+	return missing <= 0;
+}
+
 /* Returns the room that is left for the names. */
 static int give_way(const struct ui *ui, struct table_layout *layout, int room, int wanted)
 {
-	struct table_layout with_trend = *layout;
 	int for_trend = TREND_LENGTH + COLUMN_GAP;
 	int missing = wanted + (ui->query.leaders ? 2 * ROOM_FOR_LEADERS : 0) + for_trend - room;
-	int gained = shrink_keys(&with_trend, USEFUL_KEY, missing);
 
-	if (ui->query.trends && !ui->settings->columns.chosen.count && gained >= missing) {
-		*layout = with_trend;
-		layout->trend = true;
-		return room + gained - for_trend;
-	}
+	layout->trend = ui->query.trends && !ui->settings->columns.chosen.count &&
+			make_room_for_trend(layout, missing);
+	if (layout->trend)
+		return room + MAX(missing, 0) - for_trend;
 	room += shrink_keys(layout, USEFUL_KEY, wanted - room);
 	/* A frame's DSO is not what tells it apart, and the details have it. */
 	if (room < wanted && !shape_has_keys(ui->query.shape)) {
