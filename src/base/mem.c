@@ -64,6 +64,7 @@ void tune_allocator(void)
 	mallopt(M_MMAP_THRESHOLD, MIB / 2);
 	mallopt(M_TRIM_THRESHOLD, 16 * MIB);
 	mallopt(M_MXFAST, 0);
+	mallopt(M_ARENA_MAX, 1); /* so what one thread has freed serves the others */
 #endif
 }
 
