@@ -39,3 +39,8 @@ static inline size_t count_starts_up_to(const void *items, size_t count, size_t 
 /* How many items start at or before `address`. */
 #define ranges_up_to(vec, address) \
 	count_starts_up_to((vec)->items, (vec)->count, vec_item_size(vec), address)
+
+void sort_by_start(void *items, size_t count, size_t size);
+
+/* Items with the same start keep their order. For long arrays it is far quicker than qsort(). */
+#define ranges_sort(vec) sort_by_start((vec)->items, (vec)->count, vec_item_size(vec))

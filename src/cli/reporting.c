@@ -66,8 +66,9 @@ static struct result *query_with_names(struct reporter *reporter, const struct q
 				       uint64_t until)
 {
 	struct engine *engine = reporter->session->engine;
+	/* A replay is in no hurry, and this mostly spares it a second query. */
+	bool patient = !reporter->status.recording || await_names(reporter, until);
 	struct result *result = engine_query(engine, query);
-	bool patient = true;
 
 	for (int round = 0; patient && result->incomplete && round < MAX_ROUNDS; round++) {
 		patient = await_names(reporter, until);

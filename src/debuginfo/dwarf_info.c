@@ -147,7 +147,7 @@ static void index_units(struct dwarf_info *info)
 		add_ranges(&info->unit_ranges, &unit, &unit.root, info->units.count);
 		vec_push(&info->units, unit);
 	}
-	vec_sort(&info->unit_ranges, compare_starts);
+	ranges_sort(&info->unit_ranges);
 }
 
 struct dwarf_info *dwarf_info_load(int fd, int shared)

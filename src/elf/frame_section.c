@@ -116,5 +116,5 @@ void frame_section_list(const struct frame_section *section, const unsigned char
 			vec_push(entries, { start, (uint32_t)size, (uint32_t)at,
 					    (uint32_t)entry.fde.CIE_pointer });
 	}
-	vec_sort(entries, compare_starts);
+	ranges_sort(entries);
 }

@@ -35,20 +35,11 @@ static int compare_aliases(const struct symtab *table, const struct symbol *a,
 	return order ? order : strcmp(x, y);
 }
 
-static bool is_sorted(const struct symtab *table)
-{
-	for (size_t i = 1; i < table->symbols.count; i++)
-		if (table->symbols.items[i].start < table->symbols.items[i - 1].start)
-			return false;
-	return true;
-}
-
 void symtab_finish(struct symtab *table)
 {
 	struct symbol *kept = NULL;
 
-	if (!is_sorted(table))
-		vec_sort(&table->symbols, compare_starts);
+	ranges_sort(&table->symbols);
 	vec_foreach(symbol, &table->symbols) {
 		if (!kept || kept->start != symbol->start) {
 			kept = kept ? kept + 1 : symbol;

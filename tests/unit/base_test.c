@@ -1,7 +1,9 @@
 #include "tests/support/support.h"
 
+#include "base/hash.h"
 #include "base/interner.h"
 #include "base/parse.h"
+#include "base/ranges.h"
 #include "base/strpool.h"
 #include "base/u64map.h"
 #include "os/file.h"
@@ -138,6 +140,31 @@ static void test_foreign_text_cannot_drive_a_terminal(void **state)
 	assert_string_equal(cleaned("é"), "\\xc3\\xa9");
 }
 
+static void test_ranges_are_sorted_stably_and_found(void **state)
+{
+	static const uint64_t masks[] = { 0xff, 0xff00ff, 0xf000000f00f0, UINT64_MAX };
+
+	for (size_t round = 0; round < 200; round++) {
+		VEC(struct address_range) ranges = { 0 }; /* `end` is the place that it came from */
+
+		for (uint64_t count = draw(300), i = 0; i < count; i++)
+			vec_push(&ranges,
+				 { hash_mix(round, i) & masks[round % COUNT_OF(masks)], i });
+		ranges_sort(&ranges);
+		for (size_t i = 0; i < ranges.count; i++) {
+			const struct address_range *own = &ranges.items[i];
+			bool is_repeated = i + 1 < ranges.count && own[1].start == own->start;
+
+			assert_int_equal(own->start, hash_mix(round, own->end) &
+							     masks[round % COUNT_OF(masks)]);
+			assert_true(is_repeated ? own->end < own[1].end
+						: ranges_up_to(&ranges, own->start) == i + 1);
+			assert_true(!i || own[-1].start <= own->start);
+		}
+		vec_free(&ranges);
+	}
+}
+
 static const char *shortened(const char *symbol, int columns)
 {
 	struct buffer out = { 0 };
@@ -205,6 +232,7 @@ static void test_no_path_leads_out_of_a_root_or_to_anything_but_a_file(void **st
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(test_ranges_are_sorted_stably_and_found),
 		TEST(test_the_map_agrees_with_an_array),
 		TEST(test_interned_ids_are_stable_and_freed_ones_are_reused),
 		TEST(test_the_pool_frees_what_is_not_kept),

@@ -418,9 +418,42 @@ static void test_moving_through_time_and_finding_a_spike(void **state)
 	world_destroy(world);
 }
 
+static void test_cells_with_one_key_become_one(void **state)
+{
+	for (uint64_t round = 0; round < 40; round++) {
+		CLEANUP(interner_clear) struct interner expected = INTERNER_OF(struct cell);
+		uint32_t most = 2U << round % 31;
+		cell_vec cells = { 0 };
+
+		for (uint64_t count = 1 + draw(5000); count--;) {
+			struct cell cell = {
+				{ (uint32_t)draw(most), (uint32_t)draw(3) << round % 30,
+				  (uint32_t)draw(most), (uint16_t)(draw(3) << round % 14),
+				  (uint8_t)draw(2), .resampled = draw(2) },
+				1,
+				.weight = 1 + draw(99)
+			};
+
+			cell_add(intern_entry(&expected, &cell.key, sizeof cell.key), &cell);
+			vec_push(&cells, cell);
+		}
+		cells_combine(&cells);
+		assert_int_equal(cells.count, interner_count(&expected));
+		vec_foreach(cell, &cells) {
+			assert_memory_equal(cell,
+					    intern_entry(&expected, &cell->key, sizeof cell->key),
+					    sizeof *cell);
+			assert_true(cell == cells.items || cell[-1].key.event < cell->key.event ||
+				    cell[-1].key.context <= cell->key.context);
+		}
+		vec_free(&cells);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(test_cells_with_one_key_become_one),
 		TEST(test_thinning_leaves_few_holes_in_the_heap),
 		TEST(test_a_day_stays_within_the_budget_and_keeps_its_totals_and_shares),
 		TEST(test_thinning_is_unbiased_and_spares_heavy_cells),

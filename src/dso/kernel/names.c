@@ -6,6 +6,10 @@
 #include "os/file.h"
 #include "sampling/proc/kernel_maps.h"
 
+enum {
+	BLOCK_SIZE = 64 * KIB
+};
+
 /* It reads of the set and the DSOs only what never changes. */
 struct kernel_job {
 	struct dso_job base;
@@ -65,8 +69,12 @@ static void read_names(struct job *base)
 {
 	struct kernel_job *job = (struct kernel_job *)base;
 	const struct kernel_dso *image = job->part->image;
+	auto_free char *block = xmalloc(BLOCK_SIZE);
 	auto_fclose FILE *file = open_kallsyms(job);
 
+	/* /proc asks for blocks of 1 KiB, which makes thousands of system calls. */
+	if (file)
+		setvbuf(file, block, _IOFBF, BLOCK_SIZE);
 	job->outcome = kallsyms_read(&job->symbols.named, file, &job->request);
 	if (job->part == image && !image->vmm)
 		read_vmlinux(job);
