@@ -289,9 +289,10 @@ bool options_resolve(struct options *options, bool on_terminal, struct error *er
 	options->engine.untranslated =
 		options->activity != ACTIVITY_SCREEN && format_is_for_machines(options->format);
 	resolve_machines_and_data(options);
+	options->engine.counts_command_lines = sort_keys_have(&options->query.keys, KEY_CMDLINE);
 	options->engine.command_lines =
 		options->activity == ACTIVITY_SCREEN || options->activity == ACTIVITY_DAEMON ||
-		options->format == FORMAT_HEAT || sort_keys_have(&options->query.keys, KEY_CMDLINE);
+		options->format == FORMAT_HEAT || options->engine.counts_command_lines;
 	if (options->off_cpu)
 		options->query.measure = MEASURE_WAITS;
 	options->engine.record_waits = options->off_cpu;

@@ -23,6 +23,7 @@
 /* A reading of a command line takes about a tenth of a millisecond. */
 #define COMMAND_LINE_TURN (20 * MILLISECOND)
 #define RECORDERS_COMMAND_LINE_TURN (200 * MILLISECOND)
+#define STEADY_LINE_PAUSE (950 * MILLISECOND)
 
 enum {
 	MOST_PREPARED_TARGETS = 8
@@ -407,6 +408,7 @@ bool live_feed_start(struct feed *base, struct error *error)
 					      .context = feed->live };
 	if (settings->is_recorder)
 		model->dsos.own_program = realpath("/proc/self/exe", NULL);
+	model->steady_line_pause = settings->counts_command_lines ? 0 : STEADY_LINE_PAUSE;
 	if (settings->command_lines)
 		model->command_line_turn =
 			settings->is_recorder ? RECORDERS_COMMAND_LINE_TURN : COMMAND_LINE_TURN;

@@ -75,6 +75,8 @@ struct model {
 	bool is_stored;                  /* its tables and DSOs belong to the reader of a store */
 	/* The time from one reading of a command line to the next, or 0 for none; and the last. */
 	uint64_t command_line_turn, last_turn_at;
+	uint64_t steady_line_pause; /* the least between two readings of one that has never changed
+				     */
 	VEC(struct location) callers; /* of the sample in hand */
 
 	/* What collect.c goes by: */

@@ -55,6 +55,9 @@ void read_command_line(struct model *model, struct process *process)
 	}
 	process->command_line_due = line->text ? next_turn(model, now) : now;
 	process->renames += command_line_note(line, reading, now);
+	if (line->repeats > 1 && !line->earlier_hash)
+		process->command_line_due =
+			MAX(process->command_line_due, now + model->steady_line_pause);
 }
 
 void read_process_details(struct model *model, pid_t pid, uint64_t serial,
