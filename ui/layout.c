@@ -27,7 +27,7 @@ static const char *remark(const struct ui *ui)
 	if (result_is_quiet(ui->result, &ui->status) &&
 	    (!ui->status.is_stored || ui->status.watching_waits) && !ui->query.lane_columns)
 		return _("The target hardly runs. Press w to see where it waits.");
-	if (ui->result->rows.count || ui->result->lanes.all.count ||
+	if (ui->result->rows.count || ui->result->lanes.all.count || ui->query.listing.mode ||
 	    ui->status.now < ui_floor(ui) + SECOND || ui->awaited_requests ||
 	    (query_is_of_waits(&ui->query) && ui->result->window.idle.weight))
 		return NULL;

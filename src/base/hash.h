@@ -5,9 +5,10 @@
 #include <stdint.h>
 #include <string.h>
 
+/* Either argument may be a plain number: pairs such as (1, 2) and (2, 1) do not collide. */
 static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
 {
-	hash = (hash ^ value) * UINT64_C(0x9e3779b97f4a7c15);
+	hash = (hash * UINT64_C(0xd6e8feb86659fd93) + value) * UINT64_C(0x9e3779b97f4a7c15);
 	return hash ^ hash >> 32;
 }
 

@@ -85,6 +85,12 @@ static bool can_trace_waits(const struct host *host)
 	return starts;
 }
 
+/* Root lacks a privilege only in a container or a unit, where sudo does not help. */
+static const char *remedy(const char *capability, const char *for_others)
+{
+	return geteuid() ? for_others : capability;
+}
+
 bool diagnose_limits(const struct host *host, struct buffer *out)
 {
 	CLEANUP(string_vec_free) string_vec events = { 0 }, tracepoints = { 0 };
@@ -97,19 +103,22 @@ bool diagnose_limits(const struct host *host, struct buffer *out)
 		return false;
 	event_names(host, &events, &tracepoints);
 	add_line(out, _("Time in the kernel"), access.kernel,
-		 "sudo sysctl kernel.perf_event_paranoid=1");
+		 remedy(_("grant CAP_PERFMON"), "sudo sysctl kernel.perf_event_paranoid=1"));
 	add_line(out, _("Stacks of waits"), access.kernel,
-		 "sudo sysctl kernel.perf_event_paranoid=1");
+		 remedy(_("grant CAP_PERFMON"), "sudo sysctl kernel.perf_event_paranoid=1"));
 	add_line(out, _("Resources and wakers"), can_trace_waits(host),
 		 _("they take root, Linux 5.15 with BTF, and a heattop built with BPF"));
 	add_line(out, _("All CPUs and cgroups"), access.all_cpus,
-		 "sudo sysctl kernel.perf_event_paranoid=0");
+		 remedy(_("grant CAP_PERFMON"), "sudo sysctl kernel.perf_event_paranoid=0"));
 	add_line(out, _("Other users' files"), has_capability(host, CAP_SYS_PTRACE),
-		 "sudo heattop");
-	add_line(out, _("Deleted libraries"), has_capability(host, CAP_SYS_ADMIN), "sudo heattop");
+		 remedy(_("grant CAP_SYS_PTRACE"), "sudo heattop"));
+	add_line(out, _("Deleted libraries"), has_capability(host, CAP_SYS_ADMIN),
+		 remedy(_("grant CAP_SYS_ADMIN"), "sudo heattop"));
 	add_line(out, _("The kernel's names"), kernel_has_names(host),
-		 "sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1");
-	add_line(out, _("Tracepoints"), tracepoints.count && access.kernel, "sudo heattop");
+		 remedy(_("grant CAP_SYSLOG, with kernel.kptr_restrict below 2"),
+			"sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1"));
+	add_line(out, _("Tracepoints"), tracepoints.count && access.kernel,
+		 remedy(_("mount tracefs, and grant CAP_PERFMON"), "sudo heattop"));
 	add_line(out, _("Python, Ruby and PHP"), can_read_scripts(&error), error.message);
 	add_line(out, _("Hardware counters"), opens(host, &access, "cycles"),
 		 _("this machine has none, so cpu-clock is used"));

@@ -1,6 +1,5 @@
 #include "push/bookmark.h"
 
-#include "base/hash.h"
 #include "base/text.h"
 #include "os/file.h"
 #include "os/safe_open.h"
@@ -9,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <zlib.h>
 
 enum {
 	LONGEST_LINE = 128
@@ -17,10 +17,10 @@ enum {
 /* The last word is a checksum, since a wrong digit would skip profiles or repeat them. */
 static char *format_line(const struct bookmark *bookmark)
 {
-	return xasprintf("%" PRIu64 " %" PRIu64 " %" PRIu64 " %016" PRIx64 "\n", bookmark->time,
-			 bookmark->length, bookmark->settled,
-			 hash_mix(hash_mix(hash_mix(1, bookmark->time), bookmark->length),
-				  bookmark->settled));
+	auto_free char *words = xasprintf("%" PRIu64 " %" PRIu64 " %" PRIu64, bookmark->time,
+					  bookmark->length, bookmark->settled);
+
+	return xasprintf("%s %08lx\n", words, crc32_z(0, (const Bytef *)words, strlen(words)));
 }
 
 bool bookmark_read(const char *store, struct bookmark *bookmark)

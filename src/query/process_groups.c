@@ -20,7 +20,7 @@ void process_groups_find(struct process_groups *groups, const struct profile *pr
 		struct context context = profile_context_at(profile, entry->key.context);
 		struct named_processes *named = intern_entry(&groups->names, &context.process_name,
 							     sizeof context.process_name);
-		uint64_t key = hash_mix(hash_mix(0, context.process), context.process_name) | 1;
+		uint64_t key = hash_mix(context.process, context.process_name);
 
 		named->has_other_threads |= context.comm != context.process_name;
 		named->count += !u64map_get(&seen, key);

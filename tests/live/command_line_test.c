@@ -156,6 +156,9 @@ static void test_check_and_the_list_of_events(void **state)
 {
 	need_sampling();
 	assert_matches(shell("$HEATTOP --check"), "Your own processes +yes");
+	if (!geteuid())
+		assert_matches(shell("setpriv --bounding-set -sys_ptrace $HEATTOP --check"),
+			       "Other users' files +no: grant CAP_SYS_PTRACE");
 	assert_matches(shell("$HEATTOP --list-events"), "^cpu-clock$");
 	assert_matches(shell("$HEATTOP --help"), "^  -p, --pid LIST +processes");
 }

@@ -165,6 +165,15 @@ static void test_ranges_are_sorted_stably_and_found(void **state)
 	}
 }
 
+static void test_pairs_of_small_numbers_have_different_hashes(void **state)
+{
+	CLEANUP(u64map_deinit) struct u64map seen = { 0 };
+
+	for (uint64_t pair = 0; pair < 300 * 300; pair++)
+		u64map_set(&seen, hash_mix(pair / 300, pair % 300), 1);
+	assert_int_equal(seen.count, 300 * 300);
+}
+
 static const char *shortened(const char *symbol, int columns)
 {
 	struct buffer out = { 0 };
@@ -232,6 +241,7 @@ static void test_no_path_leads_out_of_a_root_or_to_anything_but_a_file(void **st
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		TEST(test_pairs_of_small_numbers_have_different_hashes),
 		TEST(test_ranges_are_sorted_stably_and_found),
 		TEST(test_the_map_agrees_with_an_array),
 		TEST(test_interned_ids_are_stable_and_freed_ones_are_reused),
