@@ -100,9 +100,9 @@ static void publish(struct engine *engine)
 						  : (struct recorder_status){ .closed = true };
 
 	update_status(run);
-	run->has_news |=
-		(engine->answer_was_incomplete && !run->status.loading && engine->was_loading) ||
-		(run->status.is_recording && recorder.closed);
+	run->has_news |= ((engine->answer_was_incomplete || run->settings->input) &&
+			  !run->status.loading && engine->was_loading) ||
+			 (run->status.is_recording && recorder.closed);
 	engine->was_loading = run->status.loading;
 	run->status.unwritten = recorder.unwritten;
 	run->status.is_recording = !recorder.closed;

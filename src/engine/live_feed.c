@@ -3,6 +3,7 @@
 #include "base/i18n.h"
 #include "base/log.h"
 #include "base/number.h"
+#include "engine/early_unwinding.h"
 #include "os/user.h"
 #include "sampling/live.h"
 
@@ -171,6 +172,11 @@ static uint64_t pump_until(struct live_feed *feed, uint64_t until)
 	if (model->recorder) {
 		recorder_advance(model->recorder, time);
 		warn_of_unrecorded_names(run);
+	}
+	if (model->unwinder && !model->recorder) {
+		struct early_unwinder unwinder = model_early_unwinder(model);
+
+		live_unwind_early(feed->live, &unwinder);
 	}
 	if (run->settings->sampling.stacks == STACKS_AUTO)
 		feed->stack_copy = stack_sizer_advise(

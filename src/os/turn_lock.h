@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pthread.h>
+#include <stdbool.h>
 
 struct turn_lock {
 	pthread_mutex_t held;
@@ -10,7 +11,7 @@ struct turn_lock {
 
 #define TURN_LOCK_INIT ((struct turn_lock){ PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER })
 
-/* All three do nothing for NULL, which stands for data that only one thread uses. */
+/* All of these do nothing for NULL, which stands for data that only one thread uses. */
 
 static inline void turn_begin(struct turn_lock *lock)
 {
@@ -19,6 +20,12 @@ static inline void turn_begin(struct turn_lock *lock)
 	pthread_mutex_lock(&lock->next);
 	pthread_mutex_lock(&lock->held);
 	pthread_mutex_unlock(&lock->next);
+}
+
+/* Takes a turn only if that needs no waiting. */
+static inline bool turn_try(struct turn_lock *lock)
+{
+	return !lock || pthread_mutex_trylock(&lock->held) == 0;
 }
 
 static inline void turn_end(struct turn_lock *lock)

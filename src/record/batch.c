@@ -71,12 +71,24 @@ void batch_append_trimmed(struct record_batch *batch, const struct record *recor
 	((struct perf_event_header *)copy)->size = (uint16_t)(before + room + after);
 }
 
+const struct record_batch unwound_batch_kind = {
+	{ ENCODED_FIELDS | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_CGROUP, .has_own_marks = true },
+	.loose = true
+};
+
+void batch_append_encoded(struct record_batch *batch, const struct record *record,
+			  struct buffer *scratch)
+{
+	buffer_truncate(scratch, 0);
+	record_encode(scratch, batch->layout.sample_type, record);
+	batch_append(batch, record->time, (const struct perf_event_header *)scratch->bytes);
+}
+
 static void append_encoded(struct record_batch *batch, const struct record *record)
 {
-	auto_buffer struct buffer bytes = { 0 };
+	auto_buffer struct buffer scratch = { 0 };
 
-	record_encode(&bytes, ENCODED_FIELDS, record);
-	batch_append(batch, record->time, (const struct perf_event_header *)bytes.bytes);
+	batch_append_encoded(batch, record, &scratch);
 }
 
 static struct record_batch *create_for_encoded(void)

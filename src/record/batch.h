@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "record/decode.h"
 
 /* The capacity of a large batch. Batches of equal size reuse each other's memory. */
@@ -61,6 +62,13 @@ void batch_append(struct record_batch *batch, uint64_t time, const struct perf_e
 /* The same for bytes that were decoded to `record`. It drops the unused part of a stack copy. */
 void batch_append_trimmed(struct record_batch *batch, const struct record *record,
 			  const struct perf_event_header *bytes);
+
+/* For samples whose chains have all their frames, and that need no registers or stack bytes. */
+extern const struct record_batch unwound_batch_kind;
+
+/* The batch's layout must be one that encode.h writes. `scratch` can serve many calls. */
+void batch_append_encoded(struct record_batch *batch, const struct record *record,
+			  struct buffer *scratch);
 
 /* Returns a batch with only that record, encoded without registers or stack bytes. */
 struct record_batch *batch_of_record(const struct record *record);

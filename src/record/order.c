@@ -153,6 +153,14 @@ void order_peek(const struct order *order, struct batch_sink sink)
 	}
 }
 
+bool order_holds_changes(const struct order *order)
+{
+	vec_foreach(queued, &order->strict)
+		if (queued->batch->side_band)
+			return true;
+	return false;
+}
+
 static void free_heap(batch_heap *heap)
 {
 	vec_foreach(queued, heap)

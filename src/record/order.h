@@ -43,4 +43,7 @@ bool order_release(struct order *order, uint64_t until, size_t limit, struct bat
 
 /* Shows the sink every record that the strict batches still hold, in no particular order. */
 void order_peek(const struct order *order, struct batch_sink sink);
+
+/* Whether it still holds any map or task records. */
+bool order_holds_changes(const struct order *order);
 void order_deinit(struct order *order);

@@ -17,6 +17,7 @@
 #include "sampling/bpf/relay.h"
 #include "sampling/settings.h"
 
+struct early_unwinder;
 struct live;
 
 /* Starts sampling. All but `error` must outlive it. The workers read /proc. NULL on failure. */
@@ -125,3 +126,6 @@ bool live_watch_waits(struct live *live, bool watch, struct error *error);
 
 /* It lasts until waits are no longer watched. NULL if they are not traced. */
 struct tracer *live_tracer(const struct live *live);
+
+/* Call it after a pump. If the sink is up to date, samples are unwound early until the next one. */
+void live_unwind_early(struct live *live, const struct early_unwinder *unwinder);

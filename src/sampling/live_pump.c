@@ -156,6 +156,8 @@ uint64_t live_pump(struct live *live, uint64_t until, uint64_t loose_until)
 		scanner_look_up(&live->scanner, *pid);
 	live->reattached.count = 0;
 	uint64_t scanned = live_waits_before_pump(live);
+
+	reader_unwind_pending(live->attachment.reader);
 	uint64_t collected = reader_collect(live->attachment.reader, &live->order);
 	uint64_t counted = live_queue_losses(live);
 
@@ -179,6 +181,12 @@ uint64_t live_pump(struct live *live, uint64_t until, uint64_t loose_until)
 	left_out_continue(&live->left_out, until);
 	scanner_continue(&live->scanner);
 	return live->complete_until;
+}
+
+void live_unwind_early(struct live *live, const struct early_unwinder *unwinder)
+{
+	if (!live->behind && !live->missed_changes && !order_holds_changes(&live->order))
+		reader_unwind_early(live->attachment.reader, *unwinder);
 }
 
 void live_end_at(struct live *live, uint64_t time)

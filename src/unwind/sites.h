@@ -64,13 +64,23 @@ void sites_deinit(struct sites *sites);
 const struct site *sites_analyse(struct sites *sites, const struct site_key *key, struct dso *dso,
 				 const struct abi *abi);
 
-static inline const struct site *sites_find(struct sites *sites, struct code code, bool is_return,
-					    const struct abi *abi)
+/* NULL if it has yet to be analysed. */
+static inline const struct site *sites_find_known(const struct sites *sites, struct code code,
+						  bool is_return)
 {
 	struct site_key key = site_key_of(code, is_return);
 	uint32_t id = interner_find(&sites->known, &key, sizeof key);
 
-	return id ? interner_at(&sites->known, id) : sites_analyse(sites, &key, code.dso, abi);
+	return id ? interner_at(&sites->known, id) : NULL;
+}
+
+static inline const struct site *sites_find(struct sites *sites, struct code code, bool is_return,
+					    const struct abi *abi)
+{
+	const struct site *site = sites_find_known(sites, code, is_return);
+	struct site_key key = site_key_of(code, is_return);
+
+	return site ? site : sites_analyse(sites, &key, code.dso, abi);
 }
 
 /* The rule that a file's instructions show, whatever its tables say; or RULE_NONE. */

@@ -57,7 +57,7 @@ static enum stack_end follow_user_chain(struct walk *walk, struct chain user)
 		after_signal = site->arrival == ARRIVAL_SIGNAL_RETURN;
 	}
 	if (stated)
-		return stated;
+		return stated == STACK_WHOLE && i < user.count ? STACK_NO_RULE : stated;
 	return i == user.count && chain_is_full(&walk->record->sample) ? STACK_CHAIN_LIMIT
 								       : STACK_NO_RULE;
 }

@@ -8,6 +8,7 @@
  * instructions, and failing that guess.c tries the frame pointer. Where the copy of the stack ends,
  * chain.c goes on along the kernel's chain. red_zone.c and skid.c make up for what a sample lacks.
  * vm_frames.c takes the frames that a runtime describes, and interleave.c adds those of a script.
+ * early.c walks the usual stack before the sample has left its ring.
  */
 #pragma once
 

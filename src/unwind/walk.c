@@ -206,14 +206,7 @@ static void begin_walk(struct walk *walk)
 	const struct abi *abi = walk->abi;
 
 	walk->unwinder->stack.count = walk->unwinder->stack.kernel_frames;
-	walk->registers.known = 0;
-	for (unsigned number = 0; number < abi->register_count; number++)
-		if (abi->sampled_at[number] < sample->register_count &&
-		    (!sample->only_sp_and_pc || number == abi->sp || number == abi->pc))
-			register_set(&walk->registers, number,
-				     sample->registers[abi->sampled_at[number]]);
-	walk->copy = (struct stack_copy){ sample->stack, walk->registers.values[abi->sp],
-					  sample->stack_size };
+	walk->copy = load_registers(&walk->registers, sample, abi);
 	walk->registers.values[abi->pc] += walk->skid;
 	walk->on_chain = walk->wants_general = false;
 	walk->tried_size = 0;

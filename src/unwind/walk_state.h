@@ -6,12 +6,24 @@
 #include "unwind/sites.h"
 #include "unwind/stack.h"
 
+enum {
+	EARLY_CHAIN_LENGTH = 512
+};
+
+/* The latest walk of early.c. */
+struct early_walk {
+	uint64_t chain[EARLY_CHAIN_LENGTH];
+	uint64_t pointers[EARLY_CHAIN_LENGTH]; /* of the stack, in each user frame's caller */
+	size_t length, depth;                  /* of those two */
+};
+
 struct unwinder {
 	struct machine *machine;
 	struct unwind_settings settings;
 	struct sites sites;
 	struct general_unwinder *general;
 	struct stack stack;
+	struct early_walk early;
 
 	/* For interpreters: */
 	struct script_stack script;
@@ -72,6 +84,18 @@ static inline bool unwinder_push(struct unwinder *unwinder, struct code code, ui
 	stack->pointers[stack->count] = 0;
 	stack->frames[stack->count++] = code;
 	return true;
+}
+
+/* Sets the registers of the sampled frame, and returns the stack that they point into. */
+static inline struct stack_copy load_registers(struct registers *registers,
+					       const struct sample *sample, const struct abi *abi)
+{
+	registers->known = 0;
+	for (unsigned number = 0; number < abi->register_count; number++)
+		if (abi->sampled_at[number] < sample->register_count &&
+		    (!sample->only_sp_and_pc || number == abi->sp || number == abi->pc))
+			register_set(registers, number, sample->registers[abi->sampled_at[number]]);
+	return (struct stack_copy){ sample->stack, registers->values[abi->sp], sample->stack_size };
 }
 
 static inline struct code walk_resolve(const struct walk *walk, uint64_t address)

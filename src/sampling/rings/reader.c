@@ -20,7 +20,8 @@
 #define PUBLISHING_DELAY (500 * MICROSECOND)
 
 enum {
-	LONGEST_MAP_RECORD = PATH_MAX + 128
+	LONGEST_MAP_RECORD = PATH_MAX + 128,
+	USUAL_SAVING = 64, /* how many times smaller a sample is once it is unwound */
 };
 
 struct reader {
@@ -37,7 +38,10 @@ struct reader {
 	struct span shed_waits; /* when any of `shed_samples` told of waits */
 	uint64_t latest_change; /* the time of a map or task record */
 	bool holds_changes;
+	struct early_unwinder unwinder;
+	uint64_t maps_hold_until; /* the unwinder's are right for the samples before this time */
 	struct ring_scratch scratch;
+	struct buffer encoded;
 };
 
 /* One pass over a ring. */
@@ -45,10 +49,11 @@ struct drain {
 	struct reader *reader;
 	struct ring_set *set;
 	struct cpu_ring *from;
-	size_t pending;             /* bytes in the ring */
-	size_t taken, longest;      /* bytes that were read, and the most of one record */
-	uint64_t crowded_at;        /* from when a map record may not have fitted; or 0 */
-	struct record_batch *batch; /* being filled, or NULL */
+	size_t pending;         /* bytes in the ring */
+	size_t taken, longest;  /* bytes that were read, and the most of one record */
+	uint64_t crowded_at;    /* from when a map record may not have fitted; or 0 */
+	uint64_t unwinds_until; /* the samples before this time are unwound in the ring */
+	struct record_batch *batch, *unwound; /* being filled, or NULL */
 };
 
 static void keep_batch(struct reader *reader, struct record_batch *batch)
@@ -91,6 +96,19 @@ static void note_told_loss(struct drain *drain, uint64_t time,
 		overflow_add(&drain->set->overflow, (struct overflow){ span, record.lost.count });
 }
 
+static bool keep_unwound(struct drain *drain, struct record *sample)
+{
+	struct reader *reader = drain->reader;
+
+	if (sample->time >= drain->unwinds_until ||
+	    !reader->unwinder.unwind(reader->unwinder.context, sample))
+		return false;
+	if (!drain->unwound)
+		drain->unwound = batch_create(&unwound_batch_kind, drain->pending / USUAL_SAVING);
+	batch_append_encoded(drain->unwound, sample, &reader->encoded);
+	return true;
+}
+
 static void keep_record(struct drain *drain, uint64_t time, const struct perf_event_header *bytes)
 {
 	struct reader *reader = drain->reader;
@@ -108,7 +126,8 @@ static void keep_record(struct drain *drain, uint64_t time, const struct perf_ev
 			span_cover(&reader->shed_waits, (struct span){ time, time + 1 });
 	} else if (!is_sample || !(kind->layout.sample_type & PERF_SAMPLE_STACK_USER)) {
 		batch_append(batch_with_room(drain, size), time, bytes);
-	} else if (record_decode(&kind->layout, bytes, size, &record)) {
+	} else if (record_decode(&kind->layout, bytes, size, &record) &&
+		   !keep_unwound(drain, &record)) {
 		if (held > SHED_STACKS_AT)
 			record.sample.stack_size = record.sample.stack_filled = 0;
 		batch_append_trimmed(batch_with_room(drain, size), &record, bytes);
@@ -126,6 +145,9 @@ static void take_record(void *context, const void *bytes, size_t size)
 		note_told_loss(drain, time, header);
 	else
 		keep_record(drain, time, header);
+	if (drain->set->kind.side_band)
+		drain->reader->maps_hold_until = MIN(drain->reader->maps_hold_until,
+						     header->type == PERF_RECORD_LOST ? 0 : time);
 	from->last_time = time;
 	from->full_until = 0;
 	drain->pending = subtract_or_zero(drain->pending, size);
@@ -155,9 +177,11 @@ static void note_gap(struct reader *reader, struct span gap, bool kernel_code)
 								       .until = gap.to } }));
 }
 
-static void drain_ring(struct reader *reader, struct ring_set *set, struct cpu_ring *from)
+static void drain_ring(struct reader *reader, struct ring_set *set, struct cpu_ring *from,
+		       uint64_t unwinds_until)
 {
-	struct drain drain = { reader, set, from, ring_pending(&from->ring) };
+	struct drain drain = { reader, set, from, ring_pending(&from->ring),
+			       .unwinds_until = unwinds_until };
 
 	ring_drain(&from->ring, &reader->scratch, take_record, &drain);
 	bool was_full = may_have_overflowed(&drain);
@@ -167,6 +191,8 @@ static void drain_ring(struct reader *reader, struct ring_set *set, struct cpu_r
 		ring_drain(&from->ring, &reader->scratch, take_record, &drain);
 	if (drain.batch)
 		keep_batch(reader, drain.batch);
+	if (drain.unwound)
+		keep_batch(reader, drain.unwound);
 	if (set->kind.side_band && drain.taken) {
 		reader->holds_changes = true;
 		reader->latest_change = MAX(reader->latest_change, from->last_time);
@@ -182,11 +208,44 @@ static void drain_ring(struct reader *reader, struct ring_set *set, struct cpu_r
 			 set->kind.kernel_code);
 }
 
+static void drain_set(struct reader *reader, struct ring_set *set, uint64_t unwinds_until)
+{
+	vec_foreach(each, &set->rings)
+		drain_ring(reader, set, each, unwinds_until);
+}
+
 static void drain_all(struct reader *reader)
 {
 	vec_foreach(set, &reader->sets)
-		vec_foreach(each, &(*set)->rings)
-			drain_ring(reader, *set, each);
+		drain_set(reader, *set, 0);
+}
+
+/* An unwound sample has no room for a data address, or for what a BPF program has added. */
+static bool may_be_unwound(const struct ring_set *set)
+{
+	uint64_t fields = set->kind.layout.sample_type;
+
+	return set->kind.loose && fields & PERF_SAMPLE_STACK_USER &&
+	       !(fields & (PERF_SAMPLE_ADDR | PERF_SAMPLE_RAW));
+}
+
+/* The other rings go first, as a change of maps ends the time for which the unwinder is right. */
+static void drain_and_unwind(struct reader *reader, bool has_begun)
+{
+	const struct early_unwinder *unwinder = &reader->unwinder;
+	uint64_t published = clock_now() - PUBLISHING_DELAY;
+
+	vec_foreach(set, &reader->sets)
+		if (!may_be_unwound(*set))
+			drain_set(reader, *set, 0);
+	bool unwinds = reader->maps_hold_until && (has_begun || unwinder->begin(unwinder->context));
+
+	vec_foreach(set, &reader->sets)
+		if (may_be_unwound(*set))
+			drain_set(reader, *set,
+				  unwinds ? MIN(reader->maps_hold_until, published) : 0);
+	if (unwinds && !has_begun)
+		unwinder->end(unwinder->context);
 }
 
 static void *read_rings(void *argument)
@@ -201,7 +260,7 @@ static void *read_rings(void *argument)
 			if (events[i].data.fd == reader->stop)
 				return NULL;
 		pthread_mutex_lock(&reader->lock);
-		drain_all(reader);
+		drain_and_unwind(reader, false);
 		if (reader->batch_bytes >= CALL_CONSUMER_AT)
 			eventfd_write(reader->backlog, 1);
 		pthread_mutex_unlock(&reader->lock);
@@ -219,6 +278,7 @@ static void release(struct reader *reader)
 		batch_destroy(*batch);
 	vec_free(&reader->batches);
 	vec_free(&reader->sets);
+	buffer_deinit(&reader->encoded);
 	close_fd(&reader->epoll);
 	close_fd(&reader->stop);
 	close_fd(&reader->backlog);
@@ -279,6 +339,22 @@ int reader_fd(const struct reader *reader)
 	return reader->backlog;
 }
 
+void reader_unwind_early(struct reader *reader, struct early_unwinder unwinder)
+{
+	HOLD(held, &reader->lock);
+
+	reader->unwinder = unwinder;
+	reader->maps_hold_until = reader->holds_changes ? 0 : FOREVER;
+}
+
+void reader_unwind_pending(struct reader *reader)
+{
+	HOLD(held, &reader->lock);
+
+	if (reader->maps_hold_until)
+		drain_and_unwind(reader, true);
+}
+
 bool reader_holds_changes(struct reader *reader)
 {
 	pthread_mutex_lock(&reader->lock);
@@ -336,6 +412,7 @@ uint64_t reader_collect(struct reader *reader, struct order *order)
 		order_add(order, *batch);
 	reader->batches.count = reader->batch_bytes = 0;
 	reader->holds_changes = false;
+	reader->maps_hold_until = 0;
 	reader->consumer_bytes = order->bytes;
 	pthread_mutex_unlock(&reader->lock);
 	return now - PUBLISHING_DELAY;

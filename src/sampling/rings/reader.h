@@ -1,6 +1,7 @@
 /*
  * The thread that empties the rings before they overflow, however busy the engine is. It copies
- * their records into batches, and drops some if too many bytes wait.
+ * their records into batches, and drops some if too many bytes wait. While the maps are sure to be
+ * right, it unwinds samples in the ring, and keeps their frames rather than their stacks.
  *
  * In this folder, ring.h reads one of the kernel's ring buffers, and ring_set.h maps one for each
  * CPU.
@@ -12,6 +13,16 @@
 
 struct reader;
 
+/* These run on the reader's thread, and must not wait for anything. */
+struct early_unwinder {
+	/* If it returns true, there are calls of `unwind` and then one of `end`. */
+	bool (*begin)(void *context);
+	/* Returns whether it has replaced the sample's stack with a chain of all its frames. */
+	bool (*unwind)(void *context, struct record *sample);
+	void (*end)(void *context);
+	void *context;
+};
+
 /* NULL, with errno set, for lack of descriptors or threads. */
 struct reader *reader_create(void);
 void reader_destroy(struct reader *reader);
@@ -22,6 +33,15 @@ void reader_remove(struct reader *reader, struct ring_set *set);
 
 /* Readable once so much has piled up that it should be collected ahead of time. */
 int reader_fd(const struct reader *reader);
+
+/*
+ * Says that all the map and task records that were collected have been applied. So the unwinder is
+ * right for the samples before the next such record, until the next collection.
+ */
+void reader_unwind_early(struct reader *reader, struct early_unwinder unwinder);
+
+/* Does that for what the rings hold now. The caller has the lock that `begin` would take. */
+void reader_unwind_pending(struct reader *reader);
 
 /* Whether any map or task records wait to be collected. */
 bool reader_holds_changes(struct reader *reader);

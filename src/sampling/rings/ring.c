@@ -7,8 +7,29 @@
 #include <string.h>
 
 enum {
-	PREFETCHED = 512
+	SHORT_RECORD = 512,
+	PREFETCHED = 1536, /* of a longer one */
 };
+
+static void prefetch_at(const struct ring *ring, uint64_t position)
+{
+	__builtin_prefetch(ring->data + (position & (ring->size - 1)));
+}
+
+/*
+ * Another CPU wrote the records, and stack copies put them far apart. The next is most likely as
+ * long as the last. Its start has the innermost frames, and its last fields follow the copy.
+ */
+static void prefetch_after(const struct ring *ring, uint64_t next, size_t size)
+{
+	if (size <= SHORT_RECORD) {
+		prefetch_at(ring, next + SHORT_RECORD);
+		return;
+	}
+	for (size_t ahead = 0; ahead < MIN(size, PREFETCHED); ahead += CACHE_LINE)
+		prefetch_at(ring, next + ahead);
+	prefetch_at(ring, next + size - 1);
+}
 
 void ring_drain(struct ring *ring, struct ring_scratch *scratch, ring_visitor *visit, void *context)
 {
@@ -33,12 +54,7 @@ void ring_drain(struct ring *ring, struct ring_scratch *scratch, ring_visitor *v
 			memcpy((char *)scratch->words + before_end, ring->data, size - before_end);
 			record = scratch->words;
 		}
-		/*
-		 * Prefetch, as another CPU wrote the records and a stack copy puts them far apart.
-		 */
-		for (size_t ahead = size > PREFETCHED ? 0 : PREFETCHED; ahead <= PREFETCHED;
-		     ahead += CACHE_LINE)
-			__builtin_prefetch(ring->data + ((tail + size + ahead) & (ring->size - 1)));
+		prefetch_after(ring, tail + size, size);
 		visit(context, record, size);
 		tail += size;
 		__atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
