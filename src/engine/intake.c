@@ -124,18 +124,20 @@ static void take_sample(struct model *model, const struct record *record)
 		cgroup_path(model, thread->cgroup);
 		recording_add_sample(model->recorder, record, stack);
 	}
-	struct location location = { leaf.offset, dso_id(leaf.dso) };
-
 	if (sample_is_of_wait(sample)) {
-		key.leaf = profile_location(&model->profile, location.dso, location.offset);
+		key.leaf = profile_location(&model->profile, dso_id(leaf.dso), leaf.offset);
 		take_stack_of_wait(model, record, thread, key);
 		return;
 	}
-	key.context = context_of(model, thread, given);
-	sample_batch_add(&model->batch, &(struct waiting_sample){
-						key, location, MAX(sample->period, 1),
-						model_run_time(model, record->time),
-						length_of(&model->events[sample->event], sample) });
+	struct location location = { leaf.offset, dso_id(leaf.dso) };
+	uint32_t context = context_of(model, thread, given);
+	struct waiting_sample *added = sample_batch_add(&model->batch);
+
+	added->key = (struct cell_key){ context, key.callers, 0, key.cpu, key.event, key.ending };
+	added->leaf = location;
+	added->weight = MAX(sample->period, 1);
+	added->time = model_run_time(model, record->time);
+	added->length = length_of(&model->events[sample->event], sample);
 	if (sample->timed)
 		model->profile.open.timing.weight += MAX(sample->period, 1);
 }

@@ -1,5 +1,7 @@
 #include "profile/sample_batch.h"
 
+#include <assert.h>
+
 enum {
 	KNOWN_CALLS = 16384
 };
@@ -55,8 +57,10 @@ void sample_batch_flush(struct sample_batch *batch)
 	struct waiting_sample *samples = batch->samples;
 	size_t count = batch->count;
 
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		assert(samples[i].key.event < MAX_EVENTS && samples[i].key.ending < STACK_ENDS);
 		interner_prefetch_slot(&profile->locations, &samples[i].leaf, sizeof samples->leaf);
+	}
 	for (size_t i = 0; i < count; i++)
 		interner_prefetch_entry(&profile->locations, &samples[i].leaf,
 					sizeof samples->leaf);

@@ -7,8 +7,6 @@
 #include "api/stack_end.h"
 #include "profile/profile.h"
 
-#include <assert.h>
-
 enum {
 	SAMPLE_BATCH_SIZE = 64
 };
@@ -36,12 +34,15 @@ uint32_t sample_batch_stack(struct sample_batch *batch, const struct location *f
 /* Adds the waiting samples. Call it before the profile is read, cut or swept. */
 void sample_batch_flush(struct sample_batch *batch);
 
-static inline void sample_batch_add(struct sample_batch *batch, const struct waiting_sample *sample)
+/*
+ * Returns the place of one more sample, to be filled in at once. Copying a struct that was just
+ * written field by field would stall the CPU.
+ */
+static inline struct waiting_sample *sample_batch_add(struct sample_batch *batch)
 {
-	assert(sample->key.event < MAX_EVENTS && sample->key.ending < STACK_ENDS);
-	batch->samples[batch->count++] = *sample;
 	if (batch->count == SAMPLE_BATCH_SIZE)
 		sample_batch_flush(batch);
+	return &batch->samples[batch->count++];
 }
 
 void sample_batch_deinit(struct sample_batch *batch);

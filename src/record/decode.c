@@ -482,9 +482,10 @@ __attribute__((flatten)) bool record_decode(const struct record_layout *layout, 
 	struct perf_event_header header;
 
 	cursor_copy(&in, &header, sizeof header);
-	/* In two parts, each too short for a string instruction, which is slow to start. */
+	/* In parts that are too short for a string instruction, which is slow to start. */
 	memset(record, 0, offsetof(struct record, sample));
-	record->sample = (struct sample){ 0 };
+	memset(&record->sample, 0, sizeof record->sample / 2);
+	memset((char *)&record->sample + sizeof record->sample / 2, 0, sizeof record->sample / 2);
 	record->mode = decode_mode(header.misc);
 	record->synthetic = layout->has_own_marks && header.misc & MISC_SYNTHETIC;
 	if (header.type == PERF_RECORD_SAMPLE) {

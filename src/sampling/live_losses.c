@@ -21,10 +21,11 @@ static uint64_t take_unreported(struct live *live, enum channel_name name)
 	return count;
 }
 
-static void queue_loss(struct live *live, enum channel_name name, uint64_t count, struct span span)
+static void queue_loss(struct live *live, enum channel_name name, uint64_t count, struct span span,
+		       bool was_full)
 {
 	/* Their rings stayed full, but targets lose nothing after their exit. */
-	if (targets_are_gone(&live->targets))
+	if (was_full && targets_are_gone(&live->targets))
 		span.to = MIN(span.to, reader_latest_change(live->attachment.reader));
 	order_add(&live->order, batch_of_loss(count, span, name < SAMPLES));
 }
@@ -48,6 +49,8 @@ static uint64_t queue_losses_of(struct live *live, enum channel_name name)
 	if (!full->to)
 		live->losses[name].found_at = overflow.span.to;
 	span_cover(full, overflow.span);
+	bool was_full = full->to;
+
 	if (name == SAMPLES && may_skip_ticks(live)) {
 		uint64_t now = clock_now();
 
@@ -60,7 +63,7 @@ static uint64_t queue_losses_of(struct live *live, enum channel_name name)
 	uint64_t count = take_unreported(live, name);
 
 	if (count) {
-		queue_loss(live, name, count, *full);
+		queue_loss(live, name, count, *full, was_full);
 	} else if (!live->planner.access.lost_counts) {
 		if (clock_now() < live->losses[name].found_at + COUNT_PATIENCE)
 			return full->from;

@@ -11,7 +11,7 @@
 #include <sys/eventfd.h>
 
 /* Bytes of records that await the consumer. Map and task records are the last to be shed. */
-#define CALL_CONSUMER_AT (768 * KIB)
+#define CALL_CONSUMER_AT (2 * MIB)
 #define SHED_STACKS_AT (32 * MIB)
 #define SHED_SAMPLES_AT (64 * MIB)
 #define SHED_ALL_AT (96 * MIB)
