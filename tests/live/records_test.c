@@ -5,6 +5,7 @@
 #include "engine/intake.h"
 #include "os/file.h"
 #include "sampling/live.h"
+#include "unwind/early.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -15,7 +16,7 @@ struct run {
 	struct live *live;
 	struct unwinder *general;
 	void (*check)(struct run *run, const struct thread *thread, const struct record *sample);
-	size_t checked, wrong;
+	size_t checked, wrong, unwound_early;
 };
 
 static void take(void *context, const struct record *record)
@@ -98,34 +99,48 @@ static void test_the_file_has_the_sampled_bytes_at_the_resolved_offset(void **st
 	}
 }
 
+static bool stacks_differ(const struct stack *a, const struct stack *b)
+{
+	return a->end != b->end || a->count != b->count ||
+	       memcmp(a->frames, b->frames, a->count * sizeof *a->frames) != 0;
+}
+
 static void compare_unwinders(struct run *run, const struct thread *thread,
 			      const struct record *sample)
 {
-	const struct stack *fast = unwind_sample(run->model.unwinder, thread, sample);
+	struct unwinder *fast = run->model.unwinder;
 	const struct stack *general = unwind_sample(run->general, thread, sample);
+	struct record early = *sample;
 
-	run->checked += fast->end == STACK_WHOLE;
+	run->checked += general->end == STACK_WHOLE;
+	run->wrong += stacks_differ(unwind_sample(fast, thread, sample), general);
+	if (!unwind_early(fast, thread->process, &early))
+		return;
+	run->unwound_early++;
 	run->wrong +=
-		fast->end != general->end || fast->count != general->count ||
-		memcmp(fast->frames, general->frames, fast->count * sizeof *fast->frames) != 0;
+		early.sample.stack || stacks_differ(unwind_sample(fast, thread, &early), general);
 }
 
-static void test_the_fast_path_agrees_with_libunwind_on_live_samples(void **state)
+static void test_the_fast_paths_agree_with_libunwind_on_live_samples(void **state)
 {
 	need_sampling();
 	static const char *const modes[] = { "shallow",   "edges", "realigned", "callback",
 					     "signalled", "vdso",  "plt" };
 
 	build("stacks", "stacks", "");
-	for (size_t i = 0; i < COUNT_OF(modes); i++)
-		sample_mode(&(struct run){ .check = compare_unwinders }, modes[i]);
+	for (size_t i = 0; i < COUNT_OF(modes); i++) {
+		struct run run = { .check = compare_unwinders };
+
+		sample_mode(&run, modes[i]);
+		assert_between(run.unwound_early, i ? 0 : 300, 1e6);
+	}
 }
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(test_the_file_has_the_sampled_bytes_at_the_resolved_offset),
-		TEST(test_the_fast_path_agrees_with_libunwind_on_live_samples),
+		TEST(test_the_fast_paths_agree_with_libunwind_on_live_samples),
 	};
 
 	return RUN_TESTS(tests);

@@ -230,6 +230,14 @@ static void test_libraries_that_share_an_address(void **state)
 
 	assert_between(share(json, "dso=libone.so;symbol=hot_one;"), 30, 65);
 	assert_between(share(json, "dso=libtwo.so;symbol=hot_two;"), 30, 65);
+	/* A sample is not unwound in its ring by the rules of what was mapped there before. */
+	build("plugin", "libtwo.so", "-shared -fPIC -DHOT=hot_two -O0");
+	const char *stacks = folded("--no-inline -p %d", start_tasks("plugins"));
+
+	assert_between(stack_share(stacks, ";hot_(one|two);"), 60, 100);
+	assert_between(stack_share(stacks, ";hot_(one|two);") -
+			       stack_share(stacks, "^tasks;_start;.*;plugin_run;hot_(one|two);"),
+		       0, 1);
 }
 
 static void test_processes_that_live_for_milliseconds(void **state)
