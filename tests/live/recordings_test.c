@@ -254,7 +254,7 @@ static void test_a_comparison_with_an_earlier_recording(void **state)
 	assert_matches(text, "^ +\\+0\\.[0-6][0-9] +0.00 .* impostor_a");
 	assert_matches(text, "^ +-(0\\.[0-6][0-9]) +\\1 +0.00% .* half");
 	assert_matches(shell("$HEATTOP -i after.data --baseline after.data"),
-		       "~\\+0.00 .* impostor_a");
+		       "~0.00 .* impostor_a");
 	assert_matches(
 		attempt("$HEATTOP -e faults --duration 1 --baseline before.data -p %d", pid).err,
 		"has no samples of faults");
