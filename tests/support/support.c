@@ -102,7 +102,9 @@ void give_up(const char *pattern, ...)
 
 void check_between(const char *what, double value, double low, double high, int line)
 {
-	if (!(value >= low && value <= high))
+	const double rounding = 1e-9; /* a sum of shares can be a little over 100 */
+
+	if (!(value >= low - rounding && value <= high + rounding))
 		give_up("line %d: %s is %g, not from %g to %g", line, what, value, low, high);
 }
 

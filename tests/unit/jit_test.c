@@ -99,6 +99,25 @@ static void test_the_last_line_is_dated_by_the_files_time(void **state)
 	jit_destroy(jit);
 }
 
+static void test_lines_written_during_a_poll_are_not_dated_before_it(void **state)
+{
+	CLEANUP(notices_deinit) struct notices notices = { 0 };
+	struct jit *jit = make_process(0);
+
+	write_file(MAP, "");
+	shell("seq -f '%%08.0f 1 old' 30000 >" MAP);
+	jit_files_read(&jit->files, &host);
+	assert_true(jit_files_parse(&jit->files, &jit->code, &notices));
+	shell("sleep 0.05");
+	uint64_t rewritten_after = clock_now();
+
+	shell("seq -f '%%08.0f 1 new' 30000 >" MAP);
+	assert_string_equal(latest(jit, 0x30000), "new");
+	assert_true(jit_code_function(&jit->code, jit_code_find(&jit->code, 0x30000, FOREVER))->by >
+		    rewritten_after);
+	jit_destroy(jit);
+}
+
 static void test_the_timeline_follows_names_that_come_late(void **state)
 {
 	struct world *world = world_create(usual_history());
@@ -200,6 +219,7 @@ int main(void)
 		TEST(test_an_address_has_the_name_that_it_had_at_the_time),
 		TEST(test_a_map_in_every_spelling_as_it_grows),
 		TEST(test_the_last_line_is_dated_by_the_files_time),
+		TEST(test_lines_written_during_a_poll_are_not_dated_before_it),
 		TEST(test_the_timeline_follows_names_that_come_late),
 		TEST(test_a_map_that_an_earlier_process_left_is_not_used),
 		TEST(test_a_link_a_fifo_or_a_giant_in_place_of_a_map_gives_nothing),

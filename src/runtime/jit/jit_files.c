@@ -201,6 +201,15 @@ static bool note_change(struct jit_files *files, enum jit_file_kind kind, const 
 	return true;
 }
 
+/* The piece may hold what was written since the file was dated, even by the next program. */
+static void allow_for_late_writes(struct jit_file *file, int fd)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) != 0 || timespec_nanoseconds(status.st_mtim) != file->modified)
+		file->piece.by = clock_now();
+}
+
 static void read_file(struct jit_files *files, enum jit_file_kind kind, int root,
 		      const struct host *host, bool goes_on)
 {
@@ -214,8 +223,10 @@ static void read_file(struct jit_files *files, enum jit_file_kind kind, int root
 		return;
 	if (!goes_on)
 		date_growth(files, file, host);
-	if (file->done < file->size)
+	if (file->done < file->size) {
 		read_piece(file, fd);
+		allow_for_late_writes(file, fd);
+	}
 }
 
 static bool is_our_root(int root)
