@@ -16,7 +16,8 @@ struct rank {
 
 static struct rank rank_of(const struct cell_key *key)
 {
-	uint64_t flags = key->ending << 3 | key->is_open << 2 | key->is_estimate << 1 | key->resampled;
+	uint64_t flags =
+		key->ending << 3 | key->is_open << 2 | key->is_estimate << 1 | key->resampled;
 
 	return (struct rank){
 		(uint64_t)key->event << 56 | (uint64_t)key->context << 24 | key->callers >> 8,
@@ -91,7 +92,8 @@ static void sort_cells(struct cell *cells, size_t count)
 		/* Each swap puts one cell in its place, and none waits for the one before. */
 		while (next[value] < ends[value]) {
 			for (size_t at = next[value]; at < ends[value]; at++) {
-				struct cell cell = cells[at], *place = &cells[next[digit_of(&cell, digit)]++];
+				struct cell cell = cells[at],
+					    *place = &cells[next[digit_of(&cell, digit)]++];
 
 				cells[at] = *place;
 				*place = cell;

@@ -16,7 +16,8 @@ static void count(void *samples, const void *record, size_t size)
 int main(int argument_count, char **arguments)
 {
 	static struct ring_scratch scratch;
-	const size_t size = argument_count > 3 ? 4 * MIB : 256 * KIB, page = (size_t)sysconf(_SC_PAGESIZE);
+	const size_t size = argument_count > 3 ? 4 * MIB : 256 * KIB,
+		     page = (size_t)sysconf(_SC_PAGESIZE);
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.size = sizeof attr,
