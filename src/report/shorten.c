@@ -158,14 +158,14 @@ static void shorten_name(struct buffer *out, const char *symbol, int columns, co
 
 	drop_inner_scopes(&plain, symbol);
 	buffer_add(&collapsed, buffer_text(&plain));
-	for (int kept = 2; kept >= 0 && text_width(collapsed.bytes) > columns; kept--) {
+	for (int kept = 2; kept >= 0 && text_width(buffer_text(&collapsed)) > columns; kept--) {
 		buffer_truncate(&collapsed, 0);
-		collapse(&collapsed, plain.bytes, kept, ellipsis);
+		collapse(&collapsed, buffer_text(&plain), kept, ellipsis);
 	}
-	const char *name = own_name(collapsed.bytes);
+	const char *name = own_name(buffer_text(&collapsed));
 
-	if (name != collapsed.bytes && text_width(name) < columns)
-		shorten_start(out, collapsed.bytes, columns, ellipsis);
+	if (name != buffer_text(&collapsed) && text_width(name) < columns)
+		shorten_start(out, buffer_text(&collapsed), columns, ellipsis);
 	else
 		shorten_end(out, name, columns, ellipsis);
 }
