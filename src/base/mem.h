@@ -81,3 +81,10 @@ static inline void cleanup_directory(DIR **directory)
 #define auto_close CLEANUP(close_fd)
 #define auto_fclose CLEANUP(cleanup_file)
 #define auto_closedir CLEANUP(cleanup_directory)
+
+/* The empty statement keeps gcc from dropping a function or a loop that only prefetches. */
+static inline void prefetch(const void *address)
+{
+	__builtin_prefetch(address);
+	__asm__ volatile("");
+}

@@ -40,14 +40,14 @@ void u64map_set_pointer(struct u64map *map, uint64_t key, void *pointer);
 void u64map_remove(struct u64map *map, uint64_t key);
 void u64map_deinit(struct u64map *map);
 
-static inline void u64map_increment(struct u64map *map, uint64_t key)
+static inline void u64map_add(struct u64map *map, uint64_t key, uint64_t amount)
 {
 	struct u64map_slot *slot = map->slots ? u64map_slot(map, key) : NULL;
 
 	if (slot && slot->value)
-		slot->value++;
+		slot->value += amount;
 	else
-		u64map_set(map, key, 1);
+		u64map_set(map, key, amount);
 }
 
 static inline struct u64map_slot *u64map_after(const struct u64map *map, struct u64map_slot *slot)

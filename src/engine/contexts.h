@@ -19,6 +19,13 @@ void make_context(struct model *model, struct thread *thread, struct record_cont
 /* NULL if it is unknown. It may wait for a worker. */
 const char *cgroup_path(struct model *model, uint64_t id);
 
+/* Whether known_thread() would have nothing to find out about it. */
+static inline bool process_is_known_at(const struct model *model, const struct process *process,
+				       uint64_t time)
+{
+	return process->known_in == model->machine.epoch && time < process->command_line_due;
+}
+
 /* The thread of a record, once its source has said what it can about anything that we lack. */
 static inline struct thread *known_thread(struct model *model, const struct record *record,
 					  bool needs_maps)

@@ -9,6 +9,7 @@
 #include "machine/runtime.h"
 #include "sampling/proc/kernel_maps.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 static void close_slices(struct model *model, uint64_t time)
@@ -85,6 +86,41 @@ static uint64_t length_of(const struct event_info *event, const struct sample *s
 	return event->in_nanoseconds ? sample->period : SECOND / event->frequency;
 }
 
+static inline void count_sample(struct model *model, const struct record *record,
+				struct cell_key key, struct code leaf)
+{
+	const struct sample *sample = &record->sample;
+	struct waiting_sample *added = sample_batch_add(&model->batch);
+
+	added->key = key;
+	added->leaf = (struct location){ leaf.offset, dso_id(leaf.dso) };
+	added->weight = MAX(sample->period, 1);
+	added->time = model_run_time(model, record->time);
+	added->length = length_of(&model->events[sample->event], sample);
+	if (sample->timed)
+		model->profile.open.timing.weight += MAX(sample->period, 1);
+}
+
+/* They are in one slice, and no record of maps or tasks lies between them. */
+static void take_repeats(struct model *model, struct record record, struct thread *thread,
+			 struct cell_key key)
+{
+	uint64_t end = record.sample.repeats[record.sample.repeat_count - 1].time;
+
+	assert(!model->recorder && model_run_time(model, end) < model->profile.next_cut);
+	model_advance(model, end);
+	model->last_activity = MAX(model->last_activity, end);
+	if (model->kernel_code_lost_until)
+		gaps_restore_kernel_code(model);
+	while (record_next_repeat(&record)) {
+		if (!process_is_known_at(model, thread->process, record.time)) {
+			thread = known_thread(model, &record, true);
+			key.context = context_of(model, thread, (struct record_context){ 0 });
+		}
+		count_sample(model, &record, key, resolve_sample(&model->machine, thread, &record));
+	}
+}
+
 static void take_sample(struct model *model, const struct record *record)
 {
 	const struct sample *sample = &record->sample;
@@ -129,17 +165,10 @@ static void take_sample(struct model *model, const struct record *record)
 		take_stack_of_wait(model, record, thread, key);
 		return;
 	}
-	struct location location = { leaf.offset, dso_id(leaf.dso) };
-	uint32_t context = context_of(model, thread, given);
-	struct waiting_sample *added = sample_batch_add(&model->batch);
-
-	added->key = (struct cell_key){ context, key.callers, 0, key.cpu, key.event, key.ending };
-	added->leaf = location;
-	added->weight = MAX(sample->period, 1);
-	added->time = model_run_time(model, record->time);
-	added->length = length_of(&model->events[sample->event], sample);
-	if (sample->timed)
-		model->profile.open.timing.weight += MAX(sample->period, 1);
+	key.context = context_of(model, thread, given);
+	count_sample(model, record, key, leaf);
+	if (sample->repeat_count)
+		take_repeats(model, *record, thread, key);
 }
 
 static void take_shortage(struct model *model, const struct shortage_record *shortage)

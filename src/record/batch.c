@@ -5,13 +5,36 @@
 #include "record/encode.h"
 
 enum {
-	MOST_LOSS_PARTS = 4096
+	MOST_LOSS_PARTS = 4096,
+	REPEAT_WORDS = sizeof(struct repeat) / sizeof(uint64_t),
 };
+
+/* A sample that can repeat, as the kernel writes it. */
+struct plain_sample {
+	struct perf_event_header header;
+	uint64_t id, ip, task, time, cpu;
+	uint64_t optional[]; /* the period, and then the cgroup */
+};
+
+static struct repeat_layout repeat_layout_of(const struct record_batch *kind)
+{
+	const uint64_t needed = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+				PERF_SAMPLE_TIME | PERF_SAMPLE_CPU;
+	uint64_t fields = kind->layout.sample_type;
+	struct repeat_layout layout = { .has_period = fields & PERF_SAMPLE_PERIOD,
+					.has_cgroup = fields & PERF_SAMPLE_CGROUP };
+
+	if (kind->loose && (fields & ~(PERF_SAMPLE_PERIOD | PERF_SAMPLE_CGROUP)) == needed)
+		layout.size = sizeof(struct plain_sample) +
+			      (layout.has_period + layout.has_cgroup) * sizeof(uint64_t);
+	return layout;
+}
 
 struct record_batch *batch_create(const struct record_batch *like, size_t room)
 {
-	struct record_batch batch = { like->layout, like->side_band, like->loose, like->kernel_code,
-				      like->of_waits };
+	struct record_batch batch = { like->layout,   like->side_band,
+				      like->loose,    like->kernel_code,
+				      like->of_waits, .repeats = repeat_layout_of(like) };
 
 	vec_reserve(&batch.words, room / sizeof(uint64_t));
 	return xcopy(&batch, sizeof batch);
@@ -29,20 +52,69 @@ void batch_finish(struct record_batch *batch)
 		vec_shrink(&batch->words);
 }
 
+static struct batch_entry *last_entry(const struct record_batch *batch)
+{
+	return (struct batch_entry *)(batch->words.items + batch->last);
+}
+
 /* Adds an entry, and returns where the record's bytes go. */
 static char *extend(struct record_batch *batch, uint64_t time, size_t size)
 {
-	size_t start = batch->words.count;
-
+	batch->last = batch->words.count;
 	batch->words.count += batch_entry_words(size);
 	vec_reserve(&batch->words, batch->words.count);
-	batch->words.items[start] = time;
-	return (char *)&batch->words.items[start + 1];
+	struct batch_entry *entry = last_entry(batch);
+
+	entry->time = time;
+	entry->repeat_count = 0;
+	return (char *)batch->words.items + batch->last * sizeof(uint64_t) +
+	       offsetof(struct batch_entry, header);
 }
 
 void batch_append(struct record_batch *batch, uint64_t time, const struct perf_event_header *bytes)
 {
 	memcpy(extend(batch, time, bytes->size), bytes, bytes->size);
+}
+
+static bool can_repeat(const struct perf_event_header *header, struct repeat_layout layout)
+{
+	uint16_t mode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+
+	return header->size == layout.size && header->type == PERF_RECORD_SAMPLE &&
+	       (mode == PERF_RECORD_MISC_USER || mode == PERF_RECORD_MISC_KERNEL);
+}
+
+static bool is_repeat(const struct plain_sample *first, const struct plain_sample *later,
+		      struct repeat_layout layout)
+{
+	size_t cgroup = layout.has_period;
+
+	return first->task == later->task && first->id == later->id && first->cpu == later->cpu &&
+	       (!layout.has_cgroup || first->optional[cgroup] == later->optional[cgroup]) &&
+	       (!layout.has_period || (*later->optional && *later->optional <= UINT32_MAX));
+}
+
+uint64_t batch_append_repeat(struct record_batch *batch, const struct perf_event_header *bytes)
+{
+	const struct plain_sample *sample = (const void *)bytes;
+	struct repeat_layout layout = batch->repeats;
+	size_t end = batch->words.count;
+
+	if (!can_repeat(bytes, layout) || !end || end + REPEAT_WORDS > batch->words.capacity)
+		return 0;
+	struct batch_entry *last = last_entry(batch);
+	bool in_user = (bytes->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
+
+	if (!can_repeat(&last->header, layout) ||
+	    !is_repeat((const void *)&last->header, sample, layout) || !sample->time)
+		return 0;
+	*(struct repeat *)(batch->words.items + end) =
+		(struct repeat){ sample->time, sample->ip,
+				 layout.has_period ? (uint32_t)*sample->optional : 0,
+				 in_user ? MODE_USER : MODE_KERNEL };
+	batch->words.count += REPEAT_WORDS;
+	last->repeat_count++;
+	return sample->time;
 }
 
 /* The kernel writes a stack copy as its capacity, that many bytes, and the number used. */
@@ -128,5 +200,15 @@ struct record_batch *batch_of_lost_waits(struct span span)
 bool batch_decode(const struct record_batch *batch, const struct perf_event_header *bytes,
 		  struct record *record)
 {
-	return record_decode(&batch->layout, bytes, bytes->size, record);
+	if (!record_decode(&batch->layout, bytes, bytes->size, record))
+		return false;
+	if (batch->part.to <= 1)
+		return true;
+	const struct repeat *repeats = (const void *)((const char *)bytes + bytes->size);
+
+	if (batch->part.from)
+		record_become_repeat(record, &repeats[batch->part.from - 1]);
+	record->sample.repeats = repeats + batch->part.from;
+	record->sample.repeat_count = batch->part.to - batch->part.from - 1;
+	return true;
 }

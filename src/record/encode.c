@@ -25,23 +25,32 @@ static void encode_pair(struct buffer *out, pid_t first, pid_t second)
 	encode_u32(out, (uint32_t)second);
 }
 
+static void encode_words(struct buffer *out, const uint64_t *words, size_t count)
+{
+	buffer_append(out, (const char *)words, count * sizeof *words);
+}
+
 static void encode_sample(struct buffer *out, uint64_t fields, const struct record *record)
 {
 	const struct sample *sample = &record->sample;
+	const struct {
+		uint64_t id, ip;
+		pid_t pid, tid;
+		uint64_t time;
+	} origin = { record->id, sample->ip, record->pid, record->tid, record->time };
+	const struct {
+		uint32_t cpu, reserved;
+		uint64_t period, chain_length;
+	} rest = { record->cpu, 0, sample->period, sample->chain_length };
+	bool has_chain = fields & PERF_SAMPLE_CALLCHAIN;
 
-	encode_u64(out, record->id);
-	encode_u64(out, sample->ip);
-	encode_pair(out, record->pid, record->tid);
-	encode_u64(out, record->time);
+	buffer_append(out, (const char *)&origin, sizeof origin);
 	if (fields & PERF_SAMPLE_ADDR)
 		encode_u64(out, sample->address);
-	encode_pair(out, (pid_t)record->cpu, 0);
-	encode_u64(out, sample->period);
-	if (fields & PERF_SAMPLE_CALLCHAIN)
-		encode_u64(out, sample->chain_length);
-	if (fields & PERF_SAMPLE_CALLCHAIN && sample->chain_length)
-		buffer_append(out, (const char *)sample->chain,
-			      sample->chain_length * sizeof(uint64_t));
+	buffer_append(out, (const char *)&rest,
+		      sizeof rest - (has_chain ? 0 : sizeof rest.chain_length));
+	if (has_chain && sample->chain_length)
+		encode_words(out, sample->chain, sample->chain_length);
 	if (fields & PERF_SAMPLE_CGROUP)
 		encode_u64(out, sample->cgroup);
 }
@@ -93,11 +102,6 @@ static void encode_ksymbol(struct buffer *out, const struct record *record)
 	encode_u32(out, record->ksymbol.size);
 	buffer_append(out, (const char *)kind, sizeof kind);
 	encode_padded(out, record->ksymbol.name);
-}
-
-static void encode_words(struct buffer *out, const uint64_t *words, size_t count)
-{
-	buffer_append(out, (const char *)words, count * sizeof *words);
 }
 
 static void encode_wait(struct buffer *out, const struct wait_record *wait)

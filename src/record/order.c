@@ -10,14 +10,26 @@ enum {
 	MOST_PREFETCHED = 3 * KIB / sizeof(uint64_t),
 };
 
+/* So many repeats take about as long as one record with a stack. */
+enum {
+	REPEATS_A_RECORD = 8
+};
+
 static bool precedes(struct queued_batch a, struct queued_batch b)
 {
 	return a.time != b.time ? a.time < b.time : a.batch->sequence < b.batch->sequence;
 }
 
+static uint64_t next_time(const struct record_batch *batch)
+{
+	const struct batch_entry *entry = batch_entry_at(batch, batch->next);
+
+	return batch->released ? batch_entry_repeats(entry)[batch->released - 1].time : entry->time;
+}
+
 static void push(batch_heap *heap, struct record_batch *batch)
 {
-	struct queued_batch added = { batch_entry_at(batch, batch->next)->time, batch };
+	struct queued_batch added = { next_time(batch), batch };
 
 	vec_push(heap, added);
 	size_t at = heap->count - 1;
@@ -65,17 +77,15 @@ static batch_heap *next_heap(struct order *order)
 
 static size_t word_after(const struct record_batch *batch, size_t word)
 {
-	return word + batch_entry_words(batch_entry_at(batch, word)->header.size);
+	const struct batch_entry *entry = batch_entry_at(batch, word);
+
+	return word + batch_entry_words(entry->header.size) +
+	       entry->repeat_count * sizeof(struct repeat) / sizeof(uint64_t);
 }
 
 static bool is_exhausted(const struct record_batch *batch)
 {
 	return batch->next == batch->words.count;
-}
-
-static uint64_t next_time(const struct record_batch *batch)
-{
-	return batch_entry_at(batch, batch->next)->time;
 }
 
 static const struct perf_event_header *take_next(struct record_batch *batch)
@@ -90,8 +100,23 @@ static const struct perf_event_header *take_next(struct record_batch *batch)
 
 	for (size_t word = from; word < MIN(to, batch->words.count);
 	     word += CACHE_LINE / sizeof(uint64_t))
-		__builtin_prefetch(&batch->words.items[word]);
+		prefetch(&batch->words.items[word]);
 	return &entry->header;
+}
+
+/* Takes the next sample, and those of its repeats that are before that time. */
+static const struct perf_event_header *take_part(struct record_batch *batch, uint64_t before)
+{
+	const struct batch_entry *entry = batch_entry_at(batch, batch->next);
+	const struct repeat *repeats = batch_entry_repeats(entry);
+	uint32_t to = batch->released + 1;
+
+	while (to <= entry->repeat_count && repeats[to - 1].time < before)
+		to++;
+	batch->part.from = batch->released;
+	batch->part.to = to;
+	batch->released = to > entry->repeat_count ? 0 : to;
+	return batch->released ? &entry->header : take_next(batch);
 }
 
 /* Restores the heap before it calls the sink, which may add batches or peek. */
@@ -118,11 +143,12 @@ static size_t release_loose(struct order *order, struct record_batch *batch, uin
 		before = MIN(before, order->strict.items[0].time);
 	pop(&order->loose);
 	do {
-		sink.take(sink.context, batch, take_next(batch));
-	} while (++count < limit && !is_exhausted(batch) && next_time(batch) < before);
+		sink.take(sink.context, batch, take_part(batch, before));
+		count += 1 + (batch->part.to - batch->part.from) / REPEATS_A_RECORD;
+	} while (count < limit && !is_exhausted(batch) && next_time(batch) < before);
 	if (!is_exhausted(batch))
 		push(&order->loose, batch);
-	return count;
+	return MIN(count, limit);
 }
 
 bool order_release(struct order *order, uint64_t until, size_t limit, struct batch_sink sink)

@@ -19,7 +19,8 @@ struct order {
 	batch_heap strict, loose;
 	/*
 	 * Before this time, loose records may overtake each other, but never a strict one. The
-	 * samples of one CPU then come together, and find what they need in the caches.
+	 * samples of one CPU then come together, and find what they need in the caches. From this
+	 * time on, each repeat comes as a sample of its own.
 	 */
 	uint64_t loose_until;
 	uint64_t batches_added;
@@ -36,7 +37,7 @@ struct batch_sink {
 void order_add(struct order *order, struct record_batch *batch);
 
 /*
- * Hands the sink up to `limit` records that are no later than `until`, and returns whether that was
+ * Hands the sink about `limit` records that are no later than `until`, and returns whether that was
  * all of them. The sink may call order_add() and order_peek().
  */
 bool order_release(struct order *order, uint64_t until, size_t limit, struct batch_sink sink);

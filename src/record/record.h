@@ -57,6 +57,13 @@ struct file_identity {
 	struct build_id build_id;
 };
 
+/* A later sample that is like another in all but these. */
+struct repeat {
+	uint64_t time, ip;
+	uint32_t period; /* 0 if its event's samples have none */
+	enum cpu_mode mode;
+};
+
 struct sample {
 	uint64_t ip, period, cgroup;
 	uint64_t address;          /* of the data that was touched, or 0; or see sample_wait_id() */
@@ -64,7 +71,8 @@ struct sample {
 	const uint64_t *registers; /* of user space; NULL for a kernel thread */
 	const uint8_t *stack;      /* user memory from the stack pointer up */
 	const void *raw;           /* what a BPF program has added (relay.h); or NULL */
-	uint32_t chain_length, register_count, stack_size, raw_size;
+	const struct repeat *repeats; /* only of a sample without a stack; see batch.h */
+	uint32_t chain_length, register_count, stack_size, raw_size, repeat_count;
 	uint16_t chain_limit; /* the most addresses that the kernel puts in `chain`; 0 if unknown */
 	uint8_t event;        /* its index in the list of events */
 	bool timed;           /* RECORD_CPU_TIME covers it; neither is ever of the idle task */
@@ -195,6 +203,25 @@ struct record {
 		} user_chain;
 	};
 };
+
+static inline void record_become_repeat(struct record *record, const struct repeat *repeat)
+{
+	record->time = repeat->time;
+	record->mode = repeat->mode;
+	record->sample.ip = repeat->ip;
+	if (repeat->period)
+		record->sample.period = repeat->period;
+}
+
+/* Turns a sample into the first of its repeats. Returns false if it has none. */
+static inline bool record_next_repeat(struct record *record)
+{
+	if (!record->sample.repeat_count)
+		return false;
+	record->sample.repeat_count--;
+	record_become_repeat(record, record->sample.repeats++);
+	return true;
+}
 
 /* Whether it adds to the figures, rather than telling how to read other records. */
 static inline bool record_is_measurement(const struct record *record)

@@ -29,15 +29,30 @@ static struct claim claim(struct live *live, const struct record *record)
 	return live->last_claim.claim = found;
 }
 
+static void pass_ticks(struct live *live, struct record *sample)
+{
+	do {
+		struct record tick = *sample;
+
+		tick.type = RECORD_CPU_TIME;
+		tick.cpu_time = sample->sample.period ? sample->sample.period
+						      : live->planner.timer.sample_period;
+		sink_take(live->sink, &tick);
+	} while (record_next_repeat(sample));
+}
+
 static void pass_sample(struct live *live, struct record *record)
 {
 	struct claim claimed = claim(live, record);
 
 	/* Other tasks' samples count, as a CPU's clock may be missing the targets altogether. */
 	if (record->type == RECORD_SAMPLE)
-		dither_count(&live->dither, record->id);
-	if (claimed.event < 0 || record->time < live->start_time)
+		dither_count(&live->dither, record->id, 1 + record->sample.repeat_count);
+	if (claimed.event < 0)
 		return;
+	while (record->time < live->start_time)
+		if (record->type != RECORD_SAMPLE || !record_next_repeat(record))
+			return;
 	if (record->type == RECORD_SWITCH) {
 		live->switches.count += record->context_switch.out;
 		live->switches.latest = record->time;
@@ -48,12 +63,9 @@ static void pass_sample(struct live *live, struct record *record)
 						? live->switches.earlier_period
 						: live->switches.period;
 	} else if (claimed.event == TIMER_PLACE) {
-		uint64_t period = record->sample.period;
-
-		if (!record->tid)
-			return;
-		record->type = RECORD_CPU_TIME;
-		record->cpu_time = period ? period : live->planner.timer.sample_period;
+		if (record->tid)
+			pass_ticks(live, record);
+		return;
 	} else {
 		const struct event_spec *event = &live->planner.events.items[claimed.event];
 
@@ -169,7 +181,7 @@ uint64_t live_pump(struct live *live, uint64_t until, uint64_t loose_until)
 		channel_is_changing(&live->channels[SAMPLES]) ||
 				channel_is_changing(&live->channels[FIXED_SAMPLES])
 			? 0
-			: loose_until;
+			: MIN(loose_until, live->ends_at);
 	live->last_claim.id = UINT64_MAX;
 	live->behind = !order_release(&live->order, until, RECORDS_A_PUMP, sink);
 	if (live->behind)

@@ -14,14 +14,17 @@ enum {
 static void drain_ring(const struct buffer *ring, const struct load *load, struct order *order)
 {
 	struct record_batch kind = { { load_sample_type(load) }, .loose = true };
-	struct record_batch *batch = batch_create(&kind, ring->length / 4 * 5);
+	struct record_batch *batch = batch_create(&kind, batch_room_for(ring->length));
 
 	for (size_t at = 0; at < ring->length;) {
 		const struct perf_event_header *bytes = (const void *)(ring->bytes + at);
 
-		batch_append(batch, record_peek_time(&kind.layout, bytes, bytes->size), bytes);
+		if (!batch_append_repeat(batch, bytes))
+			batch_append(batch, record_peek_time(&kind.layout, bytes, bytes->size),
+				     bytes);
 		at += bytes->size;
 	}
+	batch_finish(batch);
 	order_add(order, batch);
 }
 

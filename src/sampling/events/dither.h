@@ -14,9 +14,9 @@ struct dither {
 	double deviation; /* of the period, as a part of it */
 };
 
-static inline void dither_count(struct dither *dither, uint64_t id)
+static inline void dither_count(struct dither *dither, uint64_t id, uint64_t samples)
 {
-	u64map_increment(&dither->samples, id);
+	u64map_add(&dither->samples, id, samples);
 }
 
 void dither_apply(struct dither *dither, const struct event_set *set, uint64_t time);

@@ -71,10 +71,8 @@ static struct record_batch *batch_with_room(struct drain *drain, size_t size)
 		return batch;
 	if (batch)
 		keep_batch(drain->reader, batch);
-	/* A batch adds one word to each record, and a record has at least four. */
-	return drain->batch =
-		       batch_create(&drain->set->kind,
-				    MIN(drain->pending / 4 * 5 + sizeof(uint64_t), FULL_BATCH));
+	return drain->batch = batch_create(&drain->set->kind,
+					   MIN(batch_room_for(drain->pending), FULL_BATCH));
 }
 
 static void shed(struct loss *loss, uint64_t time)
@@ -134,12 +132,11 @@ static void keep_record(struct drain *drain, uint64_t time, const struct perf_ev
 	}
 }
 
-static void take_record(void *context, const void *bytes, size_t size)
+/* Returns its time. */
+__attribute__((noinline)) static uint64_t take_whole(struct drain *drain,
+						     const struct perf_event_header *header)
 {
-	const struct perf_event_header *header = bytes;
-	struct drain *drain = context;
-	struct cpu_ring *from = drain->from;
-	uint64_t time = record_peek_time(&drain->set->kind.layout, bytes, size);
+	uint64_t time = record_peek_time(&drain->set->kind.layout, header, header->size);
 
 	if (header->type == PERF_RECORD_LOST)
 		note_told_loss(drain, time, header);
@@ -148,6 +145,17 @@ static void take_record(void *context, const void *bytes, size_t size)
 	if (drain->set->kind.side_band)
 		drain->reader->maps_hold_until = MIN(drain->reader->maps_hold_until,
 						     header->type == PERF_RECORD_LOST ? 0 : time);
+	return time;
+}
+
+static void take_record(void *context, const void *bytes, size_t size)
+{
+	struct drain *drain = context;
+	struct cpu_ring *from = drain->from;
+	uint64_t time = drain->batch ? batch_append_repeat(drain->batch, bytes) : 0;
+
+	if (!time)
+		time = take_whole(drain, bytes);
 	from->last_time = time;
 	from->full_until = 0;
 	drain->pending = subtract_or_zero(drain->pending, size);

@@ -8,12 +8,12 @@
 
 enum {
 	SHORT_RECORD = 512,
-	PREFETCHED = 1536, /* of a longer one */
+	PREFETCHED = 1536, /* bytes of a longer one, or ahead of a short one */
 };
 
 static void prefetch_at(const struct ring *ring, uint64_t position)
 {
-	__builtin_prefetch(ring->data + (position & (ring->size - 1)));
+	prefetch(ring->data + (position & (ring->size - 1)));
 }
 
 /*
@@ -23,7 +23,7 @@ static void prefetch_at(const struct ring *ring, uint64_t position)
 static void prefetch_after(const struct ring *ring, uint64_t next, size_t size)
 {
 	if (size <= SHORT_RECORD) {
-		prefetch_at(ring, next + SHORT_RECORD);
+		prefetch_at(ring, next + PREFETCHED);
 		return;
 	}
 	for (size_t ahead = 0; ahead < MIN(size, PREFETCHED); ahead += CACHE_LINE)
