@@ -58,6 +58,10 @@ bool dso_is_loading(const struct dso *dso);
 bool dso_knows_user(const struct dso *dso, pid_t tid);
 void dso_use(struct dso *dso, const struct file_user *user);
 
+/* Whether it knows that task, and is neither an archive, nor plain memory, nor a live runtime's
+ * file. */
+bool dso_is_ordinary(const struct dso *dso, pid_t tid);
+
 /* Whether it has turned out to be a file that is no ELF file, as some JITs keep their code in. */
 bool dso_is_plain_memory(const struct dso *dso);
 

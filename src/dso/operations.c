@@ -1,5 +1,6 @@
 /* The functions of dso.h: each calls the kind's operation, or does what is right without one. */
 #include "base/i18n.h"
+#include "dso/dso_set.h"
 #include "dso/kind.h"
 
 uint64_t dso_id(const struct dso *dso)
@@ -51,6 +52,12 @@ void dso_use(struct dso *dso, const struct file_user *user)
 {
 	if (dso->ops->use)
 		dso->ops->use(dso, user);
+}
+
+bool dso_is_ordinary(const struct dso *dso, pid_t tid)
+{
+	return dso_knows_user(dso, tid) && !dso->is_archive && !dso->is_plain_memory &&
+	       !(dso->known_symbols && provider_is_live(dso->set->provider));
 }
 
 bool dso_is_plain_memory(const struct dso *dso)

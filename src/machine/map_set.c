@@ -21,8 +21,11 @@ struct map_set {
 	const struct map *recent[2]; /* a stack goes back and forth between few files */
 	VEC(struct piece) pieces;
 	size_t count;
+	uint64_t version;
 	unsigned owners;
 };
+
+static _Atomic uint64_t last_version;
 
 struct map_set *map_set_share(struct map_set *set)
 {
@@ -128,6 +131,7 @@ void map_set_remove(struct map_set **set, uint64_t start, uint64_t end)
 	if (start >= end)
 		return;
 	*set = make_private(*set);
+	(*set)->version = ++last_version;
 	(*set)->recent[0] = (*set)->recent[1] = NULL;
 	cut_out(*set, &(struct map){ start, end });
 }
@@ -144,6 +148,11 @@ void map_set_insert(struct map_set **set, const struct map *map)
 size_t map_set_count(const struct map_set *set)
 {
 	return set ? set->count : 0;
+}
+
+uint64_t map_set_version(const struct map_set *set)
+{
+	return set ? set->version : UINT64_MAX;
 }
 
 static int compare_ages(const void *a, const void *b)
@@ -184,13 +193,9 @@ static bool holds(const struct map *map, uint64_t address)
 	return map && address >= map->start && address < map->end;
 }
 
-const struct map *map_set_find(struct map_set *set, uint64_t address)
+__attribute__((noinline)) static const struct map *find_other(struct map_set *set, uint64_t address)
 {
 	struct piece *piece;
-
-	if (!set || holds(set->recent[0], address))
-		return set ? set->recent[0] : NULL;
-
 	const struct map *map =
 		holds(set->recent[1], address) ? set->recent[1] : last_up_to(set, address, &piece);
 
@@ -198,6 +203,13 @@ const struct map *map_set_find(struct map_set *set, uint64_t address)
 		return NULL;
 	set->recent[1] = set->recent[0];
 	return set->recent[0] = map;
+}
+
+const struct map *map_set_find(struct map_set *set, uint64_t address)
+{
+	if (!set)
+		return NULL;
+	return holds(set->recent[0], address) ? set->recent[0] : find_other(set, address);
 }
 
 const struct map *map_set_find_below(const struct map_set *set, uint64_t address)

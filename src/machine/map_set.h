@@ -39,6 +39,9 @@ void map_set_remove(struct map_set **set, uint64_t start, uint64_t end);
 
 size_t map_set_count(const struct map_set *set);
 
+/* It is never 0, changes with the maps, and is that of no other set. */
+uint64_t map_set_version(const struct map_set *set);
+
 /*
  * Nothing reports an unmap, so a set only grows. This keeps an eighth of MANY_MAPS each of the
  * oldest and the newest maps, and that of files and of anonymous memory alike.

@@ -102,11 +102,11 @@ static struct code resolve_generated(struct machine *machine, const struct threa
 	return (struct code){ generated, generated_offset(generated, thread->tid, address, time) };
 }
 
-struct code resolve_user(struct machine *machine, const struct thread *thread, uint64_t address,
-			 uint64_t time)
+__attribute__((noinline)) static struct code resolve_in_any(struct machine *machine,
+							    const struct thread *thread,
+							    const struct map *map, uint64_t address,
+							    uint64_t time)
 {
-	const struct map *map = map_set_find(thread->process->maps, address);
-
 	if (map && map->replaced)
 		map = identify_replacement(machine, thread, *map, address);
 	if (!map)
@@ -126,14 +126,22 @@ struct code resolve_user(struct machine *machine, const struct thread *thread, u
 	return (struct code){ map->dso, address - map->start + map->offset };
 }
 
-/* Without a stack, a runtime can still name compiled code by its address. */
-static struct code resolve_user_leaf(struct machine *machine, const struct thread *thread,
-				     const struct record *sample)
+/* The usual case is kept apart, so that it is small enough to be inlined. */
+struct code resolve_user(struct machine *machine, const struct thread *thread, uint64_t address,
+			 uint64_t time)
 {
-	struct code code = resolve_user(machine, thread, sample->sample.ip, sample->time);
-	struct vm *vm = thread->process->vm;
+	const struct map *map = map_set_find(thread->process->maps, address);
 
-	if (!vm || !vm_may_own(vm, code.dso) || generated_is_announced(code))
+	if (!map || map->replaced || !map->dso || !dso_is_ordinary(map->dso, thread->tid))
+		return resolve_in_any(machine, thread, map, address, time);
+	return (struct code){ map->dso, address - map->start + map->offset };
+}
+
+/* Without a stack, a runtime can still name compiled code by its address. */
+__attribute__((noinline)) static struct code ask_runtime(struct vm *vm, const struct record *sample,
+							 struct code code)
+{
+	if (!vm_may_own(vm, code.dso) || generated_is_announced(code))
 		return code;
 	struct vm_frame frame = { .time = sample->time };
 
@@ -143,6 +151,14 @@ static struct code resolve_user_leaf(struct machine *machine, const struct threa
 	if (!step || !step->replaces_native || !step->count)
 		return code;
 	return (struct code){ vm_dso(vm), script_dso_offset(vm_dso(vm), &step->frames[0]) };
+}
+
+static struct code resolve_user_leaf(struct machine *machine, const struct thread *thread,
+				     const struct record *sample)
+{
+	struct code code = resolve_user(machine, thread, sample->sample.ip, sample->time);
+
+	return thread->process->vm ? ask_runtime(thread->process->vm, sample, code) : code;
 }
 
 struct code resolve_kernel(struct machine *machine, uint64_t address)

@@ -4,19 +4,19 @@
 #include "unwind/chain.h"
 
 /* Returns NULL unless resolving the address and stepping from it take nothing but a lookup. */
-static const struct site *find_plain_site(const struct unwinder *unwinder,
-					  const struct process *process, uint64_t pc,
-					  bool is_return)
+static const struct site *find_plain_site(struct unwinder *unwinder, const struct process *process,
+					  uint64_t pc, bool is_return)
 {
 	uint64_t address = pc - is_return;
 	const struct map *map = map_set_find(process->maps, address);
 
 	if (!map || !map->dso || map->replaced || dso_known_symbols(map->dso))
 		return NULL;
-	const struct site *site = sites_find_known(
-		&unwinder->sites, (struct code){ map->dso, address - map->start + map->offset },
-		is_return);
+	struct code code = { map->dso, address - map->start + map->offset };
+	const struct site *site = sites_find_known(&unwinder->sites, code, is_return);
 
+	if (site)
+		callers_remember(&unwinder->callers, process->maps, pc, code, site);
 	return site && site->arrival != ARRIVAL_IMPOSSIBLE &&
 			       site->arrival != ARRIVAL_SIGNAL_RETURN && !site->rule.interrupts
 		       ? site
@@ -31,8 +31,36 @@ static void prefetch_frames(const struct early_walk *last, const struct stack_co
 		uint64_t distance = last->pointers[i] - sizeof(uint64_t) - copy->start;
 
 		if (distance < copy->size)
-			__builtin_prefetch(copy->bytes + distance);
+			prefetch(copy->bytes + distance);
 	}
+}
+
+/* Appends the known callers that come next, up to a chain of length `most`. */
+static void pass_known_callers(struct unwinder *unwinder, const struct process *process,
+			       const struct stack_copy *copy, struct registers *registers,
+			       size_t most)
+{
+	struct early_walk *walk = &unwinder->early;
+	uint64_t maps = map_set_version(process->maps);
+	size_t passed = 0;
+	struct step_registers at;
+
+	if (!step_registers_load(&at, registers, arch.native))
+		return;
+	for (; walk->length + passed < most; passed++) {
+		const struct known_caller *caller =
+			callers_find(&unwinder->callers, maps, plain_address(at.pc));
+
+		if (!caller || dso_known_symbols(caller->code.dso) ||
+		    !caller_step(caller, copy, &at))
+			break;
+		walk->chain[walk->length + passed] = caller->pc;
+		walk->pointers[walk->depth + passed] = at.sp;
+	}
+	if (passed)
+		step_registers_store(at, registers, arch.native);
+	walk->length += passed;
+	walk->depth += passed;
 }
 
 /* Appends the addresses to the chain, and returns whether it came to the outermost frame. */
@@ -43,7 +71,7 @@ static bool walk_plainly(struct unwinder *unwinder, const struct process *proces
 	struct early_walk *walk = &unwinder->early;
 	size_t most = MIN(unwinder->settings.max_depth, EARLY_CHAIN_LENGTH);
 
-	for (walk->depth = 0; walk->length < most; walk->depth++) {
+	for (walk->depth = 0; walk->length < most;) {
 		uint64_t pc = plain_address(registers->values[abi->pc]);
 		uint64_t sp = registers->values[abi->sp];
 		const struct site *site = find_plain_site(unwinder, process, pc, walk->depth > 0);
@@ -60,7 +88,8 @@ static bool walk_plainly(struct unwinder *unwinder, const struct process *proces
 
 		if (registers->values[abi->sp] + may_stay <= sp)
 			return false;
-		walk->pointers[walk->depth] = registers->values[abi->sp];
+		walk->pointers[walk->depth++] = registers->values[abi->sp];
+		pass_known_callers(unwinder, process, copy, registers, most);
 	}
 	return false;
 }

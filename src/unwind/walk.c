@@ -140,6 +140,42 @@ static enum step step_as_runtime_says(struct walk *walk, const struct frame *fra
 	return STEP_FAILED;
 }
 
+/* Whether nothing but a site's own rule can decide a step. */
+static bool is_plain_walk(const struct walk *walk)
+{
+	return !walk->general && !walk->on_chain && !walk->traced && !walk->thread->process->vm &&
+	       walk->abi == arch.native;
+}
+
+/* Pushes the known callers that come next, and returns how many. */
+static size_t pass_known_callers(struct walk *walk)
+{
+	struct unwinder *unwinder = walk->unwinder;
+	struct stack *stack = &unwinder->stack;
+	uint64_t maps = map_set_version(walk->thread->process->maps);
+	size_t count = stack->count, first = count;
+	struct step_registers at;
+
+	if (!step_registers_load(&at, &walk->registers, walk->abi))
+		return 0;
+	for (; count < unwinder->settings.max_depth; count++) {
+		uint64_t sp = at.sp;
+		const struct known_caller *caller =
+			callers_find(&unwinder->callers, maps, plain_address(at.pc));
+
+		if (!caller || !dso_is_ordinary(caller->code.dso, walk->thread->tid) ||
+		    !caller_step(caller, &walk->copy, &at))
+			break;
+		stack->frames[count] = caller->code;
+		stack->addresses[count] = caller->pc - 1;
+		stack->pointers[count] = sp;
+	}
+	if (count > first)
+		step_registers_store(at, &walk->registers, walk->abi);
+	stack->count = count;
+	return count - first;
+}
+
 static enum stack_end walk_frames(struct walk *walk)
 {
 	/* They swap roles at each step, as copying one that was just written stalls the CPU. */
@@ -148,6 +184,18 @@ static enum stack_end walk_frames(struct walk *walk)
 	struct stack *stack = &walk->unwinder->stack;
 
 	for (size_t depth = 0;; depth++) {
+		bool is_plain = is_plain_walk(walk);
+		size_t passed = is_plain && !rule.interrupts && !frames[(depth + 1) % 2].guessed
+					? pass_known_callers(walk)
+					: 0;
+
+		if (passed) {
+			depth += passed;
+			frames[(depth + 1) % 2] = (struct frame){ stack->frames[stack->count - 1] };
+			rule = (struct rule){ .kind = RULE_SIMPLE };
+			walk->last_depth = depth - 1;
+			walk->last_is_return = true;
+		}
 		struct frame *frame = &frames[depth % 2];
 		const struct frame *callee = &frames[(depth + 1) % 2];
 
@@ -177,6 +225,9 @@ static enum stack_end walk_frames(struct walk *walk)
 		if (site->arrival == ARRIVAL_IMPOSSIBLE ||
 		    (callee->guessed && !guess_is_confirmed(walk, callee, frame, site)))
 			return end_if_invalid;
+		if (is_plain && site != &walk->unwinder->sites.uncached)
+			callers_remember(&walk->unwinder->callers, walk->thread->process->maps,
+					 frame->pc, frame->code, site);
 		bool is_trampoline = site->arrival == ARRIVAL_SIGNAL_RETURN;
 
 		frame->code.offset += is_trampoline;

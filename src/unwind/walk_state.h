@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/interpreter/reader.h"
+#include "unwind/callers.h"
 #include "unwind/general.h"
 #include "unwind/sites.h"
 #include "unwind/stack.h"
@@ -21,6 +22,7 @@ struct unwinder {
 	struct machine *machine;
 	struct unwind_settings settings;
 	struct sites sites;
+	struct known_callers callers;
 	struct general_unwinder *general;
 	struct stack stack;
 	struct early_walk early;

@@ -3,6 +3,7 @@
 
 #include "os/file.h"
 #include "os/safe_open.h"
+#include "unwind/callers.h"
 #include "unwind/general.h"
 #include "unwind/rule.h"
 
@@ -102,6 +103,81 @@ static void test_the_return_address_is_found_throughout_a_plt_stub(void **state)
 	}
 	cfi_destroy(cfi);
 	general_unwinder_destroy(general);
+}
+
+static struct rule_slot draw_slot(enum rule_base usual, int32_t least, uint64_t words)
+{
+	return (struct rule_slot){ least + 8 * (int32_t)draw(words),
+				   draw(4) ? usual : draw(BASE_FP + 1) };
+}
+
+static struct site draw_site(struct code code)
+{
+	return (struct site){ site_key_of(code, true),
+			      { draw_slot(draw(2) ? BASE_SP : BASE_FP, -16, 40),
+				draw_slot(BASE_CFA, -24, 4), draw_slot(BASE_CFA, -64, 10),
+				RULE_SIMPLE, .cfa_stored = !draw(20), .interrupts = !draw(20),
+				.linked = draw(2), .loses_sp = !draw(20), .inferred = !draw(20) } };
+}
+
+static void test_a_known_caller_steps_as_its_rule_does(void **state)
+{
+	need_registers();
+	const struct abi *abi = arch.native;
+	const uint64_t pc = 0x1800;
+	struct world *world = world_create(usual_history());
+	struct code code = { world->model.dsos.unknown, 0x7ff };
+	auto_free struct known_callers *callers = xcalloc(1, sizeof *callers);
+	struct registers start = make_state();
+	struct map_set *maps = NULL;
+	size_t stepped = 0;
+
+	for (int round = 0; round < 20000; round++) {
+		struct stack_copy copy = { (const uint8_t *)stack_words, STACK_START, draw(512) };
+		struct site site = draw_site(code);
+		struct step_registers at;
+
+		map_set_insert(&maps, &(struct map){ 0x1000, 0x2000, .dso = code.dso });
+		assert_null(callers_find(callers, map_set_version(maps), pc));
+		callers_remember(callers, maps, pc, code, &site);
+		const struct known_caller *caller =
+			callers_find(callers, map_set_version(maps), pc);
+
+		register_set(&start, abi->sp, STACK_START + 8 * draw(16));
+		register_set(&start, abi->fp, STACK_START + 8 * draw(32) - 32);
+		struct registers fast = start, slow = start;
+
+		if (!caller || !step_registers_load(&at, &fast, abi) ||
+		    !caller_step(caller, &copy, &at))
+			continue;
+		step_registers_store(at, &fast, abi);
+		assert_int_equal(rule_apply(&site.rule, abi, &copy, &slow), STEP_TAKEN);
+		assert_memory_equal(&fast, &slow, sizeof fast);
+		assert_true(at.sp > start.values[abi->sp]);
+		stepped++;
+	}
+	assert_between(stepped, 1000, 20000);
+	map_set_release(maps);
+	world_destroy(world);
+}
+
+static void test_generated_code_is_never_a_known_caller(void **state)
+{
+	struct world *world = world_create(usual_history());
+	struct code code = { world->model.dsos.unknown, 0x7ff };
+	struct site site = { site_key_of(code, true),
+			     { { 16, BASE_SP }, { -8, BASE_CFA }, .kind = RULE_SIMPLE } };
+	auto_free struct known_callers *callers = xcalloc(1, sizeof *callers);
+	struct map_set *maps = NULL;
+
+	map_set_insert(&maps, &(struct map){ 0x1000, 0x2000, .dso = code.dso });
+	map_set_insert(&maps, &(struct map){ 0x2000, 0x3000, .is_anonymous = true });
+	callers_remember(callers, maps, 0x1800, code, &site);
+	callers_remember(callers, maps, 0x2800, code, &site);
+	assert_non_null(callers_find(callers, map_set_version(maps), 0x1800));
+	assert_null(callers_find(callers, map_set_version(maps), 0x2800));
+	map_set_release(maps);
+	world_destroy(world);
 }
 
 /* An address in the code or in the stack, or any number. */
@@ -214,6 +290,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(test_the_fast_path_agrees_with_libunwind_on_every_row_of_libc),
 		TEST(test_the_return_address_is_found_throughout_a_plt_stub),
+		TEST(test_a_known_caller_steps_as_its_rule_does),
+		TEST(test_generated_code_is_never_a_known_caller),
 		TEST(test_garbage_registers_and_stacks_end_a_stack_at_once),
 		TEST(test_garbage_call_frame_information_neither_crashes_nor_loops),
 		TEST(test_an_expression_that_loops_ends_the_stack),
