@@ -27,18 +27,19 @@ static uint64_t next_turn(struct model *model, uint64_t now)
 
 void read_command_line(struct model *model, struct process *process)
 {
-	uint64_t turn = model->command_line_turn, started;
+	uint64_t turn = model->command_line_turn, started = process->started;
+	struct command_line *line = &process->command_line;
 
 	if (!turn || process->pid <= 0) {
 		process->command_line_due = FOREVER;
 		return;
 	}
-	auto_free char *reading = task_command_line(model->pools[POOL_OPENER], model->dsos.host,
-						    process->pid, &started);
+	auto_free char *reading = task_command_line(
+		model->pools[POOL_OPENER], model->dsos.host, process->pid,
+		line->repeats > 1 && !line->common ? line->latest : NULL, &started);
 	uint64_t now = clock_now();
 	bool is_same = is_same_process(model, process, started);
 	struct process *parent = machine_find_process(&model->machine, process->ancestors[0]);
-	struct command_line *line = &process->command_line;
 
 	if (is_same)
 		process->started = started;

@@ -1,5 +1,6 @@
 #include "os/task_reader.h"
 
+#include "base/hash.h"
 #include "base/text.h"
 #include "os/file.h"
 
@@ -18,6 +19,7 @@ struct task_job {
 	void *bytes;
 	struct load_addresses loaded;
 	uint64_t started;
+	uint64_t known_hash; /* of a command line; or 0 */
 	struct task_subject subject;
 };
 
@@ -161,18 +163,25 @@ static void read_command_line(struct job *base)
 	words[length] = '\0';
 	if (length)
 		job->bytes = xstrdup(text_trim(words));
-	job->started = procfs_start_time(job->host, job->pid);
+	if (!length || hash_string(job->bytes) != job->known_hash)
+		job->started = procfs_start_time(job->host, job->pid);
 }
 
 char *task_command_line(struct workers *workers, const struct host *host, pid_t pid,
-			uint64_t *started)
+			const char *known, uint64_t *started)
 {
-	struct task_job job = { { read_command_line }, host, pid, pid };
+	struct task_job job = { { read_command_line },
+				host,
+				pid,
+				pid,
+				.started = *started,
+				.known_hash = known && *started ? hash_string(known) : 0 };
 
 	/* Brief processes come by the thousand, and a job takes two context switches. */
-	if (!host->has_ended || !host->has_ended(pid))
-		call_job(workers, &job, "cmdline");
-	*started = job.started;
+	bool is_read =
+		(!host->has_ended || !host->has_ended(pid)) && call_job(workers, &job, "cmdline");
+
+	*started = is_read ? job.started : 0;
 	return job.bytes;
 }
 

@@ -42,10 +42,11 @@ char *task_program(struct workers *workers, const struct host *host, pid_t pid);
 
 /*
  * Its first 4 KiB, with spaces between the words; NULL if it has none. Free it. *started tells
- * whose it is: it is procfs_start_time() just after the reading.
+ * whose it is: it becomes procfs_start_time() just after the reading. That takes longer than the
+ * reading, so it is left as it is if the line is still `known`, which may be NULL.
  */
 char *task_command_line(struct workers *workers, const struct host *host, pid_t pid,
-			uint64_t *started);
+			const char *known, uint64_t *started);
 
 /* Who runs a process, and where it comes from. */
 struct task_origin {

@@ -109,7 +109,7 @@ static void hand_back(struct workers *pool, struct job *job)
 	job->has_run = true;
 	if (job->awaited)
 		return;
-	if (!pool->signalled)
+	if (!pool->signalled && !job->is_routine)
 		pool->signalled = eventfd_write(pool->fd, 1) == 0;
 	vec_push(&pool->done, job);
 }
@@ -465,13 +465,26 @@ int workers_fd(const struct workers *workers)
 	return workers->fd;
 }
 
+static bool has_only_routine(struct workers *pool)
+{
+	bool only = true;
+
+	for_each_worker(worker, pool)
+		only &= !worker->job || worker->job->is_routine;
+	vec_foreach(job, &pool->queued)
+		only &= (*job)->is_routine;
+	vec_foreach(job, &pool->done)
+		only &= (*job)->is_routine;
+	return only;
+}
+
 uint64_t workers_next_check(struct workers *workers)
 {
 	HOLD(held, &workers->mutex);
 
 	if (workers->queued.count && !workers->count)
 		return 0;
-	if (workers->settings.patience == FOREVER ||
+	if (workers->settings.patience == FOREVER || has_only_routine(workers) ||
 	    (workers->idle == workers->count && !workers->queued.count))
 		return FOREVER;
 	return clock_now() + CHECK_EVERY;
@@ -513,6 +526,8 @@ bool workers_are_busy(struct workers *workers)
 {
 	HOLD(held, &workers->mutex);
 
+	if (has_only_routine(workers))
+		return false;
 	return workers->done.count || count_active(workers) ||
 	       (find_ready(workers) < workers->queued.count && !all_have_stalled(workers));
 }

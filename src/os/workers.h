@@ -23,6 +23,8 @@ struct job {
 	void (*finish)(struct job *job);
 	const char *subject; /* the path that it works on, for a notice; it lasts as the job does */
 	uint64_t resource;   /* from resource_of(); or 0 */
+	/* Its owner collects often anyway. So it neither wakes that, nor makes the pool busy. */
+	bool is_routine;
 
 	/* The pool's own: */
 	bool has_run;

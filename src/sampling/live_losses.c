@@ -51,7 +51,8 @@ static uint64_t queue_losses_of(struct live *live, enum channel_name name)
 	span_cover(full, overflow.span);
 	bool was_full = full->to;
 
-	if (name == SAMPLES && may_skip_ticks(live)) {
+	/* Asking costs an interrupt of each CPU, so the pumps of one backlog ask only once. */
+	if (name == SAMPLES && may_skip_ticks(live) && !live->behind) {
 		uint64_t now = clock_now();
 
 		span_cover(full,

@@ -174,6 +174,23 @@ static void test_the_jobs_of_one_resource_run_singly_and_in_order(void **state)
 	end_pool(&pool);
 }
 
+static void test_a_routine_job_is_finished_without_waking_its_owner(void **state)
+{
+	struct pool pool = make_pool((struct workers_settings){ .patience = TIME_LIMIT });
+	struct test_job routine = job_on(1, pool.gate), later = job_on(1, 0);
+
+	routine.job.is_routine = true;
+	workers_submit(pool.workers, &routine.job);
+	assert_false(workers_are_busy(pool.workers));
+	assert_int_equal(workers_next_check(pool.workers), FOREVER);
+	let_one_through(&pool);
+	assert_true(workers_call(pool.workers, &later.job)); /* so the other has run */
+	assert_int_equal(poll(&(struct pollfd){ workers_fd(pool.workers), POLLIN }, 1, 0), 0);
+	workers_collect(pool.workers);
+	assert_true(routine.finished);
+	end_pool(&pool);
+}
+
 static void test_a_hurried_job_does_not_wait_for_room(void **state)
 {
 	struct pool pool = make_pool((struct workers_settings){ .patience = FOREVER });
@@ -322,6 +339,7 @@ int main(void)
 		TEST(test_so_does_one_in_a_child_process),
 		TEST(test_a_job_that_computes_for_long_has_not_stalled),
 		TEST(test_the_jobs_of_one_resource_run_singly_and_in_order),
+		TEST(test_a_routine_job_is_finished_without_waking_its_owner),
 		TEST(test_a_hurried_job_does_not_wait_for_room),
 		TEST(test_an_overdue_job_is_finished_later),
 		TEST(test_a_stall_is_blamed_on_what_a_job_has_entered),

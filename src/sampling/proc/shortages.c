@@ -180,7 +180,8 @@ void shortages_continue(struct shortages *shortages, uint64_t now)
 		now +
 		CLAMP((now - shortages->began_at) / 2, FIRST_READING_AFTER, READ_EVERY) / 10 * 9;
 	shortages->is_reading = true;
-	shortages->job->job = (struct job){ read_counters, hand_on, "/sys/fs/cgroup", resource };
+	shortages->job->job = (struct job){ read_counters, hand_on, "/sys/fs/cgroup", resource,
+					    .is_routine = true };
 	workers_submit(shortages->workers, &shortages->job->job);
 }
 
