@@ -4,26 +4,51 @@
 #include "base/text.h"
 #include "report/shorten.h"
 
-#include <ctype.h>
 #include <stdarg.h>
+#include <wchar.h>
+
+enum {
+	MOST_CELLS = 256
+};
 
 struct pen pen_for_line(const struct theme *theme, int y)
 {
 	return (struct pen){ .theme = theme, .y = y, .end = y >= 0 && y < LINES ? COLS : 0 };
 }
 
-/* Cells cost ncurses far less than a string does. Returns false unless the text is all ASCII. */
-static bool write_cells(struct pen *pen, const char *text, attr_t attributes)
+/* Cells cost ncurses far less than a string does. Returns false unless it is ASCII and fits. */
+static bool write_ascii(struct pen *pen, const char *text, attr_t attributes)
 {
-	chtype cells[256];
-	int count = 0;
+	chtype cells[MOST_CELLS];
+	int count = 0, most = MIN(pen_room(pen), MOST_CELLS);
 
 	for (; text[count]; count++) {
-		if (!isascii(text[count]) || count == COUNT_OF(cells))
+		if (text[count] < ' ' || text[count] > '~' || count >= most)
 			return false;
 		cells[count] = (chtype)text[count] | attributes;
 	}
-	mvaddchnstr(pen->y, pen->x, cells, count);
+	if (count)
+		mvaddchnstr(pen->y, pen->x, cells, count);
+	pen->x += count;
+	return true;
+}
+
+/* The same for a text that fits, if each of its characters takes one column. */
+static bool write_narrow(struct pen *pen, const char *text, attr_t attributes)
+{
+	cchar_t cells[MOST_CELLS];
+	int count = 0;
+
+	for (size_t length; *text; text += length) {
+		uint32_t character;
+
+		length = utf8_decode(text, &character);
+		if (!length || wcwidth((wchar_t)character) != 1 || count == MOST_CELLS)
+			return false;
+		setcchar(&cells[count++], (wchar_t[]){ (wchar_t)character, 0 }, attributes,
+			 (short)PAIR_NUMBER(attributes), NULL);
+	}
+	mvadd_wchnstr(pen->y, pen->x, cells, count);
 	pen->x += count;
 	return true;
 }
@@ -33,8 +58,10 @@ void pen_write(struct pen *pen, const char *text, attr_t style)
 	attr_t attributes = pen->base | (pen->base & A_REVERSE ? style & A_BOLD : style);
 	auto_buffer struct buffer fitted = { 0 };
 
+	if (write_ascii(pen, text, attributes))
+		return;
 	shorten_end(&fitted, text, pen_room(pen), pen->theme->ellipsis);
-	if (!fitted.length || write_cells(pen, fitted.bytes, attributes))
+	if (!fitted.length || write_narrow(pen, fitted.bytes, attributes))
 		return;
 	attrset((int)attributes);
 	mvaddstr(pen->y, pen->x, fitted.bytes);

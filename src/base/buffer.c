@@ -35,12 +35,17 @@ void buffer_add_uleb128(struct buffer *buffer, uint64_t value)
 void buffer_printf(struct buffer *buffer, const char *format, ...)
 {
 	va_list arguments;
+	char usual[128];
 
 	va_start(arguments, format);
-	int length = vsnprintf(NULL, 0, format, arguments);
+	int length = vsnprintf(usual, sizeof usual, format, arguments);
 	va_end(arguments);
 	if (length <= 0)
 		return;
+	if ((size_t)length < sizeof usual) {
+		buffer_append(buffer, usual, (size_t)length);
+		return;
+	}
 	va_start(arguments, format);
 	vsnprintf(extend(buffer, (size_t)length), (size_t)length + 1, format, arguments);
 	va_end(arguments);

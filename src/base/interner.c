@@ -14,7 +14,7 @@ uint32_t interner_add(struct interner *table, const void *key, size_t size)
 
 	memcpy(entry, key, size);
 	memset(entry + size, 0, table->entry_size - size);
-	hash_index_add(index, (uint32_t)hash_bytes(key, size), id);
+	hash_index_add(index, interner_hash(key, size), id);
 	return id;
 }
 

@@ -28,9 +28,15 @@ static inline uint32_t interner_count(const struct interner *table)
 	return table->index.count;
 }
 
-static inline uint32_t interner_find(const struct interner *table, const void *key, size_t size)
+static inline uint32_t interner_hash(const void *key, size_t size)
 {
-	struct hash_probe probe = { .hash = (uint32_t)hash_bytes(key, size) };
+	return (uint32_t)hash_bytes(key, size);
+}
+
+static inline uint32_t interner_find_hashed(const struct interner *table, uint32_t hash,
+					    const void *key, size_t size)
+{
+	struct hash_probe probe = { .hash = hash };
 	uint32_t id;
 
 	while ((id = hash_index_next(&table->index, &probe)))
@@ -39,22 +45,24 @@ static inline uint32_t interner_find(const struct interner *table, const void *k
 	return id;
 }
 
+static inline uint32_t interner_find(const struct interner *table, const void *key, size_t size)
+{
+	return interner_find_hashed(table, interner_hash(key, size), key, size);
+}
+
 /*
  * Prefetch the memory that finding a key will read: first its slot, and some time later its entry.
  */
-static inline void interner_prefetch_slot(const struct interner *table, const void *key,
-					  size_t size)
+static inline void interner_prefetch_slot(const struct interner *table, uint32_t hash)
 {
 	if (table->index.slots)
-		__builtin_prefetch(&table->index.slots[hash_bytes(key, size) & table->index.mask]);
+		prefetch(&table->index.slots[hash & table->index.mask]);
 }
 
-static inline void interner_prefetch_entry(const struct interner *table, const void *key,
-					   size_t size)
+static inline void interner_prefetch_entry(const struct interner *table, uint32_t hash)
 {
 	if (table->index.slots)
-		__builtin_prefetch(interner_at(
-			table, table->index.slots[hash_bytes(key, size) & table->index.mask].id));
+		prefetch(interner_at(table, table->index.slots[hash & table->index.mask].id));
 }
 
 /* Adds a key that the table does not hold. */
@@ -72,11 +80,17 @@ static inline uint32_t interner_append(struct interner *table, const void *entry
 	return table->limit++;
 }
 
-static inline uint32_t intern(struct interner *table, const void *key, size_t size)
+static inline uint32_t intern_hashed(struct interner *table, uint32_t hash, const void *key,
+				     size_t size)
 {
-	uint32_t id = interner_find(table, key, size);
+	uint32_t id = interner_find_hashed(table, hash, key, size);
 
 	return id ? id : interner_add(table, key, size);
+}
+
+static inline uint32_t intern(struct interner *table, const void *key, size_t size)
+{
+	return intern_hashed(table, interner_hash(key, size), key, size);
 }
 
 static inline void *intern_entry(struct interner *table, const void *key, size_t size)

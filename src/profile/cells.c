@@ -14,7 +14,7 @@ struct rank {
 	uint64_t high, low;
 };
 
-static struct rank rank_of(const struct cell_key *key)
+static inline struct rank rank_of(const struct cell_key *key)
 {
 	uint64_t flags =
 		key->ending << 3 | key->is_open << 2 | key->is_estimate << 1 | key->resampled;
@@ -25,21 +25,25 @@ static struct rank rank_of(const struct cell_key *key)
 	};
 }
 
-static bool precedes(const struct cell *a, const struct cell *b)
+static bool precedes(struct rank a, struct rank b)
 {
-	struct rank x = rank_of(&a->key), y = rank_of(&b->key);
-
-	return x.high != y.high ? x.high < y.high : x.low < y.low;
+	return a.high != b.high ? a.high < b.high : a.low < b.low;
 }
 
-static void sort_by_insertion(struct cell *cells, size_t count)
+static void sort_few(struct cell *cells, size_t count)
 {
-	for (size_t i = 1, at; i < count; i++) {
-		struct cell cell = cells[i];
+	struct rank ranks[FEW_CELLS];
 
-		for (at = i; at && precedes(&cell, &cells[at - 1]); at--)
+	for (size_t i = 0, at; i < count; i++) {
+		struct cell cell = cells[i];
+		struct rank rank = rank_of(&cell.key);
+
+		for (at = i; at && precedes(rank, ranks[at - 1]); at--) {
 			cells[at] = cells[at - 1];
+			ranks[at] = ranks[at - 1];
+		}
 		cells[at] = cell;
+		ranks[at] = rank;
 	}
 }
 
@@ -77,10 +81,12 @@ static void sort_cells(struct cell *cells, size_t count)
 	size_t next[BYTE_VALUES], ends[BYTE_VALUES];
 	struct digit digit;
 
-	if (count <= FEW_CELLS || !find_digit(cells, count, &digit)) {
-		sort_by_insertion(cells, count);
+	if (count <= FEW_CELLS) {
+		sort_few(cells, count);
 		return;
 	}
+	if (!find_digit(cells, count, &digit))
+		return;
 	memset(ends, 0, sizeof ends);
 	for (size_t i = 0; i < count; i++)
 		ends[digit_of(&cells[i], digit)]++;
@@ -99,7 +105,8 @@ static void sort_cells(struct cell *cells, size_t count)
 				*place = cell;
 			}
 		}
-		sort_cells(cells + start, ends[value] - start);
+		if (ends[value] - start > 1)
+			sort_cells(cells + start, ends[value] - start);
 	}
 }
 

@@ -22,20 +22,10 @@ static size_t chunk_bytes(const struct interval_chunk *chunk)
 	       (chunk->grain ? chunk->count : INTERVALS_A_CHUNK) * sizeof *chunk->items;
 }
 
-void interval_log_add(struct interval_log *log, const struct interval *interval)
+void interval_log_add_chunk(struct interval_log *log, struct span span)
 {
-	struct span span = interval_span(interval);
-
-	if (!log->chunks.count || vec_last(&log->chunks).count == INTERVALS_A_CHUNK ||
-	    vec_last(&log->chunks).grain) {
-		vec_push(&log->chunks, { xmalloc(INTERVALS_A_CHUNK * sizeof *interval), 0, span });
-		log->bytes += chunk_bytes(&vec_last(&log->chunks));
-	}
-	struct interval_chunk *chunk = &vec_last(&log->chunks);
-
-	chunk->items[chunk->count++] = *interval;
-	chunk->span =
-		(struct span){ MIN(chunk->span.from, span.from), MAX(chunk->span.to, span.to) };
+	vec_push(&log->chunks, { xmalloc(INTERVALS_A_CHUNK * sizeof(struct interval)), 0, span });
+	log->bytes += chunk_bytes(&vec_last(&log->chunks));
 }
 
 void interval_log_change_key(struct interval_log *log, uint64_t end, const struct cell_key *from,

@@ -51,7 +51,23 @@ struct interval_log {
 };
 
 void interval_log_deinit(struct interval_log *log);
-void interval_log_add(struct interval_log *log, const struct interval *interval);
+
+/* The slow path of interval_log_add(). */
+void interval_log_add_chunk(struct interval_log *log, struct span span);
+
+static inline void interval_log_add(struct interval_log *log, const struct interval *interval)
+{
+	struct span span = interval_span(interval);
+
+	if (!log->chunks.count || vec_last(&log->chunks).count == INTERVALS_A_CHUNK ||
+	    vec_last(&log->chunks).grain)
+		interval_log_add_chunk(log, span);
+	struct interval_chunk *chunk = &vec_last(&log->chunks);
+
+	chunk->items[chunk->count++] = *interval;
+	chunk->span =
+		(struct span){ MIN(chunk->span.from, span.from), MAX(chunk->span.to, span.to) };
+}
 
 /* Finds the entry that ends at that time, if it is still there. */
 void interval_log_change_key(struct interval_log *log, uint64_t end, const struct cell_key *from,

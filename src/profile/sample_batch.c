@@ -34,7 +34,7 @@ uint32_t sample_batch_stack(struct sample_batch *batch, const struct location *f
 		batch->generation = profile->generation;
 	}
 	for (size_t i = 0; i < count; i++)
-		__builtin_prefetch(cache_slot(batch, &path, frames[i]));
+		prefetch(cache_slot(batch, &path, frames[i]));
 	path = 0;
 	for (const struct location *frame = frames; frame < frames + count; frame++) {
 		struct known_call *call = cache_slot(batch, &path, *frame);
@@ -51,30 +51,49 @@ uint32_t sample_batch_stack(struct sample_batch *batch, const struct location *f
 	return stack;
 }
 
+static void find_leaves(struct interner *locations, struct waiting_sample *samples, size_t count)
+{
+	uint32_t hashes[SAMPLE_BATCH_SIZE];
+
+	for (size_t i = 0; i < count; i++) {
+		hashes[i] = interner_hash(&samples[i].leaf, sizeof samples->leaf);
+		interner_prefetch_slot(locations, hashes[i]);
+	}
+	for (size_t i = 0; i < count; i++)
+		interner_prefetch_entry(locations, hashes[i]);
+	for (size_t i = 0; i < count; i++)
+		samples[i].key.leaf =
+			intern_hashed(locations, hashes[i], &samples[i].leaf, sizeof samples->leaf);
+}
+
+static void add_to_cells(struct interner *cells, const struct waiting_sample *samples, size_t count)
+{
+	uint32_t hashes[SAMPLE_BATCH_SIZE];
+
+	for (size_t i = 0; i < count; i++) {
+		assert(samples[i].key.event < MAX_EVENTS && samples[i].key.ending < STACK_ENDS);
+		hashes[i] = interner_hash(&samples[i].key, sizeof samples->key);
+		interner_prefetch_slot(cells, hashes[i]);
+	}
+	for (size_t i = 0; i < count; i++)
+		interner_prefetch_entry(cells, hashes[i]);
+	for (size_t i = 0; i < count; i++) {
+		uint32_t id = intern_hashed(cells, hashes[i], &samples[i].key, sizeof samples->key);
+		struct cell *cell = interner_at(cells, id);
+
+		cell->count++;
+		cell->weight += samples[i].weight;
+	}
+}
+
 void sample_batch_flush(struct sample_batch *batch)
 {
 	struct profile *profile = batch->profile;
 	struct waiting_sample *samples = batch->samples;
 	size_t count = batch->count;
 
-	for (size_t i = 0; i < count; i++) {
-		assert(samples[i].key.event < MAX_EVENTS && samples[i].key.ending < STACK_ENDS);
-		interner_prefetch_slot(&profile->locations, &samples[i].leaf, sizeof samples->leaf);
-	}
-	for (size_t i = 0; i < count; i++)
-		interner_prefetch_entry(&profile->locations, &samples[i].leaf,
-					sizeof samples->leaf);
-	for (size_t i = 0; i < count; i++)
-		samples[i].key.leaf =
-			profile_location(profile, samples[i].leaf.dso, samples[i].leaf.offset);
-	for (size_t i = 0; i < count; i++)
-		interner_prefetch_slot(&profile->open_cells[MEASURE_SAMPLES], &samples[i].key,
-				       sizeof samples->key);
-	for (size_t i = 0; i < count; i++)
-		interner_prefetch_entry(&profile->open_cells[MEASURE_SAMPLES], &samples[i].key,
-					sizeof samples->key);
-	for (size_t i = 0; i < count; i++)
-		profile_add(profile, MEASURE_SAMPLES, &samples[i].key, 1, samples[i].weight);
+	find_leaves(&profile->locations, samples, count);
+	add_to_cells(&profile->open_cells[MEASURE_SAMPLES], samples, count);
 	for (size_t i = 0; i < count && profile->settings.intervals_for; i++)
 		if (samples[i].length)
 			interval_log_add(&profile->intervals[MEASURE_SAMPLES],

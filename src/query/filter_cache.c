@@ -344,10 +344,12 @@ static uint32_t path_of_cell(struct filter_cache *cache, const struct cell_key *
 {
 	struct namer *namer = cache->namer;
 
-	if (cache->stacks)
+	if (cache->stacks && cell->callers)
 		return path_of_whole_stack(cache, cell);
 	if (cache->path_of_leaf.items[cell->leaf])
 		return cache->path_of_leaf.items[cell->leaf];
+	if (cache->stacks)
+		return cache->path_of_leaf.items[cell->leaf] = path_of_whole_stack(cache, cell);
 	if (cache->tells_code && location_may_fold(namer, cache->query, cell->leaf))
 		return path_of_folded_leaf(cache, cell);
 	if (namer_at(namer, namer_function(namer, cell->leaf))->shared)
