@@ -2,6 +2,10 @@
 
 #include <dwarf.h>
 
+enum {
+	STUB_OPS = 8
+};
+
 static bool make_slot(enum rule_base base, Dwarf_Word offset, struct rule_slot *slot)
 {
 	*slot = (struct rule_slot){ (int32_t)offset, base };
@@ -20,7 +24,29 @@ static bool read_register_plus_offset(const Dwarf_Op *op, const struct abi *abi,
 			 slot);
 }
 
-static bool read_cfa(Dwarf_Frame *row, const struct abi *abi, struct rule *rule)
+static bool is_literal(const Dwarf_Op *op)
+{
+	return op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31;
+}
+
+/*
+ * One row covers all the stubs of a PLT, and each of them pushes a word on its way. So the row adds
+ * `((pc & mask) >= pushed_at) << shift` to the CFA. Loading a file leaves those bits of pc alone.
+ */
+static bool add_stub_push(const Dwarf_Op ops[STUB_OPS], uint64_t pc, const struct abi *abi,
+			  struct rule_slot *cfa)
+{
+	if (ops[0].atom != DW_OP_breg0 + abi->pc || ops[0].number || !is_literal(&ops[1]) ||
+	    ops[2].atom != DW_OP_and || !is_literal(&ops[3]) || ops[4].atom != DW_OP_ge ||
+	    !is_literal(&ops[5]) || ops[6].atom != DW_OP_shl || ops[7].atom != DW_OP_plus)
+		return false;
+	unsigned mask = ops[1].atom - DW_OP_lit0, pushed_at = ops[3].atom - DW_OP_lit0;
+	int64_t pushed = (int64_t)((pc & mask) >= pushed_at) << (ops[5].atom - DW_OP_lit0);
+
+	return make_slot(cfa->base, (Dwarf_Word)(cfa->offset + pushed), cfa);
+}
+
+static bool read_cfa(Dwarf_Frame *row, uint64_t pc, const struct abi *abi, struct rule *rule)
 {
 	Dwarf_Op *ops;
 	size_t count;
@@ -28,6 +54,8 @@ static bool read_cfa(Dwarf_Frame *row, const struct abi *abi, struct rule *rule)
 	if (dwarf_frame_cfa(row, &ops, &count) != 0 || !count ||
 	    !read_register_plus_offset(ops, abi, &rule->cfa))
 		return false;
+	if (count == 1 + STUB_OPS)
+		return add_stub_push(ops + 1, pc, abi, &rule->cfa);
 	if (count == 3 && ops[2].atom == DW_OP_plus_uconst && ops[2].number <= UINT8_MAX &&
 	    !rule->interrupts) {
 		rule->cfa_addend = (uint8_t)ops[2].number;
@@ -102,7 +130,7 @@ static bool is_linked(const struct rule *rule, const struct abi *abi)
 	return rule->cfa.offset == 2 * abi->word_size && rule->fp.offset == -rule->cfa.offset;
 }
 
-struct rule rule_from_row(Dwarf_Frame *row, const struct abi *abi)
+struct rule rule_from_row(Dwarf_Frame *row, uint64_t pc, const struct abi *abi)
 {
 	struct rule rule = { .kind = RULE_COMPLEX };
 	int column = dwarf_frame_info(row, NULL, NULL, &rule.interrupts);
@@ -114,7 +142,7 @@ struct rule rule_from_row(Dwarf_Frame *row, const struct abi *abi)
 		return rule;
 	if (rule.return_address.base == BASE_LOST)
 		return (struct rule){ .kind = RULE_OUTERMOST };
-	if (!read_cfa(row, abi, &rule) || !read_register(row, abi->fp, abi, &rule.fp) ||
+	if (!read_cfa(row, pc, abi, &rule) || !read_register(row, abi->fp, abi, &rule.fp) ||
 	    !read_sp(row, abi, &rule))
 		return rule;
 	rule.kind = rule.cfa_stored && rule.cfa.base == BASE_SP && rule.cfa.offset < 0

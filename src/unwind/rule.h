@@ -47,7 +47,8 @@ struct rule {
 	bool inferred;   /* from the code, for want of call frame information */
 };
 
-struct rule rule_from_row(Dwarf_Frame *row, const struct abi *abi);
+/* `pc` is the frame's instruction pointer as an ELF address, on which a few rows depend. */
+struct rule rule_from_row(Dwarf_Frame *row, uint64_t pc, const struct abi *abi);
 
 /* For a frame with `size` bytes below its return address, that keeps the frame pointer. */
 struct rule rule_for_size(uint32_t size, const struct abi *abi);

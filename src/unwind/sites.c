@@ -125,7 +125,7 @@ static bool rule_from_cfi(const struct dso_tables *tables, uint64_t address, con
 	auto_free Dwarf_Frame *row = tables->cfi ? cfi_row(tables->cfi, address) : NULL;
 
 	if (row)
-		site->rule = rule_from_row(row, abi);
+		site->rule = rule_from_row(row, address + site_is_return(&site->key), abi);
 	return row;
 }
 

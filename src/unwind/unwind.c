@@ -35,11 +35,17 @@ static enum stack_end follow_user_chain(struct walk *walk, struct chain user)
 {
 	enum stack_end stated = MIN(walk->record->sample.ending, STACK_ENDS - 1);
 	bool is_checked = !stated && arch.native, after_signal = false;
+	uint64_t maps = map_set_version(walk->thread->process->maps);
 	size_t i = 0;
 
 	for (; i < user.count; i++) {
 		uint64_t address = plain_address(user.addresses[i]) - (i > 0);
-		struct code code = walk_resolve(walk, address);
+		const struct known_caller *known =
+			stated && i ? callers_find(&walk->unwinder->callers, maps, address + 1)
+				    : NULL;
+		struct code code = known && dso_is_ordinary(known->code.dso, walk->thread->tid)
+					   ? known->code
+					   : walk_resolve(walk, address);
 
 		if (!walk_is_mapped(walk, code))
 			break;

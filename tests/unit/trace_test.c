@@ -69,7 +69,7 @@ static void score_function(struct instructions *code, struct extent function, bo
 		is_padding |= effect.goes != GOES_ON && effect.goes != GOES_EITHER_WAY;
 		auto_free Dwarf_Frame *row =
 			is_tried ? cfi_row(dso_tables(code->dso)->cfi, at) : NULL;
-		struct rule stated = row ? rule_from_row(row, arch.native) : (struct rule){ 0 };
+		struct rule stated = row ? rule_from_row(row, at, arch.native) : (struct rule){ 0 };
 
 		if (stated.kind != RULE_SIMPLE || stated.interrupts)
 			continue;

@@ -58,7 +58,7 @@ static void test_the_fast_path_agrees_with_libunwind_on_every_row_of_libc(void *
 		for (Dwarf_Addr at = entry->start, end; at < entry->start + entry->size;
 		     at = end, rows++) {
 			auto_free Dwarf_Frame *row = cfi_row(cfi, at);
-			struct rule rule = rule_from_row(row, abi);
+			struct rule rule = rule_from_row(row, at, abi);
 			struct registers fast = start, slow = start;
 
 			dwarf_frame_info(row, NULL, &end, NULL);
@@ -94,12 +94,17 @@ static void test_the_return_address_is_found_throughout_a_plt_stub(void **state)
 	static const unsigned instructions[] = { 0, 6, 11 };
 
 	for (size_t i = 0; i < COUNT_OF(instructions); i++) {
-		struct registers registers = make_state();
+		uint64_t pc = stub + instructions[i];
+		auto_free Dwarf_Frame *row = cfi_row(cfi, pc);
+		struct rule rule = rule_from_row(row, pc, arch.native);
+		struct registers slow = make_state(), fast = slow;
 
-		assert_int_equal(
-			general_step(general, cfi, stub + instructions[i], &stack, &registers),
-			STEP_TAKEN);
-		assert_int_equal(registers.values[arch.native->pc], stack_words[i == 2]);
+		assert_int_equal(general_step(general, cfi, pc, &stack, &slow), STEP_TAKEN);
+		assert_int_equal(slow.values[arch.native->pc], stack_words[i == 2]);
+		assert_int_equal(rule.kind, RULE_SIMPLE);
+		assert_int_equal(rule_apply(&rule, arch.native, &stack, &fast), STEP_TAKEN);
+		assert_int_equal(fast.values[arch.native->pc], slow.values[arch.native->pc]);
+		assert_int_equal(fast.values[arch.native->sp], slow.values[arch.native->sp]);
 	}
 	cfi_destroy(cfi);
 	general_unwinder_destroy(general);
