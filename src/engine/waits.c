@@ -88,7 +88,7 @@ static void log_interval(struct waits *waits, const struct cell_key *key, struct
 	double length = (double)span_length(span);
 
 	if (factor > 0 && length > 0 && waits->profile->settings.intervals_for)
-		interval_log_add(&waits->profile->intervals[MEASURE_WAITS],
+		interval_log_add(&waits->profile->intervals[MEASURE_WAITS], MEASURE_WAITS,
 				 &(struct interval){ *key, span.to, (float)length,
 						     (float)(length * factor) });
 }
@@ -204,8 +204,9 @@ void waits_list_open(const struct waits *waits, struct interval_log *log)
 		float length = (float)(own->counted_until - own->counted_from);
 
 		if (own->is_open && length > 0)
-			interval_log_add(log, &(struct interval){ own->key, own->counted_until,
-								  length, length });
+			interval_log_add(
+				log, MEASURE_WAITS,
+				&(struct interval){ own->key, own->counted_until, length, length });
 	}
 }
 

@@ -93,7 +93,7 @@ void profile_sweep(struct profile *profile, const cell_vec *in_use, struct u64ma
 	}
 	for (enum measure measure = 0; measure < MEASURES; measure++)
 		vec_foreach(chunk, &profile->intervals[measure].chunks)
-			vec_foreach(interval, chunk)
+			interval_chunk_foreach(interval, chunk)
 				mark_key(profile, &interval->key, &marks);
 	for (uint32_t id = 1; id < profile->contexts.limit; id++)
 		if (contexts[id])

@@ -11,20 +11,19 @@
 void interval_log_deinit(struct interval_log *log)
 {
 	vec_foreach(chunk, &log->chunks)
-		free(chunk->items);
+		free(chunk->words);
 	vec_free(&log->chunks);
 	*log = (struct interval_log){ 0 };
 }
 
 static size_t chunk_bytes(const struct interval_chunk *chunk)
 {
-	return sizeof *chunk +
-	       (chunk->grain ? chunk->count : INTERVALS_A_CHUNK) * sizeof *chunk->items;
+	return sizeof *chunk + chunk->count * sizeof(struct interval);
 }
 
-void interval_log_add_chunk(struct interval_log *log, struct span span)
+void interval_log_add_chunk(struct interval_log *log)
 {
-	vec_push(&log->chunks, { xmalloc(INTERVALS_A_CHUNK * sizeof(struct interval)), 0, span });
+	vec_push(&log->chunks, interval_chunk_create(CHUNK_WORDS));
 	log->bytes += chunk_bytes(&vec_last(&log->chunks));
 }
 
@@ -32,17 +31,21 @@ void interval_log_change_key(struct interval_log *log, uint64_t end, const struc
 			     const struct cell_key *to)
 {
 	vec_foreach(chunk, &log->chunks)
-		for (size_t i = 0; chunk->span.to >= end && i < chunk->count; i++)
-			if (chunk->items[i].end == end &&
-			    memcmp(&chunk->items[i].key, from, sizeof *from) == 0)
-				chunk->items[i].key = *to;
+		for (size_t i = 0; chunk->span.to >= end && i < chunk->count; i++) {
+			uint32_t *words = chunk->words + i * INTERVAL_WORDS;
+			struct interval wait;
+
+			memcpy(&wait, words, sizeof wait);
+			if (wait.end == end && memcmp(&wait.key, from, sizeof *from) == 0)
+				memcpy(words, to, sizeof *to);
+		}
 }
 
 static void drop_oldest(struct interval_log *log)
 {
 	log->since = MAX(log->since, log->chunks.items->span.to);
 	log->bytes -= chunk_bytes(log->chunks.items);
-	free(log->chunks.items->items);
+	free(log->chunks.items->words);
 	vec_remove(&log->chunks, 0, 1);
 }
 
@@ -55,24 +58,27 @@ void interval_log_forget(struct interval_log *log, uint64_t time)
 /* An entry that stands for a part of a grain is kept with that probability, as a whole one. */
 static void thin(struct interval_chunk *chunk, enum measure measure, unsigned short random_state[3])
 {
-	struct interval *old = chunk->items;
-	size_t kept = 0;
+	struct interval_chunk kept = interval_chunk_create(chunk->count * INTERVAL_WORDS);
 
-	chunk->grain = chunk->grain ? 2 * chunk->grain : FIRST_GRAIN;
-	for (struct interval *entry = old; entry < old + chunk->count; entry++) {
-		float time = measure == MEASURE_WAITS ? entry->weight : entry->length;
-		float factor = MAX(1, (float)chunk->grain / time);
+	kept.span = chunk->span;
+	kept.grain = chunk->grain ? 2 * chunk->grain : FIRST_GRAIN;
+	interval_chunk_foreach(old, chunk) {
+		struct interval entry = *old;
+		float time = measure == MEASURE_WAITS ? entry.weight : entry.length;
+		float factor = MAX(1, (float)kept.grain / time);
 
 		if (erand48(random_state) * factor >= 1)
 			continue;
-		entry->weight *= factor;
-		entry->length *= measure == MEASURE_WAITS ? 1 : factor;
-		entry->key.resampled |= factor > 1;
-		old[kept++] = *entry;
+		entry.weight *= factor;
+		entry.length *= measure == MEASURE_WAITS ? 1 : factor;
+		entry.key.resampled |= factor > 1;
+		interval_chunk_append(&kept, measure, &entry);
 	}
-	chunk->count = kept;
-	chunk->items = xcopy(old, kept * sizeof *old);
-	free(old);
+	free(chunk->words);
+	*chunk = kept;
+	chunk->words = xcopy(kept.words, kept.used * sizeof *kept.words);
+	chunk->capacity = kept.used;
+	free(kept.words);
 }
 
 static struct interval_chunk *finest_chunk(const struct interval_log *log, uint64_t now)

@@ -7,23 +7,8 @@
  */
 #pragma once
 
-#include "api/types.h"
 #include "base/hash.h"
-#include "base/number.h"
-#include "profile/cells.h"
-
-struct interval {
-	struct cell_key key;
-	uint64_t end;
-	float length; /* of a wait; or the time that a sample stands for */
-	float weight; /* as in a cell */
-};
-
-static inline struct span interval_span(const struct interval *interval)
-{
-	return (struct span){ subtract_or_zero(interval->end, (uint64_t)interval->length),
-			      interval->end };
-}
+#include "profile/interval_chunk.h"
 
 /* Rounds up or down so that the expected result is `count`. Any time will do as the seed. */
 static inline uint64_t round_count(double count, uint64_t seed)
@@ -31,45 +16,30 @@ static inline uint64_t round_count(double count, uint64_t seed)
 	return (uint64_t)(count + (double)(hash_mix(0, seed) >> 48) / (1 << 16));
 }
 
-enum {
-	INTERVALS_A_CHUNK = 1024
-};
-
-/* Its entries do not move while more are added. */
-struct interval_chunk {
-	struct interval *items;
-	size_t count;
-	struct span span; /* that covers all of them */
-	uint64_t grain;   /* once it is thinned, no entry stands for less time than this; else 0 */
-};
-
 /* All zeros is an empty one. */
 struct interval_log {
 	VEC(struct interval_chunk) chunks;
 	uint64_t since; /* it lacks some of the intervals that ended before this */
+	/* A repeat counts as a whole interval, so that a limit also bounds the work of a query. */
 	size_t bytes;
 };
 
 void interval_log_deinit(struct interval_log *log);
 
 /* The slow path of interval_log_add(). */
-void interval_log_add_chunk(struct interval_log *log, struct span span);
+void interval_log_add_chunk(struct interval_log *log);
 
-static inline void interval_log_add(struct interval_log *log, const struct interval *interval)
+/* The measure must be the same for all of a log. */
+static inline void interval_log_add(struct interval_log *log, enum measure measure,
+				    const struct interval *interval)
 {
-	struct span span = interval_span(interval);
-
-	if (!log->chunks.count || vec_last(&log->chunks).count == INTERVALS_A_CHUNK ||
-	    vec_last(&log->chunks).grain)
-		interval_log_add_chunk(log, span);
-	struct interval_chunk *chunk = &vec_last(&log->chunks);
-
-	chunk->items[chunk->count++] = *interval;
-	chunk->span =
-		(struct span){ MIN(chunk->span.from, span.from), MAX(chunk->span.to, span.to) };
+	if (!log->chunks.count || !interval_chunk_has_room(&vec_last(&log->chunks)))
+		interval_log_add_chunk(log);
+	interval_chunk_append(&vec_last(&log->chunks), measure, interval);
+	log->bytes += sizeof *interval;
 }
 
-/* Finds the entry that ends at that time, if it is still there. */
+/* Finds the wait that ends at that time, if it is still there. */
 void interval_log_change_key(struct interval_log *log, uint64_t end, const struct cell_key *from,
 			     const struct cell_key *to);
 
@@ -88,10 +58,9 @@ static inline bool interval_log_covers(const struct interval_log *log, struct sp
 /* Whether it still has every single interval of that time. */
 bool interval_log_is_exact(const struct interval_log *log, struct span span);
 
-/* Declares `item` as a pointer to each interval that overlaps the span. A break does not end it. */
-#define interval_foreach(item, log, within)                                                        \
-	vec_foreach(chunk_, &(log)->chunks)                                                        \
-		for (const struct interval *item = chunk_->items;                                  \
-		     (item) < chunk_->items + chunk_->count && span_overlap(chunk_->span, within); \
-		     (item)++)                                                                     \
-			if (span_overlap(interval_span(item), within))
+/* As interval_chunk_foreach(), for each interval of the log that overlaps the span. */
+#define interval_foreach(item, log, within)                  \
+	vec_foreach(chunk_, &(log)->chunks)                  \
+		if (span_overlap(chunk_->span, within))      \
+			interval_chunk_foreach(item, chunk_) \
+				if (span_overlap(interval_span(item), within))

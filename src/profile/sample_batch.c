@@ -96,7 +96,7 @@ void sample_batch_flush(struct sample_batch *batch)
 	add_to_cells(&profile->open_cells[MEASURE_SAMPLES], samples, count);
 	for (size_t i = 0; i < count && profile->settings.intervals_for; i++)
 		if (samples[i].length)
-			interval_log_add(&profile->intervals[MEASURE_SAMPLES],
+			interval_log_add(&profile->intervals[MEASURE_SAMPLES], MEASURE_SAMPLES,
 					 &(struct interval){ samples[i].key, samples[i].time,
 							     (float)samples[i].length,
 							     (float)samples[i].weight });

@@ -56,14 +56,14 @@ static void close_runs(struct run_finder *finder, size_t depth, size_t end)
 	while (finder->open.count > depth) {
 		struct open_run run = finder->open.items[--finder->open.count];
 		const struct timed_interval *first = &finder->samples[run.first];
-		struct span span = { interval_span(first->interval).from,
-				     finder->samples[end - 1].interval->end };
+		struct span span = { interval_span(&first->interval).from,
+				     finder->samples[end - 1].interval.end };
 
 		u64map_set(&finder->samples_of_path, run.path,
 			   u64map_get(&finder->samples_of_path, run.path) + end - run.first);
 		if (span_length(span) >= SHORTEST_STALL)
 			vec_push(&finder->runs,
-				 { span, first->thread, first->interval->key.context,
+				 { span, first->thread, first->interval.key.context,
 				   filter_cache_path(&finder->cache, run.path)->key.function,
 				   run.path, (uint32_t)(end - run.first) });
 	}
@@ -73,7 +73,7 @@ static void close_runs(struct run_finder *finder, size_t depth, size_t end)
 static void follow_sample(struct run_finder *finder, size_t index)
 {
 	const struct timed_interval *sample = &finder->samples[index];
-	struct cell_match outcome = filter_cache_match(&finder->cache, &sample->interval->key);
+	struct cell_match outcome = filter_cache_match(&finder->cache, &sample->interval.key);
 	uint32_t path = outcome.match >= MATCH_BY_CALLER ? outcome.path : 0, shared = path;
 	size_t depth = index && samples_are_unbroken(sample - 1, sample) ? finder->open.count : 0;
 	size_t added = 0;

@@ -5,7 +5,7 @@ static int compare_samples(const void *a, const void *b)
 	const struct timed_interval *x = a, *y = b;
 
 	return x->thread != y->thread ? COMPARE(x->thread, y->thread)
-				      : COMPARE(x->interval->end, y->interval->end);
+				      : COMPARE(x->interval.end, y->interval.end);
 }
 
 void list_samples_in_order(struct namer *namer, const struct query *query, struct span span,
@@ -16,7 +16,7 @@ void list_samples_in_order(struct namer *namer, const struct query *query, struc
 
 		/* The idle task is on all CPUs at once. */
 		if (interval->key.event == query->event && context.tid > 0)
-			vec_push(samples, { context.thread, interval });
+			vec_push(samples, { context.thread, *interval });
 		namer_count_step(namer);
 	}
 	vec_sort(samples, compare_samples);
@@ -26,8 +26,7 @@ void list_samples_in_order(struct namer *namer, const struct query *query, struc
 bool samples_are_unbroken(const struct timed_interval *before, const struct timed_interval *next)
 {
 	return before->thread == next->thread &&
-	       (double)(next->interval->end - before->interval->end) <
-		       1.75 * next->interval->length;
+	       (double)(next->interval.end - before->interval.end) < 1.75 * next->interval.length;
 }
 
 struct run {
@@ -91,7 +90,7 @@ static void follow_samples(struct measurer *measurer, const timed_interval_vec *
 {
 	for (size_t i = 0; i < samples->count; i++) {
 		const struct timed_interval *sample = &samples->items[i];
-		struct members members = members_of(measurer, sample->interval);
+		struct members members = members_of(measurer, &sample->interval);
 		bool is_unbroken = i && samples_are_unbroken(sample - 1, sample);
 
 		for (const uint32_t *member = members.from; member != members.to; member++) {
@@ -99,9 +98,9 @@ static void follow_samples(struct measurer *measurer, const timed_interval_vec *
 
 			if (!is_unbroken || run->next != i) {
 				take(measurer, *member, run->span, 1);
-				run->span = interval_span(sample->interval);
+				run->span = interval_span(&sample->interval);
 			}
-			run->span.to = sample->interval->end;
+			run->span.to = sample->interval.end;
 			run->next = i + 1;
 		}
 	}

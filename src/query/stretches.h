@@ -8,7 +8,7 @@
 
 struct timed_interval {
 	uint64_t thread;
-	const struct interval *interval;
+	struct interval interval;
 };
 
 typedef VEC(struct timed_interval) timed_interval_vec;

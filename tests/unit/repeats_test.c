@@ -160,8 +160,8 @@ static void test_the_profile_is_the_same_with_repeats(void **state)
 	}
 	assert_true(logs[0]->chunks.count && logs[0]->bytes == logs[1]->bytes);
 	for (size_t i = 0; i < logs[0]->chunks.count; i++)
-		assert_memory_equal(logs[0]->chunks.items[i].items, logs[1]->chunks.items[i].items,
-				    logs[0]->chunks.items[i].count * sizeof(struct interval));
+		assert_memory_equal(logs[0]->chunks.items[i].words, logs[1]->chunks.items[i].words,
+				    logs[0]->chunks.items[i].used * sizeof(uint32_t));
 	world_destroy(alone);
 	world_destroy(repeated);
 }

@@ -166,6 +166,40 @@ static void test_a_small_budget_keeps_the_last_minute_with_its_stalls_and_totals
 	world_destroy(world);
 }
 
+/* Each member changes now and then, and the time sometimes goes back or leaps. */
+static void vary(struct interval *sample)
+{
+	sample->key.leaf = (uint32_t)draw(1000);
+	sample->key.context += !draw(100);
+	sample->key.callers += !draw(100);
+	sample->key.cpu += !draw(100);
+	sample->key.resampled ^= !draw(100);
+	sample->length += (float)!draw(100);
+	sample->weight = (float)draw(1000);
+	sample->end += draw(100) ? draw(MS) : draw(2) ? -draw(MS) : UINT32_MAX - 1 + draw(3);
+}
+
+static void test_the_log_gives_back_each_sample_from_less_memory(void **state)
+{
+	CLEANUP(interval_log_deinit) struct interval_log log = { 0 };
+	struct interval sample = { .end = SECOND, .length = MS };
+	VEC(struct interval) added = { 0 };
+	size_t count = 0, words = 0;
+
+	while (added.count < 20000) {
+		vary(&sample);
+		vec_push(&added, sample);
+		interval_log_add(&log, MEASURE_SAMPLES, &sample);
+	}
+	interval_foreach(kept, &log, ((struct span){ 0, FOREVER }))
+		assert_memory_equal(kept, &added.items[count++], sizeof *kept);
+	assert_int_equal(count, added.count);
+	vec_foreach(chunk, &log.chunks)
+		words += chunk->used;
+	assert_between(words, count * REPEAT_WORDS, count * (REPEAT_WORDS + 1));
+	vec_free(&added);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -174,6 +208,7 @@ int main(void)
 		TEST(test_a_lane_shows_each_state_down_to_a_millisecond),
 		TEST(test_an_exact_window_has_only_what_was_in_it),
 		TEST(test_a_small_budget_keeps_the_last_minute_with_its_stalls_and_totals),
+		TEST(test_the_log_gives_back_each_sample_from_less_memory),
 	};
 
 	return RUN_TESTS(tests);
