@@ -7,7 +7,7 @@
 #define OBSERVATION (20 * SECOND)
 
 enum {
-	LEAST_COPY = 4 * KIB
+	COPY_STEP = 4 * KIB
 };
 
 void stack_sizer_note(struct stack_sizer *sizer, const struct stack *stack)
@@ -29,6 +29,5 @@ uint32_t stack_sizer_advise(struct stack_sizer *sizer, uint32_t size, uint64_t t
 		return seen.cut * 20 > seen.stacks ? MAX_STACK_COPY : MIN(2 * size, MAX_STACK_COPY);
 	if (seen.cut || seen.stacks < 100)
 		return size;
-	return (uint32_t)MIN(size,
-			     round_up_to_power_of_two(MAX(LEAST_COPY, seen.most_used * 3 / 2)));
+	return (uint32_t)MIN(size, (seen.most_used * 3 / 2 / COPY_STEP + 1) * COPY_STEP);
 }
