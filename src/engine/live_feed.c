@@ -14,7 +14,7 @@
 #define FIRST_PUMP (10 * MILLISECOND)
 /*
  * A run is calm while nothing but samples come. They are then taken once a second, as large batches
- * cost far less, and the engine only looks for other records in between.
+ * cost far less, and the reader looks for other records in between.
  */
 #define CALM_PUMP_EVERY SECOND
 #define CALM_LOOK_EVERY (250 * MILLISECOND)
@@ -34,7 +34,7 @@ struct live_feed {
 	struct feed base;
 	struct run_state *run;
 	struct live *live; /* NULL once it is closed */
-	uint64_t stop_at, next_pump, next_news, pumped_at;
+	uint64_t stop_at, next_pump, next_news;
 	bool has_pumped; /* since it was last maintained */
 	bool has_walker; /* attached to its events */
 	bool tracer_has_walker;
@@ -115,16 +115,20 @@ static bool may_lag(const struct live_feed *feed, uint64_t now)
 	       !model->recorder;
 }
 
-static bool is_calm(const struct live_feed *feed, uint64_t now)
+static void plan_next_pump(struct live_feed *feed)
 {
-	return may_lag(feed, now) && live_is_calm(feed->live);
-}
+	uint64_t now = clock_now();
+	bool is_calm = may_lag(feed, now) && live_is_calm(feed->live);
+	bool is_unhurried = feed->run->settings->is_recorder && may_lag(feed, now) &&
+			    !live_waits_lag(feed->live);
+	uint64_t busy_wait = is_unhurried ? RECORDERS_PUMP_EVERY : PUMP_EVERY;
 
-static uint64_t longest_wait(const struct live_feed *feed, uint64_t now)
-{
-	if (feed->run->settings->is_recorder && may_lag(feed, now) && !live_waits_lag(feed->live))
-		return RECORDERS_PUMP_EVERY;
-	return is_calm(feed, now) ? CALM_LOOK_EVERY : PUMP_EVERY;
+	feed->next_pump =
+		live_is_busy(feed->live)
+			? 0
+			: time_of_next_pump(feed, now, is_calm ? CALM_PUMP_EVERY : busy_wait);
+	live_watch_changes(feed->live, is_calm ? MAX(busy_wait, CALM_LOOK_EVERY) : 0,
+			   feed->next_pump);
 }
 
 static void warn_of_unrecorded_names(struct run_state *run)
@@ -152,7 +156,6 @@ static uint64_t pump_until(struct live_feed *feed, uint64_t until)
 	struct run_state *run = feed->run;
 	struct model *model = &run->model;
 
-	feed->pumped_at = clock_now();
 	feed->has_pumped = true;
 	observe_clock(feed);
 	/* Within a slice, the order of samples matters only to a recording. */
@@ -189,24 +192,13 @@ static uint64_t pump_until(struct live_feed *feed, uint64_t until)
 		feed->next_news += ((complete - feed->next_news) / every + 1) * every;
 		run->has_news = true;
 	}
-	uint64_t now = clock_now();
-
-	feed->next_pump = live_is_busy(feed->live)
-				  ? 0
-				  : time_of_next_pump(feed, now, longest_wait(feed, now));
+	plan_next_pump(feed);
 	return reached;
 }
 
 static void pump(struct feed *base)
 {
-	struct live_feed *feed = as_live(base);
-	uint64_t now = clock_now();
-
-	if (now >= feed->next_pump && now < MIN(feed->stop_at, feed->next_news) &&
-	    now < feed->pumped_at + CALM_PUMP_EVERY && is_calm(feed, now))
-		feed->next_pump = time_of_next_pump(feed, now, longest_wait(feed, now));
-	else
-		pump_until(feed, FOREVER);
+	pump_until(as_live(base), FOREVER);
 }
 
 static void stop(struct feed *base, uint64_t time)

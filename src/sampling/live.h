@@ -83,6 +83,8 @@ void live_report_last_losses(struct live *live);
 bool live_is_busy(const struct live *live);
 /* Whether only samples have come for a while, so that the next pump can wait. It is cheap. */
 bool live_is_calm(const struct live *live);
+/* Before `until`, live_fd() tells of any other record within the time `every`, unless that is 0. */
+void live_watch_changes(struct live *live, uint64_t every, uint64_t until);
 
 bool live_targets_ended(const struct live *live);
 

@@ -219,16 +219,16 @@ bool live_is_busy(const struct live *live)
 
 bool live_is_calm(const struct live *live)
 {
-	const struct ring_set *side_band = live->channels[SIDE_BAND].current.rings;
-
 	for (size_t i = 0; i < CHANNELS; i++)
 		if (channel_is_changing(&live->channels[i]) || live->outdated[i])
-			return false;
-	vec_foreach(each, &side_band->rings)
-		if (ring_pending(&each->ring))
 			return false;
 	return !live_is_busy(live) && !live->modules.must_recheck &&
 	       !live->targets.doubtful.count && !live->waits.watch && !live->tree.listed_at &&
 	       live->complete_until > live->changed_at + CALM_AFTER &&
-	       !reader_holds_changes(live->attachment.reader);
+	       !reader_has_changes(live->attachment.reader);
+}
+
+void live_watch_changes(struct live *live, uint64_t every, uint64_t until)
+{
+	reader_watch_changes(live->attachment.reader, (struct change_watch){ every, until });
 }

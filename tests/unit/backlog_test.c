@@ -7,6 +7,7 @@
 #include "sampling/rings/reader.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
@@ -96,6 +97,38 @@ static void test_map_records_are_shed_last_and_their_loss_is_reported(void **sta
 	reader_collect(reader, &order);
 	assert_true(order_release(&order, FOREVER, SIZE_MAX, sink));
 	assert_int_equal(counts.last_map_at, MAPS + 1);
+	reader_remove(reader, &rings);
+	reader_destroy(reader);
+}
+
+static bool calls_consumer(const struct reader *reader, int milliseconds)
+{
+	return poll(&(struct pollfd){ reader_fd(reader), POLLIN }, 1, milliseconds) > 0;
+}
+
+static void test_a_watch_calls_the_consumer_for_a_single_map_record(void **state)
+{
+	static uint64_t words[KIB];
+	struct perf_event_mmap_page control = { 0 };
+	auto_close int silent = eventfd(0, 0);
+	struct cpu_ring ring = { 0, silent, { &control, (const char *)words, sizeof words } };
+	struct ring_set rings = { { &ring, 1 }, .kind = { { ENCODED_FIELDS }, .side_band = true } };
+	CLEANUP(order_deinit) struct order order = { 0 };
+	struct reader *reader = reader_create();
+
+	reader_add(reader, &rings);
+	for (uint64_t time = 1; time <= 3; time++) {
+		reader_watch_changes(reader,
+				     (struct change_watch){ MILLISECOND, clock_now() + HOUR });
+		assert_false(calls_consumer(reader, 20));
+		put(&ring.ring, map_at(time, "/a"));
+		assert_true(calls_consumer(reader, 30000));
+		reader_collect(reader, &order);
+		reader_watch_changes(reader, (struct change_watch){ 0 });
+		put(&ring.ring, map_at(time, "/b"));
+		assert_false(calls_consumer(reader, 20));
+		reader_collect(reader, &order);
+	}
 	reader_remove(reader, &rings);
 	reader_destroy(reader);
 }
@@ -249,6 +282,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(test_map_records_are_shed_last_and_their_loss_is_reported),
+		TEST(test_a_watch_calls_the_consumer_for_a_single_map_record),
 		TEST(test_a_disk_that_keeps_up_gets_every_sample),
 		TEST(test_a_slow_disk_loses_samples_and_counts_them_but_keeps_the_maps),
 		TEST(test_a_recording_ends_before_it_would_lack_a_map),

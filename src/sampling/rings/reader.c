@@ -26,7 +26,8 @@ enum {
 
 struct reader {
 	pthread_t thread;
-	int epoll, stop, backlog;
+	int epoll, wake,
+		backlog;      /* the last two are eventfds: for this thread, and for the consumer */
 	pthread_mutex_t lock; /* over the rings and all that follows */
 	VEC(struct ring_set *) sets;
 	VEC(struct record_batch *) batches;
@@ -40,6 +41,9 @@ struct reader {
 	bool holds_changes;
 	struct early_unwinder unwinder;
 	uint64_t maps_hold_until; /* the unwinder's are right for the samples before this time */
+	bool has_called, is_stopping;
+	struct change_watch watch;
+	uint64_t look_at; /* when the thread next wakes by itself, or FOREVER */
 	struct ring_scratch scratch;
 	struct buffer encoded;
 };
@@ -256,22 +260,52 @@ static void drain_and_unwind(struct reader *reader, bool has_begun)
 		unwinder->end(unwinder->context);
 }
 
+static bool has_changes(const struct reader *reader)
+{
+	vec_foreach(set, &reader->sets)
+		vec_foreach(each, &(*set)->rings)
+			if ((*set)->kind.side_band && ring_pending(&each->ring))
+				return true;
+	return reader->holds_changes;
+}
+
+/* A look is spared where the consumer is about to come, which then renews the watch. */
+static uint64_t time_of_next_look(struct change_watch watch, uint64_t now)
+{
+	uint64_t next = now + watch.every;
+
+	if (!watch.every || now >= watch.until + watch.every)
+		return FOREVER;
+	return next < watch.until ? next : watch.until + watch.every;
+}
+
+static void call_consumer_if_needed(struct reader *reader)
+{
+	if (reader->batch_bytes < CALL_CONSUMER_AT && !(reader->watch.every && has_changes(reader)))
+		return;
+	reader->has_called = true;
+	eventfd_write(reader->backlog, 1);
+}
+
 static void *read_rings(void *argument)
 {
 	struct reader *reader = argument;
 
-	for (;;) {
+	for (int timeout = -1;;) {
 		struct epoll_event events[64];
-		int count = epoll_wait(reader->epoll, events, COUNT_OF(events), -1);
+		int count = epoll_wait(reader->epoll, events, COUNT_OF(events), timeout);
+		HOLD(held, &reader->lock);
 
 		for (int i = 0; i < count; i++)
-			if (events[i].data.fd == reader->stop)
-				return NULL;
-		pthread_mutex_lock(&reader->lock);
-		drain_and_unwind(reader, false);
-		if (reader->batch_bytes >= CALL_CONSUMER_AT)
-			eventfd_write(reader->backlog, 1);
-		pthread_mutex_unlock(&reader->lock);
+			if (events[i].data.fd == reader->wake)
+				eventfd_read(reader->wake, &(eventfd_t){ 0 });
+		if (reader->is_stopping)
+			return NULL;
+		if (count > 0)
+			drain_and_unwind(reader, false);
+		call_consumer_if_needed(reader);
+		reader->look_at = time_of_next_look(reader->watch, clock_now());
+		timeout = reader->look_at == FOREVER ? -1 : clock_timeout(reader->look_at);
 	}
 }
 
@@ -288,7 +322,7 @@ static void release(struct reader *reader)
 	vec_free(&reader->sets);
 	buffer_deinit(&reader->encoded);
 	close_fd(&reader->epoll);
-	close_fd(&reader->stop);
+	close_fd(&reader->wake);
 	close_fd(&reader->backlog);
 	pthread_mutex_destroy(&reader->lock);
 	free(reader);
@@ -300,10 +334,11 @@ struct reader *reader_create(void)
 
 	pthread_mutex_init(&reader->lock, NULL);
 	reader->epoll = epoll_create1(EPOLL_CLOEXEC);
-	reader->stop = eventfd(0, EFD_CLOEXEC);
+	reader->wake = eventfd(0, EFD_CLOEXEC);
+	reader->look_at = FOREVER;
 	reader->backlog = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	if (reader->epoll >= 0 && reader->stop >= 0 && reader->backlog >= 0) {
-		watch(reader, EPOLL_CTL_ADD, reader->stop);
+	if (reader->epoll >= 0 && reader->wake >= 0 && reader->backlog >= 0) {
+		watch(reader, EPOLL_CTL_ADD, reader->wake);
 		if (thread_start(&reader->thread, "heattop-reader", read_rings, reader))
 			return reader;
 		errno = EAGAIN;
@@ -316,7 +351,10 @@ void reader_destroy(struct reader *reader)
 {
 	if (!reader)
 		return;
-	eventfd_write(reader->stop, 1);
+	pthread_mutex_lock(&reader->lock);
+	reader->is_stopping = true;
+	pthread_mutex_unlock(&reader->lock);
+	eventfd_write(reader->wake, 1);
 	pthread_join(reader->thread, NULL);
 	release(reader);
 }
@@ -363,13 +401,20 @@ void reader_unwind_pending(struct reader *reader)
 		drain_and_unwind(reader, true);
 }
 
-bool reader_holds_changes(struct reader *reader)
+bool reader_has_changes(struct reader *reader)
 {
-	pthread_mutex_lock(&reader->lock);
-	bool holds = reader->holds_changes;
+	HOLD(held, &reader->lock);
 
-	pthread_mutex_unlock(&reader->lock);
-	return holds;
+	return has_changes(reader);
+}
+
+void reader_watch_changes(struct reader *reader, struct change_watch watch)
+{
+	HOLD(held, &reader->lock);
+
+	reader->watch = watch;
+	if (watch.every && reader->look_at > clock_now() + watch.every)
+		eventfd_write(reader->wake, 1);
 }
 
 struct overflow reader_take_overflow(struct reader *reader, struct ring_set *set)
@@ -406,8 +451,9 @@ uint64_t reader_collect(struct reader *reader, struct order *order)
 	eventfd_t ignored;
 
 	pthread_mutex_lock(&reader->lock);
-	if (reader->batch_bytes >= CALL_CONSUMER_AT)
+	if (reader->has_called)
 		eventfd_read(reader->backlog, &ignored);
+	reader->has_called = false;
 	reader->consumer_bytes = order->bytes;
 	drain_all(reader);
 	if (reader->shed_waits.to)

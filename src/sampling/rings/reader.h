@@ -31,7 +31,7 @@ void reader_destroy(struct reader *reader);
 void reader_add(struct reader *reader, struct ring_set *set);
 void reader_remove(struct reader *reader, struct ring_set *set);
 
-/* Readable once so much has piled up that it should be collected ahead of time. */
+/* Readable once a lot has piled up, or a watch has found changes. Collect then. */
 int reader_fd(const struct reader *reader);
 
 /*
@@ -44,7 +44,19 @@ void reader_unwind_early(struct reader *reader, struct early_unwinder unwinder);
 void reader_unwind_pending(struct reader *reader);
 
 /* Whether any map or task records wait to be collected. */
-bool reader_holds_changes(struct reader *reader);
+bool reader_has_changes(struct reader *reader);
+
+/* All zeros is none. */
+struct change_watch {
+	uint64_t every; /* the longest time between two looks */
+	uint64_t until; /* when the consumer will collect anyway */
+};
+
+/*
+ * Has the reader look for map and task records while the consumer sleeps. That costs nothing as
+ * long as samples wake the reader often enough.
+ */
+void reader_watch_changes(struct reader *reader, struct change_watch watch);
 
 /* The time of the latest of those that it has read. */
 uint64_t reader_latest_change(struct reader *reader);
