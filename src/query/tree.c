@@ -18,6 +18,13 @@ struct known_path {
 	uint32_t node;
 };
 
+/* How far an entry's stack has been followed. */
+struct stack_walk {
+	const struct window_entry *entry;
+	uint32_t next; /* a path, or towards the leaf an index in `callees`; 0 at the end */
+	uint32_t node;
+};
+
 struct tree_builder {
 	struct filter_cache *cache;
 	const struct query *query;
@@ -29,8 +36,10 @@ struct tree_builder {
 	struct process_groups processes;
 	const struct window_entry *entries, *entry;
 	membership_vec *memberships;
-	VEC(uint32_t) frames; /* the entry's functions, the leaf first */
-	size_t self_at;       /* the first of them that is not inlined */
+	VEC(uint32_t) frames;         /* the entry's functions, the leaf first */
+	size_t self_at;               /* the first of them that is not inlined */
+	VEC(struct stack_walk) walks; /* that follow_walks() has yet to finish */
+	VEC(uint32_t) callees; /* for each of their stacks: 0, and its functions from the leaf on */
 	VEC(struct known_row) row_of_function;
 	struct known_path *node_of_path; /* of a top-down tree */
 };
@@ -267,17 +276,6 @@ static void build_list(struct tree_builder *builder)
 	}
 }
 
-/* Adds the frames from `first` to `last`, in either direction, below `parent`. */
-static uint32_t add_chain(struct tree_builder *builder, uint32_t parent, size_t first, size_t last)
-{
-	for (size_t at = first;; at += first < last ? 1 : (size_t)-1) {
-		parent = child(builder, parent, ROW_FRAME, KEY_SYMBOL, builder->frames.items[at]);
-		count_total(builder, parent);
-		if (at == last)
-			return parent;
-	}
-}
-
 static uint32_t host_at(const struct tree_builder *builder, size_t at)
 {
 	while (function_at(builder, builder->frames.items[at])->key.inlined)
@@ -285,13 +283,29 @@ static uint32_t host_at(const struct tree_builder *builder, size_t at)
 	return builder->frames.items[at];
 }
 
+/* Begins a walk from that frame of the entry towards its leaf. */
+static void walk_to_callees(struct tree_builder *builder, uint32_t row, size_t first)
+{
+	if (!builder->walks.count || vec_last(&builder->walks).entry != builder->entry) {
+		vec_push(&builder->callees, 0);
+		vec_foreach(function, &builder->frames)
+			vec_push(&builder->callees, *function);
+	}
+	size_t leaf = builder->callees.count - builder->frames.count;
+
+	vec_push(&builder->walks, { builder->entry, (uint32_t)(leaf + first), row });
+}
+
 static void build_chains(struct tree_builder *builder)
 {
 	list_frames(builder);
 	size_t outermost = builder->frames.count - 1;
+	uint32_t callers = builder->entry->key.path;
 
 	for (size_t at = 0; at <= outermost; at++) {
-		uint32_t function = builder->frames.items[at];
+		uint32_t function = builder->frames.items[at], path = callers;
+
+		callers = filter_cache_path(builder->cache, path)->key.parent;
 		bool is_self = function == self_of(builder) && own_function_counts(builder);
 		bool has_row = builder->query->totals && builder->by_code;
 
@@ -307,14 +321,14 @@ static void build_chains(struct tree_builder *builder)
 			continue;
 		node_at(builder, row)->counted = builder->entry;
 		if (builder->query->chains == CHAINS_OF_CALLEES) {
-			add_chain(builder, row, is_self ? outermost : at, 0);
+			walk_to_callees(builder, row, is_self ? outermost : at);
 			continue;
 		}
 		/* A row that names the function need not have it again as its first caller. */
-		size_t first = at + sort_keys_have(&builder->query->keys, KEY_SYMBOL);
+		uint32_t first = sort_keys_have(&builder->query->keys, KEY_SYMBOL) ? callers : path;
 
-		if (first <= outermost)
-			add_chain(builder, row, first, outermost);
+		if (first)
+			vec_push(&builder->walks, { builder->entry, first, row });
 	}
 }
 
@@ -372,51 +386,62 @@ static void add_totals_upwards(struct tree_builder *builder)
 	}
 }
 
-/* How far an entry's stack has been followed from its leaf towards its root. */
-struct stack_walk {
-	const struct window_entry *entry;
-	uint32_t path, node;
-};
-
-/* This tree fans out widely, so it is built a level at a time and small branches are dropped. */
-static void build_bottom_up(struct tree_builder *builder, const window_entry_vec *entries,
-			    const struct result *result)
+static void build_bottom_up(struct tree_builder *builder)
 {
-	VEC(struct stack_walk) walks = { 0 };
+	vec_push(&builder->walks, { builder->entry, builder->entry->key.path });
+}
 
-	vec_foreach(entry, entries)
-		vec_push(&walks, { entry, entry->key.path });
-	while (walks.count) {
+/* Returns the function of the walk's next frame, and passes it. */
+static uint32_t take_frame(const struct tree_builder *builder, struct stack_walk *walk)
+{
+	if (builder->callees.count) {
+		const uint32_t *function = &builder->callees.items[walk->next];
+
+		walk->next = function[-1] ? walk->next - 1 : 0;
+		return *function;
+	}
+	struct path_key frame = filter_cache_path(builder->cache, walk->next)->key;
+
+	walk->next = frame.parent;
+	return frame.function;
+}
+
+/* Such trees fan out widely, so they grow a level at a time and small branches are dropped. */
+static void follow_walks(struct tree_builder *builder, const struct result *result)
+{
+	while (builder->walks.count) {
 		size_t kept = 0;
 
-		vec_foreach(walk, &walks) {
-			struct path_key frame = filter_cache_path(builder->cache, walk->path)->key;
+		vec_foreach(walk, &builder->walks) {
 			bool is_leaf = !walk->node;
 
 			builder->entry = walk->entry;
-			walk->node =
-				child(builder, walk->node, ROW_FRAME, KEY_SYMBOL, frame.function);
-			walk->path = frame.parent;
+			walk->node = child(builder, walk->node, ROW_FRAME, KEY_SYMBOL,
+					   take_frame(builder, walk));
 			count_total(builder, walk->node);
 			if (is_leaf)
 				count_self(builder, walk->node);
+			namer_count_step(builder->cache->namer);
 		}
-		vec_foreach(walk, &walks)
-			if (walk->path && node_is_large_enough(node_at(builder, walk->node),
+		vec_foreach(walk, &builder->walks)
+			if (walk->next && node_is_large_enough(node_at(builder, walk->node),
 							       builder->query, result))
-				walks.items[kept++] = *walk;
-		walks.count = kept;
+				builder->walks.items[kept++] = *walk;
+		builder->walks.count = kept;
 	}
-	vec_free(&walks);
 }
 
 static void build_stacks(struct tree_builder *builder)
 {
-	uint32_t comm = child(builder, 0, ROW_GROUP, KEY_COMM, self_of(builder));
+	uint32_t id = child(builder, 0, ROW_GROUP, KEY_COMM, self_of(builder));
 
 	list_frames(builder);
-	count_total(builder, comm);
-	count_self(builder, add_chain(builder, comm, builder->frames.count - 1, 0));
+	count_total(builder, id);
+	for (size_t at = builder->frames.count; at-- > 0;) {
+		id = child(builder, id, ROW_FRAME, KEY_SYMBOL, builder->frames.items[at]);
+		count_total(builder, id);
+	}
+	count_self(builder, id);
 }
 
 static void count_neighbour(struct tree_builder *builder, enum row_role role, size_t at)
@@ -483,11 +508,9 @@ void build_tree(struct filter_cache *cache, const window_entry_vec *entries,
 		const struct result *result, struct interner *nodes, membership_vec *memberships)
 {
 	static void (*const counters[])(struct tree_builder *) = {
-		[SHAPE_LIST] = build_list,
-		[SHAPE_HIERARCHY] = build_list,
-		[SHAPE_TOP_DOWN] = build_top_down,
-		[SHAPE_STACKS] = build_stacks,
-		[SHAPE_NEIGHBOURS] = build_neighbours,
+		[SHAPE_LIST] = build_list,         [SHAPE_HIERARCHY] = build_list,
+		[SHAPE_TOP_DOWN] = build_top_down, [SHAPE_BOTTOM_UP] = build_bottom_up,
+		[SHAPE_STACKS] = build_stacks,     [SHAPE_NEIGHBOURS] = build_neighbours,
 	};
 	auto_free struct known_path *node_of_path =
 		xcalloc(cache->paths.limit, sizeof *node_of_path);
@@ -507,16 +530,17 @@ void build_tree(struct filter_cache *cache, const window_entry_vec *entries,
 	/* A baseline may be from before a restart, and its processes would then match none. */
 	if (builder.query->process_level && !result->compared)
 		process_groups_find(&builder.processes, cache->namer->profile, entries);
-	if (builder.query->shape == SHAPE_BOTTOM_UP)
-		build_bottom_up(&builder, entries, result);
-	else
-		for_each_entry(&builder, entries, counters[builder.query->shape]);
+	for_each_entry(&builder, entries, counters[builder.query->shape]);
+	follow_walks(&builder, result);
 	if (builder.query->shape == SHAPE_TOP_DOWN)
 		add_totals_upwards(&builder);
 	if (builder.query->chains) {
 		choose_rows_for_chains(&builder, result);
 		for_each_entry(&builder, entries, build_chains);
+		follow_walks(&builder, result);
 	}
+	vec_free(&builder.walks);
+	vec_free(&builder.callees);
 	value_table_deinit(&builder.values);
 	process_groups_deinit(&builder.processes);
 	u64map_deinit(&builder.host_weights);
