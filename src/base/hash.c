@@ -24,8 +24,7 @@ static void rebuild(struct hash_index *index, size_t size, const uint8_t *keep)
 {
 	struct hash_index old = *index;
 
-	*index = (struct hash_index){ .slots = for_random_access(xcalloc(size, sizeof *old.slots),
-								 size * sizeof *old.slots),
+	*index = (struct hash_index){ .slots = xcalloc_table(size, sizeof *old.slots),
 				      .mask = size - 1 };
 	for (size_t i = 0; old.slots && i <= old.mask; i++)
 		if (old.slots[i].id && (!keep || keep[old.slots[i].id]))

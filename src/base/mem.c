@@ -75,11 +75,16 @@ void release_free_memory(void)
 #endif
 }
 
-void *for_random_access(void *table, size_t size)
+void *xcalloc_table(size_t count, size_t size)
 {
-	size_t into_page = (uintptr_t)table % (size_t)getpagesize();
+	char *table = xcalloc(count, size);
+	size_t bytes = count * size, page = (size_t)getpagesize();
+	size_t into_page = (uintptr_t)table % page;
 
-	if (size >= 4 * MIB)
-		madvise((char *)table - into_page, size + into_page, MADV_HUGEPAGE);
+	if (bytes >= 4 * MIB)
+		madvise(table - into_page, bytes + into_page, MADV_HUGEPAGE);
+	/* A new page that is read before it is written faults twice, and interrupts other CPUs. */
+	for (size_t at = page - into_page; at < bytes; at += page)
+		((volatile char *)table)[at] = 0;
 	return table;
 }

@@ -39,8 +39,8 @@ void tune_allocator(void);
 /* Gives that memory back to the system. */
 void release_free_memory(void);
 
-/* Asks for huge pages for a large table that is accessed at random. Returns the table. */
-void *for_random_access(void *table, size_t size);
+/* As xcalloc(), for a table whose slots will be searched at random. */
+void *xcalloc_table(size_t count, size_t size);
 
 /* Closes *fd unless it is negative, and leaves -1 in its place. */
 static inline void close_fd(int *fd)

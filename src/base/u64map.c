@@ -10,8 +10,7 @@ static struct u64map_slot *claim(struct u64map *map, uint64_t key)
 		struct u64map old = *map;
 
 		map->size = old.size ? 2 * old.size : 8;
-		map->slots = for_random_access(xcalloc(map->size, sizeof *map->slots),
-					       map->size * sizeof *map->slots);
+		map->slots = xcalloc_table(map->size, sizeof *map->slots);
 		u64map_foreach(slot, &old)
 			*u64map_slot(map, slot->key) = *slot;
 		free(old.slots);

@@ -64,11 +64,12 @@ static inline bool interval_chunk_has_room(const struct interval_chunk *chunk)
 
 static inline bool interval_repeats(const struct interval *interval, const struct interval *last)
 {
-	struct cell_key key = interval->key;
+	const char *key = (const char *)&interval->key, *other = (const char *)&last->key;
+	size_t leaf = offsetof(struct cell_key, leaf), rest = leaf + sizeof last->key.leaf;
 
-	key.leaf = last->key.leaf;
-	return memcmp(&key, &last->key, sizeof key) == 0 && interval->length == last->length &&
-	       interval->end - last->end <= UINT32_MAX;
+	return memcmp(key, other, leaf) == 0 &&
+	       memcmp(key + rest, other + rest, sizeof last->key - rest) == 0 &&
+	       interval->length == last->length && interval->end - last->end <= UINT32_MAX;
 }
 
 /* There must be room. Waits are always stored whole, as their keys may be changed in place. */

@@ -30,7 +30,7 @@ uint32_t sample_batch_stack(struct sample_batch *batch, const struct location *f
 
 	if (batch->generation != profile->generation) {
 		free(batch->calls);
-		batch->calls = xcalloc(KNOWN_CALLS, sizeof *batch->calls);
+		batch->calls = xcalloc_table(KNOWN_CALLS, sizeof *batch->calls);
 		batch->generation = profile->generation;
 	}
 	for (size_t i = 0; i < count; i++)
