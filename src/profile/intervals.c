@@ -63,12 +63,13 @@ static void thin(struct interval_chunk *chunk, enum measure measure, unsigned sh
 	kept.span = chunk->span;
 	kept.grain = chunk->grain ? 2 * chunk->grain : FIRST_GRAIN;
 	interval_chunk_foreach(old, chunk) {
-		struct interval entry = *old;
-		float time = measure == MEASURE_WAITS ? entry.weight : entry.length;
+		float time = measure == MEASURE_WAITS ? old->weight : old->length;
 		float factor = MAX(1, (float)kept.grain / time);
 
 		if (erand48(random_state) * factor >= 1)
 			continue;
+		struct interval entry = *old;
+
 		entry.weight *= factor;
 		entry.length *= measure == MEASURE_WAITS ? 1 : factor;
 		entry.key.resampled |= factor > 1;

@@ -247,6 +247,8 @@ void live_adapt(struct live *live)
 		return;
 	for (size_t i = 0; i < CHANNELS; i++)
 		channel_finish_change(&live->channels[i], &live->attachment, live->complete_until);
+	/* Its last reading has been collected since the pump, so the next can begin. */
+	shortages_continue(&live->shortages, live->complete_until);
 	follow_cpus(live);
 	follow_rate_limit(live);
 	live_attach_detached(live);

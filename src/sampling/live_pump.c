@@ -189,7 +189,6 @@ uint64_t live_pump(struct live *live, uint64_t until, uint64_t loose_until)
 	live->complete_until = MAX(live->complete_until, until);
 	live->behind = !live_waits_after_pump(live);
 	targets_prune(&live->targets, until);
-	shortages_continue(&live->shortages, until);
 	left_out_continue(&live->left_out, until);
 	scanner_continue(&live->scanner);
 	return live->complete_until;
