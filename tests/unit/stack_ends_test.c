@@ -3,7 +3,9 @@
 #include "tests/support/world.h"
 
 #include "dso/kind.h"
+#include "engine/stack_sizer.h"
 #include "os/safe_open.h"
+#include "sampling/settings.h"
 
 #define BASE UINT64_C(0x10000000)
 #define STACK UINT64_C(0x7ffc00000000)
@@ -298,6 +300,31 @@ static void test_code_is_traced_while_its_symbols_are_late(void **state)
 	assert_stack(stack, STACK_WHOLE, "lands", "to_outer");
 }
 
+/* The size that is advised after 1,000 stacks, of which some outgrew a copy of 16 KiB. */
+static uint32_t size_after(uint64_t time, size_t deepest, int cut)
+{
+	struct stack_sizer sizer = { .since = SECOND };
+	auto_free struct stack *stack = xcalloc(1, sizeof *stack);
+
+	for (int i = 0; i < 1000; i++) {
+		stack->bytes_used = i ? draw(deepest) : deepest;
+		stack->outgrew_copy = i < cut;
+		stack_sizer_note(&sizer, stack);
+	}
+	return stack_sizer_advise(&sizer, 16 * KIB, SECOND + time);
+}
+
+static void test_the_copy_grows_at_once_and_shrinks_late_with_room_to_spare(void **state)
+{
+	assert_int_equal(size_after(SECOND, 16 * KIB, 10), 32 * KIB);
+	assert_int_equal(size_after(SECOND, 16 * KIB, 100), MAX_STACK_COPY);
+	assert_int_equal(size_after(19 * SECOND, 7 * KIB, 0), 16 * KIB);
+	assert_int_equal(size_after(20 * SECOND, 7 * KIB, 0), 12 * KIB);
+	assert_int_equal(size_after(20 * SECOND, 100, 0), 4 * KIB);
+	assert_int_equal(size_after(20 * SECOND, 15 * KIB, 0), 16 * KIB);
+	assert_int_equal(size_after(20 * SECOND, 7 * KIB, 1), 16 * KIB);
+}
+
 #define WORLD_TEST(function) cmocka_unit_test_setup_teardown(function, open_world, close_world)
 
 int main(void)
@@ -312,6 +339,7 @@ int main(void)
 		WORLD_TEST(test_the_next_functions_return_is_not_taken_for_ones_own),
 		WORLD_TEST(test_a_tail_call_does_not_move_the_saved_frame_pointer),
 		WORLD_TEST(test_code_is_traced_while_its_symbols_are_late),
+		TEST(test_the_copy_grows_at_once_and_shrinks_late_with_room_to_spare),
 	};
 
 	return RUN_TESTS(tests);
