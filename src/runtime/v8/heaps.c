@@ -69,17 +69,6 @@ static bool owns(struct v8_objects *objects, uint64_t heap, uint64_t object)
 	return v8_page_read(objects, object, &page) && page.heap == heap && !page.is_young;
 }
 
-static uint64_t find_isolate(struct v8_objects *objects, uint64_t heap)
-{
-	for (uint64_t i = 0; i < HEAP_WORDS; i++) {
-		uint64_t word = memory_u64(objects->memory, heap + i * V8_WORD);
-
-		if (word && word < heap && heap - word < LARGEST_ISOLATE)
-			return word;
-	}
-	return 0;
-}
-
 /* The first root that is not read-only is immovable, and its page has a random address. */
 static bool find_root(struct v8_objects *objects, struct v8_heap *heap, uint64_t isolate)
 {
@@ -118,6 +107,19 @@ static bool find_script_list(struct v8_objects *objects, struct v8_heap *heap)
 	for (uint64_t i = 0; i < MUTABLE_ROOTS; i++) {
 		heap->script_list_slot = heap->root_slot + i * V8_WORD;
 		if (lists_scripts(objects, memory_u64(objects->memory, heap->script_list_slot)))
+			return true;
+	}
+	return false;
+}
+
+/* Other allocations can lie just below the Isolate, so only its roots show which pointer it is. */
+static bool find_isolate(struct v8_objects *objects, struct v8_heap *heap)
+{
+	for (uint64_t i = 0; i < HEAP_WORDS; i++) {
+		uint64_t word = memory_u64(objects->memory, heap->address + i * V8_WORD);
+
+		if (word && word < heap->address && heap->address - word < LARGEST_ISOLATE &&
+		    find_root(objects, heap, word) && find_script_list(objects, heap))
 			return true;
 	}
 	return false;
@@ -199,9 +201,8 @@ struct v8_heap *v8_heaps_find(struct v8_heaps *heaps, const struct v8_page *page
 		else if ((*known)->address == page->heap && !(*known)->is_gone)
 			return NULL;
 	struct v8_heap found = { page->heap, heaps->last_serial + 1 };
-	uint64_t isolate = find_isolate(objects, found.address);
 
-	if (!isolate || !find_root(objects, &found, isolate) || !find_script_list(objects, &found))
+	if (!find_isolate(objects, &found))
 		return NULL;
 	found.builtins = find_builtins(objects, found.address);
 	if (!v8_heap_cover(heaps, &found, time))
