@@ -23,7 +23,6 @@ enum {
 	VARIABLES = 0x3400,
 	BYTECODE_SIZES = 0x3500,
 	ISOLATE = 0x10000,
-	HEAP = 0x18000,
 	PAGE_METADATA = 0x20000,
 	DATA_PAGE = 0x40000,
 	CODE_PAGE = 0x80000,
@@ -217,13 +216,13 @@ static void add_heap(struct v8_image *image)
 
 	put_bytes(image, FUNCTIONS, mark_compact, sizeof mark_compact);
 	add_symbol(image, "_ZN2v88internal4Heap11MarkCompactEv", FUNCTIONS, sizeof mark_compact);
-	v8_image_put(image, HEAP + 16, ISOLATE);
+	v8_image_put(image, V8_HEAP + 16, ISOLATE);
 	v8_image_put(image, V8_GC_STATE, 0);
 	v8_image_put(image, V8_MARK_COMPACTS, 0);
 	for (uint64_t page = DATA_PAGE, at = PAGE_METADATA; page <= CODE_PAGE;
 	     page += DATA_PAGE, at += 128) {
 		v8_image_put(image, page + 8, at);
-		v8_image_put(image, at + 64, HEAP);
+		v8_image_put(image, at + 64, V8_HEAP);
 		v8_image_put(image, at + 72, page + 16);
 	}
 	image->maps = DATA_PAGE + 16;

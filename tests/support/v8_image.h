@@ -14,6 +14,7 @@ enum {
 	V8_HANDLER = 0x2040,   /* it has no frame */
 	V8_PUSH_ARGS = 0x2080, /* from its second byte on, rcx has the return address */
 	V8_ROOT = 0x11000,
+	V8_HEAP = 0x18000, /* its third word points to its isolate */
 	V8_GC_STATE = 0x18220,
 	V8_MARK_COMPACTS = 0x18238,
 	V8_IMAGE_SIZE = 0xc0000,

@@ -359,6 +359,14 @@ static void test_another_isolate_at_the_same_address(void **state)
 	assert_frames(return_to(image.turbofan + V8_AFTER_CALL), "price:2 other:6 ");
 }
 
+static void test_a_pointer_to_just_below_the_isolate_is_not_taken_for_it(void **state)
+{
+	need_decoder();
+	v8_image_put(&image, V8_HEAP, V8_HEAP - 64 * KIB);
+	start_reading();
+	assert_frames(return_to(V8_INTERPRETER_RETURN), INTERPRETER "total:6 ");
+}
+
 static void test_what_cannot_be_read_gives_its_version(void **state)
 {
 	need_decoder();
@@ -394,6 +402,7 @@ int main(void)
 		V8_TEST(test_other_code_within_dead_code),
 		V8_TEST(test_nothing_new_is_read_during_a_collection),
 		V8_TEST(test_another_isolate_at_the_same_address),
+		V8_TEST(test_a_pointer_to_just_below_the_isolate_is_not_taken_for_it),
 		V8_TEST(test_what_cannot_be_read_gives_its_version),
 	};
 
