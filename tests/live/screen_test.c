@@ -363,7 +363,7 @@ static void test_saving_a_view(void **state)
 {
 	need_screen();
 	open_on("", start_shares());
-	shows("sixth", NULL);
+	await_settled_shares();
 	press("/ half Enter P C-u view.json Enter");
 	shows("Saved view.json", NULL);
 	assert_between(share(parse_report(shell("cat view.json")), "symbol=half;"), 100, 100);
