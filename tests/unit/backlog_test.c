@@ -63,26 +63,52 @@ static void put(struct ring *ring, struct record record)
 	ring->control->data_head += bytes.length;
 }
 
+/* A reader with one ring of map records, which never wakes it. */
+struct map_ring {
+	uint64_t words[64 * KIB];
+	struct perf_event_mmap_page control;
+	struct cpu_ring cpu;
+	struct ring_set set;
+	struct reader *reader;
+};
+
+static struct map_ring *open_map_ring(void)
+{
+	struct map_ring *maps = xcalloc(1, sizeof *maps);
+
+	maps->cpu = (struct cpu_ring){
+		0, eventfd(0, 0), { &maps->control, (const char *)maps->words, sizeof maps->words }
+	};
+	maps->set = (struct ring_set){ { &maps->cpu, 1 },
+				       .kind = { { ENCODED_FIELDS }, .side_band = true } };
+	maps->reader = reader_create();
+	reader_add(maps->reader, &maps->set);
+	return maps;
+}
+
+static void close_map_ring(struct map_ring **maps)
+{
+	reader_remove((*maps)->reader, &(*maps)->set);
+	reader_destroy((*maps)->reader);
+	close_fd(&(*maps)->cpu.fd);
+	free(*maps);
+}
+
 static void test_map_records_are_shed_last_and_their_loss_is_reported(void **state)
 {
 	enum {
 		MAPS = 40000,
 		MAPS_A_COLLECTION = 50
 	};
-	static uint64_t words[64 * KIB];
 	const char *path = format("/%03000d", 0);
-	struct perf_event_mmap_page control = { 0 };
-	auto_close int silent = eventfd(0, 0);
-	struct cpu_ring ring = { 0, silent, { &control, (const char *)words, sizeof words } };
-	struct ring_set rings = { { &ring, 1 }, .kind = { { ENCODED_FIELDS }, .side_band = true } };
 	CLEANUP(order_deinit) struct order order = { 0 };
-	struct reader *reader = reader_create();
+	CLEANUP(close_map_ring) struct map_ring *maps = open_map_ring();
+	struct reader *reader = maps->reader;
 	struct counts counts = { 0 };
 	struct batch_sink sink = { count_bytes, &counts };
 
-	reader_add(reader, &rings);
 	for (uint64_t time = 1; time <= MAPS; time++) {
-		put(&ring.ring, map_at(time, path));
+		put(&maps->cpu.ring, map_at(time, path));
 		if (time % MAPS_A_COLLECTION == 0)
 			reader_collect(reader, &order);
 	}
@@ -93,12 +119,10 @@ static void test_map_records_are_shed_last_and_their_loss_is_reported(void **sta
 	/* No sample after the first shed map may be taken before the loss is known. */
 	assert_int_equal(counts.first_loss_at, counts.last_map_at + 1);
 
-	put(&ring.ring, map_at(MAPS + 1, path));
+	put(&maps->cpu.ring, map_at(MAPS + 1, path));
 	reader_collect(reader, &order);
 	assert_true(order_release(&order, FOREVER, SIZE_MAX, sink));
 	assert_int_equal(counts.last_map_at, MAPS + 1);
-	reader_remove(reader, &rings);
-	reader_destroy(reader);
 }
 
 static bool calls_consumer(const struct reader *reader, int milliseconds)
@@ -108,29 +132,22 @@ static bool calls_consumer(const struct reader *reader, int milliseconds)
 
 static void test_a_watch_calls_the_consumer_for_a_single_map_record(void **state)
 {
-	static uint64_t words[KIB];
-	struct perf_event_mmap_page control = { 0 };
-	auto_close int silent = eventfd(0, 0);
-	struct cpu_ring ring = { 0, silent, { &control, (const char *)words, sizeof words } };
-	struct ring_set rings = { { &ring, 1 }, .kind = { { ENCODED_FIELDS }, .side_band = true } };
 	CLEANUP(order_deinit) struct order order = { 0 };
-	struct reader *reader = reader_create();
+	CLEANUP(close_map_ring) struct map_ring *maps = open_map_ring();
+	struct reader *reader = maps->reader;
 
-	reader_add(reader, &rings);
 	for (uint64_t time = 1; time <= 3; time++) {
 		reader_watch_changes(reader,
 				     (struct change_watch){ MILLISECOND, clock_now() + HOUR });
 		assert_false(calls_consumer(reader, 20));
-		put(&ring.ring, map_at(time, "/a"));
+		put(&maps->cpu.ring, map_at(time, "/a"));
 		assert_true(calls_consumer(reader, 30000));
 		reader_collect(reader, &order);
 		reader_watch_changes(reader, (struct change_watch){ 0 });
-		put(&ring.ring, map_at(time, "/b"));
+		put(&maps->cpu.ring, map_at(time, "/b"));
 		assert_false(calls_consumer(reader, 20));
 		reader_collect(reader, &order);
 	}
-	reader_remove(reader, &rings);
-	reader_destroy(reader);
 }
 
 enum {
