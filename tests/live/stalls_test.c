@@ -162,22 +162,6 @@ static void assert_screen_is_alive(void)
 	shows("Shared object +Symbol(.*\n)*.*bystander_work", NULL);
 }
 
-static void assert_notice(const char *pattern)
-{
-	shows("! [0-9]+ notice", NULL);
-	for (uint64_t deadline = clock_now() + SOON;;) {
-		press("'!'");
-		const char *text = shows("Notices", NULL);
-
-		press("q");
-		shows("Shared object +Symbol", "Notices");
-		if (matches(text, pattern))
-			return;
-		if (clock_now() > deadline)
-			give_up("no notice has /%s/:\n%s", pattern, text);
-	}
-}
-
 static void assert_q_quits(void)
 {
 	press("q");
@@ -227,7 +211,7 @@ static void open_screen_on_hung_library(const char *fault)
 	open_screen(targets);
 	shows("libremote.so", "remote_work");
 	assert_screen_is_alive();
-	assert_notice(LIBRARY);
+	await_notices(LIBRARY, NULL);
 }
 
 static void test_the_screen_works_though_a_library_cannot_be_read(void **state)
@@ -249,7 +233,8 @@ static void test_names_come_and_the_notice_goes_when_the_disk_answers(void **sta
 	need_disk();
 	open_screen_on_hung_library("open");
 	mend_disk();
-	shows("libremote.so +... remote_work", "notice");
+	shows("libremote.so +... remote_work", NULL);
+	await_notices(NULL, "libremote|does not answer");
 	assert_q_quits();
 }
 
@@ -363,7 +348,7 @@ static void test_the_screen_on_a_target_whose_proc_files_block(void **state)
 	open_screen(targets);
 	shows("bystander_work", NULL);
 	assert_screen_is_alive();
-	assert_notice(format("/proc/%d/", locker));
+	await_notices(format("/proc/%d/", locker), NULL);
 	assert_q_quits();
 }
 
@@ -410,7 +395,7 @@ static void test_the_screen_goes_on_when_the_recordings_disk_hangs(void **state)
 	break_disk("all");
 	await_held_request();
 	assert_screen_is_alive();
-	assert_notice("disk/out.data");
+	await_notices("disk/out.data", NULL);
 	press("q");
 	shows("recording disk/out.data ends early(.*\n)*status=1", NULL);
 }

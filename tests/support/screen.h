@@ -23,5 +23,11 @@ const char *screen_text(void);
 /* Waits until it matches the one and not the other, which may be NULL; and returns its text. */
 const char *shows(const char *present, const char *absent);
 
+/*
+ * The same for the list of notices; either pattern may be NULL. Their number tells a test nothing,
+ * as a busy host can add one about steal time at any moment.
+ */
+void await_notices(const char *present, const char *absent);
+
 /* The pid of the program that the shell runs. */
 pid_t screen_program(void);
