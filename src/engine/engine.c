@@ -2,66 +2,15 @@
 
 #include "base/i18n.h"
 #include "base/number.h"
-#include "engine/baseline.h"
 #include "engine/collect.h"
+#include "engine/engine_state.h"
 #include "engine/live_feed.h"
-#include "engine/processes.h"
 #include "engine/replay_feed.h"
 #include "engine/store_feed.h"
-#include "os/mutex.h"
 #include "os/signals.h"
-#include "os/write_problem.h"
-#include "store/part.h"
 #include "store/snapshot.h"
 
-#include <errno.h>
 #include <poll.h>
-#include <sys/eventfd.h>
-
-/* Something that only the engine's thread can do, and that its caller waits for. */
-struct call {
-	void (*run)(struct engine *engine, struct call *call);
-	bool watch;
-	struct error *error;
-	uint64_t time;
-	size_t count;
-	pid_t pid;
-	uint64_t serial;
-	struct process_details *details;
-	bool succeeded, done;
-};
-
-/* What other threads have asked for. */
-struct mailbox {
-	uint64_t stop_at; /* or 0 */
-	uint64_t forget_before;
-	struct span held[MAX_HELD];
-	bool start_confirmed, may_ask_runtimes, quit;
-	struct call *call; /* or NULL */
-};
-
-struct engine {
-	struct turn_lock lock; /* over these: */
-	struct run_state run;
-	bool answer_was_incomplete;
-	bool was_loading;
-	size_t announced_stalls;
-
-	/* Its own thread's: */
-	struct feed *feed;
-	struct baseline baseline;
-
-	pthread_mutex_t mutex; /* over these, and never held for long: */
-	pthread_cond_t changed;
-	struct mailbox mailbox;
-	struct engine_status status;
-	int recording_problem;
-
-	pthread_mutex_t one_query, one_call;
-	int wake, news; /* eventfds: for the engine's thread, and for its user */
-	pthread_t thread;
-	bool running, gave_up_on_recording;
-};
 
 static void describe_first_target(struct run_state *run)
 {
@@ -91,8 +40,7 @@ static void update_status(struct run_state *run)
 	status->loading = reads || status->downloading;
 }
 
-/* Copies the status out, ends this thread's turn with the model, and then tells of any news. */
-static void publish(struct engine *engine)
+void engine_publish(struct engine *engine)
 {
 	struct run_state *run = &engine->run;
 	struct recorder_status recorder = run->recorder
@@ -132,7 +80,7 @@ static void answer_call(struct engine *engine, struct call *call)
 {
 	turn_begin(&engine->lock);
 	call->run(engine, call);
-	publish(engine);
+	engine_publish(engine);
 	HOLD(mail, &engine->mutex);
 
 	call->done = true;
@@ -190,7 +138,7 @@ static uint64_t step(struct engine *engine, const struct mailbox *mailbox,
 	uint64_t due = has_ended ? FOREVER : feed->next_pump(feed);
 
 	feed_source->fd = has_ended ? -1 : feed->fd(feed);
-	publish(engine);
+	engine_publish(engine);
 	if (has_ended)
 		feed->close(feed);
 	else if (feed->maintain)
@@ -283,7 +231,7 @@ static bool open_everything(struct engine *engine, struct error *error)
 		turn_end(&engine->lock);
 		return false;
 	}
-	publish(engine);
+	engine_publish(engine);
 	engine->running = thread_start(&engine->thread, "heattop-engine", run_loop, engine);
 	return engine->running || lack_resources(error);
 }
@@ -304,19 +252,6 @@ struct engine *engine_start(const struct engine_settings *settings, struct error
 		return engine;
 	engine_destroy(engine);
 	return NULL;
-}
-
-/*
- * The mailbox is this thread's until the end of the block, and the engine's thread is then woken.
- */
-#define POST(engine)                                                        \
-	__attribute__((cleanup(end_post), unused)) struct engine *posting = \
-		(pthread_mutex_lock(&(engine)->mutex), engine)
-
-static void end_post(struct engine **engine)
-{
-	pthread_mutex_unlock(&(*engine)->mutex);
-	eventfd_write((*engine)->wake, 1);
 }
 
 static void ask_to_quit(struct engine *engine)
@@ -355,250 +290,4 @@ void engine_destroy(struct engine *engine)
 	close_fd(&engine->wake);
 	close_fd(&engine->news);
 	free(engine);
-}
-
-int engine_fd(const struct engine *engine)
-{
-	return engine->news;
-}
-
-void engine_status(struct engine *engine, struct engine_status *status)
-{
-	eventfd_read(engine->news, &(eventfd_t){ 0 });
-	HOLD(mail, &engine->mutex);
-
-	*status = engine->status;
-}
-
-void engine_confirm_start(struct engine *engine)
-{
-	POST(engine);
-
-	engine->mailbox.start_confirmed = true;
-}
-
-void engine_stop(struct engine *engine)
-{
-	POST(engine);
-
-	if (!engine->mailbox.stop_at)
-		engine->mailbox.stop_at = clock_now();
-}
-
-/* The engine need not wake for it, as it reads its mail before it changes any slice. */
-void engine_hold(struct engine *engine, const struct span spans[MAX_HELD])
-{
-	HOLD(mail, &engine->mutex);
-
-	memcpy(engine->mailbox.held, spans, sizeof engine->mailbox.held);
-}
-
-void engine_forget(struct engine *engine, uint64_t before)
-{
-	POST(engine);
-
-	engine->mailbox.forget_before = before;
-}
-
-void engine_allow_jvm_attach(struct engine *engine)
-{
-	POST(engine);
-
-	engine->mailbox.may_ask_runtimes = true;
-}
-
-bool engine_finish_recording(struct engine *engine, uint64_t limit, struct error *error)
-{
-	const char *path = engine->run.settings->record;
-	uint64_t deadline = clock_now() + limit;
-
-	if (!path)
-		return true;
-	engine_stop(engine);
-	HOLD(mail, &engine->mutex);
-
-	if (!engine->mailbox.start_confirmed)
-		return true;
-	/* In short waits, so that a watchdog sees this thread run. */
-	while (engine->status.is_recording && clock_now() < deadline)
-		condition_wait_until(&engine->changed, &engine->mutex,
-				     MIN(deadline, clock_now() + 100 * MILLISECOND));
-	engine->gave_up_on_recording = engine->status.is_recording;
-	if (engine->recording_problem)
-		return fail(error, _("the recording %s ends early: %s"), path,
-			    write_problem_text(engine->recording_problem));
-	return !engine->status.is_recording ||
-	       fail(error, _("the recording %s ends early: %s"), path,
-		    _("its disk does not answer, or is too slow"));
-}
-
-/*
- * The engine's thread must hear of new jobs, to watch them, and of history that it could not
- * drop.
- */
-static void end_query(struct engine *engine, bool is_incomplete)
-{
-	struct model *model = &engine->run.model;
-	bool wakes = engine->run.settings->paced;
-
-	for (enum pool pool = 0; pool < POOLS; pool++)
-		wakes |= workers_are_busy(model->pools[pool]);
-	engine->answer_was_incomplete = is_incomplete;
-	publish(engine);
-	if (wakes)
-		eventfd_write(engine->wake, 1);
-}
-
-struct result *engine_query(struct engine *engine, const struct query *query)
-{
-	HOLD(querying, &engine->one_query);
-	UNTRANSLATED_IF(query->untranslated);
-
-	turn_begin(&engine->lock);
-	struct feed *feed = engine->feed;
-	struct run_state *run = &engine->run;
-	struct result *result =
-		feed->answer ? feed->answer(feed, query) : model_query(&run->model, query);
-	auto_excerpt struct excerpt *excerpt = NULL;
-
-	if (query->snapshot && parts_are_supported(&(struct error){ 0 })) {
-		excerpt = feed->take_excerpt
-				  ? feed->take_excerpt(feed, query)
-				  : model_excerpt(&run->model, &run->status, result->window.span);
-		result->incomplete |= excerpt->incomplete;
-	}
-	end_query(engine, result->incomplete);
-	if (excerpt)
-		snapshot_write(excerpt, &result->snapshot);
-	return result;
-}
-
-struct excerpt *engine_excerpt(struct engine *engine, struct span span)
-{
-	HOLD(querying, &engine->one_query);
-
-	turn_begin(&engine->lock);
-	struct excerpt *excerpt = model_excerpt(&engine->run.model, &engine->run.status, span);
-
-	if (!excerpt->incomplete)
-		model_release_unused(&engine->run.model);
-	end_query(engine, excerpt->incomplete);
-	return excerpt;
-}
-
-void engine_details(struct engine *engine, struct location location, struct details *details)
-{
-	HOLD(querying, &engine->one_query);
-
-	turn_begin(&engine->lock);
-	model_details(&engine->run.model, location, details);
-	end_query(engine, engine->answer_was_incomplete || details->incomplete);
-}
-
-static void make_call(struct engine *engine, struct call *call)
-{
-	HOLD(calling, &engine->one_call);
-	HOLD(mail, &engine->mutex);
-
-	engine->mailbox.call = call;
-	eventfd_write(engine->wake, 1);
-	while (!call->done)
-		pthread_cond_wait(&engine->changed, &engine->mutex);
-}
-
-static void describe_process(struct engine *engine, struct call *call)
-{
-	read_process_details(&engine->run.model, call->pid, call->serial, call->details);
-}
-
-void engine_process_details(struct engine *engine, pid_t pid, uint64_t serial,
-			    struct process_details *details)
-{
-	make_call(engine, &(struct call){ describe_process, .pid = pid, serial, details });
-}
-
-static void catch_up(struct engine *engine)
-{
-	if (!engine->run.status.ended && engine->feed->catch_up)
-		engine->feed->catch_up(engine->feed);
-}
-
-static void cut(struct engine *engine, struct call *call)
-{
-	catch_up(engine);
-	model_cut(&engine->run.model);
-	call->time = profile_now(&engine->run.model.profile);
-}
-
-uint64_t engine_cut(struct engine *engine)
-{
-	struct call call = { cut };
-
-	make_call(engine, &call);
-	return call.time;
-}
-
-static bool change_watch(struct engine *engine, bool watch, struct error *error)
-{
-	struct engine_status *status = &engine->run.status;
-	struct model *model = &engine->run.model;
-
-	if (!engine->feed->watch_waits)
-		return !watch || status->watching_waits ||
-		       fail(error, "%s",
-			    status->is_stored ? _("none were stored; the recorder needs --off-cpu")
-					      : _("the recording has no context switches"));
-	catch_up(engine);
-	if (status->ended)
-		return !watch || fail(error, _("sampling has ended"));
-	turn_end(&engine->lock);
-	bool changed = engine->feed->watch_waits(engine->feed, watch, error);
-
-	turn_begin(&engine->lock);
-	if (changed)
-		status->watching_waits = watch;
-	if (changed && !watch)
-		model_take(model, &(struct record){ RECORD_WATCH, .time = model_now(model) });
-	return changed;
-}
-
-static void watch_waits(struct engine *engine, struct call *call)
-{
-	call->succeeded = change_watch(engine, call->watch, call->error);
-}
-
-bool engine_watch_waits(struct engine *engine, bool watch, struct error *error)
-{
-	struct call call = { watch_waits, watch, error };
-
-	make_call(engine, &call);
-	return call.succeeded;
-}
-
-static void include_descendants(struct engine *engine, struct call *call)
-{
-	struct feed *feed = engine->feed;
-
-	catch_up(engine);
-	if (engine->run.status.ended || !feed->include_descendants) {
-		call->succeeded = fail(call->error, _("sampling has ended"));
-		return;
-	}
-	turn_end(&engine->lock);
-	call->succeeded = feed->include_descendants(feed, &call->count, call->error);
-	turn_begin(&engine->lock);
-	engine->run.status.has_descendants |= call->count > 0;
-	if (call->count && engine->run.recorder)
-		notices_set(
-			&engine->run.model.notices, "recorded-descendants",
-			N_("The recording lacks the descendants until T was pressed, and its replay cannot tell. Replay it with --from, or record with --tree."));
-}
-
-bool engine_include_descendants(struct engine *engine, size_t *count, struct error *error)
-{
-	struct call call = { include_descendants, .error = error };
-
-	make_call(engine, &call);
-	*count = call.count;
-	return call.succeeded;
 }
