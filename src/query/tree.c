@@ -2,57 +2,10 @@
 
 #include "base/number.h"
 #include "base/text.h"
-#include "query/process_groups.h"
-#include "query/value_table.h"
+#include "query/tree_builder.h"
+#include "query/tree_walks.h"
 
 #include <assert.h>
-
-struct known_row {
-	uint64_t task;  /* the context and CPU for which `node` is valid */
-	uint32_t cause; /* likewise */
-	uint32_t node;
-};
-
-struct known_path {
-	uint32_t root; /* the node of the process for which `node` is valid, or 0 */
-	uint32_t node;
-};
-
-/* How far an entry's stack has been followed. */
-struct stack_walk {
-	const struct window_entry *entry;
-	uint32_t next; /* a path, or towards the leaf an index in `callees`; 0 at the end */
-	uint32_t node;
-};
-
-struct tree_builder {
-	struct filter_cache *cache;
-	const struct query *query;
-	struct interner *nodes;
-	struct value_table values;
-	bool by_code;       /* the sort keys tell code apart */
-	bool lists_inlined; /* if not, an inlined function that passes counts for its host's row */
-	struct u64map host_weights; /* by node and host */
-	struct process_groups processes;
-	const struct window_entry *entries, *entry;
-	membership_vec *memberships;
-	VEC(uint32_t) frames;         /* the entry's functions, the leaf first */
-	size_t self_at;               /* the first of them that is not inlined */
-	VEC(struct stack_walk) walks; /* that follow_walks() has yet to finish */
-	VEC(uint32_t) callees; /* for each of their stacks: 0, and its functions from the leaf on */
-	VEC(struct known_row) row_of_function;
-	struct known_path *node_of_path; /* of a top-down tree */
-};
-
-static struct node *node_at(const struct tree_builder *builder, uint32_t id)
-{
-	return interner_at(builder->nodes, id);
-}
-
-static const struct function *function_at(const struct tree_builder *builder, uint32_t id)
-{
-	return namer_at(builder->cache->namer, id);
-}
 
 struct ranking node_ranking(const struct node *node, const struct query *query)
 {
@@ -81,69 +34,6 @@ bool node_is_large_enough(const struct node *node, const struct query *query,
 		return false;
 	return share_of(query, &result->window, ranking.now) >= least ||
 	       (result->compared && share_of(query, &result->baseline, ranking.before) >= least);
-}
-
-/* Finds or adds the node below `parent` that the present entry has for that key. */
-static uint32_t child(struct tree_builder *builder, uint32_t parent, enum row_role role,
-		      enum sort_key sort_key, uint32_t function)
-{
-	struct sample_ids sample = { function, builder->entry->key.context, builder->entry->key.cpu,
-				     builder->entry->key.cause };
-	uint32_t value = value_table_id(&builder->values, sort_key, sample);
-	bool ran_inlined = builder->query->shape == SHAPE_STACKS && role == ROW_FRAME &&
-			   function_at(builder, function)->key.ran_inlined;
-	struct node_key key = { value, parent, role, ran_inlined, sort_key };
-	uint32_t id = intern(builder->nodes, &key, sizeof key);
-	struct node *node = node_at(builder, id);
-
-	assert(id > parent);
-	if (!node->id)
-		node->id = hash_mix(hash_mix(parent ? node_at(builder, parent)->id : 0,
-					     ran_inlined << 16 | role << 8 | sort_key),
-				    value_table_hash(&builder->values, value)) |
-			   1;
-	node->sample = sample;
-	return id;
-}
-
-static void add_trend(float *sum, const float *trend)
-{
-	for (size_t i = 0; i < TREND_LENGTH; i++)
-		sum[i] += trend[i];
-}
-
-/* A trend follows the figure that its row is ordered by. */
-static void count_self(struct tree_builder *builder, uint32_t id)
-{
-	struct node *node = node_at(builder, id);
-
-	amount_add(&node->self, &builder->entry->now);
-	amount_add(&node->self_before, &builder->entry->before);
-	if (query_ranks_by_self(builder->query, node->key.role))
-		add_trend(node->trend, builder->entry->trend);
-}
-
-static void add_membership(struct tree_builder *builder, uint32_t id)
-{
-	if (builder->memberships)
-		vec_push(builder->memberships,
-			 { (uint32_t)(builder->entry - builder->entries), id });
-}
-
-/* Returns false if the entry had been counted there already. */
-static bool count_total(struct tree_builder *builder, uint32_t id)
-{
-	struct node *node = node_at(builder, id);
-
-	if (node->counted == builder->entry)
-		return false;
-	node->counted = builder->entry;
-	add_membership(builder, id);
-	amount_add(&node->total, &builder->entry->now);
-	amount_add(&node->total_before, &builder->entry->before);
-	if (!query_ranks_by_self(builder->query, node->key.role))
-		add_trend(node->trend, builder->entry->trend);
-	return true;
 }
 
 static void list_frames(struct tree_builder *builder)
@@ -176,8 +66,8 @@ static uint32_t row_for(struct tree_builder *builder, uint32_t function)
 	if (!known->node || known->task != task || known->cause != builder->entry->key.cause) {
 		*known = (struct known_row){ task, builder->entry->key.cause };
 		for (size_t i = 0; i < builder->query->keys.count; i++)
-			known->node = child(builder, known->node, ROW_GROUP,
-					    builder->query->keys.keys[i], function);
+			known->node = tree_child(builder, known->node, ROW_GROUP,
+						 builder->query->keys.keys[i], function);
 	}
 	return known->node;
 }
@@ -226,9 +116,9 @@ static void count_row(struct tree_builder *builder, uint32_t row, bool as_self)
 	for (uint32_t id = row; id; id = node_at(builder, id)->key.parent) {
 		if (as_self && node_at(builder, id)->counted_self != builder->entry) {
 			node_at(builder, id)->counted_self = builder->entry;
-			count_self(builder, id);
+			tree_count_self(builder, id);
 		}
-		if (!count_total(builder, id) && !as_self)
+		if (!tree_count_total(builder, id) && !as_self)
 			return;
 	}
 }
@@ -283,19 +173,6 @@ static uint32_t host_at(const struct tree_builder *builder, size_t at)
 	return builder->frames.items[at];
 }
 
-/* Begins a walk from that frame of the entry towards its leaf. */
-static void walk_to_callees(struct tree_builder *builder, uint32_t row, size_t first)
-{
-	if (!builder->walks.count || vec_last(&builder->walks).entry != builder->entry) {
-		vec_push(&builder->callees, 0);
-		vec_foreach(function, &builder->frames)
-			vec_push(&builder->callees, *function);
-	}
-	size_t leaf = builder->callees.count - builder->frames.count;
-
-	vec_push(&builder->walks, { builder->entry, (uint32_t)(leaf + first), row });
-}
-
 static void build_chains(struct tree_builder *builder)
 {
 	list_frames(builder);
@@ -328,7 +205,7 @@ static void build_chains(struct tree_builder *builder)
 		uint32_t first = sort_keys_have(&builder->query->keys, KEY_SYMBOL) ? callers : path;
 
 		if (first)
-			vec_push(&builder->walks, { builder->entry, first, row });
+			walk_to_callers(builder, row, first);
 	}
 }
 
@@ -341,9 +218,10 @@ static uint32_t node_for_path(struct tree_builder *builder, uint32_t root, uint3
 	if (!known->node || known->root != root) {
 		struct path_key key = filter_cache_path(builder->cache, id)->key;
 
-		*known = (struct known_path){ root, child(builder,
-							  node_for_path(builder, root, key.parent),
-							  ROW_FRAME, KEY_SYMBOL, key.function) };
+		*known = (struct known_path){
+			root, tree_child(builder, node_for_path(builder, root, key.parent),
+					 ROW_FRAME, KEY_SYMBOL, key.function)
+		};
 	}
 	return known->node;
 }
@@ -355,7 +233,8 @@ static uint32_t node_for_process(struct tree_builder *builder)
 	    (builder->query->process_level == PROCESS_LEVEL_ALWAYS ? 1 : 2))
 		return 0;
 	uint32_t merged = process_groups_merged(&builder->processes, builder->entry->key.context);
-	uint32_t id = child(builder, 0, ROW_GROUP, merged ? KEY_COMM : KEY_TGID, self_of(builder));
+	uint32_t id =
+		tree_child(builder, 0, ROW_GROUP, merged ? KEY_COMM : KEY_TGID, self_of(builder));
 
 	node_at(builder, id)->processes = merged;
 	return id;
@@ -365,10 +244,10 @@ static void build_top_down(struct tree_builder *builder)
 {
 	uint32_t leaf = node_for_path(builder, node_for_process(builder), builder->entry->key.path);
 
-	count_self(builder, leaf);
-	count_total(builder, leaf);
+	tree_count_self(builder, leaf);
+	tree_count_total(builder, leaf);
 	for (uint32_t id = leaf; builder->memberships && (id = node_at(builder, id)->key.parent);)
-		add_membership(builder, id);
+		tree_add_membership(builder, id);
 }
 
 static void add_totals_upwards(struct tree_builder *builder)
@@ -388,69 +267,29 @@ static void add_totals_upwards(struct tree_builder *builder)
 
 static void build_bottom_up(struct tree_builder *builder)
 {
-	vec_push(&builder->walks, { builder->entry, builder->entry->key.path });
-}
-
-/* Returns the function of the walk's next frame, and passes it. */
-static uint32_t take_frame(const struct tree_builder *builder, struct stack_walk *walk)
-{
-	if (builder->callees.count) {
-		const uint32_t *function = &builder->callees.items[walk->next];
-
-		walk->next = function[-1] ? walk->next - 1 : 0;
-		return *function;
-	}
-	struct path_key frame = filter_cache_path(builder->cache, walk->next)->key;
-
-	walk->next = frame.parent;
-	return frame.function;
-}
-
-/* Such trees fan out widely, so they grow a level at a time and small branches are dropped. */
-static void follow_walks(struct tree_builder *builder, const struct result *result)
-{
-	while (builder->walks.count) {
-		size_t kept = 0;
-
-		vec_foreach(walk, &builder->walks) {
-			bool is_leaf = !walk->node;
-
-			builder->entry = walk->entry;
-			walk->node = child(builder, walk->node, ROW_FRAME, KEY_SYMBOL,
-					   take_frame(builder, walk));
-			count_total(builder, walk->node);
-			if (is_leaf)
-				count_self(builder, walk->node);
-			namer_count_step(builder->cache->namer);
-		}
-		vec_foreach(walk, &builder->walks)
-			if (walk->next && node_is_large_enough(node_at(builder, walk->node),
-							       builder->query, result))
-				builder->walks.items[kept++] = *walk;
-		builder->walks.count = kept;
-	}
+	walk_to_callers(builder, 0, builder->entry->key.path);
 }
 
 static void build_stacks(struct tree_builder *builder)
 {
-	uint32_t id = child(builder, 0, ROW_GROUP, KEY_COMM, self_of(builder));
+	uint32_t id = tree_child(builder, 0, ROW_GROUP, KEY_COMM, self_of(builder));
 
 	list_frames(builder);
-	count_total(builder, id);
+	tree_count_total(builder, id);
 	for (size_t at = builder->frames.count; at-- > 0;) {
-		id = child(builder, id, ROW_FRAME, KEY_SYMBOL, builder->frames.items[at]);
-		count_total(builder, id);
+		id = tree_child(builder, id, ROW_FRAME, KEY_SYMBOL, builder->frames.items[at]);
+		tree_count_total(builder, id);
 	}
-	count_self(builder, id);
+	tree_count_self(builder, id);
 }
 
 static void count_neighbour(struct tree_builder *builder, enum row_role role, size_t at)
 {
-	uint32_t id = child(builder, 0, role, KEY_SYMBOL, builder->frames.items[at]);
+	uint32_t id = tree_child(builder, 0, role, KEY_SYMBOL, builder->frames.items[at]);
 
-	count_total(builder, id);
+	tree_count_total(builder, id);
 	if (role != ROW_CALLER && (!at || (role == ROW_FOCUS && at == builder->self_at)))
-		count_self(builder, id);
+		tree_count_self(builder, id);
 }
 
 /* An inlined function may be shown by either of its names, as namesakes come and go. */
