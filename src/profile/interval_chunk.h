@@ -37,7 +37,7 @@ struct interval_repeat {
 enum {
 	CHUNK_WORDS = 8192,
 	INTERVAL_WORDS = sizeof(struct interval) / sizeof(uint32_t),
-	REPEAT_WORDS = sizeof(struct interval_repeat) / sizeof(uint32_t),
+	INTERVAL_REPEAT_WORDS = sizeof(struct interval_repeat) / sizeof(uint32_t),
 };
 
 /* Its words do not move or change while more are added, so a copy of it can be read meanwhile. */
@@ -86,7 +86,7 @@ static inline void interval_chunk_append(struct interval_chunk *chunk, enum meas
 						  interval->weight };
 
 		memcpy(chunk->words + chunk->used, &repeat, sizeof repeat);
-		chunk->used += REPEAT_WORDS;
+		chunk->used += INTERVAL_REPEAT_WORDS;
 	} else {
 		memcpy(chunk->words + chunk->used, interval, sizeof *interval);
 		chunk->used += INTERVAL_WORDS;
@@ -117,7 +117,7 @@ static inline bool interval_cursor_advance(struct interval_cursor *cursor)
 	cursor->current.key.leaf = repeat.marked_leaf & ~REPEAT_MARK;
 	cursor->current.end += repeat.delay;
 	cursor->current.weight = repeat.weight;
-	cursor->next += REPEAT_WORDS;
+	cursor->next += INTERVAL_REPEAT_WORDS;
 	return true;
 }
 

@@ -196,7 +196,7 @@ static void test_the_log_gives_back_each_sample_from_less_memory(void **state)
 	assert_int_equal(count, added.count);
 	vec_foreach(chunk, &log.chunks)
 		words += chunk->used;
-	assert_between(words, count * REPEAT_WORDS, count * (REPEAT_WORDS + 1));
+	assert_between(words, count * INTERVAL_REPEAT_WORDS, count * (INTERVAL_REPEAT_WORDS + 1));
 	vec_free(&added);
 }
 
