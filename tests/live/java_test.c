@@ -191,6 +191,16 @@ static void test_a_damaged_jvm_has_native_frames_and_a_notice(void **state)
 	assert_matches(notices_of(json), "frames of HotSpot in shares .* its tables are damaged");
 }
 
+static void test_a_jvm_that_never_starts_up_gets_a_notice(void **state)
+{
+	need_x86_64();
+	write_file("tables.c", "long *gHotSpotVMStructs;\n");
+	build("shares", "shares", "tables.c -rdynamic");
+	launch("$HEATTOP -e cpu-clock -g --every 0.5 -p %d >reports", start("nice -n 19 ./shares"));
+	await("[ $(grep -c '^# heattop' reports) -ge 40 ]");
+	await("grep -q 'frames of HotSpot in shares .* not found within 20 s' reports");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -202,6 +212,7 @@ int main(void)
 		TEST(test_an_ordinary_users_own_jvm),
 		TEST(test_code_that_is_replaced_all_the_time),
 		TEST(test_a_damaged_jvm_has_native_frames_and_a_notice),
+		TEST(test_a_jvm_that_never_starts_up_gets_a_notice),
 	};
 
 	return RUN_TESTS(tests);

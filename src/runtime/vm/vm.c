@@ -185,6 +185,9 @@ static void note_failure(struct vm *vm)
 	vm->retry_at = now + MAX(RETRY_AFTER, (now - vm->first_tried_at) / 4);
 	if (vm->target.is_overdue)
 		vm->retry_at = FOREVER;
+	if (vm->target.is_overdue && vm->has_symbols && !*vm->error.message)
+		error_set(&vm->error, false, _("its tables were not found within %.0f s"),
+			  to_seconds(LONGEST_START_UP));
 	if (!*vm->error.message)
 		return;
 	vm->retry_at = FOREVER;
