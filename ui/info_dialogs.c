@@ -278,13 +278,11 @@ void show_details(struct ui *ui, enum action action)
 	add_code(ui, row);
 }
 
-void show_notices(struct ui *ui, enum action action)
+#define NO_NOTICES _("There are no notices: nothing is limiting this profile.")
+
+static void list_notices(struct ui *ui)
 {
-	if (!ui->result->notices.count) {
-		ui_say(ui, _("There are no notices: nothing is limiting this profile."));
-		return;
-	}
-	ui->dialog = (struct dialog){ DIALOG_TEXT, _("Notices") };
+	string_vec_free(&ui->dialog.lines);
 	vec_foreach(notice, &ui->result->notices) {
 		struct buffer line = { 0 };
 
@@ -292,6 +290,18 @@ void show_notices(struct ui *ui, enum action action)
 		text_clean(&line, *notice);
 		vec_push(&ui->dialog.lines, buffer_take(&line));
 	}
+	if (!ui->dialog.lines.count)
+		vec_push(&ui->dialog.lines, xstrdup(NO_NOTICES));
+}
+
+void show_notices(struct ui *ui, enum action action)
+{
+	if (!ui->result->notices.count) {
+		ui_say(ui, NO_NOTICES);
+		return;
+	}
+	ui->dialog = (struct dialog){ DIALOG_TEXT, _("Notices"), .update = list_notices };
+	list_notices(ui);
 }
 
 void show_help(struct ui *ui, enum action action)

@@ -213,7 +213,8 @@ static void test_a_full_disk_ends_only_the_recording(void **state)
 		    "prlimit --fsize=200000 $HEATTOP -e cpu-clock -d 0.25 --record out.data -p %d",
 		    start("./shares"));
 	await("[ $(stat -c %%s out.data) = 200000 ]");
-	await_notices("The recording out.data ends after .*File too large", NULL);
+	open_notices("The recording out.data ends after .*File too large");
+	close_notices();
 	shows("live\n(.*\n)*.*half", NULL);
 	press("q");
 	shows("recording out.data ends early(.*\n)*status=1", NULL);

@@ -211,7 +211,8 @@ static void open_screen_on_hung_library(const char *fault)
 	open_screen(targets);
 	shows("libremote.so", "remote_work");
 	assert_screen_is_alive();
-	await_notices(LIBRARY, NULL);
+	open_notices(LIBRARY);
+	close_notices();
 }
 
 static void test_the_screen_works_though_a_library_cannot_be_read(void **state)
@@ -232,9 +233,11 @@ static void test_names_come_and_the_notice_goes_when_the_disk_answers(void **sta
 {
 	need_disk();
 	open_screen_on_hung_library("open");
+	open_notices(LIBRARY);
 	mend_disk();
+	shows("\nNotices\n", "libremote");
+	close_notices();
 	shows("libremote.so +... remote_work", NULL);
-	await_notices(NULL, "libremote|does not answer");
 	assert_q_quits();
 }
 
@@ -348,7 +351,8 @@ static void test_the_screen_on_a_target_whose_proc_files_block(void **state)
 	open_screen(targets);
 	shows("bystander_work", NULL);
 	assert_screen_is_alive();
-	await_notices(format("/proc/%d/", locker), NULL);
+	open_notices(format("/proc/%d/", locker));
+	close_notices();
 	assert_q_quits();
 }
 
@@ -395,7 +399,8 @@ static void test_the_screen_goes_on_when_the_recordings_disk_hangs(void **state)
 	break_disk("all");
 	await_held_request();
 	assert_screen_is_alive();
-	await_notices("disk/out.data", NULL);
+	open_notices("disk/out.data");
+	close_notices();
 	press("q");
 	shows("recording disk/out.data ends early(.*\n)*status=1", NULL);
 }

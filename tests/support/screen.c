@@ -50,33 +50,17 @@ const char *shows(const char *present, const char *absent)
 	}
 }
 
-static const char *list_notices(void)
+void open_notices(const char *pattern)
 {
+	shows("! [0-9]+ notice", NULL);
 	press("'!'");
-	const char *text = shows("Esc closes|There are no notices", NULL);
-
-	if (matches(text, "Esc closes")) {
-		press("q");
-		shows("\\? help", "Esc closes");
-	}
-	return text;
+	shows(format("\nNotices\n(.*\n)*.*%s", pattern), NULL);
 }
 
-void await_notices(const char *present, const char *absent)
+void close_notices(void)
 {
-	uint64_t deadline = clock_now() + PATIENCE;
-
-	for (;;) {
-		if (present)
-			shows("! [0-9]+ notice", NULL);
-		const char *text = list_notices();
-
-		if ((!present || matches(text, present)) && !(absent && matches(text, absent)))
-			return;
-		if (clock_now() > deadline)
-			give_up("the notices never had /%s/ without /%s/:\n%s",
-				present ? present : "", absent ? absent : "", text);
-	}
+	press("q");
+	shows("\\? help", "\nNotices\n");
 }
 
 pid_t screen_program(void)

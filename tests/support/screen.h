@@ -24,10 +24,11 @@ const char *screen_text(void);
 const char *shows(const char *present, const char *absent);
 
 /*
- * The same for the list of notices; either pattern may be NULL. Their number tells a test nothing,
- * as a busy host can add one about steal time at any moment.
+ * Opens the list of notices, and waits until one matches. Their number tells a test nothing, as a
+ * busy host can add one about steal time at any moment.
  */
-void await_notices(const char *present, const char *absent);
+void open_notices(const char *pattern);
+void close_notices(void);
 
 /* The pid of the program that the shell runs. */
 pid_t screen_program(void);
