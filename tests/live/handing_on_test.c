@@ -12,7 +12,7 @@ static void test_summaries_of_a_command_and_of_its_recording(void **state)
 	assert_matches(summary, format("heattop summary of shares .*\nHost: %.*s   Time: ",
 				       (int)strcspn(shell("uname -n"), "\n"), shell("uname -n")));
 	assert_matches(summary, "  half  \\(shares\\)\n +[0-9.]+% < main\n");
-	assert_lacks(summary, "_start|WAITING");
+	assert_lacks(summary, "< main < |WAITING");
 	shell("LC_ALL=C $HEATTOP -i a.data -o a.summary && $HEATTOP -i a.data -o a.svg");
 	assert_matches(shell("cat a.summary"),
 		       "By process: shares (.*\n)+.*  half  \\(shares\\)\n");

@@ -74,7 +74,8 @@ static void assert_no_impossible_pairs(pid_t pid)
 	await("test $(grep -c 'host3.*run3.*work3_.j. ' stacks) -ge 6");
 	shell("kill %d", profiler);
 	assert_int_equal(await_exit(profiler), 0);
-	const char *stacks = shell("cat stacks");
+	/* An interrupt can add the kernel's bpf_trace_run1 to any stack. */
+	const char *stacks = shell("sed 's/;[^;]*_.k]//g' stacks");
 
 	for (int plugin = 0; plugin < 4; plugin++) {
 		assert_matches(stacks, format("host%d[^\n]*run%d", plugin, plugin));

@@ -119,11 +119,25 @@ bool matches(const char *text, const char *pattern)
 	return found;
 }
 
+/* A long text is cut when it is shown. The result is empty if the match spans lines. */
+static const char *first_matching_line(const char *text, const char *pattern)
+{
+	auto_free char *copy = xstrdup(text);
+
+	for (char *rest = copy, *line; (line = strsep(&rest, "\n"));)
+		if (matches(line, pattern))
+			return format("%s\n...\n", line);
+	return "";
+}
+
 void check_match(const char *text, const char *pattern, bool wanted, int line)
 {
-	if (matches(text, pattern) != wanted)
-		give_up("line %d: /%s/ is %s in:\n%s", line, pattern,
-			wanted ? "missing" : "present", text);
+	if (matches(text, pattern) == wanted)
+		return;
+	if (wanted)
+		give_up("line %d: /%s/ is missing in:\n%s", line, pattern, text);
+	give_up("line %d: /%s/ is present in:\n%s%s", line, pattern,
+		first_matching_line(text, pattern), text);
 }
 
 /* Its process group exists on return, so the end of a test cannot miss it. */
