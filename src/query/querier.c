@@ -10,6 +10,7 @@
 #include "query/stalls.h"
 #include "query/stretches.h"
 #include "query/traces.h"
+#include "query/tree.h"
 #include "query/wait_advice.h"
 
 #include <assert.h>

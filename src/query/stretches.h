@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "query/tree.h"
+#include "query/tree_node.h"
 
 struct timed_interval {
 	uint64_t thread;

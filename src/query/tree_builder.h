@@ -2,7 +2,7 @@
 #pragma once
 
 #include "query/process_groups.h"
-#include "query/tree.h"
+#include "query/tree_node.h"
 
 struct known_row {
 	uint64_t task;  /* the context and CPU for which `node` is valid */
