@@ -45,7 +45,7 @@ static const struct query_key {
 } query_keys[] = {
 	{ "2", "Process / Thread *\n.*worker" },
 	{ "3", "Shared object *\n.*library" },
-	{ "4", "top-down *\n.*[0-9]%" },
+	{ "4", "top-down.*\n.*[0-9]%" },
 	{ "1", "Shared object +Symbol *\n.*library.*\n.*library" },
 	{ "d", "Symbol *\n.*[0-9]%.*\n *\n" },
 	{ "\033", "Symbol *\n.*library.*\n.*library" },
