@@ -105,15 +105,28 @@ static void test_names_and_ids_keep_their_room(void **state)
 }
 
 /* The screen asks for few rows until the cursor moves, which nobody should notice. */
-static void test_a_long_list_is_whole(void **state)
+static void freeze_and_save_a_long_list(void)
 {
-	need_screen();
 	shell("for i in $(seq 100 299); do echo \"void f$i(void) { for (volatile int n = 0; n < 99999; n++); }\"; done >many.c");
 	shell("echo \"int main(void) { for (;;) { $(seq -f 'f%%g();' 100 299) } }\" >>many.c && gcc many.c -o many");
 	screen_open(80, 24, "$HEATTOP -e cpu-clock -F 4000 -K -p %d", launch("./many"));
 	shows("([4-9][0-9]{3}|[0-9]{5}) samples", NULL);
 	press("f P C-u all.txt Enter");
 	await("[ $(grep -c '] f[0-9]' all.txt) -gt 150 ]");
+}
+
+static void test_paging_goes_through_a_long_list(void **state)
+{
+	need_screen();
+	freeze_and_save_a_long_list();
+	press("NPage NPage NPage NPage NPage NPage");
+	shows(shell("grep -v '^#' all.txt | awk 'NR == 90 { printf \" %%s$\", $NF }'"), NULL);
+}
+
+static void test_a_long_list_is_whole(void **state)
+{
+	need_screen();
+	freeze_and_save_a_long_list();
 	shell(TMUX "resize-window -x 80 -y 110");
 	shows("(.* f[0-9]{3}\n){100}", NULL);
 	press("End");
@@ -149,6 +162,7 @@ int main(void)
 		TEST(test_processes_are_the_first_level),
 		TEST(test_a_pool_of_workers_shares_one_row),
 		TEST(test_names_and_ids_keep_their_room),
+		TEST(test_paging_goes_through_a_long_list),
 		TEST(test_a_long_list_is_whole),
 		TEST(test_small_rates_have_their_digits),
 		TEST(test_one_slice_has_no_trend),

@@ -223,6 +223,15 @@ static void follow_cursor(struct ui *ui)
 	trail_position(&ui->trail)->cursor = row_at_cursor(ui) ? row_at_cursor(ui)->id : 0;
 }
 
+/* Any later query brings all rows, so a key waits for one only near the end of a short list. */
+static void ask_for_more_rows(struct ui *ui)
+{
+	const struct table *table = table_of(ui);
+	int below = (int)table->lines.visible.count - table->lines.cursor;
+
+	ui->stale |= lacks_rows(ui) && (table->goes_to_end || below <= ui->body.height);
+}
+
 static bool take_move(struct ui *ui, enum action action)
 {
 	struct table *table = table_of(ui);
@@ -235,7 +244,7 @@ static bool take_move(struct ui *ui, enum action action)
 	} else {
 		return false;
 	}
-	ui->stale |= lacks_rows(ui);
+	ask_for_more_rows(ui);
 	return true;
 }
 
@@ -344,7 +353,7 @@ static bool click(struct ui *ui, int line, int x)
 		return false;
 	table->lines.cursor = index;
 	follow_cursor(ui);
-	ui->stale |= lacks_rows(ui);
+	ask_for_more_rows(ui);
 	return again;
 }
 
