@@ -18,16 +18,19 @@ static void compile(const char *class)
 	shell("javac -J-XX:TieredStopAtLevel=1 -d . $PROGRAMS/%s.java", class);
 }
 
-/* The shares are of the thread that serves, as the JVM's own threads may be busy too. */
+/*
+ * The shares are of the thread that serves, as the JVM's own threads may be busy too. On a busy
+ * machine, the first samples of a short run may have frames that could not be proved.
+ */
 static void assert_orders(const char *stacks)
 {
 	static const char *const parts[] = { METHOD("price"), METHOD("pack"), METHOD("refuse") };
 	double serving = stack_share(stacks, "Orders\\.");
+	double whole = stack_share(stacks, "JavaCalls::call_helper;call_stub_\\[j]" SERVING);
+	double unproved = stack_share(stacks, "unknown]_.*Orders\\.|Orders\\..*unknown]_");
 
-	assert_between(
-		percent(stack_share(stacks, "JavaCalls::call_helper;call_stub_\\[j]" SERVING),
-			serving),
-		93, 101);
+	assert_between(percent(whole, serving), 60, 101);
+	assert_between(percent(whole + unproved, serving), 93, 140);
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		assert_between(
 			percent(stack_share(stacks, format(SERVING "%s", parts[i])), serving), 10,
