@@ -1,9 +1,11 @@
 /* What threads wait for and who wakes them, with the tracer and without. */
 #include "tests/support/waits.h"
 
+#include "engine/engine.h"
 #include "tests/support/screen.h"
 #include "tests/support/scripts.h"
 
+#include <fcntl.h>
 #include <signal.h>
 
 #define need_tracer()                    \
@@ -115,6 +117,55 @@ static void test_being_woken_ends_the_sleep(void **state)
 
 	/* How much it is depends on the scheduler. As a part of the sleep, it would be none. */
 	assert_between(share(json, "reason=runqueue;caller=.runqueue.;"), 10, 100);
+}
+
+/* Runs the engine here, and then closes its link to the tracepoint for wake-ups. */
+static json_t *report_without_wake_ups(pid_t target)
+{
+	struct engine_settings settings = {
+		&real_host,
+		.sampling = { { SCOPE_PROCESSES, { &target, 1 } }, .waits = true },
+		.history = { 16 * MIB, SECOND, FOREVER },
+		.record = "out.data",
+		.record_waits = true,
+	};
+	struct error error;
+	struct engine *engine = engine_start(&settings, &error);
+	auto_close int other = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	const char *find_link =
+		format("cd /proc/%d/fdinfo && grep -slx 'tp_name:.sched_waking' * || :", getpid());
+
+	assert_non_null(engine);
+	engine_confirm_start(engine);
+	int link = (int)strtol(shell("%s", find_link), NULL, 10);
+
+	if (link)
+		assert_int_equal(dup2(other, link), link);
+	shell("sleep 1.5");
+	assert_true(engine_finish_recording(engine, MINUTE, &error));
+	engine_destroy(engine);
+	assert_int_not_equal(link, 0);
+	return report(ALL_WAIT_KEYS " --comms query,a --from 0.5 -i out.data");
+}
+
+static void test_a_sleep_whose_wake_up_is_missed_stays_a_sleep(void **state)
+{
+	need_tracer();
+	json_t *json = report_without_wake_ups(start_waits("reasons"));
+
+	assert_between(share(json, "state=sleeping;.*waker=;"), 50, 100);
+}
+
+static void test_its_time_in_the_run_queue_is_still_known(void **state)
+{
+	need_tracer();
+	build("waits", "waits", "");
+	build("tasks", "tasks", "-ldl");
+	start("taskset -c 0 ./tasks two_threads");
+	json_t *json =
+		report_without_wake_ups(start("taskset -c 0 chrt --idle 0 ./waits alternation"));
+
+	assert_between(share(json, "reason=runqueue;"), 10, 100);
 }
 
 static void test_a_stopped_thread_does_not_wait_for_its_last_call(void **state)
@@ -229,6 +280,8 @@ int main(void)
 		TEST(test_all_cpus_and_a_command),
 		TEST(test_two_waits_that_alternate_have_their_shares),
 		TEST(test_being_woken_ends_the_sleep),
+		TEST(test_a_sleep_whose_wake_up_is_missed_stays_a_sleep),
+		TEST(test_its_time_in_the_run_queue_is_still_known),
 		TEST(test_a_stopped_thread_does_not_wait_for_its_last_call),
 		TEST(test_lost_time_is_unknown_and_a_replay_says_so_too),
 		TEST(test_stalls_and_lanes_in_a_report),

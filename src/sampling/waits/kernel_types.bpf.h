@@ -105,6 +105,10 @@ struct sched_entity {
 	struct cfs_rq *cfs_rq;
 };
 
+struct sched_info {
+	unsigned long long run_delay;
+};
+
 struct mm_struct {
 	unsigned long exec_vm;
 };
@@ -202,6 +206,7 @@ struct task_struct {
 	__u64 start_time, self_exec_id;
 	char comm[16];
 	struct sched_entity se;
+	struct sched_info sched_info;
 	struct task_group *sched_task_group;
 	struct task_struct *group_leader;
 	struct pid *thread_pid;

@@ -75,6 +75,12 @@ INLINE uint64_t throttled_time(const struct task_struct *task)
 	return time;
 }
 
+/* All the time that it has spent in run queues, or 0 if the kernel does not count that. */
+INLINE uint64_t queued_time(const struct task_struct *task)
+{
+	return bpf_core_field_exists(task->sched_info) ? task->sched_info.run_delay : 0;
+}
+
 INLINE bool is_throttled(const struct task_struct *task)
 {
 	return bpf_core_field_exists(struct cfs_rq, throttle_count) &&

@@ -24,6 +24,7 @@ enum phase {
 
 struct thread_state {
 	uint64_t left_at, woken_at, sleep_weight;
+	uint64_t queued_before;    /* queued_time() at `left_at` */
 	uint64_t throttled_before; /* throttled_time() at `woken_at` */
 	struct draw sleeps, queues;
 	struct sleep sleep;
@@ -123,6 +124,7 @@ INLINE void begin_wait(struct thread_state *state, const struct task_struct *tas
 	state->left_at = state->woken_at = bpf_ktime_get_ns();
 	state->sleep_weight = 0;
 	state->was_announced = false;
+	state->queued_before = queued_time(task);
 	if (sleep_state)
 		state->sleep = sleep_of(task, sleep_state);
 	else
@@ -181,6 +183,19 @@ INLINE void take_stack(void *context, struct wait_request *request, void *walker
 	write_request(context, request, &request->stack, sizeof request->stack);
 }
 
+INLINE void end_sleep(struct thread_state *state, const struct task_struct *task, struct pace *pace,
+		      uint64_t time)
+{
+	uint64_t length = time_since(state->left_at, time);
+
+	state->woken_at = time;
+	state->throttled_before = throttled_time(task);
+	state->sleep_weight =
+		state->was_announced ? length : draw_wait(&state->sleeps, pace->grain, length);
+	if (state->sleep_weight)
+		pace_count(pace, time);
+}
+
 SEC("tp_btf/sched_waking")
 int heattop_wake(void *context)
 {
@@ -189,23 +204,19 @@ int heattop_wake(void *context)
 
 	if (!state || state->phase != PHASE_ASLEEP)
 		return 0;
-	uint64_t now = bpf_ktime_get_ns(), length = time_since(state->left_at, now);
+	uint64_t now = bpf_ktime_get_ns();
 	struct pace *pace = own_pace(now);
 
 	if (!pace)
 		return 0;
 	struct task_struct *waker = bpf_get_current_task_btf();
 
-	state->woken_at = now;
-	state->throttled_before = throttled_time(task);
-	state->sleep_weight =
-		state->was_announced ? length : draw_wait(&state->sleeps, pace->grain, length);
+	end_sleep(state, task, pace, now);
 	if (state->sleep_weight)
 		describe_waker(&state->waker, waker);
 	enter_phase(state, PHASE_WOKEN);
 	if (!state->sleep_weight)
 		return 0;
-	pace_count(pace, now);
 	struct wait_request *request = request_in(SLOT_OF_WAKER);
 
 	if (!request || !settings.takes_stacks || !state->waker.tid ||
@@ -235,6 +246,20 @@ INLINE void describe_wait(struct traced_wait *wait, const struct thread_state *s
 		describe_sleep(&wait->resource, settings.calls, task, state->sleep, is_current);
 }
 
+/*
+ * A wake-up is missed if it comes while the thread is still on its way off the CPU, or if the
+ * kernel skips the hook. The scheduler's own count then tells when it was, but not who the waker
+ * was.
+ */
+INLINE void infer_wake_up(struct thread_state *state, const struct task_struct *task,
+			  struct pace *pace, uint64_t now)
+{
+	uint64_t queued = queued_time(task) - state->queued_before;
+
+	end_sleep(state, task, pace, queued < now - state->left_at ? now - queued : state->left_at);
+	state->waker = (struct traced_waker){ WAKER_UNKNOWN };
+}
+
 INLINE int end_wait(void *context)
 {
 	struct task_struct *task = bpf_get_current_task_btf();
@@ -249,10 +274,9 @@ INLINE int end_wait(void *context)
 	state->phase = PHASE_RUNNING;
 	if (!pace)
 		return 0;
-	/* It was woken while it was still on its way off the CPU. */
 	if (phase == PHASE_ASLEEP) {
+		infer_wake_up(state, task, pace, now);
 		phase = PHASE_WOKEN;
-		state->throttled_before = throttled_time(task);
 	}
 	uint64_t queued = time_since(state->woken_at, now);
 	uint64_t queue_weight =
