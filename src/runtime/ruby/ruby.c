@@ -47,10 +47,7 @@ static bool configure(struct vm_target *target, struct script_walk *walk, struct
 	*loop = (struct script_loop){ vm_symbol(target, "rb_vm_exec") };
 	if (!loop->address)
 		*loop = (struct script_loop){ vm_symbol(target, "rb_iseq_eval"), true };
-	if (ruby_find_tables(target, walk))
-		return true;
-	return target->is_overdue &&
-	       fail(error, _("the tables of version %s were not found"), version);
+	return ruby_find_tables(target, walk);
 }
 
 /* A label is such as "total", "<main>", or "block (2 levels) in total". */

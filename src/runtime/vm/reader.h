@@ -64,7 +64,6 @@ struct vm_target {
 	struct symtab symbols;
 	uint64_t bias;
 	struct address_range variables; /* of that file, in the process */
-	bool is_overdue;                /* its runtime should long have started up */
 	/* Only for an interpreter (interpreter/interpreter.h): */
 	const struct interpreter *interpreter;
 	struct interpreters *interpreters;

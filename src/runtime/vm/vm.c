@@ -25,6 +25,7 @@ struct vm {
 	struct task_subject subject;
 	size_t forks; /* the further processes that share it */
 	bool has_symbols, has_given_caveat;
+	bool is_last_try;                  /* its runtime should long have started up */
 	uint64_t first_tried_at, retry_at; /* the latter is FOREVER once it has given up */
 
 	bool is_lent;      /* to a job, which owns all that follows */
@@ -182,15 +183,14 @@ static void note_failure(struct vm *vm)
 {
 	uint64_t now = clock_now();
 
-	vm->retry_at = now + MAX(RETRY_AFTER, (now - vm->first_tried_at) / 4);
-	if (vm->target.is_overdue)
-		vm->retry_at = FOREVER;
-	if (vm->target.is_overdue && vm->has_symbols && !*vm->error.message)
+	if (vm->is_last_try && vm->has_symbols && !*vm->error.message)
 		error_set(&vm->error, false, _("its tables were not found within %.0f s"),
 			  to_seconds(LONGEST_START_UP));
+	vm->retry_at = vm->is_last_try || *vm->error.message
+			       ? FOREVER
+			       : now + MAX(RETRY_AFTER, (now - vm->first_tried_at) / 4);
 	if (!*vm->error.message)
 		return;
-	vm->retry_at = FOREVER;
 	notices_set(
 		vm->set->notices, vm->error.message,
 		N_("heattop cannot read the frames of %s in %s (%d), and shows native ones: %s."),
@@ -251,7 +251,7 @@ static bool open_and_step(struct vm *vm, const struct vm_frame *frame)
 		return false;
 	if (!vm->first_tried_at)
 		vm->first_tried_at = clock_now();
-	vm->target.is_overdue = clock_now() > vm->first_tried_at + LONGEST_START_UP;
+	vm->is_last_try = clock_now() > vm->first_tried_at + LONGEST_START_UP;
 	if (!vm->has_symbols)
 		vm->has_symbols =
 			dso_list_symbols(vm->file.dso, &vm->file.user, vm->runtime->reader->symbols,
