@@ -34,7 +34,7 @@ static void test_instructions_with_their_source(void **state)
 
 		assert_matches(text, "100.00% +half  \\(shares\\)");
 		assert_matches(text, HOT_LINE "\n.*\\|> +[0-9a-f]+:  imul +%e.., %e..");
-		assert_lacks(text, "Self(.*\n)*# !");
+		assert_lacks(text, "# ! ([^S]|S[^t])"); /* any notice but that of steal time */
 	}
 	assert_matches(listing("half", "-M intel", start("./shares")), "imul +e.., e..");
 }

@@ -26,11 +26,11 @@ static void assert_orders(const char *stacks)
 {
 	static const char *const parts[] = { METHOD("price"), METHOD("pack"), METHOD("refuse") };
 	double serving = stack_share(stacks, "Orders\\.");
-	double whole = stack_share(stacks, "JavaCalls::call_helper;call_stub_\\[j]" SERVING);
-	double unproved = stack_share(stacks, "unknown]_.*Orders\\.|Orders\\..*unknown]_");
+	const char *whole = "JavaCalls::call_helper;call_stub_\\[j]" SERVING;
+	const char *whole_or_marked = format("%s|unknown]_.*Orders\\.|Orders\\..*unknown]_", whole);
 
-	assert_between(percent(whole, serving), 60, 101);
-	assert_between(percent(whole + unproved, serving), 93, 140);
+	assert_between(percent(stack_share(stacks, whole), serving), 60, 101);
+	assert_between(percent(stack_share(stacks, whole_or_marked), serving), 93, 101);
 	for (size_t i = 0; i < COUNT_OF(parts); i++)
 		assert_between(
 			percent(stack_share(stacks, format(SERVING "%s", parts[i])), serving), 10,

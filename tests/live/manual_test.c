@@ -1,5 +1,5 @@
 /*
- * Runs the commands of the README and the guide, and follows the links of the whole manual.
+ * Runs the commands of the README and the guide.
  *
  * Each fenced sh block is a test, named after its file and line. Its commands run in a pid
  * namespace, against stand-ins for the programs that they name. One that begins with sudo runs as
@@ -11,7 +11,6 @@
 
 #include "os/file.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <glob.h>
 #include <limits.h>
@@ -64,11 +63,6 @@ static const char docker_stand_in[] =
 	"	esac\n"
 	"done\n"
 	"echo \"the test does not know this use of docker: $*\"; exit 1\n";
-
-static const char *source_path(const char *name)
-{
-	return format("%s/../../%s", getenv("PROGRAMS"), name);
-}
 
 static void install_script(const char *name, const char *text)
 {
@@ -494,70 +488,6 @@ static size_t read_blocks(const char *path, struct block *blocks, size_t count)
 	return count;
 }
 
-/* A page with spaces in place of its fenced blocks. */
-static char *prose_of(const char *path)
-{
-	char *text = (char *)keep(file_text("%s", path));
-
-	for (char *fence = text, *end; (fence = strstr(fence, "```")); fence = end) {
-		end = strstr(fence + strlen("```"), "```");
-		if (!end)
-			give_up("%s has a block without an end", path);
-		end += strlen("```");
-		memset(fence, ' ', (size_t)(end - fence));
-	}
-	return text;
-}
-
-/* As GitHub makes them from headings. */
-static bool has_anchor(const char *path, const char *anchor)
-{
-	for (char *rest = prose_of(path); rest;) {
-		char *line = strsep(&rest, "\n"), *end = line;
-		size_t level = strspn(line, "#");
-
-		if (!level || line[level] != ' ')
-			continue;
-		for (const char *at = line + level + 1; *at; at++)
-			if (isalnum((unsigned char)*at) || strchr(" -_", *at))
-				*end++ = (char)(*at == ' ' ? '-' : tolower((unsigned char)*at));
-		*end = '\0';
-		if (text_equal(line, anchor))
-			return true;
-	}
-	return false;
-}
-
-static bool resolves(const char *page, const char *link)
-{
-	int directory = (int)(text_base_name(page) - page), name = (int)strcspn(link, "#");
-	const char *path = name ? format("%.*s%.*s", directory, page, name, link) : page;
-
-	return access(path, F_OK) == 0 && (!link[name] || has_anchor(path, link + name + 1));
-}
-
-static void test_every_link_leads_to_a_page_and_its_heading(void **state)
-{
-	char *pages = (char *)shell("find %s %s -name '*.md'", source_path("README.md"),
-				    source_path("docs"));
-	const char *broken = "";
-	size_t count = 0;
-
-	for (const char *page; (page = strsep(&pages, "\n")) && *page;) {
-		for (const char *at = prose_of(page); (at = strstr(at, "]("));) {
-			at += strlen("](");
-			const char *link = format("%.*s", (int)strcspn(at, ")"), at);
-
-			count++;
-			if (!strstr(link, "://") && !resolves(page, link))
-				broken = format("%s%s: %s\n", broken, page, link);
-		}
-	}
-	if (*broken)
-		give_up("these links lead nowhere:\n%s", broken);
-	assert_between(count, 100, 10000);
-}
-
 static int leave_block(void **state)
 {
 	uint64_t deadline = clock_now() + PATIENCE;
@@ -577,9 +507,7 @@ static int remove_tools(void **state)
 int main(void)
 {
 	static struct block blocks[MOST_BLOCKS];
-	static struct CMUnitTest tests[1 + MOST_BLOCKS] = {
-		TEST(test_every_link_leads_to_a_page_and_its_heading),
-	};
+	static struct CMUnitTest tests[MOST_BLOCKS];
 	CLEANUP(globfree) glob_t pages = { 0 };
 	size_t count = 0;
 
@@ -594,10 +522,10 @@ int main(void)
 			give_up("%s has no commands", pages.gl_pathv[i]);
 	}
 	for (size_t i = 0; i < count; i++)
-		tests[1 + i] = (struct CMUnitTest){ blocks[i].name, test_a_block_of_commands,
-						    scratch_enter, leave_block, &blocks[i] };
+		tests[i] = (struct CMUnitTest){ blocks[i].name, test_a_block_of_commands,
+						scratch_enter, leave_block, &blocks[i] };
 	if (!mkdtemp(tools))
 		give_up("%s cannot be made", tools);
 	cmocka_set_test_filter(getenv("ONLY"));
-	return _cmocka_run_group_tests("tests", tests, 1 + count, NULL, remove_tools);
+	return _cmocka_run_group_tests("tests", tests, count, NULL, remove_tools);
 }

@@ -64,6 +64,11 @@ int scratch_leave(void **state)
 	return chdir("/");
 }
 
+const char *source_path(const char *name)
+{
+	return format("%s/../../%s", getenv("PROGRAMS"), name);
+}
+
 const char *scratch_path(void)
 {
 	return test.path;

@@ -50,6 +50,7 @@ void check_match(const char *text, const char *pattern, bool wanted, int line);
 PRINTF_LIKE(1) const char *format(const char *pattern, ...);
 const char *keep(char *text);
 const char *scratch_path(void);
+const char *source_path(const char *name); /* of a file of the project */
 
 struct outcome {
 	int status;
