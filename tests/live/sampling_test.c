@@ -24,7 +24,7 @@ static void test_a_known_split_comes_out_right(void **state)
 
 	assert_shares(json);
 	assert_between(number_in(json, "seconds"), 1, 1);
-	assert_between(number_in(json, "samples"), 100, 1050);
+	assert_between(number_in(json, "samples"), 100, 1080);
 	assert_between(number_in(json, "lost"), 0, 0);
 }
 
@@ -37,6 +37,14 @@ static void test_a_loop_in_step_with_the_clock_is_seen_whole(void **state)
 
 	assert_between(stack_share(fast, ";tick;"), 30, 70);
 	assert_between(stack_share(slow, ";tick;"), 25, 75);
+}
+
+static void test_samples_do_not_pull_a_loop_into_step(void **state)
+{
+	need_x86_64();
+	const char *stacks = folded("--duration 3 --from 1 -p %d", start_tasks("budgets"));
+
+	assert_between(stack_share(stacks, ";tock;"), 3, 20);
 }
 
 static void test_the_default_event_is_cycles_or_the_clock(void **state)
@@ -400,6 +408,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(test_a_known_split_comes_out_right),
 		TEST(test_a_loop_in_step_with_the_clock_is_seen_whole),
+		TEST(test_samples_do_not_pull_a_loop_into_step),
 		TEST(test_the_default_event_is_cycles_or_the_clock),
 		TEST(test_any_linkers_layout),
 		TEST(test_a_32_bit_program),

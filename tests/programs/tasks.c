@@ -217,10 +217,18 @@ static void ping_pong(void)
 		await_byte(pipes[side][0]);
 }
 
+static long long nanoseconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
 static REAL void spin_until(long long end)
 {
-	for (struct timespec now = { 0 }; now.tv_sec * 1000000000LL + now.tv_nsec < end;)
-		clock_gettime(CLOCK_MONOTONIC, &now);
+	while (nanoseconds() < end)
+		continue;
 }
 
 static REAL void tick(long long end)
@@ -238,13 +246,19 @@ static REAL void tock(long long end)
 /* Two equal halves, exactly ten thousand times a second. */
 static void metronome(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	for (long long beat = now.tv_sec * 1000000000LL;; beat += 100000) {
+	for (long long beat = nanoseconds() / 100000 * 100000;; beat += 100000) {
 		tick(beat + 50000);
 		tock(beat + 100000);
 	}
+}
+
+/* Nine parts and one, in a millisecond. A round that ends late delays all that follow. */
+static void budgets(void)
+{
+	long long start = nanoseconds();
+
+	tick(start + 900000);
+	tock(start + 1000000);
 }
 
 static REAL void calm(void)
@@ -300,6 +314,7 @@ int main(int count, char **arguments)
 		{ "ping_pong", ping_pong },
 		{ "weather", weather },
 		{ "metronome", metronome },
+		{ "budgets", budgets },
 		{ "counted_faults", counted_faults },
 		{ 0 },
 	};
