@@ -94,6 +94,18 @@ static bool is_repeat(const struct plain_sample *first, const struct plain_sampl
 	       (!layout.has_period || (*later->optional && *later->optional <= UINT32_MAX));
 }
 
+/* It is left out as long as all periods are equal, so that a correction of the first holds for all.
+ */
+static uint32_t period_to_store(const struct batch_entry *entry, const struct plain_sample *later)
+{
+	const struct plain_sample *first = (const void *)&entry->header;
+	bool have_differed =
+		entry->repeat_count && batch_entry_repeats(entry)[entry->repeat_count - 1].period;
+
+	return have_differed || *later->optional != *first->optional ? (uint32_t)*later->optional
+								     : 0;
+}
+
 uint64_t batch_append_repeat(struct record_batch *batch, const struct perf_event_header *bytes)
 {
 	const struct plain_sample *sample = (const void *)bytes;
@@ -110,7 +122,7 @@ uint64_t batch_append_repeat(struct record_batch *batch, const struct perf_event
 		return 0;
 	*(struct repeat *)(batch->words.items + end) =
 		(struct repeat){ sample->time, sample->ip,
-				 layout.has_period ? (uint32_t)*sample->optional : 0,
+				 layout.has_period ? period_to_store(last, sample) : 0,
 				 in_user ? MODE_USER : MODE_KERNEL };
 	batch->words.count += REPEAT_WORDS;
 	last->repeat_count++;

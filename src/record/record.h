@@ -60,7 +60,7 @@ struct file_identity {
 /* A later sample that is like another in all but these. */
 struct repeat {
 	uint64_t time, ip;
-	uint32_t period; /* 0 if its event's samples have none */
+	uint32_t period; /* 0 for that of the first sample */
 	enum cpu_mode mode;
 };
 

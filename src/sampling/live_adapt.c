@@ -257,7 +257,7 @@ void live_adapt(struct live *live)
 	spare_frequent_waiters(live);
 	live_reopen_outdated(live);
 	catch_brief_tasks(live);
-	dither_apply(&live->dither, &live->channels[SAMPLES].current, live->complete_until);
+	dither_apply(&live->dither, &live->channels[SAMPLES].current, clock_now());
 }
 
 void live_set_stack_copy(struct live *live, uint32_t size)

@@ -47,7 +47,7 @@ static void pass_sample(struct live *live, struct record *record)
 
 	/* Other tasks' samples count, as a CPU's clock may be missing the targets altogether. */
 	if (record->type == RECORD_SAMPLE)
-		dither_count(&live->dither, record->id, 1 + record->sample.repeat_count);
+		dither_take(&live->dither, &live->channels[SAMPLES].current, record);
 	if (claimed.event < 0)
 		return;
 	while (record->time < live->start_time)

@@ -22,7 +22,8 @@ static void make_samples(void)
 		next.time += 1 + draw(400 * MICROSECOND);
 		next.mode = draw(5) ? MODE_USER : draw(50) ? MODE_KERNEL : MODE_OTHER;
 		next.sample.ip = CODE + draw(40);
-		next.sample.period = draw(100) ? 1 + draw(1000) : draw(2) << 33;
+		if (!draw(4))
+			next.sample.period = draw(100) ? 1 + draw(3) : draw(2) << 33;
 		next.tid += !draw(40);
 		next.id += !draw(200);
 		next.cpu ^= !draw(200);
@@ -107,6 +108,33 @@ static void test_each_sample_comes_once_and_as_it_was(void **state)
 	assert_between(release_in_steps(FOREVER), 1, SAMPLES * 0.2);
 }
 
+static void double_the_period(void *sum, const struct record_batch *batch,
+			      const struct perf_event_header *bytes)
+{
+	struct record record;
+
+	assert_true(batch_decode(batch, bytes, &record));
+	record.sample.period *= 2;
+	do
+		*(uint64_t *)sum += record.sample.period;
+	while (record_next_repeat(&record));
+}
+
+static void test_a_corrected_period_holds_for_the_repeats_that_shared_it(void **state)
+{
+	CLEANUP(order_deinit) struct order order = { .loose_until = FOREVER };
+	uint64_t sum = 0;
+
+	make_samples();
+	for (size_t i = 0; i < SAMPLES; i++)
+		samples[i].sample.period = 1000;
+	queue_samples(&order, true);
+	for (uint64_t until = 0; order.bytes; until += 10 * MILLISECOND)
+		order_release(&order, until, SAMPLES,
+			      (struct batch_sink){ double_the_period, &sum });
+	assert_int_equal(sum, SAMPLES * 2000);
+}
+
 static void take(void *model, const struct record_batch *batch,
 		 const struct perf_event_header *bytes)
 {
@@ -170,6 +198,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		TEST(test_each_sample_comes_once_and_as_it_was),
+		TEST(test_a_corrected_period_holds_for_the_repeats_that_shared_it),
 		TEST(test_the_profile_is_the_same_with_repeats),
 	};
 

@@ -3,23 +3,26 @@
  * the scheduler's tick, and see only one part of it. This varies the period of each busy clock
  * event a little, after each 100 periods and at most five times a second. An event that is no
  * longer busy gets its original period back.
+ *
+ * The kernel goes on reporting the original period in the samples, so that is corrected here.
  */
 #pragma once
 
+#include "record/record.h"
 #include "sampling/events/event_set.h"
 
 /* All zeros is a new one. */
 struct dither {
 	struct u64map samples; /* by event id, since `since` */
-	struct u64map varied;  /* the ids of the events that lack their original period */
+	/* What a sample stands for, by the ids of the varied events, since `since` and before. */
+	struct u64map weights, earlier_weights;
 	uint64_t since;
 	double deviation; /* from -1 to 1, as a part of the most that a period may change */
 };
 
-static inline void dither_count(struct dither *dither, uint64_t id, uint64_t samples)
-{
-	u64map_add(&dither->samples, id, samples);
-}
+/* Counts a sample of any event, and corrects its period. */
+void dither_take(struct dither *dither, const struct event_set *set, struct record *record);
 
-void dither_apply(struct dither *dither, const struct event_set *set, uint64_t time);
+/* Changes the periods, if that is due. `now` is in the clock of the samples. */
+void dither_apply(struct dither *dither, const struct event_set *set, uint64_t now);
 void dither_deinit(struct dither *dither);

@@ -2,6 +2,7 @@
 
 #include "base/number.h"
 #include "os/file.h"
+#include "sampling/events/rate.h"
 
 #include <errno.h>
 #include <poll.h>
@@ -51,6 +52,8 @@ static int open_everywhere(struct event_set *set, pid_t target, unsigned long fl
 			if (fd < 0)
 				return errno;
 			attach_program(set, &attr, fd);
+			if (attr.inherit && rate_clock_period(&attr))
+				rate_reset_clock(fd, &attr);
 			if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fd) != 0 ||
 			    ioctl(fd, PERF_EVENT_IOC_ID, &id) != 0)
 				return errno;

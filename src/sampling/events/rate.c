@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "base/number.h"
 
+#include <sys/ioctl.h>
+
 enum {
 	FASTEST_PUNCTUAL_CLOCK = 10000 /* ticks a second */
 };
@@ -58,7 +60,16 @@ bool rate_forbids_period_field(const struct perf_event_attr *attr)
 
 uint64_t rate_period(const struct perf_event_attr *attr)
 {
-	if (!attr->freq)
-		return attr->sample_period;
-	return event_is_clock(attr) && attr->sample_freq ? SECOND / attr->sample_freq : 0;
+	return attr->freq ? rate_clock_period(attr) : attr->sample_period;
+}
+
+uint64_t rate_clock_period(const struct perf_event_attr *attr)
+{
+	return attr->freq && attr->sample_freq && event_is_clock(attr) ? SECOND / attr->sample_freq
+								       : 0;
+}
+
+void rate_reset_clock(int fd, const struct perf_event_attr *attr)
+{
+	ioctl(fd, PERF_EVENT_IOC_PERIOD, &(uint64_t){ rate_clock_period(attr) + 1 });
 }

@@ -35,3 +35,12 @@ bool rate_forbids_period_field(const struct perf_event_attr *attr);
 
 /* What a sample without that field stands for, or 0 if there is no telling. */
 uint64_t rate_period(const struct perf_event_attr *attr);
+
+/* The period that the kernel gives a clock that is opened at a frequency; 0 for any other event. */
+uint64_t rate_clock_period(const struct perf_event_attr *attr);
+
+/*
+ * Gives such a clock that period and one nanosecond. Its own samples still report the former, and
+ * those of the events that are inherited from it report the latter, which tells them apart.
+ */
+void rate_reset_clock(int fd, const struct perf_event_attr *attr);
