@@ -87,6 +87,15 @@ static void test_a_sample_stands_for_the_period_at_its_time(void **state)
 	assert_int_equal(take_sample(dither.since, MILLISECOND + 1), MILLISECOND + 1);
 }
 
+static void test_busy_children_do_not_change_what_the_next_inherits(void **state)
+{
+	begin(1000);
+	for (int i = 0; i < 200; i++)
+		take_sample(0, MILLISECOND + 1);
+	pass_interval(0);
+	assert_int_equal(changes, 0);
+}
+
 static void test_a_slow_clock_changes_little_and_keeps_its_weight(void **state)
 {
 	begin(50);
@@ -113,6 +122,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(test_the_changes_are_large_and_cancel_out),
 		TEST(test_a_sample_stands_for_the_period_at_its_time),
+		TEST(test_busy_children_do_not_change_what_the_next_inherits),
 		TEST(test_a_slow_clock_changes_little_and_keeps_its_weight),
 		TEST(test_an_event_that_calms_down_gets_its_period_back_once),
 	};

@@ -31,16 +31,19 @@ static const struct perf_event_attr *attr_of(const struct event_set *set, uint64
 void dither_take(struct dither *dither, const struct event_set *set, struct record *record)
 {
 	struct sample *sample = &record->sample;
+	const struct perf_event_attr *attr = attr_of(set, record->id);
+
+	/* An inherited event has the same id, but keeps a period of its own and reports that. */
+	if (!attr || sample->period != rate_clock_period(attr))
+		return;
 	/* Repeats are emptied from the ring together, so few of them are older than a change. */
 	uint64_t time = sample->repeat_count ? sample->repeats[sample->repeat_count - 1].time
 					     : record->time;
 	uint64_t weight = u64map_get(
 		time < dither->since ? &dither->earlier_weights : &dither->weights, record->id);
-	const struct perf_event_attr *attr = weight ? attr_of(set, record->id) : NULL;
 
 	u64map_add(&dither->samples, record->id, 1 + sample->repeat_count);
-	/* An inherited event has the same id, but keeps a period of its own and reports that. */
-	if (attr && sample->period == rate_clock_period(attr))
+	if (weight)
 		sample->period = weight;
 }
 

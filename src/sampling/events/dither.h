@@ -20,7 +20,7 @@ struct dither {
 	double deviation; /* from -1 to 1, as a part of the most that a period may change */
 };
 
-/* Counts a sample of any event, and corrects its period. */
+/* Takes a sample of any event. If it is a clock's, it is counted and its period is corrected. */
 void dither_take(struct dither *dither, const struct event_set *set, struct record *record);
 
 /* Changes the periods, if that is due. `now` is in the clock of the samples. */
