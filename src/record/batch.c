@@ -94,8 +94,7 @@ static bool is_repeat(const struct plain_sample *first, const struct plain_sampl
 	       (!layout.has_period || (*later->optional && *later->optional <= UINT32_MAX));
 }
 
-/* It is left out as long as all periods are equal, so that a correction of the first holds for all.
- */
+/* It is 0 while all periods are equal, so that a correction of the first holds for all. */
 static uint32_t period_to_store(const struct batch_entry *entry, const struct plain_sample *later)
 {
 	const struct plain_sample *first = (const void *)&entry->header;

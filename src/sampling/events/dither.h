@@ -1,8 +1,8 @@
 /*
  * A clock event fires at exactly even steps, and so can fall in step with a program's loop, or with
  * the scheduler's tick, and see only one part of it. This varies the period of each busy clock
- * event a little, after each 100 periods and at most five times a second. An event that is no
- * longer busy gets its original period back.
+ * event a little, after 100 periods at the least and at most five times a second. An event that is
+ * no longer busy gets its original period back.
  *
  * The kernel goes on reporting the original period in the samples, so that is corrected here.
  */

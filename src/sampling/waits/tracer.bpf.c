@@ -248,8 +248,7 @@ INLINE void describe_wait(struct traced_wait *wait, const struct thread_state *s
 
 /*
  * A wake-up is missed if it comes while the thread is still on its way off the CPU, or if the
- * kernel skips the hook. The scheduler's own count then tells when it was, but not who the waker
- * was.
+ * kernel skips the hook. The scheduler's own count then tells its time, but not the waker.
  */
 INLINE void infer_wake_up(struct thread_state *state, const struct task_struct *task,
 			  struct pace *pace, uint64_t now)
