@@ -88,6 +88,11 @@ static void load_dwarf(struct positions_job *job)
 	job->shared_id = link.id;
 	job->dwarf = dwarf_info_load(fd, shared);
 	job->problem = job->dwarf ? 0 : errno;
+	if (file_access_has_changed(&job->source.access, own_fd)) {
+		dwarf_info_destroy(job->dwarf);
+		job->dwarf = NULL;
+		job->problem = EINVAL;
+	}
 }
 
 struct split_attempt {

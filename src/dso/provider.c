@@ -96,13 +96,23 @@ struct file_stamp file_stamp_of(int fd)
 	return file_stamp_in(&status);
 }
 
+static bool has_lost_stamp(const struct file_access *access, int whole)
+{
+	return access->stamp.size && !file_stamp_equal(access->stamp, file_stamp_of(whole));
+}
+
+bool file_access_has_changed(const struct file_access *access, int fd)
+{
+	return !access->member.size && has_lost_stamp(access, fd);
+}
+
 int file_access_open_whole(const struct file_access *access)
 {
 	errno = ENOENT;
 	int fd = access->provider ? access->provider->open(access->provider, &access->file)
 				  : open_regular(access->file.path);
 
-	if (fd >= 0 && access->stamp.size && !file_stamp_equal(access->stamp, file_stamp_of(fd))) {
+	if (fd >= 0 && has_lost_stamp(access, fd)) {
 		close_fd(&fd);
 		errno = ESTALE;
 	}
@@ -127,7 +137,7 @@ int file_access_extract(const struct file_access *access, int archive)
 		    write(copy, block, size) != (ssize_t)size)
 			return -1;
 	}
-	return take_fd(&copy);
+	return has_lost_stamp(access, archive) ? -1 : take_fd(&copy);
 }
 
 int file_access_open(const struct file_access *access)

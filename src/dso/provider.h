@@ -64,6 +64,12 @@ struct file_access {
 int file_access_open(const struct file_access *access);
 int file_access_open_whole(const struct file_access *access);
 
+/*
+ * A file can be rewritten in place while it is open, so ask this after reading it. If it has
+ * changed, what was read may be of another program. A member's copy never changes.
+ */
+bool file_access_has_changed(const struct file_access *access, int fd);
+
 /* That copy, from the archive once it is open. libelf reads only files that start at 0. */
 int file_access_extract(const struct file_access *access, int archive);
 

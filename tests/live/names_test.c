@@ -6,6 +6,10 @@
 #define NO_BUILD_ID "-Wl,--build-id=none "
 #define IN_CONTAINER "unshare -mpf --kill-child --mount-proc sh -c "
 
+/* For heattop's command. Its other threads go on until one of them has taken the signal. */
+#define STOP_HEATTOP \
+	"kill -STOP $PPID; while grep -L stopped /proc/$PPID/task/*/status | grep -q .; do sleep 0.01; done; "
+
 /* It has compiled all that it will by the time it is ready. */
 #define STEADY_JAVA \
 	"java -Xbatch -XX:-TieredCompilation -XX:-UseOnStackReplacement -XX:-Inline -XX:-UsePerfData "
@@ -101,8 +105,8 @@ static void test_a_file_that_was_replaced_before_it_could_be_read_gives_no_names
 	for (size_t i = 0; i < COUNT_OF(identities); i++) {
 		build_with_impostor(identities[i]);
 		/* heattop is stopped meanwhile, so it cannot have opened the file. */
-		json_t *json = report(
-			"--duration 60 --dsos shares -- sh -c 'kill -STOP $PPID; ./shares 2000; cat impostor >shares; kill -CONT $PPID'");
+		json_t *json = report("--duration 60 --dsos shares -- sh -c '" STOP_HEATTOP
+				      "./shares 2000; cat impostor >shares; kill -CONT $PPID'");
 
 		assert_between(share(json, "symbol=.unknown.;"), 100, 100);
 		assert_matches(notices_of(json), "shares was replaced or removed");
@@ -135,7 +139,8 @@ static void test_brief_commands_that_enter_a_container_from_outside(void **state
 
 	/* heattop is stopped meanwhile, so they have all gone before it looks. */
 	assert_shares(report(
-		"--duration 60 --dsos app -- sh -c 'kill -STOP $PPID; for i in 1 2 3 4 5; do nsenter -t %d -m $PWD/bin/app 1000; done; kill -CONT $PPID'",
+		"--duration 60 --dsos app -- sh -c '" STOP_HEATTOP
+		"for i in 1 2 3 4 5; do nsenter -t %d -m $PWD/bin/app 1000; done; kill -CONT $PPID'",
 		pid));
 }
 

@@ -25,7 +25,7 @@ char *file_describe_names(const struct dso *dso)
 			       : _(sources[MIN(file->symbols.source, SYMBOLS_FULL)]));
 }
 
-static char *advise_unreachable(const struct dso *dso)
+static char *advise_unreachable(const struct dso *dso, int problem)
 {
 	const struct file_dso *file = as_file(dso);
 	bool is_recorded = !provider_is_live(file->access.provider);
@@ -38,10 +38,10 @@ static char *advise_unreachable(const struct dso *dso)
 		return xasprintf(
 			_("The recording has no build id for %s, and the file is from another machine or has changed. Put a copy below --symfs."),
 			dso->path);
-	if (file->problem != ESTALE && file->problem != ENOENT)
+	if (problem != ESTALE && problem != ENOENT)
 		return xasprintf(
 			_("%s cannot be read (%s), so its functions have no names. Run heattop with sudo."),
-			dso->path, strerror(file->problem));
+			dso->path, strerror(problem));
 	return xasprintf(
 		_("%s was replaced or removed before it could be read. With sudo, heattop can read it for as long as a process has it mapped."),
 		dso->path);
@@ -57,9 +57,11 @@ char *file_advise(const struct dso *dso)
 		return xasprintf(_("%s has no names, because its file system does not answer."),
 				 dso->path);
 	if (file->state == FILE_UNREACHABLE)
-		return advise_unreachable(dso);
+		return advise_unreachable(dso, file->problem);
 	if (file->symbols.source > SYMBOLS_DYNAMIC)
 		return NULL;
+	if (file->symbols_problem)
+		return advise_unreachable(dso, file->symbols_problem);
 	if (!dso->build_id.size)
 		return xasprintf(
 			_("%s is stripped and has no build id. Run a build that keeps its symbols, or put the file that its debug link names beside it."),

@@ -137,14 +137,6 @@ static size_t bytes(const struct dso *dso)
 	       go_table_bytes(file->tables.go) + positions_bytes(&file->positions);
 }
 
-static void drop_unwind_tables(struct dso_tables *tables)
-{
-	cfi_destroy(tables->cfi);
-	go_table_destroy(tables->go);
-	tables->cfi = NULL;
-	tables->go = NULL;
-}
-
 static void retire(struct dso *dso, const struct u64map *offsets)
 {
 	struct file_dso *file = as_file(dso);
@@ -176,7 +168,7 @@ static void retire(struct dso *dso, const struct u64map *offsets)
 	if (file->tables.go)
 		file->symbols.source = MAX(file->symbols.source, SYMBOLS_FULL);
 	positions_keep_only(&file->positions, offsets);
-	drop_unwind_tables(&file->tables);
+	file_drop_unwind_tables(&file->tables);
 }
 
 static void destroy(struct dso *dso)
@@ -187,7 +179,7 @@ static void destroy(struct dso *dso)
 	elf_symbols_deinit(&file->symbols);
 	symtab_deinit(&file->variables);
 	symtab_deinit(&file->listed);
-	drop_unwind_tables(&file->tables);
+	file_drop_unwind_tables(&file->tables);
 	vec_free(&file->tables.layout.segments);
 	string_vec_free(&file->tables.needed);
 	zip_members_free(&file->members);

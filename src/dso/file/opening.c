@@ -119,6 +119,14 @@ static void read_tables(struct open_job *job, const struct elf_file *elf, int fd
 		 build_id_format(&job->build_id).text);
 }
 
+void file_drop_unwind_tables(struct dso_tables *tables)
+{
+	cfi_destroy(tables->cfi);
+	go_table_destroy(tables->go);
+	tables->cfi = NULL;
+	tables->go = NULL;
+}
+
 /* A program may have an archive appended. Linkers write the section headers last. */
 static bool may_be_archive(const struct elf_file *elf, uint64_t size)
 {
@@ -171,6 +179,8 @@ static void open_file(struct job *base)
 		elf_symbols_list(&elf, job->prefixes, &job->listed);
 	if (job->wants_tables) {
 		read_tables(job, &elf, fd);
+		if (!file_stamp_equal(job->stamp, file_stamp_of(whole)))
+			file_drop_unwind_tables(&job->tables); /* it was rewritten meanwhile */
 		keep_if_local(&job->attempt, &whole);
 	}
 }

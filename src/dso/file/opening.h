@@ -20,3 +20,5 @@ void file_close(struct dso *dso);
 
 /* Starts opening a file whose file system did not answer when it was sampled, if it does now. */
 void file_open_later(struct file_dso *file);
+
+void file_drop_unwind_tables(struct dso_tables *tables);

@@ -36,6 +36,7 @@ struct file_dso {
 	struct dso_tables tables;
 	zip_member_vec members; /* if it is an archive */
 	struct elf_symbols symbols;
+	int symbols_problem; /* an errno, if it was opened but they could not be read */
 	struct symtab variables;
 	bool wants_variables, has_read_variables; /* unless the run always reads them */
 	struct positions positions;

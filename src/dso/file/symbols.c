@@ -16,12 +16,22 @@ struct symbols_job {
 	const char *downloaded;
 	bool wants_debug_frame, wants_variables, is_vdso;
 
+	int problem; /* an errno; if there is one, it has no results */
 	struct debug_search search;
 	struct elf_symbols symbols;
 	struct symtab variables;
 	struct frame_section debug_frame; /* owns its bytes */
 	bool has_dwarf;
 };
+
+static void discard_results(struct symbols_job *job)
+{
+	elf_symbols_deinit(&job->symbols);
+	symtab_deinit(&job->variables);
+	free((void *)job->debug_frame.bytes);
+	job->symbols = (struct elf_symbols){ 0 };
+	job->debug_frame = (struct frame_section){ 0 };
+}
 
 static void read_symbols(struct job *base)
 {
@@ -30,8 +40,10 @@ static void read_symbols(struct job *base)
 		job->handle >= 0 ? open_by_handle(job->handle) : file_access_open(&job->access);
 	CLEANUP(elf_file_close) struct elf_file file = { 0 }, debug = { 0 };
 
-	if (!elf_file_open(&file, fd))
+	if (!elf_file_open(&file, fd)) {
+		job->problem = fd < 0 ? errno : ESTALE;
 		return;
+	}
 	job->search = debug_search_for(job->base.dso, &job->access, job->downloaded);
 	job->has_dwarf = dwarf_info_present(&file);
 	auto_close int debug_fd = job->has_dwarf ? -1 : debug_file_find(&job->search, &file);
@@ -48,6 +60,10 @@ static void read_symbols(struct job *base)
 		elf_variables_read(&job->variables, &file, debug.elf ? &debug : NULL);
 	if (job->is_vdso)
 		elf_symbols_follow_jumps(&job->symbols, &file);
+	if (file_access_has_changed(&job->access, fd)) {
+		job->problem = ESTALE;
+		discard_results(job);
+	}
 	log_info("%s has %zu symbols, from %s", base->subject, job->symbols.named.symbols.count,
 		 job->search.found ? job->search.found : "the file itself");
 }
@@ -81,6 +97,8 @@ static void take_symbols(struct job *base)
 			job->search.refused, dso->path);
 	if (file->tables.cfi)
 		cfi_add_debug_frame(file->tables.cfi, &job->debug_frame);
+	if (file->state == FILE_LOADING)
+		file->symbols_problem = job->problem;
 	keep_better_symbols(file, job);
 	free(file->debug_path);
 	file->debug_path = job->search.found;
